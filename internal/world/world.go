@@ -1,0 +1,84 @@
+// Package world describes what a guest program sees and what it leaves behind.
+// The model of Linux and the sandbox both build from this one description, so
+// that a case found in the first replays in the second.
+package world
+
+import "time"
+
+// The guest's identity.
+const (
+	UID = 1000
+	GID = 1000
+	// OverflowID is the owner shown for host files that the guest does not own.
+	OverflowID = 65534
+	Umask      = 0o022
+	PID        = 2 // the guest is the child of the sandbox's init
+	ParentPID  = 1
+	Hostname   = "binexec"
+	// WorkDir is the working directory, a tmpfs of mode 0755 that the guest owns.
+	WorkDir = "/workdir"
+	// TempDir is an empty tmpfs of mode 01777.
+	TempDir = "/tmp"
+)
+
+// The guest's resource limits, soft and hard alike. Core files are off.
+const (
+	MaxStack     = 8 << 20
+	MaxOpenFiles = 1024
+	MaxProcesses = 256
+	MaxFileSize  = 64 << 20
+	MaxAddresses = 4 << 30 // bytes of address space
+	// MaxOutput is how much of each output stream is kept. A run that prints more has timed out.
+	MaxOutput = 1 << 20
+)
+
+// FileTime returns the access and modification time of the files that a run starts with.
+func FileTime() time.Time { return time.Unix(1_700_000_000, 0) }
+
+// DefaultEnv returns the environment of a guest whose user asked for nothing more.
+func DefaultEnv() []string { return []string{"LC_ALL=C", "PATH=/usr/local/bin:/usr/bin:/bin"} }
+
+// Devices returns the names in the guest's /dev.
+func Devices() []string { return []string{"full", "null", "random", "urandom", "zero"} }
+
+// A Mount shows a host file or directory to the guest, read-only.
+type Mount struct {
+	Guest string // absolute and clean; its parents exist as empty directories unless mounted
+	Host  string
+	Link  string // if set, Guest is a symbolic link with this text, and Host is unused
+}
+
+// A View is the part of the host that the guest sees.
+type View struct {
+	Program string  // the guest's path of the file to execute
+	Mounts  []Mount // parents before children
+}
+
+// A StreamKind is the type of file behind a standard stream.
+type StreamKind string
+
+// The kinds of stream.
+const (
+	RegularFile StreamKind = "file"
+	Pipe        StreamKind = "pipe"
+	Terminal    StreamKind = "terminal"
+)
+
+// DefaultStreams returns the kinds of standard input, output and error.
+func DefaultStreams() [3]StreamKind { return [3]StreamKind{RegularFile, Pipe, Pipe} }
+
+// A File is an entry below the working directory.
+type File struct {
+	Path string // relative to WorkDir, with slashes
+	Mode uint32 // type and permissions, as in st_mode
+	Data []byte // a regular file's contents, or a symbolic link's text
+}
+
+// An Input is everything that varies between two runs of one program.
+type Input struct {
+	Argv    []string
+	Env     []string
+	Stdin   []byte
+	Files   []File // sorted by path, and created in that order
+	Streams [3]StreamKind
+}
