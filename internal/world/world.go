@@ -52,6 +52,9 @@ type Mount struct {
 type View struct {
 	Program string  // the guest's path of the file to execute
 	Mounts  []Mount // parents before children
+	// Libraries are the guest's paths of the interpreter and then of the libraries
+	// that it loads at start-up, as it names them. They may be symbolic links.
+	Libraries []string
 }
 
 // A StreamKind is the type of file behind a standard stream.

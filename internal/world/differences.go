@@ -1,0 +1,115 @@
+package world
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"syscall"
+)
+
+// String describes the outcome in a few words, as "exit status 1".
+func (o Outcome) String() string {
+	switch o.Kind {
+	case Exited:
+		return fmt.Sprintf("exit status %d", o.Status)
+	case Signalled:
+		return "signal " + o.Signal
+	case MemoryError:
+		return "a memory error"
+	case TimedOut:
+		return "a time-out"
+	}
+	return fmt.Sprintf("outcome %q", string(o.Kind))
+}
+
+// Differences says in plain words how got differs from want. Stacks are ignored, and
+// the bytes of the runs are quoted, so the text is safe to print.
+//
+// A run that was stopped, by a time-out or at a memory error, is only the start of a
+// run. Its output is compared as far as it goes, and its files not at all. A memory
+// error agrees with any end, since the processor does not notice most of them.
+func Differences(want, got Result) []string {
+	var found []string
+	if want.Outcome.Kind != MemoryError && want.Outcome.String() != got.Outcome.String() {
+		found = append(found, fmt.Sprintf("ended with %v, not %v", got.Outcome, want.Outcome))
+	}
+	wantStopped := want.Outcome.Kind == TimedOut || want.Outcome.Kind == MemoryError
+	bothTimedOut := wantStopped && got.Outcome.Kind == TimedOut
+	compare := func(name string, want, got []byte) {
+		if wantStopped && bytes.HasPrefix(got, want) || bothTimedOut && bytes.HasPrefix(want, got) {
+			return
+		}
+		found = append(found, dataDifference(name, want, got)...)
+	}
+	compare("standard output", want.Stdout, got.Stdout)
+	compare("standard error", want.Stderr, got.Stderr)
+	found = append(found, locationsOnlyIn(want.Reached, got.Reached, "did not reach")...)
+	if !wantStopped {
+		found = append(found, locationsOnlyIn(got.Reached, want.Reached, "also reached")...)
+		found = append(found, fileDifferences(want.Files, got.Files)...)
+	}
+	return found
+}
+
+func dataDifference(name string, want, got []byte) []string {
+	if bytes.Equal(want, got) {
+		return nil
+	}
+	at := 0
+	for at < len(want) && at < len(got) && want[at] == got[at] {
+		at++
+	}
+	const before, after = 16, 32
+	excerpt := func(data []byte) string {
+		start, end := max(at-before, 0), min(at+after, len(data))
+		text := fmt.Sprintf("%+q", data[start:end])
+		if start > 0 {
+			text = "..." + text
+		}
+		if end < len(data) {
+			text += "..."
+		}
+		return text
+	}
+	return []string{fmt.Sprintf("%s differs at byte %d: %s, not %s", name, at, excerpt(got), excerpt(want))}
+}
+
+func locationsOnlyIn(these, others []Location, verb string) []string {
+	var found []string
+	for _, l := range these {
+		if !slices.Contains(others, l) {
+			found = append(found, fmt.Sprintf("%s %#x in %+q", verb, l.Address, l.Module))
+		}
+	}
+	return found
+}
+
+func fileDifferences(want, got []File) []string {
+	unmatched := make(map[string]File, len(got))
+	for _, f := range got {
+		unmatched[f.Path] = f
+	}
+	var found []string
+	for _, w := range want {
+		g, present := unmatched[w.Path]
+		delete(unmatched, w.Path)
+		name := fmt.Sprintf("%s %+q", w.TypeName(), w.Path)
+		switch {
+		case !present:
+			found = append(found, name+" is missing")
+		case g.Type() != w.Type():
+			found = append(found, fmt.Sprintf("%+q is a %s, not a %s", w.Path, g.TypeName(), w.TypeName()))
+		default:
+			if g.Mode != w.Mode && w.Type() != syscall.S_IFLNK {
+				found = append(found, fmt.Sprintf("%s has mode %04o, not %04o", name, g.Permissions(), w.Permissions()))
+			}
+			found = append(found, dataDifference(name, w.Data, g.Data)...)
+		}
+	}
+	for _, g := range got {
+		if _, extra := unmatched[g.Path]; extra {
+			found = append(found, fmt.Sprintf("%s %+q should not exist", g.TypeName(), g.Path))
+		}
+	}
+	return found
+}

@@ -1,0 +1,78 @@
+package world
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Type returns the file's type, such as syscall.S_IFDIR.
+func (f File) Type() uint32 { return f.Mode & syscall.S_IFMT }
+
+// Permissions returns the part of the mode that chmod sets.
+func (f File) Permissions() uint32 { return f.Mode &^ syscall.S_IFMT }
+
+// TypeName returns a noun for the file's type.
+func (f File) TypeName() string {
+	switch f.Type() {
+	case syscall.S_IFREG:
+		return "file"
+	case syscall.S_IFDIR:
+		return "directory"
+	case syscall.S_IFLNK:
+		return "symlink"
+	case syscall.S_IFIFO:
+		return "fifo"
+	case syscall.S_IFSOCK:
+		return "socket"
+	case syscall.S_IFCHR:
+		return "character device"
+	case syscall.S_IFBLK:
+		return "block device"
+	}
+	return "file of unknown type"
+}
+
+// SortFiles sorts files by path, which puts every directory before its contents.
+func SortFiles(files []File) {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// Tree returns files in order, with the directories that they imply (of mode 0755).
+// It fails unless creating them one by one would stay inside an empty directory.
+func Tree(files []File) ([]File, error) {
+	types := make(map[string]uint32, len(files))
+	for _, f := range files {
+		if !isBelow(f.Path) {
+			return nil, fmt.Errorf("file name %+q is not a plain path below the working directory", f.Path)
+		}
+		if _, twice := types[f.Path]; twice {
+			return nil, fmt.Errorf("file %+q is given twice", f.Path)
+		}
+		types[f.Path] = f.Type()
+	}
+	tree := slices.Clone(files)
+	for _, f := range files {
+		for dir := path.Dir(f.Path); dir != "."; dir = path.Dir(dir) {
+			if kind, given := types[dir]; !given {
+				types[dir] = syscall.S_IFDIR
+				tree = append(tree, File{Path: dir, Mode: syscall.S_IFDIR | 0o755})
+			} else if kind != syscall.S_IFDIR {
+				return nil, fmt.Errorf("file %+q lies below %+q, which is not a directory", f.Path, dir)
+			}
+		}
+	}
+	SortFiles(tree)
+	return tree, nil
+}
+
+func isBelow(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part == "." || part == ".." || strings.Contains(part, "\x00") {
+			return false
+		}
+	}
+	return true
+}
