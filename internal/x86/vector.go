@@ -1,0 +1,79 @@
+package x86
+
+import "golang.org/x/arch/x86/x86asm"
+
+// decodeVector decodes a VEX or EVEX instruction. x86asm takes none that has a
+// prefix, so it is shown the rest, and the prefixes are applied afterwards.
+func (w *window) decodeVector(in *Inst) error {
+	if w.lock || w.data16 || w.repeat != 0 || w.rex != 0 {
+		return ErrInvalid
+	}
+	code, modrm := w.bytes[w.opcode:], w.opcodeLen()
+	in.Encoding = VEX
+	if code[0] == 0x62 {
+		in.Encoding = EVEX
+		if code[1]&4 != 0 { // x86asm would take maps 4 to 7 for maps 0 to 3
+			return ErrUnknown
+		}
+	}
+	if in.Encoding == VEX && code[modrm-1] == 0x77 {
+		code[modrm] = 0xc0 // vzeroupper and vzeroall have no ModRM byte, but x86asm reads one
+	}
+	if !decodeInto(in, code) {
+		return ErrUnknown
+	}
+	if in.Op == x86asm.VZEROUPPER || in.Op == x86asm.VZEROALL {
+		in.Len = modrm
+	}
+	in.Len += w.opcode
+	in.Mode, in.AddrSize = 64, 64
+	if w.addr32 {
+		in.AddrSize = 32
+	}
+	for i, arg := range in.Args {
+		if mem, ok := arg.(x86asm.Mem); ok {
+			in.Args[i] = w.correctMemory(in, mem, modrm)
+		}
+	}
+	return nil
+}
+
+func (w *window) correctMemory(in *Inst, mem x86asm.Mem, modrm int) x86asm.Mem {
+	code := w.bytes[w.opcode:]
+	mem.Segment = w.segment
+	if code[modrm]&0xc7 == 0x05 {
+		mem.Base = x86asm.RIP
+		in.PCRel, in.PCRelOff = 4, w.opcode+modrm+1
+	}
+	if w.addr32 {
+		mem.Base, mem.Index = narrow(mem.Base), narrow(mem.Index)
+	}
+	if code[0] != 0xc5 && code[1]&3 == 2 && isGatherOrScatter(code[modrm-1]) {
+		mem.Index = vectorIndex(code, modrm)
+	}
+	return mem
+}
+
+func narrow(reg x86asm.Reg) x86asm.Reg {
+	switch reg {
+	case 0:
+		return 0
+	case x86asm.RIP:
+		return x86asm.EIP
+	}
+	return reg - x86asm.RAX + x86asm.EAX
+}
+
+func isGatherOrScatter(opcode byte) bool { return opcode&^3 == 0x90 || opcode&^3 == 0xa0 }
+
+// vectorIndex returns the index register of a gather or scatter, which x86asm takes for a general one.
+func vectorIndex(code []byte, modrm int) x86asm.Reg {
+	number, length := code[modrm+1]>>3&7|^code[1]>>3&8, code[2]>>2&1
+	if code[0] == 0x62 {
+		number, length = number|^code[3]&8<<1, code[3]>>5&3
+	}
+	if halfSize := code[modrm-1]&1 == 0 && code[2]&0x80 != 0; halfSize && length > 0 {
+		length--
+	}
+	return x86asm.X0 + x86asm.Reg(32*length+number)
+}

@@ -1,0 +1,171 @@
+// Package lift translates x86-64 machine code into blocks of a small
+// intermediate representation, which is the only statement of what an
+// instruction means.
+package lift
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/x86"
+)
+
+// A Block is the meaning of a run of instructions that is entered at the top.
+// Its String and Listing methods print it.
+type Block = ir.Block
+
+// Options adapt a block to where it will run.
+type Options struct {
+	// FlagOp is what the slot of that name holds on entry: it says which
+	// operation last set the flags. It matters only to a block that reads them.
+	FlagOp uint64
+	// StopBefore, unless nil, names addresses that may only be the first of a block.
+	StopBefore func(addr uint64) bool
+	// KeepFlags makes the flags right at the end of the block even if the code that follows ignores them.
+	KeepFlags bool
+}
+
+const (
+	maxInsts = 48
+	maxStmts = 1000
+)
+
+// Lift translates the block at addr, in an executable segment that holds code
+// and is mapped at base. The block ends at the first transfer of control, or
+// before an instruction that cannot be translated. If that is the first one,
+// the block's exit says why.
+func Lift(code []byte, base, addr uint64, opts Options) *Block {
+	l := lifters.Get().(*lifter)
+	defer lifters.Put(l)
+	l.segment, l.opts = segment{code, base}, opts
+	block := l.liftAt(addr)
+	l.segment, l.opts = segment{}, Options{}
+	return block
+}
+
+// Disassemble returns the instruction at the start of code, which lies at addr,
+// in Intel syntax, and its size. What is no instruction counts as one byte.
+func Disassemble(code []byte, addr uint64) (text string, size int) {
+	inst, err := x86.Decode(code)
+	if err != nil {
+		return "(bad)", 1
+	}
+	return inst.Text(addr), inst.Len
+}
+
+// lifters saves allocating a lifter's buffers for every block.
+var lifters = sync.Pool{New: func() any { return new(lifter) }}
+
+// A lifter holds the state of the translation of one block.
+type lifter struct {
+	ir.Builder
+	segment segment
+	opts    Options
+	steps   []step
+
+	flags      flagState
+	readsFlags bool
+	exit       ir.Exit
+
+	*step                 // the instruction being lifted
+	effective    ir.Value // the address of its memory operand,
+	hasEffective bool     // once that has been worked out
+}
+
+// A step is an instruction in its place.
+type step struct {
+	inst      x86.Inst
+	addr      uint64
+	meaning   *meaning // nil if there is none
+	liveAfter flagSet  // the flags that later instructions may read
+}
+
+func (s *step) next() uint64 { return s.addr + uint64(s.inst.Len) }
+
+type segment struct {
+	code []byte
+	base uint64
+}
+
+func (s segment) from(addr uint64) []byte {
+	return s.code[min(addr-s.base, uint64(len(s.code))):]
+}
+
+func (s segment) decode(addr uint64, into *step) (err error) {
+	into.addr, into.meaning = addr, nil
+	if into.inst, err = x86.Decode(s.from(addr)); err == nil {
+		into.meaning = meaningOf(&into.inst)
+	}
+	return err
+}
+
+func (l *lifter) liftAt(addr uint64) *Block {
+	l.decodeBlock(addr)
+	if len(l.steps) == 0 {
+		return l.segment.deadEnd(addr)
+	}
+	for {
+		if block := l.liftSteps(); block != nil {
+			return block
+		}
+	}
+}
+
+func (l *lifter) decodeBlock(addr uint64) {
+	for l.steps = l.steps[:0]; len(l.steps) < maxInsts; {
+		var s step
+		if l.segment.decode(addr, &s) != nil || s.meaning == nil || s.repeats() && len(l.steps) > 0 {
+			return
+		}
+		l.steps = append(l.steps, s)
+		addr = s.next()
+		if s.meaning.flow != flowOn || s.repeats() || l.opts.StopBefore != nil && l.opts.StopBefore(addr) {
+			return
+		}
+	}
+}
+
+// liftSteps translates l.steps. If they prove too many it drops some and
+// returns nil: the flags that are live change with the end of the block.
+func (l *lifter) liftSteps() *Block {
+	live := l.findLiveFlags()
+	l.Reset()
+	l.flags, l.readsFlags = flagState{kind: flagsIncoming}, false
+	for i := range l.steps {
+		if l.Len() > maxStmts {
+			l.steps = l.steps[:i]
+			return nil
+		}
+		l.step, l.hasEffective = &l.steps[i], false
+		l.Begin(l.addr, live != 0)
+		l.meaning.lift(l)
+		live = l.liveAfter
+	}
+	if l.meaning.flow == flowOn && !l.repeats() {
+		l.exit = ir.Exit{Kind: ir.ExitJump, Target: l.Const(64, l.next())}
+	}
+	block := l.Finish(l.next(), l.exit, live != 0)
+	if l.readsFlags {
+		block.ReadsFlags, block.FlagOp = true, l.opts.FlagOp
+	}
+	return block
+}
+
+// deadEnd returns the block for an address at which nothing can be lifted.
+func (s segment) deadEnd(addr uint64) *Block {
+	code := s.from(addr)
+	block := &Block{Insts: []uint64{addr}, End: addr + 1}
+	switch inst, err := x86.Decode(code); {
+	case err == nil:
+		block.End, block.Exit = addr+uint64(inst.Len), ir.Exit{Kind: ir.ExitUnknown, Text: inst.Text(addr)}
+	case errors.Is(err, x86.ErrTruncated):
+		block.Exit = ir.Exit{Kind: ir.ExitFault, Fault: ir.FaultPage}
+	case errors.Is(err, x86.ErrInvalid):
+		block.Exit = ir.Exit{Kind: ir.ExitFault, Fault: ir.FaultOpcode}
+	default:
+		block.Exit = ir.Exit{Kind: ir.ExitUnknown, Text: fmt.Sprintf("bytes % x", code[:min(len(code), 6)])}
+	}
+	return block
+}

@@ -1,0 +1,93 @@
+package lift
+
+import (
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/binexec/binexec/internal/x86"
+)
+
+// A meaning is all that the lifter knows of an operation.
+type meaning struct {
+	lift   func(*lifter)
+	reads  flagSet
+	writes flagSet // those left undefined too
+	flow   flow
+
+	isString  bool // a repeat prefix repeats it
+	alignment alignment
+
+	// mayKeepFlags, unless nil, reports whether the instruction writes its flags only for some operands.
+	mayKeepFlags func(*x86.Inst) bool
+	// accepts, unless nil, reports whether lift handles this form.
+	accepts func(*x86.Inst) bool
+}
+
+// A flow says where control goes after an instruction. All but flowOn end the
+// block, and the instruction sets the exit.
+type flow uint8
+
+const (
+	flowOn      flow = iota // to the next instruction
+	flowResume              // to the next instruction, once the machine has acted
+	flowJump                // to its operand
+	flowBranch              // to its operand or the next instruction
+	flowUnknown             // anywhere
+)
+
+// An alignment says whether a whole vector in memory must lie at a multiple of its size.
+type alignment uint8
+
+const (
+	alignedIfLegacy alignment = iota
+	aligned
+	unaligned
+)
+
+// A table holds the meaning of each operation. Every family of instructions adds its own.
+type table [x86.NumOps]*meaning
+
+var meanings = newTable()
+
+func newTable() *table {
+	t := new(table)
+	t.addMoves()
+	t.addArithmetic()
+	t.addShifts()
+	t.addBits()
+	t.addControl()
+	t.addStrings()
+	t.addSystem()
+	t.addVectorMoves()
+	t.addVectorIntegers()
+	t.addShuffles()
+	t.addFloats()
+	return t
+}
+
+func (t *table) add(m meaning, ops ...x86asm.Op) {
+	for _, op := range ops {
+		t[op] = &m
+	}
+}
+
+// plain adds operations that have no bearing on flags or control.
+func (t *table) plain(lift func(*lifter), ops ...x86asm.Op) { t.add(meaning{lift: lift}, ops...) }
+
+// flagged adds operations that write all the flags and read none.
+func (t *table) flagged(lift func(*lifter), ops ...x86asm.Op) {
+	t.add(meaning{lift: lift, writes: allFlags}, ops...)
+}
+
+// meaningOf returns nil for an instruction that cannot be lifted.
+func meaningOf(inst *x86.Inst) *meaning {
+	m := meanings[inst.Op]
+	if m == nil || inst.Encoding == x86.EVEX || m.accepts != nil && !m.accepts(inst) {
+		return nil
+	}
+	for _, arg := range inst.Args {
+		if reg, ok := arg.(x86asm.Reg); ok && !isGeneral(reg) && !isVector(reg) {
+			return nil
+		}
+	}
+	return m
+}
