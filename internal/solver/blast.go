@@ -1,0 +1,92 @@
+package solver
+
+import (
+	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/solver/circuit"
+)
+
+// blast is the last layer: it hands the slice to a SAT solver.
+func (c *slice) blast() Verdict {
+	// Floating-point calls have no circuits. A lowering of each to integer
+	// expressions, applied to c.conds, belongs here.
+	if c.hasCall() {
+		return Unknown
+	}
+	if !c.prepare() {
+		return Unsat
+	}
+	s := c.solver
+	s.stats.SATCalls++
+	gates := circuit.New(func() bool {
+		c.spend(gateWork)
+		return s.expired()
+	})
+	variables := make([]circuit.Word, len(c.domains))
+	for variable, domain := range c.domains {
+		variables[variable] = blastVariable(gates, domain)
+	}
+	words := make([]circuit.Word, len(c.steps))
+	for i := range c.steps {
+		if s.expired() {
+			return Unknown
+		}
+		// What propagation learned makes later circuits smaller.
+		words[i] = gates.Pin(c.blastStep(gates, &c.steps[i], variables, words), c.sets[i].Zeros, c.sets[i].Ones)
+		c.spend(transferWork)
+	}
+	satisfiable, finished := gates.Solve(s.expiredNow)
+	switch {
+	case !finished:
+		return Unknown
+	case !satisfiable:
+		return Unsat
+	}
+	for variable, word := range variables {
+		c.bytes[variable] = byte(gates.Value(word))
+	}
+	if !c.holds() { // never pass on a wrong witness
+		return Unknown
+	}
+	return Sat
+}
+
+func blastVariable(gates *circuit.Circuit, domain ByteSet) circuit.Word {
+	if domain.Len() == 1 {
+		return gates.Const(uint64(domain.nth(0)), 8)
+	}
+	var member [256]uint64
+	for value := range domain.All() {
+		member[value] = 1
+	}
+	word := gates.Variable(8)
+	gates.Pin(gates.Lookup(word, member[:], 1), 0, 1)
+	return word
+}
+
+func (c *slice) blastStep(gates *circuit.Circuit, st *step, variables, words []circuit.Word) circuit.Word {
+	e := st.e
+	x, y, z := words[st.args[0]], words[st.args[1]], words[st.args[2]]
+	switch op := e.Op(); {
+	case st.table != nil:
+		c.spend(len(st.table) * int(e.Width()) / 8)
+		return gates.Lookup(variables[st.variable], st.table[:], e.Width())
+	case op == bv.Const:
+		value, _ := e.Const()
+		return gates.Const(value, e.Width())
+	case op.IsBinary():
+		return gates.Binary(op, x, y)
+	case op.IsUnary():
+		return gates.Unary(op, x)
+	case op == bv.Select:
+		return gates.Select(x, y, z)
+	case op == bv.ZExt, op == bv.SExt:
+		return gates.Extend(op, x, e.Width())
+	case op == bv.Extract:
+		return x[e.Low():][:e.Width()]
+	case op == bv.Concat:
+		return circuit.Concat(x, y)
+	case op == bv.Lookup:
+		return gates.Lookup(x, e.Table(), e.Width())
+	}
+	return gates.DivideWide(e.Op(), x, y, z)
+}

@@ -1,0 +1,53 @@
+package solver
+
+import (
+	"context"
+	"time"
+)
+
+// workBetweenChecks keeps the clock off the hot loops.
+const workBetweenChecks = 30_000
+
+type limits struct {
+	ctx      context.Context
+	perQuery time.Duration
+
+	// The running query.
+	started   time.Time
+	startWork uint64
+	nextCheck uint64
+	expired   bool
+
+	timedWork uint64 // of all the queries whose time was measured
+}
+
+// SetLimits makes a query end with Unknown soon after ctx is cancelled, or after
+// perQuery has passed if that is positive.
+func (s *Solver) SetLimits(ctx context.Context, perQuery time.Duration) {
+	s.limits.ctx, s.limits.perQuery = ctx, perQuery
+}
+
+func (s *Solver) startQuery() {
+	l := &s.limits
+	l.started, l.startWork, l.nextCheck, l.expired = time.Now(), s.stats.Work, s.stats.Work+workBetweenChecks, false
+}
+
+func (s *Solver) endQuery() {
+	s.stats.Time += time.Since(s.limits.started)
+	s.limits.timedWork += s.stats.Work - s.limits.startWork
+}
+
+// expired reports whether the running query must end. It is cheap enough for any loop.
+func (s *Solver) expired() bool {
+	if s.stats.Work < s.limits.nextCheck {
+		return s.limits.expired
+	}
+	s.limits.nextCheck = s.stats.Work + workBetweenChecks
+	return s.expiredNow()
+}
+
+func (s *Solver) expiredNow() bool {
+	l := &s.limits
+	l.expired = l.ctx.Err() != nil || l.perQuery > 0 && time.Since(l.started) >= l.perQuery
+	return l.expired
+}

@@ -1,0 +1,197 @@
+package solver
+
+import (
+	"math/bits"
+
+	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/expr/approx"
+)
+
+// A Table gives a term's value for each allowed value of one input byte.
+type Table struct {
+	Input   uint32
+	Allowed ByteSet
+	Values  *[256]uint64 // read-only, and meaningful only where Allowed
+}
+
+const cacheSlots = 1 << 12
+
+// A cache remembers results of a pure function; a new entry evicts an old one.
+type cache[V any] [cacheSlots]struct {
+	key   expr.Hash
+	value V
+}
+
+func (c *cache[V]) get(key expr.Hash) (V, bool) {
+	slot := &c[key.Lo%cacheSlots]
+	return slot.value, slot.key == key
+}
+
+func (c *cache[V]) put(key expr.Hash, value V) {
+	slot := &c[key.Lo%cacheSlots]
+	slot.key, slot.value = key, value
+}
+
+// A byteTerm is an expression that, on some path, varies with one byte at most.
+type byteTerm struct {
+	e       *expr.Expr
+	path    *Path // gives the other bytes' values; nil if e has no others
+	key     expr.Hash
+	input   uint32
+	allowed ByteSet
+}
+
+// maxMixedDepth bounds the terms of several bytes that are worth tabulating: their
+// tables hold for one choice of the fixed bytes, and are seldom used again.
+const maxMixedDepth = 48
+
+// asByteTerm reports whether the path fixes all of e's bytes but one at most.
+func asByteTerm(p *Path, e *expr.Expr) (byteTerm, bool) {
+	if id, ok := e.SoleInput(); ok {
+		return byteTerm{e: e, key: e.Hash(), input: id, allowed: p.allowed(id)}, true
+	}
+	footprint := e.Footprint()
+	members, exact := footprint.Exact()
+	if !exact || !p.touches(footprint.Residues) || e.Depth() > maxMixedDepth {
+		return byteTerm{}, false
+	}
+	term := byteTerm{e: e, path: p, key: e.Hash()}
+	for ; members != 0; members &= members - 1 {
+		id := footprint.First + uint32(bits.TrailingZeros64(members))
+		allowed := p.allowed(id)
+		if term.allowed.Len() <= 1 {
+			term.input, term.allowed = id, allowed
+		} else if allowed.Len() > 1 {
+			return byteTerm{}, false
+		}
+		term.key = allowed.mixInto(term.key)
+	}
+	return term, true
+}
+
+// Tabulate lists e's values if they depend on one input byte only.
+func (s *Solver) Tabulate(p *Path, e *expr.Expr) (t Table, ok bool) {
+	term, ok := asByteTerm(p, e)
+	if !ok {
+		return Table{}, false
+	}
+	return Table{term.input, term.allowed, s.table(&term)}, true
+}
+
+func (s *Solver) soleTable(e *expr.Expr) *[256]uint64 {
+	id, _ := e.SoleInput()
+	return s.table(&byteTerm{e: e, key: e.Hash(), input: id})
+}
+
+func (s *Solver) knownTable(e *expr.Expr) *[256]uint64 {
+	if e.Op() == bv.Input {
+		return s.identity
+	}
+	if table, ok := s.tables.get(e.Hash()); ok {
+		return table
+	}
+	return nil
+}
+
+func (s *Solver) table(term *byteTerm) *[256]uint64 {
+	if term.e.Op() == bv.Input {
+		return s.identity
+	}
+	table, ok := s.tables.get(term.key)
+	if !ok {
+		s.tabulateChain(term.e)
+		table = s.computeTable(term)
+		s.tables.put(term.key, table)
+	}
+	return table
+}
+
+// tabulateChain caches a table for the deep operand of a deep term. A loop that
+// extends that operand and tests it again then pays only for the new part.
+func (s *Solver) tabulateChain(e *expr.Expr) {
+	const longChain = 16
+	if _, sole := e.SoleInput(); !sole || e.Depth() < longChain {
+		return
+	}
+	// A few levels down, below the test itself.
+	for range 3 {
+		deepest := e.Args()[0]
+		for _, arg := range e.Args() {
+			if arg.Depth() > deepest.Depth() {
+				deepest = arg
+			}
+		}
+		e = deepest
+	}
+	if id, _ := e.SoleInput(); s.knownTable(e) == nil {
+		s.tables.put(e.Hash(), s.computeTable(&byteTerm{e: e, input: id}))
+	}
+}
+
+func (s *Solver) computeTable(term *byteTerm) *[256]uint64 {
+	g := &s.tabulator
+	g.reset()
+	variable := g.variable(term.input)
+	root := g.add(term.e, s.knownTable)
+	rows := allBytes()
+	if term.path != nil {
+		rows = term.allowed
+		for i, id := range g.inputs {
+			g.bytes[i] = term.path.allowed(id).nth(0)
+		}
+	}
+	table := new([256]uint64)
+	for value := range rows.All() {
+		g.bytes[variable] = value
+		g.run(0, root+1)
+		table[value] = g.values[root]
+	}
+	s.stats.Work += tableWork + uint64(len(g.steps))*(compileWork+uint64(rows.Len())*stepWork)
+	return table
+}
+
+// truth returns the values of a condition's byte that satisfy it.
+func (s *Solver) truth(cond *byteTerm) ByteSet {
+	set, ok := s.truths.get(cond.key)
+	if !ok {
+		set = filter(allBytes(), s.table(cond), approx.Exact(1, 1))
+		s.truths.put(cond.key, set)
+	}
+	return set
+}
+
+// filter returns the bytes of domain whose entries are wanted.
+func filter(domain ByteSet, table *[256]uint64, wanted approx.Set) (kept ByteSet) {
+	for value := range domain.All() {
+		if wanted.Has(table[value]) {
+			kept.add(value)
+		}
+	}
+	return kept
+}
+
+// hull returns a set that holds a term's values as its byte ranges over allowed.
+func (s *Solver) hull(term *byteTerm) approx.Set {
+	key := term.allowed.mixInto(term.key)
+	set, ok := s.hulls.get(key)
+	if !ok {
+		var hull approx.Hull
+		table, width := s.table(term), term.e.Width()
+		for value := range term.allowed.All() {
+			hull.Add(table[value], width)
+		}
+		set = meetOrKeep(term.e.Values(), hull.Set(width))
+		s.hulls.put(key, set)
+		s.stats.Work += uint64(term.allowed.Len())
+	}
+	return set
+}
+
+// meetOrKeep intersects two sets that can be disjoint only on an impossible path.
+func meetOrKeep(x, y approx.Set) approx.Set {
+	if both, ok := x.Meet(y); ok {
+		return both
+	}
+	return x
+}
