@@ -1,0 +1,112 @@
+package libc
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/memory"
+)
+
+// canTouch reports whether a summary may access a range itself.
+func (c call) canTouch(addr, size uint64, access memory.Perm) bool {
+	const largest = 64 << 20 // more is left to the real routine, which the budget can interrupt
+	return size <= largest && c.Memory().Accessible(addr, size, access) == size && !c.Memory().IsWatched(addr, size)
+}
+
+// copy moves size bytes and writes zeros after them, up to total.
+func (c call) copy(to, from, size, total uint64) bool {
+	if !c.canTouch(from, size, memory.Read) || !c.canTouch(to, total, memory.Write) {
+		return false
+	}
+	content, _ := c.Memory().Read(from, size)
+	c.Memory().Write(to, content)
+	c.Memory().Write(to+size, memory.Bytes{Data: make([]byte, total-size)})
+	c.Charge(total / 8)
+	return true
+}
+
+// isPlain reports whether the first three arguments are concrete. The real routine
+// then only moves bytes about, and keeps stored expressions whole.
+func (c call) isPlain() bool {
+	return c.argument(0).Sym == nil && c.argument(1).Sym == nil && c.argument(2).Sym == nil
+}
+
+func memmove(c call) (memory.Value, bool) {
+	if c.isPlain() {
+		return memory.Value{}, false
+	}
+	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	return memory.Concrete(to), c.copy(to, from, size, size)
+}
+
+func mempcpy(c call) (memory.Value, bool) {
+	if c.isPlain() {
+		return memory.Value{}, false
+	}
+	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	return memory.Concrete(to + size), c.copy(to, from, size, size)
+}
+
+func memset(c call) (memory.Value, bool) {
+	if c.isPlain() {
+		return memory.Value{}, false
+	}
+	to, filler, size := c.pointer(0), c.character(1), c.size(2)
+	if !c.canTouch(to, size, memory.Write) {
+		return memory.Value{}, false
+	}
+	content := memory.Bytes{Data: bytes.Repeat([]byte{byte(filler.Bits)}, int(size))}
+	if filler.Sym != nil {
+		content.Sym = slices.Repeat([]*expr.Expr{filler.Sym}, int(size))
+	}
+	c.Charge(size / 8)
+	return memory.Concrete(to), c.Memory().Write(to, content)
+}
+
+// copyString copies at most limit bytes of a string and a NUL, and returns where that went.
+func (c call) copyString(to, limit uint64) (end uint64, ok bool) {
+	from := c.pointer(1)
+	n, ok := c.length(from, limit)
+	return to + n, ok && c.copy(to, from, n, n+1)
+}
+
+func strcpy(c call) (memory.Value, bool) {
+	to := c.pointer(0)
+	_, ok := c.copyString(to, unlimited)
+	return memory.Concrete(to), ok
+}
+
+func stpcpy(c call) (memory.Value, bool) {
+	end, ok := c.copyString(c.pointer(0), unlimited)
+	return memory.Concrete(end), ok
+}
+
+func (c call) copyPadded() (to, end uint64, ok bool) {
+	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	n, ok := c.length(from, size)
+	return to, to + n, ok && c.copy(to, from, n, size)
+}
+
+func strncpy(c call) (memory.Value, bool) {
+	to, _, ok := c.copyPadded()
+	return memory.Concrete(to), ok
+}
+
+func stpncpy(c call) (memory.Value, bool) {
+	_, end, ok := c.copyPadded()
+	return memory.Concrete(end), ok
+}
+
+func (c call) appendString(limit uint64) (memory.Value, bool) {
+	to := c.pointer(0)
+	n, ok := c.length(to, unlimited)
+	if ok {
+		_, ok = c.copyString(to+n, limit)
+	}
+	return memory.Concrete(to), ok
+}
+
+func strcat(c call) (memory.Value, bool) { return c.appendString(unlimited) }
+
+func strncat(c call) (memory.Value, bool) { return c.appendString(c.size(2)) }

@@ -1,0 +1,57 @@
+package machine
+
+import (
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/memory"
+)
+
+// load performs an instruction's read, and reports whether the instruction goes on.
+func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) bool {
+	if addr.Sym != nil {
+		places := m.narrow(addr, size, memory.Read)
+		if places.index != nil {
+			*result = m.Settle(m.loadAny(places, size))
+			return true
+		}
+		addr.Bits = places.addrs[0]
+	}
+	if !m.admit(addr.Bits, size, memory.Read) {
+		return false
+	}
+	v, ok := m.mem.Load(addr.Bits, size)
+	if !ok {
+		return m.pageFault(addr.Bits, size, memory.Read)
+	}
+	*result = m.Settle(v)
+	return true
+}
+
+// store performs an instruction's write, and reports whether the instruction goes on.
+func (m *Machine) store(addr memory.Value, size uint64, v memory.Value) bool {
+	if addr.Sym != nil {
+		places := m.narrow(addr, size, memory.Write)
+		if places.index != nil {
+			m.storeAny(places, size, v)
+			return true
+		}
+		addr.Bits = places.addrs[0]
+	}
+	if !m.admit(addr.Bits, size, memory.Write) {
+		return false
+	}
+	return m.mem.Store(addr.Bits, size, v) || m.pageFault(addr.Bits, size, memory.Write)
+}
+
+// admit shows an access to the watcher, and reports whether it may take place.
+func (m *Machine) admit(addr, size uint64, access memory.Perm) bool {
+	if m.config.Watcher == nil || !m.mem.IsWatched(addr, size) {
+		return true
+	}
+	m.config.Watcher.Access(m, addr, size, access)
+	return !m.takeJump() && !m.paused && !m.Finished()
+}
+
+func (m *Machine) pageFault(addr, size uint64, access memory.Perm) bool {
+	m.fault(Fault{Kind: ir.FaultPage, Addr: addr + m.mem.Accessible(addr, size, access), Access: access})
+	return false
+}

@@ -1,0 +1,149 @@
+package machine
+
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/uop"
+	"github.com/binexec/binexec/lift"
+)
+
+// A Unit is a lifted and compiled block. It is immutable and shared by all workers.
+type Unit struct {
+	IR   *ir.Block
+	Site Site
+
+	id      int
+	ops     []uop.Op // nil if only the slow path can run it
+	touched uop.RegSet
+	target  uint64 // of a direct jump, branch or call
+	image   *image // nil for code that may change
+}
+
+// Size returns the number of bytes that the unit's instructions take.
+func (u *Unit) Size() uint64 { return u.IR.End - u.IR.Addr() }
+
+func (u *Unit) suits(flagOp uint64) bool { return !u.IR.ReadsFlags || u.IR.FlagOp == flagOp }
+
+// An image is a file's code, mapped at one address. Its bytes never change, so
+// its units, and the links between them, hold for ever.
+type image struct {
+	start uint64
+	bytes []byte
+
+	mutex sync.RWMutex
+	units map[uint64][]*Unit // by address; more than one if specialised on the flags
+}
+
+type imageKey struct {
+	file               *memory.File
+	start, end, offset uint64
+}
+
+// Code is the cache of lifted code that workers share.
+type Code struct {
+	splits map[Site]bool
+	seed   maphash.Seed
+	count  atomic.Int64
+
+	mutex    sync.RWMutex
+	images   map[imageKey]*image
+	changing map[changingKey]*Unit
+}
+
+// Code that may change is cached by its content.
+type changingKey struct {
+	addr, flagOp uint64
+	bytes        string
+}
+
+// NewCode returns an empty cache. A block starts at each of the splits, so that
+// a hook there is never passed over. Hooks on functions' entries need no split.
+func NewCode(splits []Site) *Code {
+	c := &Code{
+		splits: map[Site]bool{}, seed: maphash.MakeSeed(),
+		images: map[imageKey]*image{}, changing: map[changingKey]*Unit{},
+	}
+	for _, site := range splits {
+		c.splits[site] = true
+	}
+	return c
+}
+
+// unitAt returns the block at an executable address.
+func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
+	if !r.HoldsFixedCode() || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
+		return c.changingUnitAt(mem, r, addr, flagOp)
+	}
+	im := c.imageOf(r)
+	im.mutex.RLock()
+	units := im.units[addr]
+	im.mutex.RUnlock()
+	for _, u := range units {
+		if u.suits(flagOp) {
+			return u
+		}
+	}
+	u := c.lift(r, im.bytes, im.start, addr, lift.Options{FlagOp: flagOp})
+	u.image = im
+	im.mutex.Lock()
+	defer im.mutex.Unlock()
+	im.units[addr] = append(im.units[addr], u)
+	return u
+}
+
+func (c *Code) imageOf(r *memory.Region) *image {
+	key := imageKey{r.File, r.Start, r.End, r.Offset}
+	c.mutex.RLock()
+	im := c.images[key]
+	c.mutex.RUnlock()
+	if im != nil {
+		return im
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if im = c.images[key]; im == nil {
+		bytes := r.File.Data[r.Offset:]
+		im = &image{start: r.Start, bytes: bytes[:min(uint64(len(bytes)), r.End-r.Start)], units: map[uint64][]*Unit{}}
+		c.images[key] = im
+	}
+	return im
+}
+
+// changingUnitAt lifts one instruction, since that one may rewrite the next. It
+// returns nil if the instruction's bytes are symbolic.
+func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
+	const longestInstruction = 15
+	window, _ := mem.Read(addr, mem.Accessible(addr, longestInstruction, memory.Execute))
+	key := changingKey{addr, flagOp, string(window.Data)}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	u := c.changing[key]
+	if u == nil {
+		always := func(uint64) bool { return true }
+		u = c.lift(r, window.Data, addr, addr, lift.Options{FlagOp: flagOp, KeepFlags: true, StopBefore: always})
+		c.changing[key] = u
+	}
+	if !window.Slice(0, min(window.Len(), int(u.Size()))).IsConcrete() {
+		return nil
+	}
+	return u
+}
+
+func (c *Code) lift(r *memory.Region, bytes []byte, base, addr uint64, opts lift.Options) *Unit {
+	if opts.StopBefore == nil && len(c.splits) > 0 {
+		opts.StopBefore = func(at uint64) bool { return c.splits[siteIn(r, at)] }
+	}
+	block := lift.Lift(bytes, base, addr, opts)
+	u := &Unit{
+		IR: block, Site: siteIn(r, addr), id: int(c.count.Add(1)),
+		ops: uop.Compile(block), touched: uop.Touched(block),
+	}
+	if exit := &block.Exit; exit.Kind <= ir.ExitCall {
+		u.target = block.Stmts[exit.Target].Literal
+	}
+	return u
+}

@@ -1,0 +1,190 @@
+package machine
+
+import (
+	"math"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/solver"
+)
+
+// A Stop says why Run returned.
+type Stop uint8
+
+// The reasons to stop. A state that ended or paused may have forked as well.
+const (
+	Ended       Stop = iota
+	Forked           // see Forks
+	OutOfBudget      // the state can go on
+	Paused           // by a hook or watcher
+	Infeasible       // the state was pending, and no input takes it
+	Undecided        // the state is pending still: the solver gave up
+)
+
+// Forks returns the states that the last Run created. The slice is reused.
+func (m *Machine) Forks() []*State { return m.forks }
+
+// Run executes s until it forks or ends, or for about budget instructions.
+func (m *Machine) Run(s *State, budget uint64) Stop {
+	m.forks = m.forks[:0]
+	switch m.Confirm(s) {
+	case solver.Unsat:
+		return Infeasible
+	case solver.Unknown:
+		return Undecided
+	}
+	m.resume(s)
+	m.budget = int64(min(budget, math.MaxInt64))
+	if s.excess != "" {
+		m.Abandon(s.excess)
+	}
+	stop := m.dispatch()
+	m.suspend()
+	return stop
+}
+
+// Enter loads a state that is not running, lets act work on it as a hook would, and saves it.
+// act must not fork.
+func (m *Machine) Enter(s *State, act func()) {
+	m.resume(s)
+	act()
+	m.takeJump()
+	m.suspend()
+}
+
+func (m *Machine) count(instructions int64) {
+	m.budget -= instructions
+	m.state.instructions += uint64(instructions)
+	m.stats.Instructions += uint64(instructions)
+}
+
+func (m *Machine) dispatch() Stop {
+	s := m.state
+	var b *block // the one that the state is leaving, or in later phases is at; nil if not yet known
+	for {
+		switch {
+		case s.end.Kind != 0:
+			return Ended
+		case m.paused:
+			return Paused
+		case len(m.forks) > 0:
+			return Forked
+		case m.budget <= 0:
+			return OutOfBudget
+		}
+		b = m.advance(b)
+	}
+}
+
+// advance does the work of the state's phase.
+func (m *Machine) advance(b *block) *block {
+	s := m.state
+	switch s.phase {
+	case unstarted:
+		m.OS().Start(m)
+		m.takeJump()
+		return nil
+	case jumping:
+		m.resolveJump()
+		return nil
+	case leaving:
+		if b == nil && s.from != nil {
+			b = m.blockOf(s.from)
+		}
+		if b = m.cross(b); b == nil || m.takeJump() {
+			return nil
+		}
+		s.phase, s.hook = arriving, 0
+		if b.hooks != nil || m.paused || m.Finished() {
+			return b
+		}
+	}
+	if b == nil {
+		if b = m.fetch(); b == nil {
+			return nil
+		}
+	}
+	if s.phase == arriving && int(s.hook) < len(b.hooks) {
+		b.hooks[s.hook](m)
+		if m.takeJump() {
+			return nil
+		}
+		s.hook, s.retries = s.hook+1, 0
+		return b
+	}
+	s.phase = inside
+	b = m.specialise(b)
+	if b.ops == nil || m.symbolic.Meets(&b.unit.touched) {
+		return m.runSlowly(b)
+	}
+	return m.runQuickly(b)
+}
+
+// takeJump moves the state to where a hook or the OS sent it, if one did.
+func (m *Machine) takeJump() bool {
+	if !m.jumped {
+		return false
+	}
+	m.jumped = false
+	m.leave(nil, m.next)
+	return true
+}
+
+func (m *Machine) leave(from *Unit, to uint64) {
+	m.pc = to
+	m.state.phase, m.state.from, m.state.retries = leaving, from, 0
+}
+
+func (m *Machine) fault(f Fault) {
+	m.Raise(f)
+	m.takeJump()
+}
+
+// runQuickly runs a chain of blocks on concrete values, and deals with what stopped it.
+func (m *Machine) runQuickly(b *block) *block {
+	b, halt, budget := m.interpret(b, m.budget)
+	m.count(m.budget - budget)
+	switch halt.kind {
+	case haltBefore:
+		m.pc = b.addr
+		m.state.phase, m.state.hook = arriving, 0
+	case haltAfter:
+		m.leave(b.unit, halt.to)
+	case haltAtExit:
+		m.count(-1)
+		return m.specialExit(b)
+	case haltWithin:
+		m.count(int64(halt.inst) - b.count)
+		m.pc = b.unit.IR.Insts[halt.inst]
+		if halt.inst > 0 {
+			b = m.specialise(m.fetch())
+		}
+		return m.runSlowly(b)
+	}
+	return b
+}
+
+// specialExit performs the last instruction of a block that does not end in a jump.
+func (m *Machine) specialExit(b *block) *block {
+	code := b.unit.IR
+	m.pc = code.Insts[len(code.Insts)-1]
+	switch code.Exit.Kind {
+	case ir.ExitSyscall:
+		const usualFlags = 0x246
+		m.SetReg(ir.RCX, memory.Concrete(b.end))
+		m.SetReg(ir.R11, memory.Concrete(usualFlags))
+		m.OS().Syscall(m)
+	case ir.ExitFault:
+		m.Raise(Fault{Kind: code.Exit.Fault, Addr: m.pc, Access: memory.Execute})
+	case ir.ExitUnknown:
+		m.Abandon("unknown instruction " + code.Exit.Text)
+	default:
+		m.askProcessor(code.Exit.Kind)
+	}
+	m.count(1)
+	if m.takeJump() || m.Finished() {
+		return nil
+	}
+	m.leave(b.unit, b.end)
+	return b
+}

@@ -1,0 +1,60 @@
+// Package strategy decides which waiting state runs next.
+//
+// A strategy is used by one goroutine at a time.
+package strategy
+
+import "github.com/binexec/binexec/internal/machine"
+
+// A Strategy orders the waiting entries.
+type Strategy interface {
+	// Add makes an entry eligible to run. The strategy keeps a Ticket for it.
+	Add(e *Entry)
+	// Next returns a waiting entry, or nil if there is none.
+	Next() *Entry
+	// Ran reports on an entry that Next returned, after its forks were added. It
+	// returns whether the entry, if it lives, goes on at once instead of being added again.
+	Ran(e *Entry, step Step) (keep bool)
+}
+
+// A Step is what came of running an entry once.
+type Step struct {
+	Work  uint64
+	Forks []*Entry
+	Novel bool // it reached code or took an edge that no state had
+	Ended bool
+}
+
+// An Entry follows one state for as long as it lives.
+type Entry struct {
+	State *machine.State
+
+	waiting bool
+	turn    uint32 // counts the times that it has been taken
+	leaf    *node
+}
+
+// NewEntry returns the entry of a state that forked from no other.
+func NewEntry(s *machine.State) *Entry {
+	e := &Entry{State: s}
+	e.leaf = &node{entry: e}
+	return e
+}
+
+// Wait marks the entry as waiting. It precedes Add.
+func (e *Entry) Wait() { e.waiting = true }
+
+// Take marks the entry as running, which voids its tickets. It follows Next.
+func (e *Entry) Take() { e.waiting, e.turn = false, e.turn+1 }
+
+// A Ticket is a strategy's hold on a waiting entry. It lapses when the entry is
+// taken, so strategies that take turns need not tell each other.
+type Ticket struct {
+	*Entry
+	issued uint32
+}
+
+// Ticket returns a ticket for the entry's present wait.
+func (e *Entry) Ticket() Ticket { return Ticket{e, e.turn} }
+
+// Lapsed reports whether the entry has been taken since the ticket was issued.
+func (t Ticket) Lapsed() bool { return t.issued != t.turn }

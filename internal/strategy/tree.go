@@ -1,0 +1,39 @@
+package strategy
+
+import "github.com/binexec/binexec/internal/machine"
+
+// A node of the fork tree is a living entry, or a fork with living entries on both sides.
+type node struct {
+	parent   *node
+	children [2]*node
+	entry    *Entry
+}
+
+// Fork returns the entry of a state that forked from e's.
+func (e *Entry) Fork(s *machine.State) *Entry {
+	fork := e.leaf
+	other := &Entry{State: s}
+	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
+	fork.entry, fork.children = nil, [2]*node{e.leaf, other.leaf}
+	return other
+}
+
+// Retire takes an entry that is not waiting out of the fork tree, and lets go of its state.
+func (e *Entry) Retire() {
+	leaf, fork := e.leaf, e.leaf.parent
+	e.State, e.leaf, leaf.entry = nil, nil, nil
+	if fork == nil {
+		return
+	}
+	// The other side moves up into the fork's node, so that a root stays a root.
+	heir := fork.children[0]
+	if heir == leaf {
+		heir = fork.children[1]
+	}
+	fork.entry, fork.children = heir.entry, heir.children
+	if heir.entry != nil {
+		heir.entry.leaf = fork
+	} else {
+		heir.children[0].parent, heir.children[1].parent = fork, fork
+	}
+}

@@ -1,0 +1,58 @@
+package strategy
+
+import "slices"
+
+// turns shares the work equally among strategies that all see the same entries.
+type turns struct {
+	members []Strategy
+	work    []uint64
+	running []assignment
+}
+
+// An assignment remembers which member chose an entry that is running.
+type assignment struct {
+	entry  *Entry
+	member int
+}
+
+// turnLead is how much more work than the others a member may do to stay with one entry.
+const turnLead = 2_000_000
+
+// InTurns returns a strategy that gives each member an equal share of the work.
+func InTurns(members ...Strategy) Strategy {
+	if len(members) == 1 {
+		return members[0]
+	}
+	return &turns{members: members, work: make([]uint64, len(members))}
+}
+
+func (s *turns) Add(e *Entry) {
+	for _, member := range s.members {
+		member.Add(e)
+	}
+}
+
+func (s *turns) Next() *Entry {
+	first := slices.Index(s.work, slices.Min(s.work))
+	for i := range s.members {
+		member := (first + i) % len(s.members)
+		if e := s.members[member].Next(); e != nil {
+			// A member with nothing to run must not save up its share.
+			s.work[first] = s.work[member]
+			s.running = append(s.running, assignment{e, member})
+			return e
+		}
+	}
+	return nil
+}
+
+func (s *turns) Ran(e *Entry, step Step) bool {
+	i := slices.IndexFunc(s.running, func(a assignment) bool { return a.entry == e })
+	member := s.running[i].member
+	s.work[member] += step.Work + 1
+	if s.members[member].Ran(e, step) && !step.Ended && s.work[member] < slices.Min(s.work)+turnLead {
+		return true
+	}
+	s.running = slices.Delete(s.running, i, i+1)
+	return false
+}
