@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
@@ -100,33 +101,10 @@ func (s *Solver) table(term *byteTerm) *[256]uint64 {
 	}
 	table, ok := s.tables.get(term.key)
 	if !ok {
-		s.tabulateChain(term.e)
 		table = s.computeTable(term)
 		s.tables.put(term.key, table)
 	}
 	return table
-}
-
-// tabulateChain caches a table for the deep operand of a deep term. A loop that
-// extends that operand and tests it again then pays only for the new part.
-func (s *Solver) tabulateChain(e *expr.Expr) {
-	const longChain = 16
-	if _, sole := e.SoleInput(); !sole || e.Depth() < longChain {
-		return
-	}
-	// A few levels down, below the test itself.
-	for range 3 {
-		deepest := e.Args()[0]
-		for _, arg := range e.Args() {
-			if arg.Depth() > deepest.Depth() {
-				deepest = arg
-			}
-		}
-		e = deepest
-	}
-	if id, _ := e.SoleInput(); s.knownTable(e) == nil {
-		s.tables.put(e.Hash(), s.computeTable(&byteTerm{e: e, input: id}))
-	}
 }
 
 func (s *Solver) computeTable(term *byteTerm) *[256]uint64 {
@@ -141,14 +119,44 @@ func (s *Solver) computeTable(term *byteTerm) *[256]uint64 {
 			g.bytes[i] = term.path.allowed(id).nth(0)
 		}
 	}
+	var links []link
+	if term.path == nil {
+		links = s.keepLinks(term.e)
+	}
 	table := new([256]uint64)
 	for value := range rows.All() {
 		g.bytes[variable] = value
 		g.run(0, root+1)
 		table[value] = g.values[root]
+		for _, link := range links {
+			link.table[value] = g.values[link.step]
+		}
 	}
 	s.stats.Work += tableWork + uint64(len(g.steps))*(compileWork+uint64(rows.Len())*stepWork)
 	return table
+}
+
+// A link is a step of the tabulator whose table is kept too.
+type link struct {
+	step  int
+	table *[256]uint64
+}
+
+// keepLinks caches tables, still to be filled, for the top of a deep term. A loop
+// that extends a chain and tests it each time then pays only for the new part.
+func (s *Solver) keepLinks(root *expr.Expr) (links []link) {
+	const longChain, keptLevels, maxLinks = 16, 8, 16
+	if root.Depth() < longChain {
+		return nil
+	}
+	for i, st := range slices.Backward(s.tabulator.steps) {
+		if st.table == nil && st.e != root && st.e.Depth() >= root.Depth()-keptLevels && len(links) < maxLinks {
+			table := new([256]uint64)
+			links = append(links, link{i, table})
+			s.tables.put(st.e.Hash(), table)
+		}
+	}
+	return links
 }
 
 // truth returns the values of a condition's byte that satisfy it.
