@@ -93,7 +93,8 @@ func (l *lifter) cmpxchg() {
 	}
 }
 
-// cmpxchgPair lifts cmpxchg8b and cmpxchg16b.
+// cmpxchgPair lifts cmpxchg8b and cmpxchg16b. The latter cannot be restarted
+// between its two stores; they fall in one aligned 16 bytes, so neither faults alone.
 func (l *lifter) cmpxchgPair() {
 	addr, width := l.address(0), uint8(4*l.inst.MemBytes)
 	part := func(slot ir.Reg) ir.Value { return l.get(lowPart(slot, width)) }

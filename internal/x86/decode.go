@@ -215,5 +215,11 @@ func correct(in *Inst) {
 		in.MemBytes = 4
 	case x86asm.MOVSQ, x86asm.CMPSQ, x86asm.LODSQ, x86asm.STOSQ, x86asm.SCASQ:
 		in.MemBytes = 8
+	case x86asm.PREFETCHNTA, x86asm.PREFETCHT0, x86asm.PREFETCHT1, x86asm.PREFETCHT2, x86asm.PREFETCHW, x86asm.CLFLUSH:
+		in.MemBytes = 1
+	case x86asm.FLD, x86asm.FSTP, x86asm.FBLD, x86asm.FBSTP:
+		if _, inMemory := in.Args[0].(x86asm.Mem); inMemory && in.MemBytes == 0 {
+			in.MemBytes = 10
+		}
 	}
 }

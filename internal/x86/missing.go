@@ -21,13 +21,19 @@ const (
 	CLWB
 	PREFETCH
 
+	// AMD's four-operand multiply-adds follow, in the order of their opcodes. libm has routines that use them.
+	firstFMA4
+
 	// NumOps is more than any Op.
-	NumOps
+	NumOps = firstFMA4 + 20
 )
 
 var missingNames = [NumOps - ENDBR64]string{
 	"endbr64", "endbr32", "rdssp", "incssp", "rstorssp", "saveprevssp", "adcx", "adox", "rdseed", "rdpid",
 	"rdpkru", "wrpkru", "serialize", "clflushopt", "clwb", "prefetch",
+	"vfmaddsubps", "vfmaddsubpd", "vfmsubaddps", "vfmsubaddpd",
+	"vfmaddps", "vfmaddpd", "vfmaddss", "vfmaddsd", "vfmsubps", "vfmsubpd", "vfmsubss", "vfmsubsd",
+	"vfnmaddps", "vfnmaddpd", "vfnmaddss", "vfnmaddsd", "vfnmsubps", "vfnmsubpd", "vfnmsubss", "vfnmsubsd",
 }
 
 // A shape lists the operands that a ModRM byte stands for.
@@ -36,6 +42,7 @@ type shape uint8
 const (
 	noOperands shape = iota
 	rmOnly
+	quadword // whatever the operand size
 	byteInMemory
 	regAndRM
 )
@@ -66,6 +73,12 @@ func (w *window) decodeMissing(in *Inst) bool {
 		in.PCRelOff += skipped
 	}
 	switch operands {
+	case quadword:
+		if reg, ok := in.Args[1].(x86asm.Reg); ok {
+			in.Args = x86asm.Args{x86asm.RAX + (reg-x86asm.AX)%16}
+		} else {
+			in.Args, in.MemBytes = x86asm.Args{in.Args[1]}, 8
+		}
 	case noOperands:
 		in.Args = x86asm.Args{}
 	case rmOnly:
@@ -107,7 +120,7 @@ func (w *window) missingOp() (x86asm.Op, shape) {
 		return x86asm.UD1, regAndRM
 	case 0xc7:
 		if !inMemory && digit == 7 && f3 {
-			return RDPID, rmOnly
+			return RDPID, quadword
 		} else if !inMemory && digit == 7 {
 			return RDSEED, rmOnly
 		}
@@ -122,7 +135,7 @@ func systemOp(modrm byte, f3 bool) (x86asm.Op, shape) {
 	case f3 && modrm == 0xea:
 		return SAVEPREVSSP, noOperands
 	case f3 && modrm < 0xc0 && modrm>>3&7 == 5:
-		return RSTORSSP, rmOnly
+		return RSTORSSP, quadword
 	case !f3 && modrm == 0xe8:
 		return SERIALIZE, noOperands
 	case !f3 && modrm == 0xee:

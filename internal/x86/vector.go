@@ -19,7 +19,7 @@ func (w *window) decodeVector(in *Inst) error {
 	if in.Encoding == VEX && code[modrm-1] == 0x77 {
 		code[modrm] = 0xc0 // vzeroupper and vzeroall have no ModRM byte, but x86asm reads one
 	}
-	if !decodeInto(in, code) {
+	if !decodeFMA4(in, code) && !decodeInto(in, code) {
 		return ErrUnknown
 	}
 	if in.Op == x86asm.VZEROUPPER || in.Op == x86asm.VZEROALL {
@@ -38,6 +38,41 @@ func (w *window) decodeVector(in *Inst) error {
 	return nil
 }
 
+// decodeFMA4 decodes an instruction of that family as vblendvps, which has the same operands.
+func decodeFMA4(in *Inst, code []byte) bool {
+	if code[0] != 0xc4 || code[1]&0x1f != 3 {
+		return false
+	}
+	var op x86asm.Op
+	switch opcode := code[3]; {
+	case opcode&^3 == 0x5c:
+		op = firstFMA4 + x86asm.Op(opcode-0x5c)
+	case opcode&^7 == 0x68:
+		op = firstFMA4 + 4 + x86asm.Op(opcode-0x68)
+	case opcode&^7 == 0x78:
+		op = firstFMA4 + 12 + x86asm.Op(opcode-0x78)
+	default:
+		return false
+	}
+	const wBit, lBit, vblendvps = 0x80, 0x04, 0x4a
+	standIn, scalar := [MaxLen]byte(code), code[3] >= 0x68 && code[3]&2 != 0
+	standIn[2], standIn[3] = code[2]&^wBit, vblendvps
+	if scalar {
+		standIn[2] &^= lBit
+	}
+	if !decodeInto(in, standIn[:]) {
+		return false
+	}
+	in.Op = op
+	if code[2]&wBit != 0 {
+		in.Args[2], in.Args[3] = in.Args[3], in.Args[2]
+	}
+	if scalar && in.MemBytes != 0 {
+		in.MemBytes = 4 << (code[3] & 1)
+	}
+	return true
+}
+
 func (w *window) correctMemory(in *Inst, mem x86asm.Mem, modrm int) x86asm.Mem {
 	code := w.bytes[w.opcode:]
 	mem.Segment = w.segment
@@ -49,7 +84,7 @@ func (w *window) correctMemory(in *Inst, mem x86asm.Mem, modrm int) x86asm.Mem {
 		mem.Base, mem.Index = narrow(mem.Base), narrow(mem.Index)
 	}
 	if code[0] != 0xc5 && code[1]&3 == 2 && isGatherOrScatter(code[modrm-1]) {
-		mem.Index = vectorIndex(code, modrm)
+		mem.Index, in.MemBytes = vectorIndex(code, modrm), 4<<(code[2]>>7)
 	}
 	return mem
 }

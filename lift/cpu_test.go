@@ -1,0 +1,183 @@
+package lift
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/x86"
+)
+
+const (
+	poolSize      = 1024
+	trialsPerForm = 48
+)
+
+var faultSignals = [...]syscall.Signal{
+	ir.FaultPage: syscall.SIGSEGV, ir.FaultProtection: syscall.SIGSEGV, ir.FaultDivide: syscall.SIGFPE,
+	ir.FaultOpcode: syscall.SIGILL, ir.FaultBreakpoint: syscall.SIGTRAP,
+}
+
+func TestFormsAgainstCPU(t *testing.T)       { compareWithCPU(t, allForms(), 2*trialsPerForm) }
+func TestFlagReadersAgainstCPU(t *testing.T) { compareWithCPU(t, flagPairs(), trialsPerForm) }
+func TestRandomBlocksAgainstCPU(t *testing.T) {
+	compareWithCPU(t, randomSequences(1500), trialsPerForm/4)
+}
+
+func TestEveryOperationHasAForm(t *testing.T) {
+	forms := allForms()
+	h := buildHarness(t, forms)
+	tested := map[x86asm.Op]bool{}
+	for _, c := range machineExits {
+		inst, _ := x86.Decode([]byte(c.code))
+		tested[inst.Op] = true
+	}
+	for i := range forms {
+		var s step
+		for addr, end := h.bounds(i); addr < end && h.text.decode(addr, &s) == nil; addr = s.next() {
+			tested[s.inst.Op] = true
+		}
+	}
+	for op, m := range meanings {
+		if m != nil && !tested[x86asm.Op(op)] {
+			t.Errorf("%s is lifted but has no form", x86.Mnemonic(x86asm.Op(op)))
+		}
+	}
+}
+
+func compareWithCPU(t *testing.T, forms []form, trials int) {
+	features := cpuFeatures(t)
+	forms = slices.DeleteFunc(forms, func(f form) bool { return f.needs != "" && !features[f.needs] })
+	h, rng := buildHarness(t, forms), rand.New(rand.NewPCG(1, 2))
+	var input wordStream
+	input.put(poolSize)
+	pool := make([]state, poolSize)
+	for i := range pool {
+		pool[i] = randomState(rng, h.memory())
+		input.put(pool[i][:]...)
+	}
+	firstCase := len(input)
+	for i, f := range forms {
+		entry, _ := h.bounds(i)
+		for range trials {
+			index := rng.Uint64N(poolSize)
+			start := pool[index]
+			if f.prepare != nil {
+				f.prepare(rng, &start)
+			}
+			input.put(entry, index)
+			input.putChanges(&pool[index], &start)
+		}
+	}
+	output, cases := h.run(t, input), input[firstCase:]
+	for _, f := range forms {
+		e := emulator{harness: h, form: f, rng: rng, blocks: map[[2]uint64]*Block{}, done: h.symbols["done"], memory: h.memory()}
+		failed := false
+		for range trials {
+			entry, start := cases.get(), pool[cases.get()]
+			cases.getChanges(&start)
+			want := ending{output.get(), output.get(), start}
+			output.getChanges(&want.state)
+			if problem := e.compare(entry, &start, &want); problem != "" && !failed {
+				t.Errorf("%s: %s", f.code, problem)
+				failed = true
+			}
+		}
+	}
+}
+
+// An emulator runs one form through the lifter.
+type emulator struct {
+	harness      *harness
+	form         form
+	rng          *rand.Rand
+	blocks       map[[2]uint64]*Block // by address and flag operation, if it matters
+	done, memory uint64
+}
+
+// blockAt shares blocks between flag operations as far as ReadsFlags allows.
+func (e *emulator) blockAt(addr, flagOp uint64) (*Block, error) {
+	const anyOp = ^uint64(0)
+	for _, op := range [...]uint64{anyOp, flagOp} {
+		if block := e.blocks[[2]uint64{addr, op}]; block != nil {
+			return block, nil
+		}
+	}
+	block := Lift(e.harness.text.code, e.harness.text.base, addr, Options{FlagOp: flagOp})
+	if !block.ReadsFlags {
+		flagOp = anyOp
+	}
+	e.blocks[[2]uint64{addr, flagOp}] = block
+	return block, block.Validate()
+}
+
+// interruption returns a restart point at which to leave the block, or its length.
+func (e *emulator) interruption(block *Block) int {
+	if e.rng.IntN(2) == 0 && !e.form.atomic {
+		for i := e.rng.IntN(len(block.Stmts) + 1); i < len(block.Stmts); i++ {
+			if block.Stmts[i].IsRestartPoint() {
+				return i
+			}
+		}
+	}
+	return len(block.Stmts)
+}
+
+func (e *emulator) run(addr uint64, got *ending) error {
+	m := got.state.toMachine(e.memory)
+	defer got.state.fromMachine(m)
+	for range 1000 {
+		block, err := e.blockAt(addr, m.Regs[ir.FlagOp])
+		if err != nil {
+			return fmt.Errorf("%w\n%v", err, block)
+		}
+		outcome := m.RunUntil(block, e.interruption(block))
+		switch addr = outcome.Next; {
+		case outcome.Kind == ir.ExitFault:
+			got.signal, got.address = uint64(faultSignals[outcome.Fault]), addr
+			if outcome.Fault == ir.FaultBreakpoint { // reported once the instruction is over
+				got.address = block.End
+			}
+			return nil
+		case outcome.Kind > ir.ExitReturn:
+			return fmt.Errorf("unexpected exit\n%v", block)
+		case addr == e.done:
+			return nil
+		}
+	}
+	return fmt.Errorf("still running at %#x", addr)
+}
+
+// compare describes how the lifted form differs from what the processor did.
+func (e *emulator) compare(entry uint64, start *state, want *ending) string {
+	got := ending{state: *start}
+	if err := e.run(entry, &got); err != nil {
+		return err.Error()
+	}
+	if got.signal != want.signal || got.address != want.address {
+		return fmt.Sprintf("signal %d at %#x, want %d at %#x; registers %#x", got.signal, got.address, want.signal, want.address, start[:wordFlags+1])
+	}
+	undefined := e.form.undefined
+	if want.signal != 0 {
+		undefined = allFlags // those that are dead are not kept
+	}
+	got.state.forget(undefined)
+	want.state.forget(undefined)
+	if got.state == want.state {
+		return ""
+	}
+	var problem strings.Builder
+	for i := range start {
+		if got.state[i] != want.state[i] {
+			fmt.Fprintf(&problem, "word %d went from %#x to %#x, want %#x; ", i, start[i], got.state[i], want.state[i])
+		}
+	}
+	return fmt.Sprintf("%.400sregisters %#x, xmm %#x, mxcsr %#x, memory %#x",
+		&problem, start[:wordFlags+1], start[wordXMM:][:6], start[wordMXCSR], start[middleWord:][:2])
+}
