@@ -25,7 +25,8 @@ const (
 func (s flagSet) position() uint8 { return uint8(bits.TrailingZeros16(uint16(s))) }
 
 func (s flagSet) each(yield func(flagSet) bool) {
-	for ; s != 0 && yield(s&-s); s &= s - 1 {
+	for s != 0 && yield(s&-s) {
+		s &= s - 1
 	}
 }
 

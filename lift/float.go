@@ -77,7 +77,7 @@ func calling(f fp.Func) combiner {
 func lowestLane(width uint8, combine combiner) func(*lifter) {
 	return func(l *lifter) {
 		x, y := l.sources()
-		l.writeVector(0, l.setLane(x, 0, combine(l, l.lane(x, width, 0), l.lane(y, width, 0))))
+		l.writeVector(l.setLane(x, 0, combine(l, l.lane(x, width, 0), l.lane(y, width, 0))))
 	}
 }
 
@@ -99,13 +99,13 @@ func (l *lifter) compareFloats(compare fp.Func) {
 
 func (l *lifter) convertScalar(f fp.Func) {
 	x, y := l.sources()
-	l.writeVector(0, l.setLane(x, 0, l.callFloat(f, (*lifter).rounding, l.lane(y, f.OperandWidth(0), 0))))
+	l.writeVector(l.setLane(x, 0, l.callFloat(f, (*lifter).rounding, l.lane(y, f.OperandWidth(0), 0))))
 }
 
 func (l *lifter) convertFromInteger(f fp.Func) {
 	first := l.firstSource()
 	converted := l.Call(f, l.SExt(l.read(first+1), 64), l.rounding())
-	l.writeVector(0, l.setLane(l.readVector(first), 0, converted))
+	l.writeVector(l.setLane(l.readVector(first), 0, converted))
 }
 
 func toInteger(to32, to64 fp.Func, mode roundingSource) func(*lifter) {
@@ -128,6 +128,6 @@ func convertLanes(width uint8, f fp.Func, mode roundingSource) func(*lifter) {
 		for i, lane := range lanes {
 			lanes[i] = l.callFloat(f, mode, l.SExt(lane, f.OperandWidth(0)))
 		}
-		l.writeVector(0, l.join(lanes))
+		l.writeVector(l.join(lanes))
 	}
 }

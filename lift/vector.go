@@ -38,9 +38,10 @@ func (l *lifter) readVector(operand int) vector {
 	return l.loadVector(l.vectorAddress(operand), l.inst.MemBytes/8)
 }
 
-// writeVector writes v to any operand. The rest of a vector register is cleared,
+// writeVector writes v to the first operand. The rest of a vector register is cleared,
 // except for the upper half of a ymm register under a legacy encoding.
-func (l *lifter) writeVector(operand int, v vector) {
+func (l *lifter) writeVector(v vector) {
+	const operand = 0
 	number, quarters, ok := l.vectorRegister(operand)
 	switch {
 	case ok:
@@ -166,7 +167,7 @@ func eachLane(width uint8, combine combiner) func(*lifter) {
 		for i := range result {
 			result[i] = combine(l, result[i], l.lane(y, width, i))
 		}
-		l.writeVector(0, l.join(result))
+		l.writeVector(l.join(result))
 	}
 }
 
@@ -179,7 +180,7 @@ func eachHalf(combine func(l *lifter, x, y vector, half int) vector) func(*lifte
 		for i := 0; i < len(x); i += 2 {
 			copy(x[i:], combine(l, x[i:i+2:i+2], y[i:i+2:i+2], i/2))
 		}
-		l.writeVector(0, x)
+		l.writeVector(x)
 	}
 }
 
@@ -194,6 +195,6 @@ func rearrange(transform func(l *lifter, x vector) vector) func(*lifter) {
 		for i := 0; i < len(x); i += 2 {
 			copy(x[i:], transform(l, x[i:i+2:i+2]))
 		}
-		l.writeVector(0, x)
+		l.writeVector(x)
 	}
 }

@@ -134,7 +134,7 @@ func (l *lifter) shiftVector(op bv.Op, lane uint8) {
 	for i := range x {
 		x[i] = l.shiftLanes(op, lane, x[i], count)
 	}
-	l.writeVector(0, x)
+	l.writeVector(x)
 }
 
 // shiftLanes shifts every lane of x by the same 64-bit count.

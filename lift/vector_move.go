@@ -8,11 +8,11 @@ import (
 )
 
 func (t *table) addVectorMoves() {
-	move := func(l *lifter) { l.writeVector(0, l.readVector(1)) }
+	move := func(l *lifter) { l.writeVector(l.readVector(1)) }
 	t.add(meaning{lift: move, alignment: aligned}, x86asm.MOVAPS, x86asm.MOVAPD, x86asm.MOVDQA,
 		x86asm.MOVNTPS, x86asm.MOVNTPD, x86asm.MOVNTDQ)
 	t.add(meaning{lift: move, alignment: unaligned}, x86asm.MOVUPS, x86asm.MOVUPD, x86asm.MOVDQU)
-	t.plain(func(l *lifter) { l.writeVector(0, l.readVector(1)[:1]) }, x86asm.MOVD, x86asm.MOVQ)
+	t.plain(func(l *lifter) { l.writeVector(l.readVector(1)[:1]) }, x86asm.MOVD, x86asm.MOVQ)
 	t.plain(func(l *lifter) { l.moveScalar(32) }, x86asm.MOVSS)
 	t.plain(func(l *lifter) { l.moveScalar(64) }, x86asm.MOVSD_XMM)
 	t.plain(func(l *lifter) { l.moveQuarter(0, 0) }, x86asm.MOVLPS, x86asm.MOVLPD)
@@ -28,11 +28,11 @@ func (t *table) addVectorMoves() {
 
 func (l *lifter) moveScalar(width uint8) {
 	if l.inMemory(0) || l.inMemory(1) {
-		l.writeVector(0, l.readVector(1))
+		l.writeVector(l.readVector(1))
 		return
 	}
 	x, y := l.sources()
-	l.writeVector(0, l.setLane(x, 0, l.lane(y, width, 0)))
+	l.writeVector(l.setLane(x, 0, l.lane(y, width, 0)))
 }
 
 // moveQuarter replaces a quarter of a register with one of the source, or stores that quarter.
@@ -42,7 +42,7 @@ func (l *lifter) moveQuarter(quarter, from int) {
 		return
 	}
 	x, y := l.sources()
-	l.writeVector(0, l.setLane(x, quarter, y[from]))
+	l.writeVector(l.setLane(x, quarter, y[from]))
 }
 
 func (l *lifter) moveSigns(lane uint8) {
@@ -62,7 +62,7 @@ func (l *lifter) extractLane(width uint8) {
 
 func (l *lifter) insertLane(width uint8) {
 	x, y := l.sources()
-	l.writeVector(0, l.setLane(x, l.chosenLane(width), l.lane(y, width, 0)))
+	l.writeVector(l.setLane(x, l.chosenLane(width), l.lane(y, width, 0)))
 }
 
 // blend takes the bits of ifSet where mask has ones, and else those of ifClear.

@@ -82,10 +82,7 @@ func (b *Block) widthsAgree(s *Stmt) bool {
 	for i, operand := range s.Operands() {
 		args[i] = b.Stmts[operand].Width
 	}
-	if s.Kind == Trap {
-		return args[0] == 1
-	}
-	if s.Width == 0 || s.Width > 64 {
+	if s.hasValue() && (s.Width == 0 || s.Width > 64) {
 		return false
 	}
 	switch s.Kind {
@@ -95,6 +92,8 @@ func (b *Block) widthsAgree(s *Stmt) bool {
 		return s.Width == 64 && s.Reg < NumRegs
 	case Put:
 		return args[0] == 64 && s.Reg < NumRegs
+	case Trap:
+		return args[0] == 1
 	case Load:
 		return args[0] == 64 && isWholeBytes(s.Width)
 	case Store:

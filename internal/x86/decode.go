@@ -118,14 +118,14 @@ func (w *window) scanPrefixes() {
 
 // opcodeLen returns how many bytes it took to see that an opcode is not decodable.
 func (w *window) opcodeLen() int {
-	switch first := w.bytes[w.opcode]; {
-	case first == 0x0f:
+	switch w.bytes[w.opcode] {
+	case 0x0f:
 		return 2
-	case first == 0xc5:
+	case 0xc5:
 		return 3
-	case first == 0xc4:
+	case 0xc4:
 		return 4
-	case first == 0x62:
+	case 0x62:
 		return 5
 	}
 	return 1
@@ -144,6 +144,9 @@ func (w *window) decode(in *Inst) error {
 	}
 	if !decodeInto(in, w.bytes[:]) {
 		return w.whyUndecodable()
+	}
+	if (in.Op == x86asm.MOVLPD || in.Op == x86asm.MOVHPD) && in.MemBytes == 0 { // they have no register form
+		return ErrInvalid
 	}
 	correct(in)
 	return w.checkLock(in)
