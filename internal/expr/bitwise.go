@@ -96,6 +96,9 @@ func (b *Builder) bitwiseConst(op bv.Op, x, y *Expr) *Expr {
 
 // shift turns shifts by constants into products and runs of bits.
 func (b *Builder) shift(op bv.Op, x, y *Expr) *Expr {
+	if x.possibleOnes() == 0 {
+		return x
+	}
 	amount, ok := y.Const()
 	if !ok {
 		return nil

@@ -9,13 +9,31 @@ import (
 	"github.com/binexec/binexec/internal/fp"
 )
 
-const internSlots = 1 << 14
+const (
+	internSlots  = 1 << 14
+	rewriteSlots = 1 << 13
+)
 
 // A Builder makes simplified expressions. What it returns depends only on the
 // structure of the operands, never on what it has cached. Operands of the wrong
 // width are a bug in the caller, and panic.
 type Builder struct {
-	interned [internSlots]*Expr
+	interned  [internSlots]*Expr
+	rewritten [rewriteSlots]rewrite
+}
+
+// A rewrite is a request with its simplified result. Every path through a piece
+// of code makes the same requests, and a look-up is far cheaper than the rules.
+type rewrite struct {
+	request Hash
+	result  *Expr
+}
+
+func (b *Builder) rewriteSlot(request Hash) *rewrite { return &b.rewritten[request.Lo%rewriteSlots] }
+
+// request identifies an operator, other than its later operands, applied to x.
+func request(op bv.Op, x *Expr, width, low uint8) Hash {
+	return x.hash.Mix(uint64(op)|uint64(width)<<8|uint64(low)<<16, 0)
 }
 
 // NewBuilder returns a Builder.
@@ -114,10 +132,16 @@ func (b *Builder) Binary(op bv.Op, x, y *Expr) *Expr {
 	if op.IsCommutative() && x.isConst() {
 		x, y = y, x
 	}
-	if e := b.simplifyBinary(op, x, y); e != nil {
-		return e
+	key := request(op, x, width, 0).Mix(y.hash.Lo, y.hash.Hi)
+	slot := b.rewriteSlot(key)
+	if slot.request != key {
+		e := b.simplifyBinary(op, x, y)
+		if e == nil {
+			e = b.node(op, width, 0, x, y)
+		}
+		*slot = rewrite{key, e}
 	}
-	return b.node(op, width, 0, x, y)
+	return slot.result
 }
 
 // simplifyBinary, like the rules it calls, returns nil if no rule applies.

@@ -177,6 +177,8 @@ func (b *Builder) splitEquality(x *Expr, value uint64) *Expr {
 		return nil
 	case x.op == bv.Or && value == 0 && min(left.depth, right.depth) <= 4:
 		return b.And(b.EqConst(left, 0), b.EqConst(right, 0))
+	case x.op == bv.MinU && value == 0 && x.depth <= 8: // how vector code looks for a terminator
+		return b.Or(b.EqConst(left, 0), b.EqConst(right, 0))
 	case x.op == bv.Select && !right.values.Has(value):
 		return b.And(b.Not(left), b.EqConst(x.args[2], value))
 	case x.op == bv.Select && !x.args[2].values.Has(value):

@@ -102,6 +102,7 @@ func TestIdiomsSimplify(t *testing.T) {
 		"swap back":          {b.Unary(bv.ByteSwap, b.Unary(bv.ByteSwap, q)), q},
 		"tenth":              {by(bv.LShr, by(bv.MulHighU, q, 0xcccccccccccccccd), 3), by(bv.UDiv, q, 10)},
 		"last digit":         {b.Sub(n32, by(bv.Mul, tenth32, 10)), by(bv.URem, n32, 10)},
+		"either is zero":     {b.EqConst(b.Binary(bv.MinU, c, d), 0), b.Or(b.EqConst(c, 0), b.EqConst(d, 0))},
 		"first match": {
 			b.EqConst(b.Unary(bv.TrailingZeros, b.ZExt(b.Concat(lane(d), lane(c)), 32)), 1),
 			b.And(b.EqConst(d, 0), b.Not(b.EqConst(c, 0))),

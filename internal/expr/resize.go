@@ -48,10 +48,16 @@ func (b *Builder) Extract(x *Expr, low, width uint8) *Expr {
 	if mask := bv.Mask(width); (x.values.Zeros|x.values.Ones)>>low&mask == mask {
 		return b.Const(x.values.Ones>>low, width)
 	}
-	if e := b.simplifyExtract(x, low, width); e != nil {
-		return e
+	key := request(bv.Extract, x, width, low)
+	slot := b.rewriteSlot(key)
+	if slot.request != key {
+		e := b.simplifyExtract(x, low, width)
+		if e == nil {
+			e = b.node(bv.Extract, width, uint16(low), x)
+		}
+		*slot = rewrite{key, e}
 	}
-	return b.node(bv.Extract, width, uint16(low), x)
+	return slot.result
 }
 
 func (b *Builder) simplifyExtract(x *Expr, low, width uint8) *Expr {
@@ -81,7 +87,7 @@ func (b *Builder) simplifyExtract(x *Expr, low, width uint8) *Expr {
 			}
 		}
 	}
-	if !passesExtract(x.op, low) || !splitsCleanly(x, low, maxSplitDepth) {
+	if !passesExtract(x.op, low) || !splitsCleanly(x, low, width, maxSplitDepth) {
 		return nil
 	}
 	part := func(i int) *Expr { return b.Extract(x.args[i], low, width) }
@@ -114,12 +120,12 @@ const (
 )
 
 // splitsCleanly reports whether an Extract moved into e would soon vanish.
-func splitsCleanly(e *Expr, low uint8, depth int) bool {
+func splitsCleanly(e *Expr, low, width uint8, depth int) bool {
 	switch {
 	case e.isConst():
 		return true
 	case e.isExtension() || e.op == bv.Concat:
-		return e.depth <= maxSplitOperandDepth || e.isExtension() && low == 0 && e.args[0].Width() == 32
+		return e.depth <= maxSplitOperandDepth || e.isExtension() && low == 0 && e.args[0].Width() <= width
 	case depth == 0 || !passesExtract(e.op, low):
 		return false
 	}
@@ -128,7 +134,7 @@ func splitsCleanly(e *Expr, low uint8, depth int) bool {
 		operands = operands[1:]
 	}
 	for _, arg := range operands {
-		if !splitsCleanly(arg, low, depth-1) {
+		if !splitsCleanly(arg, low, width, depth-1) {
 			return false
 		}
 	}

@@ -33,7 +33,12 @@ func (s *Solver) startQuery() {
 }
 
 func (s *Solver) endQuery() {
-	s.stats.Time += time.Since(s.limits.started)
+	elapsed := time.Since(s.limits.started)
+	s.stats.Time += elapsed
+	if s.limits.expired {
+		// A SAT search counts no work as it goes. The run is not repeatable now anyway.
+		s.stats.Work = max(s.stats.Work, s.limits.startWork+uint64(elapsed/workUnit))
+	}
 	s.limits.timedWork += s.stats.Work - s.limits.startWork
 }
 

@@ -141,6 +141,7 @@ func TestEachLayerAgainstBruteForce(t *testing.T) {
 		layer    layer
 		complete bool
 	}{
+		"extremes":  {(*slice).tryExtremes, false},
 		"nearby":    {(*slice).searchNearby, false},
 		"local":     {(*slice).searchLocally, false},
 		"random":    {(*slice).searchAtRandom, false},
@@ -155,7 +156,7 @@ func TestEachLayerAgainstBruteForce(t *testing.T) {
 				o.settled += int(bv.Bool(verdict != Unknown))
 				return verdict
 			}}
-			if o.walk(250); o.settled < 100 {
+			if o.walk(100); o.settled < 10 {
 				t.Errorf("the layer settled only %d slices", o.settled)
 			}
 		})

@@ -43,7 +43,7 @@ func (c *slice) prettify(bytes []byte) {
 // beautify makes eligible variables of a solution printable, one at a time.
 func (c *slice) beautify(eligible func(variable int) bool) {
 	const spread = 12 // try values from all over the domain, not just its letters
-	exhausted := c.effort(20_000, 100)
+	exhausted := c.effort(200)
 	for variable, value := range c.bytes {
 		if isPrintable(value) || !eligible(variable) {
 			continue

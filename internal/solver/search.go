@@ -21,7 +21,7 @@ func (c *slice) searchNearby() Verdict {
 	if !c.prepare() {
 		return Unsat
 	}
-	d := descent{c, c.start, false, c.effort(20_000, 1500)}
+	d := descent{c, c.start, false, c.effort(3500)}
 	return d.descend()
 }
 
@@ -40,7 +40,7 @@ func (c *slice) searchAtRandom() Verdict {
 			}
 			wanted[variable] = domain.nth(c.solver.random.IntN(domain.Len()))
 		}
-		d := descent{c, wanted, restart%2 == 1, c.effort(20_000, 700)}
+		d := descent{c, wanted, restart%2 == 1, c.effort(1500)}
 		if verdict := d.descend(); verdict != Unknown {
 			return verdict
 		}
@@ -132,7 +132,7 @@ func (c *slice) searchLocally() Verdict {
 		return Unsat
 	}
 	c.approach(c.start)
-	for exhausted := c.effort(20_000, 3000); !exhausted(); {
+	for exhausted := c.effort(4000); !exhausted(); {
 		root := c.violated()
 		if root < 0 {
 			return Sat

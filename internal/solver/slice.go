@@ -56,7 +56,8 @@ func (c *slice) spend(work int) { c.solver.stats.Work += uint64(work) }
 
 // effort returns a test for whether a heuristic has used up its share of work.
 // The share grows with the slice, as the cost of bit-blasting it does.
-func (c *slice) effort(base, perStep int) (exhausted func() bool) {
+func (c *slice) effort(perStep int) (exhausted func() bool) {
+	const base = 30_000
 	s := c.solver
 	limit := s.stats.Work + uint64(base+perStep*len(c.steps))
 	return func() bool { return s.stats.Work > limit || s.expired() }
@@ -134,6 +135,21 @@ func (c *slice) tryEarlier() Verdict {
 			c.bytes[variable] = c.domains[variable].pick(w.Byte(id))
 		}
 		if c.holds() {
+			return Sat
+		}
+	}
+	return Unknown
+}
+
+// tryExtremes sets all bytes high, then all low, which settles most checks of a
+// number's range and overflow.
+func (c *slice) tryExtremes() Verdict {
+	for _, high := range [...]int{1, 0} {
+		for variable, domain := range c.domains {
+			best := domain.best()
+			c.bytes[variable] = best.nth(high * (best.Len() - 1))
+		}
+		if c.spend(len(c.bytes) * cheapWork); c.holds() {
 			return Sat
 		}
 	}

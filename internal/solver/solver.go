@@ -35,13 +35,14 @@ type Stats struct {
 // The cost of each kind of work.
 const (
 	workUnit     = 3 * time.Nanosecond
-	stepWork     = 2   // one operator on concrete values
-	cheapWork    = 10  // a few look-ups
-	compileWork  = 15  // one operator laid out in a program
-	transferWork = 15  // one operator on sets
-	assumeWork   = 40  // a new path
-	recordWork   = 100 // a new entry in a path's trie
+	stepWork     = 3   // one operator on concrete values
+	cheapWork    = 20  // a few look-ups
+	compileWork  = 30  // one operator laid out in a program
+	transferWork = 40  // one operator on sets
+	assumeWork   = 60  // a new path
+	recordWork   = 250 // a new entry in a path's trie
 	tableWork    = 300 // a new table
+	queryWork    = 400 // the fixed cost of a query on several bytes
 	gateWork     = 400 // one gate, built and searched
 )
 
@@ -86,6 +87,7 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).tryNearest,
 			(*slice).tryCached,
 			(*slice).tryEarlier,
+			(*slice).tryExtremes,
 			(*slice).searchNearby,
 			(*slice).searchLocally,
 			(*slice).enumerate,
@@ -129,6 +131,7 @@ func (s *Solver) Solve(p *Path, w expr.Witness, cond *expr.Expr) (expr.Witness, 
 	}
 	s.startQuery()
 	defer s.endQuery()
+	s.stats.Work += queryWork
 	if s.evaluator.Eval(cond, w) == 1 {
 		return w, Sat
 	}

@@ -39,8 +39,8 @@ func randomOperation(g *exprtest.Generator) (o approx.Operation, args []approx.S
 	case o.Op.IsUnary():
 		return o, args[:1], bv.Unary(o.Op, width, x)
 	case o.Op == bv.Select:
-		clear := g.Uint64N(2)
-		return o, append([]approx.Set{approx.Exact(1-clear, 1)}, args...), args[clear].Start
+		unset := g.Uint64N(2)
+		return o, append([]approx.Set{approx.Exact(1-unset, 1)}, args...), args[unset].Start
 	case o.Op == bv.ZExt && other < width:
 		return o, []approx.Set{part}, part.Start
 	case o.Op == bv.SExt && other < width:
