@@ -1,0 +1,204 @@
+package linux
+
+import (
+	"cmp"
+	"math"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
+)
+
+const linkFlags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH
+
+// create makes a file at the descriptor and path that start at argument i.
+func (c *call) create(i int, mode uint32, link string) (uint64, error) {
+	at, err := c.locate(i, toCreate)
+	if err == nil {
+		_, err = c.fs.Create(at, mode, link)
+	}
+	return 0, err
+}
+
+func (c *call) mkdirat() (uint64, error) {
+	return c.create(0, unix.S_IFDIR|c.permissions(2)&^(unix.S_ISUID|unix.S_ISGID), "")
+}
+
+func (c *call) mknodat() (uint64, error) {
+	switch kind := cmp.Or(uint32(c.int(2))&unix.S_IFMT, unix.S_IFREG); kind {
+	case unix.S_IFREG, unix.S_IFIFO, unix.S_IFSOCK, unix.S_IFCHR, unix.S_IFBLK:
+		return c.create(0, kind|c.permissions(2), "")
+	case unix.S_IFDIR:
+		return 0, syscall.EPERM
+	}
+	return 0, syscall.EINVAL
+}
+
+func (c *call) symlinkat() (uint64, error) {
+	link, err := c.text(0)
+	switch {
+	case err != nil:
+		return 0, err
+	case link == "":
+		return 0, syscall.ENOENT
+	}
+	return c.create(1, unix.S_IFLNK|0o777, link)
+}
+
+func (c *call) linkat() (uint64, error) {
+	flags := c.int(4)
+	if flags&^(unix.AT_SYMLINK_FOLLOW|unix.AT_EMPTY_PATH) != 0 {
+		return 0, syscall.EINVAL
+	}
+	if flags&unix.AT_SYMLINK_FOLLOW == 0 {
+		flags |= unix.AT_SYMLINK_NOFOLLOW
+	}
+	n, err := c.find(0, flags)
+	if err != nil {
+		return 0, err
+	}
+	at, err := c.locate(2, toCreate)
+	if err != nil {
+		return 0, err
+	}
+	return 0, c.fs.Link(n, at)
+}
+
+func (c *call) unlinkat() (uint64, error) {
+	flags := c.int(2)
+	if flags&^unix.AT_REMOVEDIR != 0 {
+		return 0, syscall.EINVAL
+	}
+	at, err := c.locate(0, toFind)
+	if err != nil {
+		return 0, err
+	}
+	return 0, c.fs.Remove(at, flags != 0)
+}
+
+func (c *call) renameat() (uint64, error) {
+	flags := c.int(4)
+	switch flags {
+	case 0, unix.RENAME_NOREPLACE:
+	case unix.RENAME_EXCHANGE:
+		return 0, unsupported("RENAME_EXCHANGE")
+	default:
+		return 0, syscall.EINVAL
+	}
+	from, err := c.locate(0, toFind)
+	if err != nil {
+		return 0, err
+	}
+	to, err := c.locate(2, purpose(from.Node != nil))
+	if err != nil {
+		return 0, err
+	}
+	return 0, c.fs.Rename(from, to, flags == 0)
+}
+
+func (c *call) fchmodat() (uint64, error) {
+	n, err := c.findUnder(c.int(3), linkFlags)
+	switch {
+	case err != nil:
+		return 0, err
+	case n.Link() != "":
+		return 0, syscall.EOPNOTSUPP
+	}
+	return 0, c.fs.Chmod(n, uint32(c.enumerate(c.narrow(c.args[2], 12), maxValues, "mode")))
+}
+
+func (c *call) fchownat() (uint64, error) {
+	n, err := c.findUnder(c.int(4), linkFlags)
+	if err != nil {
+		return 0, err
+	}
+	return 0, c.fs.Chown(n, c.identifier(2, world.UID), c.identifier(3, world.GID))
+}
+
+// identifier returns an argument that names a user or group: -1, the guest's own, or
+// OverflowID for all the others, which do not exist for it.
+func (c *call) identifier(i, own int) int {
+	switch id := c.narrow(c.args[i], 32); {
+	case c.equals(id, math.MaxUint32):
+		return -1
+	case c.equals(id, uint64(own)):
+		return own
+	}
+	return world.OverflowID
+}
+
+func (c *call) truncate() (uint64, error) {
+	if c.isNegative(c.args[2]) {
+		return 0, syscall.EINVAL
+	}
+	n, err := c.find(0, 0)
+	switch {
+	case err != nil:
+		return 0, err
+	case n.IsDir():
+		return 0, syscall.EISDIR
+	case !n.IsRegular():
+		return 0, syscall.EINVAL
+	}
+	if err := c.fs.Check(n, vfs.Write); err != nil {
+		return 0, err
+	}
+	return 0, c.resize(n, 2)
+}
+
+func (c *call) ftruncate(f *openFile) (uint64, error) {
+	if c.isNegative(c.args[1]) || f.driver != (stored{}) || !f.canWrite() {
+		return 0, syscall.EINVAL
+	}
+	return 0, c.resize(f.node, 1)
+}
+
+// resize gives a file the length in argument i.
+func (c *call) resize(n *vfs.Node, i int) error {
+	limit := uint64(max(c.maxFileSize(), c.fs.Length(n)))
+	size := c.length(c.args[i], limit+1)
+	if size > limit {
+		return c.fileTooLarge()
+	}
+	return c.fs.Resize(n, int64(size))
+}
+
+func (c *call) utimensat() (uint64, error) {
+	flags, addr := c.int(3), c.word(2)
+	if c.word(1) == 0 {
+		flags |= unix.AT_EMPTY_PATH
+	}
+	n, err := c.findUnder(flags, linkFlags)
+	if err != nil {
+		return 0, err
+	}
+	given := [2]unix.Timespec{{Nsec: unix.UTIME_NOW}, {Nsec: unix.UTIME_NOW}}
+	if addr != 0 {
+		if given, err = load[[2]unix.Timespec](c, addr); err != nil {
+			return 0, err
+		}
+	}
+	old := c.fs.Stat(n)
+	times := [2]int64{old.Accessed, old.Modified}
+	for i, t := range given {
+		switch {
+		case t.Nsec == unix.UTIME_NOW:
+			times[i] = c.fs.Now
+		case t.Nsec == unix.UTIME_OMIT:
+		case t.Nsec < 0 || t.Nsec >= int64(time.Second):
+			return 0, syscall.EINVAL
+		default:
+			times[i] = t.Nano()
+		}
+	}
+	return 0, c.fs.SetTimes(n, times[0], times[1])
+}
+
+func (c *call) umask() (uint64, error) {
+	old := c.process.umask
+	c.process.umask = uint32(c.enumerate(c.narrow(c.args[0], 9), maxValues, "mode"))
+	return uint64(old), nil
+}

@@ -1,0 +1,348 @@
+package linux
+
+import (
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/vfs"
+)
+
+// largeFile is O_LARGEFILE, which Linux sets on every file that is opened by name.
+const largeFile = 0x8000
+
+// An openFile is an open file description, which descriptors share. It is immutable.
+type openFile struct {
+	slot       int // in Kernel.open
+	references int
+	node       *vfs.Node
+	driver     driver
+	flags      int
+	offset     int64
+}
+
+type descriptor struct {
+	slot        int32
+	isOpen      bool
+	closeOnExec bool
+}
+
+func (f *openFile) canRead() bool {
+	return f.flags&unix.O_ACCMODE == unix.O_RDONLY || f.flags&unix.O_ACCMODE == unix.O_RDWR
+}
+
+func (f *openFile) canWrite() bool {
+	return f.flags&unix.O_ACCMODE == unix.O_WRONLY || f.flags&unix.O_ACCMODE == unix.O_RDWR
+}
+
+// replaced returns a copy of a table with one element set, lengthened if need be.
+func replaced[T any](table []T, index int, value T) []T {
+	copied := make([]T, max(len(table), index+1))
+	copy(copied, table)
+	copied[index] = value
+	return copied
+}
+
+// change replaces an open file description by a copy, which the caller changes at once.
+func (k *Kernel) change(f *openFile) *openFile {
+	copied := *k.open[f.slot]
+	k.open = replaced(k.open, f.slot, &copied)
+	return &copied
+}
+
+// fileOf returns what a descriptor refers to, or nil.
+func (k *Kernel) fileOf(fd int) *openFile {
+	if table := k.process.descriptors; fd >= 0 && fd < len(table) && table[fd].isOpen {
+		return k.open[table[fd].slot]
+	}
+	return nil
+}
+
+func (k *Kernel) nodeOf(fd int) *vfs.Node {
+	if f := k.fileOf(fd); f != nil {
+		return f.node
+	}
+	return nil
+}
+
+// fd returns an argument that must be an open descriptor. The numbers beyond the table share a path.
+func (c *call) fd(i int) (int, error) {
+	if !c.below(c.narrow(c.args[i], 32), uint64(len(c.process.descriptors))) {
+		return 0, syscall.EBADF
+	}
+	fd := c.int(i)
+	if c.fileOf(fd) == nil {
+		return 0, syscall.EBADF
+	}
+	return fd, nil
+}
+
+// anyFile returns the file of a descriptor argument, even if it was opened with O_PATH.
+func (c *call) anyFile(i int) (*openFile, error) {
+	fd, err := c.fd(i)
+	if err != nil {
+		return nil, err
+	}
+	return c.fileOf(fd), nil
+}
+
+// file returns the file of a descriptor argument.
+func (c *call) file(i int) (*openFile, error) {
+	f, err := c.anyFile(i)
+	if err == nil && f.flags&unix.O_PATH != 0 {
+		return nil, syscall.EBADF
+	}
+	return f, err
+}
+
+// onFile makes a handler of a function of the file in the first argument.
+func onFile(run func(c *call, f *openFile) (uint64, error)) handler {
+	return func(c *call) (uint64, error) {
+		f, err := c.file(0)
+		if err != nil {
+			return 0, err
+		}
+		return run(c, f)
+	}
+}
+
+func (k *Kernel) maxDescriptors() uint64 { return k.process.limits[unix.RLIMIT_NOFILE].Cur }
+
+func (k *Kernel) freeDescriptor(lowest int) (int, error) {
+	for fd := lowest; uint64(fd) < k.maxDescriptors(); fd++ {
+		if k.fileOf(fd) == nil {
+			return fd, nil
+		}
+	}
+	return 0, syscall.EMFILE
+}
+
+// install gives a free descriptor a new description. O_CLOEXEC may be among its flags.
+func (k *Kernel) install(fd int, f openFile) {
+	if f.slot = slices.Index(k.open, nil); f.slot < 0 {
+		f.slot = len(k.open)
+	}
+	d := descriptor{slot: int32(f.slot), isOpen: true, closeOnExec: f.flags&unix.O_CLOEXEC != 0}
+	f.references, f.flags = 1, f.flags&^unix.O_CLOEXEC
+	k.open = replaced(k.open, f.slot, &f)
+	k.process.descriptors = replaced(k.process.descriptors, fd, d)
+}
+
+// duplicate makes fd refer to f, in place of whatever it did.
+func (k *Kernel) duplicate(f *openFile, fd int, closeOnExec bool) {
+	k.change(f).references++
+	k.release(fd)
+	k.process.descriptors = replaced(k.process.descriptors, fd, descriptor{int32(f.slot), true, closeOnExec})
+}
+
+func (k *Kernel) release(fd int) {
+	switch f := k.fileOf(fd); {
+	case f == nil:
+		return
+	case f.references == 1:
+		k.open = replaced(k.open, f.slot, nil)
+	default:
+		k.change(f).references--
+	}
+	k.process.descriptors = replaced(k.process.descriptors, fd, descriptor{})
+}
+
+func (k *Kernel) setCloseOnExec(fd int, set bool) {
+	d := k.process.descriptors[fd]
+	d.closeOnExec = set
+	k.process.descriptors = replaced(k.process.descriptors, fd, d)
+}
+
+func (c *call) close() (uint64, error) {
+	fd, err := c.fd(0)
+	if err == nil {
+		c.release(fd)
+	}
+	return 0, err
+}
+
+func (c *call) closeRange() (uint64, error) {
+	first, last, flags := int(uint32(c.int(0))), int(uint32(c.int(1))), c.int(2)
+	if first > last || flags&^(unix.CLOSE_RANGE_CLOEXEC|unix.CLOSE_RANGE_UNSHARE) != 0 {
+		return 0, syscall.EINVAL
+	}
+	for fd := first; fd <= min(last, len(c.process.descriptors)-1); fd++ {
+		if flags&unix.CLOSE_RANGE_CLOEXEC != 0 {
+			c.setCloseOnExec(fd, true)
+		} else {
+			c.release(fd)
+		}
+	}
+	return 0, nil
+}
+
+func (c *call) dup() (uint64, error) {
+	f, err := c.anyFile(0)
+	if err != nil {
+		return 0, err
+	}
+	return c.duplicateFrom(f, 0, false)
+}
+
+func (c *call) duplicateFrom(f *openFile, lowest int, closeOnExec bool) (uint64, error) {
+	fd, err := c.freeDescriptor(lowest)
+	if err == nil {
+		c.duplicate(f, fd, closeOnExec)
+	}
+	return uint64(fd), err
+}
+
+func (c *call) dup2() (uint64, error) { return c.duplicateTo(0, nil) }
+
+func (c *call) dup3() (uint64, error) { return c.duplicateTo(c.int(2), syscall.EINVAL) }
+
+func (c *call) duplicateTo(flags int, ifSame error) (uint64, error) {
+	if flags&^unix.O_CLOEXEC != 0 {
+		return 0, syscall.EINVAL
+	}
+	old, err := c.fd(0)
+	if err != nil || !c.below(c.narrow(c.args[1], 32), c.maxDescriptors()) {
+		return 0, syscall.EBADF
+	}
+	fd := c.int(1)
+	if fd == old {
+		return uint64(fd), ifSame
+	}
+	c.duplicate(c.fileOf(old), fd, flags != 0)
+	return uint64(fd), nil
+}
+
+func (c *call) fcntl() (uint64, error) {
+	fd, err := c.fd(0)
+	if err != nil {
+		return 0, err
+	}
+	switch f, command := c.fileOf(fd), c.int(1); command {
+	case unix.F_DUPFD, unix.F_DUPFD_CLOEXEC:
+		if !c.below(c.narrow(c.args[2], 32), c.maxDescriptors()) {
+			return 0, syscall.EINVAL
+		}
+		return c.duplicateFrom(f, c.int(2), command == unix.F_DUPFD_CLOEXEC)
+	case unix.F_GETFD:
+		if c.process.descriptors[fd].closeOnExec {
+			return unix.FD_CLOEXEC, nil
+		}
+	case unix.F_SETFD:
+		c.setCloseOnExec(fd, c.int(2)&unix.FD_CLOEXEC != 0)
+	case unix.F_GETFL:
+		return uint64(f.flags), nil
+	default:
+		if f.flags&unix.O_PATH != 0 {
+			return 0, syscall.EBADF
+		}
+		return c.controlFile(f, command)
+	}
+	return 0, nil
+}
+
+func (c *call) controlFile(f *openFile, command int) (uint64, error) {
+	switch command {
+	case unix.F_SETFL:
+		const changeable = unix.O_APPEND | unix.O_NONBLOCK | unix.O_DIRECT | unix.O_NOATIME
+		flags := f.flags&^changeable | c.int(2)&changeable
+		c.change(f).flags = flags
+		return 0, nil
+	case unix.F_GETLK:
+		return 0, store(c, c.word(2), int16(unix.F_UNLCK))
+	case unix.F_SETLK, unix.F_SETLKW:
+		kind, err := load[int16](c, c.word(2))
+		if err == nil && (kind == unix.F_RDLCK && !f.canRead() || kind == unix.F_WRLCK && !f.canWrite()) {
+			err = syscall.EBADF
+		}
+		return 0, err
+	case unix.F_GETPIPE_SZ:
+		if f.node.Type() != unix.S_IFIFO {
+			return 0, syscall.EBADF
+		}
+		return pipeSize, nil
+	}
+	return 0, unsupported("command " + strconv.Itoa(command))
+}
+
+func (c *call) ioctl(f *openFile) (uint64, error) {
+	const bytesToRead, setNonBlocking, clearCloseOnExec, setCloseOnExec = 0x541b, 0x5421, 0x5450, 0x5451
+	switch request := uint32(c.int(1)); request {
+	case setCloseOnExec, clearCloseOnExec:
+		c.setCloseOnExec(c.int(0), request == setCloseOnExec)
+		return 0, nil
+	case setNonBlocking:
+		on, err := load[int32](c, c.word(2))
+		if err == nil && on != 0 {
+			c.change(f).flags |= unix.O_NONBLOCK
+		} else if err == nil {
+			c.change(f).flags &^= unix.O_NONBLOCK
+		}
+		return 0, err
+	case unix.FICLONE, unix.FICLONERANGE:
+		return 0, syscall.EOPNOTSUPP
+	case bytesToRead:
+		if left, known := f.driver.remaining(c.Kernel, f, f.offset); known {
+			return 0, store(c, c.word(2), int32(left))
+		}
+		fallthrough
+	default:
+		if terminal, ok := f.driver.(controllable); ok {
+			return 0, terminal.control(c, request)
+		}
+		return 0, syscall.ENOTTY
+	}
+}
+
+// poll finds every open file ready: none of them can make its reader or writer wait.
+func (c *call) poll() (uint64, error) {
+	addr, timeout := c.word(0), c.int(2)
+	count := c.length(c.narrow(c.args[1], 32), c.maxDescriptors()+1)
+	if count > c.maxDescriptors() {
+		return 0, syscall.EINVAL
+	}
+	var ready uint64
+	for i := range count {
+		request, err := load[unix.PollFd](c, addr+8*i)
+		if err != nil {
+			return 0, err
+		}
+		if request.Revents = c.readiness(request); request.Revents != 0 {
+			ready++
+		}
+		if err := store(c, addr+8*i, request); err != nil {
+			return 0, err
+		}
+	}
+	switch {
+	case ready > 0:
+	case timeout < 0:
+		c.sleep(c.m, forever)
+	default:
+		c.sleep(c.m, int64(timeout)*int64(time.Millisecond))
+	}
+	return ready, nil
+}
+
+func (k *Kernel) readiness(request unix.PollFd) int16 {
+	switch f := k.fileOf(int(request.Fd)); {
+	case request.Fd < 0:
+		return 0
+	case f == nil || f.flags&unix.O_PATH != 0:
+		return unix.POLLNVAL
+	case f.node.Type() != unix.S_IFIFO:
+		return request.Events & (unix.POLLIN | unix.POLLOUT)
+	case f.canWrite():
+		return request.Events & unix.POLLOUT
+	default:
+		switch left, known := f.driver.remaining(k, f, f.offset); {
+		case !known:
+			return request.Events & unix.POLLIN
+		case left > 0:
+			return request.Events&unix.POLLIN | unix.POLLHUP
+		}
+		return unix.POLLHUP
+	}
+}

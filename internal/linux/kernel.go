@@ -1,0 +1,163 @@
+// Package linux models the kernel for a machine: it loads the program, and
+// answers its system calls and faults. docs/syscalls.md lists the calls.
+package linux
+
+import (
+	"syscall"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Options adjust a Kernel. Its clones share them, so several workers may call the functions at once.
+type Options struct {
+	// EagerBinding makes the dynamic loader bind every symbol when it loads a module.
+	EagerBinding bool
+	// Console, if set, takes the place of the shape's streams and working directory.
+	Console *Console
+	// OnOutput is called after standard output or error (fd 1 or 2) has grown from
+	// length before. The call has had its effect by then, so OnOutput must not fork.
+	OnOutput func(m *machine.Machine, fd int, before int)
+	// OnSymbolicRead is called when a read or a mapping hands the guest symbolic bytes.
+	OnSymbolicRead func()
+}
+
+// setup is the part of a Kernel that never changes.
+type setup struct {
+	Options
+	host  *Host
+	shape *symin.Shape
+	base  *vfs.Base
+	epoch int64 // the time of day at the start, in nanoseconds
+}
+
+// A Kernel is one path's operating system. Whatever it points to is immutable, and
+// is replaced to change it, so that a copy of the value is a clone.
+type Kernel struct {
+	*setup
+	fs      vfs.FS
+	open    []*openFile // the open file descriptions; nil where there is none
+	output  [2]*chunk
+	elapsed int64  // on the virtual clock, in nanoseconds
+	draws   uint64 // of random bytes
+	process process
+}
+
+type process struct {
+	descriptors []descriptor
+	workDir     *vfs.Node
+	umask       uint32
+	limits      *limits
+	heap        struct{ start, end uint64 }
+	actions     *signalActions
+	alarm       int64 // when SIGALRM is due, if not zero
+	thread      thread
+}
+
+type thread struct {
+	name             string
+	blocked, pending signalSet
+	signalStack      *signalStack
+	clearTID         uint64
+	robustList       uint64
+	rseq             uint64
+}
+
+// New returns a kernel that is ready to start the host's program on an input of the given shape.
+func New(host *Host, shape *symin.Shape, opts Options) *Kernel {
+	s := &setup{Options: opts, host: host, shape: shape, base: host.base, epoch: virtualEpoch}
+	if opts.Console != nil {
+		s.base, s.epoch = opts.Console.attach(host.base)
+	}
+	return &Kernel{setup: s, fs: vfs.New(s.base)}
+}
+
+// Clone implements machine.OS.
+func (k *Kernel) Clone() machine.OS {
+	copied := *k
+	return &copied
+}
+
+// Start implements machine.OS.
+func (k *Kernel) Start(m *machine.Machine) {
+	argv := k.shape.Arguments(m.Exprs(), m.Branch)
+
+	k.process = process{umask: world.Umask, limits: initialLimits()}
+	k.fs.Now = world.FileTime().UnixNano()
+	if err := k.createFiles(m.Exprs()); err != nil {
+		m.Abandon("cannot set up the working directory: " + err.Error())
+		return
+	}
+	k.openStreams(m.Exprs())
+	k.exec(m, argv)
+}
+
+func (k *Kernel) startDir() (*vfs.Node, error) {
+	if k.Console != nil && k.Console.WorkDir != "" {
+		return k.fs.Reach(k.Console.realWorkDir())
+	}
+	return k.fs.Reach(world.WorkDir)
+}
+
+func (k *Kernel) createFiles(b *expr.Builder) (err error) {
+	if k.process.workDir, err = k.startDir(); err != nil {
+		return err
+	}
+	for _, f := range k.shape.Files(b) {
+		if err := k.fs.Populate(k.process.workDir, f.Path, f.Mode, f.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stream returns all that has been written to standard output (1) or error (2).
+func (k *Kernel) Stream(fd int) memory.Bytes { return k.StreamFrom(fd, 0) }
+
+// StreamFrom is like Stream, without the bytes before start. It takes no time over those.
+func (k *Kernel) StreamFrom(fd, start int) memory.Bytes { return k.output[fd-1].from(start) }
+
+// Result returns what a path that has ended does on the input that a witness stands for.
+// It lists no files of a Console's working directory.
+func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
+	result := world.Result{Stdout: k.Stream(1).Eval(ev, w), Stderr: k.Stream(2).Eval(ev, w), Files: k.files(ev, w)}
+	switch end.Kind {
+	case machine.Exited:
+		status := end.Status.Bits
+		if end.Status.Sym != nil {
+			status = ev.Eval(end.Status.Sym, w)
+		}
+		result.Outcome = world.Outcome{Kind: world.Exited, Status: int(uint8(status))}
+	case machine.Killed:
+		result.Outcome = world.Outcome{Kind: world.Signalled, Signal: world.SignalName(end.Signal)}
+	default:
+		result.Outcome = world.Outcome{Kind: world.TimedOut}
+	}
+	return result
+}
+
+func (k *Kernel) files(ev *expr.Evaluator, w expr.Witness) []world.File {
+	dir, err := k.fs.Reach(world.WorkDir)
+	if err != nil {
+		return nil
+	}
+	var files []world.File
+	k.fs.Walk(dir, "", func(name string, n *vfs.Node) {
+		attributes := k.fs.Stat(n)
+		f := world.File{Path: name, Mode: attributes.Mode}
+		switch n.Type() {
+		case syscall.S_IFLNK:
+			f.Data = []byte(n.Link())
+		case syscall.S_IFREG:
+			data, _ := k.fs.ReadAt(n, 0, attributes.Size) // a file in memory cannot fail
+			f.Data = data.Eval(ev, w)
+		}
+		files = append(files, f)
+	})
+	world.SortFiles(files)
+	return files
+}

@@ -1,0 +1,304 @@
+package linux
+
+import (
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+)
+
+const allRights = memory.Read | memory.Write | memory.Execute
+
+// findRoom returns the highest free range below the libraries' ceiling.
+func findRoom(mem *memory.MMU, size, align uint64) (uint64, bool) {
+	return findRoomBelow(mem, mmapTop, size, align)
+}
+
+func findRoomBelow(mem *memory.MMU, top, size, align uint64) (uint64, bool) {
+	for _, r := range slices.Backward(mem.Regions()) {
+		if top >= size && r.End <= (top-size)&^(align-1) {
+			break
+		}
+		top = min(top, r.Start)
+	}
+	start := (top - size) &^ (align - 1)
+	return start, top >= size && start >= lowestAddress
+}
+
+// addressRoom returns how much more the process may map, once the range from start to end is gone.
+func (c *call) addressRoom(start, end uint64) uint64 {
+	const initialStack = 132 << 10 // Linux counts a stack as it grows
+	used := uint64(initialStack)
+	for _, r := range c.mem.Regions() {
+		if r.Start < stackBottom {
+			used += r.End - r.Start - (max(min(r.End, end), start) - min(max(r.Start, start), end))
+		}
+	}
+	limit := c.process.limits[unix.RLIMIT_AS].Cur
+	return limit - min(limit, used)
+}
+
+// pages rounds a size or address up to whole pages, unless it is above limit. The values
+// that round alike share a path.
+func (c *call) pages(v memory.Value, limit uint64) (uint64, bool) {
+	if !c.below(v, limit+1) {
+		return 0, false
+	}
+	if v.Sym == nil {
+		return pageCeil(v.Bits), true
+	}
+	const within = memory.PageSize - 1
+	b := c.m.Exprs()
+	rounded := b.And(b.Add(v.Sym, b.Const(within, 64)), b.Const(^uint64(within), 64))
+	return c.enumerate(memory.ValueOf(rounded), maxValues, "length"), true
+}
+
+// pageRange returns the range that the first two arguments give. It fails with beyond if that leaves the address space.
+func (c *call) pageRange(beyond error) (start, end uint64, err error) {
+	if start = c.word(0); start != pageFloor(start) {
+		return 0, 0, syscall.EINVAL
+	}
+	size, ok := c.pages(c.args[1], stackTop-min(start, stackTop))
+	if !ok {
+		return 0, 0, beyond
+	}
+	return start, start + size, nil
+}
+
+func (c *call) isMapped(start, end uint64) bool {
+	for start < end {
+		r := c.mem.RegionAt(start)
+		if r == nil {
+			return false
+		}
+		start = r.End
+	}
+	return true
+}
+
+func (c *call) brk() (uint64, error) {
+	heap := &c.process.heap
+	oldTop := pageCeil(heap.end)
+	if c.below(c.args[0], heap.start) || !c.below(c.args[0], oldTop+c.addressRoom(0, 0)+1) {
+		return heap.end, nil
+	}
+	end := c.word(0)
+	switch top := pageCeil(end); {
+	case top < oldTop:
+		c.mem.Unmap(top, oldTop)
+	case top == oldTop:
+	case c.mem.IsFree(oldTop, top+memory.PageSize):
+		c.mem.Map(memory.Region{Start: oldTop, End: top, Perm: readWrite, Name: "[heap]"})
+	default:
+		return heap.end, nil
+	}
+	heap.end = end
+	return end, nil
+}
+
+func (c *call) mmap() (uint64, error) {
+	hint, perm, flags, offset := c.word(0), memory.Perm(c.int(2))&allRights, c.int(3), c.word(5)
+	var f *openFile
+	var err error
+	if offset != pageFloor(offset) {
+		return 0, syscall.EINVAL
+	}
+	if flags&unix.MAP_ANONYMOUS == 0 {
+		if f, err = c.file(4); err != nil {
+			return 0, err
+		}
+	}
+	if sharing := flags & unix.MAP_TYPE; c.equals(c.args[1], 0) || sharing == 0 || sharing > unix.MAP_SHARED_VALIDATE {
+		return 0, syscall.EINVAL
+	}
+	size, ok := c.pages(c.args[1], c.process.limits[unix.RLIMIT_AS].Cur)
+	if !ok || flags&unix.MAP_HUGETLB != 0 {
+		return 0, syscall.ENOMEM
+	}
+	start, err := c.place(hint, size, flags)
+	if err != nil {
+		return 0, err
+	}
+	r := memory.Region{Start: start, End: start + size, Perm: perm}
+	if f != nil {
+		return start, c.mapFile(r, f, offset, flags&unix.MAP_SHARED != 0)
+	}
+	c.mem.Map(r)
+	return start, nil
+}
+
+// place returns where a new mapping goes.
+func (c *call) place(hint, size uint64, flags int) (uint64, error) {
+	start, found := pageFloor(hint), true
+	isFixed := flags&(unix.MAP_FIXED|unix.MAP_FIXED_NOREPLACE) != 0
+	fits := start <= stackTop-size
+	switch {
+	case isFixed && !fits:
+		return 0, syscall.ENOMEM
+	case isFixed && start != hint:
+		return 0, syscall.EINVAL
+	case isFixed && start < lowestAddress:
+		return 0, syscall.EPERM
+	case flags&unix.MAP_FIXED_NOREPLACE != 0 && !c.mem.IsFree(start, start+size):
+		return 0, syscall.EEXIST
+	case isFixed, start >= lowestAddress && fits && c.mem.IsFree(start, start+size):
+	case flags&unix.MAP_32BIT != 0:
+		start, found = findRoomBelow(c.mem, 1<<31, size, memory.PageSize)
+	default:
+		start, found = findRoom(c.mem, size, memory.PageSize)
+	}
+	if !found || size > c.addressRoom(start, start+size) {
+		return 0, syscall.ENOMEM
+	}
+	return start, nil
+}
+
+func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared bool) (err error) {
+	writesBack := isShared && r.Perm&memory.Write != 0
+	switch {
+	case offset+(r.End-r.Start) >= 1<<63 || offset >= 1<<63:
+		return syscall.EOVERFLOW
+	case !f.canRead() || writesBack && !f.canWrite():
+		return syscall.EACCES
+	case f.driver == zeroDevice:
+		c.mem.Map(r)
+		return nil
+	case f.driver != (stored{}):
+		return syscall.ENODEV
+	case writesBack:
+		return unsupported("a shared mapping that writes to a file")
+	}
+	if r.File, err = c.fs.HostFile(f.node); err != nil {
+		return err
+	}
+	if r.File != nil {
+		r.Offset = offset
+		c.mem.Map(r)
+		c.bindLibrary(r)
+		return nil
+	}
+	data, err := c.fs.ReadAt(f.node, int64(offset), int64(r.End-r.Start))
+	if err != nil {
+		return err
+	}
+	c.mem.Map(memory.Region{Start: r.Start, End: r.End, Perm: readWrite})
+	c.mem.Write(r.Start, data)
+	c.mem.Protect(r.Start, r.End, r.Perm)
+	c.noteRead(data)
+	c.chargeCopy(data.Len())
+	return nil
+}
+
+// bindLibrary asks for eager binding if the loader has just mapped a dynamic section.
+func (c *call) bindLibrary(r memory.Region) {
+	if !c.EagerBinding || r.Perm&memory.Write == 0 || c.host.interpreter == nil {
+		return
+	}
+	if caller := c.mem.RegionAt(c.m.PC()); caller == nil || caller.File != c.host.interpreter.backing {
+		return
+	}
+	img, err := c.host.parse(r.File)
+	if err != nil {
+		return
+	}
+	if at, ok := img.FileOffset(img.DynamicAddr); ok && at >= r.Offset && at+img.DynamicSize <= r.Offset+r.End-r.Start {
+		img.bindEagerly(c.mem, r.Start+at-r.Offset)
+	}
+}
+
+func (c *call) munmap() (uint64, error) {
+	start, end, err := c.pageRange(syscall.EINVAL)
+	if err != nil || start == end {
+		return 0, syscall.EINVAL
+	}
+	c.mem.Unmap(start, end)
+	return 0, nil
+}
+
+func (c *call) mprotect() (uint64, error) {
+	rights := c.int(2)
+	start, end, err := c.pageRange(syscall.ENOMEM)
+	switch {
+	case err != nil || start == end:
+		return 0, err
+	case rights&^(int(allRights)|unix.PROT_GROWSDOWN) != 0:
+		return 0, syscall.EINVAL
+	case !c.isMapped(start, end):
+		return 0, syscall.ENOMEM
+	case rights&unix.PROT_GROWSDOWN != 0:
+		start = c.mem.RegionAt(start).Start
+	}
+	c.mem.Protect(start, end, memory.Perm(rights)&allRights)
+	return 0, nil
+}
+
+func (c *call) madvise() (uint64, error) {
+	advice := c.int(2)
+	start, end, err := c.pageRange(syscall.EINVAL)
+	switch {
+	case err != nil:
+		return 0, err
+	case advice < 0 || advice > unix.MADV_COLLAPSE:
+		return 0, syscall.EINVAL
+	case !c.isMapped(start, end):
+		return 0, syscall.ENOMEM
+	case advice == unix.MADV_DONTNEED:
+		c.mem.Discard(start, end)
+	}
+	return 0, nil
+}
+
+func (c *call) msync() (uint64, error) {
+	start, end, err := c.pageRange(syscall.ENOMEM)
+	if err == nil && !c.isMapped(start, end) {
+		err = syscall.ENOMEM
+	}
+	return 0, err
+}
+
+func (c *call) mremap() (uint64, error) {
+	flags := c.int(3)
+	if flags&(unix.MREMAP_FIXED|unix.MREMAP_DONTUNMAP) != 0 {
+		return 0, unsupported("MREMAP_FIXED or MREMAP_DONTUNMAP")
+	}
+	start, end, err := c.pageRange(syscall.EINVAL)
+	if err != nil || flags&^unix.MREMAP_MAYMOVE != 0 || start == end || c.equals(c.args[2], 0) || !c.below(c.args[2], stackTop+1) {
+		return 0, syscall.EINVAL
+	}
+	old := c.mem.RegionAt(start)
+	if old == nil {
+		return 0, syscall.EFAULT
+	}
+	size, ok := c.pages(c.args[2], pageFloor(c.addressRoom(start, end)))
+	switch {
+	case ok && size <= end-start:
+		c.mem.Unmap(start+size, end)
+		return start, nil
+	case old.End < end:
+		return 0, syscall.EFAULT
+	case !ok:
+		return 0, syscall.ENOMEM
+	case start+size <= stackTop && c.mem.IsFree(end, start+size):
+		c.mem.Map(continuation(old, end, end, start+size-end))
+		return start, nil
+	}
+	to, found := findRoom(c.mem, size, memory.PageSize)
+	if !found || flags == 0 {
+		return 0, syscall.ENOMEM
+	}
+	c.mem.Map(continuation(old, start, to, size))
+	c.mem.Move(start, to, end-start)
+	c.mem.Unmap(start, end)
+	return to, nil
+}
+
+// continuation returns a region at to that maps what old does, or would, at from.
+func continuation(old *memory.Region, from, to, size uint64) memory.Region {
+	r := memory.Region{Start: to, End: to + size, Perm: old.Perm, File: old.File, Name: old.Name}
+	if r.File != nil {
+		r.Offset = old.Offset + from - old.Start
+	}
+	return r
+}

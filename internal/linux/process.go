@@ -1,0 +1,249 @@
+package linux
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// processGroup is also the session. Both are those of the sandbox's init.
+const processGroup = world.ParentPID
+
+const rseqSize = 32
+
+type limits [unix.RLIMIT_RTTIME + 1]unix.Rlimit
+
+func initialLimits() *limits {
+	l := new(limits)
+	set := func(resource int, value uint64) { l[resource] = unix.Rlimit{Cur: value, Max: value} }
+	for resource := range l {
+		set(resource, unix.RLIM_INFINITY)
+	}
+	set(unix.RLIMIT_CORE, 0)
+	set(unix.RLIMIT_NICE, 0)
+	set(unix.RLIMIT_RTPRIO, 0)
+	set(unix.RLIMIT_STACK, world.MaxStack)
+	set(unix.RLIMIT_NOFILE, world.MaxOpenFiles)
+	set(unix.RLIMIT_NPROC, world.MaxProcesses)
+	set(unix.RLIMIT_FSIZE, world.MaxFileSize)
+	set(unix.RLIMIT_AS, world.MaxAddresses)
+	return l
+}
+
+func (c *call) exit() (uint64, error) {
+	c.m.Finish(machine.End{Kind: machine.Exited, Status: c.narrow(c.args[0], 8)})
+	return 0, nil
+}
+
+// onSelf makes a handler whose first argument names a process, which can only be the caller.
+func onSelf(run handler) handler {
+	return func(c *call) (uint64, error) {
+		if pid := c.narrow(c.args[0], 32); !c.equals(pid, 0) && !c.equals(pid, world.PID) {
+			return 0, syscall.ESRCH
+		}
+		return run(c)
+	}
+}
+
+func (c *call) prlimit() (uint64, error) {
+	resource, newAddr, oldAddr := c.int(1), c.word(2), c.word(3)
+	if resource < 0 || resource >= len(c.process.limits) {
+		return 0, syscall.EINVAL
+	}
+	old := c.process.limits[resource]
+	if newAddr != 0 {
+		limit, err := load[unix.Rlimit](c, newAddr)
+		switch {
+		case err != nil:
+			return 0, err
+		case limit.Cur > limit.Max:
+			return 0, syscall.EINVAL
+		case limit.Max > old.Max:
+			return 0, syscall.EPERM
+		}
+		changed := *c.process.limits
+		changed[resource], c.process.limits = limit, &changed
+	}
+	return 0, storeOptional(c, oldAddr, old)
+}
+
+// threeIdentifiers makes the handler of getresuid or getresgid.
+func threeIdentifiers(id uint32) handler {
+	return func(c *call) (uint64, error) {
+		for _, addr := range [...]uint64{c.word(0), c.word(1), c.word(2)} {
+			if err := store(c, addr, id); err != nil {
+				return 0, err
+			}
+		}
+		return 0, nil
+	}
+}
+
+// setIdentifiers makes the handler of setuid or one of its kin, which have count arguments.
+func setIdentifiers(count, own int) handler {
+	return func(c *call) (uint64, error) {
+		for i := range count {
+			if id := c.identifier(i, own); id != own && (id != -1 || count == 1) {
+				return 0, syscall.EINVAL
+			}
+		}
+		return 0, nil
+	}
+}
+
+func (c *call) getgroups() (uint64, error) {
+	room, addr, groups := c.int(0), c.word(1), c.host.groups
+	if room != 0 && room < len(groups) {
+		return 0, syscall.EINVAL
+	}
+	for i, group := range groups[:min(room, len(groups))] {
+		if err := store(c, addr+4*uint64(i), group); err != nil {
+			return 0, err
+		}
+	}
+	return uint64(len(groups)), nil
+}
+
+func (c *call) uname() (uint64, error) { return 0, store(c, c.word(0), c.host.names) }
+
+// systemNames returns the host's names as the sandbox shows them.
+func systemNames() (names unix.Utsname, err error) {
+	err = unix.Uname(&names)
+	clear(names.Nodename[:])
+	clear(names.Domainname[:])
+	copy(names.Nodename[:], world.Hostname)
+	copy(names.Domainname[:], "(none)")
+	return names, err
+}
+
+func (c *call) sysinfo() (uint64, error) {
+	const memorySize = 2 * world.MaxAddresses
+	return 0, store(c, c.word(0), unix.Sysinfo_t{
+		Uptime: (bootedFor + c.elapsed) / second, Totalram: memorySize, Freeram: memorySize / 2, Procs: 2, Unit: 1,
+	})
+}
+
+func (c *call) getaffinity() (uint64, error) {
+	const maskSize, firstProcessor = 8, uint64(1)
+	if size := uint32(c.int(1)); size == 0 || size%maskSize != 0 {
+		return 0, syscall.EINVAL
+	}
+	return maskSize, store(c, c.word(2), firstProcessor)
+}
+
+func (c *call) getcpu() (uint64, error) {
+	processor, node := c.word(0), c.word(1)
+	if err := storeOptional(c, processor, uint32(0)); err != nil {
+		return 0, err
+	}
+	return 0, storeOptional(c, node, uint32(0))
+}
+
+// randomBytes returns the next bytes of a sequence that is the same in every run.
+func (k *Kernel) randomBytes(count int) []byte {
+	k.draws++
+	source := rand.NewPCG(k.draws, 0)
+	data := make([]byte, 0, count+7)
+	for len(data) < count {
+		data = le.AppendUint64(data, source.Uint64())
+	}
+	return data[:count]
+}
+
+func (c *call) getrandom() (uint64, error) {
+	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
+		return 0, syscall.EINVAL
+	}
+	return c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
+}
+
+func (c *call) archPrctl() (uint64, error) {
+	const setGS, setFS, getFS, getGS = 0x1001, 0x1002, 0x1003, 0x1004
+	command, base := c.int(0), ir.FSBase
+	if command == setGS || command == getGS {
+		base = ir.GSBase
+	}
+	switch command {
+	case setFS, setGS:
+		addr := c.word(1)
+		if addr >= stackTop {
+			return 0, syscall.EPERM
+		}
+		c.m.SetReg(base, memory.Concrete(addr))
+	case getFS, getGS:
+		if !c.mem.Store(c.word(1), 8, c.m.Reg(base)) {
+			return 0, syscall.EFAULT
+		}
+	default:
+		return 0, syscall.EINVAL
+	}
+	return 0, nil
+}
+
+const maxThreadName = 15
+
+func threadName(name string) string { return name[:min(len(name), maxThreadName)] }
+
+func (c *call) prctl() (uint64, error) {
+	switch option := c.int(0); option {
+	case unix.PR_SET_NAME:
+		name, err := c.text(1)
+		if err == nil {
+			c.process.thread.name = threadName(name)
+		}
+		return 0, err
+	case unix.PR_GET_NAME:
+		var name [maxThreadName + 1]byte
+		copy(name[:], c.process.thread.name)
+		return 0, store(c, c.word(1), name)
+	case unix.PR_GET_NO_NEW_PRIVS:
+		return 1, nil
+	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE, unix.PR_SET_PDEATHSIG, unix.PR_SET_VMA:
+		return 0, nil
+	case unix.PR_CAPBSET_READ:
+		if c.word(1) > unix.CAP_LAST_CAP {
+			return 0, syscall.EINVAL
+		}
+		return 0, nil
+	default:
+		return 0, unsupported("option " + strconv.Itoa(option))
+	}
+}
+
+func (c *call) setTIDAddress() (uint64, error) {
+	c.process.thread.clearTID = c.word(0)
+	return world.PID, nil
+}
+
+func (c *call) setRobustList() (uint64, error) {
+	const headSize = 24
+	if c.word(1) != headSize {
+		return 0, syscall.EINVAL
+	}
+	c.process.thread.robustList = c.word(0)
+	return 0, nil
+}
+
+func (c *call) rseq() (uint64, error) {
+	const unregister = 1
+	addr, size, flags := c.word(0), c.int(1), c.int(2)
+	switch t := &c.process.thread; {
+	case flags == unregister && addr == t.rseq && addr != 0:
+		t.rseq = 0
+		return 0, nil
+	case flags == 0 && addr == t.rseq && addr != 0:
+		return 0, syscall.EBUSY
+	case flags != 0 || t.rseq != 0 || size < rseqSize || addr%rseqSize != 0:
+		return 0, syscall.EINVAL
+	default:
+		t.rseq = addr
+		return 0, store(c, addr, [2]uint32{}) // the thread is on processor 0 for good
+	}
+}

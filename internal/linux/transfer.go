@@ -1,0 +1,165 @@
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+const (
+	// maxTransfer bounds one read or write, so that a guest cannot fill the host's memory with it.
+	maxTransfer = 4 * world.MaxFileSize
+	maxBuffers  = 1024
+)
+
+// A buffer is guest memory that a call reads or fills.
+type buffer struct{ addr, size uint64 }
+
+// A direction is read or write, as a function of the operands that their kin share.
+type direction func(c *call, f *openFile, at position, operands []memory.Value) (uint64, error)
+
+// transfer makes the handler of a call that takes a descriptor, then one buffer or a
+// vector of them, then perhaps an offset.
+func transfer(move direction, isVector, hasOffset bool) handler {
+	return onFile(func(c *call, f *openFile) (uint64, error) {
+		at := position{offset: f.offset}
+		if hasOffset {
+			if c.isNegative(c.args[3]) {
+				return 0, syscall.EINVAL
+			}
+			if f.node.Type() == unix.S_IFIFO || f.node.Type() == unix.S_IFSOCK {
+				return 0, syscall.ESPIPE
+			}
+			at = position{offset: int64(c.enumerate(c.args[3], maxLengths, "offset")), isExplicit: true}
+		}
+		operands := c.args[1:3]
+		if isVector {
+			count := c.length(c.narrow(c.args[2], 32), maxBuffers+1)
+			if count > maxBuffers {
+				return 0, syscall.EINVAL
+			}
+			var err error
+			if operands, err = c.loadWords(c.word(1), 2*int(count)); err != nil {
+				return 0, err
+			}
+			for i := 1; i < len(operands); i += 2 {
+				if c.isNegative(operands[i]) {
+					return 0, syscall.EINVAL
+				}
+			}
+		}
+		return move(c, f, at, operands)
+	})
+}
+
+// buffers resolves pairs of address and size, as far as limit bytes in all. They end
+// early, and are not whole, at the first byte that does not allow the access.
+func (c *call) buffers(operands []memory.Value, limit uint64, access memory.Perm) (list []buffer, total uint64, whole bool) {
+	for i := 0; i < len(operands); i += 2 {
+		addr := c.enumerate(operands[i], maxValues, "address")
+		if addr > stackTop || !c.below(operands[i+1], stackTop-addr+1) {
+			return nil, 0, false
+		}
+		room := c.mem.Accessible(addr, limit-total, access)
+		size := c.length(operands[i+1], min(room+1, limit-total))
+		list, total = append(list, buffer{addr, min(size, room)}), total+min(size, room)
+		if size > room {
+			return list, total, false
+		}
+	}
+	return list, total, true
+}
+
+func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, error) {
+	if !f.canRead() {
+		return 0, syscall.EBADF
+	}
+	limit := int64(maxTransfer)
+	if left, known := f.driver.remaining(c.Kernel, f, at.offset); known {
+		limit = left
+	}
+	buffers, total, whole := c.buffers(operands, uint64(limit), memory.Write)
+	if !whole && total == 0 {
+		return 0, syscall.EFAULT
+	}
+	data, err := f.driver.read(c, f, at, int64(total))
+	if err != nil {
+		return 0, err
+	}
+	done := 0
+	for _, b := range buffers {
+		count := min(int(b.size), data.Len()-done)
+		c.mem.Write(b.addr, data.Slice(done, done+count))
+		done += count
+	}
+	c.noteRead(data)
+	c.chargeCopy(done)
+	return uint64(done), nil
+}
+
+func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64, error) {
+	if !f.canWrite() {
+		return 0, syscall.EBADF
+	}
+	buffers, total, whole := c.buffers(operands, maxTransfer, memory.Read)
+	if !whole && f.node.Type() == unix.S_IFIFO {
+		total = pageFloor(total) // a pipe drops the page that it could not fill
+	}
+	switch {
+	case total == 0 && whole:
+		return 0, nil
+	case total == 0:
+		return 0, syscall.EFAULT
+	}
+	parts := make([]memory.Bytes, len(buffers))
+	for i, b := range buffers {
+		parts[i], _ = c.mem.Read(b.addr, b.size)
+	}
+	data := parts[0]
+	if len(parts) > 1 {
+		data = memory.Join(parts...)
+	}
+	c.chargeCopy(int(total))
+	count, err := f.driver.write(c, f, at, data.Slice(0, int(total)))
+	return uint64(count), err
+}
+
+// chargeCopy counts a transfer as work, so that a loop of large ones meets its budget.
+func (c *call) chargeCopy(size int) {
+	const bytesPerInstruction = 16
+	c.m.Charge(uint64(size / bytesPerInstruction))
+}
+
+func (c *call) lseek(f *openFile) (uint64, error) {
+	whence := c.int(2)
+	switch {
+	case whence < 0 || whence > unix.SEEK_HOLE:
+		return 0, syscall.EINVAL
+	case f.node.Type() == unix.S_IFIFO:
+		return 0, syscall.ESPIPE
+	}
+	offset, err := f.driver.seek(c, f, int64(c.enumerate(c.args[1], maxLengths, "offset")), whence)
+	return uint64(offset), err
+}
+
+func (c *call) fadvise(f *openFile) (uint64, error) {
+	switch {
+	case f.node.Type() == unix.S_IFIFO:
+		return 0, syscall.ESPIPE
+	case c.isNegative(c.args[2]) || !c.below(c.narrow(c.args[3], 32), unix.FADV_NOREUSE+1):
+		return 0, syscall.EINVAL
+	}
+	return 0, nil
+}
+
+func (*call) fsync(f *openFile) (uint64, error) {
+	if !f.node.IsRegular() && !f.node.IsDir() {
+		return 0, syscall.EINVAL
+	}
+	return 0, nil
+}
+
+func (*call) flock(*openFile) (uint64, error) { return 0, nil }

@@ -1,0 +1,216 @@
+// Package symin describes the input of a run, of which some bytes are symbolic.
+//
+// Every choice, such as the number of arguments, is an input byte with a
+// restricted domain. A witness alone therefore determines a concrete input.
+package symin
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A Shape is the set of inputs that a search ranges over. It is immutable.
+type Shape struct {
+	arguments []argumentGroup
+	env       []string
+	stdin     text
+	files     []file // sorted by path
+	streams   [3]world.StreamKind
+
+	roles   []role // one for each input byte
+	charset byteSet
+}
+
+// A role says what an input byte stands for, and so which values it may take.
+type role struct {
+	kind      roleKind
+	low, high byte // of a choice
+}
+
+type roleKind uint8
+
+const (
+	dataByte     roleKind = iota
+	argumentByte          // may be NUL, which ends the argument
+	templateByte          // of an argument of exact length, so never NUL
+	choice
+)
+
+// A text is a string with holes, which consecutive input bytes fill.
+type text struct {
+	data  []byte
+	holes []int
+	first uint32
+}
+
+// An argumentGroup contributes its first few texts to argv.
+type argumentGroup struct {
+	texts []text
+	least int
+	count uint32 // the input byte that says how many, unless least is all of them
+}
+
+type file struct {
+	path string
+	mode uint32
+	text text
+}
+
+// A File is an entry below the working directory, like world.File.
+type File struct {
+	Path string
+	Mode uint32
+	Data memory.Bytes
+}
+
+// Concrete returns the shape that holds one input.
+func Concrete(in world.Input) *Shape {
+	s := &Shape{env: in.Env, stdin: text{data: in.Stdin}, streams: in.Streams}
+	for fd, kind := range s.streams {
+		if kind == "" {
+			s.streams[fd] = world.DefaultStreams()[fd]
+		}
+	}
+	for _, argument := range in.Argv {
+		s.addArgument(text{data: []byte(argument)})
+	}
+	for _, f := range in.Files {
+		s.files = append(s.files, file{f.Path, f.Mode, text{data: f.Data}})
+	}
+	return s
+}
+
+func (s *Shape) addArgument(t text) {
+	s.arguments = append(s.arguments, argumentGroup{texts: []text{t}, least: 1})
+}
+
+// Size returns the number of input bytes.
+func (s *Shape) Size() int { return len(s.roles) }
+
+// Input returns the concrete input that a witness stands for.
+func (s *Shape) Input(w expr.Witness) world.Input {
+	in := world.Input{Env: slices.Clone(s.env), Stdin: s.stdin.eval(w), Streams: s.streams}
+	for _, group := range s.arguments {
+		count := len(group.texts)
+		if group.least < count {
+			count = min(max(int(w.Byte(group.count)), group.least), count)
+		}
+		for _, t := range group.texts[:count] {
+			argument, _, _ := bytes.Cut(t.eval(w), []byte{0})
+			in.Argv = append(in.Argv, string(argument))
+		}
+	}
+	for _, f := range s.files {
+		in.Files = append(in.Files, world.File{Path: f.path, Mode: f.mode, Data: f.text.eval(w)})
+	}
+	return in
+}
+
+// Start returns the path condition that keeps each input byte in its domain, and a
+// witness of it. The witness has the most arguments, and letters where it can.
+func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.Witness) {
+	var path *solver.Path
+	values := make([]byte, len(s.roles))
+	var domain byteSet
+	var plainest []byte
+	for id, r := range s.roles {
+		if id == 0 || r != s.roles[id-1] {
+			domain = s.domain(r)
+			plainest = domain.plainest()
+		}
+		values[id] = plainest[id%len(plainest)]
+		if r.kind == choice {
+			values[id] = r.high
+		}
+		if domain != allBytes() {
+			path = sol.Assume(path, domain.holds(b, b.Input(uint32(id))))
+		}
+	}
+	return path, expr.NewWitness(values)
+}
+
+func (s *Shape) domain(r role) byteSet {
+	domain := s.charset
+	switch r.kind {
+	case argumentByte:
+		domain[0] = true
+	case templateByte:
+		domain[0] = false
+	case choice:
+		domain = byteRange(r.low, r.high)
+	}
+	return domain
+}
+
+// Arguments returns argv, without terminators. It asks branch about each choice.
+func (s *Shape) Arguments(b *expr.Builder, branch func(cond *expr.Expr) bool) []memory.Bytes {
+	var argv []memory.Bytes
+	for _, group := range s.arguments {
+		count := group.least
+		for count < len(group.texts) && !branch(b.EqConst(b.Input(group.count), uint64(count))) {
+			count++
+		}
+		for _, t := range group.texts[:count] {
+			argv = append(argv, t.bytes(b))
+		}
+	}
+	return argv
+}
+
+// ArgumentRoom returns the most arguments there can be, and their size with terminators.
+func (s *Shape) ArgumentRoom() (count, size int) {
+	for _, group := range s.arguments {
+		for _, t := range group.texts {
+			count, size = count+1, size+len(t.data)+1
+		}
+	}
+	return count, size
+}
+
+// Env returns the environment, without terminators.
+func (s *Shape) Env() []memory.Bytes {
+	env := make([]memory.Bytes, len(s.env))
+	for i, entry := range s.env {
+		env[i].Data = []byte(entry)
+	}
+	return env
+}
+
+// Stdin returns all of standard input. The caller must not change it.
+func (s *Shape) Stdin(b *expr.Builder) memory.Bytes { return s.stdin.bytes(b) }
+
+// Streams returns the kinds of standard input, output and error.
+func (s *Shape) Streams() [3]world.StreamKind { return s.streams }
+
+// Files returns the working directory in order of creation. The caller must not change the data.
+func (s *Shape) Files(b *expr.Builder) []File {
+	files := make([]File, len(s.files))
+	for i, f := range s.files {
+		files[i] = File{f.path, f.mode, f.text.bytes(b)}
+	}
+	return files
+}
+
+func (t text) eval(w expr.Witness) []byte {
+	data := slices.Clone(t.data)
+	for i, at := range t.holes {
+		data[at] = w.Byte(t.first + uint32(i))
+	}
+	return data
+}
+
+func (t text) bytes(b *expr.Builder) memory.Bytes {
+	out := memory.Bytes{Data: t.data}
+	if len(t.holes) > 0 {
+		out.Sym = make([]*expr.Expr, len(t.data))
+	}
+	for i, at := range t.holes {
+		out.Sym[at] = b.Input(t.first + uint32(i))
+	}
+	return out
+}

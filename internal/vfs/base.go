@@ -1,0 +1,271 @@
+package vfs
+
+import (
+	"errors"
+	"hash/fnv"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// The numbers of the devices that hold the guest's own file systems.
+const (
+	rootDevice = 0x30 + iota
+	tempDevice
+	workDevice
+	unnamedDevice
+)
+
+// descriptorDir has a name for each open descriptor.
+const descriptorDir = "/proc/self/fd"
+
+// A Base is the tree that every run starts from. It asks the host about each
+// file once, and is safe for concurrent use.
+type Base struct {
+	mounts  []world.Mount
+	overlay string // a host directory that the guest may change, in memory
+	root    *Node
+	lastID  atomic.Uint64
+	data    *sync.Map // from the guest's path to a function that returns its *memory.File
+}
+
+// A hostFile is the part of a Node of the Base that is read when it is first needed.
+type hostFile struct {
+	base        *Base
+	guest, host string // host is empty for a directory that only leads to mounts
+	children    sync.Map
+	listing     func() ([]Entry, error)
+}
+
+// NewBase returns the tree of a view.
+func NewBase(view *world.View) *Base {
+	links := []world.Mount{
+		{Guest: "/dev/fd", Link: descriptorDir},
+		{Guest: "/dev/stdin", Link: descriptorDir + "/0"},
+		{Guest: "/dev/stdout", Link: descriptorDir + "/1"},
+		{Guest: "/dev/stderr", Link: descriptorDir + "/2"},
+		{Guest: "/proc/self/exe", Link: view.Program},
+	}
+	b := &Base{mounts: append(links, view.Mounts...), data: new(sync.Map)}
+	b.root = b.ownDirectory(nil, "/")
+	return b
+}
+
+// WithOverlay returns a tree that also shows the caller's directory dir, which is
+// absolute and free of links. What the caller owns there, the guest owns.
+func (b *Base) WithOverlay(dir string) *Base {
+	mounts := slices.DeleteFunc(slices.Clone(b.mounts), func(m world.Mount) bool {
+		return m.Guest == m.Host && world.Within(m.Guest, dir)
+	})
+	over := &Base{mounts: append(mounts, world.Mount{Guest: dir, Host: dir}), overlay: dir, data: b.data}
+	if dir == "/" {
+		over.root = over.hostNode(nil, dir, dir)
+	}
+	if over.root == nil {
+		over.root = over.ownDirectory(nil, "/")
+	}
+	return over
+}
+
+// newNode gives a node its place. The identities of a Base are odd, and those of an FS even.
+func (b *Base) newNode(parent *Node, guest, host string, a Attributes) *Node {
+	n := &Node{attributes: a, id: 2*b.lastID.Add(1) + 1, readOnly: true, parent: parent, name: path.Base(guest)}
+	n.lower = &hostFile{base: b, guest: guest, host: host}
+	if n.IsDir() {
+		n.lower.listing = sync.OnceValues(func() ([]Entry, error) { return b.list(n) })
+	}
+	return n
+}
+
+func (b *Base) ownNode(parent *Node, guest string, mode uint32) *Node {
+	number := fnv.New32a()
+	number.Write([]byte(guest))
+	device := uint64(rootDevice)
+	if parent != nil {
+		device = parent.attributes.Device
+	}
+	n := b.newNode(parent, guest, "", ownAttributes(mode, device, uint64(number.Sum32()), world.FileTime().UnixNano()))
+	n.readOnly = parent == nil || parent.readOnly
+	return n
+}
+
+func (b *Base) ownDirectory(parent *Node, guest string) *Node {
+	n := b.ownNode(parent, guest, syscall.S_IFDIR|0o755)
+	switch a := &n.attributes; guest {
+	case world.TempDir:
+		a.Mode, a.Device, a.Number, n.readOnly = syscall.S_IFDIR|0o1777, tempDevice, 1, false
+	case world.WorkDir:
+		a.Device, a.Number, n.readOnly = workDevice, 1, false
+	}
+	return n
+}
+
+func (b *Base) ownLink(parent *Node, guest, text string) *Node {
+	n := b.ownNode(parent, guest, syscall.S_IFLNK|0o777)
+	n.link, n.attributes.Size = text, int64(len(text))
+	return n
+}
+
+func (b *Base) hostNode(parent *Node, guest, host string) *Node {
+	var st syscall.Stat_t
+	if syscall.Lstat(host, &st) != nil {
+		return nil
+	}
+	n := b.newNode(parent, guest, host, HostAttributes(&st))
+	n.foreign = Access(world.Permissions(st.Mode, st.Uid, st.Gid))
+	if n.Type() == syscall.S_IFLNK {
+		if n.link, _ = os.Readlink(host); n.link == "" {
+			return nil
+		}
+	}
+	if b.overlay != "" && guest == host && world.Within(guest, b.overlay) {
+		n.readOnly = false
+		if int(st.Uid) == os.Geteuid() {
+			n.attributes.UID, n.attributes.GID = world.UID, world.GID
+		}
+	}
+	return n
+}
+
+// ownPaths lists what the guest has apart from its mounts.
+func ownPaths() []string {
+	paths := []string{world.TempDir, world.WorkDir, descriptorDir}
+	for _, name := range world.Devices() {
+		paths = append(paths, "/dev/"+name)
+	}
+	return paths
+}
+
+// graftedNames returns the names in a directory that are mounts or the guest's own, or lead to such.
+func (b *Base) graftedNames(dir string) []string {
+	paths := ownPaths()
+	for _, m := range b.mounts {
+		paths = append(paths, m.Guest)
+	}
+	var names []string
+	for _, p := range paths {
+		if p != dir && world.Within(p, dir) {
+			name, _, _ := strings.Cut(strings.TrimPrefix(p[len(dir):], "/"), "/")
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// child returns the file of a name in a directory of the Base, or nil.
+func (b *Base) child(dir *Node, name string) *Node {
+	found, ok := dir.lower.children.Load(name)
+	if !ok {
+		n := b.findChild(dir, name)
+		if n == nil && dir.lower.host == "" {
+			return nil // not worth remembering: the guest can make up any number of names
+		}
+		found, _ = dir.lower.children.LoadOrStore(name, n)
+	}
+	return found.(*Node)
+}
+
+func (b *Base) findChild(dir *Node, name string) *Node {
+	guest := path.Join(dir.lower.guest, name)
+	for _, m := range slices.Backward(b.mounts) {
+		switch {
+		case m.Guest != guest:
+		case m.Link != "":
+			return b.ownLink(dir, guest, m.Link)
+		default:
+			return b.hostNode(dir, guest, m.Host)
+		}
+	}
+	if dir.lower.host != "" && guest != "/proc" && guest != "/dev" {
+		if n := b.hostNode(dir, guest, path.Join(dir.lower.host, name)); n != nil {
+			return n
+		}
+	}
+	switch {
+	case dir.lower.guest == "/dev" && slices.Contains(world.Devices(), name):
+		return b.hostNode(dir, guest, guest)
+	case slices.Contains(b.graftedNames(dir.lower.guest), name):
+		return b.ownDirectory(dir, guest)
+	}
+	return nil
+}
+
+// list returns the entries of a directory so that, read backwards, they are in the host's order.
+func (b *Base) list(dir *Node) ([]Entry, error) {
+	var names []string
+	if dir.lower.host != "" {
+		f, err := os.Open(dir.lower.host)
+		if err != nil {
+			return nil, Errno(err)
+		}
+		defer f.Close()
+		if names, err = f.Readdirnames(-1); err != nil {
+			return nil, Errno(err)
+		}
+		slices.Reverse(names)
+	}
+	for _, name := range b.graftedNames(dir.lower.guest) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	var entries []Entry
+	for _, name := range names {
+		if n := b.child(dir, name); n != nil {
+			entries = append(entries, Entry{Name: name, Node: n, Position: oldestPosition - int64(len(entries))})
+		}
+	}
+	return entries, nil
+}
+
+// file returns the data of a regular file. One path has one File, for ever.
+func (h *hostFile) file() (*memory.File, error) {
+	load, ok := h.base.data.Load(h.guest)
+	if !ok {
+		load, _ = h.base.data.LoadOrStore(h.guest, sync.OnceValues(func() (*memory.File, error) {
+			data, err := readHostFile(h.host)
+			if err != nil {
+				return nil, Errno(err)
+			}
+			return &memory.File{Path: h.guest, Data: data}, nil
+		}))
+	}
+	return load.(func() (*memory.File, error))()
+}
+
+// readHostFile copies a file, so that a rebuild during a search does no harm. A huge one is mapped.
+func readHostFile(name string) ([]byte, error) {
+	const maxCopied = 256 << 20
+	info, err := os.Stat(name)
+	if err != nil || info.Size() <= maxCopied {
+		return os.ReadFile(name)
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_PRIVATE)
+}
+
+// Errno returns the error number behind an error of the host.
+func Errno(err error) syscall.Errno {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	if errors.Is(err, fs.ErrClosed) {
+		return syscall.EBADF
+	}
+	return syscall.EIO
+}

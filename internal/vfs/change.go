@@ -1,0 +1,350 @@
+package vfs
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"syscall"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Capacity is the number of blocks that the guest can fill.
+const Capacity = 160 << 20 / BlockSize
+
+// edit returns a new version of a file, which the caller changes at once.
+func (fs *FS) edit(n *Node) *Node {
+	copied := *fs.current(n)
+	copied.attributes.Changed = fs.Now
+	fs.changed = fs.changed.with(n.id, &copied)
+	return &copied
+}
+
+// Unnamed returns a new file that is in no directory, such as a pipe.
+func (fs *FS) Unnamed(mode uint32, data memory.Bytes) *Node {
+	return fs.newNode(unnamedDevice, mode, data)
+}
+
+func (fs *FS) newNode(device uint64, mode uint32, data memory.Bytes) *Node {
+	fs.created++
+	n := &Node{attributes: ownAttributes(mode, device, fs.created+1, fs.Now), id: 2 * fs.created}
+	switch n.Type() {
+	case syscall.S_IFLNK:
+		n.link, n.attributes.Size = string(data.Data), int64(data.Len())
+	case syscall.S_IFREG:
+		n.setContent(newContent(data))
+	case syscall.S_IFIFO:
+		n.content = newContent(data)
+	}
+	return n
+}
+
+func (n *Node) setContent(c content) {
+	const sectorsPerBlock = BlockSize / 512
+	n.lower, n.content = nil, c
+	n.attributes.Size, n.attributes.Sectors = c.size, c.blocks()*sectorsPerBlock
+}
+
+// editEntries is like edit for a directory whose names change. The entries are the caller's own.
+func (fs *FS) editEntries(dir *Node) *Node {
+	entries, _ := fs.Entries(dir) // a directory that the host will not list starts out empty
+	dir = fs.edit(dir)
+	dir.lower, dir.entries = nil, append(make([]Entry, 0, len(entries)+1), entries...)
+	dir.attributes.Modified = fs.Now
+	return dir
+}
+
+func (fs *FS) attach(at Place, n *Node) {
+	dir := fs.editEntries(at.Dir)
+	position := int64(oldestPosition)
+	if count := len(dir.entries); count > 0 {
+		position = dir.entries[count-1].Position - 1
+	}
+	dir.entries = append(dir.entries, Entry{Name: at.Name, Node: n, Position: position})
+	dir.attributes.Size += entrySize
+	if n.IsDir() {
+		dir.attributes.Links++
+		moved := fs.edit(n)
+		moved.parent, moved.name = at.Dir, at.Name
+	}
+}
+
+func (fs *FS) detach(at Place) {
+	dir := fs.editEntries(at.Dir)
+	dir.entries = slices.DeleteFunc(dir.entries, func(e Entry) bool { return e.Name == at.Name })
+	dir.attributes.Size -= entrySize
+	if at.Node.IsDir() {
+		dir.attributes.Links--
+	}
+}
+
+func (fs *FS) unlink(at Place) {
+	fs.detach(at)
+	n := fs.edit(at.Node)
+	if n.attributes.Links--; n.IsDir() {
+		n.attributes.Links = 0
+	}
+	if n.attributes.Links == 0 {
+		fs.blocks -= n.content.added
+	}
+}
+
+// Populate puts a file below dir, whatever the permissions. Its parent must be there.
+func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) error {
+	parent, base := path.Split(name)
+	dir, err := fs.descend(dir, parent)
+	if err != nil {
+		return err
+	}
+	if dir.readOnly {
+		return syscall.EROFS
+	}
+	at := Place{Dir: dir, Name: base, Node: fs.Child(dir, base)}
+	if at.Node != nil && at.Node.IsDir() && mode&syscall.S_IFMT == syscall.S_IFDIR {
+		return nil
+	}
+	if at.Node != nil {
+		fs.unlink(at)
+	}
+	fs.attach(at, fs.newNode(dir.attributes.Device, mode, data))
+	return nil
+}
+
+func (fs *FS) checkCreate(at Place, isDir bool) error {
+	switch {
+	case at.Node != nil:
+		return syscall.EEXIST
+	case at.Slash && !isDir, fs.Stat(at.Dir).Links == 0:
+		return syscall.ENOENT
+	case at.Dir.readOnly:
+		return syscall.EROFS
+	}
+	return fs.Check(at.Dir, Write|Execute)
+}
+
+// Create makes a file of any type at a free place. Link is the text of a symbolic link.
+func (fs *FS) Create(at Place, mode uint32, link string) (*Node, error) {
+	kind := mode & syscall.S_IFMT
+	if err := fs.checkCreate(at, kind == syscall.S_IFDIR); err != nil {
+		return nil, err
+	}
+	if kind == syscall.S_IFCHR || kind == syscall.S_IFBLK {
+		return nil, syscall.EPERM
+	}
+	if kind == syscall.S_IFDIR {
+		mode |= fs.Stat(at.Dir).Mode & syscall.S_ISGID
+	}
+	n := fs.newNode(at.Dir.attributes.Device, mode, memory.Bytes{Data: []byte(link)})
+	fs.attach(at, n)
+	return n, nil
+}
+
+// Link gives a file another name.
+func (fs *FS) Link(n *Node, at Place) error {
+	switch err := fs.checkCreate(at, false); {
+	case err != nil:
+		return err
+	case !n.sameMount(at.Dir):
+		return syscall.EXDEV
+	case n.IsDir():
+		return syscall.EPERM
+	case fs.Stat(n).Links == 0:
+		return syscall.ENOENT
+	}
+	fs.attach(at, n)
+	fs.edit(n).attributes.Links++
+	return nil
+}
+
+// checkRemove says whether an existing name can go, if the caller takes it for a directory or not.
+func (fs *FS) checkRemove(at Place, asDir bool) error {
+	switch err := fs.Check(at.Dir, Write|Execute); {
+	case err != nil:
+		return err
+	case asDir && !at.Node.IsDir():
+		return syscall.ENOTDIR
+	case !asDir && at.Node.IsDir():
+		return syscall.EISDIR
+	case !at.Node.sameMount(at.Dir):
+		return syscall.EBUSY
+	}
+	return nil
+}
+
+func (fs *FS) checkEmpty(n *Node) error {
+	if !n.IsDir() {
+		return nil
+	}
+	if entries, err := fs.Entries(n); err != nil || len(entries) > 0 {
+		return syscall.ENOTEMPTY
+	}
+	return nil
+}
+
+// Remove takes a name away, as rmdir does if asDir is set, and otherwise as unlink does.
+func (fs *FS) Remove(at Place, asDir bool) error {
+	switch {
+	case !at.IsProper() && !asDir:
+		return syscall.EISDIR
+	case at.Name == ".":
+		return syscall.EINVAL
+	case at.Name == "..":
+		return syscall.ENOTEMPTY
+	case at.Name == "":
+		return syscall.EBUSY
+	case at.Dir.readOnly:
+		return syscall.EROFS
+	}
+	if _, err := at.Existing(); err != nil {
+		return err
+	}
+	if err := cmp.Or(fs.checkRemove(at, asDir), fs.checkEmpty(at.Node)); err != nil {
+		return err
+	}
+	fs.unlink(at)
+	return nil
+}
+
+// holds reports whether dir is ancestor or lies below it.
+func (fs *FS) holds(ancestor, dir *Node) bool {
+	for ; dir != nil; dir = fs.current(dir).parent {
+		if dir.Is(ancestor) {
+			return true
+		}
+	}
+	return false
+}
+
+// Rename moves a name. A file at the new place goes, if replace is set.
+func (fs *FS) Rename(from, to Place, replace bool) error {
+	if err := fs.checkRenamePlaces(from, to, replace); err != nil || from.Node.Is(to.Node) {
+		return err
+	}
+	isDir := from.Node.IsDir()
+	err := fs.checkRemove(from, isDir)
+	if to.Node == nil {
+		err = cmp.Or(err, fs.checkCreate(to, isDir))
+	} else {
+		err = cmp.Or(err, fs.checkRemove(to, isDir))
+	}
+	if isDir && !from.Dir.Is(to.Dir) {
+		err = cmp.Or(err, fs.Check(from.Node, Write)) // its ".." changes
+	}
+	if to.Node != nil {
+		err = cmp.Or(err, fs.checkEmpty(to.Node))
+	}
+	if err != nil {
+		return err
+	}
+	if to.Node != nil {
+		fs.unlink(to)
+	}
+	fs.detach(from)
+	fs.attach(to, fs.edit(from.Node))
+	return nil
+}
+
+func (fs *FS) checkRenamePlaces(from, to Place, replace bool) error {
+	switch {
+	case !from.Dir.sameMount(to.Dir):
+		return syscall.EXDEV
+	case !from.IsProper(), !to.IsProper() && replace:
+		return syscall.EBUSY
+	case !to.IsProper():
+		return syscall.EEXIST
+	case from.Dir.readOnly:
+		return syscall.EROFS
+	case from.Node == nil:
+		return syscall.ENOENT
+	case to.Node != nil && !replace:
+		return syscall.EEXIST
+	case !from.Node.IsDir() && (from.Slash || to.Slash):
+		return syscall.ENOTDIR
+	case fs.holds(from.Node, to.Dir):
+		return syscall.EINVAL
+	case to.Node != nil && fs.holds(to.Node, from.Dir):
+		return syscall.ENOTEMPTY
+	}
+	return nil
+}
+
+// WriteAt writes to a regular file that was opened for it.
+func (fs *FS) WriteAt(n *Node, offset int64, data memory.Bytes) error {
+	return fs.changeContent(n, func(c content) content { return c.write(offset, data) })
+}
+
+// Resize sets the length of a regular file that the guest may write to.
+func (fs *FS) Resize(n *Node, size int64) error {
+	return fs.changeContent(n, func(c content) content { return c.resize(size) })
+}
+
+func (fs *FS) changeContent(n *Node, change func(content) content) error {
+	old, err := fs.content(n)
+	if err != nil {
+		return err
+	}
+	changed := change(old)
+	blocks := fs.blocks + changed.added - old.added
+	if blocks > Capacity {
+		return syscall.ENOSPC
+	}
+	n, fs.blocks = fs.edit(n), blocks
+	n.setContent(changed)
+	n.attributes.Modified = fs.Now
+	n.dropPrivileges()
+	return nil
+}
+
+func (n *Node) dropPrivileges() {
+	n.attributes.Mode &^= syscall.S_ISUID
+	if n.attributes.Mode&syscall.S_IXGRP != 0 {
+		n.attributes.Mode &^= syscall.S_ISGID
+	}
+}
+
+func checkOwner(n *Node) error {
+	switch {
+	case n.readOnly:
+		return syscall.EROFS
+	case !n.isOwned():
+		return syscall.EPERM
+	}
+	return nil
+}
+
+// Chmod sets a file's permissions.
+func (fs *FS) Chmod(n *Node, permissions uint32) error {
+	if err := checkOwner(n); err != nil {
+		return err
+	}
+	fs.edit(n).attributes.Mode = n.Type() | permissions&0o7777
+	return nil
+}
+
+// Chown sets a file's owner and group, where -1 keeps one. The guest's are the only ones that exist.
+func (fs *FS) Chown(n *Node, uid, gid int) error {
+	if !n.readOnly && (uid != -1 && uid != world.UID || gid != -1 && gid != world.GID) {
+		return syscall.EINVAL
+	}
+	if err := checkOwner(n); err != nil {
+		return err
+	}
+	if n = fs.edit(n); !n.IsDir() {
+		n.dropPrivileges()
+	}
+	return nil
+}
+
+// SetTimes sets the times of a file's last access and modification.
+func (fs *FS) SetTimes(n *Node, accessed, modified int64) error {
+	if err := checkOwner(n); err != nil {
+		return err
+	}
+	a := &fs.edit(n).attributes
+	a.Accessed, a.Modified = accessed, modified
+	return nil
+}
+
+// FreeBlocks returns how many more blocks the guest can fill.
+func (fs *FS) FreeBlocks() int64 { return min(Capacity-fs.blocks, Capacity) }

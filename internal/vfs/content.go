@@ -1,0 +1,98 @@
+package vfs
+
+import (
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/memory"
+)
+
+// BlockSize is the unit in which files take up room.
+const BlockSize = memory.PageSize
+
+// A content is the immutable data of a regular file: what it began with, under
+// the blocks written since. Zeros fill the rest.
+type content struct {
+	size    int64
+	initial memory.Bytes
+	written *trie[memory.Bytes] // a block may be short
+	added   int64               // how many of those lie beyond initial
+}
+
+func newContent(data memory.Bytes) content { return content{size: int64(data.Len()), initial: data} }
+
+func blocksFor(size int64) int64 { return (size + BlockSize - 1) / BlockSize }
+
+func (c *content) blocks() int64 { return blocksFor(int64(c.initial.Len())) + c.added }
+
+func clip(data memory.Bytes, start, end int64) memory.Bytes {
+	size := int64(data.Len())
+	return data.Slice(int(min(start, size)), int(min(end, size)))
+}
+
+func (c *content) block(index int64) memory.Bytes {
+	if block, ok := c.written.get(uint64(index)); ok {
+		return block
+	}
+	return clip(c.initial, index*BlockSize, (index+1)*BlockSize)
+}
+
+// paste copies from over the part of to that starts at offset.
+func paste(to *memory.Bytes, offset int64, from memory.Bytes) {
+	copy(to.Data[offset:], from.Data)
+	if to.Sym == nil && !from.IsConcrete() {
+		to.Sym = make([]*expr.Expr, to.Len())
+	}
+	if to.Sym != nil {
+		clear(to.Sym[offset:][:from.Len()])
+		copy(to.Sym[offset:], from.Sym)
+	}
+}
+
+func (c *content) read(offset, size int64) memory.Bytes {
+	size = max(0, min(size, c.size-offset))
+	if c.written == nil && offset+size <= int64(c.initial.Len()) {
+		return clip(c.initial, offset, offset+size)
+	}
+	out := memory.Bytes{Data: make([]byte, size)}
+	for done := int64(0); done < size; {
+		within := (offset + done) % BlockSize
+		count := min(size-done, BlockSize-within)
+		paste(&out, done, clip(c.block((offset+done)/BlockSize), within, within+count))
+		done += count
+	}
+	return out
+}
+
+func (c content) write(offset int64, data memory.Bytes) content {
+	for size, done := int64(data.Len()), int64(0); done < size; {
+		index, within := (offset+done)/BlockSize, (offset+done)%BlockSize
+		count := min(size-done, BlockSize-within)
+		old := c.block(index)
+		block := memory.Bytes{Data: make([]byte, max(int64(old.Len()), within+count))}
+		paste(&block, 0, old)
+		paste(&block, within, clip(data, done, done+count))
+		if old.Len() == 0 {
+			c.added++
+		}
+		c.written = c.written.with(uint64(index), block)
+		done += count
+		c.size = max(c.size, offset+done)
+	}
+	return c
+}
+
+func (c content) resize(size int64) content {
+	if size >= c.size {
+		c.size = size
+		return c
+	}
+	cut := content{size: size, initial: clip(c.initial, 0, size)}
+	c.written.each(func(index uint64, block memory.Bytes) {
+		if start := int64(index) * BlockSize; start < size {
+			cut.written = cut.written.with(index, clip(block, 0, size-start))
+			if start >= int64(cut.initial.Len()) {
+				cut.added++
+			}
+		}
+	})
+	return cut
+}
