@@ -1,0 +1,67 @@
+package cfg
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/ehframe"
+)
+
+// An extent is code that an unwind record or a symbol says belongs to one function.
+type extent struct {
+	span
+	fragment bool // it is not the function's start
+	sites    []ehframe.CallSite
+}
+
+func (r *recovery) findExtents() {
+	frames := ehframe.Read(r.file)
+	for i := range frames.Frames {
+		frame := &frames.Frames[i]
+		if region := r.regionAt(frame.Addr); region == nil || region.stubs {
+			continue
+		}
+		row, err := frame.RowAt(frame.Addr)
+		justCalled := row.CFA.Kind == ehframe.InRegister && row.CFA.Register == ehframe.RSP && row.CFA.Offset == 8
+		r.extents = append(r.extents, extent{span{frame.Addr, frame.End}, err == nil && !justCalled, frames.CallSites(frame)})
+	}
+	var unframed []extent
+	for _, s := range r.file.Symbols() {
+		if !s.Func || r.regionAt(s.Addr) == nil {
+			continue
+		}
+		cold := debuginfo.IsColdPart(s.Name)
+		switch e := r.extentAt(s.Addr); {
+		case e != nil && e.addr == s.Addr:
+			e.fragment = cold
+		case e == nil && s.Size > 0 && (len(unframed) == 0 || unframed[len(unframed)-1].end <= s.Addr):
+			unframed = append(unframed, extent{span: span{s.Addr, s.Addr + s.Size}, fragment: cold})
+		}
+	}
+	r.extents = append(r.extents, unframed...)
+	slices.SortStableFunc(r.extents, func(a, b extent) int { return cmp.Compare(a.addr, b.addr) })
+}
+
+func (r *recovery) extentAt(addr uint64) *extent {
+	i := sort.Search(len(r.extents), func(i int) bool { return r.extents[i].addr > addr }) - 1
+	if i < 0 || !r.extents[i].holds(addr) {
+		return nil
+	}
+	return &r.extents[i]
+}
+
+// landingPad returns where an exception that passes through a call lands, or zero.
+func (r *recovery) landingPad(call *instruction) uint64 {
+	e := r.extentAt(call.addr)
+	if e == nil {
+		return 0
+	}
+	last := call.next() - 1
+	i := sort.Search(len(e.sites), func(i int) bool { return e.sites[i].End > last })
+	if i == len(e.sites) || e.sites[i].Addr > last {
+		return 0
+	}
+	return e.sites[i].LandingPad
+}
