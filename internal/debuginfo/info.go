@@ -1,0 +1,129 @@
+// Package debuginfo maps between addresses and the names and source lines in a file's
+// symbols and DWARF. Addresses are as objdump prints them. Damaged data is left out.
+package debuginfo
+
+import (
+	"bytes"
+	"debug/dwarf"
+	"debug/elf"
+	"encoding/binary"
+	"encoding/hex"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/binexec/binexec/internal/elffile"
+)
+
+const systemRoot = "/usr/lib/debug"
+
+// An Info reads each kind of data when it is first asked for. It is safe for concurrent use.
+type Info struct {
+	file     *elffile.File
+	separate func() *elf.File // nil if there is no separate debug file
+	dwarf    func() *dwarf.Data
+	lines    func() *lineTable
+	symbols  func() []elffile.Symbol // the functions of the separate file, by address
+	names    func() *nameIndex
+}
+
+// Open returns the debugging data of a file. A separate debug file is looked for by build id
+// and by debuglink, as gdb does, under debugRoots and then under /usr/lib/debug.
+func Open(file *elffile.File, debugRoots ...string) *Info {
+	info := &Info{file: file}
+	roots := append(debugRoots[:len(debugRoots):len(debugRoots)], systemRoot)
+	info.separate = lazily(func() *elf.File { return findSeparate(file, roots) })
+	info.dwarf = lazily(info.readDWARF)
+	info.symbols = lazily(info.readSeparateSymbols)
+	info.lines = sync.OnceValue(func() *lineTable { return readLines(file, info.dwarf()) })
+	info.names = sync.OnceValue(info.indexNames)
+	return info
+}
+
+// lazily calls read once. If that panics, the result is zero.
+func lazily[T any](read func() T) func() T {
+	return sync.OnceValue(func() (result T) {
+		guarded(func() { result = read() })
+		return result
+	})
+}
+
+// guarded stops a panic, since debug/elf and debug/dwarf are not hardened against damaged files.
+func guarded(read func()) {
+	defer func() { _ = recover() }()
+	read()
+}
+
+func (info *Info) readDWARF() *dwarf.Data {
+	file := info.file.ELF()
+	if file == nil || file.Section(".debug_info") == nil && file.Section(".zdebug_info") == nil {
+		if file = info.separate(); file == nil {
+			return nil
+		}
+	}
+	data, _ := file.DWARF()
+	return data
+}
+
+func findSeparate(file *elffile.File, roots []string) *elf.File {
+	if id := hex.EncodeToString(file.BuildID); len(id) > 2 {
+		for _, root := range roots {
+			found, _ := readELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
+			if bytes.HasSuffix(sectionData(found, ".note.gnu.build-id"), file.BuildID) {
+				return found
+			}
+		}
+	}
+	link := sectionData(file.ELF(), ".gnu_debuglink")
+	name, rest, _ := bytes.Cut(link, []byte{0})
+	if len(rest) < 4 {
+		return nil
+	}
+	checksum := binary.LittleEndian.Uint32(rest[len(rest)-4:])
+	for _, dir := range linkDirectories(file.Path, roots) {
+		if found, data := readELF(filepath.Join(dir, filepath.Base(string(name)))); found != nil && crc32.ChecksumIEEE(data) == checksum {
+			return found
+		}
+	}
+	return nil
+}
+
+func linkDirectories(path string, roots []string) []string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	home, _ := filepath.Abs(filepath.Dir(path))
+	dirs := []string{home, filepath.Join(home, ".debug")}
+	for _, root := range roots {
+		dirs = append(dirs, filepath.Join(root, home), root)
+	}
+	return dirs
+}
+
+// readELF does not use elffile, because a debug file has program headers but nothing to load.
+func readELF(path string) (*elf.File, []byte) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil
+	}
+	file, _ := elf.NewFile(bytes.NewReader(data))
+	return file, data
+}
+
+func sectionData(file *elf.File, name string) []byte {
+	if file == nil || file.Section(name) == nil {
+		return nil
+	}
+	data, _ := file.Section(name).Data()
+	return data
+}
+
+// isCode tells real addresses from those that a linker leaves for the code that it has discarded.
+func isCode(file *elffile.File, addr uint64) bool {
+	_, _, ok := file.Code(addr)
+	return ok && addr != 0
+}
