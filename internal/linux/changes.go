@@ -56,7 +56,7 @@ func (c *call) linkat() (uint64, error) {
 	if flags&unix.AT_SYMLINK_FOLLOW == 0 {
 		flags |= unix.AT_SYMLINK_NOFOLLOW
 	}
-	n, err := c.find(0, flags)
+	n, err := c.find(flags)
 	if err != nil {
 		return 0, err
 	}
@@ -134,7 +134,7 @@ func (c *call) truncate() (uint64, error) {
 	if c.isNegative(c.args[2]) {
 		return 0, syscall.EINVAL
 	}
-	n, err := c.find(0, 0)
+	n, err := c.find(0)
 	switch {
 	case err != nil:
 		return 0, err

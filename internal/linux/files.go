@@ -122,7 +122,7 @@ func (c *call) findUnder(flags, allowed int) (*vfs.Node, error) {
 	if flags&^allowed != 0 {
 		return nil, syscall.EINVAL
 	}
-	return c.find(0, flags)
+	return c.find(flags)
 }
 
 func (c *call) fstatat() (uint64, error) {
@@ -159,7 +159,7 @@ func (c *call) statx() (uint64, error) {
 
 // statfs takes a descriptor, a path, AT_ flags and the result.
 func (c *call) statfs() (uint64, error) {
-	n, err := c.find(0, c.int(2))
+	n, err := c.find(c.int(2))
 	if err != nil {
 		return 0, err
 	}
@@ -193,7 +193,7 @@ func (c *call) readlinkat() (uint64, error) {
 	if c.equals(room, 0) || !c.below(room, 1<<31) {
 		return 0, syscall.EINVAL
 	}
-	n, err := c.find(0, unix.AT_SYMLINK_NOFOLLOW)
+	n, err := c.find(unix.AT_SYMLINK_NOFOLLOW)
 	switch {
 	case err != nil:
 		return 0, err
@@ -208,7 +208,7 @@ func (c *call) readlinkat() (uint64, error) {
 // which no file has any. It takes a descriptor, a path and AT_ flags.
 func withoutAttributes(answer error) handler {
 	return func(c *call) (uint64, error) {
-		if _, err := c.find(0, c.int(2)); err != nil {
+		if _, err := c.find(c.int(2)); err != nil {
 			return 0, err
 		}
 		return 0, answer
@@ -229,7 +229,7 @@ func (c *call) getcwd() (uint64, error) {
 
 // chdir takes a descriptor, a path and AT_ flags.
 func (c *call) chdir() (uint64, error) {
-	n, err := c.find(0, c.int(2))
+	n, err := c.find(c.int(2))
 	switch {
 	case err != nil:
 		return 0, err
@@ -286,31 +286,4 @@ func appendEntry(records []byte, e vfs.Entry) []byte {
 	records = le.AppendUint16(records, uint16(size))
 	records = append(append(records, byte(e.Node.Type()>>typeShift)), e.Name...)
 	return append(records, make([]byte, size-headerSize-len(e.Name))...)
-}
-
-// socket makes a local socket, which is all that libc needs to find that no name service runs.
-func (c *call) socket() (uint64, error) {
-	if c.int(0) != unix.AF_UNIX {
-		return 0, unsupported("a network socket")
-	}
-	flags := c.int(1) & (unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK)
-	fd, err := c.freeDescriptor(0)
-	if err == nil {
-		node := c.fs.Unnamed(unix.S_IFSOCK|0o777, memory.Bytes{})
-		c.install(fd, openFile{node: node, driver: missing("a socket"), flags: flags | unix.O_RDWR})
-	}
-	return uint64(fd), err
-}
-
-func (c *call) connect(f *openFile) (uint64, error) {
-	const nameOffset = 2
-	if f.node.Type() != unix.S_IFSOCK {
-		return 0, syscall.ENOTSOCK
-	}
-	c.args[0], c.args[1] = workDir(c), memory.Concrete(c.word(1)+nameOffset)
-	n, err := c.find(0, unix.AT_EMPTY_PATH) // an abstract name looks empty
-	if n != nil {
-		err = syscall.ECONNREFUSED
-	}
-	return 0, err
 }

@@ -258,6 +258,17 @@ func (c *call) msync() (uint64, error) {
 	return 0, err
 }
 
+func (c *call) mincore() (uint64, error) {
+	start, end, err := c.pageRange(syscall.ENOMEM)
+	switch {
+	case err != nil:
+		return 0, err
+	case !c.isMapped(start, end):
+		return 0, syscall.ENOMEM
+	}
+	return 0, c.storeBytes(c.word(2), slices.Repeat([]byte{1}, int((end-start)/memory.PageSize)))
+}
+
 func (c *call) mremap() (uint64, error) {
 	flags := c.int(3)
 	if flags&(unix.MREMAP_FIXED|unix.MREMAP_DONTUNMAP) != 0 {

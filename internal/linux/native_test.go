@@ -122,6 +122,7 @@ func TestCoreutilsActAsOnLinux(t *testing.T) {
 		"od":        {"", "-c -j3 data", "-Ax -tx1z"},
 		"expr":      {"6 * 7", "abc : a.", "1 / 0"},
 		"head":      {"-n2", "-c-5", "-n-1 data /dev/null", "-c9 /dev/zero"},
+		"grep":      {"-r a .", "-c apple"},
 		"cat":       {"data - /dev/stdin"},
 		"cp":        {"-r sub copy", "-p data copy"},
 		"mv":        {"data sub", "sub /tmp"},
@@ -139,6 +140,19 @@ func TestCoreutilsActAsOnLinux(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPrivateLibraryLoads(t *testing.T) {
+	library := testbuild.C(t, "int answer(void) { return 42; }", "-shared", "-fPIC")
+	if err := os.Chmod(library, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := load(t, testbuild.C(t, "int answer(void); int main(void) { return answer(); }", library))
+	p := s.run(input("private"), linux.Options{EagerBinding: true})
+	if p.result.Outcome.Status != 42 {
+		t.Errorf("ended with %v: %s", p.result.Outcome, p.result.Stderr)
+	}
+	s.confirm(p)
 }
 
 func TestEagerBindingLeavesNothingToBind(t *testing.T) {

@@ -29,8 +29,8 @@ const (
 	toCreate purpose = true
 )
 
-// readString returns the bytes at addr up to and with the first that is sure to be
-// NUL. If it may be shorter than a path's limit or the readable memory, it is cut there.
+// readString returns the bytes at addr, through the first that is sure to be NUL. Where
+// none is, it branches on whether a symbolic byte ends the string in time.
 func (c *call) readString(addr uint64) (memory.Bytes, error) {
 	if run := c.mem.PlainRun(addr); bytes.IndexByte(run, 0) >= 0 {
 		return memory.Bytes{Data: bytes.Clone(run[:bytes.IndexByte(run, 0)+1])}, nil
@@ -96,16 +96,16 @@ func (c *call) path(i int, why purpose) (pathName, error) {
 	return p, badDir
 }
 
-// find returns the file that a descriptor and a path name, under AT_ flags.
-func (c *call) find(i, flags int) (*vfs.Node, error) {
-	if flags&unix.AT_EMPTY_PATH != 0 && c.word(i+1) == 0 {
-		f, err := c.anyFile(i)
+// find returns the file that the first two arguments name, as a descriptor and a path under AT_ flags.
+func (c *call) find(flags int) (*vfs.Node, error) {
+	if flags&unix.AT_EMPTY_PATH != 0 && c.word(1) == 0 {
+		f, err := c.anyFile(0)
 		if err != nil {
 			return nil, err
 		}
 		return f.node, nil
 	}
-	p, err := c.path(i, toFind)
+	p, err := c.path(0, toFind)
 	switch {
 	case err != nil:
 		return nil, err

@@ -74,23 +74,24 @@ func (c *call) prlimit() (uint64, error) {
 	return 0, storeOptional(c, oldAddr, old)
 }
 
-// threeIdentifiers makes the handler of getresuid or getresgid.
-func threeIdentifiers(id uint32) handler {
-	return func(c *call) (uint64, error) {
-		for _, addr := range [...]uint64{c.word(0), c.word(1), c.word(2)} {
-			if err := store(c, addr, id); err != nil {
-				return 0, err
-			}
+// An identity is the guest's user or group.
+type identity int
+
+// getThree is getresuid or getresgid.
+func (own identity) getThree(c *call) (uint64, error) {
+	for _, addr := range [...]uint64{c.word(0), c.word(1), c.word(2)} {
+		if err := store(c, addr, uint32(own)); err != nil {
+			return 0, err
 		}
-		return 0, nil
 	}
+	return 0, nil
 }
 
-// setIdentifiers makes the handler of setuid or one of its kin, which have count arguments.
-func setIdentifiers(count, own int) handler {
+// setter makes the handler of setuid or one of its kin, which have count arguments.
+func (own identity) setter(count int) handler {
 	return func(c *call) (uint64, error) {
 		for i := range count {
-			if id := c.identifier(i, own); id != own && (id != -1 || count == 1) {
+			if id := c.identifier(i, int(own)); id != int(own) && (id != -1 || count == 1) {
 				return 0, syscall.EINVAL
 			}
 		}

@@ -29,8 +29,9 @@ func setOf(signal int) signalSet { return 1 << (signal - 1) }
 
 // A signalAction is laid out as the kernel's struct sigaction.
 type signalAction struct {
-	handler, flags, restorer uint64
-	mask                     signalSet
+	handler, flags uint64
+	_              uint64 // the restorer
+	mask           signalSet
 }
 
 // The handlers that are not functions.

@@ -137,6 +137,14 @@ func (b *Base) hostNode(parent *Node, guest, host string) *Node {
 	return n
 }
 
+// adoptIfPrivate gives the guest a mounted program or library that only root could use, as the sandbox does.
+func adoptIfPrivate(n *Node) *Node {
+	if n != nil && n.IsRegular() && os.Geteuid() == 0 && Access(n.attributes.Mode>>6)&(Read|Execute)&^n.rights() != 0 {
+		n.attributes.Mode, n.attributes.UID, n.attributes.GID = syscall.S_IFREG|0o755, world.UID, world.GID
+	}
+	return n
+}
+
 // ownPaths lists what the guest has apart from its mounts.
 func ownPaths() []string {
 	paths := []string{world.TempDir, world.WorkDir, descriptorDir}
@@ -184,7 +192,7 @@ func (b *Base) findChild(dir *Node, name string) *Node {
 		case m.Link != "":
 			return b.ownLink(dir, guest, m.Link)
 		default:
-			return b.hostNode(dir, guest, m.Host)
+			return adoptIfPrivate(b.hostNode(dir, guest, m.Host))
 		}
 	}
 	if dir.lower.host != "" && guest != "/proc" && guest != "/dev" {

@@ -79,6 +79,13 @@ int main(void) {
 	SHOW(write(open("/dev/null", O_WRONLY | O_CREAT | O_TRUNC, 0666), a, 4));
 	SHOW(write(open("/dev/full", O_WRONLY), a, 4));
 
+	struct sockaddr_un address = {AF_UNIX, "missing"};
+	socklen_t size = sizeof address;
+	fd = SHOW(socket(AF_UNIX, SOCK_STREAM, 0));
+	SHOW(connect(fd, (void *)&address, size));
+	SHOW(getpeername(fd, (void *)&address, &size));
+	SHOW(getpeername(0, (void *)&address, &size));
+
 	fd = SHOW(creat("big", 0600));
 	signal(SIGXFSZ, SIG_IGN);
 	SHOW(ftruncate(fd, 1L << 40));

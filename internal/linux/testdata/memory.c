@@ -28,6 +28,9 @@ int main(void) {
 	strcpy(at, "kept"), at[PAGE] = 1;
 	SHOW(madvise(at + PAGE, 1, MADV_DONTNEED) + at[PAGE]);
 	SHOW(munmap(at + 2 * PAGE, 1));
+	unsigned char resident[3];
+	SHOW(mincore(at, 1, resident) + (resident[0] & 1));
+	SHOW(mincore(at, 3 * PAGE, resident));
 	SHOW(munmap(at + 1, 1));
 	SHOW(munmap(at, 0));
 	SHOW(mprotect(at + 2 * PAGE, 1, BOTH));
