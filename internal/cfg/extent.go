@@ -23,9 +23,11 @@ func (r *recovery) findExtents() {
 		if region := r.regionAt(frame.Addr); region == nil || region.stubs {
 			continue
 		}
-		row, err := frame.RowAt(frame.Addr)
-		justCalled := row.CFA.Kind == ehframe.InRegister && row.CFA.Register == ehframe.RSP && row.CFA.Offset == 8
-		r.extents = append(r.extents, extent{span{frame.Addr, frame.End}, err == nil && !justCalled, frames.CallSites(frame)})
+		e := extent{span{frame.Addr, frame.End}, !frame.Signal && r.startsInFrame(frame), frames.CallSites(frame)}
+		if frame.Signal && (e.addr+1)%functionAlignment == 0 {
+			e.addr++ // the record starts a byte early, for unwinders that look before a return address
+		}
+		r.extents = append(r.extents, e)
 	}
 	var unframed []extent
 	for _, s := range r.file.Symbols() {
@@ -42,6 +44,16 @@ func (r *recovery) findExtents() {
 	}
 	r.extents = append(r.extents, unframed...)
 	slices.SortStableFunc(r.extents, func(a, b extent) int { return cmp.Compare(a.addr, b.addr) })
+}
+
+// startsInFrame reports whether more than a return address is on the stack where a record starts.
+func (r *recovery) startsInFrame(frame *ehframe.Frame) bool {
+	addr := frame.Addr
+	if in := r.at(r.decode(addr)); in.padding && in.next() < frame.End {
+		addr = in.next() // gcc puts a nop before a landing pad that would otherwise have offset zero
+	}
+	row, err := frame.RowAt(addr)
+	return err == nil && (row.CFA.Kind != ehframe.InRegister || row.CFA.Register != ehframe.RSP || row.CFA.Offset != 8)
 }
 
 func (r *recovery) extentAt(addr uint64) *extent {

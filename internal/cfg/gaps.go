@@ -1,6 +1,10 @@
 package cfg
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/binexec/binexec/internal/ir"
+)
 
 // takenAddresses returns the code addresses that data holds or that reached instructions take.
 func (r *recovery) takenAddresses() []uint64 {
@@ -130,7 +134,7 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 				return false
 			}
 			continue
-		case in.resetsStack && p.depth == 0 && p.addr == addr:
+		case p.depth == 0 && r.needsFrame(i), p.addr == addr && (in.resetsStack || in.flow == flowHalt && in.size == 1):
 			return false
 		}
 		depth := p.depth.after(in)
@@ -145,6 +149,17 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 		}
 	}
 	return true
+}
+
+// needsFrame reports whether an instruction breaks the ABI unless something has been put on the
+// stack: it changes a register that must be preserved, or calls code that may expect an aligned stack.
+func (r *recovery) needsFrame(i index) bool {
+	in := r.at(i)
+	if in.isCall() {
+		callee := r.at(r.lookup(in.target))
+		return r.slotCalled(in) != 0 || callee.reached && !callee.returns && in.addr%functionAlignment != 0
+	}
+	return r.writes(i)&^(callerSaved|1<<ir.RSP) != 0
 }
 
 func (r *recovery) surelyReturns(call *instruction) bool {

@@ -35,10 +35,22 @@ func (r *recovery) weighPointers() {
 	for _, addr := range r.takenAddresses() {
 		i := r.lookup(addr)
 		in, e := r.at(i), r.extentAt(addr)
-		if in.reached && (e == nil || e.addr == addr && !e.fragment) && r.isOnlyJumpedTo(i) {
+		if in.reached && (e == nil && !r.isLabel(i) || e != nil && e.addr == addr && !e.fragment) {
 			in.entry = certainEntry
 		}
 	}
+}
+
+// isLabel reports whether the ways to an instruction show that it lies within a function.
+func (r *recovery) isLabel(i index) bool {
+	aligned := r.at(i).addr%functionAlignment == 0
+	for e := range r.preds(i) {
+		from := r.at(e.from)
+		if e.kind != edgeJump && (!aligned || e.kind == edgeCase || e.kind == edgeNext && !from.padding && !from.isCall()) {
+			return true
+		}
+	}
+	return false
 }
 
 // demoteFragments finds the cold parts that passed for functions. Compilers branch to those, and

@@ -84,12 +84,15 @@ func (r *recovery) initialisers() []uint64 {
 	} {
 		arrays = append(arrays, span{r.dynamic[addr], r.dynamic[addr] + r.dynamic[size]})
 	}
+	var functions []uint64
 	for _, s := range r.sections() {
+		if s.Name == ".init" || s.Name == ".fini" {
+			functions = append(functions, s.Addr)
+		}
 		if s.Type == elf.SHT_PREINIT_ARRAY || s.Type == elf.SHT_INIT_ARRAY || s.Type == elf.SHT_FINI_ARRAY {
 			arrays = append(arrays, span{s.Addr, s.Addr + s.Size})
 		}
 	}
-	var functions []uint64
 	for _, array := range arrays {
 		for slot := array.addr; slot < array.end && r.pointers[slot] != 0; slot += 8 {
 			functions = append(functions, r.pointers[slot])
