@@ -7,6 +7,8 @@
 package machine
 
 import (
+	"sync/atomic"
+
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/memory"
@@ -40,6 +42,8 @@ type Config struct {
 	Hooks    map[Site][]Hook
 	Observer Observer
 	Watcher  Watcher
+	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.
+	Owner any
 	// OnGap is told whenever the search becomes less than complete.
 	OnGap func(reason string, place Site)
 }
@@ -73,7 +77,8 @@ type Machine struct {
 	values []memory.Value // the slow path's temporaries
 	replay *replay
 
-	calling bool // inside Call
+	calling     bool // inside Call
+	interrupted atomic.Bool
 
 	config    Config
 	exprs     *expr.Builder
@@ -110,6 +115,9 @@ func (m *Machine) Solver() *solver.Solver { return m.solver }
 // State returns the running state. Its registers, memory and call stack are in
 // the Machine until Run returns.
 func (m *Machine) State() *State { return m.state }
+
+// Owner returns Config.Owner.
+func (m *Machine) Owner() any { return m.config.Owner }
 
 // Stats returns the counts so far.
 func (m *Machine) Stats() Stats { return m.stats }

@@ -76,9 +76,9 @@ func (m *Machine) Rebuild(initial *State, r Record) (*State, error) {
 	defer func() { m.replay = nil }()
 
 	s := initial.Clone()
-	s.witness = expr.NewWitness(r.Witness)
+	s.SetWitness(expr.NewWitness(r.Witness))
 	for len(m.replay.rest) > 0 || s.instructions < r.Instructions && s.pending == nil {
-		if s.end.Kind != 0 || s.instructions > r.Instructions {
+		if s.end.Kind != 0 || s.instructions > r.Instructions || m.interrupted.Load() {
 			return nil, ErrMismatch
 		}
 		if s = m.replayStep(s, r.Instructions-s.instructions); s == nil {

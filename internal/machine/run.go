@@ -43,6 +43,9 @@ func (m *Machine) Run(s *State, budget uint64) Stop {
 	return stop
 }
 
+// Interrupt makes this and every later Run return soon. Any goroutine may call it.
+func (m *Machine) Interrupt() { m.interrupted.Store(true) }
+
 // Enter loads a state that is not running, lets act work on it as a hook would, and saves it.
 // act must not fork.
 func (m *Machine) Enter(s *State, act func()) {
@@ -69,7 +72,7 @@ func (m *Machine) dispatch() Stop {
 			return Paused
 		case len(m.forks) > 0:
 			return Forked
-		case m.budget <= 0:
+		case m.budget <= 0 || m.interrupted.Load():
 			return OutOfBudget
 		}
 		b = m.advance(b)

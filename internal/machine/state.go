@@ -78,6 +78,9 @@ func (s *State) Path() *solver.Path { return s.path }
 // Witness returns an input that satisfies the path condition.
 func (s *State) Witness() expr.Witness { return s.witness }
 
+// SetWitness makes a state that is not pending follow another input, which satisfies its path condition.
+func (s *State) SetWitness(w expr.Witness) { s.witness = w }
+
 // IsPending reports whether the branch that made s has yet to be shown feasible.
 func (s *State) IsPending() bool { return s.pending != nil }
 

@@ -27,6 +27,8 @@ type Step struct {
 // An Entry follows one state for as long as it lives.
 type Entry struct {
 	State *machine.State
+	// Quiet is the work done on the state since it last forked or found something new.
+	Quiet uint64
 
 	waiting bool
 	turn    uint32 // counts the times that it has been taken

@@ -1,0 +1,9 @@
+# Shortens the output of `go test -v` to its failures, its skips with their reasons, and a count.
+/^=== (RUN|CONT|NAME|PAUSE)/ { current = $3; next }
+/^ *--- PASS/ { passed++; next }
+/^ *--- SKIP/ { skipped++; printf "skipped %s:%s", $3, said[$3]; next }
+/^ *--- FAIL/ { failed++; printf "FAILED %s\n%s", $3, said[$3]; next }
+/^    / { said[current] = said[current] $0 "\n"; next }
+/^PASS$|no test files/ { next }
+{ print }
+END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }

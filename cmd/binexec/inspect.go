@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/cfgprint"
+	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/suggest"
+	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/lift"
+)
+
+func newCFG() *cobra.Command {
+	format := newChoice("text", "text", "json", "dot", "svg")
+	command := inspecting(&cobra.Command{
+		Use:     "cfg [--function F] [--format text|json|dot|svg] PROGRAM",
+		Short:   "Print the functions and control-flow graph of a program or library",
+		Example: "  binexec cfg /usr/bin/cut\n  binexec cfg --function main --format svg /usr/bin/cut > main.svg",
+	}, func(out io.Writer, graph *cfg.Graph, functions []*cfg.Function) error {
+		return cfgprint.Write(out, graph, functions, format.chosen)
+	})
+	command.Flags().Var(format, "format", "the form of the output")
+	return command
+}
+
+func newLift() *cobra.Command {
+	return inspecting(&cobra.Command{
+		Use:     "lift [--function F] PROGRAM",
+		Short:   "Print disassembly beside its intermediate representation",
+		Example: "  binexec lift --function main /usr/bin/true",
+	}, printLifted)
+}
+
+// inspecting completes a command that prints some of a file's functions.
+func inspecting(command *cobra.Command, show func(io.Writer, *cfg.Graph, []*cfg.Function) error) *cobra.Command {
+	name := command.Flags().String("function", "", "only the function `F`: its name, or an address in it")
+	command.DisableFlagsInUseLine = true
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one program; write %s", command.UseLine())
+		}
+		return nil
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		path, err := world.FindProgram(args[0])
+		if err != nil {
+			return err
+		}
+		file, err := elffile.Open(path)
+		if err != nil {
+			return err
+		}
+		graph := cfg.Recover(file)
+		functions, err := selectFunctions(graph, *name)
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(os.Stdout)
+		if err := show(out, graph, functions); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	return command
+}
+
+func selectFunctions(graph *cfg.Graph, name string) ([]*cfg.Function, error) {
+	if name == "" {
+		return graph.Functions, nil
+	}
+	entries := debuginfo.Open(graph.File).Functions(name)
+	var chosen []*cfg.Function
+	var names []string
+	for _, f := range graph.Functions {
+		if names = append(names, f.Name); f.Name == name || slices.Contains(entries, f.Addr) {
+			chosen = append(chosen, f)
+		}
+	}
+	if addr, ok := target.ParseAddress(name); ok && chosen == nil && graph.BlockAt(addr) != nil {
+		chosen = append(chosen, graph.BlockAt(addr).Function)
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("--function %q: no such function in %s%s", name, graph.File.Path, suggest.Hint(name, names))
+	}
+	return chosen, nil
+}
+
+func printLifted(out io.Writer, graph *cfg.Graph, functions []*cfg.Function) error {
+	for _, f := range functions {
+		line(out, "%#x <%s>:", f.Addr, f.Name)
+		for _, b := range f.Blocks {
+			code, base, _ := graph.File.Code(b.Addr)
+			end := b.Addr + b.Size
+			heading := func(addr uint64) string {
+				text, _ := lift.Disassemble(code[addr-base:], addr)
+				return text
+			}
+			for addr := b.Addr; addr < end; {
+				block := lift.Lift(code, base, addr, lift.Options{
+					FlagOp: ir.FlagsExplicit, StopBefore: func(at uint64) bool { return at >= end },
+				})
+				if _, err := fmt.Fprintln(out, block.Listing(heading)); err != nil {
+					return err
+				}
+				addr = max(block.End, addr+1)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/binexec/binexec/internal/explore"
+)
+
+const eraseLine = "\r\x1b[K"
+
+// showProgress keeps one line current, if out is a terminal, until the returned function is called.
+func showProgress(out *os.File, progress func() explore.Progress) (end func()) {
+	if !term.IsTerminal(int(out.Fd())) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var group sync.WaitGroup
+	group.Go(func() {
+		ticker := time.NewTicker(200 * time.Millisecond)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				fmt.Fprint(out, eraseLine)
+				return
+			case <-ticker.C:
+			}
+			line := progressLine(progress())
+			// A line that wraps could not be erased.
+			if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
+				line = line[:min(len(line), width-1)]
+			}
+			fmt.Fprint(out, eraseLine, line)
+		}
+	})
+	return func() {
+		close(done)
+		group.Wait()
+	}
+}
+
+func progressLine(p explore.Progress) string {
+	return fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
+		p.Elapsed.Seconds(), p.Paths, p.Waiting, p.Covered, p.Blocks, p.Cases, 100*p.SolverShare)
+}

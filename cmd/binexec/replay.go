@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/world"
+)
+
+type replayer struct {
+	program  string
+	writable []string
+	native   *choiceValue
+	timeout  time.Duration
+
+	box    *sandbox.Sandbox
+	boxKey string // the program and view that box was made for
+}
+
+func newReplay() *cobra.Command {
+	r := &replayer{native: newChoice("on", "auto", "on", "unsafe"), timeout: sandbox.DefaultTimeout}
+	command := &cobra.Command{
+		Use:   "replay [--program OTHER] CASE_OR_OUT...",
+		Short: "Run cases on the real CPU, in the sandbox, and show what differs",
+		Long: "Run cases on the real CPU, in the sandbox, and show what differs from the record.\n" +
+			"The exit status is 0 if every case ends as recorded, and 1 if not.",
+		Example:               "  binexec replay binexec-out-0\n  binexec replay --program ./cut-new binexec-out-0/cases/000007",
+		DisableFlagsInUseLine: true,
+		RunE:                  func(command *cobra.Command, args []string) error { return r.replayAll(command.Context(), args) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&r.program, "program", "", "run `OTHER` in place of the recorded program; argv[0] stays")
+	flags.StringArrayVar(&r.writable, "writable", nil, "let the program write to the host's `DIR`, as a gcov build must")
+	flags.Var(r.native, "native", "unsafe runs with no sandbox")
+	flags.Var((*durationValue)(&r.timeout), "timeout", "stop a case after this long")
+	return command
+}
+
+func (r *replayer) replayAll(ctx context.Context, args []string) (err error) {
+	if len(args) == 0 {
+		return errors.New("no case given; name a case's directory or an output directory")
+	}
+	for i, dir := range r.writable {
+		if r.writable[i], err = filepath.Abs(dir); err != nil {
+			return err
+		}
+	}
+	var dirs []string
+	for _, arg := range args {
+		listed, err := casestore.List(arg)
+		if err != nil {
+			return err
+		}
+		dirs = append(dirs, listed...)
+	}
+	defer r.closeSandbox()
+	var replayed, differing int
+	var unreadable []error
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			unreadable = append(unreadable, err)
+			continue
+		}
+		if c.Stubbed {
+			line(os.Stdout, "%s: passed over, since it was found with --stub", dir)
+			continue
+		}
+		differences, err := r.replay(ctx, c)
+		if err != nil {
+			return fmt.Errorf("case %s: %w", dir, err)
+		}
+		if replayed++; len(differences) > 0 {
+			differing++
+		}
+		for _, difference := range differences {
+			line(os.Stdout, "%s: %s", dir, difference)
+		}
+	}
+	line(os.Stdout, "%s replayed: %d as recorded, %d otherwise", plural(replayed, "case"), replayed-differing, differing)
+	if len(unreadable) == 0 && differing > 0 {
+		return exitError{status: statusNotFound}
+	}
+	return errors.Join(unreadable...)
+}
+
+func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, error) {
+	if r.program != "" {
+		// Another program has other addresses.
+		c.Program, c.Watch, c.Result.Reached = r.program, nil, nil
+	}
+	if err := r.openSandbox(c); err != nil {
+		return nil, err
+	}
+	opts := sandbox.Options{Watch: c.Watch, Writable: r.writable, Timeout: r.timeout}
+	if c.Result.Outcome.Kind == world.TimedOut {
+		opts.Timeout = min(opts.Timeout, time.Second)
+	}
+	result, err := r.box.Run(ctx, c.Input, opts)
+	return world.Differences(c.Result, result), err
+}
+
+func (r *replayer) openSandbox(c *casestore.Case) error {
+	opts := world.ViewOptions{Mounts: c.Mounts, Sysroot: c.Sysroot, Env: c.Input.Env}
+	key := fmt.Sprintf("%q %q", c.Program, opts)
+	if key == r.boxKey {
+		return nil
+	}
+	r.closeSandbox()
+	view, err := world.NewView(c.Program, opts)
+	if err != nil && r.program == "" {
+		return fmt.Errorf("%w; if the program has moved, name it with --program", err)
+	} else if err != nil {
+		return err
+	}
+	open := sandbox.New
+	if r.native.chosen == "unsafe" {
+		open = sandbox.NewUnsafe
+	}
+	if r.box, err = open(view); err == nil {
+		r.boxKey = key
+	}
+	return err
+}
+
+func (r *replayer) closeSandbox() {
+	if r.box != nil {
+		r.box.Close()
+	}
+	r.box, r.boxKey = nil, ""
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/internal/target"
+)
+
+// line prints one line in which no byte from a program or a user can act on the terminal.
+func line(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, shellword.Printable(fmt.Appendf(nil, format, args...)))
+}
+
+func plural[N int | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// mostListed is how many entries of a list are printed; the output directory has them all.
+const mostListed = 5
+
+func echoTargets(out io.Writer, targets []*target.Target) {
+	for _, t := range targets {
+		for _, place := range t.Places[:min(len(t.Places), mostListed)] {
+			line(out, "target %s is %s", t.Text, place)
+		}
+		if more := len(t.Places) - mostListed; more > 0 {
+			line(out, "target %s is also at %s", t.Text, plural(more, "other place"))
+		}
+	}
+}
+
+func printJSON(out, notes io.Writer, r *explore.Result) error {
+	printUnconfirmed(notes, r)
+	_, err := out.Write(r.Summary.JSON())
+	return err
+}
+
+func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
+	out := bufio.NewWriter(w)
+	for _, f := range r.Found {
+		printFinding(out, "Reached "+f.Target, f)
+	}
+	for _, f := range r.Crashes {
+		printFinding(out, "Crash", f)
+	}
+	for _, text := range r.Missed {
+		if r.Summary.Verdict == explore.Unreachable {
+			line(out, "Unreachable: %s. Every path within the stated inputs was explored.", text)
+		} else {
+			line(out, "Not reached: %s. %s.", text, whyStopped(r))
+		}
+	}
+	if len(r.Found)+len(r.Missed) == 0 {
+		line(out, "%s.", whyStopped(r))
+	}
+	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
+		explainSearch(out, program, r)
+	}
+	if r.Summary.Verdict != explore.Reached {
+		printGaps(out, r.Summary.Gaps)
+	}
+	printUnconfirmed(out, r)
+	s := &r.Summary
+	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
+		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
+	return out.Flush()
+}
+
+func printFinding(out io.Writer, heading string, f *explore.Finding) {
+	confirmation := map[string]string{
+		casestore.Confirmed: "confirmed on the real CPU",
+		casestore.Diverged:  "the real CPU differs",
+		casestore.NotRun:    "not run on the real CPU",
+	}[f.Case.Native]
+	line(out, "%s (%s; %s):", heading, f.Case.Result.Outcome, confirmation)
+	fmt.Fprintf(out, "\n    %s\n\n", f.Command)
+	stack := f.Case.Result.Outcome.Stack
+	for i, frame := range stack[:min(len(stack), 2*mostListed)] {
+		line(out, "  #%d %s", i, frame)
+	}
+	for _, difference := range f.Case.Differences {
+		line(out, "  natively, %s", difference)
+	}
+	line(out, "  case: %s", f.Dir)
+}
+
+func whyStopped(r *explore.Result) string {
+	switch {
+	case r.Waiting > 0 && r.Interrupted:
+		return "Interrupted with " + plural(r.Waiting, "state") + " waiting"
+	case r.Waiting > 0:
+		return "The time ran out with " + plural(r.Waiting, "state") + " waiting"
+	case len(r.Summary.Gaps) > 0:
+		return "No path is left, but the search had gaps"
+	}
+	return "Every path was explored"
+}
+
+func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
+	switch {
+	case program.Shape().Size() == 0:
+		line(out, "There is no symbolic input: add --sym-arg, --sym-args, --sym-stdin or --sym-files after the program.")
+	case !r.InputRead:
+		line(out, "The program never read its symbolic input. Does it expect an argument, a file or standard input instead?")
+	default:
+		line(out, "The program read its symbolic input.")
+	}
+	printCounts(out, "Paths ended by:", r.Endings)
+	printCounts(out, "Forks came from:", r.ForkSites)
+}
+
+func printGaps(out io.Writer, gaps []casestore.Gap) {
+	var counts []explore.Count
+	for _, g := range gaps {
+		counts = append(counts, explore.Count{What: g.Reason + " at " + g.Place, Times: g.Count})
+	}
+	printCounts(out, "Gaps:", counts)
+}
+
+func printCounts(out io.Writer, heading string, counts []explore.Count) {
+	if len(counts) == 0 {
+		return
+	}
+	line(out, "%s", heading)
+	for _, c := range counts[:min(len(counts), mostListed)] {
+		line(out, "%9d  %s", c.Times, c.What)
+	}
+	if more := len(counts) - mostListed; more > 0 {
+		line(out, "%9s  and %d more", "", more)
+	}
+}
+
+func printUnconfirmed(out io.Writer, r *explore.Result) {
+	if r.Unconfirmed != "" && r.NotRun > 0 {
+		line(out, "The cases are unconfirmed: %s", r.Unconfirmed)
+	}
+	if r.Summary.Diverged > 0 {
+		line(out, "%s ended otherwise on the real CPU; case.json says how.", plural(r.Summary.Diverged, "case"))
+	}
+}

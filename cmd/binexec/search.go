@@ -1,0 +1,180 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+const inputHelp = `After PROGRAM, these words stand for symbolic input, among the concrete arguments:
+  --sym-arg N            one argument of 0 to N bytes
+  --sym-args MIN MAX N   MIN to MAX such arguments
+  --sym-files NUM N      files A, B, ... of N bytes in the working directory
+  --sym-stdin N          N bytes on standard input
+In place of N, --sym-arg and --sym-stdin take a template in which ? is a symbolic
+byte, such as 'flag{????}'. A second -- ends these words.`
+
+func newReach() *cobra.Command {
+	flags := newSearchFlags()
+	command := flags.command(&cobra.Command{
+		Use:   "reach --to TARGET [options] -- PROGRAM ARG...",
+		Short: "Find an input that gets to a function, an address or an outcome",
+		Long: `Find an input that gets to each target, and confirm it on the real CPU. A target is
+  a function        parse_args, ns::Parser::feed, libc.so.6:abort
+  an address        0x2a8e, libjq.so.1+0xb0ca, main+0x1c
+  a source line     seq.c:214
+  an outcome        exit:42, signal:SIGSEGV, crash, stdout:TEXT, stderr:TEXT
+
+` + inputHelp + `
+
+The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot be.`,
+		Example: `  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
+  binexec reach --to unlock --charset printable -- ./crackme --sym-stdin 'flag{????????}'`,
+		PreRunE: func(*cobra.Command, []string) error {
+			if len(flags.options.Targets) == 0 {
+				return errors.New("no target given; name one with --to, or use binexec cover")
+			}
+			return nil
+		},
+	})
+	command.Flags().StringArrayVar(&flags.options.Targets, "to", nil, "a `TARGET` to reach; each gets its own case")
+	return command
+}
+
+func newCover() *cobra.Command {
+	flags := newSearchFlags()
+	command := flags.command(&cobra.Command{
+		Use:     "cover [options] -- PROGRAM ARG...",
+		Short:   "Generate tests that cover a program, and report its crashes",
+		Long:    "Generate tests that cover a program, confirm them on the real CPU, and report crashes.\n\n" + inputHelp,
+		Example: "  binexec cover --time 30s -- /usr/bin/cut --sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8",
+	})
+	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
+	return command
+}
+
+// searchFlags are the options that the searching commands share.
+type searchFlags struct {
+	world                       worldFlags
+	options                     explore.Options
+	charset                     string
+	json                        bool
+	keep, native, prune, failOn *choiceValue
+}
+
+func newSearchFlags() *searchFlags {
+	return &searchFlags{
+		options: explore.Options{Time: time.Minute, Memory: 4 << 30},
+		keep:    newChoice("new", "new", "all"),
+		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
+		prune:   newChoice("auto", "auto", "off"),
+		failOn:  newChoice("", "crash"),
+	}
+}
+
+func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
+	command.Args, command.RunE, command.DisableFlagsInUseLine = needsProgram, f.search, true
+	flags, o := command.Flags(), &f.options
+	flags.SetInterspersed(false)
+	f.world.register(flags)
+	flags.StringVar(&f.charset, "charset", "", "limit symbolic bytes to a `SET`: printable, or a class such as [a-z0-9]")
+	flags.StringArrayVar(&o.Avoid, "avoid", nil, "end paths that get to `TARGET`")
+	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
+	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
+	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
+	flags.Var(f.prune, "prune", "drop redundant states; so far none is dropped")
+	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
+	flags.Var((*sizeValue)(&o.Memory), "memory", "use about this much memory at most")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "search on `N` cores (default all)")
+	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that random choices follow from")
+	flags.StringVarP(&o.Out, "out", "o", "", "write results to `DIR` (default binexec-out-N)")
+	flags.Var(f.keep, "keep", "keep the cases that add coverage or crash anew, or one for each path")
+	flags.Var(f.native, "native", "confirm cases on the real CPU; unsafe does so with no sandbox")
+	flags.BoolVar(&f.json, "json", false, "print summary.json instead of the text")
+	return command
+}
+
+func (f *searchFlags) load(args []string) (program *guest.Program, err error) {
+	input := symin.Options{Charset: f.charset}
+	if input.Env, err = f.world.environment(world.DefaultEnv()); err != nil {
+		return nil, err
+	}
+	if input.Files, err = f.world.workingFiles(); err != nil {
+		return nil, err
+	}
+	if f.world.stdin != "" {
+		if input.Stdin, err = os.ReadFile(f.world.stdin); err != nil {
+			return nil, fmt.Errorf("--stdin: %w", err)
+		}
+	}
+	view, err := f.world.view(input.Env)
+	if err != nil {
+		return nil, err
+	}
+	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot})
+}
+
+func (f *searchFlags) search(command *cobra.Command, args []string) error {
+	const mostJobs = 1024
+	if command.Flags().Changed("jobs") && (f.options.Jobs < 1 || f.options.Jobs > mostJobs) {
+		return fmt.Errorf("--jobs %d: write a number from 1 to %d", f.options.Jobs, mostJobs)
+	}
+	tuneCollector(f.options.Memory)
+	program, err := f.load(args)
+	if err != nil {
+		return err
+	}
+	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
+	search, err := explore.New(program, f.options)
+	if err != nil {
+		return err
+	}
+	echoTargets(os.Stderr, search.Targets())
+
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	endProgress := showProgress(os.Stderr, search.Progress)
+	result, searchErr := search.Run(ctx)
+	endProgress()
+
+	if f.json {
+		err = printJSON(os.Stdout, os.Stderr, result)
+	} else {
+		err = printResult(os.Stdout, program, result)
+	}
+	if err := errors.Join(searchErr, err); err != nil {
+		return err
+	}
+	return f.status(result)
+}
+
+// tuneCollector trades memory for speed within the budget: states are many and short-lived.
+func tuneCollector(limit uint64) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	debug.SetMemoryLimit(int64(limit))
+}
+
+func (f *searchFlags) status(result *explore.Result) error {
+	switch {
+	case result.Summary.Verdict == explore.Unreachable:
+		return exitError{status: statusUnreachable}
+	case len(result.Missed) > 0, f.failOn.chosen == "crash" && len(result.Crashes) > 0:
+		return exitError{status: statusNotFound}
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/binexec/binexec/internal/world"
+)
+
+// worldFlags describe what the guest is given besides its arguments.
+type worldFlags struct {
+	env, files, mounts []string
+	stdin, sysroot     string
+}
+
+func (w *worldFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&w.env, "env", nil, "set `NAME=VALUE` in the program's environment")
+	flags.StringVar(&w.stdin, "stdin", "", "take standard input from `FILE`")
+	flags.StringArrayVar(&w.files, "file", nil, "put a copy of a host file in the working directory, as `NAME=HOSTPATH`")
+	flags.StringArrayVar(&w.mounts, "mount", nil, "show the host's `DIR`, read-only")
+	flags.StringVar(&w.sysroot, "sysroot", "", "take the system's directories from `DIR`")
+}
+
+// environment returns base with the user's variables set.
+func (w *worldFlags) environment(base []string) ([]string, error) {
+	for _, setting := range w.env {
+		name, _, ok := strings.Cut(setting, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("--env %q: write NAME=VALUE", setting)
+		}
+		base = slices.DeleteFunc(base, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		base = append(base, setting)
+	}
+	return base, nil
+}
+
+func (w *worldFlags) workingFiles() ([]world.File, error) {
+	var files []world.File
+	for _, setting := range w.files {
+		name, host, ok := strings.Cut(setting, "=")
+		if !ok || !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("--file %q: write NAME=HOSTPATH, with a NAME inside the working directory", setting)
+		}
+		data, err := os.ReadFile(host)
+		if err != nil {
+			return nil, fmt.Errorf("--file: %w", err)
+		}
+		files = append(files, world.File{Path: filepath.Clean(name), Mode: syscall.S_IFREG | 0o644, Data: data})
+	}
+	return world.Tree(files)
+}
+
+// view returns absolute paths, since cases are replayed from anywhere.
+func (w *worldFlags) view(env []string) (opts world.ViewOptions, err error) {
+	opts.Env = env
+	if w.sysroot != "" {
+		if opts.Sysroot, err = filepath.Abs(w.sysroot); err != nil {
+			return opts, err
+		}
+	}
+	for _, dir := range w.mounts {
+		if dir, err = filepath.Abs(dir); err != nil {
+			return opts, err
+		}
+		opts.Mounts = append(opts.Mounts, dir)
+	}
+	return opts, nil
+}

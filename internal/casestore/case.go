@@ -1,0 +1,232 @@
+package casestore
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/binexec/binexec/internal/world"
+)
+
+// What the real CPU made of a case.
+const (
+	Confirmed = "confirmed"
+	Diverged  = "diverged"
+	NotRun    = "not-run"
+)
+
+// A Case is an input, with what the program does on it.
+type Case struct {
+	Program string // the host's path
+	Mounts  []string
+	Sysroot string
+
+	Input  world.Input
+	Result world.Result
+	Watch  []world.Location // Result.Reached is those of them that ran
+
+	Reached     []string // targets, as the user wrote them
+	Native      string
+	Differences []string
+	Stubbed     bool
+}
+
+const caseFile = "case.json"
+
+type caseJSON struct {
+	Format      int         `json:"format"`
+	Outcome     outcomeJSON `json:"outcome"`
+	Reached     []string    `json:"reached"`
+	Native      string      `json:"native"`
+	Differences []string    `json:"differences,omitempty"`
+	Stubbed     bool        `json:"stubbed,omitempty"`
+
+	Program text                `json:"program"`
+	Mounts  []text              `json:"mounts,omitempty"`
+	Sysroot text                `json:"sysroot,omitempty"`
+	Streams [3]world.StreamKind `json:"streams"`
+	Watched []watchJSON         `json:"watched,omitempty"`
+	Files   []fileJSON          `json:"files"`
+	Effects []fileJSON          `json:"effects"`
+}
+
+type outcomeJSON struct {
+	Kind   world.OutcomeKind `json:"kind"`
+	Status *int              `json:"status,omitempty"`
+	Signal string            `json:"signal,omitempty"`
+	Stack  []string          `json:"stack,omitempty"`
+}
+
+type watchJSON struct {
+	Module  text   `json:"module"`
+	Address string `json:"address"`
+	Reached bool   `json:"reached"`
+}
+
+// A fileJSON is an entry before the run, or a change that the run made.
+type fileJSON struct {
+	Path text   `json:"path"`
+	Type string `json:"type"`
+	Mode string `json:"mode,omitempty"`
+	Data text   `json:"data,omitempty"` // what a regular file held before the run is in files/ instead
+}
+
+// removed is the type of an effect that deletes an entry.
+const removed = "removed"
+
+func fileTypes() map[string]uint32 {
+	return map[string]uint32{
+		"file": syscall.S_IFREG, "directory": syscall.S_IFDIR, "symlink": syscall.S_IFLNK, "fifo": syscall.S_IFIFO,
+		"socket": syscall.S_IFSOCK, "character-device": syscall.S_IFCHR, "block-device": syscall.S_IFBLK,
+	}
+}
+
+// A text is any bytes. In JSON it is a string if it is UTF-8, and else {"base64": "..."}.
+type text string
+
+type rawText struct {
+	Base64 []byte `json:"base64"`
+}
+
+func (t text) MarshalJSON() ([]byte, error) {
+	if utf8.ValidString(string(t)) {
+		return json.Marshal(string(t))
+	}
+	return json.Marshal(rawText{[]byte(t)})
+}
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	var raw rawText
+	err := json.Unmarshal(data, &raw)
+	*t = text(raw.Base64)
+	return err
+}
+
+func encodeFile(f world.File) fileJSON {
+	entry := fileJSON{Path: text(f.Path), Mode: fmt.Sprintf("%04o", f.Permissions()), Data: text(f.Data)}
+	for name, bits := range fileTypes() {
+		if bits == f.Type() {
+			entry.Type = name
+		}
+	}
+	return entry
+}
+
+func (entry fileJSON) decode() (world.File, error) {
+	permissions, err := strconv.ParseUint(entry.Mode, 8, 12)
+	if err != nil || fileTypes()[entry.Type] == 0 {
+		return world.File{}, fmt.Errorf("%q has the unknown type %q or mode %q", entry.Path, entry.Type, entry.Mode)
+	}
+	return world.File{Path: string(entry.Path), Mode: fileTypes()[entry.Type] | uint32(permissions), Data: bytesOf(entry.Data)}, nil
+}
+
+func bytesOf(t text) []byte {
+	if t == "" {
+		return nil
+	}
+	return []byte(t)
+}
+
+func byPath(files []world.File) map[string]world.File {
+	index := map[string]world.File{}
+	for _, f := range files {
+		index[f.Path] = f
+	}
+	return index
+}
+
+func effects(before, after []world.File) []fileJSON {
+	changes, old, current := []fileJSON{}, byPath(before), byPath(after)
+	for _, f := range before {
+		if _, kept := current[f.Path]; !kept {
+			changes = append(changes, fileJSON{Path: text(f.Path), Type: removed})
+		}
+	}
+	for _, f := range after {
+		if was := old[f.Path]; was.Mode != f.Mode || !bytes.Equal(was.Data, f.Data) {
+			changes = append(changes, encodeFile(f))
+		}
+	}
+	return changes
+}
+
+func applyEffects(before []world.File, changes []fileJSON) (after []world.File, err error) {
+	current := byPath(before)
+	for _, change := range changes {
+		if path := string(change.Path); change.Type == removed {
+			delete(current, path)
+		} else if current[path], err = change.decode(); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range current {
+		after = append(after, f)
+	}
+	world.SortFiles(after)
+	return after, nil
+}
+
+func (c *Case) encode() caseJSON {
+	outcome := c.Result.Outcome
+	j := caseJSON{
+		Format: Format, Outcome: outcomeJSON{Kind: outcome.Kind, Signal: outcome.Signal, Stack: outcome.Stack},
+		Reached: append([]string{}, c.Reached...), Native: c.Native, Differences: c.Differences, Stubbed: c.Stubbed,
+		Program: text(c.Program), Sysroot: text(c.Sysroot), Streams: c.Input.Streams,
+		Files: []fileJSON{}, Effects: effects(c.Input.Files, c.Result.Files),
+	}
+	if outcome.Kind == world.Exited || outcome.Kind == world.MemoryError && outcome.Signal == "" {
+		j.Outcome.Status = &outcome.Status
+	}
+	for _, dir := range c.Mounts {
+		j.Mounts = append(j.Mounts, text(dir))
+	}
+	for _, at := range c.Watch {
+		j.Watched = append(j.Watched, watchJSON{text(at.Module), fmt.Sprintf("%#x", at.Address), slices.Contains(c.Result.Reached, at)})
+	}
+	for _, f := range c.Input.Files {
+		if f.Type() == syscall.S_IFREG {
+			f.Data = nil
+		}
+		j.Files = append(j.Files, encodeFile(f))
+	}
+	return j
+}
+
+// decode fills in all of a case that its JSON holds, but for files.
+func (j *caseJSON) decode() (*Case, error) {
+	c := &Case{
+		Program: string(j.Program), Sysroot: string(j.Sysroot), Native: j.Native, Differences: j.Differences, Stubbed: j.Stubbed,
+		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams},
+		Result: world.Result{Outcome: world.Outcome{Kind: j.Outcome.Kind, Signal: j.Outcome.Signal, Stack: j.Outcome.Stack}},
+	}
+	if !slices.Contains([]world.OutcomeKind{world.Exited, world.Signalled, world.MemoryError, world.TimedOut}, j.Outcome.Kind) {
+		return nil, fmt.Errorf("unknown kind of outcome %q", j.Outcome.Kind)
+	}
+	if j.Outcome.Status != nil {
+		c.Result.Outcome.Status = *j.Outcome.Status
+	}
+	if c.Input.Streams == [3]world.StreamKind{} {
+		c.Input.Streams = world.DefaultStreams()
+	}
+	for _, dir := range j.Mounts {
+		c.Mounts = append(c.Mounts, string(dir))
+	}
+	for _, watched := range j.Watched {
+		addr, err := strconv.ParseUint(watched.Address, 0, 64)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not an address", watched.Address)
+		}
+		at := world.Location{Module: string(watched.Module), Address: addr}
+		if c.Watch = append(c.Watch, at); watched.Reached {
+			c.Result.Reached = append(c.Result.Reached, at)
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,106 @@
+package casestore
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/binexec/binexec/internal/world"
+)
+
+func sample() *Case {
+	kept := []world.File{
+		{Path: "A", Mode: syscall.S_IFREG | 0o200, Data: []byte("\x00\xff")},
+		{Path: "empty", Mode: syscall.S_IFDIR | 0o500},
+		{Path: "link", Mode: syscall.S_IFLNK | 0o777, Data: []byte("/etc/passwd")},
+		{Path: "pipe", Mode: syscall.S_IFIFO | 0o644},
+	}
+	hit := world.Location{Module: "/bin/p", Address: 0x1234}
+	return &Case{
+		Program: "/bin/p", Mounts: []string{"/data"}, Reached: []string{"main"}, Native: Confirmed,
+		Watch: []world.Location{hit, {Module: "/bin/p", Address: 0x99}},
+		Input: world.Input{
+			Argv: []string{"p", "", "\xfe"}, Env: []string{"A=b"}, Stdin: []byte("\x00in"), Streams: world.DefaultStreams(),
+			Files: append(kept[:4:4], world.File{Path: "\xffgone", Mode: syscall.S_IFREG | 0o644}),
+		},
+		Result: world.Result{
+			Outcome: world.Outcome{Kind: world.Exited}, Stdout: []byte("out"), Reached: []world.Location{hit},
+			Files: append(kept[:4:4], world.File{Path: "\xffnew", Mode: syscall.S_IFREG | 0o600, Data: []byte("\x80")}),
+		},
+	}
+}
+
+func stored(t *testing.T) string {
+	t.Helper()
+	store, err := Create(filepath.Join(t.TempDir(), "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, err := store.Add(sample())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestACaseComesBackWholeEvenWithoutItsEmptyDirectories(t *testing.T) {
+	dir := stored(t)
+	if err := os.Remove(filepath.Join(dir, "files/empty")); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Load(dir); err != nil || !reflect.DeepEqual(got, sample()) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, sample())
+	}
+	if listed, err := List(filepath.Join(dir, "../..")); err != nil || !reflect.DeepEqual(listed, []string{dir}) {
+		t.Errorf("listed %v, %v", listed, err)
+	}
+	if data, _ := os.ReadFile(filepath.Join(dir, caseFile)); !strings.Contains(string(data), `"status": 0`) {
+		t.Errorf("no status in %s", data)
+	}
+}
+
+func TestResultsAreNeverOverwritten(t *testing.T) {
+	if _, err := Create(filepath.Join(stored(t), "../..")); err == nil || !strings.Contains(err.Error(), "holds results") {
+		t.Errorf("got %v", err)
+	}
+	t.Chdir(t.TempDir())
+	for _, want := range []string{"binexec-out-0", "binexec-out-1"} {
+		if store, err := Create(""); err != nil || store.Dir() != want {
+			t.Errorf("got %v, %v; want %s", store, err, want)
+		}
+	}
+}
+
+func TestDamagedCasesAreRefusedWithTheCause(t *testing.T) {
+	edit := func(old, replacement string) func(string) error {
+		return func(dir string) error {
+			data, _ := os.ReadFile(filepath.Join(dir, caseFile))
+			return os.WriteFile(filepath.Join(dir, caseFile), []byte(strings.Replace(string(data), old, replacement, 1)), 0o644)
+		}
+	}
+	for want, damage := range map[string]func(dir string) error{
+		"use a newer one":       edit(`"format": 1`, `"format": 2`),
+		"case.json is damaged":  edit(`{`, `[`),
+		"../empty":              edit(`"empty"`, `"../empty"`),
+		"link/x":                edit(`"pipe",`+"\n      \"type\"", `"link/x", "type"`),
+		"unknown kind":          edit(`"exit"`, `"other"`),
+		"stdout is missing":     func(dir string) error { return os.Remove(filepath.Join(dir, "stdout")) },
+		`"A" is missing`:        func(dir string) error { return os.Remove(filepath.Join(dir, "files/A")) },
+		"larger than the limit": func(dir string) error { return os.Truncate(filepath.Join(dir, "stdin"), 1<<30) },
+		"stdin is not a regular": func(dir string) error {
+			os.Remove(filepath.Join(dir, "stdin"))
+			return os.Symlink("argv", filepath.Join(dir, "stdin"))
+		},
+	} {
+		dir := stored(t)
+		if err := damage(dir); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(dir); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+// Package casestore reads and writes an output directory: its cases, summary and coverage.
+package casestore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// Format is the version of the directory's layout and of its JSON files.
+const Format = 1
+
+const (
+	casesDir = "cases"
+	// partialPrefix marks what is being written; it gets its real name once it is whole.
+	partialPrefix = ".partial-"
+)
+
+// A Store is an output directory that is being written. It is safe for concurrent use.
+type Store struct {
+	dir   string
+	mutex sync.Mutex
+	count int
+}
+
+// Create makes an output directory, or takes an empty one. Without a name it takes the first free binexec-out-N.
+func Create(dir string) (*Store, error) {
+	for n := 0; dir == ""; n++ {
+		name := fmt.Sprintf("binexec-out-%d", n)
+		if err := os.Mkdir(name, 0o777); err == nil {
+			dir = name
+		} else if !errors.Is(err, fs.ErrExist) {
+			return nil, fmt.Errorf("making the output directory: %w; name another with --out", err)
+		}
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("making the output directory: %w", err)
+	}
+	// Making cases/ claims the directory, also against another search that starts now.
+	_, err := os.Lstat(filepath.Join(dir, summaryFile))
+	if err != nil {
+		err = os.Mkdir(filepath.Join(dir, casesDir), 0o777)
+	} else {
+		err = fs.ErrExist
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s holds results already; name another directory with --out, or remove it", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("making the output directory: %w", err)
+	}
+	return &Store{dir: dir}, nil
+}
+
+// Dir returns the directory's name.
+func (s *Store) Dir() string { return s.dir }
+
+// Add writes a case under the next number, and returns its directory. The case is whole or absent.
+func (s *Store) Add(c *Case) (string, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	partial := filepath.Join(s.dir, partialPrefix+"case")
+	dir := filepath.Join(s.dir, casesDir, fmt.Sprintf("%06d", s.count+1))
+	err := c.write(partial)
+	if err == nil {
+		err = os.Rename(partial, dir)
+	}
+	if err != nil {
+		os.RemoveAll(partial)
+		return "", fmt.Errorf("writing %s: %w", dir, err)
+	}
+	s.count++
+	return dir, nil
+}
+
+// WriteFile replaces a file of the directory in one step.
+func (s *Store) WriteFile(name string, data []byte) error {
+	partial := filepath.Join(s.dir, partialPrefix+name)
+	err := os.WriteFile(partial, data, 0o666)
+	if err == nil {
+		err = os.Rename(partial, filepath.Join(s.dir, name))
+	}
+	if err != nil {
+		os.Remove(partial)
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}
+
+// List returns the case that a path names, or the cases of an output directory or of its cases/, in order.
+func List(path string) ([]string, error) {
+	if filepath.Base(path) == caseFile {
+		path = filepath.Dir(path)
+	}
+	if _, err := os.Lstat(filepath.Join(path, caseFile)); err == nil {
+		return []string{path}, nil
+	}
+	isOutput := false
+	if _, err := os.Stat(filepath.Join(path, casesDir)); err == nil {
+		path, isOutput = filepath.Join(path, casesDir), true
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var dirs []string
+	for _, entry := range entries {
+		dir := filepath.Join(path, entry.Name())
+		// In cases/, a directory without its case.json is a damaged case, for Load to report.
+		if _, err := os.Lstat(filepath.Join(dir, caseFile)); err == nil || isOutput && entry.IsDir() {
+			dirs = append(dirs, dir)
+		}
+	}
+	if len(dirs) == 0 && !isOutput {
+		return nil, fmt.Errorf("%s is neither a case nor a directory of cases: it has no %s and no %s/", path, caseFile, casesDir)
+	}
+	slices.SortStableFunc(dirs, func(a, b string) int { return len(a) - len(b) })
+	return dirs, nil
+}

@@ -1,0 +1,46 @@
+package casestore
+
+const summaryFile = "summary.json"
+
+// A Summary is the content of summary.json.
+type Summary struct {
+	Format       int     `json:"format"`
+	Verdict      string  `json:"verdict"`
+	Seconds      float64 `json:"seconds"`
+	Instructions uint64  `json:"instructions"`
+	Work         uint64  `json:"work"`
+	Paths        uint64  `json:"paths"`
+	Pruned       uint64  `json:"pruned"`
+	Cases        int     `json:"cases"`
+	Diverged     int     `json:"diverged"`
+	Blocks       struct {
+		Covered int `json:"covered"`
+		Total   int `json:"total"`
+	} `json:"blocks"`
+	Solver struct {
+		Queries  uint64  `json:"queries"`
+		SATCalls uint64  `json:"sat_calls"`
+		Seconds  float64 `json:"seconds"`
+	} `json:"solver"`
+	Chop struct {
+		Snapshots  uint64 `json:"snapshots"`
+		Recoveries uint64 `json:"recoveries"`
+	} `json:"chop"`
+	Gaps []Gap `json:"gaps"`
+}
+
+// A Gap is a reason that a search was less than complete.
+type Gap struct {
+	Reason string `json:"reason"`
+	Place  string `json:"place"`
+	Count  uint64 `json:"count"`
+}
+
+// JSON returns the summary as it is written.
+func (s Summary) JSON() []byte {
+	s.Format, s.Gaps = Format, append([]Gap{}, s.Gaps...)
+	return marshal(s)
+}
+
+// WriteSummary writes summary.json.
+func (s *Store) WriteSummary(summary *Summary) error { return s.WriteFile(summaryFile, summary.JSON()) }

@@ -1,0 +1,132 @@
+// Package coverage records which instructions and edges of a program have run.
+package coverage
+
+import (
+	"sync"
+
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/machine"
+)
+
+// A Set covers a program and its libraries, less the runtime. It is safe for concurrent use.
+type Set struct {
+	program *guest.Program
+
+	mutex        sync.RWMutex
+	instructions map[uint64]struct{} // by their address in a run
+	edges        map[edge]struct{}
+	version      uint64
+}
+
+// An edge is known by the end of its source, which does not depend on where that block was entered.
+type edge struct{ sourceEnd, target uint64 }
+
+// NewSet returns an empty set.
+func NewSet(program *guest.Program) *Set {
+	return &Set{program: program, instructions: map[uint64]struct{}{}, edges: map[edge]struct{}{}}
+}
+
+func (s *Set) isSubject(u *machine.Unit) bool {
+	module := s.program.ModuleOf(u)
+	return module != nil && !module.IsRuntime
+}
+
+func (s *Set) edgeOf(from, to *machine.Unit) edge {
+	e := edge{target: to.IR.Addr()}
+	if s.isSubject(from) && isChoice(from.IR) {
+		e.sourceEnd = from.IR.End
+	}
+	return e
+}
+
+// Lacks reports whether the set could hold the edge from one block (or nil) to another, but does not.
+func (s *Set) Lacks(from, to *machine.Unit) bool {
+	if !s.isSubject(to) {
+		return false
+	}
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	_, known := s.edges[s.edgeOf(from, to)]
+	return !known
+}
+
+// Add records an edge, and reports whether it is a new choice or leads to new code.
+func (s *Set) Add(from, to *machine.Unit) bool {
+	if !s.Lacks(from, to) {
+		return false
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	e := s.edgeOf(from, to)
+	if _, known := s.edges[e]; known {
+		return false
+	}
+	before := len(s.instructions)
+	s.edges[e] = struct{}{}
+	for _, addr := range to.IR.Insts {
+		s.instructions[addr] = struct{}{}
+	}
+	if len(s.instructions) > before {
+		s.version++
+		return true
+	}
+	return e.sourceEnd != 0
+}
+
+// isChoice reports whether a block can end in more than one way.
+func isChoice(b *ir.Block) bool {
+	switch b.Exit.Kind {
+	case ir.ExitBranch:
+		return true
+	case ir.ExitJump, ir.ExitCall:
+		return b.Stmts[b.Exit.Target].Kind != ir.Const
+	}
+	return false
+}
+
+// Has reports whether the instruction at an address of a run is covered.
+func (s *Set) Has(addr uint64) bool {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	_, covered := s.instructions[addr]
+	return covered
+}
+
+// Version changes whenever an instruction is added.
+func (s *Set) Version() uint64 {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	return s.version
+}
+
+// Blocks counts the basic blocks of the program itself.
+func (s *Set) Blocks() (covered, total int) {
+	main := s.program.Main()
+	blocks := main.Graph().Blocks
+	for _, b := range blocks {
+		if s.Has(main.Bias + b.Addr) {
+			covered++
+		}
+	}
+	return covered, len(blocks)
+}
+
+// Uncovered is the blocks that a set lacks, as targets for a distance map.
+type Uncovered struct{ *Set }
+
+// Addresses returns the start of each such block.
+func (u Uncovered) Addresses() []uint64 {
+	var addrs []uint64
+	for _, m := range u.program.Modules() {
+		if m.IsRuntime {
+			continue
+		}
+		for _, b := range m.Graph().Blocks {
+			if !u.Has(m.Bias + b.Addr) {
+				addrs = append(addrs, m.Bias+b.Addr)
+			}
+		}
+	}
+	return addrs
+}

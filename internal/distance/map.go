@@ -1,0 +1,75 @@
+package distance
+
+import "github.com/binexec/binexec/internal/machine"
+
+// Targets is a set of instructions that changes as a search goes on.
+type Targets interface {
+	// Addresses returns them, as addresses of a run.
+	Addresses() []uint64
+	// Version changes when they do.
+	Version() uint64
+}
+
+// A Map gives states' distances to the nearest of some targets.
+type Map struct {
+	graph        *Graph
+	targets      Targets
+	sameFunction bool
+
+	toTarget, toReturn []uint32
+	versions           [2]uint64
+}
+
+// To returns a map that follows calls and returns.
+func (g *Graph) To(targets Targets) *Map { return &Map{graph: g, targets: targets} }
+
+// Within returns a map on which a state is infinitely far from targets outside its function.
+func (g *Graph) Within(targets Targets) *Map {
+	return &Map{graph: g, targets: targets, sameFunction: true}
+}
+
+// Size returns the number of blocks, to which the work of Refresh is proportional.
+func (m *Map) Size() int { return m.graph.Size() }
+
+// Refresh takes in the targets and observed edges that have changed, and reports whether any had.
+func (m *Map) Refresh() bool {
+	versions := [2]uint64{m.graph.absorb(), m.targets.Version()}
+	if m.toTarget != nil && versions == m.versions {
+		return false
+	}
+	var targets []node
+	for _, addr := range m.targets.Addresses() {
+		if n := m.graph.nodeAt(addr); n != nowhere {
+			targets = append(targets, n)
+		}
+	}
+	m.toTarget, m.toReturn, m.versions = m.graph.toward(targets, m.sameFunction), m.graph.returns(), versions
+	return true
+}
+
+// maxFrames bounds the work of a query in a deep recursion.
+const maxFrames = 100
+
+// Distance returns the length, in blocks, of the shortest path from a state to a target.
+func (m *Map) Distance(s *machine.State) uint32 { return m.From(s.PC(), s.CallStack()) }
+
+// From is like Distance, for an address and the calls that are open there.
+func (m *Map) From(addr uint64, frame *machine.Frame) uint32 {
+	if m.toTarget == nil {
+		m.Refresh()
+	}
+	var best, climbed uint32 = Infinite, 0
+	for range maxFrames {
+		if n := m.graph.nodeAt(addr); n != nowhere {
+			best = min(best, sum(climbed, m.toTarget[n]))
+			if climbed = sum(climbed, m.toReturn[n]); climbed >= best || m.sameFunction {
+				break
+			}
+		}
+		if frame == nil {
+			break
+		}
+		addr, frame = frame.Return, frame.Caller
+	}
+	return best
+}

@@ -1,0 +1,223 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A NativeMode says whether cases are run on the real CPU.
+type NativeMode string
+
+// The modes. The zero value is NativeAuto.
+const (
+	NativeAuto   NativeMode = "auto" // where the sandbox works
+	NativeOn     NativeMode = "on"
+	NativeOff    NativeMode = "off"
+	NativeUnsafe NativeMode = "unsafe" // with no sandbox
+)
+
+// A Finding is a case that the user should hear of: it meets a target, or crashes.
+type Finding struct {
+	Target  string // empty for a crash that no target asked for
+	Dir     string
+	Command string // to paste into a shell
+	Case    *casestore.Case
+}
+
+// A caseKeeper confirms cases on the real CPU and writes them.
+type caseKeeper struct {
+	program     *guest.Program
+	hostProgram string
+	stubbed     bool
+	out         *casestore.Store
+	sandbox     *sandbox.Sandbox // nil if nothing runs natively
+	unconfirmed string           // why, if the user did not ask for that
+
+	ctx     context.Context
+	queue   chan queuedRun
+	group   sync.WaitGroup
+	onError func()
+
+	mutex            sync.Mutex
+	crashKeys        map[string]bool
+	crashes          []*Finding
+	stored, diverged int
+	notRun           int
+	err              error
+}
+
+type queuedRun struct {
+	*rerun
+	crashesAnew bool
+}
+
+func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err error) {
+	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[string]bool{}}
+	found, err := world.FindProgram(program.Name())
+	if err != nil {
+		return nil, err
+	}
+	if k.hostProgram, err = filepath.Abs(found); err != nil {
+		return nil, err
+	}
+	if err := k.openSandbox(options.Native); err != nil {
+		return nil, err
+	}
+	if k.out, err = casestore.Create(options.Out); err != nil {
+		k.closeSandbox()
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *caseKeeper) openSandbox(mode NativeMode) (err error) {
+	switch {
+	case mode == NativeOff:
+	case k.stubbed:
+		k.unconfirmed = "the real program has no stubs"
+	case mode == NativeUnsafe:
+		k.sandbox, err = sandbox.NewUnsafe(k.program.View())
+	default:
+		k.sandbox, err = sandbox.New(k.program.View())
+		if mode != NativeOn && errors.Is(err, sandbox.ErrUnavailable) {
+			k.unconfirmed, err = err.Error(), nil
+		}
+	}
+	return err
+}
+
+func (k *caseKeeper) closeSandbox() {
+	if k.sandbox != nil {
+		k.sandbox.Close()
+	}
+}
+
+// start lets native runs go on beside the search. With one job, cases keep their order.
+func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
+	const backlog = 16
+	k.ctx, k.queue, k.onError = ctx, make(chan queuedRun, backlog), onError
+	for range jobs {
+		k.group.Go(func() {
+			for run := range k.queue {
+				c, _ := k.confirm(run.rerun)
+				if finding := k.store(c); finding != nil && run.crashesAnew {
+					k.mutex.Lock()
+					k.crashes = append(k.crashes, finding)
+					k.mutex.Unlock()
+				}
+			}
+		})
+	}
+}
+
+func (k *caseKeeper) enqueue(run *rerun, crashesAnew bool) { k.queue <- queuedRun{run, crashesAnew} }
+
+func (k *caseKeeper) finish() error {
+	close(k.queue)
+	k.group.Wait()
+	k.closeSandbox()
+	return k.err
+}
+
+// crashKey tells crashes apart by their signal and the top of their stack; it is empty for other ends.
+func crashKey(outcome world.Outcome) string {
+	const frames = 8
+	if outcome.Kind != world.Signalled && outcome.Kind != world.MemoryError {
+		return ""
+	}
+	return outcome.Signal + " " + strings.Join(outcome.Stack[:min(frames, len(outcome.Stack))], " ")
+}
+
+func (k *caseKeeper) isNewCrash(outcome world.Outcome) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	key := crashKey(outcome)
+	return key != "" && !k.crashKeys[key]
+}
+
+// claimCrash reports whether the outcome is a crash unlike those claimed before.
+func (k *caseKeeper) claimCrash(outcome world.Outcome) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	key := crashKey(outcome)
+	anew := key != "" && !k.crashKeys[key]
+	k.crashKeys[key] = true
+	return anew
+}
+
+// confirm makes a case of a run, and returns the native result too if there is one.
+func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
+	c := &casestore.Case{
+		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched,
+		Native: casestore.NotRun, Stubbed: k.stubbed,
+		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot,
+	}
+	if k.sandbox == nil {
+		return c, nil
+	}
+	opts := sandbox.Options{Watch: run.watched}
+	if run.cut {
+		opts.Timeout = time.Second // many times what the model got through
+	}
+	native, err := k.sandbox.Run(k.ctx, run.input, opts)
+	if err != nil {
+		if k.ctx.Err() == nil {
+			k.fail(fmt.Errorf("running a case natively: %w", err))
+		}
+		return c, nil
+	}
+	if run.cut && native.Outcome.Kind != world.TimedOut {
+		c.Result.Outcome, c.Result.Files = native.Outcome, native.Files
+		// The model's run was the start of the real one, and may be finished by it.
+		if strings.HasPrefix(string(native.Stdout), string(c.Result.Stdout)) && strings.HasPrefix(string(native.Stderr), string(c.Result.Stderr)) {
+			c.Result = native
+		}
+	}
+	c.Native, c.Differences = casestore.Confirmed, world.Differences(c.Result, native)
+	if len(c.Differences) > 0 {
+		c.Native = casestore.Diverged
+	}
+	return c, &native
+}
+
+// store writes a case. If it cannot, it ends the search and returns nil.
+func (k *caseKeeper) store(c *casestore.Case) *Finding {
+	dir, err := k.out.Add(c)
+	if err != nil {
+		k.fail(err)
+		return nil
+	}
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.stored++
+	switch c.Native {
+	case casestore.Diverged:
+		k.diverged++
+	case casestore.NotRun:
+		k.notRun++
+	}
+	return &Finding{Dir: dir, Command: shellword.Command(k.hostProgram, c.Input), Case: c}
+}
+
+func (k *caseKeeper) fail(err error) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.err == nil {
+		k.err = err
+	}
+	k.onError()
+}
+
+// Confirmed reports whether the real CPU did as the model did.
+func (f *Finding) Confirmed() bool { return f.Case.Native == casestore.Confirmed }

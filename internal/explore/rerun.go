@@ -1,0 +1,78 @@
+package explore
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A rerunner runs inputs from process start, with no summary and no shortcut.
+// What a case records comes from such a run, so a flaw in a shortcut can lose a
+// path but cannot invent one.
+type rerunner struct {
+	search  *Search
+	ctx     context.Context
+	machine *machine.Machine // made when first needed
+	current *rerun
+}
+
+// A rerun is what an input does in the model.
+type rerun struct {
+	input   world.Input
+	result  world.Result
+	watched []world.Location
+	novel   bool // it covers what no case did
+	cut     bool // the model could not run it to its end
+}
+
+func newRerunner(ctx context.Context, s *Search) *rerunner { return &rerunner{search: s, ctx: ctx} }
+
+func (r *rerunner) prepare() {
+	hooks := maps.Clone(r.search.stubs)
+	for _, g := range r.search.goals {
+		for _, place := range g.Places {
+			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, func(*machine.Machine) {
+				if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
+					*reached = append(*reached, place.Location())
+				}
+			})
+		}
+	}
+	r.machine = machine.New(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r})
+}
+
+// Edge implements machine.Observer.
+func (r *rerunner) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+	r.current.novel = r.search.confirmed.Add(from, to) || r.current.novel
+	return false
+}
+
+// run returns nil if the search ended first. expected is how many instructions the input is known to take.
+func (r *rerunner) run(input world.Input, expected uint64) *rerun {
+	const slice, allowance = 5_000_000, 100_000_000
+	if r.machine == nil {
+		r.prepare()
+	}
+	run := &rerun{input: input}
+	r.current = run
+	program := r.search.program
+	state := program.StartOn(r.machine, input)
+	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < allowance+4*expected {
+		if r.ctx.Err() != nil {
+			return nil
+		}
+	}
+	reached := run.result.Reached
+	run.result = program.Result(r.machine, state)
+	run.result.Reached = reached
+	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned
+	for _, g := range r.search.goals {
+		for _, place := range g.Places {
+			run.watched = append(run.watched, place.Location())
+		}
+	}
+	return run
+}

@@ -1,0 +1,160 @@
+package explore
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/coverage"
+)
+
+// The verdicts.
+const (
+	Reached     = "reached"
+	Unreachable = "unreachable"
+	Exhausted   = "exhausted"
+	Unknown     = "unknown"
+)
+
+// A Result is the account of a search.
+type Result struct {
+	Summary casestore.Summary
+	Dir     string
+
+	Found   []*Finding // for the targets that were met, in their order
+	Missed  []string   // the other targets
+	Crashes []*Finding
+
+	Waiting     int // states that were still to be explored
+	Interrupted bool
+	Endings     []Count
+	ForkSites   []Count
+	InputRead   bool
+
+	NotRun      int    // cases that the real CPU has not seen
+	Unconfirmed string // why, unless the user asked for that
+}
+
+// Progress is a view of a search that is under way.
+type Progress struct {
+	Elapsed         time.Duration
+	Paths           uint64
+	Waiting, Cases  int
+	Covered, Blocks int
+	SolverShare     float64
+}
+
+func (s *Search) totals() (sum counts, waiting int, elapsed time.Duration) {
+	s.scheduler.mutex.Lock()
+	defer s.scheduler.mutex.Unlock()
+	for _, c := range s.scheduler.counts {
+		sum.paths += c.paths
+		sum.work += c.work
+		sum.machine.Instructions += c.machine.Instructions
+		sum.machine.SymbolicReads += c.machine.SymbolicReads
+		sum.solver.Queries += c.solver.Queries
+		sum.solver.SATCalls += c.solver.SATCalls
+		sum.solver.Time += c.solver.Time
+	}
+	if !s.scheduler.began.IsZero() {
+		elapsed = time.Since(s.scheduler.began)
+	}
+	return sum, s.scheduler.living, elapsed
+}
+
+// reportedCoverage is that of the cases when they are the product, and else that of the search.
+func (s *Search) reportedCoverage() *coverage.Set {
+	if len(s.goals) == 0 {
+		return s.confirmed
+	}
+	return s.explored
+}
+
+// Progress may be called while Run runs.
+func (s *Search) Progress() Progress {
+	sum, waiting, elapsed := s.totals()
+	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting}
+	if elapsed > 0 {
+		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.options.Jobs))
+	}
+	p.Covered, p.Blocks = s.reportedCoverage().Blocks()
+	s.cases.mutex.Lock()
+	defer s.cases.mutex.Unlock()
+	p.Cases = s.cases.stored
+	return p
+}
+
+func (s *Search) result(workers []*worker) *Result {
+	sum, waiting, elapsed := s.totals()
+	r := &Result{
+		Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, Waiting: waiting,
+		InputRead: sum.machine.SymbolicReads > 0, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
+	}
+	r.Summary = casestore.Summary{
+		Seconds: elapsed.Seconds(), Instructions: sum.machine.Instructions, Work: sum.work, Paths: sum.paths,
+		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
+	}
+	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
+	solver := &r.Summary.Solver
+	solver.Queries, solver.SATCalls, solver.Seconds = sum.solver.Queries, sum.solver.SATCalls, sum.solver.Time.Seconds()
+
+	endings, forks := map[string]uint64{}, map[string]uint64{}
+	for _, w := range workers {
+		for e, count := range w.tally.endings {
+			endings[e.String()] += count
+		}
+		for _, f := range w.tally.forks {
+			forks[s.program.Describe(f.site)] += f.count
+		}
+	}
+	r.Endings, r.ForkSites = mostFrequentFirst(endings), mostFrequentFirst(forks)
+
+	for _, g := range s.goals {
+		if g.met.Load() {
+			r.Found = append(r.Found, g.finding)
+		} else {
+			r.Missed = append(r.Missed, g.Text)
+		}
+	}
+	r.Summary.Verdict = r.verdict()
+	return r
+}
+
+func (r *Result) verdict() string {
+	switch {
+	case len(r.Found) > 0 && len(r.Missed) == 0:
+		return Reached
+	case r.Waiting > 0 || len(r.Summary.Gaps) > 0:
+		return Unknown
+	case len(r.Missed) > 0:
+		return Unreachable
+	}
+	return Exhausted
+}
+
+func (s *Search) gaps(workers []*worker) []casestore.Gap {
+	merged := map[gap]uint64{}
+	for _, w := range workers {
+		for g, count := range w.tally.gaps {
+			merged[g] += count
+		}
+	}
+	gaps := []casestore.Gap{}
+	for g, count := range merged {
+		gaps = append(gaps, casestore.Gap{Reason: g.reason, Place: s.program.Describe(g.site), Count: count})
+	}
+	if shed := s.scheduler.shed; shed > 0 {
+		gaps = append(gaps, casestore.Gap{Reason: "state dropped at the memory limit", Place: s.program.Main().Name, Count: shed})
+	}
+	slices.SortFunc(gaps, func(a, b casestore.Gap) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Place, b.Place))
+	})
+	return gaps
+}
+
+func (s *Search) writeResult(r *Result) error {
+	out := s.cases.out
+	return errors.Join(s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
+}

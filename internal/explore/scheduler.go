@@ -1,0 +1,205 @@
+package explore
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/strategy"
+)
+
+// A job is an entry in a worker's hands.
+type job struct {
+	entry *strategy.Entry
+	lane  *laneSlot // nil if the strategy chose it
+}
+
+// A report is what a worker has to say of one step of a job.
+type report struct {
+	strategy.Step
+	forks     []*machine.State
+	undecided bool // the solver gave up on the state for now
+	counts    counts
+}
+
+// A laneSlot holds an entry that would hold up the others: a path that runs on
+// and on without forking, or one behind a hard query.
+type laneSlot struct {
+	entry    *strategy.Entry
+	attempts int // of the solver
+	busy     bool
+}
+
+const (
+	laneShare    = 8 // the slow lane gets one part of the work to this many of the rest
+	basePatience = 20_000_000
+)
+
+// A scheduler hands entries to workers.
+type scheduler struct {
+	mutex    sync.Mutex
+	changed  sync.Cond
+	strategy strategy.Strategy
+	random   *rand.Rand
+	onStop   func()
+
+	living, running int
+	stopped         bool
+	began           time.Time
+	maxWork         uint64
+	counts          []counts // by worker
+	forks           []*strategy.Entry
+
+	lane               []*laneSlot // oldest first
+	laneWork, mainWork uint64
+	patience           uint64 // the quiet work that sends an entry to the lane
+
+	overMemory bool
+	shed       uint64 // states dropped for want of memory
+}
+
+func newScheduler(chosen strategy.Strategy, random *rand.Rand, options Options) *scheduler {
+	s := &scheduler{
+		strategy: chosen, random: random, maxWork: options.Work,
+		counts: make([]counts, options.Jobs), patience: basePatience,
+	}
+	s.changed.L = &s.mutex
+	return s
+}
+
+func (s *scheduler) begin() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.began = time.Now()
+}
+
+func (s *scheduler) stop() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.stopped = true
+	s.changed.Broadcast()
+}
+
+// add takes in an entry that forked from no other.
+func (s *scheduler) add(e *strategy.Entry) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.living++
+	s.offer(e)
+}
+
+func (s *scheduler) offer(e *strategy.Entry) {
+	e.Wait()
+	s.strategy.Add(e)
+	s.changed.Signal()
+}
+
+// exchange takes a worker's report on its job, if it has one, and gives it the next.
+// It waits while other workers may yet fork, and returns no entry when the search is over.
+func (s *scheduler) exchange(worker int, done job, r *report) job {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if done.entry != nil {
+		s.counts[worker] = r.counts
+		if s.settle(done, r) && !s.stopped {
+			return done
+		}
+		s.running--
+	}
+	for !s.stopped {
+		if next := s.choose(); next.entry != nil {
+			s.running++
+			return next
+		}
+		if s.running == 0 {
+			s.stopped = true
+			s.changed.Broadcast()
+			break
+		}
+		s.changed.Wait()
+	}
+	return job{}
+}
+
+// settle files what a step produced, and reports whether the job goes on.
+func (s *scheduler) settle(done job, r *report) bool {
+	e := done.entry
+	s.addForks(e, r)
+	if e.Quiet += r.Work; r.Ended || r.Novel || len(r.forks) > 0 {
+		s.patience, e.Quiet = max(s.patience, 2*e.Quiet), 0
+	}
+	slow := !r.Ended && (r.undecided || e.Quiet > s.patience)
+
+	if done.lane != nil {
+		s.laneWork += r.Work
+		if done.lane.busy = false; slow {
+			return false
+		}
+		s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot == done.lane })
+	} else {
+		s.mainWork += r.Work
+		step := r.Step
+		step.Ended = r.Ended || slow
+		if s.strategy.Ran(e, step) && !step.Ended {
+			return true
+		}
+	}
+	switch {
+	case r.Ended:
+		e.Retire()
+		s.living--
+	case slow:
+		s.lane = append(s.lane, &laneSlot{entry: e})
+	default:
+		s.offer(e)
+	}
+	return false
+}
+
+func (s *scheduler) addForks(e *strategy.Entry, r *report) {
+	s.forks = s.forks[:0]
+	if s.overMemory {
+		s.shed += uint64(len(r.forks))
+	} else {
+		for _, state := range r.forks {
+			s.forks = append(s.forks, e.Fork(state))
+			s.offer(s.forks[len(s.forks)-1])
+		}
+	}
+	s.living += len(s.forks)
+	r.Forks = s.forks
+	if s.maxWork > 0 && s.mainWork+s.laneWork > s.maxWork && !s.stopped {
+		s.stopped = true
+		s.onStop()
+	}
+}
+
+func (s *scheduler) choose() job {
+	if s.laneWork*laneShare < s.mainWork {
+		if next := s.chooseSlow(); next.entry != nil {
+			return next
+		}
+	}
+	if e := s.strategy.Next(); e != nil {
+		e.Take()
+		return job{entry: e}
+	}
+	return s.chooseSlow()
+}
+
+// chooseSlow favours the oldest, so that long paths finish one by one, yet gives each some share.
+func (s *scheduler) chooseSlow() job {
+	if len(s.lane) == 0 {
+		return job{}
+	}
+	first := int(min(1/(1-s.random.Float64())-1, float64(len(s.lane)-1)))
+	for i := range s.lane {
+		if slot := s.lane[(first+i)%len(s.lane)]; !slot.busy {
+			slot.busy = true
+			return job{entry: slot.entry, lane: slot}
+		}
+	}
+	return job{}
+}

@@ -1,0 +1,135 @@
+// Package explore is the exploration loop: workers that run states in a
+// strategy's order, and turn what they find into confirmed cases.
+package explore
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/internal/target"
+)
+
+// Options adjust a search. With no targets it generates tests.
+type Options struct {
+	Targets []string
+	Avoid   []string
+	Base    uint64
+	Stubs   []string // FUNCTION=VALUE
+
+	Strategy string
+	Custom   strategy.Strategy // used in place of Strategy
+	Seed     uint64
+	Jobs     int // all cores if zero
+
+	// Budgets; zero is no limit.
+	Time   time.Duration
+	Work   uint64
+	Memory uint64
+
+	Out     string
+	KeepAll bool
+	Native  NativeMode
+}
+
+// A Search explores one program once.
+type Search struct {
+	program *guest.Program
+	options Options
+	goals   []*goal
+	avoid   []*target.Target
+	stubs   map[machine.Site][]machine.Hook
+	code    *machine.Code
+
+	// explored is what states have run; confirmed is what the cases run.
+	explored, confirmed *coverage.Set
+
+	scheduler *scheduler
+	cases     *caseKeeper
+}
+
+// New checks the options and prepares the output directory. It must be followed by Run.
+func New(program *guest.Program, options Options) (*Search, error) {
+	if options.Jobs <= 0 {
+		options.Jobs = runtime.GOMAXPROCS(0)
+	}
+	s := &Search{
+		program: program, options: options,
+		explored: coverage.NewSet(program), confirmed: coverage.NewSet(program),
+	}
+	if err := s.resolveTargets(); err != nil {
+		return nil, err
+	}
+	random := rand.New(rand.NewPCG(options.Seed, 0))
+	chosen, err := s.chooseStrategy(random)
+	if err != nil {
+		return nil, err
+	}
+	s.scheduler = newScheduler(chosen, random, options)
+	if s.cases, err = newCaseKeeper(program, options); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
+	if s.options.Custom != nil {
+		return s.options.Custom, nil
+	}
+	name := s.options.Strategy
+	if name == "" {
+		name = "auto"
+	}
+	return strategy.Parse(name, &strategy.Environment{
+		Random: random, IsSubject: s.program.IsSubject, Uncovered: coverage.Uncovered{Set: s.explored},
+		Graph: func() *distance.Graph { return distance.NewGraph(s.program) },
+	})
+}
+
+// finishingTime is how long cases that were found within the budget may take to be confirmed after it.
+const finishingTime = 800 * time.Millisecond
+
+// Run explores until every target is met, the paths or the budget run out, or ctx ends.
+// It returns a result even with an error, since the cases written so far are whole.
+func (s *Search) Run(ctx context.Context) (*Result, error) {
+	s.scheduler.begin()
+	exploring, stop := context.WithCancel(ctx)
+	if s.options.Time > 0 {
+		defer time.AfterFunc(s.options.Time, stop).Stop()
+	}
+	finishing, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	s.scheduler.onStop = stop
+	context.AfterFunc(exploring, func() {
+		s.scheduler.stop()
+		time.AfterFunc(finishingTime, abort)
+	})
+	go s.program.Main().Graph()
+	go s.watchMemory(exploring)
+
+	s.cases.start(finishing, s.options.Jobs, stop)
+	workers := make([]*worker, s.options.Jobs)
+	for i := range workers {
+		workers[i] = newWorker(exploring, finishing, s, i)
+	}
+	s.scheduler.add(strategy.NewEntry(workers[0].initialState()))
+	var group sync.WaitGroup
+	for _, w := range workers {
+		group.Go(w.run)
+	}
+	group.Wait()
+	err := s.cases.finish()
+	stop()
+
+	result := s.result(workers)
+	result.Interrupted = ctx.Err() != nil
+	return result, errors.Join(err, s.writeResult(result))
+}

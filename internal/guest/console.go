@@ -1,0 +1,39 @@
+package guest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Emulate runs a program on one input, with live streams, and returns its
+// status as a shell would give it.
+func Emulate(ctx context.Context, program string, in world.Input, view world.ViewOptions, console *linux.Console) (status int, err error) {
+	const slice, signalBase = 10_000_000, 128
+	p := &Program{}
+	if p.view, err = world.NewView(program, view); err != nil {
+		return 0, err
+	}
+	if p.host, err = linux.NewHost(p.view); err != nil {
+		return 0, err
+	}
+	m := machine.New(machine.Config{Code: machine.NewCode(nil)})
+	s := p.start(m, symin.Concrete(in), linux.Options{Console: console})
+	for m.Run(s, slice) != machine.Ended {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+	}
+	switch end := s.End(); end.Kind {
+	case machine.Exited:
+		return int(end.Status.Bits), nil
+	case machine.Killed:
+		return signalBase + end.Signal, nil
+	default:
+		return 0, fmt.Errorf("%s at %s", end.Reason, p.Describe(s.SiteOf(s.PC())))
+	}
+}

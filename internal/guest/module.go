@@ -1,0 +1,128 @@
+package guest
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/machine"
+)
+
+// A Module is the program or a library that it starts with.
+type Module struct {
+	Path       string // the guest's
+	Name       string // as users write it: libc.so.6
+	File       *elffile.File
+	Bias       uint64 // a run's address less objdump's
+	Start, End uint64 // in a run
+	// IsRuntime marks the loader and the C and C++ libraries, which are nobody's subject.
+	IsRuntime bool
+
+	Debug *debuginfo.Info
+	Graph func() *cfg.Graph
+}
+
+func newModule(guestPath string, bias uint64, file *elffile.File, sysroot string) *Module {
+	m := &Module{
+		Path: guestPath, Name: path.Base(guestPath), File: file, Bias: bias, Start: ^uint64(0),
+		Graph: sync.OnceValue(func() *cfg.Graph { return cfg.Recover(file) }),
+	}
+	if sysroot != "" {
+		m.Debug = debuginfo.Open(file, path.Join(sysroot, "usr/lib/debug"))
+	} else {
+		m.Debug = debuginfo.Open(file)
+	}
+	if file.Soname != "" {
+		m.Name = file.Soname
+	}
+	m.IsRuntime = slices.ContainsFunc(
+		[]string{"ld-linux", "ld-musl", "libc.so", "libc.musl", "libm.so", "libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++"},
+		func(prefix string) bool { return strings.HasPrefix(m.Name, prefix) })
+	for _, s := range file.Segments {
+		m.Start, m.End = min(m.Start, bias+s.Addr), max(m.End, bias+s.Addr+s.MemSize)
+	}
+	return m
+}
+
+// Holds reports whether an address of a run lies in the module.
+func (m *Module) Holds(addr uint64) bool { return m.Start <= addr && addr < m.End }
+
+// Site names the instruction that objdump prints at addr.
+func (m *Module) Site(addr uint64) machine.Site {
+	offset, _ := m.File.FileOffset(addr)
+	return machine.Site{Path: m.Path, Offset: offset}
+}
+
+// Describe names the address that objdump prints as addr: "cat+0x2a8e (main+0x1c)".
+func (m *Module) Describe(addr uint64) string {
+	text := fmt.Sprintf("%s+%#x", m.Name, addr)
+	if symbol := m.Debug.Describe(addr); symbol != "" {
+		text += " (" + symbol + ")"
+	}
+	return text
+}
+
+// Modules returns the program, then its libraries.
+func (p *Program) Modules() []*Module { return p.modules }
+
+// Main returns the program's own module.
+func (p *Program) Main() *Module { return p.modules[0] }
+
+// ModuleAt returns the module that holds an address of a run, or nil.
+func (p *Program) ModuleAt(addr uint64) *Module {
+	for _, m := range p.modules {
+		if m.Holds(addr) {
+			return m
+		}
+	}
+	return nil
+}
+
+// ModuleOf returns the module that a block was lifted from, or nil.
+func (p *Program) ModuleOf(u *machine.Unit) *Module {
+	if u == nil {
+		return nil
+	}
+	if m := p.ModuleAt(u.IR.Addr()); m != nil && m.Path == u.Site.Path {
+		return m
+	}
+	return nil
+}
+
+// IsSubject reports whether an address of a run lies in the program, or in a library other than the runtime.
+func (p *Program) IsSubject(addr uint64) bool {
+	m := p.ModuleAt(addr)
+	return m != nil && !m.IsRuntime
+}
+
+// Describe names an instruction for a user.
+func (p *Program) Describe(site machine.Site) string {
+	if site.Path == "" {
+		return fmt.Sprintf("%#x", site.Offset)
+	}
+	for _, m := range p.modules {
+		for _, s := range m.File.Segments {
+			if m.Path == site.Path && site.Offset-s.Offset < s.FileSize {
+				return m.Describe(s.Addr + site.Offset - s.Offset)
+			}
+		}
+	}
+	return fmt.Sprintf("%s+%#x", path.Base(site.Path), site.Offset)
+}
+
+// maxFrames keeps the stack of a runaway recursion readable.
+const maxFrames = 64
+
+// Backtrace names a state's instruction and the return addresses on its stack.
+func (p *Program) Backtrace(s *machine.State) []string {
+	frames := []string{p.Describe(s.SiteOf(s.PC()))}
+	for f := s.CallStack(); f != nil && len(frames) < maxFrames; f = f.Caller {
+		frames = append(frames, p.Describe(s.SiteOf(f.Return)))
+	}
+	return frames
+}

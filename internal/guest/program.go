@@ -1,0 +1,100 @@
+// Package guest joins a program's files, the model of Linux and the shape of
+// its input into something that can be run and searched.
+package guest
+
+import (
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Config describes a program and its input.
+type Config struct {
+	Program string   // a host path, or a name on PATH
+	Words   []string // concrete arguments, mixed with --sym-arg and its kin
+	Input   symin.Options
+	Mounts  []string
+	Sysroot string
+}
+
+// A Program is ready to be searched. It is safe for concurrent use.
+type Program struct {
+	config  Config
+	view    *world.View
+	host    *linux.Host
+	shape   *symin.Shape
+	modules []*Module
+
+	bindsEagerly bool
+	loaded       *machine.State // at the entry point, on the first witness
+	summaries    map[machine.Site][]machine.Hook
+}
+
+// Load reads a program and its libraries, and checks that its loader accepts them.
+func Load(config Config) (*Program, error) {
+	shape, err := symin.Parse(config.Program, config.Words, config.Input)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{config: config, shape: shape}
+	if p.view, err = world.NewView(config.Program, p.ViewOptions()); err != nil {
+		return nil, err
+	}
+	if p.host, err = linux.NewHost(p.view); err != nil {
+		return nil, err
+	}
+	if err := p.probe(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Name returns the program as the user named it.
+func (p *Program) Name() string { return p.config.Program }
+
+// View returns what the guest sees of the host.
+func (p *Program) View() *world.View { return p.view }
+
+// ViewOptions returns what the view was made from.
+func (p *Program) ViewOptions() world.ViewOptions {
+	return world.ViewOptions{Mounts: p.config.Mounts, Sysroot: p.config.Sysroot, Env: p.config.Input.Env}
+}
+
+// Shape returns the set of inputs.
+func (p *Program) Shape() *symin.Shape { return p.shape }
+
+// Summaries returns the hooks that stand in for libc's string functions. The caller must not change them.
+func (p *Program) Summaries() map[machine.Site][]machine.Hook { return p.summaries }
+
+// Start returns the state from which all inputs are explored.
+func (p *Program) Start(m *machine.Machine, opts linux.Options) *machine.State {
+	opts.EagerBinding = p.bindsEagerly
+	return p.start(m, p.shape, opts)
+}
+
+// StartOn returns the start of a run on one input, with no shortcut.
+func (p *Program) StartOn(m *machine.Machine, in world.Input) *machine.State {
+	return p.start(m, symin.Concrete(in), linux.Options{})
+}
+
+func (p *Program) start(m *machine.Machine, shape *symin.Shape, opts linux.Options) *machine.State {
+	path, witness := shape.Start(m.Exprs(), m.Solver())
+	return machine.NewState(linux.New(p.host, shape, opts), path, witness)
+}
+
+// Kernel returns the model of Linux in a state, for reading only.
+func Kernel(s *machine.State) *linux.Kernel { return s.OS().(*linux.Kernel) }
+
+// Result returns what a state has done so far, under its witness.
+func (p *Program) Result(m *machine.Machine, s *machine.State) world.Result {
+	end := s.End()
+	if end.Kind == 0 {
+		end.Kind = machine.Exhausted
+	}
+	result := Kernel(s).Result(end, m.Evaluator(), s.Witness())
+	if end.Kind == machine.Killed {
+		result.Outcome.Stack = p.Backtrace(s)
+	}
+	return result
+}

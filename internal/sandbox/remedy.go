@@ -1,0 +1,43 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
+)
+
+// remedy says how to let the sandbox work on the host whose root directory is given.
+func remedy(host fs.FS, cause error) string {
+	const lastResort = " (in a throw-away container, --native unsafe runs without a sandbox)"
+	setting := func(name string) string {
+		value, _ := fs.ReadFile(host, "proc/sys/"+name)
+		return strings.TrimSpace(string(value))
+	}
+	exists := func(name string) bool {
+		_, err := fs.Stat(host, name)
+		return err == nil
+	}
+	var advice []string
+	if errors.Is(cause, syscall.ENOSYS) {
+		advice = append(advice, "it needs Linux 5.14 or later")
+	}
+	if setting("kernel/apparmor_restrict_unprivileged_userns") == "1" {
+		advice = append(advice, "AppArmor restricts user namespaces here, as on Ubuntu 24.04: "+
+			"run 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'")
+	}
+	if setting("kernel/unprivileged_userns_clone") == "0" {
+		advice = append(advice, "user namespaces are off: run 'sudo sysctl kernel.unprivileged_userns_clone=1'")
+	}
+	if setting("user/max_user_namespaces") == "0" || errors.Is(cause, syscall.ENOSPC) {
+		advice = append(advice, "no user namespace is to be had: run 'sudo sysctl user.max_user_namespaces=15000'")
+	}
+	if exists(".dockerenv") || exists("run/.containerenv") {
+		advice = append(advice, "Docker forbids user namespaces by default: start the container with "+
+			"'--security-opt seccomp=unconfined --security-opt apparmor=unconfined'")
+	}
+	if len(advice) == 0 {
+		return "it needs Linux 5.14 or later, /proc, and the right to create user namespaces" + lastResort
+	}
+	return strings.Join(advice, "; ") + lastResort
+}

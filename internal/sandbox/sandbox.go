@@ -1,0 +1,206 @@
+// Package sandbox runs a program on the real CPU, in the world that package world
+// describes, where it cannot harm the host. See docs/sandbox.md.
+//
+// A Sandbox keeps a supervisor for each run in progress: this binary, executed again
+// and taken over by this package's init function. The supervisor builds the guest's
+// root once. For each run it forks an init into new namespaces, which forks the guest.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// DefaultTimeout is how long a run may take if its options do not say.
+const DefaultTimeout = 10 * time.Second
+
+// ErrUnavailable is wrapped by the error of New where the host does not allow a sandbox.
+var ErrUnavailable = errors.New("the sandbox cannot be set up")
+
+var errClosed = errors.New("the sandbox is closed")
+
+// Options adjust one run.
+type Options struct {
+	Timeout   time.Duration    // DefaultTimeout if zero
+	MaxOutput int              // of each stream; world.MaxOutput if zero
+	Watch     []world.Location // instructions to look out for, in the first process
+	Writable  []string         // host directories that the guest may change
+}
+
+// A Sandbox runs one program, any number of times. It is safe for concurrent use.
+type Sandbox struct {
+	view    *world.View
+	setup   setup
+	program string // the path to execute
+
+	closed     context.Context
+	markClosed context.CancelFunc
+	running    sync.WaitGroup
+
+	mu      sync.Mutex
+	idle    []*client
+	modules map[string]*elffile.File // by host path
+}
+
+// New returns a sandbox for the view's program, having checked that it works on this host.
+func New(view *world.View) (*Sandbox, error) {
+	for _, m := range view.Mounts {
+		if world.Within(m.Guest, world.WorkDir) {
+			return nil, fmt.Errorf("cannot show %s to the guest, whose working directory is %s; move it", m.Guest, world.WorkDir)
+		}
+	}
+	s, err := open(view, setup{Isolated: true, Mounts: view.Mounts}, view.Program)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w; %s", ErrUnavailable, err, remedy(os.DirFS("/"), err))
+	}
+	return s, nil
+}
+
+// NewUnsafe returns a Sandbox that does not isolate: the program gets the limits and
+// a throw-away working directory, but acts on the host as the caller does (as nobody,
+// if that is root).
+func NewUnsafe(view *world.View) (*Sandbox, error) {
+	for _, m := range view.Mounts {
+		if info, err := os.Stat(m.Host); err == nil && info.IsDir() && m.Host != m.Guest {
+			return nil, fmt.Errorf("showing %s as %s takes the sandbox: --sysroot does not work with --native unsafe", m.Host, m.Guest)
+		}
+	}
+	program, ok := view.HostPath(view.Program)
+	if !ok {
+		return nil, fmt.Errorf("%s: no such file", view.Program)
+	}
+	return open(view, setup{}, program)
+}
+
+func open(view *world.View, config setup, program string) (*Sandbox, error) {
+	s := &Sandbox{view: view, setup: config, program: program, modules: make(map[string]*elffile.File)}
+	s.closed, s.markClosed = context.WithCancel(context.Background())
+	dryRun := request{Timeout: DefaultTimeout}
+	if _, err := s.send(context.Background(), dryRun, nil); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Run executes the program until its first process ends, then kills whatever that
+// started. A run that takes too long or prints too much has the outcome TimedOut;
+// an error means that there is no result, as when ctx ends first.
+func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.Result, error) {
+	req := request{
+		Program: s.program, Input: in,
+		Timeout: cmp.Or(opts.Timeout, DefaultTimeout), MaxOutput: cmp.Or(opts.MaxOutput, world.MaxOutput),
+	}
+	for _, l := range opts.Watch {
+		w, err := s.locate(l)
+		if err != nil {
+			return world.Result{}, err
+		}
+		if !slices.Contains(req.Watches, w) {
+			req.Watches = append(req.Watches, w)
+		}
+	}
+	return s.send(ctx, req, opts.Writable)
+}
+
+// Close ends the runs in progress and frees the sandbox's processes.
+func (s *Sandbox) Close() {
+	s.mu.Lock()
+	s.markClosed()
+	s.mu.Unlock()
+	s.running.Wait()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.idle {
+		c.stop()
+	}
+	s.idle = nil
+}
+
+func (s *Sandbox) send(ctx context.Context, req request, writable []string) (world.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return world.Result{}, err
+	}
+	c, err := s.begin(writable)
+	if err != nil {
+		return world.Result{}, err
+	}
+	defer s.running.Done()
+	if c == nil {
+		if c, err = startClient(s.setup, writable); err != nil {
+			return world.Result{}, err
+		}
+	}
+
+	stopOnCancel, stopOnClose := context.AfterFunc(ctx, c.hangUp), context.AfterFunc(s.closed, c.hangUp)
+	resp, err := c.call(req)
+	cancelled, closed := !stopOnCancel(), !stopOnClose()
+	switch {
+	case cancelled:
+		err = ctx.Err()
+	case closed:
+		err = errClosed
+	case err == nil:
+		err = resp.err()
+	}
+	if err != nil {
+		c.stop()
+		return world.Result{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, c)
+	return resp.Result, nil
+}
+
+// begin counts a run as in progress, and returns an idle supervisor for it if there is one.
+func (s *Sandbox) begin(writable []string) (c *client, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed.Err() != nil {
+		return nil, errClosed
+	}
+	s.running.Add(1)
+	if i := slices.IndexFunc(s.idle, func(c *client) bool { return slices.Equal(c.writable, writable) }); i >= 0 {
+		c = s.idle[i]
+		s.idle = slices.Delete(s.idle, i, i+1)
+	}
+	return c, nil
+}
+
+// locate turns an address into a place in a file, which the kernel's list of mappings can be searched for.
+func (s *Sandbox) locate(l world.Location) (watch, error) {
+	host, ok := s.view.HostPath(l.Module)
+	if !ok {
+		return watch{}, fmt.Errorf("cannot watch %+q: the guest sees no such file", l.Module)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.modules[host] == nil {
+		file, err := elffile.Open(host)
+		if err != nil {
+			return watch{}, err
+		}
+		s.modules[host] = file
+	}
+	code, base, ok := s.modules[host].Code(l.Address)
+	if !ok {
+		return watch{}, fmt.Errorf("cannot watch %#x: %+q has no code there", l.Address, l.Module)
+	}
+	w := watch{Location: l, Path: host, Original: code[l.Address-base]}
+	w.Offset, _ = s.modules[host].FileOffset(l.Address)
+	if s.setup.Isolated {
+		w.Path, _ = s.view.Resolve(l.Module)
+	}
+	return w, nil
+}

@@ -1,0 +1,68 @@
+package shellword
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Command returns a line of bash that runs a program on an input. Files, if
+// there are any, are made in a new temporary directory.
+func Command(program string, in world.Input) string {
+	var words []string
+	if len(in.Stdin) > 0 {
+		words = append(words, printing(in.Stdin), "|")
+	}
+	// The search ran in the C locale, with none of the caller's variables.
+	words = append(words, "env", "-i")
+	for _, setting := range in.Env {
+		words = append(words, Quote(setting))
+	}
+	if strings.Contains(program, "=") { // env would take it for a variable
+		words = append(words, "/bin/sh", "-c", `'exec "$@"'`, "sh")
+	}
+	words = append(words, Quote(program))
+	for _, arg := range in.Argv[min(1, len(in.Argv)):] {
+		words = append(words, Quote(arg))
+	}
+	if len(in.Stdin) == 0 {
+		words = append(words, "</dev/null")
+	}
+	command := strings.Join(words, " ")
+	if len(in.Files) == 0 {
+		return command
+	}
+	return `(cd "$(mktemp -d)" && ` + strings.Join(append(creating(in.Files), command), " && ") + ")"
+}
+
+func printing(data []byte) string {
+	format := escape(data, `'%`)
+	if strings.HasPrefix(format, "-") {
+		return "printf -- '" + format + "'"
+	}
+	return "printf '" + format + "'"
+}
+
+func creating(files []world.File) []string {
+	var steps, modes []string
+	for _, f := range files {
+		name, usual := Quote("./"+f.Path), uint32(0o644)
+		switch f.Type() {
+		case syscall.S_IFDIR:
+			steps, usual = append(steps, "mkdir "+name), 0o755
+		case syscall.S_IFLNK:
+			steps, usual = append(steps, "ln -s -- "+Quote(string(f.Data))+" "+name), f.Permissions()
+		case syscall.S_IFIFO:
+			steps = append(steps, "mkfifo "+name)
+		default:
+			steps = append(steps, printing(f.Data)+" >"+name)
+		}
+		if f.Permissions() != usual {
+			// Last first, so that a directory is closed only after what it holds.
+			modes = append([]string{fmt.Sprintf("chmod %o %s", f.Permissions(), name)}, modes...)
+		}
+	}
+	return append(steps, modes...)
+}

@@ -1,0 +1,76 @@
+package shellword
+
+import (
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+const dumper = `
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+int main(int argc, char **argv) {
+	for (int i = 1; i < argc; i++) printf("<%s>", argv[i]);
+	printf("<%s>", getenv("V"));
+	for (int c; (c = getchar()) != EOF;) putchar(c);
+	FILE *file = fopen("link", "r");
+	struct stat status;
+	for (int c; (c = getc(file)) != EOF;) putchar(c);
+	stat("link", &status);
+	printf("%o", status.st_mode);
+}`
+
+func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
+	program := testbuild.C(t, dumper)
+	view, err := world.NewView(testbuild.Need(t, "bash"), world.ViewOptions{Mounts: []string{filepath.Dir(program)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	box, err := sandbox.New(view)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer box.Close()
+
+	random := rand.New(rand.NewPCG(1, 1))
+	text := func(more string) string {
+		alphabet := "-a1 '\"\\$`!%*;\n\t\x1b\xff\xc3\xa9~#" + more
+		data := make([]byte, random.IntN(6))
+		for i := range data {
+			data[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return string(data)
+	}
+	for range 60 {
+		first, second, value, stdin, content, name := text(""), text(""), text(""), text("\x00"), text("\x00"), "d/f"+text("")
+		line := Command(program, world.Input{
+			Argv: []string{"p", first, second}, Env: []string{"V=" + value}, Stdin: []byte(stdin),
+			Files: []world.File{
+				{Path: "d", Mode: syscall.S_IFDIR | 0o500},
+				{Path: name, Mode: syscall.S_IFREG | 0o400, Data: []byte(content)},
+				{Path: "link", Mode: syscall.S_IFLNK | 0o777, Data: []byte(name)},
+			},
+		})
+		if strings.ContainsFunc(line, func(c rune) bool { return c < ' ' || c > '~' }) {
+			t.Fatalf("%q is not printable", line)
+		}
+		in := world.Input{Argv: []string{"bash", "-c", line}, Env: world.DefaultEnv(), Streams: world.DefaultStreams()}
+		got, err := box.Run(t.Context(), in, sandbox.Options{})
+		if want := "<" + first + "><" + second + "><" + value + ">" + stdin + content + "100400"; err != nil || string(got.Stdout) != want {
+			t.Fatalf("%s\nprinted %q, want %q; %v %s", line, got.Stdout, want, err, got.Stderr)
+		}
+	}
+}
+
+func TestPrintableEscapesOnlyWhatATerminalWouldActOn(t *testing.T) {
+	if got, want := Printable([]byte("caf\u00e9 a\\b \x1b[2J\r\xff\u202e")), `café a\b \033[2J\015\377\342\200\256`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

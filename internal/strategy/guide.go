@@ -1,0 +1,21 @@
+package strategy
+
+import "github.com/binexec/binexec/internal/distance"
+
+// A guide refreshes a distance map, but no more often than the work in between can pay for.
+type guide struct {
+	*distance.Map
+	work uint64
+}
+
+// What a refresh costs in work, for each block and each waiting state, times the share of the work that it may take.
+const refreshWork = 30 * 5
+
+// refreshed reports whether distances have changed, so that waiting entries must be ranked again.
+func (g *guide) refreshed(waiting int) bool {
+	if g.work < refreshWork*uint64(g.Size()+waiting) {
+		return false
+	}
+	g.work = 0
+	return g.Refresh()
+}

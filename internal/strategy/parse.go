@@ -1,0 +1,161 @@
+package strategy
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/suggest"
+)
+
+// An Environment is what strategies know of a search.
+type Environment struct {
+	Random *rand.Rand
+	// IsSubject reports whether an address lies in the program's own code, rather than libc's.
+	IsSubject func(addr uint64) bool
+	// Graph builds the graph on its first call, so that other strategies do not pay for it.
+	Graph func() *distance.Graph
+	// Uncovered is the code that no state has run. Goals is the code that the search is after, or nil.
+	Uncovered, Goals distance.Targets
+	// Chain, if there are Goals, returns call-chain-backward search.
+	Chain func(backward Builder, forward Strategy) Strategy
+}
+
+// A Builder makes a strategy that heads for the given goals, if it heads anywhere.
+type Builder func(goals distance.Targets) Strategy
+
+// Names returns the strategies that Parse knows.
+func Names() []string {
+	return []string{
+		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
+	}
+}
+
+// Parse builds a strategy from its name; A+B takes turns.
+func Parse(text string, env *Environment) (Strategy, error) {
+	p := &parser{Environment: env}
+	build, err := p.sum(strings.ToLower(text), true)
+	if err != nil {
+		return nil, fmt.Errorf("--strategy %q: %w", text, err)
+	}
+	return build(env.Goals), nil
+}
+
+type parser struct {
+	*Environment
+	chained bool
+}
+
+// terms splits a text at the plus signs outside parentheses.
+func terms(text string) []string {
+	var found []string
+	depth, start := 0, 0
+	for i, c := range text {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == '+' && depth == 0:
+			found, start = append(found, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return append(found, strings.TrimSpace(text[start:]))
+}
+
+func (p *parser) sum(text string, outermost bool) (Builder, error) {
+	var builders []Builder
+	for _, term := range terms(text) {
+		build, err := p.term(term, outermost)
+		if err != nil {
+			return nil, err
+		}
+		builders = append(builders, build)
+	}
+	return func(goals distance.Targets) Strategy {
+		var members []Strategy
+		for _, build := range builders {
+			members = append(members, build(goals))
+		}
+		return InTurns(members...)
+	}, nil
+}
+
+func (p *parser) term(text string, outermost bool) (Builder, error) {
+	name, inner, hasInner := strings.Cut(text, "(")
+	switch name = strings.TrimSpace(name); {
+	case name == "ccbse" || name == "mix-ccbse":
+		inner, closed := strings.CutSuffix(inner, ")")
+		if !closed {
+			return nil, fmt.Errorf("%s takes a strategy in parentheses, as in %[1]s(random-path)", name)
+		}
+		return p.chain(inner, name == "mix-ccbse")
+	case hasInner:
+		return nil, fmt.Errorf("%q takes no parentheses%s", name, suggest.Hint(name, []string{"ccbse", "mix-ccbse"}))
+	case name == "auto":
+		return p.auto(outermost && !p.chained)
+	}
+	if build := p.simple(name); build != nil {
+		return build, nil
+	}
+	return nil, fmt.Errorf("%q is none of %s%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+}
+
+func (p *parser) chain(inner string, mixed bool) (Builder, error) {
+	switch {
+	case p.Goals == nil:
+		return nil, errors.New("a backward search needs code to start from: a function, an address, a line, or a text that the program holds")
+	case p.chained:
+		return nil, errors.New("there can be only one backward search")
+	}
+	p.chained = true
+	build, err := p.sum(inner, false)
+	if err != nil {
+		return nil, err
+	}
+	return func(goals distance.Targets) Strategy {
+		if mixed {
+			return p.Chain(p.simple("random-path"), build(goals))
+		}
+		return p.Chain(build, nil)
+	}, nil
+}
+
+func (p *parser) auto(mayChain bool) (Builder, error) {
+	switch {
+	case p.Goals == nil:
+		return p.simple("sites"), nil
+	case mayChain:
+		return p.sum("sites+sdse+mix-ccbse(klee)", false)
+	}
+	return p.sum("sites+sdse+klee", false)
+}
+
+func (p *parser) simple(name string) Builder {
+	// With no code to head for, the distance strategies head for what is uncovered.
+	orUncovered := func(goals distance.Targets) distance.Targets {
+		if goals == nil {
+			return p.Uncovered
+		}
+		return goals
+	}
+	return map[string]Builder{
+		"dfs":          func(distance.Targets) Strategy { return &depthFirst{} },
+		"bfs":          func(distance.Targets) Strategy { return &breadthFirst{} },
+		"random-state": func(distance.Targets) Strategy { return &randomState{random: p.Random} },
+		"random-path":  func(distance.Targets) Strategy { return &randomPath{random: p.Random} },
+		"sage":         func(distance.Targets) Strategy { return &generations{running: map[*Entry]*family{}} },
+		"sites":        func(distance.Targets) Strategy { return newForkSites(p.IsSubject, p.Random) },
+		"klee": func(distance.Targets) Strategy {
+			return InTurns(&randomPath{random: p.Random}, &nearby{guide: guide{Map: p.Graph().To(p.Uncovered)}, random: p.Random})
+		},
+		"sdse": func(goals distance.Targets) Strategy {
+			return &shortest{guide: guide{Map: p.Graph().To(orUncovered(goals))}, random: p.Random}
+		},
+		"intra-sdse": func(goals distance.Targets) Strategy {
+			return &shortest{guide: guide{Map: p.Graph().Within(orUncovered(goals))}, random: p.Random}
+		},
+	}[name]
+}

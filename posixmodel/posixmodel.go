@@ -1,0 +1,36 @@
+// Package posixmodel loads a Linux program, with a description of its symbolic
+// input, into a model of the operating system. To explore it, see package search.
+package posixmodel
+
+import (
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Config describes a program and its input.
+type Config struct {
+	// Program is a path on the host, or a name on PATH.
+	Program string
+	// Args are what follows the program on binexec's command line: concrete
+	// arguments, mixed with words such as "--sym-arg", "10".
+	Args []string
+	// Env is the whole environment. If it is nil, that is LC_ALL=C and a plain PATH.
+	Env []string
+	// Stdin is standard input, unless Args make that symbolic.
+	Stdin []byte
+}
+
+// A Program is ready to be searched, any number of times and concurrently.
+type Program guest.Program
+
+// Load reads a program and its libraries, and checks that its loader accepts them.
+func Load(config Config) (*Program, error) {
+	if config.Env == nil {
+		config.Env = world.DefaultEnv()
+	}
+	program, err := guest.Load(guest.Config{
+		Program: config.Program, Words: config.Args, Input: symin.Options{Env: config.Env, Stdin: config.Stdin},
+	})
+	return (*Program)(program), err
+}

@@ -1,0 +1,68 @@
+// Package search explores a program's paths, to reach targets or to generate tests.
+package search
+
+import (
+	"context"
+
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/posixmodel"
+)
+
+// Options adjust a search. Names and values are those of the command line.
+type Options struct {
+	// Targets are sought as by binexec reach. With none, the search generates tests as binexec cover does.
+	Targets []string
+	// Strategy names a built-in strategy; empty is "auto".
+	Strategy string
+	// Custom, unless nil, is used instead.
+	Custom Strategy
+	// Jobs is the number of workers; zero is one for each core.
+	Jobs int
+	Seed uint64
+	// Out is the directory for the cases and the summary; empty is the first free binexec-out-N.
+	Out string
+}
+
+// A Result is the account of a search. Its directory holds the whole.
+type Result struct {
+	Dir string
+	// Verdict is "reached", "unreachable", "exhausted" or "unknown".
+	Verdict string
+	// Paths counts the paths that ran to their end.
+	Paths uint64
+	// Found holds a case for each target that was met.
+	Found []Case
+}
+
+// A Case is an input that meets a target.
+type Case struct {
+	Target string
+	Dir    string
+	Argv   []string
+	Stdin  []byte
+	// Confirmed says that the real CPU, in the sandbox, did as the model did.
+	Confirmed bool
+}
+
+// Run explores until every target is met, no path is left, or ctx ends, which is not an error.
+func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
+	settings := explore.Options{
+		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
+	}
+	if options.Custom != nil {
+		settings.Custom = newAdapter(options.Custom)
+	}
+	s, err := explore.New((*guest.Program)(program), settings)
+	if err != nil {
+		return nil, err
+	}
+	account, err := s.Run(ctx)
+	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths}
+	for _, f := range account.Found {
+		result.Found = append(result.Found, Case{
+			Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed(),
+		})
+	}
+	return result, err
+}
