@@ -124,6 +124,8 @@ func (b *builder) connect(block *Block, last index) {
 	b.addSuccessors(block, last)
 	if block.Kind <= Branch && len(block.Succs) == 0 {
 		block.Kind = Halt // it runs off the end of the code
+	} else if block.Kind == Branch && len(block.Succs) == 1 {
+		block.Kind = FallThrough
 	}
 	if block.Kind != Call && block.Kind != TailCall {
 		return

@@ -46,7 +46,7 @@ func (r *recovery) succs(i index) iter.Seq[*edge] {
 
 // onlyPred returns the edge that leads to i, or nil if there are several or none, or calls lead there too.
 func (r *recovery) onlyPred(i index) (only *edge) {
-	if r.at(i).entry == certainEntry {
+	if r.at(i).entry != noEntry {
 		return nil
 	}
 	for e := range r.preds(i) {
@@ -56,6 +56,15 @@ func (r *recovery) onlyPred(i index) (only *edge) {
 		only = e
 	}
 	return only
+}
+
+// straightPath returns i and the instructions that must run just before it, back to a call, last first.
+func (r *recovery) straightPath(i index) []index {
+	path := []index{i}
+	for e := r.onlyPred(i); e != nil && !r.at(e.from).isCall() && len(path) < maxRunLength; e = r.onlyPred(e.from) {
+		path = append(path, e.from)
+	}
+	return path
 }
 
 // newSearch returns a function that reports whether it sees an instruction for the first time. Searches do not nest.
@@ -157,7 +166,9 @@ func (r *recovery) visit(i index) {
 		r.link(i, in.target, edgeJump)
 	case flowBranch:
 		r.link(i, in.next(), edgeNext)
-		r.link(i, in.target, edgeBranch)
+		if !r.changesFrame(in.addr, in.target) {
+			r.link(i, in.target, edgeBranch)
+		}
 	case flowCall, flowIndirectCall:
 		r.visitCall(i)
 	case flowIndirectJump:

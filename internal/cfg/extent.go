@@ -17,13 +17,12 @@ type extent struct {
 }
 
 func (r *recovery) findExtents() {
-	frames := ehframe.Read(r.file)
-	for i := range frames.Frames {
-		frame := &frames.Frames[i]
+	for i := range r.frames.Frames {
+		frame := &r.frames.Frames[i]
 		if region := r.regionAt(frame.Addr); region == nil || region.stubs {
 			continue
 		}
-		e := extent{span{frame.Addr, frame.End}, !frame.Signal && r.startsInFrame(frame), frames.CallSites(frame)}
+		e := extent{span{frame.Addr, frame.End}, !frame.Signal && r.startsInFrame(frame), r.frames.CallSites(frame)}
 		if frame.Signal && (e.addr+1)%functionAlignment == 0 {
 			e.addr++ // the record starts a byte early, for unwinders that look before a return address
 		}
@@ -62,6 +61,22 @@ func (r *recovery) extentAt(addr uint64) *extent {
 		return nil
 	}
 	return &r.extents[i]
+}
+
+// changesFrame reports whether a jump leads to the start of other code that expects a different stack.
+// It is then never taken: gcc gives unreachable code a label of no size, which falls on whatever comes next.
+func (r *recovery) changesFrame(from, to uint64) bool {
+	target := r.frames.Find(to)
+	if target == nil || target.Addr != to {
+		return false
+	}
+	source := r.frames.Find(from)
+	if source == nil || source == target {
+		return false
+	}
+	before, sourceErr := source.RowAt(from)
+	after, targetErr := target.RowAt(to)
+	return sourceErr == nil && targetErr == nil && (before.CFA.Register != after.CFA.Register || before.CFA.Offset != after.CFA.Offset)
 }
 
 // landingPad returns where an exception that passes through a call lands, or zero.

@@ -31,7 +31,7 @@ type image struct {
 	file        *elffile.File
 	regions     []region
 	hasSections bool
-	relro       span
+	relro       []span // writable only while the program is loaded
 	dynamic     map[elf.DynTag]uint64
 
 	pointers  map[uint64]uint64 // the address that each slot holds
@@ -45,7 +45,12 @@ func newImage(file *elffile.File) *image {
 		pointers: map[uint64]uint64{}, imports: map[uint64]string{}, resolvers: map[uint64]uint64{},
 	}
 	if p, ok := ehframe.ProgramHeader(file, elf.PT_GNU_RELRO); ok {
-		m.relro = span{p.Vaddr, p.Vaddr + p.Memsz}
+		m.relro = append(m.relro, span{p.Vaddr, p.Vaddr + p.Memsz})
+	}
+	for _, s := range m.sections() {
+		if s.Name == ".got" || s.Name == ".data.rel.ro" {
+			m.relro = append(m.relro, span{s.Addr, s.Addr + s.Size})
+		}
 	}
 	m.findRegions()
 	m.readDynamic()
@@ -108,14 +113,14 @@ func (m *image) relocate() {
 		data, _ := m.file.Bytes(m.dynamic[addr], m.dynamic[size])
 		return data
 	}
-	m.applyRelocations(table(elf.DT_RELA, elf.DT_RELASZ))
+	m.applyRelocations(table(elf.DT_RELA, elf.DT_RELASZ)) //nolint:misspell // ELF's name
 	m.applyRelocations(table(elf.DT_JMPREL, elf.DT_PLTRELSZ))
 	m.applyPackedRelocations(table(dtRelr, dtRelrSize))
 	if len(m.dynamic) > 0 {
 		return
 	}
 	for _, s := range m.sections() { // a static program applies these itself
-		if s.Type == elf.SHT_RELA && s.Flags&elf.SHF_ALLOC != 0 {
+		if s.Type == elf.SHT_RELA && s.Flags&elf.SHF_ALLOC != 0 { //nolint:misspell // ELF's name
 			data, _ := m.file.Bytes(s.Addr, s.Size)
 			m.applyRelocations(data)
 		}
@@ -202,10 +207,14 @@ func (m *image) isMapped(addr uint64) bool {
 	return false
 }
 
+func (m *image) isRelro(addr uint64) bool {
+	return slices.ContainsFunc(m.relro, func(s span) bool { return s.holds(addr) })
+}
+
 func (m *image) isReadOnly(addr uint64) bool {
 	for _, s := range m.file.Segments {
 		if addr-s.Addr < s.FileSize {
-			return s.Flags&elf.PF_W == 0 || m.relro.holds(addr)
+			return s.Flags&elf.PF_W == 0 || m.isRelro(addr)
 		}
 	}
 	return false
@@ -221,7 +230,7 @@ func (m *image) constant(addr uint64, width uint8) (uint64, bool) {
 		if value, ok := m.pointers[addr]; ok {
 			return value, true
 		}
-		if m.imports[addr] != "" || m.resolvers[addr] != 0 || m.relro.holds(addr) {
+		if m.imports[addr] != "" || m.resolvers[addr] != 0 || m.isRelro(addr) {
 			return 0, false // start-up code may set it before it becomes read-only
 		}
 	}

@@ -1,6 +1,7 @@
 package cfg
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/binexec/binexec/internal/bv"
@@ -42,21 +43,17 @@ func takesStatus(name string) bool { return name == "error" || name == "error_at
 
 // passesStatus reports whether the code just before a call gives it what could be an exit status.
 func (r *recovery) passesStatus(call index) bool {
-	const maxDistance = 16
-	for range maxDistance {
-		e := r.onlyPred(call)
-		if e == nil || r.at(e.from).isCall() {
-			break
-		}
-		if call = e.from; r.at(call).setsStatus {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.straightPath(call), func(i index) bool { return r.at(i).setsStatus })
 }
 
 func (r *recovery) decideStatusCall(call index) {
 	statuses, complete := r.constantsAt(call, ir.RDI)
+	if !complete { // unoptimised code passes it through the stack
+		state := r.newState()
+		state.run(r.straightPath(call))
+		status, known := state.value(state.get(ir.RDI))
+		statuses, complete = []uint64{status}, known
+	}
 	exits := complete && len(statuses) > 0
 	for _, status := range statuses {
 		exits = exits && r.exitsWith(r.at(call), uint32(status), 0)

@@ -7,7 +7,8 @@ func (r *recovery) partition() {
 	r.cutFalseReturns()
 	r.splitAtForeignJumps()
 	r.findTailCalls()
-	for !r.assignOwners() {
+	for done := false; !done; {
+		done = r.assignOwners()
 	}
 }
 

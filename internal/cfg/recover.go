@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/ehframe"
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/ir"
 )
@@ -16,7 +17,7 @@ import (
 // instructions can reach a return, and then divides that among the entries it has found.
 func Recover(file *elffile.File) *Graph {
 	r := &recovery{
-		image: newImage(file),
+		image: newImage(file), frames: ehframe.Read(file),
 		insts: []*[chunkSize]instruction{{}}, count: 1, edges: make([]edge, 1),
 		waiting: map[index][]index{}, jumps: map[index]*indirectJump{}, named: map[uint64]bool{},
 		lifted: map[liftKey]*ir.Block{}, swept: map[uint64]bool{}, exits: map[exitKey]bool{},
@@ -34,6 +35,7 @@ func Recover(file *elffile.File) *Graph {
 // A recovery is the state of one call of Recover.
 type recovery struct {
 	*image
+	frames  *ehframe.Table
 	extents []extent // by address
 	main    uint64
 

@@ -208,8 +208,8 @@ func (r *recovery) definitions(i index, reg ir.Reg) (found []index, complete boo
 			return found, false
 		}
 		i := pop(&stack)
-		if in := r.at(i); in.entry == certainEntry || in.firstPred == 0 {
-			complete = false
+		complete = complete && r.at(i).entry == noEntry
+		if r.at(i).entry == certainEntry {
 			continue
 		}
 		for e := range r.preds(i) {

@@ -78,7 +78,8 @@ func (r *recovery) addCases(i index, targets []uint64) {
 	home := r.extentAt(r.at(i).addr)
 	for _, target := range targets {
 		// A case that cannot happen has no code, and its label may end up past the function's end.
-		impossible := home != nil && target == home.end || r.regionAt(target) == nil || len(r.extents) > 0 && home != nil && r.extentAt(target) == nil
+		impossible := r.regionAt(target) == nil || r.changesFrame(r.at(i).addr, target) ||
+			home != nil && (target == home.end || r.extentAt(target) == nil)
 		if known := r.jumps[i].targets; !known[target] && !impossible {
 			known[target] = true
 			r.link(i, target, edgeCase)
@@ -111,7 +112,7 @@ func (s *tableSearch) extend(path []index, runs int, best *table) {
 		best = &t
 	}
 	extended := false
-	if hopeful := best != nil || runs < 3 && state.target.op != opLoad; hopeful && runs < maxPathRuns && s.at(start).entry != certainEntry {
+	if hopeful := best != nil || runs < 3; hopeful && runs < maxPathRuns && s.at(start).entry != certainEntry {
 		for e := range s.preds(start) {
 			if extended = s.paths < maxPaths; !extended {
 				break
