@@ -25,7 +25,7 @@ func ExampleRun() {
 	defer cancel()
 
 	result, err := search.Run(ctx, program, search.Options{
-		Targets: []string{"stdout:Written by"},
+		Targets: []string{"stdout:Free Software Foundation"},
 		Out:     filepath.Join(scratch, "out"),
 	})
 	if err == nil {

@@ -94,7 +94,7 @@ const unlimited = ^uint64(0)
 func (c call) argument(i int) memory.Value { return c.Reg(machine.ArgumentRegister(i)) }
 
 func (c call) pointer(i int) uint64 {
-	return c.Enumerate(c.argument(i), maxPointers, "symbolic pointer passed to a string function")
+	return c.Enumerate(c.AsPointer(c.argument(i)), maxPointers, "symbolic pointer passed to a string function")
 }
 
 func (c call) size(i int) uint64 {

@@ -38,7 +38,7 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 		m.SetReg(ir.RSP, memory.Concrete(sp))
 		return onlyAt(m.Enumerate(addr, maxAddressForks, wideAddress))
 	}
-	if addr = m.Settle(addr); addr.Sym == nil {
+	if addr = m.AsPointer(addr); addr.Sym == nil {
 		return onlyAt(addr.Bits)
 	}
 	if isChosenPointer(addr.Sym) {
@@ -48,6 +48,15 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 		return m.narrowByByte(addr.Sym, table, size, access)
 	}
 	return m.narrowByRange(addr.Sym, size, access)
+}
+
+// AsPointer is like Settle, for a value that is about to be used as an address.
+func (m *Machine) AsPointer(v memory.Value) memory.Value {
+	if v = m.Settle(v); v.Sym != nil && m.config.OnAddress != nil {
+		m.config.OnAddress(m, v.Sym)
+		return m.Settle(v)
+	}
+	return v
 }
 
 // isChosenPointer reports whether an address is, but for an offset, the result of a cmov between pointers.

@@ -5,6 +5,19 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 )
 
+// A Level is a set of instructions that CPUID reports, by its number in the x86-64 ABI.
+// The machine executes what it knows at any level.
+type Level uint8
+
+// The levels.
+const (
+	Baseline Level = iota
+	Level3         // with AVX2, BMI and FMA
+)
+
+// SetLevel chooses the processor that a state sees. The state has not started.
+func (s *State) SetLevel(level Level) { s.level = level }
+
 const extendedLeaves = 0x8000_0000
 
 // cpuid describes a baseline x86-64 processor, so that libraries pick their

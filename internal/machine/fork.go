@@ -66,6 +66,17 @@ func (m *Machine) Sample(v memory.Value) uint64 {
 // Assume adds a condition that the witness satisfies to the path.
 func (m *Machine) Assume(cond *expr.Expr) { m.state.path = m.solver.Assume(m.state.path, cond) }
 
+// Constrain adds a condition to the path if the solver finds a witness for it. The
+// rest of the path is given up unlogged, so such a state cannot be saved.
+func (m *Machine) Constrain(cond *expr.Expr) bool {
+	s := m.state
+	witness, verdict := m.solver.Solve(s.path, s.witness, cond)
+	if verdict == solver.Sat {
+		s.path, s.witness = m.solver.Assume(s.path, cond), witness
+	}
+	return verdict == solver.Sat
+}
+
 // Pin fixes v to the witness's value. If that may lose paths, it records a gap.
 func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 	if v = m.Settle(v); v.Sym == nil {

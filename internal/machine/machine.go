@@ -42,6 +42,8 @@ type Config struct {
 	Hooks    map[Site][]Hook
 	Observer Observer
 	Watcher  Watcher
+	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
+	OnAddress func(m *Machine, addr *expr.Expr)
 	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.
 	Owner any
 	// OnGap is told whenever the search becomes less than complete.

@@ -23,6 +23,7 @@ type State struct {
 	space   memory.Space
 	os      OS
 	ownsOS  bool
+	level   Level
 	phase   phase
 	hook    uint8 // how many of the hooks at the address have run
 	retries uint8 // how many values the instruction at the address has been forked on
