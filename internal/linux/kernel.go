@@ -3,9 +3,6 @@
 package linux
 
 import (
-	"syscall"
-
-	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/symin"
@@ -45,6 +42,7 @@ type Kernel struct {
 	elapsed int64  // on the virtual clock, in nanoseconds
 	draws   uint64 // of random bytes
 	process process
+	inputs  inputState
 }
 
 type process struct {
@@ -96,68 +94,8 @@ func (k *Kernel) Start(m *machine.Machine) {
 	k.exec(m, argv)
 }
 
-func (k *Kernel) startDir() (*vfs.Node, error) {
-	if k.Console != nil && k.Console.WorkDir != "" {
-		return k.fs.Reach(k.Console.realWorkDir())
-	}
-	return k.fs.Reach(world.WorkDir)
-}
-
-func (k *Kernel) createFiles(b *expr.Builder) (err error) {
-	if k.process.workDir, err = k.startDir(); err != nil {
-		return err
-	}
-	for _, f := range k.shape.Files(b) {
-		if err := k.fs.Populate(k.process.workDir, f.Path, f.Mode, f.Data); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Stream returns all that has been written to standard output (1) or error (2).
 func (k *Kernel) Stream(fd int) memory.Bytes { return k.StreamFrom(fd, 0) }
 
 // StreamFrom is like Stream, without the bytes before start. It takes no time over those.
 func (k *Kernel) StreamFrom(fd, start int) memory.Bytes { return k.output[fd-1].from(start) }
-
-// Result returns what a path that has ended does on the input that a witness stands for.
-// It lists no files of a Console's working directory.
-func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
-	result := world.Result{Stdout: k.Stream(1).Eval(ev, w), Stderr: k.Stream(2).Eval(ev, w), Files: k.files(ev, w)}
-	switch end.Kind {
-	case machine.Exited:
-		status := end.Status.Bits
-		if end.Status.Sym != nil {
-			status = ev.Eval(end.Status.Sym, w)
-		}
-		result.Outcome = world.Outcome{Kind: world.Exited, Status: int(uint8(status))}
-	case machine.Killed:
-		result.Outcome = world.Outcome{Kind: world.Signalled, Signal: world.SignalName(end.Signal)}
-	default:
-		result.Outcome = world.Outcome{Kind: world.TimedOut}
-	}
-	return result
-}
-
-func (k *Kernel) files(ev *expr.Evaluator, w expr.Witness) []world.File {
-	dir, err := k.fs.Reach(world.WorkDir)
-	if err != nil {
-		return nil
-	}
-	var files []world.File
-	k.fs.Walk(dir, "", func(name string, n *vfs.Node) {
-		attributes := k.fs.Stat(n)
-		f := world.File{Path: name, Mode: attributes.Mode}
-		switch n.Type() {
-		case syscall.S_IFLNK:
-			f.Data = []byte(n.Link())
-		case syscall.S_IFREG:
-			data, _ := k.fs.ReadAt(n, 0, attributes.Size) // a file in memory cannot fail
-			f.Data = data.Eval(ev, w)
-		}
-		files = append(files, f)
-	})
-	world.SortFiles(files)
-	return files
-}

@@ -29,6 +29,25 @@ type Location struct {
 type Result struct {
 	Outcome        Outcome
 	Stdout, Stderr []byte
-	Files          []File     // the working directory afterwards, sorted by path
-	Reached        []Location // those of the watched instructions that were executed
+	Files          []File      // the working directory afterwards, sorted by path
+	Reached        []Location  // those of the watched instructions that were executed
+	Consulted      Sources     // only the model knows it
+	Errors         []BadAccess // likewise
+}
+
+// Sources is a set of things that differ from one run of an input to the next.
+type Sources uint8
+
+// The sources.
+const (
+	Clock Sources = 1 << iota
+	Randomness
+	Host // its processors, memory, file systems and inode numbers
+)
+
+// A BadAccess is a memory error. Its stacks are innermost frame first.
+type BadAccess struct {
+	Kind                    string // such as "heap-overflow" or "double-free"
+	Description             string
+	Stack, Allocated, Freed []string
 }

@@ -3,7 +3,10 @@
 // that a case found in the first replays in the second.
 package world
 
-import "time"
+import (
+	"syscall"
+	"time"
+)
 
 // The guest's identity.
 const (
@@ -79,9 +82,18 @@ type File struct {
 
 // An Input is everything that varies between two runs of one program.
 type Input struct {
-	Argv    []string
-	Env     []string
-	Stdin   []byte
-	Files   []File // sorted by path, and created in that order
-	Streams [3]StreamKind
+	Argv     []string
+	Env      []string
+	Stdin    []byte
+	Files    []File // sorted by path, and created in that order
+	Streams  [3]StreamKind
+	Failures []Failure
+}
+
+// A Failure makes one system call fail without effect. Calls are counted by name, in
+// the first thread, from the moment that it gets to the program's entry point.
+type Failure struct {
+	Call  string // as in the kernel's table: "openat"
+	Index int    // from 0
+	Errno syscall.Errno
 }
