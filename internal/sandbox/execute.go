@@ -68,6 +68,10 @@ func (s *supervisor) writeScript(req request, workDir *os.File, streams *streams
 		// Linux refuses this where the host's /proc is partly masked; /proc then stays empty.
 		proc := sc.text("proc")
 		sc.try(unix.SYS_MOUNT, proc, sc.text("/proc"), proc, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC)
+		// A user namespace of its own would give the guest capabilities again, and file systems of any size.
+		const lowestFreeFD = requestFD
+		sc.try(unix.SYS_OPEN, sc.text("/proc/sys/user/max_user_namespaces"), unix.O_WRONLY|unix.O_CLOEXEC)
+		sc.try(unix.SYS_WRITE, lowestFreeFD, sc.text("0"), 1)
 		const maxCapabilities = 64
 		for capability := range uintptr(maxCapabilities) {
 			sc.try(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
