@@ -45,7 +45,8 @@ func TestEveryOperationHasAForm(t *testing.T) {
 		}
 	}
 	for op, m := range meanings {
-		if m != nil && !tested[x86asm.Op(op)] {
+		isX87 := x86.Mnemonic(x86asm.Op(op))[0] == 'f' // those have tests of their own
+		if m != nil && !tested[x86asm.Op(op)] && !isX87 {
 			t.Errorf("%s is lifted but has no form", x86.Mnemonic(x86asm.Op(op)))
 		}
 	}

@@ -61,6 +61,7 @@ func newTable() *table {
 	t.addVectorIntegers()
 	t.addShuffles()
 	t.addFloats()
+	t.addX87()
 	return t
 }
 
@@ -85,7 +86,7 @@ func meaningOf(inst *x86.Inst) *meaning {
 		return nil
 	}
 	for _, arg := range inst.Args {
-		if reg, ok := arg.(x86asm.Reg); ok && !isGeneral(reg) && !isVector(reg) {
+		if reg, ok := arg.(x86asm.Reg); ok && !isGeneral(reg) && !isVector(reg) && (reg < x86asm.F0 || reg > x86asm.F7) {
 			return nil
 		}
 	}

@@ -1,0 +1,3 @@
+package lift
+
+func (t *table) addX87() {}
