@@ -53,7 +53,11 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 		}
 	}
 	k.fs.Now = k.epoch + k.elapsed
-	result, err := dispatch[number].run(c)
+	run := dispatch[number].run
+	if errno, injected := c.injectedFailure(); injected {
+		run = fails(errno)
+	}
+	result, err := run(c)
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		result = -uint64(errno)
 	} else if err != nil {

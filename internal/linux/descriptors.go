@@ -267,35 +267,6 @@ func (c *call) controlFile(f *openFile, command int) (uint64, error) {
 	return 0, unsupported("command " + strconv.Itoa(command))
 }
 
-func (c *call) ioctl(f *openFile) (uint64, error) {
-	const bytesToRead, setNonBlocking, clearCloseOnExec, setCloseOnExec = 0x541b, 0x5421, 0x5450, 0x5451
-	switch request := uint32(c.int(1)); request {
-	case setCloseOnExec, clearCloseOnExec:
-		c.setCloseOnExec(c.int(0), request == setCloseOnExec)
-		return 0, nil
-	case setNonBlocking:
-		on, err := load[int32](c, c.word(2))
-		if err == nil && on != 0 {
-			c.change(f).flags |= unix.O_NONBLOCK
-		} else if err == nil {
-			c.change(f).flags &^= unix.O_NONBLOCK
-		}
-		return 0, err
-	case unix.FICLONE, unix.FICLONERANGE:
-		return 0, syscall.EOPNOTSUPP
-	case bytesToRead:
-		if left, known := f.driver.remaining(c.Kernel, f, f.offset); known {
-			return 0, store(c, c.word(2), int32(left))
-		}
-		fallthrough
-	default:
-		if terminal, ok := f.driver.(controllable); ok {
-			return 0, terminal.control(c, request)
-		}
-		return 0, syscall.ENOTTY
-	}
-}
-
 // poll finds every open file ready: none of them can make its reader or writer wait.
 func (c *call) poll() (uint64, error) {
 	addr, timeout := c.word(0), c.int(2)
