@@ -141,6 +141,9 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 		if depth < 0 {
 			return false
 		}
+		if in.usesRedZone { // it may be saving registers there
+			depth = unknownDepth
+		}
 		if in.flow == flowJump || in.flow == flowBranch {
 			stack = append(stack, place{in.target, depth})
 		}
@@ -157,7 +160,7 @@ func (r *recovery) needsFrame(i index) bool {
 	in := r.at(i)
 	if in.isCall() {
 		callee := r.at(r.lookup(in.target))
-		return r.slotCalled(in) != 0 || callee.reached && !callee.returns && in.addr%functionAlignment != 0
+		return in.viaSlot || r.slotCalled(in) != 0 || callee.reached && !callee.returns && in.addr%functionAlignment != 0
 	}
 	return r.writes(i)&^(callerSaved|1<<ir.RSP) != 0
 }

@@ -49,6 +49,7 @@ type instruction struct {
 	landmark     bool // endbr64
 	unlikely     bool // compilers do not emit it
 	resetsStack  bool // it sets rsp from a register
+	usesRedZone  bool // it writes below rsp
 	setsStatus   bool // it puts a small positive constant in edi
 
 	entry     evidence
@@ -179,6 +180,8 @@ func noteFlow(in *instruction, decoded *x86.Inst) {
 
 func noteStack(in *instruction, decoded *x86.Inst) {
 	amount, constant := decoded.Args[1].(x86asm.Imm)
+	destination, _ := decoded.Args[0].(x86asm.Mem)
+	in.usesRedZone = destination.Base == x86asm.RSP && int32(destination.Disp) < 0
 	switch op := decoded.Op; {
 	case op == x86asm.PUSH || op == x86asm.PUSHFQ:
 		in.grows = 8

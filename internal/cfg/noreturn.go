@@ -86,26 +86,50 @@ func (r *recovery) exitsWith(call *instruction, status uint32, depth int) bool {
 	if !known {
 		state := r.newState()
 		state.bound[state.get(ir.RDI)] = uint64(status)
-		walk := statusWalk{recovery: r, depth: depth, seen: map[index]bool{}}
+		walk := statusWalk{recovery: r, depth: depth, seen: map[statusPlace]bool{}}
 		exits = !walk.canReturn(entry, state)
 		r.exits[key] = exits
 	}
 	return exits
 }
 
-// A statusWalk follows a function with a known first argument. It visits each instruction
-// once, so it decides only the branches that compare that very argument with a constant.
+// A statusWalk follows a function with a known first argument. Paths merge wherever they keep that
+// argument in the same places, so it decides only the branches that compare it with a constant.
 type statusWalk struct {
 	*recovery
 	depth int
-	seen  map[index]bool
+	seen  map[statusPlace]bool
+}
+
+type statusPlace struct {
+	at        index
+	registers uint32 // those that hold the argument
+	slots     int    // how many in memory do
+}
+
+func (s *state) placeAt(i index) statusPlace {
+	p := statusPlace{at: i}
+	for reg, t := range s.registers {
+		if t != nil && s.isArgument(t) {
+			p.registers |= 1 << reg
+		}
+	}
+	for _, t := range s.stored {
+		if s.isArgument(t) {
+			p.slots++
+		}
+	}
+	return p
 }
 
 func (w *statusWalk) canReturn(i index, state *state) bool {
-	const maxSteps = 400
-	for i != 0 && w.at(i).returns && !w.seen[i] {
-		in := w.at(i)
-		if w.seen[i] = true; len(w.seen) > maxSteps || in.flow == flowReturn {
+	const maxSteps = 800
+	for i != 0 && w.at(i).returns {
+		in, place := w.at(i), state.placeAt(i)
+		if w.seen[place] {
+			break
+		}
+		if w.seen[place] = true; len(w.seen) > maxSteps || in.flow == flowReturn {
 			return true
 		}
 		argument := state.get(ir.RDI)

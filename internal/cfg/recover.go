@@ -12,10 +12,18 @@ import (
 )
 
 // Recover returns the graph of a file. Whatever is damaged is left out.
-//
-// It first grows one graph of instructions, which knows no functions but only which
+func Recover(file *elffile.File) (g *Graph) {
+	defer func() {
+		if recover() != nil { // a search can do without a graph, so a fault here must not end it
+			g = &Graph{File: file}
+		}
+	}()
+	return analyse(file)
+}
+
+// analyse first grows one graph of instructions, which knows no functions but only which
 // instructions can reach a return, and then divides that among the entries it has found.
-func Recover(file *elffile.File) *Graph {
+func analyse(file *elffile.File) *Graph {
 	r := &recovery{
 		image: newImage(file), frames: ehframe.Read(file),
 		insts: []*[chunkSize]instruction{{}}, count: 1, edges: make([]edge, 1),

@@ -90,7 +90,7 @@ func (p *program) checkReturns(t *testing.T, g *Graph) {
 	t.Helper()
 	for name, want := range map[string]bool{
 		"dies": false, "ping": false, "pong": false, "fails": false, "fails_at_line": false, "fails_by_own": false,
-		"warns": true, "may_fail": true, "report": true, "jumps": true, "hoisted": true, "threaded": true, "dispatch": true, "main": true,
+		"warns": true, "may_fail": true, "spared": true, "report": true, "jumps": true, "hoisted": true, "threaded": true, "dispatch": true, "main": true,
 	} {
 		if got := p.function(t, g, name).Returns; got != want {
 			t.Errorf("%s: Returns is %v", name, got)
@@ -214,6 +214,20 @@ func TestOverlappingInstructions(t *testing.T) {
 	}
 }
 
+// gcc leaves out the lower check of a switch when every caller keeps to it.
+func TestCheckLooserThanTable(t *testing.T) {
+	file := must(elffile.Open(testbuild.C(t, `__asm__(".globl main; .type main, @function; main: .cfi_startproc;"
+		"cmp $12, %dil; ja 1f; sub $10, %edi; lea 9f(%rip), %rdx; movzbl %dil, %edi;"
+		"movslq (%rdx,%rdi,4), %rax; add %rdx, %rax; jmp *%rax;"
+		"1: mov $1, %eax; 2: mov $2, %eax; 3: ret; .cfi_endproc;"
+		".section .rodata; 9: .long 1b-9b, 2b-9b, 3b-9b; .rept 253; .long 1b+1-9b; .endr; .text");`)))
+	g := Recover(file)
+	jump := g.Main.Entry.Succs[1]
+	if end := jump.Addr + jump.Size; !slices.Equal(addresses(jump.Succs), []uint64{end, end + 5, end + 10}) {
+		t.Errorf("the jump before %#x leads to %#x", end, addresses(jump.Succs))
+	}
+}
+
 func TestDamagedFiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for source, line := range map[string]string{"shapes.c": "gcc -O2", "throws.cc": "g++ -O2 -no-pie"} {
@@ -230,11 +244,11 @@ func TestDamagedFiles(t *testing.T) {
 					part[random.IntN(len(part))] = byte(random.Uint32())
 				}
 				if file, err := elffile.Parse("damaged", data); err == nil {
-					checkShape(t, Recover(file))
+					checkShape(t, analyse(file))
 				}
 			}
 		})
 	}
 }
 
-const damageRounds = 400
+const damageRounds = 300

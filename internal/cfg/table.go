@@ -26,6 +26,7 @@ type indirectJump struct {
 type tableSearch struct {
 	*recovery
 	jump      *indirectJump
+	home      *extent
 	paths     int
 	found     []uint64
 	unchecked []table // those that some path reaches without a check
@@ -45,7 +46,7 @@ func (r *recovery) resolveJump(i index) {
 		jump = &indirectJump{targets: map[uint64]bool{}}
 		r.jumps[i] = jump
 	}
-	search := tableSearch{recovery: r, jump: jump}
+	search := tableSearch{recovery: r, jump: jump, home: r.extentAt(r.at(i).addr)}
 	search.extend([]index{i}, 1, nil)
 	scanned := map[uint64]bool{}
 	for _, t := range search.unchecked {
@@ -105,7 +106,8 @@ func (s *tableSearch) extend(path []index, runs int, best *table) {
 	}
 	s.jump.computed = s.jump.computed || state.target.op == bv.Add
 	if t, ok := s.findTable(state, start); ok {
-		if targets, ok := t.checkedTargets(guards); ok {
+		// A check can be looser than the table, when the compiler knows more about the index.
+		if targets, ok := t.checkedTargets(guards); ok && !slices.ContainsFunc(targets, s.isStray) {
 			s.found = append(s.found, targets...)
 			return
 		}
@@ -124,6 +126,22 @@ func (s *tableSearch) extend(path []index, runs int, best *table) {
 		s.unchecked = append(s.unchecked, *best)
 	}
 }
+
+// isStray reports whether a target is in the middle of an instruction or of another function.
+func (s *tableSearch) isStray(target uint64) bool {
+	e := s.extentAt(target)
+	if e == nil || target == e.addr {
+		return false
+	}
+	if e != s.home && !s.mayBeFragment(e) {
+		return true
+	}
+	s.sweep(e.span)
+	return s.lookup(target) == 0
+}
+
+// mayBeFragment reports whether nothing shows that e starts a function.
+func (r *recovery) mayBeFragment(e *extent) bool { return r.at(r.lookup(e.addr)).entry != certainEntry }
 
 // findTable looks for a load from read-only memory among the addends of the jump's target.
 func (s *tableSearch) findTable(state *state, start index) (table, bool) {
@@ -241,10 +259,11 @@ func (r *recovery) scanTable(jump *instruction, t table) (targets []uint64) {
 		if !ok || offset > 0 && r.named[t.base+offset] {
 			break
 		}
-		if e := r.extentAt(target); e != nil && e.fragment {
-			r.sweep(e.span)
-		} else if target == home.end {
+		if target == home.end {
 			continue
+		}
+		if e := r.extentAt(target); e != nil && r.mayBeFragment(e) {
+			r.sweep(e.span)
 		} else if !home.holds(target) {
 			break
 		}

@@ -70,6 +70,19 @@ APART void report(int status, const char *format, ...) {
 	if (status) exit(status);
 }
 
+APART void lenient(int status) {
+	if (sink) status = getchar();
+	if (status) exit(status);
+	puts("spared");
+}
+
+APART void stern(int status) {
+	if (__builtin_expect(sink, 1)) puts("kept"); else status = getchar();
+	if (status) exit(status);
+	puts("spared");
+}
+
+APART void spared(void) { lenient(1); stern(1); sink++; }
 APART void dies(void) { puts("dying"); exit(2); }
 APART void pong(int n);
 APART void ping(int n) { if (n) pong(n - 1); else dies(); sink++; }
@@ -105,7 +118,7 @@ int main(int argc, char **argv) {
 	atexit(at_end);
 	qsort(bytes, argc, 1, compare);
 	dense(argc), offset(argc), wide(argc), narrow(argv[0]), in_memory((unsigned *)bytes), masked(argc);
-	unchecked(argc), hoisted(bytes), threaded(bytes), warns(), may_fail(argc), jumps(argc);
+	unchecked(argc), hoisted(bytes), threaded(bytes), warns(), spared(), may_fail(argc), jumps(argc);
 	has_cold_part(argc), dispatch(argc), name_colour(argc), parse(argc, argv);
 	if (sink == 1) ping(argc);
 	if (sink == 20) fails(argc);
