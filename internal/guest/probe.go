@@ -26,8 +26,9 @@ func (p *Program) probe() error {
 	if !ok {
 		return fmt.Errorf("%s: has no entry point; it is a library, not a program", p.Name())
 	}
+	code := machine.NewCode(nil)
 	m := machine.New(machine.Config{
-		Code:  machine.NewCode(nil),
+		Code:  code,
 		Hooks: map[machine.Site][]machine.Hook{{Path: p.view.Program, Offset: offset}: {(*machine.Machine).Pause}},
 	})
 	_, witness := p.shape.Start(m.Exprs(), m.Solver())
@@ -36,7 +37,7 @@ func (p *Program) probe() error {
 	for _, p.bindsEagerly = range []bool{true, false} {
 		p.loaded = p.start(m, first, linux.Options{EagerBinding: p.bindsEagerly})
 		if m.Run(p.loaded, loadBudget) == machine.Paused {
-			return p.survey(m)
+			return p.survey(m, code)
 		}
 	}
 	result := p.Result(m, p.loaded)
@@ -50,7 +51,7 @@ func (p *Program) probe() error {
 	return fmt.Errorf("%s: does not get as far as its entry point: %s", p.Name(), cause)
 }
 
-func (p *Program) survey(m *machine.Machine) error {
+func (p *Program) survey(m *machine.Machine, code *machine.Code) error {
 	for _, loaded := range p.host.Modules(p.loaded.Regions()) {
 		file, err := p.host.ELF(loaded.Path)
 		if err != nil {
@@ -58,6 +59,7 @@ func (p *Program) survey(m *machine.Machine) error {
 		}
 		p.modules = append(p.modules, newModule(loaded.Path, loaded.Bias, file, p.config.Sysroot))
 	}
+	p.atMain = p.runToMain(code)
 	p.summaries = map[machine.Site][]machine.Hook{}
 	for _, module := range p.modules {
 		// A program's own strlen need not be the standard's, unless it is linked statically.

@@ -28,6 +28,7 @@ type Program struct {
 
 	bindsEagerly bool
 	loaded       *machine.State // at the entry point, on the first witness
+	atMain       *machine.State // nil if there is no main
 	summaries    map[machine.Site][]machine.Hook
 }
 

@@ -3,6 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#define RAWMEMCHR rawmemchr
+#else
+#define RAWMEMCHR strchr
+#endif
+
 static char a[7], b[7], buffer[24];
 
 static void put(long value) { write(1, &value, sizeof value); }
@@ -24,7 +30,7 @@ int main(void) {
   put_place(strchr("xab", c), "xab"), put_place(memchr("ba\0\xff", c, 4), "ba\0\xff");
   put_sign(strncmp(a, b, n)), put_sign(memcmp(a, b, n));
   put_place(strchr(a, c), a), put_place(strchrnul(b, c), b), put_place(strrchr(a, c), a);
-  put_place(memchr(b, c, n), b), put_place(memrchr(a, c, n), a), put_place(rawmemchr(b, 0), b);
+  put_place(memchr(b, c, n), b), put_place(memrchr(a, c, n), a), put_place(RAWMEMCHR(b, 0), b);
   put(strspn(a, b)), put(strcspn(a, b)), put(strspn(b, "ab")), put_place(strpbrk(b, a), b);
   put_place(strstr(a, b + 4), a), put_place(strstr(b, "ab"), b);
   put(strlen(a)), put(strnlen(b, n));
