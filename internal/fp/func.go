@@ -8,7 +8,7 @@ package fp
 // A Func names a function of up to four operands, each at most 64 bits wide.
 type Func uint16
 
-// The functions of SSE and SSE2. A number in a name is the size of a float,
+// The functions of SSE and AVX. A number in a name is the size of a float,
 // unless "Int" precedes it. An operand called mode is a two-bit Rounding.
 const (
 	_ Func = iota
@@ -38,6 +38,22 @@ const (
 	Int32From64
 	Int64From32
 	Int64From64
+
+	MulAdd32 // (a, b, c, mode | NegateProduct | NegateAddend, in four bits): a*b + c, rounded once
+	MulAdd64
+	Round32 // (x, mode): to an integer value
+	Round64
+	HalfToSingle // (x)
+	SingleToHalf // (x, mode)
+	// Processors differ in the low 12 bits of these two; here those bits are right.
+	Reciprocal32 // (x)
+	ReciprocalSqrt32
+)
+
+// The bits above the rounding mode in the last operand of MulAdd32 and MulAdd64.
+const (
+	NegateProduct = 4
+	NegateAddend  = 8
 )
 
 // The relations between two floats, as comisd leaves them in RFLAGS.
@@ -95,12 +111,31 @@ var funcs = [...]definition{
 	Max32: choice("fmax32", single, Greater), Max64: choice("fmax64", double, Greater),
 	Compare32: comparison("fcompare32", single), Compare64: comparison("fcompare64", double),
 
-	Widen32:     {"f32.to.f64", []uint8{32}, 64, func(args [4]uint64) uint64 { return widen(args[0]) }},
-	Narrow64:    rounded("f64.to.f32", 64, 32, narrow),
+	Widen32:     widening("f32.to.f64", single, double),
+	Narrow64:    narrowing("f64.to.f32", double, single),
 	Int64To32:   rounded("i64.to.f32", 64, 32, single.fromInt),
 	Int64To64:   rounded("i64.to.f64", 64, 64, double.fromInt),
 	Int32From32: toInt("f32.to.i32", single, 32), Int32From64: toInt("f64.to.i32", double, 32),
 	Int64From32: toInt("f32.to.i64", single, 64), Int64From64: toInt("f64.to.i64", double, 64),
+
+	MulAdd32: {"fmuladd32", []uint8{32, 32, 32, 4}, 32, single.mulAdd},
+	MulAdd64: {"fmuladd64", []uint8{64, 64, 64, 4}, 64, double.mulAdd},
+	Round32:  rounded("fround32", 32, 32, single.whole), Round64: rounded("fround64", 64, 64, double.whole),
+	HalfToSingle: widening("f16.to.f32", half, single), SingleToHalf: narrowing("f32.to.f16", single, half),
+	Reciprocal32:     {"freciprocal32", []uint8{32}, 32, reciprocal},
+	ReciprocalSqrt32: {"freciprocalsqrt32", []uint8{32}, 32, reciprocalSqrt},
+}
+
+func widening(name string, from, to format) definition {
+	return definition{name, []uint8{from.width}, to.width, func(args [4]uint64) uint64 {
+		return to.encode(from.decode(args[0]), ToNearest)
+	}}
+}
+
+func narrowing(name string, from, to format) definition {
+	return rounded(name, from.width, to.width, func(x uint64, mode Rounding) uint64 {
+		return to.encode(from.decode(x), mode)
+	})
 }
 
 func arithmetic(name string, f format, op operator) definition {
@@ -116,7 +151,9 @@ func rounded(name string, from, to uint8, eval func(x uint64, mode Rounding) uin
 }
 
 func toInt(name string, f format, width uint8) definition {
-	return rounded(name, f.width, width, func(x uint64, mode Rounding) uint64 { return f.toInt(x, width, mode) })
+	return rounded(name, f.width, width, func(x uint64, mode Rounding) uint64 {
+		return f.decode(x).integer(width, mode)
+	})
 }
 
 func comparison(name string, f format) definition {
