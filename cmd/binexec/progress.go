@@ -45,6 +45,10 @@ func showProgress(out *os.File, progress func() explore.Progress) (end func()) {
 }
 
 func progressLine(p explore.Progress) string {
-	return fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
+	text := fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
 		p.Elapsed.Seconds(), p.Paths, p.Waiting, p.Covered, p.Blocks, p.Cases, 100*p.SolverShare)
+	if p.Distance >= 0 {
+		text += fmt.Sprintf("  distance %d", p.Distance)
+	}
+	return text
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
 )
 
@@ -34,7 +33,7 @@ func (s *Set) isSubject(u *machine.Unit) bool {
 
 func (s *Set) edgeOf(from, to *machine.Unit) edge {
 	e := edge{target: to.IR.Addr()}
-	if s.isSubject(from) && isChoice(from.IR) {
+	if s.isSubject(from) && from.IsChoice() {
 		e.sourceEnd = from.IR.End
 	}
 	return e
@@ -72,17 +71,6 @@ func (s *Set) Add(from, to *machine.Unit) bool {
 		return true
 	}
 	return e.sourceEnd != 0
-}
-
-// isChoice reports whether a block can end in more than one way.
-func isChoice(b *ir.Block) bool {
-	switch b.Exit.Kind {
-	case ir.ExitBranch:
-		return true
-	case ir.ExitJump, ir.ExitCall:
-		return b.Stmts[b.Exit.Target].Kind != ir.Const
-	}
-	return false
 }
 
 // Has reports whether the instruction at an address of a run is covered.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
 )
 
@@ -178,8 +177,7 @@ func (g *Graph) nodeAt(addr uint64) node {
 
 // Observe takes note of an edge that a running state takes, if the code does not spell it out.
 func (g *Graph) Observe(m *machine.Machine, from, to *machine.Unit) {
-	if from == nil || from.IR.Exit.Kind > ir.ExitCall || !g.holds(to.IR.Addr()) ||
-		from.IR.Stmts[from.IR.Exit.Target].Kind == ir.Const {
+	if from == nil || !from.IsIndirect() || !g.holds(to.IR.Addr()) {
 		return
 	}
 	source := from.IR.End - 1

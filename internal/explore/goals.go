@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/binexec/binexec/internal/ccbse"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
@@ -24,6 +25,8 @@ import (
 type goal struct {
 	*target.Target
 	met atomic.Bool
+	// beacons is the code to head for: the target's own, or what refers to its text.
+	beacons []target.Place
 
 	mutex    sync.Mutex // held while a sighting is confirmed
 	finding  *Finding
@@ -53,7 +56,7 @@ func (s *Search) resolveTargets() error {
 		if err != nil {
 			return err
 		}
-		s.goals = append(s.goals, &goal{Target: t})
+		s.goals = append(s.goals, &goal{Target: t, beacons: t.Beacons(s.program)})
 	}
 	for _, text := range s.options.Avoid {
 		t, err := target.Parse(text, s.program, s.options.Base)
@@ -63,8 +66,11 @@ func (s *Search) resolveTargets() error {
 		s.avoid = append(s.avoid, t)
 	}
 	var splits []machine.Site
-	for _, t := range append(s.Targets(), s.avoid...) {
-		splits = append(splits, t.Sites()...)
+	for _, g := range s.goals {
+		splits = append(splits, target.Sites(g.beacons)...)
+	}
+	for _, t := range s.avoid {
+		splits = append(splits, target.Sites(t.Places)...)
 	}
 	s.code = machine.NewCode(splits)
 
@@ -108,10 +114,16 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	hooks := maps.Clone(w.search.program.Summaries())
 	maps.Copy(hooks, w.search.stubs)
 	for _, g := range w.search.goals {
-		prepend(hooks, g.Sites(), func(*machine.Machine) { w.sightIf(g, w.machine.State(), nil) })
+		prepend(hooks, target.Sites(g.Places), func(*machine.Machine) { w.sightIf(g, w.machine.State(), nil) })
 	}
 	for _, t := range w.search.avoid {
-		prepend(hooks, t.Sites(), avoid)
+		prepend(hooks, target.Sites(t.Places), avoid)
+	}
+	if backward := w.search.direction.backward; backward != nil {
+		for addr, hook := range backward.Hooks() {
+			module := w.search.program.ModuleAt(addr)
+			prepend(hooks, []machine.Site{module.Site(addr - module.Bias)}, hook)
+		}
 	}
 	return hooks
 }
@@ -123,7 +135,7 @@ const goalQueryTime = 5 * time.Second
 
 // sightIf notes that a state meets a goal, if cond (unless nil) can hold on its path.
 func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
-	if g.met.Load() {
+	if g.met.Load() || !ccbse.IsReal(state) {
 		return true
 	}
 	m := w.machine

@@ -44,19 +44,15 @@ type Progress struct {
 	Waiting, Cases  int
 	Covered, Blocks int
 	SolverShare     float64
+	// Distance is the least number of blocks that has lain between a state and a target, or -1.
+	Distance int
 }
 
 func (s *Search) totals() (sum counts, waiting int, elapsed time.Duration) {
 	s.scheduler.mutex.Lock()
 	defer s.scheduler.mutex.Unlock()
 	for _, c := range s.scheduler.counts {
-		sum.paths += c.paths
-		sum.work += c.work
-		sum.machine.Instructions += c.machine.Instructions
-		sum.machine.SymbolicReads += c.machine.SymbolicReads
-		sum.solver.Queries += c.solver.Queries
-		sum.solver.SATCalls += c.solver.SATCalls
-		sum.solver.Time += c.solver.Time
+		sum.add(c)
 	}
 	if !s.scheduler.began.IsZero() {
 		elapsed = time.Since(s.scheduler.began)
@@ -75,7 +71,7 @@ func (s *Search) reportedCoverage() *coverage.Set {
 // Progress may be called while Run runs.
 func (s *Search) Progress() Progress {
 	sum, waiting, elapsed := s.totals()
-	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting}
+	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting, Distance: s.nearest()}
 	if elapsed > 0 {
 		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.options.Jobs))
 	}
@@ -90,10 +86,10 @@ func (s *Search) result(workers []*worker) *Result {
 	sum, waiting, elapsed := s.totals()
 	r := &Result{
 		Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, Waiting: waiting,
-		InputRead: sum.machine.SymbolicReads > 0, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
+		InputRead: sum.symbolicReads > 0, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
 	}
 	r.Summary = casestore.Summary{
-		Seconds: elapsed.Seconds(), Instructions: sum.machine.Instructions, Work: sum.work, Paths: sum.paths,
+		Seconds: elapsed.Seconds(), Instructions: sum.instructions, Work: sum.work, Paths: sum.paths,
 		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
 	}
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()

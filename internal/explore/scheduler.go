@@ -44,6 +44,8 @@ type scheduler struct {
 	strategy strategy.Strategy
 	random   *rand.Rand
 	onStop   func()
+	// onNovelty, if set, is shown each state that has found new code.
+	onNovelty func(*machine.State)
 
 	living, running int
 	stopped         bool
@@ -92,7 +94,11 @@ func (s *scheduler) add(e *strategy.Entry) {
 
 func (s *scheduler) offer(e *strategy.Entry) {
 	e.Wait()
-	s.strategy.Add(e)
+	if e.Keeper != nil {
+		e.Keeper.Add(e)
+	} else {
+		s.strategy.Add(e)
+	}
 	s.changed.Signal()
 }
 
@@ -108,6 +114,7 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 		}
 		s.running--
 	}
+	s.stopped = s.stopped || s.living == 0
 	for !s.stopped {
 		if next := s.choose(); next.entry != nil {
 			s.running++
@@ -115,11 +122,11 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 		}
 		if s.running == 0 {
 			s.stopped = true
-			s.changed.Broadcast()
 			break
 		}
 		s.changed.Wait()
 	}
+	s.changed.Broadcast()
 	return job{}
 }
 
@@ -127,6 +134,9 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 func (s *scheduler) settle(done job, r *report) bool {
 	e := done.entry
 	s.addForks(e, r)
+	if r.Novel && s.onNovelty != nil {
+		s.onNovelty(e.State)
+	}
 	if e.Quiet += r.Work; r.Ended || r.Novel || len(r.forks) > 0 {
 		s.patience, e.Quiet = max(s.patience, 2*e.Quiet), 0
 	}
@@ -149,7 +159,9 @@ func (s *scheduler) settle(done job, r *report) bool {
 	switch {
 	case r.Ended:
 		e.Retire()
-		s.living--
+		if e.Keeper == nil {
+			s.living--
+		}
 	case slow:
 		s.lane = append(s.lane, &laneSlot{entry: e})
 	default:
@@ -160,15 +172,16 @@ func (s *scheduler) settle(done job, r *report) bool {
 
 func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 	s.forks = s.forks[:0]
-	if s.overMemory {
-		s.shed += uint64(len(r.forks))
-	} else {
+	if !s.overMemory {
 		for _, state := range r.forks {
 			s.forks = append(s.forks, e.Fork(state))
 			s.offer(s.forks[len(s.forks)-1])
 		}
 	}
-	s.living += len(s.forks)
+	if e.Keeper == nil {
+		s.living += len(s.forks)
+		s.shed += uint64(len(r.forks) - len(s.forks))
+	}
 	r.Forks = s.forks
 	if s.maxWork > 0 && s.mainWork+s.laneWork > s.maxWork && !s.stopped {
 		s.stopped = true

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/coverage"
-	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
@@ -52,6 +51,7 @@ type Search struct {
 	// explored is what states have run; confirmed is what the cases run.
 	explored, confirmed *coverage.Set
 
+	direction direction
 	scheduler *scheduler
 	cases     *caseKeeper
 }
@@ -74,24 +74,13 @@ func New(program *guest.Program, options Options) (*Search, error) {
 		return nil, err
 	}
 	s.scheduler = newScheduler(chosen, random, options)
+	if s.direction.toGoals != nil {
+		s.scheduler.onNovelty = s.measure
+	}
 	if s.cases, err = newCaseKeeper(program, options); err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
-	if s.options.Custom != nil {
-		return s.options.Custom, nil
-	}
-	name := s.options.Strategy
-	if name == "" {
-		name = "auto"
-	}
-	return strategy.Parse(name, &strategy.Environment{
-		Random: random, IsSubject: s.program.IsSubject, Uncovered: coverage.Uncovered{Set: s.explored},
-		Graph: func() *distance.Graph { return distance.NewGraph(s.program) },
-	})
 }
 
 // finishingTime is how long cases that were found within the budget may take to be confirmed after it.

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// sliceInstructions is how long a state runs before the scheduler hears of it.
-	sliceInstructions = 500_000
+	// How many instructions a state runs before the scheduler hears of it.
+	shortestSlice, longestSlice = 20_000, 500_000
 
 	// A query that takes longer than firstQueryTime waits in the slow lane, and gets
 	// queryTimeGrowth times as long on each later attempt.
@@ -22,13 +22,15 @@ const (
 
 // A worker runs states on one core.
 type worker struct {
-	search    *Search
-	index     int
-	ctx       context.Context
-	machine   *machine.Machine
-	queryTime time.Duration
-	rerunner  *rerunner
-	tally     tally
+	search   *Search
+	index    int
+	ctx      context.Context
+	rerunner *rerunner
+	tally    tally
+
+	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
+	machine, forward, tracer *machine.Machine
+	queryTime                time.Duration // of forward
 
 	// What the current step has come across.
 	novel, unconfirmed bool
@@ -37,12 +39,19 @@ type worker struct {
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
 	w := &worker{search: s, index: index, ctx: exploring, tally: newTally()}
-	w.machine = machine.New(machine.Config{
+	config := machine.Config{
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
-	})
+	}
+	w.forward = machine.New(config)
+	w.machine = w.forward
+	context.AfterFunc(exploring, w.forward.Interrupt)
+	if backward := s.direction.backward; backward != nil {
+		w.tracer = machine.New(backward.Configure(config))
+		w.tracer.Solver().SetLimits(exploring, firstQueryTime)
+		context.AfterFunc(exploring, w.tracer.Interrupt)
+	}
 	w.rerunner = newRerunner(finishing, s)
-	context.AfterFunc(exploring, w.machine.Interrupt)
 	return w
 }
 
@@ -57,7 +66,10 @@ func (w *worker) initialState() *machine.State {
 }
 
 // Edge implements machine.Observer.
-func (w *worker) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
+	if graph := w.search.direction.graph; graph != nil {
+		graph.Observe(m, from, to)
+	}
 	if w.search.explored.Add(from, to) {
 		w.novel = true
 		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
@@ -75,13 +87,31 @@ func (w *worker) run() {
 func (w *worker) limitQueries(limit time.Duration) {
 	if limit != w.queryTime {
 		w.queryTime = limit
-		w.machine.Solver().SetLimits(w.ctx, limit)
+		w.forward.Solver().SetLimits(w.ctx, limit)
 	}
 }
 
-func (w *worker) step(j job) report {
-	m, state := w.machine, j.entry.State
-	limit := firstQueryTime
+func (w *worker) step(j job) (r report) {
+	run := w.stepForward
+	if w.machine = w.forward; j.entry.Keeper != nil {
+		w.machine, run = w.tracer, w.stepBackward
+	}
+	w.novel, w.unconfirmed, w.sightings = false, false, w.sightings[:0]
+	before := w.machine.Work()
+	r.Ended, r.undecided = run(j)
+	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
+	w.makeCases(j.entry.State)
+	r.counts = counts{paths: w.tally.completed}
+	r.counts.addMachine(w.forward)
+	if w.tracer != nil {
+		r.counts.addMachine(w.tracer)
+		r.counts.symbolicReads = w.forward.Stats().SymbolicReads
+	}
+	return r
+}
+
+func (w *worker) stepForward(j job) (ended, undecided bool) {
+	state, limit := j.entry.State, firstQueryTime
 	if j.lane != nil && state.IsPending() {
 		j.lane.attempts++
 		for range j.lane.attempts {
@@ -89,38 +119,47 @@ func (w *worker) step(j job) report {
 		}
 	}
 	w.limitQueries(limit)
-	w.novel, w.unconfirmed, w.sightings = false, false, w.sightings[:0]
-
-	var r report
-	before := m.Work()
-	switch m.Run(state, sliceInstructions) {
-	case machine.Infeasible:
-		r.Ended = true
-	case machine.Undecided:
-		r.undecided = true
-		if r.Ended = j.lane != nil && j.lane.attempts >= queryAttempts && w.ctx.Err() == nil; r.Ended {
-			w.tally.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
-		}
-	case machine.Ended:
-		r.Ended = true
-		w.tally.addEnding(state)
-		w.checkEnd(state)
-	}
-	r.forks, r.Novel, r.Work = m.Forks(), w.novel, m.Work()-before
-	for _, fork := range r.forks {
+	// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
+	stop := w.forward.Run(state, min(shortestSlice+j.entry.Quiet/2, longestSlice))
+	for _, fork := range w.forward.Forks() {
 		w.tally.addFork(fork)
 	}
-	w.makeCases(state)
-	r.counts = counts{machine: m.Stats(), solver: m.Solver().Stats(), paths: w.tally.completed, work: m.Work()}
-	return r
+	switch {
+	case stop == machine.Ended:
+		w.tally.addEnding(state)
+		w.checkEnd(state)
+	case stop == machine.Undecided && j.lane != nil && j.lane.attempts >= queryAttempts && w.ctx.Err() == nil:
+		w.tally.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
+	case stop != machine.Infeasible:
+		return false, stop == machine.Undecided
+	}
+	return true, false
+}
+
+// stepBackward counts no path and no gap: the forward search answers for those.
+func (w *worker) stepBackward(j job) (ended, undecided bool) {
+	return w.search.direction.backward.Step(w.tracer, j.entry.State, j.entry.Quiet), false
 }
 
 const solverGaveUp = "the solver gave up"
 
-// counts are a worker's running totals.
+// counts are running totals.
 type counts struct {
-	machine machine.Stats
-	solver  solver.Stats
-	paths   uint64
-	work    uint64
+	paths, work, instructions, symbolicReads uint64
+	solver                                   solver.Stats
+}
+
+func (c *counts) addMachine(m *machine.Machine) {
+	stats := m.Stats()
+	c.add(counts{work: m.Work(), instructions: stats.Instructions, symbolicReads: stats.SymbolicReads, solver: m.Solver().Stats()})
+}
+
+func (c *counts) add(other counts) {
+	c.paths += other.paths
+	c.work += other.work
+	c.instructions += other.instructions
+	c.symbolicReads += other.symbolicReads
+	c.solver.Queries += other.solver.Queries
+	c.solver.SATCalls += other.solver.SATCalls
+	c.solver.Time += other.solver.Time
 }

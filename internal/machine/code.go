@@ -26,6 +26,15 @@ type Unit struct {
 // Size returns the number of bytes that the unit's instructions take.
 func (u *Unit) Size() uint64 { return u.IR.End - u.IR.Addr() }
 
+// IsChoice reports whether the unit ends in a branch, or in an indirect jump or call.
+func (u *Unit) IsChoice() bool { return u.IR.Exit.Kind == ir.ExitBranch || u.IsIndirect() }
+
+// IsIndirect reports whether the unit ends in a jump or call whose target is computed.
+func (u *Unit) IsIndirect() bool {
+	exit := &u.IR.Exit
+	return exit.Kind <= ir.ExitCall && u.IR.Stmts[exit.Target].Kind != ir.Const
+}
+
 func (u *Unit) suits(flagOp uint64) bool { return !u.IR.ReadsFlags || u.IR.FlagOp == flagOp }
 
 // An image is a file's code, mapped at one address. Its bytes never change, so

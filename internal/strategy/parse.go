@@ -149,13 +149,13 @@ func (p *parser) simple(name string) Builder {
 		"sage":         func(distance.Targets) Strategy { return &generations{running: map[*Entry]*family{}} },
 		"sites":        func(distance.Targets) Strategy { return newForkSites(p.IsSubject, p.Random) },
 		"klee": func(distance.Targets) Strategy {
-			return InTurns(&randomPath{random: p.Random}, &nearby{guide: guide{Map: p.Graph().To(p.Uncovered)}, random: p.Random})
+			return InTurns(&randomPath{random: p.Random}, &nearby{guide: newGuide(p.Graph().To(p.Uncovered)), random: p.Random})
 		},
 		"sdse": func(goals distance.Targets) Strategy {
-			return &shortest{guide: guide{Map: p.Graph().To(orUncovered(goals))}, random: p.Random}
+			return &shortest{guide: newGuide(p.Graph().To(orUncovered(goals))), random: p.Random}
 		},
 		"intra-sdse": func(goals distance.Targets) Strategy {
-			return &shortest{guide: guide{Map: p.Graph().Within(orUncovered(goals))}, random: p.Random}
+			return &shortest{guide: newGuide(p.Graph().Within(orUncovered(goals))), random: p.Random}
 		},
 	}[name]
 }

@@ -27,6 +27,9 @@ type Step struct {
 // An Entry follows one state for as long as it lives.
 type Entry struct {
 	State *machine.State
+	// Keeper, if set, is given the entry and its forks in place of the strategy. Such
+	// entries serve the search, but are not among the paths that it has to explore.
+	Keeper interface{ Add(e *Entry) }
 	// Quiet is the work done on the state since it last forked or found something new.
 	Quiet uint64
 

@@ -188,10 +188,10 @@ func unknownFunction(name string, modules []*guest.Module) error {
 	return fmt.Errorf("no such function in %s%s", where, hint)
 }
 
-// Sites returns the target's instructions as the machine names them.
-func (t *Target) Sites() []machine.Site {
+// Sites returns places as the machine names them.
+func Sites(places []Place) []machine.Site {
 	var sites []machine.Site
-	for _, p := range t.Places {
+	for _, p := range places {
 		sites = append(sites, p.Module.Site(p.Addr))
 	}
 	return sites
@@ -208,5 +208,5 @@ func Entries(text string, program *guest.Program, base uint64) ([]machine.Site, 
 	if err == nil && len(places) == 0 {
 		err = errors.New("that is not the entry of a function; it may have been inlined")
 	}
-	return (&Target{Places: places}).Sites(), err
+	return Sites(places), err
 }

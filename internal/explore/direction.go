@@ -1,0 +1,107 @@
+package explore
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/binexec/binexec/internal/ccbse"
+	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/strategy"
+)
+
+// direction is what steers a search. Each part is nil unless the strategy needs it.
+type direction struct {
+	graph    *distance.Graph
+	backward *ccbse.Search
+
+	// For the progress line, under the scheduler's lock.
+	toGoals  *distance.Map
+	nearest  uint32
+	goalsMet uint64
+}
+
+// beacons is the code that the goals still to be met point to, as distance.Targets.
+type beacons []*goal
+
+func (goals beacons) Addresses() (addrs []uint64) {
+	for _, g := range goals {
+		for _, place := range g.beacons {
+			if !g.met.Load() {
+				addrs = append(addrs, place.Module.Bias+place.Addr)
+			}
+		}
+	}
+	return addrs
+}
+
+func (goals beacons) Version() (met uint64) {
+	for _, g := range goals {
+		if g.met.Load() {
+			met++
+		}
+	}
+	return met
+}
+
+func (s *Search) graph() *distance.Graph {
+	if s.direction.graph == nil {
+		var modules []*guest.Module
+		for _, g := range s.goals {
+			for _, place := range g.beacons {
+				modules = append(modules, place.Module)
+			}
+		}
+		s.direction.graph = distance.NewGraph(s.program, modules...)
+	}
+	return s.direction.graph
+}
+
+func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
+	if s.options.Custom != nil {
+		return s.options.Custom, nil
+	}
+	env := &strategy.Environment{
+		Random: random, IsSubject: s.program.IsSubject, Graph: s.graph, Uncovered: coverage.Uncovered{Set: s.explored},
+	}
+	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
+		env.Goals, env.Chain = goals, s.chain
+	}
+	chosen, err := strategy.Parse(cmp.Or(s.options.Strategy, "auto"), env)
+	if d := &s.direction; d.graph != nil && env.Goals != nil {
+		d.toGoals, d.nearest = d.graph.To(env.Goals), distance.Infinite
+	}
+	return chosen, err
+}
+
+func (s *Search) chain(backward strategy.Builder, forward strategy.Strategy) strategy.Strategy {
+	goals := beacons(s.goals)
+	if s.direction.backward = ccbse.New(s.program, s.code, s.graph(), goals); s.direction.backward != nil {
+		return s.direction.backward.Strategy(backward, forward)
+	}
+	if forward == nil {
+		return backward(goals)
+	}
+	return forward
+}
+
+// measure keeps the least distance that a state has had from the goals that are left.
+func (s *Search) measure(state *machine.State) {
+	d := &s.direction
+	if met := beacons(s.goals).Version(); met != d.goalsMet {
+		d.goalsMet, d.nearest = met, distance.Infinite
+		d.toGoals.Refresh()
+	}
+	d.nearest = min(d.nearest, d.toGoals.Distance(state))
+}
+
+func (s *Search) nearest() int {
+	s.scheduler.mutex.Lock()
+	defer s.scheduler.mutex.Unlock()
+	if s.direction.toGoals == nil || s.direction.nearest == distance.Infinite {
+		return -1
+	}
+	return int(s.direction.nearest)
+}
