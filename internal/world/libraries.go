@@ -1,6 +1,7 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -56,9 +57,7 @@ func (b *viewBuilder) showLibraries(program *elffile.File, env []string) error {
 	return nil
 }
 
-type notFoundError struct{}
-
-func (notFoundError) Error() string { return "not found" }
+var errNotFound = errors.New("not found")
 
 func (s *librarySearch) find(name string, by *module) error {
 	if s.loaded[name] || s.isMusl && isPartOfMusl(name) {
@@ -70,14 +69,14 @@ func (s *librarySearch) find(name string, by *module) error {
 			candidates = append(candidates, strings.TrimSuffix(dir, "/")+"/"+name)
 		}
 	}
-	var reason error = notFoundError{}
+	reason := errNotFound
 	for _, guest := range candidates {
 		err := s.load(guest, by)
 		if err == nil {
 			s.loaded[name] = true
 			return nil
 		}
-		if reason == (notFoundError{}) {
+		if errors.Is(reason, errNotFound) {
 			reason = err
 		}
 	}
@@ -110,7 +109,7 @@ func (s *librarySearch) searchPath(by *module) []string {
 func (s *librarySearch) load(guest string, by *module) error {
 	resolved, missing, ok := s.walk(guest, s.hostFor)
 	if !ok || !path.IsAbs(guest) {
-		return notFoundError{}
+		return errNotFound
 	}
 	if !s.loaded[resolved.Host] {
 		file, err := elffile.Open(resolved.Host)
