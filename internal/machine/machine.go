@@ -74,6 +74,8 @@ type Machine struct {
 	forks  []*State
 	budget int64
 
+	workLimit uint64 // at which Run returns, whatever is left of the budget
+
 	linker
 	fast   fastPath
 	values []memory.Value // the slow path's temporaries

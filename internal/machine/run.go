@@ -24,7 +24,8 @@ const (
 // Forks returns the states that the last Run created. The slice is reused.
 func (m *Machine) Forks() []*State { return m.forks }
 
-// Run executes s until it forks or ends, or for about budget instructions.
+// Run executes s until it forks or ends, or for about budget instructions:
+// fewer, if symbolic values make them dear.
 func (m *Machine) Run(s *State, budget uint64) Stop {
 	m.forks = m.forks[:0]
 	switch m.Confirm(s) {
@@ -35,6 +36,7 @@ func (m *Machine) Run(s *State, budget uint64) Stop {
 	}
 	m.resume(s)
 	m.budget = int64(min(budget, math.MaxInt64))
+	m.workLimit = m.Work() + 4*min(max(budget, 1<<12), 1<<60)
 	if s.excess != "" {
 		m.Abandon(s.excess)
 	}
@@ -72,7 +74,7 @@ func (m *Machine) dispatch() Stop {
 			return Paused
 		case len(m.forks) > 0:
 			return Forked
-		case m.budget <= 0 || m.interrupted.Load():
+		case m.budget <= 0 || m.interrupted.Load() || m.Work() > m.workLimit:
 			return OutOfBudget
 		}
 		b = m.advance(b)
