@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"text/tabwriter"
 	"time"
 
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/elffile"
 )
@@ -68,25 +68,11 @@ func run(programs []string, mistakes io.Writer) (err error) {
 }
 
 func coreutils() ([]string, error) {
-	cache, err := os.UserCacheDir()
+	dir, err := rig.Coreutils()
 	if err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(cache, "binexec-bench", "coreutils-9.4")
-	if _, err := os.Stat(filepath.Join(dir, "bin", "ls")); err != nil {
-		if _, err := command("micromamba", "create", "-y", "-p", dir, "-c", "conda-forge", "coreutils=9.4"); err != nil {
-			return nil, err
-		}
-	}
-	return filepath.Glob(filepath.Join(dir, "bin", "*"))
-}
-
-func command(name string, args ...string) (string, error) {
-	out, err := exec.Command(name, args...).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", name, err, out)
-	}
-	return string(out), nil
+	return filepath.Glob(filepath.Join(dir, "*"))
 }
 
 func measure(program, copyPath string, variants []*variant, mistakes io.Writer) error {
@@ -95,7 +81,7 @@ func measure(program, copyPath string, variants []*variant, mistakes io.Writer) 
 		return err
 	}
 	for _, v := range variants {
-		if _, err := command("objcopy", append(slices.Clone(v.objcopy), program, copyPath)...); err != nil {
+		if err := rig.Command("objcopy", append(slices.Clone(v.objcopy), program, copyPath)...); err != nil {
 			return err
 		}
 		file, err := elffile.Open(copyPath)
@@ -137,6 +123,5 @@ func printTime(path string) {
 		g = cfg.Recover(file)
 		times = append(times, time.Since(start))
 	}
-	slices.Sort(times)
-	fmt.Printf("%s: %v for %d functions, %d blocks\n", path, times[len(times)/2].Round(time.Millisecond), len(g.Functions), len(g.Blocks))
+	fmt.Printf("%s: %v for %d functions, %d blocks\n", path, rig.Median(times).Round(time.Millisecond), len(g.Functions), len(g.Blocks))
 }

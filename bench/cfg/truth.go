@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/cfg"
 )
 
@@ -35,7 +36,7 @@ func readTruth(path string) (*truth, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	text, err := command("objdump", "-d", "--no-show-raw-insn", path)
+	text, err := rig.Output("objdump", "-d", "--no-show-raw-insn", path)
 	if err != nil {
 		return nil, err
 	}

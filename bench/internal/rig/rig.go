@@ -1,36 +1,55 @@
-// Package rig holds what the benchmarks share: building, pinning to a core, and running binexec.
+// Package rig holds what the benchmarks share: building, installing subjects, pinning to a core, and running binexec.
 package rig
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/binexec/binexec/internal/casestore"
 )
 
-// A Rig is a scratch directory with a fresh build of binexec. Benchmarks run from the project's root.
+// A Rig is a scratch directory with its own copy of binexec. Benchmarks run from the project's root.
 type Rig struct {
 	Dir     string
 	Binexec string
 }
 
-// New builds binexec.
+// New builds binexec. The same source gives the same bytes, whatever the commit.
 func New() (*Rig, error) {
+	return with(func(binexec string) error {
+		return Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binexec, "./cmd/binexec")
+	})
+}
+
+// From takes a copy of a binexec that is already built, so that a later build cannot disturb a benchmark.
+func From(built string) (*Rig, error) {
+	return with(func(binexec string) error {
+		data, err := os.ReadFile(built)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(binexec, data, 0o755)
+	})
+}
+
+func with(provide func(binexec string) error) (*Rig, error) {
 	dir, err := os.MkdirTemp("", "binexec-bench")
 	if err != nil {
 		return nil, err
 	}
 	r := &Rig{Dir: dir, Binexec: filepath.Join(dir, "binexec")}
-	return r, Command("go", "build", "-o", r.Binexec, "./cmd/binexec")
+	if err := provide(r.Binexec); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
 }
 
 // Close removes the scratch directory.
@@ -38,10 +57,17 @@ func (r *Rig) Close() { os.RemoveAll(r.Dir) }
 
 // Command runs a tool. Its output shows only in the error.
 func Command(name string, args ...string) error {
-	if out, err := exec.Command(name, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", name, err, out)
+	_, err := Output(name, args...)
+	return err
+}
+
+// Output runs a tool and returns what it printed.
+func Output(name string, args ...string) (string, error) {
+	out, err := exec.Command(name, args...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", name, err, out)
 	}
-	return nil
+	return string(out), nil
 }
 
 // Compile builds a C file with gcc and returns the binary's path.
@@ -50,41 +76,22 @@ func (r *Rig) Compile(source string, flags ...string) (string, error) {
 	return binary, Command("gcc", slices.Concat(flags, []string{"-o", binary, source})...)
 }
 
-// Timed runs a command on one core, and returns its output and its time from start to exit.
-// A status other than zero is no error.
-func Timed(name string, args ...string) (stdout, stderr []byte, elapsed time.Duration, err error) {
-	// A child inherits the affinity of the thread that starts it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var all, one unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &all); err != nil {
-		return nil, nil, 0, err
-	}
-	for cpu := 0; one.Count() == 0; cpu++ {
-		if all.IsSet(cpu) {
-			one.Set(cpu)
-		}
-	}
-	if err := unix.SchedSetaffinity(0, &one); err != nil {
-		return nil, nil, 0, err
-	}
-	var out, messages bytes.Buffer
-	command := exec.Command(name, args...)
-	command.Stdout, command.Stderr = &out, &messages
-	began := time.Now()
-	if err := command.Run(); command.ProcessState == nil {
-		return nil, nil, 0, err
-	}
-	return out.Bytes(), messages.Bytes(), time.Since(began), unix.SchedSetaffinity(0, &all)
-}
-
 // Search runs a searching command with one job on one core, and discards its cases.
 func (r *Rig) Search(command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
-	out := filepath.Join(r.Dir, "out")
+	cores, err := Cores()
+	if err != nil {
+		return summary, 0, err
+	}
+	return r.SearchOn(context.Background(), cores[0], command, args...)
+}
+
+// SearchOn is Search on a given core. Searches on different cores may run side by side.
+func (r *Rig) SearchOn(ctx context.Context, core Core, command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
+	out := filepath.Join(r.Dir, fmt.Sprint("out", core))
 	defer os.RemoveAll(out)
-	printed, messages, elapsed, err := Timed(r.Binexec, append([]string{command, "--json", "-j1", "-o", out}, args...)...)
+	printed, messages, elapsed, err := core.timed(ctx, r.Binexec, append([]string{command, "--json", "-j1", "-o", out}, args...)...)
 	if err == nil && json.Unmarshal(printed, &summary) != nil {
-		err = fmt.Errorf("binexec %s %q: %s", command, args, messages)
+		err = fmt.Errorf("binexec %s %q gave no summary: %s", command, args, bytes.TrimSpace(messages))
 	}
 	return summary, elapsed, err
 }
