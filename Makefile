@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg
+.PHONY: build test lint bench bench-cfg bench-reach
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -18,3 +18,7 @@ bench:
 
 bench-cfg:
 	go run ./bench/cfg
+
+# At most ten minutes; with FULL=1, up to two and a half hours. ARGS passes flags: ARGS=-help lists them.
+bench-reach:
+	go run ./bench/reach $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

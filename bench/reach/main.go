@@ -1,0 +1,196 @@
+// Command reach times search strategies on targets in stripped coreutils programs, and prints
+// a table like the first in "Directed Symbolic Execution" (Ma, Khoo, Foster and Hicks, 2011).
+//
+//	go run ./bench/reach [-full] [-targets mkdir,seq] [-strategies sdse,auto] [-parallel 2]
+//
+// Results are kept in the cache directory for each build of binexec, so an interrupted table goes on where it stopped.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+const (
+	all           = "all"
+	allStrategies = "sdse,intra-sdse,ccbse(random-path),ccbse(sdse),ccbse(intra-sdse),klee,mix-ccbse(klee)," +
+		"sage,mix-ccbse(sage),random-path,mix-ccbse(random-path),auto"
+
+	// With three seeds, these make 54 runs: nine minutes if every one times out.
+	someTargets    = "mkdir,mkfifo,mknod,paste,ptx,seq"
+	someStrategies = "sdse,klee,auto"
+)
+
+type options struct {
+	targets, strategies, binexec string
+	seeds, parallel              int
+	limit                        time.Duration
+	full, table, list            bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.BoolVar(&o.full, "full", false, "take all targets and strategies, unless they are named")
+	flag.StringVar(&o.targets, "targets", "", "`names` with commas between them, or all (default "+someTargets+")")
+	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them, or all (default "+someStrategies+")")
+	flag.IntVar(&o.seeds, "seeds", 3, "use the seeds from 1 to `N`")
+	flag.DurationVar(&o.limit, "time", 10*time.Second, "the limit of a run")
+	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
+	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
+	flag.BoolVar(&o.table, "table", false, "run nothing, and print the results so far")
+	flag.BoolVar(&o.list, "list", false, "prove and describe the targets, and search for none")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("reach: unexpected argument %q; -help lists the flags", flag.Arg(0))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := o.run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal("reach: ", err)
+	}
+}
+
+func (o options) run(ctx context.Context) error {
+	p, err := o.plan()
+	if err != nil {
+		return err
+	}
+	cores, err := rig.Cores()
+	if err != nil {
+		return err
+	}
+	if o.parallel < 1 || o.parallel > len(cores) {
+		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
+	}
+	cache, err := rig.Cache()
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(cache, "reach")
+	if o.list || !o.table {
+		if err := prepare(ctx, p.targets, filepath.Join(dir, "stripped")); err != nil {
+			return err
+		}
+	}
+	if o.list {
+		describe(p.targets)
+		return nil
+	}
+	return o.tabulate(ctx, p, cores[:o.parallel], dir)
+}
+
+func (o options) plan() (*plan, error) {
+	if o.seeds < 1 || o.limit <= 0 {
+		return nil, errors.New("-seeds and -time must be more than zero")
+	}
+	if o.full {
+		o.targets, o.strategies = cmp.Or(o.targets, all), cmp.Or(o.strategies, all)
+	}
+	if o.strategies == all {
+		o.strategies = allStrategies
+	}
+	targets, err := chooseTargets(cmp.Or(o.targets, someTargets))
+	return &plan{targets: targets, strategies: split(cmp.Or(o.strategies, someStrategies)), seeds: o.seeds, limit: o.limit}, err
+}
+
+// split returns the items of a list, each once.
+func split(list string) (items []string) {
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); !slices.Contains(items, item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func chooseTargets(list string) ([]*target, error) {
+	known, err := loadTargets()
+	if err != nil || list == all {
+		return known, err
+	}
+	var names []string
+	for _, t := range known {
+		names = append(names, t.Name)
+	}
+	var chosen []*target
+	for _, name := range split(list) {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, fmt.Errorf("-targets: %q is none of %s", name, strings.Join(names, ", "))
+		}
+		chosen = append(chosen, known[i])
+	}
+	return chosen, nil
+}
+
+// prepare strips the programs into dir, whose path is the same every time because it is part of argv[0].
+func prepare(ctx context.Context, targets []*target, dir string) error {
+	installed, err := rig.Coreutils()
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		if err = t.prepare(installed, dir); err == nil {
+			err = t.prove(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("target %s: %w", t.Name, err)
+		}
+	}
+	return nil
+}
+
+func describe(targets []*target) {
+	rows := [][]string{{"target", "place", "address", "depth", "what", "known arguments", "standard input"}}
+	for _, t := range targets {
+		rows = append(rows, []string{
+			t.Name, "`" + t.Function + "+" + t.Offset + "`", fmt.Sprintf("%#x", t.address), strconv.Itoa(t.Depth),
+			t.What, fmt.Sprintf("`%q`", t.Hit.Args), fmt.Sprintf("`%q`", t.Hit.Stdin),
+		})
+	}
+	printMarkdown(os.Stdout, rows)
+}
+
+func (o options) rig() (*rig.Rig, error) {
+	if o.binexec != "" {
+		return rig.From(o.binexec)
+	}
+	return rig.New()
+}
+
+// tabulate prints the table even if it is interrupted.
+func (o options) tabulate(ctx context.Context, p *plan, cores []rig.Core, dir string) error {
+	r, err := o.rig()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	j, err := openJournal(dir, r.Binexec)
+	if err != nil {
+		return err
+	}
+	defer j.file.Close()
+	if !o.table {
+		err = p.measure(ctx, r, cores, j)
+	}
+	if faults := p.print(os.Stdout, j); len(faults) > 0 {
+		err = errors.Join(err, fmt.Errorf("these runs gave no verdict, or a wrong one:\n%s", strings.Join(faults, "\n")))
+	}
+	return err
+}
