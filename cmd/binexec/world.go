@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -17,6 +18,7 @@ import (
 type worldFlags struct {
 	env, files, mounts []string
 	stdin, sysroot     string
+	symFiles, symEnv   []string
 }
 
 func (w *worldFlags) register(flags *pflag.FlagSet) {
@@ -25,6 +27,27 @@ func (w *worldFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&w.files, "file", nil, "put a copy of a host file in the working directory, as `NAME=HOSTPATH`")
 	flags.StringArrayVar(&w.mounts, "mount", nil, "show the host's `DIR`, read-only")
 	flags.StringVar(&w.sysroot, "sysroot", "", "take the system's directories from `DIR`")
+}
+
+// registerSymbolic adds the flags that only a search has.
+func (w *worldFlags) registerSymbolic(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&w.symFiles, "sym-file", nil, "put a file of N symbolic bytes in the working directory, as `NAME:N`")
+	flags.StringArrayVar(&w.symEnv, "sym-env", nil, "set a variable to 0 to N symbolic bytes, as `NAME:N`")
+}
+
+// input returns all the input of a search that comes before the program's name.
+func (w *worldFlags) input(charset string) (opts symin.Options, err error) {
+	opts = symin.Options{Charset: charset, SymFiles: w.symFiles, SymEnv: w.symEnv}
+	if opts.Env, err = w.environment(world.DefaultEnv()); err != nil {
+		return opts, err
+	}
+	if opts.Files, err = w.workingFiles(); err != nil || w.stdin == "" {
+		return opts, err
+	}
+	if opts.Stdin, err = os.ReadFile(w.stdin); err != nil {
+		return opts, fmt.Errorf("--stdin: %w", err)
+	}
+	return opts, nil
 }
 
 // environment returns base with the user's variables set.

@@ -58,6 +58,7 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 		run = fails(errno)
 	}
 	result, err := run(c)
+	k.inputs.failures.countUse()
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		result = -uint64(errno)
 	} else if err != nil {

@@ -77,6 +77,7 @@ func (c *call) fd(i int) (int, error) {
 	if c.fileOf(fd) == nil {
 		return 0, syscall.EBADF
 	}
+	c.inspect(fd)
 	return fd, nil
 }
 

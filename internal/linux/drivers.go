@@ -75,6 +75,11 @@ func (stored) write(c *call, f *openFile, at position, data memory.Bytes) (int64
 		return 0, err
 	}
 	c.advance(f, at, count)
+	for fd := 1; fd <= 2; fd++ {
+		if f.node.Is(c.inputs.streams[fd]) {
+			c.record(fd, data.Slice(0, int(count)))
+		}
+	}
 	return count, nil
 }
 
@@ -190,3 +195,18 @@ func (k *Kernel) driverFor(n *vfs.Node) (driver, error) {
 	}
 	return nil, syscall.EACCES // as on any mount with the nodev option
 }
+
+// missing drives a file that the model lacks.
+type missing unsupported
+
+func (missing) remaining(*Kernel, *openFile, int64) (int64, bool) { return 0, false }
+
+func (m missing) read(*call, *openFile, position, int64) (memory.Bytes, error) {
+	return memory.Bytes{}, unsupported(m)
+}
+
+func (m missing) write(*call, *openFile, position, memory.Bytes) (int64, error) {
+	return 0, unsupported(m)
+}
+
+func (m missing) seek(*call, *openFile, int64, int) (int64, error) { return 0, unsupported(m) }

@@ -59,7 +59,7 @@ func (k *Kernel) exec(m *machine.Machine, argv []memory.Bytes) {
 	k.process.heap.start, k.process.heap.end = heap, heap
 	k.process.thread.name = threadName(path.Base(k.host.view.Program))
 
-	sp, ok := k.buildStack(mem, argv, bias, interpreterBias)
+	sp, ok := k.buildStack(m, argv, bias, interpreterBias)
 	if !ok {
 		m.Abandon("the arguments and environment do not fit on the stack")
 		return

@@ -11,7 +11,12 @@ import (
 
 // inputState is what a path has taken from outside the guest.
 type inputState struct {
-	consulted world.Sources
+	consulted     world.Sources
+	streams       [3]*vfs.Node // what the standard streams were connected to
+	taken         int64        // bytes of standard input, unless that is a file
+	terminals     *[3]terminalState
+	terminalCount uint32
+	failures      failureState
 }
 
 // consult notes that the guest has learnt something that another run would not.
@@ -39,7 +44,7 @@ func (k *Kernel) createFiles(b *expr.Builder) (err error) {
 // Result returns what a path that has ended does on the input that a witness stands for.
 // It lists no files of a Console's working directory.
 func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
-	result := world.Result{Stdout: k.Stream(1).Eval(ev, w), Stderr: k.Stream(2).Eval(ev, w), Files: k.files(ev, w), Consulted: k.inputs.consulted}
+	result := world.Result{Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w), Files: k.files(ev, w), Consulted: k.inputs.consulted}
 	switch end.Kind {
 	case machine.Exited:
 		status := end.Status.Bits

@@ -23,6 +23,9 @@ func (c *call) ioctl(f *openFile) (uint64, error) {
 	case unix.FICLONE, unix.FICLONERANGE:
 		return 0, syscall.EOPNOTSUPP
 	case bytesToRead:
+		if f.driver == (piped{}) {
+			return 0, store(c, c.word(2), int32(c.peekInput(pipeSize).Len()))
+		}
 		if left, known := f.driver.remaining(c.Kernel, f, f.offset); known {
 			return 0, store(c, c.word(2), int32(left))
 		}

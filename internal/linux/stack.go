@@ -3,6 +3,7 @@ package linux
 import (
 	"slices"
 
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -42,7 +43,8 @@ const (
 
 // buildStack lays out the initial stack as Linux does, and returns its pointer. It
 // leaves room for the longest argv of the shape, so that pointer is the same for all.
-func (k *Kernel) buildStack(mem *memory.MMU, argv []memory.Bytes, bias, interpreterBias uint64) (sp uint64, ok bool) {
+func (k *Kernel) buildStack(m *machine.Machine, argv []memory.Bytes, bias, interpreterBias uint64) (sp uint64, ok bool) {
+	mem := m.Memory()
 	sp, ok = stackTop-8, true
 	put := func(addr uint64, data memory.Bytes) { ok = mem.Write(addr, data) && ok }
 	push := func(text string) uint64 {
@@ -62,7 +64,7 @@ func (k *Kernel) buildStack(mem *memory.MMU, argv []memory.Bytes, bias, interpre
 	}
 
 	fileName := push(k.host.view.Program + "\x00")
-	env, envRoom := k.shape.Env(), 0
+	env, envRoom := k.shape.Environment(m.Exprs()), 0
 	for _, entry := range env {
 		envRoom += entry.Len() + 1
 	}

@@ -2,7 +2,7 @@ package linux
 
 import (
 	"slices"
-	"syscall"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -11,7 +11,7 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-const pipeSize = 64 << 10
+const pipeSize = world.PipeSize
 
 // A chunk is the latest write to an output stream. The nil chunk is an empty stream.
 type chunk struct {
@@ -38,67 +38,130 @@ func (c *chunk) from(start int) memory.Bytes {
 
 func (k *Kernel) openStreams(b *expr.Builder) {
 	for fd, kind := range k.shape.Streams() {
-		f := openFile{flags: unix.O_WRONLY, driver: captured{fd: fd}}
 		var data memory.Bytes
 		if fd == 0 {
-			f, data = openFile{flags: unix.O_RDONLY, driver: piped{}}, k.shape.Stdin(b)
+			data = k.shape.Stdin(b)
 		}
-		mode := uint32(unix.S_IFIFO | 0o600)
-		if kind == world.RegularFile && fd == 0 {
-			mode, f.flags, f.driver = unix.S_IFREG|0o644, f.flags|largeFile, stored{}
-		} else if kind != world.Pipe {
-			f.driver = missing("standard stream of kind " + kind)
+		f := k.standardStream(fd, kind, data)
+		if fd == 1 && k.shape.StdoutVaries() {
+			f.driver = undecided{captured{fd: fd}}
 		}
 		if k.Console != nil {
 			if live, ok := k.Console.stream(fd, f.flags&unix.O_ACCMODE); ok {
-				mode, f.flags, f.driver = live.mode, live.flags, live
+				f.node, f.flags, f.driver = k.fs.Unnamed(live.mode, memory.Bytes{}), live.flags, live
 			}
 		}
-		f.node = k.fs.Unnamed(mode, data)
+		k.inputs.streams[fd] = f.node
 		k.install(fd, f)
 	}
 }
 
-// missing drives a stream that the model lacks.
-type missing unsupported
-
-func (missing) remaining(*Kernel, *openFile, int64) (int64, bool) { return 0, false }
-
-func (m missing) read(*call, *openFile, position, int64) (memory.Bytes, error) {
-	return memory.Bytes{}, unsupported(m)
+// standardStream returns a stream that holds data, to be read or as written already.
+func (k *Kernel) standardStream(fd int, kind world.StreamKind, data memory.Bytes) openFile {
+	switch {
+	case kind == world.Terminal:
+		f := openFile{node: k.fs.Terminal(k.inputs.terminalCount, data), flags: unix.O_RDWR, driver: terminal{fd}}
+		k.inputs.terminalCount++
+		return f
+	case kind == world.Pipe && fd == 0:
+		return openFile{node: k.fs.Unnamed(unix.S_IFIFO|0o600, data), flags: unix.O_RDONLY, driver: piped{}}
+	case kind == world.Pipe:
+		return openFile{node: k.fs.Unnamed(unix.S_IFIFO|0o600, memory.Bytes{}), flags: unix.O_WRONLY, driver: captured{fd: fd}}
+	}
+	f := openFile{node: k.fs.Unnamed(unix.S_IFREG|0o644, data), flags: unix.O_RDONLY | largeFile, driver: stored{}}
+	if fd != 0 {
+		f.flags, f.offset = unix.O_WRONLY|largeFile, int64(data.Len())
+	}
+	return f
 }
 
-func (m missing) write(*call, *openFile, position, memory.Bytes) (int64, error) {
-	return 0, unsupported(m)
-}
+// undecided drives standard output until the guest does something that tells its kinds apart.
+type undecided struct{ captured }
 
-func (m missing) seek(*call, *openFile, int64, int) (int64, error) { return 0, unsupported(m) }
+// inspect settles the kind of the stream behind a descriptor, unless the call treats all kinds alike.
+func (c *call) inspect(fd int) {
+	f := c.fileOf(fd)
+	if f == nil || f.driver != (undecided{captured{fd: 1}}) {
+		return
+	}
+	switch c.name {
+	case "write", "writev", "close", "dup", "dup2", "dup3":
+		return
+	}
+	decided := c.standardStream(1, c.shape.Stdout(c.m.Exprs(), c.m.Branch), c.Stream(1))
+	f = c.change(f)
+	f.node, f.driver, f.flags, f.offset = decided.node, decided.driver, decided.flags, decided.offset
+	c.inputs.streams[1] = f.node
+}
 
 // piped drives a pipe that holds all of standard input, and has no writer.
-type piped struct{ stored }
+type piped struct{ inert }
+
+// peekInput returns up to size unread bytes of a pipe or terminal on standard input, and leaves them there.
+func (c *call) peekInput(size int64) memory.Bytes {
+	taken := c.inputs.taken
+	count := int64(c.shape.StdinAvailable(c.m.Exprs(), c.m.Branch, int(taken), int(size)))
+	if limit := c.fs.Length(c.inputs.streams[0]); c.shape.StdinIsUnbounded() && count < size && taken+count == limit {
+		c.m.Gap("standard input is longer than its limit of " + strconv.FormatInt(limit, 10) + " bytes")
+	}
+	data, _ := c.fs.ReadAt(c.inputs.streams[0], taken, count) // a file in memory cannot fail
+	return data
+}
+
+func (piped) remaining(k *Kernel, f *openFile, _ int64) (int64, bool) {
+	return k.fs.Length(f.node) - k.inputs.taken, !k.shape.StdinIsUnbounded()
+}
+
+func (piped) read(c *call, _ *openFile, _ position, size int64) (memory.Bytes, error) {
+	data := c.peekInput(size)
+	c.inputs.taken += int64(data.Len())
+	return data, nil
+}
 
 func (piped) write(*call, *openFile, position, memory.Bytes) (int64, error) {
 	return 0, unsupported("a write to the pipe of standard input")
 }
 
-func (piped) seek(*call, *openFile, int64, int) (int64, error) { return 0, syscall.ESPIPE }
-
-// captured drives the pipe of standard output or error, and records what goes through.
+// captured drives the pipe of standard output or error.
 type captured struct {
 	inert
 	fd int
 }
 
 func (s captured) write(c *call, _ *openFile, _ position, data memory.Bytes) (int64, error) {
-	stream := &c.output[s.fd-1]
+	return c.record(s.fd, data), nil
+}
+
+// record notes what goes to standard output or error, and returns how much of it there is room for.
+func (c *call) record(fd int, data memory.Bytes) int64 {
+	stream := &c.output[fd-1]
 	before := (*stream).length()
 	kept := min(data.Len(), world.MaxOutput-before)
 	*stream = &chunk{previous: *stream, start: before, data: data.Slice(0, kept)}
 	if c.OnOutput != nil {
-		c.OnOutput(c.m, s.fd, before)
+		c.OnOutput(c.m, fd, before)
 	}
 	if kept < data.Len() {
 		exhaust(c.m, "too much output")
 	}
-	return int64(kept), nil
+	return int64(kept)
 }
+
+// printed returns what standard output or error holds in the end. A file may have been written out of order.
+func (k *Kernel) printed(fd int) memory.Bytes {
+	if n := k.inputs.streams[fd]; n != nil && n.IsRegular() && k.Console == nil {
+		data, _ := k.fs.ReadAt(n, 0, world.MaxOutput) // a file in memory cannot fail
+		return data
+	}
+	return k.Stream(fd)
+}
+
+// ready tells poll of a pipe without a writer. An unbounded one is taken to hold more, which a read settles.
+func (p piped) ready(k *Kernel, f *openFile) int16 {
+	if left, _ := p.remaining(k, f, 0); left > 0 {
+		return unix.POLLIN | unix.EPOLLRDNORM | unix.POLLHUP
+	}
+	return unix.POLLHUP
+}
+
+func (captured) ready(*Kernel, *openFile) int16 { return unix.POLLOUT | unix.EPOLLWRNORM }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -23,10 +24,11 @@ const (
 const (
 	inert    = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
 	readOnly = inert | unix.MOUNT_ATTR_RDONLY
-
-	// scratchLimits leave room for a file of world.MaxFileSize, so that its limit is met first.
-	scratchLimits = "size=160m,nr_inodes=16384"
 )
+
+func scratchLimits() string {
+	return fmt.Sprintf("size=%d,nr_inodes=%d", world.ScratchSize, world.ScratchFiles)
+}
 
 // An isolatedStage is the guest's root, which is the supervisor's too.
 type isolatedStage struct {
@@ -63,11 +65,9 @@ func (s *supervisor) enterRoot() (stage, error) {
 }
 
 func (s *supervisor) grafts() ([]graft, error) {
-	grafts := []graft{
-		{path: "/dev/fd", link: "/proc/self/fd"},
-		{path: "/dev/stderr", link: "/proc/self/fd/2"},
-		{path: "/dev/stdin", link: "/proc/self/fd/0"},
-		{path: "/dev/stdout", link: "/proc/self/fd/1"},
+	var grafts []graft
+	for _, m := range world.DeviceLinks() {
+		grafts = append(grafts, graft{path: m.Guest, link: m.Link})
 	}
 	var errs []error
 	bind := func(guest, host string, attributes uint64) {
@@ -153,7 +153,7 @@ func (st *isolatedStage) build(grafts []graft) (err error) {
 		}
 	}
 	return inOrder(
-		func() error { return mountTmpfs(hiddenStreams, scratchLimits) },
+		func() error { return mountTmpfs(hiddenStreams, scratchLimits()) },
 		func() error {
 			return unix.Mount("devpts", hiddenTerminals, "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=600,mode=620")
 		},
@@ -202,7 +202,7 @@ func (st *isolatedStage) prepare() (string, error) {
 			return "", err
 		}
 	}
-	return world.WorkDir, mountTmpfs(world.WorkDir, "mode=755,"+scratchLimits)
+	return world.WorkDir, mountTmpfs(world.WorkDir, "mode=755,"+scratchLimits())
 }
 
 // mountTemp mounts a fresh /tmp, and lifts into it what the view shows there.
@@ -219,7 +219,7 @@ func (st *isolatedStage) mountTemp() (err error) {
 			return err
 		}
 	}
-	if err := mountTmpfs(world.TempDir, "mode=1777,"+scratchLimits); err != nil {
+	if err := mountTmpfs(world.TempDir, "mode=1777,"+scratchLimits()); err != nil {
 		return err
 	}
 	for _, g := range grafts {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/binexec/binexec/internal/world"
 )
@@ -19,6 +18,9 @@ const (
 	MaxArgumentSize = 128<<10 - 1 // the kernel's own
 	MaxArguments    = 255         // of one --sym-args
 	MaxFiles        = 26
+	MaxFailures     = 16
+	// StreamLimit is where an unbounded stream ends at the latest, unless the user says.
+	StreamLimit = 1024
 
 	// maxCommandSize is what the kernel allows for arguments, environment and their pointers.
 	maxCommandSize = world.MaxStack / 4
@@ -30,6 +32,8 @@ type Options struct {
 	Stdin   []byte
 	Files   []world.File
 	Charset string
+	// SymFiles and SymEnv hold the operands of --sym-file and --sym-env, as NAME:N.
+	SymFiles, SymEnv []string
 }
 
 type parser struct {
@@ -55,21 +59,18 @@ func findDirective(word string) (directive, bool) {
 		return directive{[]string{"N"}, (*parser).symStdin}, true
 	case "--charset":
 		return directive{[]string{"SET"}, (*parser).setCharset}, true
-	case "--sym-stdout", "-sym-stdout", "--max-fail", "-max-fail":
-		return directive{apply: func(*parser, []string) error {
-			return errors.New("is not supported yet; leave it out")
-		}}, true
+	case "--sym-stdout", "-sym-stdout":
+		return directive{nil, (*parser).symStdout}, true
+	case "--max-fail", "-max-fail":
+		return directive{[]string{"N"}, (*parser).maxFail}, true
 	}
 	return directive{}, false
 }
 
 // Parse reads the words that follow the program's name.
 func Parse(argv0 string, words []string, opts Options) (*Shape, error) {
-	files, err := world.Tree(opts.Files)
-	if err != nil {
-		return nil, err
-	}
-	in := world.Input{Argv: []string{argv0}, Env: opts.Env, Stdin: opts.Stdin, Files: files}
+	var err error
+	in := world.Input{Argv: []string{argv0}, Env: opts.Env, Stdin: opts.Stdin, Files: opts.Files}
 	p := &parser{Shape: Concrete(in), hasStdin: len(opts.Stdin) > 0}
 	if err := p.setCharset([]string{opts.Charset}); err != nil {
 		return nil, blame("--charset", []string{opts.Charset}, err)
@@ -82,8 +83,17 @@ func Parse(argv0 string, words []string, opts Options) (*Shape, error) {
 	for _, word := range words[min(1, len(words)):] {
 		p.addArgument(text{data: []byte(word)})
 	}
-	slices.SortFunc(p.files, func(a, b file) int { return strings.Compare(a.path, b.path) })
-	if err := p.checkCommandSize(); err != nil {
+	for _, operand := range opts.SymFiles {
+		if err := p.symFile(operand); err != nil {
+			return nil, blame("--sym-file", []string{operand}, err)
+		}
+	}
+	for _, operand := range opts.SymEnv {
+		if err := p.symEnv(operand); err != nil {
+			return nil, blame("--sym-env", []string{operand}, err)
+		}
+	}
+	if err := cmp.Or(p.completeTree(), p.checkCommandSize()); err != nil {
 		return nil, err
 	}
 	return p.Shape, nil
@@ -141,6 +151,12 @@ func (p *parser) allocate(count int, r role) (uint32, error) {
 	return uint32(first), nil
 }
 
+// allocateOptional adds the input bytes of something that a shape may lack.
+func (p *parser) allocateOptional(count int, r role) (optionalByte, error) {
+	id, err := p.allocate(count, r)
+	return optionalByte{id: id, present: true}, err
+}
+
 func (p *parser) unknownText(size int, kind roleKind) (t text, err error) {
 	t = text{data: make([]byte, size), holes: make([]int, size)}
 	for i := range t.holes {
@@ -189,7 +205,7 @@ func (p *parser) symArgs(operands []string) error {
 	}
 	group := argumentGroup{least: least, texts: make([]text, most)}
 	if least < most {
-		group.count, err = p.allocate(1, role{kind: choice, low: byte(least), high: byte(most)})
+		group.count, err = p.allocate(1, role{kind: choice, low: byte(least), high: byte(most), first: byte(most)})
 	}
 	for i := 0; i < most && err == nil; i++ {
 		group.texts[i], err = p.unknownText(size, argumentByte)
@@ -198,36 +214,22 @@ func (p *parser) symArgs(operands []string) error {
 	return err
 }
 
-func (p *parser) symFiles(operands []string) error {
-	count, errCount := number("NUM", operands[0], MaxFiles)
-	size, errSize := number("N", operands[1], MaxSize)
-	if err := cmp.Or(errCount, errSize); err != nil {
+func (p *parser) symEnv(operand string) error {
+	name, size, ok := strings.Cut(operand, ":")
+	if !ok || name == "" || strings.ContainsAny(name, "=\x00") {
+		return errors.New("write NAME:N, for a variable of 0 to N bytes")
+	}
+	t, err := p.sizeOrTemplate(size, MaxArgumentSize-len(name)-1, argumentByte, templateByte)
+	if err != nil {
 		return err
 	}
-	for i := range count {
-		name := string(rune('A' + i))
-		if slices.ContainsFunc(p.files, func(f file) bool { return f.path == name }) {
-			return fmt.Errorf("the file %s is given already; use --sym-files once, and other names for --file", name)
-		}
-		t, err := p.unknownText(size, dataByte)
-		if err != nil {
-			return err
-		}
-		p.files = append(p.files, file{name, syscall.S_IFREG | 0o644, t})
+	prefix := []byte(name + "=")
+	t.data = append(prefix, t.data...)
+	for i := range t.holes {
+		t.holes[i] += len(prefix)
 	}
+	p.env = append(slices.DeleteFunc(p.env, func(old text) bool { return bytes.HasPrefix(old.data, prefix) }), t)
 	return nil
-}
-
-func (p *parser) symStdin(operands []string) (err error) {
-	switch {
-	case p.hasStdin:
-		return errors.New("standard input is given already; use one --sym-stdin or --stdin")
-	case operands[0] == "unbounded":
-		return errors.New("is not supported yet; give a number of bytes")
-	}
-	p.hasStdin = true
-	p.stdin, err = p.sizeOrTemplate(operands[0], MaxSize, dataByte, dataByte)
-	return err
 }
 
 func (p *parser) setCharset(operands []string) (err error) {
@@ -238,7 +240,7 @@ func (p *parser) setCharset(operands []string) (err error) {
 func (p *parser) checkCommandSize() error {
 	count, size := p.ArgumentRoom()
 	for _, entry := range p.env {
-		count, size = count+1, size+len(entry)+1
+		count, size = count+1, size+len(entry.data)+1
 	}
 	if size += 8 * count; size > maxCommandSize {
 		return fmt.Errorf("the arguments and environment take %d bytes, and Linux allows %d; shorten them", size, maxCommandSize)

@@ -17,10 +17,16 @@ import (
 // A Shape is the set of inputs that a search ranges over. It is immutable.
 type Shape struct {
 	arguments []argumentGroup
-	env       []string
+	env       []text
 	stdin     text
 	files     []file // sorted by path
 	streams   [3]world.StreamKind
+	failures  []world.Failure // those that always happen
+
+	// The first input byte of each of these, if the shape has it.
+	stdinEnds, stdoutKind optionalByte
+	failureSlots          uint32
+	maxFailures           int
 
 	roles   []role // one for each input byte
 	charset byteSet
@@ -28,8 +34,13 @@ type Shape struct {
 
 // A role says what an input byte stands for, and so which values it may take.
 type role struct {
-	kind      roleKind
-	low, high byte // of a choice
+	kind             roleKind
+	low, high, first byte // of a choice
+}
+
+type optionalByte struct {
+	id      uint32
+	present bool
 }
 
 type roleKind uint8
@@ -55,22 +66,12 @@ type argumentGroup struct {
 	count uint32 // the input byte that says how many, unless least is all of them
 }
 
-type file struct {
-	path string
-	mode uint32
-	text text
-}
-
-// A File is an entry below the working directory, like world.File.
-type File struct {
-	Path string
-	Mode uint32
-	Data memory.Bytes
-}
-
 // Concrete returns the shape that holds one input.
 func Concrete(in world.Input) *Shape {
-	s := &Shape{env: in.Env, stdin: text{data: in.Stdin}, streams: in.Streams}
+	s := &Shape{stdin: text{data: in.Stdin}, streams: in.Streams, failures: in.Failures}
+	for _, entry := range in.Env {
+		s.env = append(s.env, text{data: []byte(entry)})
+	}
 	for fd, kind := range s.streams {
 		if kind == "" {
 			s.streams[fd] = world.DefaultStreams()[fd]
@@ -80,7 +81,7 @@ func Concrete(in world.Input) *Shape {
 		s.addArgument(text{data: []byte(argument)})
 	}
 	for _, f := range in.Files {
-		s.files = append(s.files, file{f.Path, f.Mode, text{data: f.Data}})
+		s.files = append(s.files, file{path: f.Path, mode: f.Mode, text: text{data: f.Data}})
 	}
 	return s
 }
@@ -94,25 +95,28 @@ func (s *Shape) Size() int { return len(s.roles) }
 
 // Input returns the concrete input that a witness stands for.
 func (s *Shape) Input(w expr.Witness) world.Input {
-	in := world.Input{Env: slices.Clone(s.env), Stdin: s.stdin.eval(w), Streams: s.streams}
+	in := world.Input{Stdin: s.stdinOf(w), Streams: s.streamsOf(w), Failures: s.failuresOf(w)}
+	for _, t := range s.env {
+		in.Env = append(in.Env, t.evalString(w))
+	}
 	for _, group := range s.arguments {
 		count := len(group.texts)
 		if group.least < count {
 			count = min(max(int(w.Byte(group.count)), group.least), count)
 		}
 		for _, t := range group.texts[:count] {
-			argument, _, _ := bytes.Cut(t.eval(w), []byte{0})
-			in.Argv = append(in.Argv, string(argument))
+			in.Argv = append(in.Argv, t.evalString(w))
 		}
 	}
 	for _, f := range s.files {
-		in.Files = append(in.Files, world.File{Path: f.path, Mode: f.mode, Data: f.text.eval(w)})
+		in.Files = append(in.Files, f.eval(w))
 	}
 	return in
 }
 
 // Start returns the path condition that keeps each input byte in its domain, and a
-// witness of it. The witness has the most arguments, and letters where it can.
+// witness of it. The witness has the most arguments, letters where it can, plain
+// files, no failure, and an empty stream if that is unbounded.
 func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.Witness) {
 	var path *solver.Path
 	values := make([]byte, len(s.roles))
@@ -125,7 +129,7 @@ func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.W
 		}
 		values[id] = plainest[id%len(plainest)]
 		if r.kind == choice {
-			values[id] = r.high
+			values[id] = r.first
 		}
 		if domain != allBytes() {
 			path = sol.Assume(path, domain.holds(b, b.Input(uint32(id))))
@@ -172,28 +176,19 @@ func (s *Shape) ArgumentRoom() (count, size int) {
 	return count, size
 }
 
-// Env returns the environment, without terminators.
-func (s *Shape) Env() []memory.Bytes {
+// Environment returns the environment, without terminators.
+func (s *Shape) Environment(b *expr.Builder) []memory.Bytes {
 	env := make([]memory.Bytes, len(s.env))
 	for i, entry := range s.env {
-		env[i].Data = []byte(entry)
+		env[i] = entry.bytes(b)
 	}
 	return env
 }
 
-// Stdin returns all of standard input. The caller must not change it.
-func (s *Shape) Stdin(b *expr.Builder) memory.Bytes { return s.stdin.bytes(b) }
-
-// Streams returns the kinds of standard input, output and error.
-func (s *Shape) Streams() [3]world.StreamKind { return s.streams }
-
-// Files returns the working directory in order of creation. The caller must not change the data.
-func (s *Shape) Files(b *expr.Builder) []File {
-	files := make([]File, len(s.files))
-	for i, f := range s.files {
-		files[i] = File{f.path, f.mode, f.text.bytes(b)}
-	}
-	return files
+// evalString returns what comes before the first NUL.
+func (t text) evalString(w expr.Witness) string {
+	before, _, _ := bytes.Cut(t.eval(w), []byte{0})
+	return string(before)
 }
 
 func (t text) eval(w expr.Witness) []byte {

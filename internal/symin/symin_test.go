@@ -35,6 +35,7 @@ func TestFirstInput(t *testing.T) {
 		"-n --sym-arg 3 x=y":               `["-n" "abc" "x=y"] <""`,
 		"-sym-args 0 2 2 -sym-stdin 2":     `["bc" "de"] <"fg"`,
 		"--sym-files 2 1 --sym-arg=0":      `[""] <"" A="a" B="b"`,
+		"--sym-stdin unbounded":            `[] <""`,
 		`--sym-arg k{??}\?\x41\101\t\\`:    `["k{ab}?AA\t\\"] <""`,
 		`--sym-stdin ?\0?\n`:               `[] <"a\x00b\n"`,
 		"--sym-arg 3 --charset [0-9]":      `["012"] <""`,
@@ -111,9 +112,9 @@ func TestErrorsNameTheWordAndTheCause(t *testing.T) {
 		"--charset [é]":                  "is not one byte",
 		`--charset [\x00]`:               "allows no byte but NUL",
 		"--sym-arg \x1b[2J":              `--sym-arg "\x1b[2J"`,
-		"--sym-stdout":                   "--sym-stdout: is not supported yet",
-		"--max-fail 1":                   "--max-fail: is not supported yet",
-		"--sym-stdin unbounded":          "--sym-stdin unbounded: is not supported yet",
+		"--max-fail 17":                  "--max-fail 17: N must be a whole number from 0 to 16",
+		"--max-fail 1 --max-fail 1":      "is given already",
+		"--sym-stdin unbounded:x":        "LIMIT must be a whole number from 0 to 65536",
 		strings.Repeat("word ", 200_000): "Linux allows 2097152",
 	} {
 		if _, err := symin.Parse("p", strings.Fields(words), opts); err == nil || !strings.Contains(err.Error(), want) {

@@ -24,10 +24,8 @@ const (
 	tempDevice
 	workDevice
 	unnamedDevice
+	terminalDevice
 )
-
-// descriptorDir has a name for each open descriptor.
-const descriptorDir = "/proc/self/fd"
 
 // A Base is the tree that every run starts from. It asks the host about each
 // file once, and is safe for concurrent use.
@@ -49,13 +47,7 @@ type hostFile struct {
 
 // NewBase returns the tree of a view.
 func NewBase(view *world.View) *Base {
-	links := []world.Mount{
-		{Guest: "/dev/fd", Link: descriptorDir},
-		{Guest: "/dev/stdin", Link: descriptorDir + "/0"},
-		{Guest: "/dev/stdout", Link: descriptorDir + "/1"},
-		{Guest: "/dev/stderr", Link: descriptorDir + "/2"},
-		{Guest: "/proc/self/exe", Link: view.Program},
-	}
+	links := append(world.DeviceLinks(), world.Mount{Guest: "/proc/self/exe", Link: view.Program})
 	b := &Base{mounts: append(links, view.Mounts...), data: new(sync.Map)}
 	b.root = b.ownDirectory(nil, "/")
 	return b
@@ -147,7 +139,7 @@ func adoptIfPrivate(n *Node) *Node {
 
 // ownPaths lists what the guest has apart from its mounts.
 func ownPaths() []string {
-	paths := []string{world.TempDir, world.WorkDir, descriptorDir}
+	paths := []string{world.TempDir, world.WorkDir, world.DescriptorDir}
 	for _, name := range world.Devices() {
 		paths = append(paths, "/dev/"+name)
 	}

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
 
 // Capacity is the number of blocks that the guest can fill.
-const Capacity = 160 << 20 / BlockSize
+const Capacity = world.ScratchSize / BlockSize
 
 // edit returns a new version of a file, which the caller changes at once.
 func (fs *FS) edit(n *Node) *Node {
@@ -26,6 +28,14 @@ func (fs *FS) Unnamed(mode uint32, data memory.Bytes) *Node {
 	return fs.newNode(unnamedDevice, mode, data)
 }
 
+// Terminal returns the device of a pseudo-terminal, on which data has been typed.
+func (fs *FS) Terminal(index uint32, data memory.Bytes) *Node {
+	const major, firstNumber = 136, 3
+	n := fs.newNode(terminalDevice, syscall.S_IFCHR|0o620, data)
+	n.attributes.Represents, n.attributes.Number = unix.Mkdev(major, index), uint64(firstNumber+index)
+	return n
+}
+
 func (fs *FS) newNode(device uint64, mode uint32, data memory.Bytes) *Node {
 	fs.created++
 	n := &Node{attributes: ownAttributes(mode, device, fs.created+1, fs.Now), id: 2 * fs.created}
@@ -34,7 +44,7 @@ func (fs *FS) newNode(device uint64, mode uint32, data memory.Bytes) *Node {
 		n.link, n.attributes.Size = string(data.Data), int64(data.Len())
 	case syscall.S_IFREG:
 		n.setContent(newContent(data))
-	case syscall.S_IFIFO:
+	case syscall.S_IFIFO, syscall.S_IFCHR:
 		n.content = newContent(data)
 	}
 	return n

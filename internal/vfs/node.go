@@ -75,7 +75,7 @@ func (n *Node) Link() string { return n.link }
 func (n *Node) ReadOnly() bool { return n.readOnly }
 
 // ListsDescriptors reports whether the file is the directory that names a process's open files.
-func (n *Node) ListsDescriptors() bool { return n.lower != nil && n.lower.guest == descriptorDir }
+func (n *Node) ListsDescriptors() bool { return n.lower != nil && n.lower.guest == world.DescriptorDir }
 
 // Is reports whether n and other are one file.
 func (n *Node) Is(other *Node) bool { return other != nil && n.id == other.id }

@@ -3,10 +3,7 @@
 // that a case found in the first replays in the second.
 package world
 
-import (
-	"syscall"
-	"time"
-)
+import "time"
 
 // The guest's identity.
 const (
@@ -33,6 +30,11 @@ const (
 	MaxAddresses = 4 << 30 // bytes of address space
 	// MaxOutput is how much of each output stream is kept. A run that prints more has timed out.
 	MaxOutput = 1 << 20
+	// PipeSize is how much a pipe holds.
+	PipeSize = 64 << 10
+	// ScratchSize and ScratchFiles bound each tmpfs. There is room for a file of MaxFileSize, so that its limit is met first.
+	ScratchSize  = 160 << 20
+	ScratchFiles = 16384
 )
 
 // FileTime returns the access and modification time of the files that a run starts with.
@@ -43,6 +45,19 @@ func DefaultEnv() []string { return []string{"LC_ALL=C", "PATH=/usr/local/bin:/u
 
 // Devices returns the names in the guest's /dev.
 func Devices() []string { return []string{"full", "null", "random", "urandom", "zero"} }
+
+// DescriptorDir has a name for each open descriptor.
+const DescriptorDir = "/proc/self/fd"
+
+// DeviceLinks returns the symbolic links in the guest's /dev, in order of creation.
+func DeviceLinks() []Mount {
+	return []Mount{
+		{Guest: "/dev/fd", Link: DescriptorDir},
+		{Guest: "/dev/stderr", Link: DescriptorDir + "/2"},
+		{Guest: "/dev/stdin", Link: DescriptorDir + "/0"},
+		{Guest: "/dev/stdout", Link: DescriptorDir + "/1"},
+	}
+}
 
 // A Mount shows a host file or directory to the guest, read-only.
 type Mount struct {
@@ -88,12 +103,4 @@ type Input struct {
 	Files    []File // sorted by path, and created in that order
 	Streams  [3]StreamKind
 	Failures []Failure
-}
-
-// A Failure makes one system call fail without effect. Calls are counted by name, in
-// the first thread, from the moment that it gets to the program's entry point.
-type Failure struct {
-	Call  string // as in the kernel's table: "openat"
-	Index int    // from 0
-	Errno syscall.Errno
 }

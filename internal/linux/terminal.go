@@ -1,0 +1,148 @@
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+)
+
+// terminalSettings is the kernel's struct termios.
+type terminalSettings struct {
+	input, output, control, local uint32
+	discipline                    uint8
+	characters                    [19]uint8
+}
+
+type terminalState struct {
+	settings terminalSettings
+	size     unix.Winsize
+}
+
+// newTerminal returns a pseudo-terminal as the sandbox sets it up: Linux's defaults, less echo and output processing.
+func newTerminal() terminalState {
+	return terminalState{settings: terminalSettings{
+		input: unix.ICRNL | unix.IXON, output: unix.ONLCR, control: unix.B38400 | unix.CS8 | unix.CREAD,
+		local:      unix.ISIG | unix.ICANON | unix.ECHOE | unix.ECHOK | unix.ECHOCTL | unix.ECHOKE | unix.IEXTEN,
+		characters: [19]uint8([]byte("\x03\x1c\x7f\x15\x04\x00\x01\x00\x11\x13\x1a\x00\x12\x0f\x17\x16\x00\x00\x00")),
+	}}
+}
+
+// terminal drives the pseudo-terminal of a standard stream. It controls no session.
+type terminal struct{ fd int }
+
+func (t terminal) state(k *Kernel) terminalState {
+	if k.inputs.terminals == nil {
+		return newTerminal()
+	}
+	return k.inputs.terminals[t.fd]
+}
+
+func (t terminal) setState(k *Kernel, state terminalState) {
+	var all [3]terminalState
+	for fd := range all {
+		all[fd] = terminal{fd}.state(k)
+	}
+	all[t.fd] = state
+	k.inputs.terminals = &all
+}
+
+func (terminal) remaining(*Kernel, *openFile, int64) (int64, bool) { return 0, false }
+
+func (terminal) seek(*call, *openFile, int64, int) (int64, error) { return 0, syscall.ESPIPE }
+
+// read yields a line at a time. Nobody types on the terminals of the outputs.
+func (t terminal) read(c *call, f *openFile, at position, size int64) (memory.Bytes, error) {
+	switch {
+	case at.isExplicit:
+		return memory.Bytes{}, syscall.ESPIPE
+	case t.fd != 0 && f.flags&unix.O_NONBLOCK != 0:
+		return memory.Bytes{}, syscall.EAGAIN
+	case t.fd != 0:
+		c.sleep(c.m, forever)
+		return memory.Bytes{}, syscall.EINTR
+	case t.state(c.Kernel).settings.local&unix.ICANON == 0:
+		return memory.Bytes{}, unsupported("a terminal that is not read by lines")
+	}
+	line := c.peekInput(size)
+	for i := range line.Len() {
+		if c.equals(line.At(i), '\n') {
+			line = line.Slice(0, i+1)
+			break
+		}
+	}
+	c.inputs.taken += int64(line.Len())
+	return line, nil
+}
+
+func (t terminal) write(c *call, _ *openFile, at position, data memory.Bytes) (int64, error) {
+	if at.isExplicit {
+		return 0, syscall.ESPIPE
+	}
+	if t.fd != 0 {
+		shown, err := c.processOutput(t.state(c.Kernel).settings.output, data)
+		if err != nil {
+			return 0, err
+		}
+		c.record(t.fd, shown)
+	}
+	return int64(data.Len()), nil
+}
+
+// processOutput returns what a terminal with the given output flags shows for data.
+func (c *call) processOutput(flags uint32, data memory.Bytes) (memory.Bytes, error) {
+	switch {
+	case flags&unix.OPOST == 0:
+		return data, nil
+	case flags&(unix.OLCUC|unix.OCRNL|unix.ONOCR) != 0 || flags&unix.TABDLY == unix.XTABS:
+		return data, unsupported("a terminal's output processing, other than of newlines")
+	}
+	var parts []memory.Bytes
+	start := 0
+	for i := 0; i < data.Len() && flags&unix.ONLCR != 0; i++ {
+		if c.equals(data.At(i), '\n') {
+			parts, start = append(parts, data.Slice(start, i), memory.Bytes{Data: []byte{'\r'}}), i
+		}
+	}
+	return memory.Join(append(parts, data.Slice(start, data.Len()))...), nil
+}
+
+func (t terminal) control(c *call, request uint32) (err error) {
+	const speed = 38400
+	state := t.state(c.Kernel)
+	switch request {
+	case unix.TCGETS:
+		return store(c, c.word(2), state.settings)
+	case unix.TCGETS2:
+		return store(c, c.word(2), struct {
+			terminalSettings
+			speeds [2]uint32
+		}{state.settings, [2]uint32{speed, speed}})
+	case unix.TIOCGWINSZ:
+		return store(c, c.word(2), state.size)
+	case unix.TIOCOUTQ, unix.TIOCINQ, unix.TIOCGETD:
+		return store(c, c.word(2), int32(0))
+	case unix.TCSBRK, unix.TCSBRKP, unix.TCFLSH, unix.TCXONC:
+		return nil
+	case unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2:
+		state.settings, err = load[terminalSettings](c, c.word(2))
+		// A pseudo-terminal always receives eight bits without parity.
+		state.settings.control = state.settings.control&^(unix.CSIZE|unix.PARENB) | unix.CS8 | unix.CREAD
+	case unix.TIOCSWINSZ:
+		state.size, err = load[unix.Winsize](c, c.word(2))
+	default:
+		return syscall.ENOTTY
+	}
+	if err == nil {
+		t.setState(c.Kernel, state)
+	}
+	return err
+}
+
+func (t terminal) ready(*Kernel, *openFile) int16 {
+	if t.fd == 0 {
+		return unix.POLLIN | unix.EPOLLRDNORM | unix.POLLOUT | unix.EPOLLWRNORM
+	}
+	return unix.POLLOUT | unix.EPOLLWRNORM
+}

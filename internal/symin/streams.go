@@ -1,0 +1,124 @@
+package symin
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// An unbounded stream has an input byte before each of its own, and ends at the first that
+// is endMark. The mark is printable, so that making a witness readable keeps it short.
+const endMark = '$'
+
+func stdoutKinds() []world.StreamKind {
+	return []world.StreamKind{world.Pipe, world.RegularFile, world.Terminal}
+}
+
+func (p *parser) symStdin(operands []string) (err error) {
+	if p.hasStdin {
+		return errors.New("standard input is given already; use one --sym-stdin or --stdin")
+	}
+	p.hasStdin = true
+	word, limitWord, hasLimit := strings.Cut(operands[0], ":")
+	if word != "unbounded" {
+		p.stdin, err = p.sizeOrTemplate(operands[0], MaxSize, dataByte, dataByte)
+		return err
+	}
+	limit := StreamLimit
+	if hasLimit {
+		if limit, err = number("LIMIT", limitWord, world.PipeSize); err != nil {
+			return err
+		}
+	}
+	if p.stdin, err = p.unknownText(limit, dataByte); err != nil {
+		return err
+	}
+	p.streams[0] = world.Pipe // a file would tell its size
+	p.stdinEnds, err = p.allocateOptional(limit, role{kind: choice, high: 255, first: endMark})
+	return err
+}
+
+func (p *parser) symStdout([]string) (err error) {
+	if !p.stdoutKind.present {
+		p.stdoutKind, err = p.allocateOptional(1, role{kind: choice, high: byte(len(stdoutKinds()) - 1)})
+	}
+	return err
+}
+
+// Stdin returns all that standard input can hold. The caller must not change it.
+func (s *Shape) Stdin(b *expr.Builder) memory.Bytes { return s.stdin.bytes(b) }
+
+// StdinIsUnbounded reports whether standard input may end before all of Stdin.
+func (s *Shape) StdinIsUnbounded() bool { return s.stdinEnds.present }
+
+// StdinAvailable returns how many of the size bytes from offset on there are, if standard
+// input goes as far as offset. It asks branch about runs that double in length, and then
+// halves the one that holds the end: so a large read makes few forks, and short inputs come first.
+func (s *Shape) StdinAvailable(b *expr.Builder, branch func(cond *expr.Expr) bool, offset, size int) int {
+	size = max(0, min(size, len(s.stdin.data)-offset))
+	if !s.stdinEnds.present {
+		return size
+	}
+	count := 0
+	goesOn := func(run int) bool {
+		cond := b.Bool(true)
+		for i := range run {
+			cond = b.And(cond, b.Not(b.EqConst(b.Input(s.stdinEnds.id+uint32(offset+count+i)), endMark)))
+		}
+		return branch(cond)
+	}
+	run := min(1, size)
+	for run > 0 && goesOn(run) {
+		count += run
+		run = min(count, size-count)
+	}
+	for run > 1 {
+		if half := run / 2; goesOn(half) {
+			count, run = count+half, run-half
+		} else {
+			run = half
+		}
+	}
+	return count
+}
+
+func (s *Shape) stdinOf(w expr.Witness) []byte {
+	data := s.stdin.eval(w)
+	for i := 0; s.stdinEnds.present && i < len(data); i++ {
+		if w.Byte(s.stdinEnds.id+uint32(i)) == endMark {
+			return data[:i]
+		}
+	}
+	return data
+}
+
+// Streams returns the kinds of standard input, output and error. If StdoutVaries, output's is the first of its kinds.
+func (s *Shape) Streams() [3]world.StreamKind { return s.streams }
+
+// StdoutVaries reports whether the kind of standard output is symbolic.
+func (s *Shape) StdoutVaries() bool { return s.stdoutKind.present }
+
+// Stdout returns the kind of standard output, which varies. It asks branch about each.
+func (s *Shape) Stdout(b *expr.Builder, branch func(cond *expr.Expr) bool) world.StreamKind {
+	kinds := stdoutKinds()
+	for i, kind := range kinds[:len(kinds)-1] {
+		if branch(b.EqConst(b.Input(s.stdoutKind.id), uint64(i))) {
+			return kind
+		}
+	}
+	return kinds[len(kinds)-1]
+}
+
+func (s *Shape) streamsOf(w expr.Witness) [3]world.StreamKind {
+	streams := s.streams
+	if s.stdoutKind.present {
+		streams[1] = chosen(stdoutKinds(), w.Byte(s.stdoutKind.id))
+	}
+	return streams
+}
+
+// chosen returns the option that a choice stands for, even if a witness strays from its domain.
+func chosen[T any](options []T, value byte) T { return options[min(int(value), len(options)-1)] }
