@@ -50,6 +50,71 @@ const (
 	ReciprocalSqrt32
 )
 
+// The functions of the x87. An extended operand x is (significand, sign and
+// exponent); two are (x's significand, y's, x's sign and exponent above y's).
+// control is bits 8 to 11 of the control word: precision, then rounding mode.
+//
+// A function with an extended result gives the significand, and its Part method
+// leads to the rest.
+const (
+	Add80 Func = ReciprocalSqrt32 + 1 + iota*Func(numParts) // (x and y, control)
+	Sub80
+	Mul80
+	Div80
+	Scale80            // x * 2**y, with y truncated
+	Remainder80        // one step of fprem
+	RemainderNearest80 // one step of fprem1
+	Sqrt80             // (x, control)
+	Round80
+	Logb80     // the power of two in x
+	Mantissa80 // x without it
+
+	// These are correctly rounded but for rare ties; processors are within an ulp of that.
+	Exp2m1 // (x, control): 2**x - 1
+	Sin    // with the processor's 66 bits of pi, for x below 2**63
+	Cos
+	Tan
+	Log2    // (x and y, control): y * log2(x)
+	Log2p1  // y * log2(x + 1)
+	Arctan2 // the angle of the point (x, y)
+
+	Extend32 // (x, one bit that makes a NaN quiet)
+	Extend64
+	Int64To80 // (x)
+
+	Compare80    // (x and y)
+	Narrow80To32 // (x, mode)
+	Narrow80To64
+	Int16From80
+	Int32From80
+	Int64From80
+
+	endOfFuncs
+)
+
+// A Part is one of the results of an x87 operation.
+type Part uint8
+
+// The parts.
+const (
+	Main      Part = iota // the significand, or the only result
+	Exponent              // with the sign
+	Condition             // of a remainder: C3, C2, C1 and C0, from the top
+	numParts
+)
+
+// Part returns the function for another result of the same operation.
+func (f Func) Part(part Part) Func { return f - Func(f.Meaning().Part) + Func(part) }
+
+// All yields every function.
+func All(yield func(Func) bool) {
+	for f := range endOfFuncs {
+		if funcs[f].eval != nil && !yield(f) {
+			return
+		}
+	}
+}
+
 // The bits above the rounding mode in the last operand of MulAdd32 and MulAdd64.
 const (
 	NegateProduct = 4
@@ -92,81 +157,38 @@ func (f Func) Width() uint8 { return funcs[f].width }
 
 func (f Func) String() string { return funcs[f].name }
 
-const modeWidth = 2
+// Meaning describes f to code that reasons about it.
+func (f Func) Meaning() Meaning { return funcs[f].Meaning }
 
-type definition struct {
-	name     string
-	operands []uint8 // their widths
-	width    uint8
-	eval     func(args [4]uint64) uint64
+// A Meaning is an operation with the formats of its operands and its result.
+type Meaning struct {
+	Op       Op
+	From, To Format
+	Part     Part
 }
 
-var funcs = [...]definition{
-	Add32: arithmetic("fadd32", single, add), Add64: arithmetic("fadd64", double, add),
-	Sub32: arithmetic("fsub32", single, subtract), Sub64: arithmetic("fsub64", double, subtract),
-	Mul32: arithmetic("fmul32", single, multiply), Mul64: arithmetic("fmul64", double, multiply),
-	Div32: arithmetic("fdiv32", single, divide), Div64: arithmetic("fdiv64", double, divide),
-	Sqrt32: rounded("fsqrt32", 32, 32, single.sqrt), Sqrt64: rounded("fsqrt64", 64, 64, double.sqrt),
-	Min32: choice("fmin32", single, Less), Min64: choice("fmin64", double, Less),
-	Max32: choice("fmax32", single, Greater), Max64: choice("fmax64", double, Greater),
-	Compare32: comparison("fcompare32", single), Compare64: comparison("fcompare64", double),
+// An Op is what a function does, whatever the format.
+type Op uint8
 
-	Widen32:     widening("f32.to.f64", single, double),
-	Narrow64:    narrowing("f64.to.f32", double, single),
-	Int64To32:   rounded("i64.to.f32", 64, 32, single.fromInt),
-	Int64To64:   rounded("i64.to.f64", 64, 64, double.fromInt),
-	Int32From32: toInt("f32.to.i32", single, 32), Int32From64: toInt("f64.to.i32", double, 32),
-	Int64From32: toInt("f32.to.i64", single, 64), Int64From64: toInt("f64.to.i64", double, 64),
-
-	MulAdd32: {"fmuladd32", []uint8{32, 32, 32, 4}, 32, single.mulAdd},
-	MulAdd64: {"fmuladd64", []uint8{64, 64, 64, 4}, 64, double.mulAdd},
-	Round32:  rounded("fround32", 32, 32, single.whole), Round64: rounded("fround64", 64, 64, double.whole),
-	HalfToSingle: widening("f16.to.f32", half, single), SingleToHalf: narrowing("f32.to.f16", single, half),
-	Reciprocal32:     {"freciprocal32", []uint8{32}, 32, reciprocal},
-	ReciprocalSqrt32: {"freciprocalsqrt32", []uint8{32}, 32, reciprocalSqrt},
-}
-
-func widening(name string, from, to format) definition {
-	return definition{name, []uint8{from.width}, to.width, func(args [4]uint64) uint64 {
-		return to.encode(from.decode(args[0]), ToNearest)
-	}}
-}
-
-func narrowing(name string, from, to format) definition {
-	return rounded(name, from.width, to.width, func(x uint64, mode Rounding) uint64 {
-		return to.encode(from.decode(x), mode)
-	})
-}
-
-func arithmetic(name string, f format, op operator) definition {
-	return definition{name, []uint8{f.width, f.width, modeWidth}, f.width, func(args [4]uint64) uint64 {
-		return f.apply(op, args[0], args[1], Rounding(args[2]))
-	}}
-}
-
-func rounded(name string, from, to uint8, eval func(x uint64, mode Rounding) uint64) definition {
-	return definition{name, []uint8{from, modeWidth}, to, func(args [4]uint64) uint64 {
-		return eval(args[0], Rounding(args[1]))
-	}}
-}
-
-func toInt(name string, f format, width uint8) definition {
-	return rounded(name, f.width, width, func(x uint64, mode Rounding) uint64 {
-		return f.decode(x).integer(width, mode)
-	})
-}
-
-func comparison(name string, f format) definition {
-	return definition{name, []uint8{f.width, f.width}, 8, func(args [4]uint64) uint64 {
-		return f.compare(args[0], args[1])
-	}}
-}
-
-func choice(name string, f format, firstIf uint64) definition {
-	return definition{name, []uint8{f.width, f.width}, f.width, func(args [4]uint64) uint64 {
-		if f.compare(args[0], args[1]) == firstIf {
-			return args[0]
-		}
-		return args[1]
-	}}
-}
+// The operations.
+const (
+	OpAdd Op = iota
+	OpSub
+	OpMul
+	OpDiv
+	OpSqrt
+	OpMin
+	OpMax
+	OpCompare
+	OpConvert
+	OpMulAdd
+	OpRound
+	OpReciprocal
+	OpReciprocalSqrt
+	OpScale
+	OpRemainder
+	OpRemainderNearest
+	OpLogb
+	OpMantissa
+	OpTranscendental
+)

@@ -187,10 +187,10 @@ func product(x, y number) number {
 	case isInfinite:
 		return number{class: infinite, negative: negative}
 	}
-	high, low := bits.Mul64(x.significand.high, y.significand.high)
-	return normalised(negative, x.exponent+y.exponent+1, uint128{high, low})
+	return normalised(negative, x.exponent+y.exponent+1, x.significand.timesHigh(y.significand))
 }
 
+// quotient reads only 64 bits of y.
 func quotient(x, y number) number {
 	negative := x.negative != y.negative
 	switch {
@@ -201,8 +201,8 @@ func quotient(x, y number) number {
 	case x.class == infinite || y.class == zero:
 		return number{class: infinite, negative: negative}
 	}
-	half := x.significand.shiftRightSticky(1)
-	high, rest := bits.Div64(half.high, half.low, y.significand.high)
+	halved := x.significand.shiftRightSticky(1)
+	high, rest := bits.Div64(halved.high, halved.low, y.significand.high)
 	low, rest := bits.Div64(rest, 0, y.significand.high)
 	return normalised(negative, x.exponent-y.exponent, uint128{high, low | min(rest, 1)})
 }
@@ -227,22 +227,13 @@ func squareRoot(x number) number {
 	return number{finite, false, x.exponent >> 1, uint128{root, fraction}}
 }
 
-type operator uint8
-
-const (
-	add operator = iota
-	subtract
-	multiply
-	divide
-)
-
-func (op operator) exact(x, y number, mode Rounding) number {
+func (op Op) exact(x, y number, mode Rounding) number {
 	switch op {
-	case add:
+	case OpAdd:
 		return sum(x, y, mode)
-	case subtract:
+	case OpSub:
 		return sum(x, y.negated(), mode)
-	case multiply:
+	case OpMul:
 		return product(x, y)
 	}
 	return quotient(x, y)

@@ -2,31 +2,47 @@ package fp
 
 import "math"
 
-// A format is an IEEE 754 binary format of at most 64 bits.
-type format struct {
-	width    uint8
-	fraction uint8 // the number of bits after the point
+// A Format is an IEEE 754 binary format, or a signed integer if it has no fraction.
+type Format struct {
+	Width    uint8
+	Fraction uint8 // the number of bits after the point
 }
 
+// The formats of floats. Only Extended stores the integer bit, and only Bias applies to it.
 var (
-	half   = format{16, 10}
-	single = format{32, 23}
-	double = format{64, 52}
+	Half     = Format{16, 10}
+	Single   = Format{32, 23}
+	Double   = Format{64, 52}
+	Extended = Format{80, 63}
 )
 
-func (f format) sign() uint64        { return 1 << (f.width - 1) }
-func (f format) quiet() uint64       { return 1 << (f.fraction - 1) }
-func (f format) infinity() uint64    { return f.sign() - 1<<f.fraction }
-func (f format) bias() int           { return 1<<(f.width-f.fraction-2) - 1 }
-func (f format) isNaN(x uint64) bool { return x&^f.sign() > f.infinity() }
+// IsInteger reports whether f is not a format of floats.
+func (f Format) IsInteger() bool { return f.Fraction == 0 }
 
-func (f format) decode(x uint64) number {
-	negative, exponent, fraction := x&f.sign() != 0, int(x&^f.sign()>>f.fraction), x<<(64-f.fraction)>>1
+// Bias returns the exponent field of 1.0.
+func (f Format) Bias() int { return 1<<(min(f.Width-f.Fraction-1, 15)-1) - 1 }
+
+// Sign returns the sign bit.
+func (f Format) Sign() uint64 { return 1 << (f.Width - 1) }
+
+// Infinity returns positive infinity, above which are the NaNs.
+func (f Format) Infinity() uint64 { return f.Sign() - 1<<f.Fraction }
+
+// IsNaN reports whether x is not a number.
+func (f Format) IsNaN(x uint64) bool { return x&^f.Sign() > f.Infinity() }
+
+func (f Format) quiet() uint64 { return 1 << (f.Fraction - 1) }
+
+func (f Format) decode(x uint64) number {
+	if f.IsInteger() {
+		return fromInteger(int64(x))
+	}
+	negative, exponent, fraction := x&f.Sign() != 0, int(x&^f.Sign()>>f.Fraction), x<<(64-f.Fraction)>>1
 	switch {
 	case exponent == 0:
-		return normalised(negative, 1-f.bias(), uint128{high: fraction})
-	case exponent <= 2*f.bias():
-		return number{finite, negative, exponent - f.bias(), uint128{high: topBit | fraction}}
+		return normalised(negative, 1-f.Bias(), uint128{high: fraction})
+	case exponent <= 2*f.Bias():
+		return number{finite, negative, exponent - f.Bias(), uint128{high: topBit | fraction}}
 	case fraction == 0:
 		return number{class: infinite, negative: negative}
 	}
@@ -34,58 +50,61 @@ func (f format) decode(x uint64) number {
 }
 
 // encode rounds x, and makes a NaN quiet.
-func (f format) encode(x number, mode Rounding) uint64 {
-	exponent, significand := x.quieted().round(int(f.fraction)+1, f.bias(), mode)
-	result := exponent<<f.fraction | significand<<1>>(64-f.fraction)
+func (f Format) encode(x number, mode Rounding) uint64 {
+	if f.IsInteger() {
+		return x.integer(f.Width, mode)
+	}
+	exponent, significand := x.quieted().round(int(f.Fraction)+1, f.Bias(), mode)
+	result := exponent<<f.Fraction | significand<<1>>(64-f.Fraction)
 	if x.negative {
-		result |= f.sign()
+		result |= f.Sign()
 	}
 	return result
 }
 
 // value and nearest let the host do the usual case. Rounding twice does no harm
 // to the basic operations on singles: a double has over twice their precision.
-func (f format) value(x uint64) float64 {
-	if f.width == 32 {
+func (f Format) value(x uint64) float64 {
+	if f.Width == 32 {
 		return float64(math.Float32frombits(uint32(x)))
 	}
 	return math.Float64frombits(x)
 }
 
-func (f format) nearest(v float64) uint64 {
-	if f.width == 32 {
+func (f Format) nearest(v float64) uint64 {
+	if f.Width == 32 {
 		return uint64(math.Float32bits(float32(v)))
 	}
 	return math.Float64bits(v)
 }
 
-func (op operator) nearest(x, y float64) float64 {
+func (op Op) nearest(x, y float64) float64 {
 	switch op {
-	case add:
+	case OpAdd:
 		return x + y
-	case subtract:
+	case OpSub:
 		return x - y
-	case multiply:
+	case OpMul:
 		return x * y
 	}
 	return x / y
 }
 
-func (f format) apply(op operator, x, y uint64, mode Rounding) uint64 {
+func (f Format) apply(op Op, x, y uint64, mode Rounding) uint64 {
 	switch result := op.nearest(f.value(x), f.value(y)); {
 	case mode == ToNearest && !math.IsNaN(result):
 		return f.nearest(result)
-	case f.isNaN(x):
+	case f.IsNaN(x):
 		return x | f.quiet()
-	case f.isNaN(y):
+	case f.IsNaN(y):
 		return y | f.quiet()
 	}
 	return f.encode(op.exact(f.decode(x), f.decode(y), mode), mode)
 }
 
-func (f format) mulAdd(args [4]uint64) uint64 {
+func (f Format) mulAdd(args [4]uint64) uint64 {
 	for _, x := range args[:3] {
-		if f.isNaN(x) {
+		if f.IsNaN(x) {
 			return x | f.quiet()
 		}
 	}
@@ -99,17 +118,17 @@ func (f format) mulAdd(args [4]uint64) uint64 {
 	return f.encode(result, mode)
 }
 
-func (f format) sqrt(x uint64, mode Rounding) uint64 {
+func (f Format) sqrt(x uint64, mode Rounding) uint64 {
 	switch root := math.Sqrt(f.value(x)); {
 	case mode == ToNearest && !math.IsNaN(root):
 		return f.nearest(root)
-	case f.isNaN(x):
+	case f.IsNaN(x):
 		return x | f.quiet()
 	}
 	return f.encode(squareRoot(f.decode(x)), mode)
 }
 
-func (f format) compare(x, y uint64) uint64 {
+func (f Format) compare(x, y uint64) uint64 {
 	switch first, second := f.value(x), f.value(y); {
 	case first < second:
 		return Less
@@ -121,14 +140,12 @@ func (f format) compare(x, y uint64) uint64 {
 	return Unordered
 }
 
-func (f format) whole(x uint64, mode Rounding) uint64 { return f.encode(f.decode(x).whole(mode), mode) }
-
-func (f format) fromInt(x uint64, mode Rounding) uint64 { return f.encode(fromInteger(int64(x)), mode) }
+func (f Format) whole(x uint64, mode Rounding) uint64 { return f.encode(f.decode(x).whole(mode), mode) }
 
 // flush makes a denormal number zero.
-func (f format) flush(x uint64) uint64 {
-	if x&f.infinity() == 0 {
-		return x & f.sign()
+func (f Format) flush(x uint64) uint64 {
+	if x&f.Infinity() == 0 {
+		return x & f.Sign()
 	}
 	return x
 }
@@ -136,9 +153,9 @@ func (f format) flush(x uint64) uint64 {
 const singleOne = 0x3f800000
 
 func reciprocal(args [4]uint64) uint64 {
-	return single.flush(single.apply(divide, singleOne, single.flush(args[0]), ToNearest))
+	return Single.flush(Single.apply(OpDiv, singleOne, Single.flush(args[0]), ToNearest))
 }
 
 func reciprocalSqrt(args [4]uint64) uint64 {
-	return single.apply(divide, singleOne, single.sqrt(single.flush(args[0]), ToNearest), ToNearest)
+	return Single.apply(OpDiv, singleOne, Single.sqrt(Single.flush(args[0]), ToNearest), ToNearest)
 }

@@ -67,3 +67,16 @@ func (x uint128) squareRoot() uint64 {
 	}
 	return root
 }
+
+// timesHigh returns the upper half of the product, with the lower half as a sticky bit.
+func (x uint128) timesHigh(y uint128) uint128 {
+	high, low := bits.Mul64(x.high, y.high)
+	if x.low|y.low == 0 {
+		return uint128{high, low}
+	}
+	first, firstRest := bits.Mul64(x.high, y.low)
+	second, secondRest := bits.Mul64(x.low, y.high)
+	result := uint128{high, low}.plus(uint128{low: first}).plus(uint128{low: second})
+	result.low |= min(firstRest|secondRest|min(x.low, y.low), 1)
+	return result
+}
