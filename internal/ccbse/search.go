@@ -30,6 +30,9 @@ type function struct {
 	callers []*function
 	depth   int // of the shortest chain of calls from main
 	paths   atomic.Pointer[[]*path]
+
+	visits   atomic.Uint64
+	entrants []*machine.State // some states as they entered; under the search's lock
 }
 
 func (f *function) knownPaths() []*path {
@@ -139,18 +142,3 @@ func (s *Search) Addresses() []uint64 {
 
 // Version changes when Addresses may have.
 func (s *Search) Version() uint64 { return s.goals.Version() + s.version.Load() }
-
-func (s *Search) addPath(f *function, p *path) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	known := f.knownPaths()
-	if len(known) >= maxPaths || slices.ContainsFunc(known, p.equal) {
-		return
-	}
-	paths := append(slices.Clip(known), p)
-	f.paths.Store(&paths)
-	if len(known) == 0 {
-		s.solved = append(s.solved, f)
-		s.version.Add(1)
-	}
-}

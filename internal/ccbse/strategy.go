@@ -11,7 +11,7 @@ import (
 // Strategy schedules the search. build makes the strategy for the states of one
 // function. If forward is set, it runs the program's own paths, with half of the
 // work; otherwise those wait until the search has led back to main.
-func (s *Search) Strategy(build strategy.Builder, forward strategy.Strategy) strategy.Strategy {
+func (s *Search) Strategy(build, forward strategy.Builder) strategy.Strategy {
 	o := &origins{Search: s, build: build, started: map[*function]bool{}, running: map[*strategy.Entry]*origin{}}
 	if forward == nil {
 		o.program = build(s)
@@ -23,7 +23,7 @@ func (s *Search) Strategy(build strategy.Builder, forward strategy.Strategy) str
 	if forward == nil {
 		return backward
 	}
-	return strategy.InTurns(backward, forward)
+	return strategy.InTurns(backward, forward(s))
 }
 
 // An origin holds the states that started in one function.

@@ -42,7 +42,6 @@ type attempt struct {
 const (
 	maxEdges     = 5000
 	maxQuietWork = 300_000
-	maxFollowers = 2048
 	// A follower and its forks may do this much work, and this many times that of their path.
 	followerWork, followerFactor = 300_000, 20
 )
@@ -85,25 +84,6 @@ func (s *Search) arrive(m *machine.Machine) {
 }
 
 func drop(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped}) }
-
-// join gives a state that enters a function a follower for each of its paths.
-func (s *Search) join(m *machine.Machine, f *function) {
-	t, paths := traceOf(m.State()), f.knownPaths()
-	if t == nil {
-		t = &trace{attempt: &attempt{}}
-	}
-	if len(paths) == 0 || m.Finished() || t.guide != nil || t.origin == f && t.length == 0 {
-		return
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, p := range paths[:min(len(paths), maxFollowers-len(s.followers))] {
-		follower, followed := m.Snapshot(), *t
-		followed.attempt = &attempt{origin: t.origin, began: t.began, guide: p, joined: t.length}
-		follower.SetNote(&followed)
-		s.followers = append(s.followers, follower)
-	}
-}
 
 // Edge implements machine.Observer, for the machines that run this search's states.
 func (s *Search) Edge(m *machine.Machine, from, _ *machine.Unit) bool {

@@ -76,7 +76,7 @@ func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	return chosen, err
 }
 
-func (s *Search) chain(backward strategy.Builder, forward strategy.Strategy) strategy.Strategy {
+func (s *Search) chain(backward, forward strategy.Builder) strategy.Strategy {
 	goals := beacons(s.goals)
 	if s.direction.backward = ccbse.New(s.program, s.code, s.graph(), goals); s.direction.backward != nil {
 		return s.direction.backward.Strategy(backward, forward)
@@ -84,7 +84,7 @@ func (s *Search) chain(backward strategy.Builder, forward strategy.Strategy) str
 	if forward == nil {
 		return backward(goals)
 	}
-	return forward
+	return forward(goals)
 }
 
 // measure keeps the least distance that a state has had from the goals that are left.

@@ -33,8 +33,9 @@ type laneSlot struct {
 }
 
 const (
-	laneShare    = 8 // the slow lane gets one part of the work to this many of the rest
-	basePatience = 20_000_000
+	laneShare = 5 // the slow lane gets one part of the work to this many of the rest
+	// Patience starts here, and follows the quiet stretches that have led somewhere.
+	basePatience = 100_000
 )
 
 // A scheduler hands entries to workers.
@@ -50,13 +51,13 @@ type scheduler struct {
 	living, running int
 	stopped         bool
 	began           time.Time
-	maxWork         uint64
+	work, maxWork   uint64
 	counts          []counts // by worker
 	forks           []*strategy.Entry
 
-	lane               []*laneSlot // oldest first
-	laneWork, mainWork uint64
-	patience           uint64 // the quiet work that sends an entry to the lane
+	lane       []*laneSlot // oldest first
+	laneCredit int64
+	patience   uint64 // the quiet work that sends an entry to the lane
 
 	overMemory bool
 	shed       uint64 // states dropped for want of memory
@@ -109,6 +110,9 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 	defer s.mutex.Unlock()
 	if done.entry != nil {
 		s.counts[worker] = r.counts
+		if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
+			s.stopped = true
+		}
 		if s.settle(done, r) && !s.stopped {
 			return done
 		}
@@ -138,18 +142,18 @@ func (s *scheduler) settle(done job, r *report) bool {
 		s.onNovelty(e.State)
 	}
 	if e.Quiet += r.Work; r.Ended || r.Novel || len(r.forks) > 0 {
-		s.patience, e.Quiet = max(s.patience, 2*e.Quiet), 0
+		s.learnPatience(e)
 	}
-	slow := !r.Ended && (r.undecided || e.Quiet > s.patience)
+	slow := !r.Ended && e.Keeper == nil && (r.undecided || e.Quiet > s.patience)
 
 	if done.lane != nil {
-		s.laneWork += r.Work
+		s.laneCredit -= laneShare * int64(r.Work)
 		if done.lane.busy = false; slow {
 			return false
 		}
 		s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot == done.lane })
 	} else {
-		s.mainWork += r.Work
+		s.laneCredit += int64(r.Work)
 		step := r.Step
 		step.Ended = r.Ended || slow
 		if s.strategy.Ran(e, step) && !step.Ended {
@@ -170,6 +174,11 @@ func (s *scheduler) settle(done job, r *report) bool {
 	return false
 }
 
+// learnPatience takes in a quiet stretch that has ended. Long ones that do not recur, such as start-up, fade.
+func (s *scheduler) learnPatience(e *strategy.Entry) {
+	s.patience, e.Quiet = max(s.patience-s.patience/16, 2*e.Quiet, basePatience), 0
+}
+
 func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 	s.forks = s.forks[:0]
 	if !s.overMemory {
@@ -183,14 +192,14 @@ func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 		s.shed += uint64(len(r.forks) - len(s.forks))
 	}
 	r.Forks = s.forks
-	if s.maxWork > 0 && s.mainWork+s.laneWork > s.maxWork && !s.stopped {
-		s.stopped = true
-		s.onStop()
-	}
 }
 
 func (s *scheduler) choose() job {
-	if s.laneWork*laneShare < s.mainWork {
+	// Neither side saves up its share while it has nothing to run.
+	if len(s.lane) == 0 {
+		s.laneCredit = 0
+	}
+	if s.laneCredit > 0 {
 		if next := s.chooseSlow(); next.entry != nil {
 			return next
 		}
@@ -199,6 +208,7 @@ func (s *scheduler) choose() job {
 		e.Take()
 		return job{entry: e}
 	}
+	s.laneCredit = 0
 	return s.chooseSlow()
 }
 

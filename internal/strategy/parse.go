@@ -19,8 +19,8 @@ type Environment struct {
 	Graph func() *distance.Graph
 	// Uncovered is the code that no state has run. Goals is the code that the search is after, or nil.
 	Uncovered, Goals distance.Targets
-	// Chain, if there are Goals, returns call-chain-backward search.
-	Chain func(backward Builder, forward Strategy) Strategy
+	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
+	Chain func(backward, forward Builder) Strategy
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.
@@ -29,14 +29,14 @@ type Builder func(goals distance.Targets) Strategy
 // Names returns the strategies that Parse knows.
 func Names() []string {
 	return []string{
-		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
+		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sites", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
 	}
 }
 
 // Parse builds a strategy from its name; A+B takes turns.
 func Parse(text string, env *Environment) (Strategy, error) {
 	p := &parser{Environment: env}
-	build, err := p.sum(strings.ToLower(text), true)
+	build, err := p.sum(strings.ToLower(text))
 	if err != nil {
 		return nil, fmt.Errorf("--strategy %q: %w", text, err)
 	}
@@ -65,25 +65,19 @@ func terms(text string) []string {
 	return append(found, strings.TrimSpace(text[start:]))
 }
 
-func (p *parser) sum(text string, outermost bool) (Builder, error) {
+func (p *parser) sum(text string) (Builder, error) {
 	var builders []Builder
 	for _, term := range terms(text) {
-		build, err := p.term(term, outermost)
+		build, err := p.term(term)
 		if err != nil {
 			return nil, err
 		}
 		builders = append(builders, build)
 	}
-	return func(goals distance.Targets) Strategy {
-		var members []Strategy
-		for _, build := range builders {
-			members = append(members, build(goals))
-		}
-		return InTurns(members...)
-	}, nil
+	return together(builders...), nil
 }
 
-func (p *parser) term(text string, outermost bool) (Builder, error) {
+func (p *parser) term(text string) (Builder, error) {
 	name, inner, hasInner := strings.Cut(text, "(")
 	switch name = strings.TrimSpace(name); {
 	case name == "ccbse" || name == "mix-ccbse":
@@ -95,7 +89,7 @@ func (p *parser) term(text string, outermost bool) (Builder, error) {
 	case hasInner:
 		return nil, fmt.Errorf("%q takes no parentheses%s", name, suggest.Hint(name, []string{"ccbse", "mix-ccbse"}))
 	case name == "auto":
-		return p.auto(outermost && !p.chained)
+		return p.auto(!p.chained), nil
 	}
 	if build := p.simple(name); build != nil {
 		return build, nil
@@ -111,26 +105,41 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 		return nil, errors.New("there can be only one backward search")
 	}
 	p.chained = true
-	build, err := p.sum(inner, false)
+	build, err := p.sum(inner)
 	if err != nil {
 		return nil, err
 	}
-	return func(goals distance.Targets) Strategy {
+	return func(distance.Targets) Strategy {
 		if mixed {
-			return p.Chain(p.simple("random-path"), build(goals))
+			return p.Chain(p.simple("random-path"), build)
 		}
 		return p.Chain(build, nil)
 	}, nil
 }
 
-func (p *parser) auto(mayChain bool) (Builder, error) {
-	switch {
-	case p.Goals == nil:
-		return p.simple("sites"), nil
-	case mayChain:
-		return p.sum("sites+sdse+mix-ccbse(klee)", false)
+// auto is the paper's advice, Mix-CCBSE(KLEE) in turns with SDSE, as docs/search.md says it was improved.
+func (p *parser) auto(mayChain bool) Builder {
+	sites, sdse := p.simple("sites"), p.simple("sdse")
+	if p.Goals == nil {
+		return sites
 	}
-	return p.sum("sites+sdse+klee", false)
+	if !mayChain {
+		return together(sites, sdse)
+	}
+	p.chained = true
+	return together(sites, sdse, func(distance.Targets) Strategy {
+		return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
+	})
+}
+
+func together(builders ...Builder) Builder {
+	return func(goals distance.Targets) Strategy {
+		var members []Strategy
+		for _, build := range builders {
+			members = append(members, build(goals))
+		}
+		return InTurns(members...)
+	}
 }
 
 func (p *parser) simple(name string) Builder {

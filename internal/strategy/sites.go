@@ -83,9 +83,17 @@ func (s *forkSites) Next() *Entry {
 	return e
 }
 
+// pickFrom takes the oldest half of the time: early forks leave most of the input free.
+func (s *forkSites) pickFrom(pool *ticketList) *Entry {
+	if len(*pool) > 1 && s.random.IntN(2) == 0 {
+		return pool.oldest()
+	}
+	return pool.pick(s.random.IntN)
+}
+
 // pickBelow finds the least served side that has a waiting entry.
 func (s *forkSites) pickBelow(sh *share) (*share, *Entry) {
-	if e := sh.pool.pick(s.random.IntN); e != nil {
+	if e := s.pickFrom(&sh.pool); e != nil {
 		return sh, e
 	}
 	for sh.children.Len() > 0 {
