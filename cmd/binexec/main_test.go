@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"binexec": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:   "testdata",
+		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "damage": damage, "needs-sandbox": needsSandbox},
+	})
+}
+
+// status N ARG... runs binexec and expects the exit status N.
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if err := ts.Exec("binexec", args[1:]...); err != nil {
+		exit, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// damage HOW FROM TO copies an executable, with a flaw.
+func damage(ts *testscript.TestScript, _ bool, args []string) {
+	data := []byte(ts.ReadFile(args[1]))
+	switch args[0] {
+	case "empty":
+		data = nil
+	case "cut":
+		data = data[:len(data)/3]
+	case "text":
+		data = []byte("Only words, though more of them than would fill the header of an ELF file.\n")
+	case "32-bit":
+		data[4] = 1
+	case "arm":
+		binary.LittleEndian.PutUint16(data[18:], 183)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o755))
+}
+
+func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
+	view, err := world.NewView("/usr/bin/true", world.ViewOptions{})
+	ts.Check(err)
+	box, err := sandbox.New(view)
+	if err != nil {
+		ts.Value("T").(testscript.T).Skip(err)
+	}
+	box.Close()
+}
+
+func TestTimesAndSizesInTheUsualSpellings(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"90": 90 * time.Second, "1.5": 1500 * time.Millisecond, "30S": 30 * time.Second, "2 min": 2 * time.Minute, "1h30m": 90 * time.Minute,
+		"250ms": 250 * time.Millisecond, "3 hours": 3 * time.Hour, "1d": 24 * time.Hour, "0": 0, "-1s": 0, "soon": 0, "1e99": 0, "nan": 0, "": 0,
+	} {
+		var got durationValue
+		if err := got.Set(text); time.Duration(got) != want || (err != nil) != (want == 0) {
+			t.Errorf("time %q is %v, %v", text, time.Duration(got), err)
+		}
+	}
+	for text, want := range map[string]uint64{
+		"4GiB": 4 << 30, "512m": 512 << 20, "1.5 GB": 3 << 29, "268435456": 256 << 20, "4": 0, "4 parsecs": 0, "1e30T": 0, "": 0,
+	} {
+		var got sizeValue
+		if err := got.Set(text); uint64(got) != want || (err != nil) != (want == 0) {
+			t.Errorf("size %q is %d, %v", text, got, err)
+		}
+	}
+}
+
+func TestTheProgressLine(t *testing.T) {
+	p := explore.Progress{Elapsed: 12 * time.Second, Paths: 3, Waiting: 4, Covered: 5, Blocks: 6, Cases: 7, SolverShare: 0.25, Distance: 8}
+	if got, want := progressLine(p), "12s  paths 3  waiting 4  blocks 5/6  cases 7  solver 25%  distance 8"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
