@@ -38,6 +38,10 @@ func TestEveryOperationHasAForm(t *testing.T) {
 		inst, _ := x86.Decode([]byte(c.code))
 		tested[inst.Op] = true
 	}
+	for code := range disabledFeatures {
+		inst, _ := x86.Decode([]byte(code))
+		tested[inst.Op] = true
+	}
 	for i := range forms {
 		var s step
 		for addr, end := h.bounds(i); addr < end && h.text.decode(addr, &s) == nil; addr = s.next() {
@@ -45,7 +49,7 @@ func TestEveryOperationHasAForm(t *testing.T) {
 		}
 	}
 	for op, m := range meanings {
-		isX87 := x86.Mnemonic(x86asm.Op(op))[0] == 'f' // those have tests of their own
+		isX87 := x86.Mnemonic(x86asm.Op(op))[0] == 'f' || x86asm.Op(op) == x86asm.EMMS // those have tests of their own
 		if m != nil && !tested[x86asm.Op(op)] && !isX87 {
 			t.Errorf("%s is lifted but has no form", x86.Mnemonic(x86asm.Op(op)))
 		}

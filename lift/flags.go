@@ -155,6 +155,16 @@ func (l *lifter) setOnly(only flagSet, bit ir.Value) {
 	})
 }
 
+// setListed is like setOnly, for several flags.
+func (l *lifter) setListed(listed map[flagSet]ir.Value) {
+	l.setEachFlag(func(f flagSet) ir.Value {
+		if bit, ok := listed[f]; ok {
+			return bit
+		}
+		return l.Const(1, 0)
+	})
+}
+
 // packFlags lays the wanted flags out as in RFLAGS.
 func (l *lifter) packFlags(s *flagState, wanted flagSet) ir.Value {
 	if s.kind == flagsExplicit {

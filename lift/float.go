@@ -6,6 +6,7 @@ import (
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/x86"
 )
 
 const mxcsrRoundingPosition = 13
@@ -33,8 +34,9 @@ func (t *table) addFloats() {
 
 	for op, f := range map[x86asm.Op]fp.Func{
 		x86asm.SQRTSS: fp.Sqrt32, x86asm.SQRTSD: fp.Sqrt64, x86asm.CVTSS2SD: fp.Widen32, x86asm.CVTSD2SS: fp.Narrow64,
+		x86asm.RCPSS: fp.Reciprocal32, x86asm.RSQRTSS: fp.ReciprocalSqrt32,
 	} {
-		t.plain(func(l *lifter) { l.convertScalar(f) }, op)
+		t.plain(convertScalar(f, (*lifter).rounding), op)
 	}
 	t.plain(func(l *lifter) { l.convertFromInteger(fp.Int64To32) }, x86asm.CVTSI2SS)
 	t.plain(func(l *lifter) { l.convertFromInteger(fp.Int64To64) }, x86asm.CVTSI2SD)
@@ -45,6 +47,8 @@ func (t *table) addFloats() {
 
 	t.plain(convertLanes(32, fp.Sqrt32, (*lifter).rounding), x86asm.SQRTPS)
 	t.plain(convertLanes(64, fp.Sqrt64, (*lifter).rounding), x86asm.SQRTPD)
+	t.plain(convertLanes(32, fp.Reciprocal32, (*lifter).rounding), x86asm.RCPPS)
+	t.plain(convertLanes(32, fp.ReciprocalSqrt32, (*lifter).rounding), x86asm.RSQRTPS)
 	t.plain(convertLanes(32, fp.Widen32, (*lifter).rounding), x86asm.CVTPS2PD)
 	t.plain(convertLanes(64, fp.Narrow64, (*lifter).rounding), x86asm.CVTPD2PS)
 	t.plain(convertLanes(32, fp.Int64To32, (*lifter).rounding), x86asm.CVTDQ2PS)
@@ -87,6 +91,9 @@ func predicate(compare fp.Func) combiner {
 		relation := l.Call(compare, x, y)
 		is := func(wanted uint64) ir.Value { return l.Eq(relation, l.Like(relation, wanted)) }
 		holds := [...]ir.Value{is(fp.Equal), is(fp.Less), l.Or(is(fp.Less), is(fp.Equal)), is(fp.Unordered)}[l.immediate()&3]
+		if l.inst.Encoding == x86.VEX && l.immediateBit(3) { // the opposite answer for NaNs
+			holds = l.Xor(holds, is(fp.Unordered))
+		}
 		return l.SExt(l.Xor(holds, l.Const(1, bv.Bool(l.immediate()&4 != 0))), l.Width(x))
 	}
 }
@@ -97,9 +104,11 @@ func (l *lifter) compareFloats(compare fp.Func) {
 	l.setFlags(flagState{kind: flagsExplicit, a: l.ZExt(relation, 64)})
 }
 
-func (l *lifter) convertScalar(f fp.Func) {
-	x, y := l.sources()
-	l.writeVector(l.setLane(x, 0, l.callFloat(f, (*lifter).rounding, l.lane(y, f.OperandWidth(0), 0))))
+func convertScalar(f fp.Func, mode roundingSource) func(*lifter) {
+	return func(l *lifter) {
+		x, y := l.sources()
+		l.writeVector(l.setLane(x, 0, l.callFloat(f, mode, l.lane(y, f.OperandWidth(0), 0))))
+	}
 }
 
 func (l *lifter) convertFromInteger(f fp.Func) {
@@ -122,9 +131,8 @@ func toInteger(to32, to64 fp.Func, mode roundingSource) func(*lifter) {
 // Integer lanes are sign-extended to what f takes.
 func convertLanes(width uint8, f fp.Func, mode roundingSource) func(*lifter) {
 	return func(l *lifter) {
-		_, quarters, _ := l.vectorRegister(0)
 		lanes := l.lanes(l.readVector(1), width)
-		lanes = lanes[:min(len(lanes), quarters*64/int(f.Width()))]
+		lanes = lanes[:min(len(lanes), l.quarters(0)*64/int(f.Width()))]
 		for i, lane := range lanes {
 			lanes[i] = l.callFloat(f, mode, l.SExt(lane, f.OperandWidth(0)))
 		}

@@ -75,7 +75,7 @@ var (
 
 func allForms() []form {
 	return slices.Concat(arithmeticForms(), shiftForms(), bitForms(), moveForms(), controlForms(), stringForms(),
-		systemForms(), vectorForms(), floatingForms())
+		systemForms(), vectorForms(), floatingForms(), laterForms())
 }
 
 func arithmeticForms() []form {
@@ -257,6 +257,13 @@ const (
 	misaligned = "xmm1, [rbx+8]|xmm1, [rbx+rbp*4]"
 )
 
+const sse2Integers = "pand pandn por pxor andps andpd andnps andnpd orps orpd xorps xorpd " +
+	"paddb paddw paddd paddq psubb psubw psubd psubq paddsb paddsw paddusb paddusw psubsb psubsw psubusb psubusw " +
+	"pcmpeqb pcmpeqw pcmpeqd pcmpgtb pcmpgtw pcmpgtd pminub pmaxub pminsw pmaxsw pavgb pavgw " +
+	"pmullw pmulhw pmulhuw pmuludq pmaddwd psadbw packsswb packuswb packssdw " +
+	"punpcklbw punpcklwd punpckldq punpcklqdq punpckhbw punpckhwd punpckhdq punpckhqdq " +
+	"unpcklps unpcklpd unpckhps unpckhpd"
+
 func withImmediates(operands string, immediates ...int) string {
 	var all []string
 	for list := range strings.SplitSeq(operands, "|") {
@@ -280,12 +287,7 @@ func vectorForms() []form {
 		ordinary.with("pmovmskb movmskps movmskpd", "eax, xmm1|r8d, xmm9"),
 		ordinary.with("pextrw", withImmediates("eax, xmm1", 0, 3, 5, 15)),
 		ordinary.with("pinsrw", withImmediates("xmm1, eax|xmm2, [rbx]", 0, 3, 5, 15)),
-		ordinary.with("pand pandn por pxor andps andpd andnps andnpd orps orpd xorps xorpd "+
-			"paddb paddw paddd paddq psubb psubw psubd psubq paddsb paddsw paddusb paddusw psubsb psubsw psubusb psubusw "+
-			"pcmpeqb pcmpeqw pcmpeqd pcmpgtb pcmpgtw pcmpgtd pminub pmaxub pminsw pmaxsw pavgb pavgw "+
-			"pmullw pmulhw pmulhuw pmuludq pmaddwd psadbw packsswb packuswb packssdw "+
-			"punpcklbw punpcklwd punpckldq punpcklqdq punpckhbw punpckhwd punpckhdq punpckhqdq "+
-			"unpcklps unpcklpd unpckhps unpckhpd "+shifts, twoVectors+"|xmm1, [rbx+rbp*4]"),
+		ordinary.with(sse2Integers+" "+shifts, twoVectors+"|xmm1, [rbx+rbp*4]"),
 		form{prepare: func(rng *rand.Rand, s *state) { s[wordXMM+4] = rng.Uint64N(66) }}.with(shifts, "xmm1, xmm2"),
 		ordinary.with(shifts+" pslldq psrldq", withImmediates("xmm1", 0, 1, 7, 8, 13, 16, 31, 32, 64, 200)),
 		ordinary.with("pshufd pshuflw pshufhw shufps shufpd", withImmediates(twoVectors, 0, 0x1b, 0x4e, 0xe4, 0xb1, 0xff)),

@@ -24,7 +24,8 @@ const (
 	wordX87     = wordFXSave + 4
 	wordXMM     = wordX87 + 16
 	wordMemory  = wordFXSave + 64
-	stateWords  = wordMemory + 128
+	wordUpper   = wordMemory + 128
+	stateWords  = wordUpper + 32
 	endOfList   = ^uint64(0)
 	harnessFS   = 32
 	harnessGS   = 64

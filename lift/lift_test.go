@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/irtest"
 	"github.com/binexec/binexec/internal/x86"
 )
 
@@ -33,6 +34,30 @@ func TestExitsToTheMachine(t *testing.T) {
 		if block.Exit.Kind != c.want || block.End != origin+uint64(len(c.code)) {
 			t.Errorf("% x: want exit %v after it, got\n%v", c.code, c.want, block)
 		}
+	}
+}
+
+// disabledFeatures are instructions that a processor may run, but the modelled one refuses.
+var disabledFeatures = map[string]string{
+	"\xf3\x0f\xae\xe8": "incssp", "\xf3\x0f\x01\x28": "rstorssp", "\xf3\x0f\x01\xea": "saveprevssp",
+	"\x0f\x01\xee": "rdpkru", "\x0f\x01\xef": "wrpkru", "\x0f\x01\xc8": "monitor", "\x0f\x01\xc9": "mwait",
+}
+
+func TestDisabledFeaturesFault(t *testing.T) {
+	for code, name := range disabledFeatures {
+		if exit := liftString(code, Options{}).Exit; exit.Kind != ir.ExitFault || exit.Fault != ir.FaultOpcode {
+			t.Errorf("%s: exit %+v, want #UD", name, exit)
+		}
+	}
+}
+
+func TestRandomNumbersRepeatAcrossRunsOnly(t *testing.T) {
+	block := liftString("\x48\x0f\xc7\xf0\x48\x0f\xc7\xf9", Options{}) // rdrand rax; rdseed rcx
+	var m irtest.Machine
+	m.Run(block)
+	// The published start of SplitMix64 from zero.
+	if first, second := m.Regs[ir.RAX], m.Regs[ir.RCX]; first != 0xe220a8397b1dcdaf || second != 0x6e789e6aa1b965f4 {
+		t.Errorf("the numbers are %#x and %#x", first, second)
 	}
 }
 

@@ -82,6 +82,9 @@ func (l *lifter) width(operand int) uint8 {
 func (l *lifter) read(operand int) ir.Value {
 	switch arg := l.inst.Args[operand].(type) {
 	case x86asm.Reg:
+		if isSegment(arg) {
+			return l.Const(l.width(0), selector(arg))
+		}
 		return l.get(registerOf(arg))
 	case x86asm.Imm:
 		return l.Const(l.width(0), uint64(arg))

@@ -72,6 +72,8 @@ func slotsOf(visit func(word int, slot ir.Reg)) {
 		visit(i, ir.Reg(i))
 		visit(wordXMM+2*i, ir.Vector(i, 0))
 		visit(wordXMM+2*i+1, ir.Vector(i, 1))
+		visit(wordUpper+2*i, ir.Vector(i, 2))
+		visit(wordUpper+2*i+1, ir.Vector(i, 3))
 	}
 	for i := range 8 {
 		visit(wordX87+2*i, ir.X87Significand(i))
@@ -81,8 +83,8 @@ func slotsOf(visit func(word int, slot ir.Reg)) {
 }
 
 func (s *state) toMachine(memory uint64) *irtest.Machine {
-	var data wordStream = make([]byte, 0, 8*(stateWords-wordMemory))
-	data.put(s[wordMemory:]...)
+	var data wordStream = make([]byte, 0, 8*(wordUpper-wordMemory))
+	data.put(s[wordMemory:wordUpper]...)
 	m := &irtest.Machine{Memory: []irtest.Region{{Addr: memory, Data: data}}}
 	slotsOf(func(word int, slot ir.Reg) { m.Regs[slot] = s[word] })
 	m.Regs[ir.FSBase], m.Regs[ir.GSBase] = harnessFS, harnessGS
@@ -99,7 +101,7 @@ func (s *state) fromMachine(m *irtest.Machine) {
 	status := m.Regs[ir.X87Status]
 	tags := bits.RotateLeft8(uint8(m.Regs[ir.X87Tags]), int(status>>11&7))
 	s[wordFXSave] = m.Regs[ir.X87Control] | status<<16 | uint64(tags)<<32
-	for i := range s[wordMemory:] {
+	for i := range s[wordMemory:wordUpper] {
 		s[wordMemory+i] = binary.LittleEndian.Uint64(m.Memory[0].Data[8*i:])
 	}
 }

@@ -3,7 +3,6 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/x86"
 )
@@ -19,12 +18,16 @@ const (
 func (t *table) addSystem() {
 	// There is no shadow stack, so rdssp does nothing.
 	t.plain(func(*lifter) {}, x86asm.NOP, x86asm.PAUSE, x86asm.FWAIT, x86.ENDBR64, x86.ENDBR32, x86.RDSSP,
-		x86asm.LFENCE, x86asm.SFENCE, x86asm.MFENCE, x86.PREFETCH, x86asm.PREFETCHW,
+		x86asm.LFENCE, x86asm.SFENCE, x86asm.MFENCE, x86.SERIALIZE, x86.PREFETCH, x86asm.PREFETCHW,
 		x86asm.PREFETCHNTA, x86asm.PREFETCHT0, x86asm.PREFETCHT1, x86asm.PREFETCHT2)
 	t.plain(func(l *lifter) { l.Load(8, l.address(0)) }, x86asm.CLFLUSH, x86.CLFLUSHOPT, x86.CLWB)
 	t.addFlagControl()
 	t.addExits()
 	t.addSavedState()
+	t.flagged((*lifter).rdrand, x86asm.RDRAND, x86.RDSEED)
+	t.plain(func(l *lifter) { l.write(0, l.Const(64, 0)) }, x86.RDPID)
+	t.plain(func(l *lifter) { l.writeBase(ir.FSBase) }, x86asm.WRFSBASE)
+	t.plain(func(l *lifter) { l.writeBase(ir.GSBase) }, x86asm.WRGSBASE)
 	for op, slot := range map[x86asm.Op]ir.Reg{x86asm.RDFSBASE: ir.FSBase, x86asm.RDGSBASE: ir.GSBase} {
 		t.plain(func(l *lifter) { l.write(0, l.Low(l.Get(slot), l.width(0))) }, op)
 	}
@@ -59,6 +62,8 @@ func (t *table) addExits() {
 		return meaning{lift: func(l *lifter) { l.exit = ir.Exit{Kind: ir.ExitFault, Fault: fault} }, flow: flowUnknown}
 	}
 	t.add(raise(ir.FaultOpcode), x86asm.UD0, x86asm.UD1, x86asm.UD2)
+	// Shadow stacks and protection keys are off, and the monitor is the kernel's.
+	t.add(raise(ir.FaultOpcode), x86.INCSSP, x86.RSTORSSP, x86.SAVEPREVSSP, x86.RDPKRU, x86.WRPKRU, x86asm.MONITOR, x86asm.MWAIT)
 	t.add(raise(ir.FaultBreakpoint), x86asm.ICEBP)
 	t.add(raise(ir.FaultProtection), x86asm.HLT, x86asm.CLI, x86asm.STI, x86asm.IN, x86asm.OUT,
 		x86asm.INSB, x86asm.INSW, x86asm.INSD, x86asm.OUTSB, x86asm.OUTSW, x86asm.OUTSD,
@@ -95,71 +100,34 @@ func (l *lifter) popf() {
 	l.setFlags(flagState{kind: flagsExplicit, a: l.And(flags, l.Const(64, uint64(allFlags)))})
 }
 
-// The control registers of the floating-point units, and the area that fxsave fills, in 64-bit words.
-const (
-	mxcsrBits          = 0xffff
-	x87ControlBits     = 0x1f3f
-	x87ControlReserved = 0x0040 // reads as set
-	x87TopPosition     = 11
-
-	savedControl = 0 // the x87 control, status and tag words
-	savedMXCSR   = 3
-	savedX87     = 4
-	savedXMM     = savedX87 + 2*8
-	savedWords   = savedXMM + 2*16
-)
-
-func (t *table) addSavedState() {
-	t.plain(func(l *lifter) { l.Store(l.address(0), l.Low(l.Get(ir.MXCSR), 32)) }, x86asm.STMXCSR)
-	t.plain(func(l *lifter) { l.setMXCSR(l.Load(32, l.address(0))) }, x86asm.LDMXCSR)
-	t.plain(func(l *lifter) { l.Store(l.address(0), l.Low(l.Get(ir.X87Control), 16)) }, x86asm.FNSTCW)
-	t.plain(func(l *lifter) { l.setX87Control(l.Load(16, l.address(0))) }, x86asm.FLDCW)
-	t.plain((*lifter).fxsave, x86asm.FXSAVE, x86asm.FXSAVE64)
-	t.plain((*lifter).fxrstor, x86asm.FXRSTOR, x86asm.FXRSTOR64)
+func (l *lifter) writeBase(slot ir.Reg) {
+	const addressBits = 48
+	base := l.ZExt(l.read(0), 64)
+	l.trapUnlessZero(l.Xor(base, l.SExt(l.Low(base, addressBits), 64)))
+	l.Put(slot, base)
 }
 
-func (l *lifter) setMXCSR(v ir.Value) {
-	l.trapUnlessZero(l.And(v, l.Const(32, ^uint64(mxcsrBits))))
-	l.Put(ir.MXCSR, v)
+// rdrand gives the next number of the SplitMix64 sequence, so that runs repeat.
+func (l *lifter) rdrand() {
+	x := l.Add(l.Get(ir.Entropy), l.Const(64, 0x9e3779b97f4a7c15))
+	l.Put(ir.Entropy, x)
+	stir := func(shift, factor uint64) { x = l.Mul(l.Xor(x, l.LShr(x, l.Const(64, shift))), l.Const(64, factor)) }
+	stir(30, 0xbf58476d1ce4e5b9)
+	stir(27, 0x94d049bb133111eb)
+	stir(31, 1)
+	l.write(0, l.Low(x, l.width(0)))
+	l.setOnly(carry, l.Const(1, 1))
 }
 
-func (l *lifter) setX87Control(v ir.Value) {
-	l.Put(ir.X87Control, l.Or(l.And(v, l.Const(16, x87ControlBits)), l.Const(16, x87ControlReserved)))
-}
+func isSegment(reg x86asm.Reg) bool { return reg >= x86asm.ES && reg <= x86asm.GS }
 
-// x87Top returns the physical number of st(0). Saved tags are in physical order.
-func (l *lifter) x87Top() ir.Value {
-	return l.ZExt(l.Extract(l.Get(ir.X87Status), x87TopPosition, 3), 8)
-}
-
-func (l *lifter) fxsave() {
-	area := l.zeros(savedWords) // the last x87 opcode and addresses are not kept
-	tags := l.Binary(bv.RotL, l.Low(l.Get(ir.X87Tags), 8), l.x87Top())
-	words := l.Concat(l.Low(l.Get(ir.X87Status), 16), l.Low(l.Get(ir.X87Control), 16))
-	area[savedControl] = l.ZExt(l.Concat(tags, words), 64)
-	area[savedMXCSR] = l.Concat(l.Const(32, mxcsrBits), l.Low(l.Get(ir.MXCSR), 32))
-	for i := range 8 {
-		area[savedX87+2*i], area[savedX87+2*i+1] = l.Get(ir.X87Significand(i)), l.Get(ir.X87Exponent(i))
+// selector returns what Linux keeps in a segment register.
+func selector(segment x86asm.Reg) uint64 {
+	switch segment {
+	case x86asm.CS:
+		return 0x33
+	case x86asm.SS:
+		return 0x2b
 	}
-	for i := range savedWords - savedXMM {
-		area[savedXMM+i] = l.Get(ir.Vector(i/2, i%2))
-	}
-	l.requireAligned(l.address(0), 16)
-	l.storeVector(l.address(0), area)
-}
-
-func (l *lifter) fxrstor() {
-	l.requireAligned(l.address(0), 16)
-	area := l.loadVector(l.address(0), savedWords)
-	l.setMXCSR(l.Low(area[savedMXCSR], 32))
-	l.setX87Control(l.Low(area[savedControl], 16))
-	l.Put(ir.X87Status, l.Extract(area[savedControl], 16, 16))
-	l.Put(ir.X87Tags, l.Binary(bv.RotL, l.Extract(area[savedControl], 32, 8), l.Neg(l.x87Top())))
-	for i := range 8 {
-		l.Put(ir.X87Significand(i), area[savedX87+2*i])
-		l.Put(ir.X87Exponent(i), l.Low(area[savedX87+2*i+1], 16))
-	}
-	for i, word := range area[savedXMM:] {
-		l.Put(ir.Vector(i/2, i%2), word)
-	}
+	return 0
 }

@@ -1,6 +1,8 @@
 package lift
 
 import (
+	"strings"
+
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/binexec/binexec/internal/x86"
@@ -60,9 +62,40 @@ func newTable() *table {
 	t.addVectorMoves()
 	t.addVectorIntegers()
 	t.addShuffles()
+	t.addBitManipulation()
+	t.addPermutations()
+	t.addHorizontals()
+	t.addMaskedAccesses()
+	t.addStringComparisons()
+	t.addCarryless()
+	t.addAES()
+	t.addSHA()
 	t.addFloats()
+	t.addLaterFloats()
+	t.addVEXForms()
 	t.addX87()
 	return t
+}
+
+// opsByName returns the operations by mnemonic. Of a string instruction and an
+// SSE one that share a name, it has the latter, which x86asm numbers later.
+func opsByName() map[string]x86asm.Op {
+	ops := make(map[string]x86asm.Op, x86.NumOps)
+	for op := range x86.NumOps {
+		ops[x86.Mnemonic(op)] = op
+	}
+	return ops
+}
+
+// addVEXForms gives vaddps the meaning of addps, and so on. The functions that
+// read and write vectors know what the encodings differ in.
+func (t *table) addVEXForms() {
+	ops := opsByName()
+	for name, op := range ops {
+		if legacy, ok := strings.CutPrefix(name, "v"); ok && t[op] == nil {
+			t[op] = t[ops[legacy]]
+		}
+	}
 }
 
 func (t *table) add(m meaning, ops ...x86asm.Op) {
@@ -85,10 +118,14 @@ func meaningOf(inst *x86.Inst) *meaning {
 	if m == nil || inst.Encoding == x86.EVEX || m.accepts != nil && !m.accepts(inst) {
 		return nil
 	}
-	for _, arg := range inst.Args {
-		if reg, ok := arg.(x86asm.Reg); ok && !isGeneral(reg) && !isVector(reg) && (reg < x86asm.F0 || reg > x86asm.F7) {
+	for i, arg := range inst.Args {
+		if reg, ok := arg.(x86asm.Reg); ok && !isModelled(reg) && (!isSegment(reg) || i == 0) {
 			return nil
 		}
 	}
 	return m
+}
+
+func isModelled(reg x86asm.Reg) bool {
+	return isGeneral(reg) || isVector(reg) || reg >= x86asm.F0 && reg <= x86asm.F7
 }

@@ -14,23 +14,46 @@ func isVector(reg x86asm.Reg) bool {
 	return reg >= x86asm.X0 && reg <= x86asm.X15 || reg >= x86asm.Y0 && reg <= x86asm.Y15
 }
 
-// vectorRegister returns the number and size of the vector register that an operand names, if it does.
-func (l *lifter) vectorRegister(operand int) (number, quarters int, ok bool) {
-	reg, _ := l.inst.Args[operand].(x86asm.Reg)
+// vectorRegister returns the number and size of a vector register, if arg is one.
+func vectorRegister(arg x86asm.Arg) (number, quarters int, ok bool) {
+	reg, _ := arg.(x86asm.Reg)
 	if reg >= x86asm.Y0 {
 		return int(reg - x86asm.Y0), 4, isVector(reg)
 	}
 	return int(reg - x86asm.X0), 2, isVector(reg)
 }
 
+// quarters returns the size of an operand that is a vector register. Any other counts as an xmm register.
+func (l *lifter) quarters(operand int) int {
+	_, quarters, _ := vectorRegister(l.inst.Args[operand])
+	return quarters
+}
+
+func (l *lifter) getVector(reg x86asm.Reg) vector {
+	number, quarters, _ := vectorRegister(reg)
+	v := make(vector, quarters)
+	for i := range v {
+		v[i] = l.Get(ir.Vector(number, i))
+	}
+	return v
+}
+
+// putVector clears the rest of the register, except for the upper half under a legacy encoding.
+func (l *lifter) putVector(number int, v vector) {
+	padded := l.zeros(4)
+	if l.inst.Encoding == x86.Legacy {
+		padded = padded[:2]
+	}
+	copy(padded, v)
+	for i, quarter := range padded {
+		l.Put(ir.Vector(number, i), quarter)
+	}
+}
+
 // readVector returns any operand as a vector. One of under 64 bits is zero-extended to a quarter.
 func (l *lifter) readVector(operand int) vector {
-	if number, quarters, ok := l.vectorRegister(operand); ok {
-		v := make(vector, quarters)
-		for i := range v {
-			v[i] = l.Get(ir.Vector(number, i))
-		}
-		return v
+	if reg, _ := l.inst.Args[operand].(x86asm.Reg); isVector(reg) {
+		return l.getVector(reg)
 	}
 	if l.inst.MemBytes < 16 || !l.inMemory(operand) {
 		return vector{l.ZExt(l.read(operand), 64)}
@@ -38,23 +61,12 @@ func (l *lifter) readVector(operand int) vector {
 	return l.loadVector(l.vectorAddress(operand), l.inst.MemBytes/8)
 }
 
-// writeVector writes v to the first operand. The rest of a vector register is cleared,
-// except for the upper half of a ymm register under a legacy encoding.
+// writeVector writes v to the first operand.
 func (l *lifter) writeVector(v vector) {
 	const operand = 0
-	number, quarters, ok := l.vectorRegister(operand)
-	switch {
+	switch number, _, ok := vectorRegister(l.inst.Args[operand]); {
 	case ok:
-		if l.inst.Encoding == x86.VEX {
-			quarters = 4
-		}
-		for i := range quarters {
-			if i < len(v) {
-				l.Put(ir.Vector(number, i), v[i])
-			} else {
-				l.Put(ir.Vector(number, i), l.Const(64, 0))
-			}
-		}
+		l.putVector(number, v)
 	case l.inst.MemBytes < 16 || !l.inMemory(operand):
 		l.write(operand, l.Resize(v[0], l.width(operand)))
 	default:

@@ -35,27 +35,41 @@ func (t *table) addVectorIntegers() {
 	for op, forms := range map[bv.Op]byLane{
 		bv.Add:      {x86asm.PADDB, x86asm.PADDW, x86asm.PADDD, x86asm.PADDQ},
 		bv.Sub:      {x86asm.PSUBB, x86asm.PSUBW, x86asm.PSUBD, x86asm.PSUBQ},
-		bv.Eq:       {x86asm.PCMPEQB, x86asm.PCMPEQW, x86asm.PCMPEQD},
-		bv.Mul:      {0, x86asm.PMULLW},
+		bv.Eq:       {x86asm.PCMPEQB, x86asm.PCMPEQW, x86asm.PCMPEQD, x86asm.PCMPEQQ},
+		bv.Mul:      {0, x86asm.PMULLW, x86asm.PMULLD},
 		bv.MulHighS: {0, x86asm.PMULHW},
 		bv.MulHighU: {0, x86asm.PMULHUW},
-		bv.MinU:     {x86asm.PMINUB},
-		bv.MaxU:     {x86asm.PMAXUB},
-		bv.MinS:     {0, x86asm.PMINSW},
-		bv.MaxS:     {0, x86asm.PMAXSW},
+		bv.MinU:     {x86asm.PMINUB, x86asm.PMINUW, x86asm.PMINUD},
+		bv.MaxU:     {x86asm.PMAXUB, x86asm.PMAXUW, x86asm.PMAXUD},
+		bv.MinS:     {x86asm.PMINSB, x86asm.PMINSW, x86asm.PMINSD},
+		bv.MaxS:     {x86asm.PMAXSB, x86asm.PMAXSW, x86asm.PMAXSD},
 	} {
 		t.addPacked(forms, func(l *lifter, lane uint8, x, y ir.Value) ir.Value { return l.Packed(op, lane, x, y) })
 	}
-	t.addPacked(byLane{x86asm.PCMPGTB, x86asm.PCMPGTW, x86asm.PCMPGTD}, (*lifter).greater)
+	t.addPacked(byLane{x86asm.PCMPGTB, x86asm.PCMPGTW, x86asm.PCMPGTD, x86asm.PCMPGTQ}, (*lifter).greater)
 	t.addPacked(byLane{x86asm.PADDUSB, x86asm.PADDUSW}, (*lifter).addUnsignedSaturating)
 	t.addPacked(byLane{x86asm.PSUBUSB, x86asm.PSUBUSW}, (*lifter).subUnsignedSaturating)
 	t.addPacked(byLane{x86asm.PADDSB, x86asm.PADDSW}, (*lifter).addSignedSaturating)
 	t.addPacked(byLane{x86asm.PSUBSB, x86asm.PSUBSW}, (*lifter).subSignedSaturating)
 	t.addPacked(byLane{x86asm.PAVGB, x86asm.PAVGW}, (*lifter).average)
-	t.plain(eachQuarter((*lifter).pmuludq), x86asm.PMULUDQ)
+	t.addPacked(byLane{x86asm.PSIGNB, x86asm.PSIGNW, x86asm.PSIGND}, (*lifter).applySign)
+	t.addLanes(byLane{x86asm.PABSB, x86asm.PABSW, x86asm.PABSD}, absolute)
+	t.plain(multiplyLowHalves((*lifter).ZExt), x86asm.PMULUDQ)
+	t.plain(multiplyLowHalves((*lifter).SExt), x86asm.PMULDQ)
+	t.plain(eachLane(16, (*lifter).pmulhrsw), x86asm.PMULHRSW)
 	t.plain(eachLane(32, (*lifter).pmaddwd), x86asm.PMADDWD)
 	t.plain(eachQuarter((*lifter).psadbw), x86asm.PSADBW)
+	t.addVectorShifts()
+}
 
+func (t *table) addVectorShifts() {
+	for op, forms := range map[bv.Op]byLane{
+		bv.Shl:  {0, 0, x86asm.VPSLLVD, x86asm.VPSLLVQ},
+		bv.LShr: {0, 0, x86asm.VPSRLVD, x86asm.VPSRLVQ},
+		bv.AShr: {0, 0, x86asm.VPSRAVD},
+	} {
+		t.addPacked(forms, func(l *lifter, lane uint8, x, y ir.Value) ir.Value { return l.Packed(op, lane, x, y) })
+	}
 	for op, forms := range map[bv.Op]byLane{
 		bv.Shl:  {0, x86asm.PSLLW, x86asm.PSLLD, x86asm.PSLLQ},
 		bv.LShr: {0, x86asm.PSRLW, x86asm.PSRLD, x86asm.PSRLQ},
@@ -105,8 +119,30 @@ func (l *lifter) average(lane uint8, x, y ir.Value) ir.Value {
 	return l.Sub(l.Or(x, y), l.shiftLanes(bv.LShr, lane, l.Xor(x, y), l.Const(64, 1)))
 }
 
-func (l *lifter) pmuludq(x, y ir.Value) ir.Value {
-	return l.Mul(l.ZExt(l.Low(x, 32), 64), l.ZExt(l.Low(y, 32), 64))
+// applySign multiplies by -1, 0 or 1.
+func (l *lifter) applySign(lane uint8, x, y ir.Value) ir.Value {
+	return l.Packed(bv.Mul, lane, x, l.clamp(lane, y, l.Const(64, ^uint64(0)), l.splat(lane, 1)))
+}
+
+func absolute(lane uint8) func(*lifter) {
+	return rearrange(func(l *lifter, x vector) vector {
+		return l.mapLanes(x, 64, func(quarter ir.Value, _ int) ir.Value {
+			return l.Packed(bv.MaxS, lane, quarter, l.Packed(bv.Sub, lane, l.Const(64, 0), quarter))
+		})
+	})
+}
+
+// An extension widens a value.
+type extension func(l *lifter, x ir.Value, width uint8) ir.Value
+
+func multiplyLowHalves(extend extension) func(*lifter) {
+	return eachQuarter(func(l *lifter, x, y ir.Value) ir.Value {
+		return l.Mul(extend(l, l.Low(x, 32), 64), extend(l, l.Low(y, 32), 64))
+	})
+}
+
+func (l *lifter) pmulhrsw(x, y ir.Value) ir.Value {
+	return l.Extract(l.Offset(l.Mul(l.SExt(x, 32), l.SExt(y, 32)), 1<<14), 15, 16)
 }
 
 func (l *lifter) pmaddwd(x, y ir.Value) ir.Value {

@@ -10,8 +10,8 @@ import (
 func (t *table) addVectorMoves() {
 	move := func(l *lifter) { l.writeVector(l.readVector(1)) }
 	t.add(meaning{lift: move, alignment: aligned}, x86asm.MOVAPS, x86asm.MOVAPD, x86asm.MOVDQA,
-		x86asm.MOVNTPS, x86asm.MOVNTPD, x86asm.MOVNTDQ)
-	t.add(meaning{lift: move, alignment: unaligned}, x86asm.MOVUPS, x86asm.MOVUPD, x86asm.MOVDQU)
+		x86asm.MOVNTPS, x86asm.MOVNTPD, x86asm.MOVNTDQ, x86asm.MOVNTDQA)
+	t.add(meaning{lift: move, alignment: unaligned}, x86asm.MOVUPS, x86asm.MOVUPD, x86asm.MOVDQU, x86asm.LDDQU)
 	t.plain(func(l *lifter) { l.writeVector(l.readVector(1)[:1]) }, x86asm.MOVD, x86asm.MOVQ)
 	t.plain(func(l *lifter) { l.moveScalar(32) }, x86asm.MOVSS)
 	t.plain(func(l *lifter) { l.moveScalar(64) }, x86asm.MOVSD_XMM)
@@ -21,9 +21,39 @@ func (t *table) addVectorMoves() {
 	t.plain(func(l *lifter) { l.moveSigns(8) }, x86asm.PMOVMSKB)
 	t.plain(func(l *lifter) { l.moveSigns(32) }, x86asm.MOVMSKPS)
 	t.plain(func(l *lifter) { l.moveSigns(64) }, x86asm.MOVMSKPD)
-	t.plain(func(l *lifter) { l.extractLane(16) }, x86asm.PEXTRW)
-	t.plain(func(l *lifter) { l.insertLane(16) }, x86asm.PINSRW)
+	t.addLanes(byLane{x86asm.PEXTRB, x86asm.PEXTRW, x86asm.PEXTRD, x86asm.PEXTRQ}, extractLane)
+	t.plain(extractLane(32), x86asm.EXTRACTPS)
+	t.addLanes(byLane{x86asm.PINSRB, x86asm.PINSRW, x86asm.PINSRD, x86asm.PINSRQ}, insertLane)
 	t.plain((*lifter).maskmovdqu, x86asm.MASKMOVDQU)
+	t.plain(func(l *lifter) { l.clearVectors(2) }, x86asm.VZEROUPPER)
+	t.plain(func(l *lifter) { l.clearVectors(0) }, x86asm.VZEROALL)
+
+	t.addLanes(byLane{0, x86asm.PMOVZXBW, x86asm.PMOVZXBD, x86asm.PMOVZXBQ}, widen(8, (*lifter).ZExt))
+	t.addLanes(byLane{0, x86asm.PMOVSXBW, x86asm.PMOVSXBD, x86asm.PMOVSXBQ}, widen(8, (*lifter).SExt))
+	t.addLanes(byLane{0, 0, x86asm.PMOVZXWD, x86asm.PMOVZXWQ}, widen(16, (*lifter).ZExt))
+	t.addLanes(byLane{0, 0, x86asm.PMOVSXWD, x86asm.PMOVSXWQ}, widen(16, (*lifter).SExt))
+	t.plain(widen(32, (*lifter).ZExt)(64), x86asm.PMOVZXDQ)
+	t.plain(widen(32, (*lifter).SExt)(64), x86asm.PMOVSXDQ)
+}
+
+// clearVectors clears every register from the given quarter upwards.
+func (l *lifter) clearVectors(first int) {
+	for number := range 16 {
+		for quarter := first; quarter < 4; quarter++ {
+			l.Put(ir.Vector(number, quarter), l.Const(64, 0))
+		}
+	}
+}
+
+func widen(from uint8, extend extension) func(to uint8) func(*lifter) {
+	return func(to uint8) func(*lifter) {
+		return func(l *lifter) {
+			x := l.readVector(1)
+			l.writeVector(l.mapLanes(l.zeros(l.quarters(0)), to, func(_ ir.Value, i int) ir.Value {
+				return extend(l, l.lane(x, from, i), to)
+			}))
+		}
+	}
 }
 
 func (l *lifter) moveScalar(width uint8) {
@@ -56,13 +86,15 @@ func (l *lifter) moveSigns(lane uint8) {
 // chosenLane returns the lane of an xmm register that the immediate operand names.
 func (l *lifter) chosenLane(width uint8) int { return int(l.immediate() % uint64(128/width)) }
 
-func (l *lifter) extractLane(width uint8) {
-	l.write(0, l.ZExt(l.lane(l.readVector(1), width, l.chosenLane(width)), l.width(0)))
+func extractLane(width uint8) func(*lifter) {
+	return func(l *lifter) { l.write(0, l.ZExt(l.lane(l.readVector(1), width, l.chosenLane(width)), l.width(0))) }
 }
 
-func (l *lifter) insertLane(width uint8) {
-	x, y := l.sources()
-	l.writeVector(l.setLane(x, l.chosenLane(width), l.lane(y, width, 0)))
+func insertLane(width uint8) func(*lifter) {
+	return func(l *lifter) {
+		x, y := l.sources()
+		l.writeVector(l.setLane(x, l.chosenLane(width), l.lane(y, width, 0)))
+	}
 }
 
 // blend takes the bits of ifSet where mask has ones, and else those of ifClear.

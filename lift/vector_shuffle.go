@@ -15,6 +15,7 @@ func (t *table) addShuffles() {
 	t.plain(pack(16, -0x80, 0x7f), x86asm.PACKSSWB)
 	t.plain(pack(16, 0, 0xff), x86asm.PACKUSWB)
 	t.plain(pack(32, -0x8000, 0x7fff), x86asm.PACKSSDW)
+	t.plain(pack(32, 0, 0xffff), x86asm.PACKUSDW)
 
 	t.plain(rearrange(func(l *lifter, x vector) vector { return l.pickFour(32, x, x) }), x86asm.PSHUFD)
 	t.plain(rearrange(func(l *lifter, x vector) vector { return vector{l.pickFour(16, x, x)[0], x[1]} }), x86asm.PSHUFLW)

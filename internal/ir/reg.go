@@ -45,6 +45,8 @@ const (
 	X87Status  // with the top-of-stack field
 	X87Tags    // bit i is set when st(i) holds a value
 
+	Entropy Reg = 62 // the state of the generator behind rdrand and rdseed
+
 	firstUpperLane Reg = 64
 	firstX87       Reg = 96
 
@@ -74,7 +76,7 @@ var regNames = [...]string{
 	"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
 	"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
 	"fs_base", "gs_base", "flags.op", "flags.a", "flags.b", "flags.c", "df", "mxcsr",
-	X87Control: "x87.control", X87Status: "x87.status", X87Tags: "x87.tags",
+	X87Control: "x87.control", X87Status: "x87.status", X87Tags: "x87.tags", Entropy: "entropy",
 }
 
 func (r Reg) String() string {

@@ -20,9 +20,18 @@ func (s *State) SetLevel(level Level) { s.level = level }
 
 const extendedLeaves = 0x8000_0000
 
-// cpuid describes a baseline x86-64 processor, so that libraries pick their
+// The leaves that have subleaves.
+const (
+	featureLeaf = 7
+	xsaveLeaf   = 0xd
+)
+
+// An identity is what CPUID leaves in its four registers.
+type identity struct{ eax, ebx, ecx, edx uint32 }
+
+// baselineIdentity describes a plain x86-64 processor, so that libraries pick their
 // SSE2 routines. It has a known vendor, or glibc would not look at its features.
-func cpuid(leaf uint32) (eax, ebx, ecx, edx uint32) {
+func baselineIdentity(leaf uint32) identity {
 	const (
 		fpu, tsc, cx8, cmov, clflush = 1 << 0, 1 << 4, 1 << 8, 1 << 15, 1 << 19
 		mmx, fxsr, sse, sse2         = 1 << 23, 1 << 24, 1 << 25, 1 << 26
@@ -30,19 +39,78 @@ func cpuid(leaf uint32) (eax, ebx, ecx, edx uint32) {
 	)
 	switch leaf {
 	case 0:
-		return 1, 0x68747541, 0x444d4163, 0x69746e65 // "AuthenticAMD"
+		return identity{1, 0x68747541, 0x444d4163, 0x69746e65} // "AuthenticAMD"
 	case 1:
-		return 0xf61, 8 << 8, 0, fpu | tsc | cx8 | cmov | clflush | mmx | fxsr | sse | sse2
+		return identity{0xf61, 8 << 8, 0, fpu | tsc | cx8 | cmov | clflush | mmx | fxsr | sse | sse2}
 	case extendedLeaves:
-		return extendedLeaves + 6, 0, 0, 0
+		return identity{eax: extendedLeaves + 6}
 	case extendedLeaves + 1:
-		return 0xf61, 0, 0, syscall | noExecute | longMode
+		return identity{eax: 0xf61, edx: syscall | noExecute | longMode}
 	case extendedLeaves + 5: // 32 KiB first-level caches
-		return 0, 0, 0x20080140, 0x20080140
+		return identity{ecx: 0x20080140, edx: 0x20080140}
 	case extendedLeaves + 6: // 512 KiB second and 32 MiB third level
-		return 0, 0, 0x02006140, 0x01008140
+		return identity{ecx: 0x02006140, edx: 0x01008140}
 	}
-	return 0, 0, 0, 0
+	return identity{}
+}
+
+// level3Identity adds the features of x86-64-v3, and no others.
+func level3Identity(leaf, subleaf uint32) identity {
+	const (
+		sse3, ssse3, fma, cx16, sse41, sse42     = 1 << 0, 1 << 9, 1 << 12, 1 << 13, 1 << 19, 1 << 20
+		movbe, popcnt, xsave, osxsave, avx, f16c = 1 << 22, 1 << 23, 1 << 26, 1 << 27, 1 << 28, 1 << 29
+		bmi1, avx2, bmi2                         = 1 << 3, 1 << 5, 1 << 8
+		lahf, lzcnt                              = 1 << 0, 1 << 5
+	)
+	id := baselineIdentity(leaf)
+	switch {
+	case leaf == 0:
+		id.eax = xsaveLeaf
+	case leaf == 1:
+		id.ecx = sse3 | ssse3 | fma | cx16 | sse41 | sse42 | movbe | popcnt | xsave | osxsave | avx | f16c
+	case leaf == featureLeaf && subleaf == 0:
+		id.ebx = bmi1 | avx2 | bmi2
+	case leaf == xsaveLeaf:
+		return xsaveLayout(subleaf)
+	case leaf == extendedLeaves+1:
+		id.ecx = lahf | lzcnt
+	}
+	return id
+}
+
+// xsaveLayout describes an area in which the upper halves of the ymm registers follow the header.
+func xsaveLayout(subleaf uint32) identity {
+	const xsaveopt, xsavec = 1 << 0, 1 << 1
+	const upperOffset, upperSize = 576, 256
+	switch subleaf {
+	case 0:
+		return identity{eax: Level3.savedComponents(), ebx: upperOffset + upperSize, ecx: upperOffset + upperSize}
+	case 1:
+		return identity{eax: xsaveopt | xsavec, ebx: upperOffset + upperSize}
+	case 2:
+		return identity{eax: upperSize, ebx: upperOffset}
+	}
+	return identity{}
+}
+
+// savedComponents returns XCR0.
+func (level Level) savedComponents() uint32 {
+	const x87, sse, avx = 1, 2, 4
+	if level == Level3 {
+		return x87 | sse | avx
+	}
+	return x87 | sse
+}
+
+func (m *Machine) cpuid() identity {
+	leaf, subleaf := uint32(m.Pin(m.Reg(ir.RAX), "symbolic CPUID leaf")), uint32(0)
+	if m.state.level == Baseline {
+		return baselineIdentity(leaf)
+	}
+	if leaf == featureLeaf || leaf == xsaveLeaf {
+		subleaf = uint32(m.Pin(m.Reg(ir.RCX), "symbolic CPUID leaf"))
+	}
+	return level3Identity(leaf, subleaf)
 }
 
 // askProcessor performs an exit that reads the processor's identity or clock.
@@ -50,14 +118,13 @@ func (m *Machine) askProcessor(kind ir.ExitKind) {
 	set := func(r ir.Reg, value uint32) { m.SetReg(r, memory.Concrete(uint64(value))) }
 	switch kind {
 	case ir.ExitCPUID:
-		eax, ebx, ecx, edx := cpuid(uint32(m.Pin(m.Reg(ir.RAX), "symbolic CPUID leaf")))
-		set(ir.RAX, eax)
-		set(ir.RBX, ebx)
-		set(ir.RCX, ecx)
-		set(ir.RDX, edx)
+		id := m.cpuid()
+		set(ir.RAX, id.eax)
+		set(ir.RBX, id.ebx)
+		set(ir.RCX, id.ecx)
+		set(ir.RDX, id.edx)
 	case ir.ExitXGetBV:
-		const x87AndSSE = 3
-		set(ir.RAX, x87AndSSE)
+		set(ir.RAX, m.state.level.savedComponents())
 		set(ir.RDX, 0)
 	case ir.ExitTimestamp:
 		set(ir.RAX, uint32(m.state.instructions))

@@ -148,6 +148,9 @@ func (w *window) decode(in *Inst) error {
 	if (in.Op == x86asm.MOVLPD || in.Op == x86asm.MOVHPD) && in.MemBytes == 0 { // they have no register form
 		return ErrInvalid
 	}
+	if in.Op == x86asm.RDRAND { // decodeMissing took the real one; this is its neighbour in the opcode map
+		return ErrUnknown
+	}
 	correct(in)
 	return w.checkLock(in)
 }

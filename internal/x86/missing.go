@@ -123,6 +123,8 @@ func (w *window) missingOp() (x86asm.Op, shape) {
 			return RDPID, quadword
 		} else if !inMemory && digit == 7 {
 			return RDSEED, rmOnly
+		} else if !inMemory && digit == 6 && !f3 { // x86asm drops a 64-bit operand
+			return x86asm.RDRAND, rmOnly
 		}
 	case 0xff:
 		return x86asm.UD0, regAndRM

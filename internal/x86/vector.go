@@ -25,6 +25,7 @@ func (w *window) decodeVector(in *Inst) error {
 	if in.Op == x86asm.VZEROUPPER || in.Op == x86asm.VZEROALL {
 		in.Len = modrm
 	}
+	mergeVariants(in)
 	in.Len += w.opcode
 	in.Mode, in.AddrSize = 64, 64
 	if w.addr32 {
@@ -36,6 +37,21 @@ func (w *window) decodeVector(in *Inst) error {
 		}
 	}
 	return nil
+}
+
+// mergeVariants gives one Op to the encodings that x86asm names apart, as it does for the legacy ones.
+func mergeVariants(in *Inst) {
+	in.DataSize = 32
+	switch in.Op {
+	case x86asm.VPEXTRW_C5:
+		in.Op = x86asm.VPEXTRW
+	case x86asm.VPCMPESTRI64:
+		in.Op, in.DataSize = x86asm.VPCMPESTRI, 64
+	case x86asm.VPCMPESTRM64:
+		in.Op, in.DataSize = x86asm.VPCMPESTRM, 64
+	case x86asm.VPCMPISTRI64:
+		in.Op = x86asm.VPCMPISTRI
+	}
 }
 
 // decodeFMA4 decodes an instruction of that family as vblendvps, which has the same operands.

@@ -7,15 +7,18 @@
 // For each case the output is a signal or 0, its address, and the changes.
 // A list of changes is pairs of an index and a word, ended by an index of -1.
 
+#include <cpuid.h>
+
 typedef unsigned long word;
 
-enum { MEMORY = 82, WORDS = MEMORY + 128, MAX_STATES = 1024, BUFFER = 8192 };
+enum { MEMORY = 82, WORDS = MEMORY + 128 + 32, MAX_STATES = 1024, BUFFER = 8192 };
 enum { READ = 0, WRITE = 1, SIGACTION = 13, EXIT = 60, SIGALTSTACK = 131, ARCH_PRCTL = 158 };
 enum { SET_GS = 0x1001, SET_FS = 0x1002, CONTEXT_RIP = 21 };
 
-// General registers, RFLAGS, padding, the image of fxsave, and memory for the snippets.
+// General registers, RFLAGS, padding, the image of fxsave, memory for the snippets,
+// and the upper halves of the ymm registers.
 word state[WORDS] __attribute__((aligned(64)));
-word saved_stack, entry;
+word saved_stack, entry, has_avx;
 
 void run(void), done(void), restore(void);
 
@@ -30,12 +33,21 @@ __asm__(
 	".endm\n"
 	".macro load reg; mov \\reg, [state + slot]; .endm\n"
 	".macro save reg; mov [state + slot], \\reg; .endm\n"
+	".macro load_upper n; vinsertf128 ymm\\n, ymm\\n, [state + 1680 + 16 * \\n], 1; .endm\n"
+	".macro save_upper n; vextractf128 [state + 1680 + 16 * \\n], ymm\\n, 1; .endm\n"
+	".macro each_upper op\n"
+	"	cmp qword ptr [has_avx], 0\n"
+	"	je 1f\n"
+	"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; \\op \\n; .endr\n"
+	"1:\n"
+	".endm\n"
 	".text\n"
 	".globl run, done, restore\n"
 	"run:\n"
 	"	.irp reg, rbx, rbp, r12, r13, r14, r15; push \\reg; .endr\n"
 	"	mov [saved_stack], rsp\n"
 	"	fxrstor [state + 144]\n"
+	"	each_upper load_upper\n"
 	"	push [state + 128]\n"
 	"	popfq\n"
 	"	each_register load\n"
@@ -46,6 +58,7 @@ __asm__(
 	"	pushfq\n"
 	"	pop [state + 128]\n"
 	"	cld\n"
+	"	each_upper save_upper\n"
 	"	fxsave [state + 144]\n"
 	"	.irp reg, r15, r14, r13, r12, rbp, rbx; pop \\reg; .endr\n"
 	"	ret\n"
@@ -98,6 +111,9 @@ static void on_signal(int number, void *info, word *context) {
 static void set_up(void) {
 	word stack[] = {(word)signal_stack, 0, sizeof signal_stack};
 	word action[] = {(word)on_signal, 0x0c000004 /* on that stack, with a restorer and a context */, (word)restore, 0};
+	unsigned eax, ebx, ecx, edx;
+	__cpuid(1, eax, ebx, ecx, edx);
+	has_avx = (ecx & bit_AVX) && (ecx & bit_OSXSAVE);
 	sys(SIGALTSTACK, (word)stack, 0, 0, 0);
 	for (int number = 4; number <= 11; number++)
 		sys(SIGACTION, number, (word)action, 0, 8);

@@ -1,0 +1,61 @@
+package guest
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"debug/elf"
+	"encoding/binary"
+	"runtime/debug"
+	"slices"
+
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/machine"
+)
+
+// levelNeeded returns the processor that a program and its libraries insist on.
+// glibc's loader and Go's runtime refuse to start on a lesser one.
+func levelNeeded(files []*elffile.File) machine.Level {
+	const baseline = 1
+	for _, file := range files {
+		if isaNeeded(file)&^baseline != 0 || isGoAboveBaseline(file) {
+			return machine.Level3
+		}
+	}
+	return machine.Baseline
+}
+
+// isaNeeded returns a bit for each level of the ABI that the file's property note asks for.
+func isaNeeded(file *elffile.File) uint32 {
+	const (
+		noteHeaderSize     = 16 // with the name, "GNU"
+		propertyHeaderSize = 8
+		x86ISANeeded       = 0xc0008002
+	)
+	parsed := file.ELF()
+	if parsed == nil {
+		return 0
+	}
+	i := slices.IndexFunc(parsed.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_GNU_PROPERTY })
+	if i < 0 {
+		return 0
+	}
+	note, _ := file.Bytes(parsed.Progs[i].Vaddr, parsed.Progs[i].Filesz)
+	word := func(at uint64) uint32 { return binary.LittleEndian.Uint32(note[at:]) }
+	for at := uint64(noteHeaderSize); at+propertyHeaderSize+4 <= uint64(len(note)); {
+		if word(at) == x86ISANeeded {
+			return word(at + propertyHeaderSize)
+		}
+		at += propertyHeaderSize + (uint64(word(at+4))+7)&^7
+	}
+	return 0
+}
+
+func isGoAboveBaseline(file *elffile.File) bool {
+	if file.ELF() == nil {
+		return false
+	}
+	info, err := buildinfo.Read(bytes.NewReader(file.Data))
+	return err == nil && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "GOAMD64" && s.Value != "v1"
+	})
+}
