@@ -27,21 +27,17 @@ func (l *lifter) xorChosen(x ir.Value, term func(bit uint8) ir.Value) ir.Value {
 	return terms[0]
 }
 
-// crc32 uses that the remainder is linear: each bit shifted out adds a constant to it.
+// crc32 divides a bit at a time. A solver can undo such steps one by one, but not their sum.
 func (l *lifter) crc32() {
-	old, data := l.Low(l.read(0), 32), l.read(1)
-	width := l.Width(data)
-	added := l.xorChosen(l.Xor(data, l.Resize(old, width)), func(bit uint8) ir.Value {
-		remainder := uint64(1)
-		for range width - bit {
-			remainder = remainder>>1 ^ remainder&1*crc32.Castagnoli
+	remainder, data := l.Low(l.read(0), 32), l.read(1)
+	for i := range l.Width(data) {
+		if i%32 == 0 {
+			remainder = l.Xor(remainder, l.ZExt(l.Extract(data, i, min(l.Width(data), 32)), 32))
 		}
-		return l.Const(32, remainder)
-	})
-	if width < 32 {
-		added = l.Xor(added, l.LShr(old, l.Const(32, uint64(width))))
+		subtrahend := l.Select(l.Bit(remainder, 0), l.Const(32, crc32.Castagnoli), l.Const(32, 0))
+		remainder = l.Xor(l.LShr(remainder, l.Const(32, 1)), subtrahend)
 	}
-	l.write(0, l.ZExt(added, l.width(0)))
+	l.write(0, l.ZExt(remainder, l.width(0)))
 }
 
 func (l *lifter) pclmulqdq(x, y vector, _ int) vector {

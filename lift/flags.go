@@ -252,6 +252,10 @@ func (l *lifter) carryOf(s *flagState) ir.Value {
 	case flagsMul:
 		return l.Not(l.IsZero(l.Binary(bv.MulHighU, s.a, s.b)))
 	case flagsImul:
+		if width := l.Width(s.a); width < 64 { // as a program would test it, so that the solver sees one product
+			product := l.Mul(l.SExt(s.a, 2*width), l.SExt(s.b, 2*width))
+			return l.Not(l.Eq(product, l.SExt(l.Low(product, width), 2*width)))
+		}
 		return l.Not(l.Eq(l.Binary(bv.MulHighS, s.a, s.b), l.signFill(l.resultOf(s))))
 	}
 	return l.Const(1, 0)
