@@ -112,6 +112,9 @@ func (m *Machine) restrict(cond *expr.Expr, limit int, reason string) {
 	m.follow(other)
 }
 
+// Pending returns the condition that s has yet to be shown to meet, or nil.
+func (s *State) Pending() *expr.Expr { return s.pending }
+
 // Confirm settles a pending state: it finds a witness for it, or shows that
 // there is none. Run does this itself when it has to.
 func (m *Machine) Confirm(s *State) solver.Verdict {

@@ -1,0 +1,44 @@
+package solver
+
+import (
+	"math/rand/v2"
+
+	"github.com/binexec/binexec/internal/expr"
+)
+
+// Vary returns another witness of p, in which the text that p ties to nothing else is drawn
+// afresh. A path then takes other sides of later branches at no cost, hard ones included.
+//
+// Half of the time it draws from a few characters, so that tokens are short and repeat.
+func Vary(p *Path, w expr.Witness, random *rand.Rand) expr.Witness {
+	const mostBytes = 128
+	alphabet := printableBytes()
+	if random.IntN(2) == 0 {
+		alphabet = ByteSet{}
+		for _, class := range [...]string{"abcxyzABC", "abcxyzABC", "0123456789", " \t\n", " \n", "!%'*+,-./:=[\\]"} {
+			if random.IntN(4) > 0 {
+				alphabet.add(class[random.IntN(len(class))])
+			}
+		}
+	}
+	bytes := w.Bytes()
+	for id, drawn := uint32(0), 0; int(id) < len(bytes) && drawn < mostBytes; id++ {
+		// What is not text is a choice, such as a length, or was solved for.
+		if value := bytes[id]; !isPrintable(value) && value != '\n' && value != '\t' {
+			continue
+		}
+		state := p.state(id)
+		if state.group != nil || state.parent != 0 {
+			continue
+		}
+		choices := alphabet.minus(state.excluded)
+		if choices.isEmpty() {
+			choices = printableBytes().minus(state.excluded)
+		}
+		if count := choices.Len(); count > 1 {
+			bytes[id] = choices.nth(random.IntN(count))
+			drawn++
+		}
+	}
+	return expr.NewWitness(bytes)
+}
