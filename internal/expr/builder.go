@@ -84,7 +84,7 @@ func (b *Builder) node(op bv.Op, width uint8, detail uint16, args ...*Expr) *Exp
 	}
 	e := Expr{hash: hash, op: op, detail: detail, values: approx.Full(width)}
 	e.adopt(args...)
-	operation := approx.Operation{Op: op, Width: width, Low: uint8(detail)}
+	operation := approx.Operation{Op: op, Width: width, Low: uint8(detail), Func: fp.Func(detail)}
 	var constants [4]uint64
 	for i, arg := range args {
 		operation.Args[i], constants[i] = arg.values, arg.values.Start
@@ -192,6 +192,11 @@ func (b *Builder) Unary(op bv.Op, x *Expr) *Expr {
 
 // Call applies a floating-point function. Operands beyond its arity are ignored.
 func (b *Builder) Call(f fp.Func, args ...*Expr) *Expr {
+	if m := f.Meaning(); m.Op == fp.OpCompare && m.From != fp.Extended && args[0].Same(args[1]) {
+		magnitude := b.Extract(args[0], 0, m.From.Width-1)
+		isNaN := b.Ult(b.Const(m.From.Infinity(), magnitude.Width()), magnitude)
+		return b.Select(isNaN, b.Const(fp.Unordered, f.Width()), b.Const(fp.Equal, f.Width()))
+	}
 	return b.node(bv.Call, f.Width(), uint16(f), args[:f.Arity()]...)
 }
 

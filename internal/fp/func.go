@@ -192,3 +192,29 @@ const (
 	OpMantissa
 	OpTranscendental
 )
+
+// Gap returns roughly how many floats lie between the operands of a comparison.
+// It is exact if they are few, and beyond any count if they are unordered.
+func (f Func) Gap(args [4]uint64) float64 {
+	const unordered = 0x1p81
+	if f.Eval(args) == Unordered {
+		return unordered
+	}
+	from := f.Meaning().From
+	x, y := uint128{low: args[0] &^ from.Sign()}, uint128{low: args[1] &^ from.Sign()}
+	opposed := (args[0]^args[1])&from.Sign() != 0
+	if from == Extended {
+		x, y = extended{args[0], args[2] >> 16}.rank(), extended{args[1], args[2]}.rank()
+		opposed = (args[2]>>16^args[2])&extendedSign != 0
+	}
+	var gap uint128
+	switch {
+	case opposed:
+		gap = x.plus(y)
+	case x.less(y):
+		gap = y.minus(x)
+	default:
+		gap = x.minus(y)
+	}
+	return float64(gap.high)*0x1p64 + float64(gap.low)
+}

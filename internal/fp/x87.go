@@ -126,3 +126,8 @@ func remainder(x, y number, nearest bool) (rest number, condition uint64) {
 	}
 	return normalised(x.negative, x.exponent-steps+63, left), condition
 }
+
+// rank counts the floats of smaller magnitude.
+func (x extended) rank() uint128 {
+	return uint128{low: x.exponent & extendedSpecial}.shiftLeft(63).plus(uint128{low: x.significand &^ topBit})
+}

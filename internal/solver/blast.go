@@ -7,11 +7,6 @@ import (
 
 // blast is the last layer: it hands the slice to a SAT solver.
 func (c *slice) blast() Verdict {
-	// Floating-point calls have no circuits. A lowering of each to integer
-	// expressions, applied to c.conds, belongs here.
-	if c.hasCall() {
-		return Unknown
-	}
 	if !c.prepare() {
 		return Unsat
 	}
@@ -85,6 +80,8 @@ func (c *slice) blastStep(gates *circuit.Circuit, st *step, variables, words []c
 		return x[e.Low():][:e.Width()]
 	case op == bv.Concat:
 		return circuit.Concat(x, y)
+	case op == bv.Call:
+		return gates.Call(e.Func(), x, y, z, words[st.args[3]])
 	case op == bv.Lookup:
 		return gates.Lookup(x, e.Table(), e.Width())
 	}

@@ -149,7 +149,7 @@ func (s *Solver) estimateOperands(p *Path, e *expr.Expr) approx.Operation {
 }
 
 func operationOf(e *expr.Expr) approx.Operation {
-	return approx.Operation{Op: e.Op(), Width: e.Width(), Low: e.Low()}
+	return approx.Operation{Op: e.Op(), Width: e.Width(), Low: e.Low(), Func: e.Func()}
 }
 
 // forward extends Operation.Forward to the operators that need e itself.

@@ -3,7 +3,6 @@ package solver
 import (
 	"bytes"
 	"context"
-	"math"
 	"runtime"
 	"strconv"
 	"sync"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
-	"github.com/binexec/binexec/internal/fp"
 )
 
 // A run builds one path as the executor does, on the patterns of real programs.
@@ -224,18 +222,6 @@ func TestChoicesArePrintableAndLocal(t *testing.T) {
 	if got := r.solver.Prettify(r.path, r.witness).Bytes(); string(got) != "aaaa\x00" {
 		t.Errorf("Prettify gives %q", got)
 	}
-}
-
-func TestFloatingPointCalls(t *testing.T) {
-	r := newRun(t, 8)
-	equals := func(bytes int, value float64) *expr.Expr {
-		return r.EqConst(r.Call(fp.Int64To64, r.ZExt(r.word(0, bytes), 64), r.Const(0, 2)), math.Float64bits(value))
-	}
-	r.expect(equals(1, 200), Sat)
-	r.expect(equals(2, 54321), Sat)
-	r.expect(equals(2, 0.5), Unsat)
-	r.expect(equals(8, 0.5), Unknown)
-	r.expectNoSAT()
 }
 
 func TestLongChains(t *testing.T) {

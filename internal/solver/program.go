@@ -83,11 +83,20 @@ func (g *program) run(first, end int32) {
 	}
 }
 
-func (g *program) hasCall() bool {
+func (st *step) isCall() bool { return st.table == nil && st.e.Op() == bv.Call }
+
+// calls yields the floating-point calls that are not hidden in a leaf.
+func (g *program) calls(yield func(*step) bool) {
 	for i := range g.steps {
-		if st := &g.steps[i]; st.table == nil && st.e.Op() == bv.Call {
-			return true
+		if st := &g.steps[i]; st.isCall() && !yield(st) {
+			return
 		}
+	}
+}
+
+func (g *program) hasCall() bool {
+	for range g.calls {
+		return true
 	}
 	return false
 }

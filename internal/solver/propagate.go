@@ -140,6 +140,9 @@ func (c *slice) backwardPass() bool {
 			if !operation.Args[j].IsExact() && !c.demand(arg, backward(st.e, &operation, j, c.sets[i])) {
 				return false
 			}
+			if st.isCall() && c.sets[arg] != operation.Args[j] {
+				c.spend(inversionWork)
+			}
 		}
 	}
 	return true

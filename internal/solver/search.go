@@ -150,7 +150,15 @@ func (c *slice) searchLocally() Verdict {
 
 // blameAny is like blame, but gives every variable under root the same chance.
 func (c *slice) blameAny(root int32) (variable int32, ok bool) {
-	var candidates []int32
+	candidates := slices.DeleteFunc(c.leavesUnder(root), func(v int32) bool { return c.domains[v].Len() == 1 })
+	if len(candidates) == 0 {
+		return 0, false
+	}
+	return candidates[c.solver.random.IntN(len(candidates))], true
+}
+
+// leavesUnder returns the variable of each leaf that a step depends on.
+func (c *slice) leavesUnder(root int32) (variables []int32) {
 	c.open = zeroed(c.open, int(root)+1)
 	c.open[root] = true
 	for i, reached := range slices.Backward(c.open) {
@@ -158,17 +166,14 @@ func (c *slice) blameAny(root int32) (variable int32, ok bool) {
 			continue
 		}
 		st := &c.steps[i]
-		if st.table != nil && c.domains[st.variable].Len() > 1 {
-			candidates = append(candidates, st.variable)
+		if st.table != nil {
+			variables = append(variables, st.variable)
 		}
 		for _, arg := range st.operands() {
 			c.open[arg] = true
 		}
 	}
-	if len(candidates) == 0 {
-		return 0, false
-	}
-	return candidates[c.solver.random.IntN(len(candidates))], true
+	return variables
 }
 
 // sweep moves a variable to its best other value, and reports whether that solves the slice.

@@ -156,11 +156,11 @@ func (c *slice) tryExtremes() Verdict {
 	return Unknown
 }
 
-// Limits on assignments times steps. Bit-blasting cannot take over from a slice
-// with a floating-point call, so there enumeration goes much further.
+// Limits on assignments times steps. A floating-point call costs thousands of
+// gates, so in a slice with one, enumeration goes further.
 const (
 	maxEnumeration     = 1 << 20
-	maxCallEnumeration = 1 << 28
+	maxCallEnumeration = 1 << 23
 )
 
 // enumerate tries every assignment, if there are few.

@@ -34,16 +34,17 @@ type Stats struct {
 
 // The cost of each kind of work.
 const (
-	workUnit     = 3 * time.Nanosecond
-	stepWork     = 3   // one operator on concrete values
-	cheapWork    = 20  // a few look-ups
-	compileWork  = 30  // one operator laid out in a program
-	transferWork = 40  // one operator on sets
-	assumeWork   = 60  // a new path
-	recordWork   = 250 // a new entry in a path's trie
-	tableWork    = 300 // a new table
-	queryWork    = 400 // the fixed cost of a query on several bytes
-	gateWork     = 400 // one gate, built and searched
+	workUnit      = 3 * time.Nanosecond
+	stepWork      = 3    // one operator on concrete values
+	cheapWork     = 20   // a few look-ups
+	compileWork   = 30   // one operator laid out in a program
+	transferWork  = 40   // one operator on sets
+	assumeWork    = 60   // a new path
+	recordWork    = 250  // a new entry in a path's trie
+	tableWork     = 300  // a new table
+	queryWork     = 400  // the fixed cost of a query on several bytes
+	inversionWork = 3000 // a floating-point operand narrowed by bisection
+	gateWork      = 400  // one gate, built and searched
 )
 
 // A Solver belongs to one goroutine at a time. Paths may move between solvers.
@@ -89,6 +90,7 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).tryEarlier,
 			(*slice).tryExtremes,
 			(*slice).searchNearby,
+			(*slice).searchNumbers,
 			(*slice).searchLocally,
 			(*slice).enumerate,
 			(*slice).searchAtRandom,

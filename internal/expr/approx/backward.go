@@ -29,6 +29,8 @@ func (o *Operation) Backward(i int, result Set) Set {
 		return extract(result, 0, x.Width)
 	case bv.Select:
 		return o.beforeSelect(i, result)
+	case bv.Call:
+		return o.beforeCall(i, result)
 	case bv.TrailingZeros:
 		lo, hi := result.Bounds()
 		return withBits(1<<lo-1, bv.Bool(lo == hi)<<lo, x.Width)

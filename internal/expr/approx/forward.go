@@ -4,13 +4,15 @@ import (
 	"math/bits"
 
 	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/fp"
 )
 
 // An Operation is an operator with the sets that its operands lie in.
 type Operation struct {
 	Op    bv.Op
-	Width uint8 // of the result
-	Low   uint8 // where an Extract starts
+	Width uint8   // of the result
+	Low   uint8   // where an Extract starts
+	Func  fp.Func // of a Call
 	Args  [4]Set
 }
 
@@ -76,6 +78,8 @@ func (o *Operation) forward() Set {
 		return extract(x, o.Low, o.Width)
 	case bv.Concat:
 		return concat(x, y)
+	case bv.Call:
+		return o.forwardCall()
 	}
 	return Full(o.Width)
 }
