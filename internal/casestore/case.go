@@ -38,20 +38,24 @@ type Case struct {
 const caseFile = "case.json"
 
 type caseJSON struct {
-	Format      int         `json:"format"`
-	Outcome     outcomeJSON `json:"outcome"`
-	Reached     []string    `json:"reached"`
-	Native      string      `json:"native"`
-	Differences []string    `json:"differences,omitempty"`
-	Stubbed     bool        `json:"stubbed,omitempty"`
+	Format       int             `json:"format"`
+	Outcome      outcomeJSON     `json:"outcome"`
+	Reached      []string        `json:"reached"`
+	Native       string          `json:"native"`
+	Differences  []string        `json:"differences,omitempty"`
+	Stubbed      bool            `json:"stubbed,omitempty"`
+	DependsOn    []string        `json:"depends_on,omitempty"`
+	Waits        float64         `json:"waits_seconds,omitempty"`
+	MemoryErrors []badAccessJSON `json:"memory_errors,omitempty"`
 
-	Program text                `json:"program"`
-	Mounts  []text              `json:"mounts,omitempty"`
-	Sysroot text                `json:"sysroot,omitempty"`
-	Streams [3]world.StreamKind `json:"streams"`
-	Watched []watchJSON         `json:"watched,omitempty"`
-	Files   []fileJSON          `json:"files"`
-	Effects []fileJSON          `json:"effects"`
+	Program  text                `json:"program"`
+	Mounts   []text              `json:"mounts,omitempty"`
+	Sysroot  text                `json:"sysroot,omitempty"`
+	Streams  [3]world.StreamKind `json:"streams"`
+	Failures []failureJSON       `json:"failures,omitempty"`
+	Watched  []watchJSON         `json:"watched,omitempty"`
+	Files    []fileJSON          `json:"files"`
+	Effects  []fileJSON          `json:"effects"`
 }
 
 type outcomeJSON struct {
@@ -184,6 +188,7 @@ func (c *Case) encode() caseJSON {
 	if outcome.Kind == world.Exited || outcome.Kind == world.MemoryError && outcome.Signal == "" {
 		j.Outcome.Status = &outcome.Status
 	}
+	c.encodeCircumstances(&j)
 	for _, dir := range c.Mounts {
 		j.Mounts = append(j.Mounts, text(dir))
 	}
@@ -228,5 +233,5 @@ func (j *caseJSON) decode() (*Case, error) {
 			c.Result.Reached = append(c.Result.Reached, at)
 		}
 	}
-	return c, nil
+	return c, j.decodeCircumstances(c)
 }

@@ -103,6 +103,10 @@ func (s *supervisor) execute(ctx context.Context, req request, workDir *os.File,
 	if slices.ContainsFunc(slices.Concat(req.Input.Argv, req.Input.Env), func(s string) bool { return strings.Contains(s, "\x00") }) {
 		return result, errors.New("an argument or environment variable cannot hold a NUL byte")
 	}
+	failures, err := newInjector(req.Input.Failures)
+	if err != nil {
+		return result, err
+	}
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return result, err
@@ -124,7 +128,7 @@ func (s *supervisor) execute(ctx context.Context, req request, workDir *os.File,
 	process, _ := os.FindProcess(pid) // never fails on Linux
 	defer func() { _ = process.Release() }()
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
-	t := newTracer(s.proc, pid, req.Watches)
+	t := newTracer(s.proc, pid, req.Watches, failures)
 	last := receive(channel)
 	if last.Kind == reportReady {
 		if err = inOrder(func() error { return s.admit(pid) }, t.attach); err == nil {

@@ -48,6 +48,7 @@ type watch struct {
 	Path     string // of the module, as /proc/PID/maps gives it
 	Offset   uint64 // of the instruction in that file
 	Original byte   // the instruction's first byte
+	IsEntry  bool   // it is watched only to know when failures start
 }
 
 type response struct {

@@ -160,8 +160,28 @@ func (st *isolatedStage) build(grafts []graft) (err error) {
 		func() error { st.streams, err = os.Open(hiddenStreams); return err },
 		func() error { st.terminals, err = os.Open(hiddenTerminals); return err },
 		func() error { st.inTemp, err = os.ReadDir(world.TempDir); return err },
+		func() error { return backdate(grafts) },
 		func() error { return unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnly}) },
 	)
+}
+
+// backdate gives the root's own directories and links the time that the model does.
+func backdate(grafts []graft) error {
+	var root, st unix.Stat_t
+	if err := unix.Stat("/", &root); err != nil {
+		return err
+	}
+	for _, g := range grafts {
+		for name := g.path; name != "/"; name = path.Dir(name) {
+			if unix.Lstat(name, &st) != nil || st.Dev != root.Dev {
+				continue
+			}
+			if err := setFileTime(unix.AT_FDCWD, name); err != nil {
+				return err
+			}
+		}
+	}
+	return setFileTime(unix.AT_FDCWD, "/")
 }
 
 func (g graft) attach() error {

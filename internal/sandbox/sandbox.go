@@ -36,6 +36,22 @@ type Options struct {
 	Writable  []string         // host directories that the guest may change
 }
 
+// TimeoutFor returns how long to let a run go on that is expected to end like the model's. It
+// sits through a long wait only if that is the way to a crash or to a watched instruction.
+func TimeoutFor(expected world.Result) time.Duration {
+	const glance = 100 * time.Millisecond
+	isFinding := len(expected.Reached) > 0 || expected.Outcome.Kind == world.Signalled
+	switch {
+	case expected.Waited <= world.ShortWait && expected.Outcome.Kind != world.TimedOut:
+		return DefaultTimeout
+	case isFinding && expected.Waited < DefaultTimeout:
+		return DefaultTimeout + expected.Waited
+	case isFinding || expected.Waited <= world.ShortWait:
+		return time.Second // many times what the model got through
+	}
+	return glance
+}
+
 // A Sandbox runs one program, any number of times. It is safe for concurrent use.
 type Sandbox struct {
 	view    *world.View
@@ -109,6 +125,13 @@ func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.
 			req.Watches = append(req.Watches, w)
 		}
 	}
+	if len(in.Failures) > 0 {
+		entry, err := s.locateEntry()
+		if err != nil {
+			return world.Result{}, err
+		}
+		req.Watches = append(req.Watches, entry)
+	}
 	return s.send(ctx, req, opts.Writable)
 }
 
@@ -178,27 +201,44 @@ func (s *Sandbox) begin(writable []string) (c *client, err error) {
 	return c, nil
 }
 
-// locate turns an address into a place in a file, which the kernel's list of mappings can be searched for.
-func (s *Sandbox) locate(l world.Location) (watch, error) {
-	host, ok := s.view.HostPath(l.Module)
+// module returns a program or library of the view, and its path on the host.
+func (s *Sandbox) module(guest string) (file *elffile.File, host string, err error) {
+	host, ok := s.view.HostPath(guest)
 	if !ok {
-		return watch{}, fmt.Errorf("cannot watch %+q: the guest sees no such file", l.Module)
+		return nil, "", fmt.Errorf("cannot watch %+q: the guest sees no such file", guest)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.modules[host] == nil {
-		file, err := elffile.Open(host)
-		if err != nil {
-			return watch{}, err
+		if s.modules[host], err = elffile.Open(host); err != nil {
+			return nil, "", err
 		}
-		s.modules[host] = file
 	}
-	code, base, ok := s.modules[host].Code(l.Address)
+	return s.modules[host], host, nil
+}
+
+func (s *Sandbox) locateEntry() (watch, error) {
+	file, _, err := s.module(s.view.Program)
+	if err != nil {
+		return watch{}, err
+	}
+	w, err := s.locate(world.Location{Module: s.view.Program, Address: file.Entry})
+	w.IsEntry = true
+	return w, err
+}
+
+// locate turns an address into a place in a file, which the kernel's list of mappings can be searched for.
+func (s *Sandbox) locate(l world.Location) (watch, error) {
+	file, host, err := s.module(l.Module)
+	if err != nil {
+		return watch{}, err
+	}
+	code, base, ok := file.Code(l.Address)
 	if !ok {
 		return watch{}, fmt.Errorf("cannot watch %#x: %+q has no code there", l.Address, l.Module)
 	}
 	w := watch{Location: l, Path: host, Original: code[l.Address-base]}
-	w.Offset, _ = s.modules[host].FileOffset(l.Address)
+	w.Offset, _ = file.FileOffset(l.Address)
 	if s.setup.Isolated {
 		w.Path, _ = s.view.Resolve(l.Module)
 	}

@@ -28,12 +28,13 @@ type tracer struct {
 	remaining   int
 	sites       map[uint64][]int // the watches at each address that has had a breakpoint
 	askedTrace  bool             // the guest has called PTRACE_TRACEME
+	failures    *injector
 	err         error
 }
 
-func newTracer(proc *os.Root, init int, watches []watch) *tracer {
+func newTracer(proc *os.Root, init int, watches []watch, failures *injector) *tracer {
 	return &tracer{
-		proc: proc, init: init, watches: watches,
+		proc: proc, init: init, watches: watches, failures: failures,
 		reached: make([]bool, len(watches)), remaining: len(watches), sites: make(map[uint64][]int),
 	}
 }
@@ -99,24 +100,30 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) (request int, signal u
 		t.plant(tid) // after vfork, the child may have removed breakpoints from the memory it borrowed
 	case event != 0:
 	case stop == syscallStop:
-		t.afterSystemCall(tid)
+		t.atSystemCall(tid)
 	case stop != unix.SIGTRAP || !t.hit(tid, first):
 		signal = stop
 	}
-	if first && t.remaining > 0 {
+	if first && t.remaining > 0 || tid == t.guest && t.failures.isPending() {
 		return unix.PTRACE_SYSCALL, signal
 	}
 	return unix.PTRACE_CONT, signal
 }
 
-func (t *tracer) afterSystemCall(tid int) {
+func (t *tracer) atSystemCall(tid int) {
 	var regs unix.PtraceRegs
 	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
 		t.fail(err)
 		return
 	}
 	if entering := int64(regs.Rax) == -int64(unix.ENOSYS); entering {
+		if tid == t.guest && t.failures.inject(&regs) {
+			t.fail(unix.PtraceSetRegs(tid, &regs))
+		}
 		return
+	}
+	if tid == t.guest {
+		t.failures.returned(&regs)
 	}
 	switch regs.Orig_rax {
 	case unix.SYS_MMAP, unix.SYS_MPROTECT:
@@ -178,6 +185,7 @@ func (t *tracer) hit(tid int, first bool) bool {
 		if first && !t.reached[i] {
 			t.reached[i] = true
 			t.remaining--
+			t.failures.started = t.failures.started || t.watches[i].IsEntry
 		}
 	}
 	original := t.watches[watches[0]].Original
@@ -192,7 +200,7 @@ func (t *tracer) hit(tid int, first bool) bool {
 func (t *tracer) reachedLocations() []world.Location {
 	var locations []world.Location
 	for i, w := range t.watches {
-		if t.reached[i] {
+		if t.reached[i] && !w.IsEntry {
 			locations = append(locations, w.Location)
 		}
 	}

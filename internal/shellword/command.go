@@ -9,10 +9,33 @@ import (
 )
 
 // Command returns a line of bash that runs a program on an input. Files, if
-// there are any, are made in a new temporary directory.
+// there are any, are made in a new temporary directory. A comment at the end names what
+// the line does not reproduce.
 func Command(program string, in world.Input) string {
+	command := invocation(program, in)
+	if in.Streams[1] == world.RegularFile {
+		command = `(out=$(mktemp); ` + command + ` >"$out"; status=$?; cat "$out"; rm "$out"; exit $status)`
+	}
+	if len(in.Files) > 0 {
+		command = `(cd "$(mktemp -d)" && ` + strings.Join(append(creating(in.Files), command), " && ") + ")"
+	}
+	var lacking []string
+	if in.Streams[1] == world.Terminal {
+		lacking = append(lacking, "standard output must be a terminal")
+	}
+	for _, f := range in.Failures {
+		lacking = append(lacking, Printable([]byte(f.String())))
+	}
+	if len(lacking) > 0 {
+		command += " # " + strings.Join(lacking, "; ") + "; binexec replay sees to that"
+	}
+	return command
+}
+
+func invocation(program string, in world.Input) string {
 	var words []string
-	if len(in.Stdin) > 0 {
+	isPiped := len(in.Stdin) > 0 || in.Streams[0] == world.Pipe
+	if isPiped {
 		words = append(words, printing(in.Stdin), "|")
 	}
 	// The search ran in the C locale, with none of the caller's variables.
@@ -27,14 +50,10 @@ func Command(program string, in world.Input) string {
 	for _, arg := range in.Argv[min(1, len(in.Argv)):] {
 		words = append(words, Quote(arg))
 	}
-	if len(in.Stdin) == 0 {
+	if !isPiped {
 		words = append(words, "</dev/null")
 	}
-	command := strings.Join(words, " ")
-	if len(in.Files) == 0 {
-		return command
-	}
-	return `(cd "$(mktemp -d)" && ` + strings.Join(append(creating(in.Files), command), " && ") + ")"
+	return strings.Join(words, " ")
 }
 
 func printing(data []byte) string {

@@ -27,16 +27,22 @@ func (o Outcome) String() string {
 //
 // A run that was stopped, by a time-out or at a memory error, is only the start of a
 // run. Its output is compared as far as it goes, and its files not at all. A memory
-// error agrees with any end, since the processor does not notice most of them.
+// error agrees with any end, since the processor does not notice most of them, and a
+// time-out with any run that waited long.
+//
+// If want consulted a source that does not repeat, the bytes of the outputs and of files may
+// differ. How the runs ended may not, nor the files' number, types and modes.
 func Differences(want, got Result) []string {
 	var found []string
-	if want.Outcome.Kind != MemoryError && want.Outcome.String() != got.Outcome.String() {
+	outwaited := want.Outwaits(got)
+	if want.Outcome.Kind != MemoryError && !outwaited && want.Outcome.String() != got.Outcome.String() {
 		found = append(found, fmt.Sprintf("ended with %v, not %v", got.Outcome, want.Outcome))
 	}
 	wantStopped := want.Outcome.Kind == TimedOut || want.Outcome.Kind == MemoryError
-	bothTimedOut := wantStopped && got.Outcome.Kind == TimedOut
+	gotStopped := outwaited || wantStopped && got.Outcome.Kind == TimedOut
+	repeats := want.Consulted == 0
 	compare := func(name string, want, got []byte) {
-		if wantStopped && bytes.HasPrefix(got, want) || bothTimedOut && bytes.HasPrefix(want, got) {
+		if !repeats || wantStopped && bytes.HasPrefix(got, want) || gotStopped && bytes.HasPrefix(want, got) {
 			return
 		}
 		found = append(found, dataDifference(name, want, got)...)
@@ -44,9 +50,9 @@ func Differences(want, got Result) []string {
 	compare("standard output", want.Stdout, got.Stdout)
 	compare("standard error", want.Stderr, got.Stderr)
 	found = append(found, locationsOnlyIn(want.Reached, got.Reached, "did not reach")...)
-	if !wantStopped {
+	if !wantStopped && !outwaited {
 		found = append(found, locationsOnlyIn(got.Reached, want.Reached, "also reached")...)
-		found = append(found, fileDifferences(want.Files, got.Files)...)
+		found = append(found, fileDifferences(want, got.Files)...)
 	}
 	return found
 }
@@ -84,32 +90,45 @@ func locationsOnlyIn(these, others []Location, verb string) []string {
 	return found
 }
 
-func fileDifferences(want, got []File) []string {
+func fileDifferences(want Result, got []File) []string {
 	unmatched := make(map[string]File, len(got))
 	for _, f := range got {
 		unmatched[f.Path] = f
 	}
-	var found []string
-	for _, w := range want {
+	var found, extras []string
+	var missing []File
+	for _, w := range want.Files {
 		g, present := unmatched[w.Path]
 		delete(unmatched, w.Path)
 		name := fmt.Sprintf("%s %+q", w.TypeName(), w.Path)
 		switch {
 		case !present:
-			found = append(found, name+" is missing")
+			missing = append(missing, w)
 		case g.Type() != w.Type():
 			found = append(found, fmt.Sprintf("%+q is a %s, not a %s", w.Path, g.TypeName(), w.TypeName()))
 		default:
 			if g.Mode != w.Mode && w.Type() != syscall.S_IFLNK {
 				found = append(found, fmt.Sprintf("%s has mode %04o, not %04o", name, g.Permissions(), w.Permissions()))
 			}
-			found = append(found, dataDifference(name, w.Data, g.Data)...)
+			if want.Consulted == 0 {
+				found = append(found, dataDifference(name, w.Data, g.Data)...)
+			}
 		}
 	}
 	for _, g := range got {
-		if _, extra := unmatched[g.Path]; extra {
-			found = append(found, fmt.Sprintf("%s %+q should not exist", g.TypeName(), g.Path))
+		if _, extra := unmatched[g.Path]; !extra {
+			continue
+		}
+		// Temporary files have random names, of a fixed length.
+		twin := slices.IndexFunc(missing, func(w File) bool { return w.Mode == g.Mode && len(w.Path) == len(g.Path) })
+		if twin >= 0 && want.Consulted&(Randomness|Clock) != 0 {
+			missing = slices.Delete(missing, twin, twin+1)
+		} else {
+			extras = append(extras, fmt.Sprintf("%s %+q should not exist", g.TypeName(), g.Path))
 		}
 	}
-	return found
+	for _, w := range missing {
+		found = append(found, fmt.Sprintf("%s %+q is missing", w.TypeName(), w.Path))
+	}
+	return append(found, extras...)
 }

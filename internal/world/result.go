@@ -1,5 +1,12 @@
 package world
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
 // An OutcomeKind says how a run ended.
 type OutcomeKind string
 
@@ -29,11 +36,23 @@ type Location struct {
 type Result struct {
 	Outcome        Outcome
 	Stdout, Stderr []byte
-	Files          []File      // the working directory afterwards, sorted by path
-	Reached        []Location  // those of the watched instructions that were executed
-	Consulted      Sources     // only the model knows it
-	Errors         []BadAccess // likewise
+	Files          []File        // the working directory afterwards, sorted by path
+	Reached        []Location    // those of the watched instructions that were executed
+	Consulted      Sources       // only the model knows it
+	Errors         []BadAccess   // likewise
+	Waited         time.Duration // asleep or blocked, by the model's clock
 }
+
+// Forever is the wait of a run that nothing will wake.
+const Forever = 100 * 365 * 24 * time.Hour
+
+// Outwaits reports whether a native run was stopped while this one, of the same input, may have been waiting still.
+func (r Result) Outwaits(native Result) bool {
+	return native.Outcome.Kind == TimedOut && r.Waited > ShortWait
+}
+
+// ShortWait is the longest wait that every native run sits through.
+const ShortWait = 250 * time.Millisecond
 
 // Sources is a set of things that differ from one run of an input to the next.
 type Sources uint8
@@ -44,6 +63,32 @@ const (
 	Randomness
 	Host // its processors, memory, file systems and inode numbers
 )
+
+// sourceNames are in the order of the sources' bits.
+func sourceNames() []string { return []string{"clock", "randomness", "host"} }
+
+// Names returns a word for each source in the set.
+func (s Sources) Names() []string {
+	var names []string
+	for bit, name := range sourceNames() {
+		if s&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// ParseSources is the inverse of Names.
+func ParseSources(names []string) (s Sources, err error) {
+	for _, name := range names {
+		bit := slices.Index(sourceNames(), name)
+		if bit < 0 {
+			return 0, fmt.Errorf("%+q is not one of %s", name, strings.Join(sourceNames(), ", "))
+		}
+		s |= 1 << bit
+	}
+	return s, nil
+}
 
 // A BadAccess is a memory error. Its stacks are innermost frame first.
 type BadAccess struct {
