@@ -132,7 +132,7 @@ func toInteger(to32, to64 fp.Func, mode roundingSource) func(*lifter) {
 func convertLanes(width uint8, f fp.Func, mode roundingSource) func(*lifter) {
 	return func(l *lifter) {
 		lanes := l.lanes(l.readVector(1), width)
-		lanes = lanes[:min(len(lanes), l.quarters(0)*64/int(f.Width()))]
+		lanes = lanes[:min(len(lanes), l.resultQuarters()*64/int(f.Width()))]
 		for i, lane := range lanes {
 			lanes[i] = l.callFloat(f, mode, l.SExt(lane, f.OperandWidth(0)))
 		}

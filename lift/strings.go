@@ -29,9 +29,9 @@ func (l *lifter) isIdle() ir.Value {
 	return l.IsZero(l.get(l.counter()))
 }
 
-// idleAddress is what an idle instruction accesses instead of its operands,
-// which need not be mapped: a block cannot skip a Load or a Store. The word
-// below the stack pointer is mapped, and is written back as it was.
+// idleAddress is what an idle instruction or a masked-off lane accesses instead of
+// its operand, which need not be mapped: a block cannot skip a Load or a Store.
+// The word below the stack pointer is mapped, and is written back as it was.
 func (l *lifter) idleAddress() ir.Value { return l.Offset(l.Get(ir.RSP), -8) }
 
 func (l *lifter) elementAddress(operand int, idle ir.Value) ir.Value {

@@ -23,9 +23,9 @@ func vectorRegister(arg x86asm.Arg) (number, quarters int, ok bool) {
 	return int(reg - x86asm.X0), 2, isVector(reg)
 }
 
-// quarters returns the size of an operand that is a vector register. Any other counts as an xmm register.
-func (l *lifter) quarters(operand int) int {
-	_, quarters, _ := vectorRegister(l.inst.Args[operand])
+// resultQuarters returns the size of the first operand. Memory counts as an xmm register.
+func (l *lifter) resultQuarters() int {
+	_, quarters, _ := vectorRegister(l.inst.Args[0])
 	return quarters
 }
 

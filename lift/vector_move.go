@@ -49,7 +49,7 @@ func widen(from uint8, extend extension) func(to uint8) func(*lifter) {
 	return func(to uint8) func(*lifter) {
 		return func(l *lifter) {
 			x := l.readVector(1)
-			l.writeVector(l.mapLanes(l.zeros(l.quarters(0)), to, func(_ ir.Value, i int) ir.Value {
+			l.writeVector(l.mapLanes(l.zeros(l.resultQuarters()), to, func(_ ir.Value, i int) ir.Value {
 				return extend(l, l.lane(x, from, i), to)
 			}))
 		}

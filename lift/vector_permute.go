@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/ir"
 )
 
@@ -82,7 +81,7 @@ func (l *lifter) pshufb(x, control vector, _ int) vector {
 func duplicate(width uint8, member int) func(*lifter) {
 	return func(l *lifter) {
 		x := l.readVector(1)
-		l.writeVector(l.mapLanes(l.zeros(l.quarters(0)), width, func(_ ir.Value, i int) ir.Value {
+		l.writeVector(l.mapLanes(l.zeros(l.resultQuarters()), width, func(_ ir.Value, i int) ir.Value {
 			return l.lane(x, width, i&^1+member)
 		}))
 	}
@@ -158,7 +157,7 @@ func (l *lifter) repeat(lane ir.Value) ir.Value {
 
 func broadcastLane(width uint8) func(*lifter) {
 	return func(l *lifter) {
-		l.writeVector(slices.Repeat(vector{l.repeat(l.lane(l.readVector(1), width, 0))}, l.quarters(0)))
+		l.writeVector(slices.Repeat(vector{l.repeat(l.lane(l.readVector(1), width, 0))}, l.resultQuarters()))
 	}
 }
 
@@ -178,9 +177,8 @@ func blendBySigns(width uint8) func(*lifter) {
 	return func(l *lifter) {
 		x, y := l.sources()
 		mask := l.readVector(l.firstSource() + 2)
-		for i := range x {
-			x[i] = l.blend(l.Packed(bv.Slt, width, mask[i], l.Const(64, 0)), y[i], x[i])
-		}
-		l.writeVector(x)
+		l.writeVector(l.mapLanes(x, width, func(lane ir.Value, i int) ir.Value {
+			return l.Select(l.topBit(l.lane(mask, width, i)), l.lane(y, width, i), lane)
+		}))
 	}
 }
