@@ -28,9 +28,12 @@ type call struct {
 	mem  *memory.MMU
 	name string
 	args [6]memory.Value
+
+	next   uint64 // where the thread goes on
+	yields bool
 }
 
-// A handler returns the result of a call, or a syscall.Errno, or an unsupported.
+// A handler returns the result of a call, or a syscall.Errno, an unsupported or a wait.
 type handler func(c *call) (uint64, error)
 
 // An unsupported ends the path at a gap. It names what the model lacks.
@@ -40,7 +43,7 @@ func (u unsupported) Error() string { return string(u) }
 
 // Syscall implements machine.OS.
 func (k *Kernel) Syscall(m *machine.Machine) {
-	c := &call{Kernel: k, m: m, mem: m.Memory()}
+	c := &call{Kernel: k, m: m, mem: m.Memory(), next: m.Reg(ir.RCX).Bits}
 	number := uint32(m.Enumerate(c.narrow(m.Reg(ir.RAX), 32), maxValues, "symbolic system call number"))
 	if int(number) >= len(dispatch) || dispatch[number] == nil {
 		m.Abandon("unknown system call " + callName(number))
@@ -52,21 +55,44 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 			c.args[i] = m.Reg(r)
 		}
 	}
-	k.fs.Now = k.epoch + k.elapsed
+	k.fs.Now, k.fs.Decider = k.epoch+k.elapsed, m
+	k.glimpse = nil
+	k.syncShared(c.mem, atEachCall)
 	run := dispatch[number].run
-	if errno, injected := c.injectedFailure(); injected {
-		run = fails(errno)
+	if k.thread.wait == nil {
+		if errno, injected := c.injectedFailure(); injected {
+			run = fails(errno)
+		}
 	}
 	result, err := run(c)
 	k.inputs.failures.countUse()
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		result = -uint64(errno)
-	} else if err != nil {
-		m.Abandon(fmt.Sprintf("unsupported use of %s: %v", c.name, err))
-		return
+	c.finish(result, err)
+}
+
+// finish hands the thread what its handler returned, and leaves the kernel.
+func (c *call) finish(result uint64, err error) {
+	c.thread.wait = nil
+	switch outcome := err.(type) { //nolint:errorlint // handlers wrap none of these
+	case nil:
+		c.restoreMask()
+		c.m.SetReg(ir.RAX, memory.Concrete(result))
+	case *wait:
+		c.thread.wait, c.next = outcome, c.m.PC()
+	default:
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			c.m.SetReg(ir.RAX, memory.Concrete(-uint64(errno)))
+		} else if errors.Is(err, errRestart) {
+			c.next = c.m.PC()
+			c.m.Jump(c.next)
+		} else if !errors.Is(err, errResumed) {
+			c.m.Abandon(fmt.Sprintf("unsupported use of %s: %v", c.name, err))
+		}
 	}
-	m.SetReg(ir.RAX, memory.Concrete(result))
-	k.deliverSignals(m)
+	c.syncShared(c.mem, atEachCall)
+	if c.yields {
+		c.next, _ = c.rotate(c.m, c.next)
+	}
+	c.proceed(c.m, c.next)
 }
 
 // with makes a handler of an older call from that of its successor. Each operand

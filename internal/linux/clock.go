@@ -1,66 +1,76 @@
 package linux
 
 import (
-	"cmp"
+	"errors"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
 )
 
 const (
-	second = int64(time.Second)
+	microsecond = int64(time.Microsecond)
+	millisecond = int64(time.Millisecond)
+	second      = int64(time.Second)
 	// virtualEpoch is the time of day at which every run starts, well after its files were made.
 	virtualEpoch = 1_800_000_000 * second
 	bootedFor    = 1000 * second
-	// clockStep passes with each look at the clock, so that a loop that waits for it ends.
-	clockStep = int64(100 * time.Microsecond)
+	// A microsecond passes with each of the first quickLooks at the clock, and slowClockStep
+	// with each later one, so that a loop that waits for it ends.
+	quickLooks    = 1000
+	slowClockStep = 100 * microsecond
 	// forever is a wait that outlasts any run. Twice as much still fits beside the time of day.
 	forever = 100 * 365 * 24 * 3600 * second
 )
 
-// sleep lets time pass. An alarm that falls due ends the sleep, and the process with it.
-func (k *Kernel) sleep(m *machine.Machine, duration int64) {
-	p := &k.process
-	k.elapsed = min(k.elapsed+duration, forever)
-	if p.alarm != 0 && p.alarm <= k.elapsed {
-		p.alarm = 0
-		k.raise(int(unix.SIGALRM))
-		k.deliverSignals(m)
-	}
-	if k.elapsed == forever {
-		exhaust(m, "waits for ever")
-	}
+// isProcessorClock also holds for the negative numbers that name a process's or thread's clock.
+func isProcessorClock(clock int) bool {
+	return clock == unix.CLOCK_PROCESS_CPUTIME_ID || clock == unix.CLOCK_THREAD_CPUTIME_ID || clock < 0
 }
 
 // clockStart returns what a clock read when the run began.
 func (k *Kernel) clockStart(clock int) (int64, error) {
+	const descriptorClock = 3
 	switch clock {
 	case unix.CLOCK_REALTIME, unix.CLOCK_REALTIME_COARSE, unix.CLOCK_TAI:
 		return k.epoch, nil
 	case unix.CLOCK_MONOTONIC, unix.CLOCK_MONOTONIC_RAW, unix.CLOCK_MONOTONIC_COARSE, unix.CLOCK_BOOTTIME:
 		return bootedFor, nil
-	case unix.CLOCK_PROCESS_CPUTIME_ID, unix.CLOCK_THREAD_CPUTIME_ID:
-		return 0, nil
 	}
-	return 0, syscall.EINVAL
+	if owner := ^(clock >> 3); !isProcessorClock(clock) || clock < 0 && (clock&3 == descriptorClock || owner != 0 && k.findThread(owner) == nil) {
+		return 0, syscall.EINVAL
+	}
+	return 0, nil
 }
 
-// tick returns the time since the run began.
-func (c *call) tick() int64 {
-	c.sleep(c.m, clockStep)
-	return c.elapsed
+// runTime returns how far a clock has moved since the run began.
+func (k *Kernel) runTime(clock int) int64 {
+	if isProcessorClock(clock) {
+		return k.elapsed - k.idled
+	}
+	return k.elapsed
+}
+
+// look is runTime for the guest's eyes.
+func (c *call) look(clock int) int64 {
+	c.consult(world.Clock)
+	if c.looks++; c.looks <= quickLooks {
+		c.elapsed += microsecond
+	} else {
+		c.elapsed += slowClockStep
+	}
+	return c.runTime(clock)
 }
 
 func (c *call) clockGettime() (uint64, error) {
-	addr := c.word(1)
-	start, err := c.clockStart(c.int(0))
+	clock, addr := c.int(0), c.word(1)
+	start, err := c.clockStart(clock)
 	if err != nil {
 		return 0, err
 	}
-	return 0, store(c, addr, unix.NsecToTimespec(start+c.tick()))
+	return 0, store(c, addr, unix.NsecToTimespec(start+c.look(clock)))
 }
 
 func (c *call) clockGetres() (uint64, error) {
@@ -72,7 +82,7 @@ func (c *call) clockGetres() (uint64, error) {
 
 func (c *call) gettimeofday() (uint64, error) {
 	addr, zoneAddr := c.word(0), c.word(1)
-	if err := storeOptional(c, addr, unix.NsecToTimeval(c.epoch+c.tick())); err != nil {
+	if err := storeOptional(c, addr, unix.NsecToTimeval(c.epoch+c.look(unix.CLOCK_REALTIME))); err != nil {
 		return 0, err
 	}
 	return 0, storeOptional(c, zoneAddr, [2]int32{})
@@ -80,107 +90,77 @@ func (c *call) gettimeofday() (uint64, error) {
 
 func (c *call) time() (uint64, error) {
 	addr := c.word(0)
-	now := (c.epoch + c.tick()) / second
+	now := (c.epoch + c.look(unix.CLOCK_REALTIME)) / second
 	return uint64(now), storeOptional(c, addr, now)
 }
 
 func (c *call) times() (uint64, error) {
-	addr := c.word(0)
 	const tick = second / clockTicks
-	elapsed := c.tick()
-	return uint64((bootedFor + elapsed) / tick), storeOptional(c, addr, unix.Tms{Utime: elapsed / tick})
+	addr := c.word(0)
+	used := c.look(unix.CLOCK_PROCESS_CPUTIME_ID)
+	return uint64((bootedFor + c.elapsed) / tick), storeOptional(c, addr, unix.Tms{Utime: used / tick})
 }
 
 func (c *call) getrusage() (uint64, error) {
 	who, addr := c.int(0), c.word(1)
 	switch who {
 	case unix.RUSAGE_CHILDREN:
+		c.consult(world.Clock)
 		return 0, store(c, addr, unix.Rusage{})
 	case unix.RUSAGE_SELF, unix.RUSAGE_THREAD:
-		return 0, store(c, addr, unix.Rusage{Utime: unix.NsecToTimeval(c.tick())})
+		return 0, store(c, addr, unix.Rusage{Utime: unix.NsecToTimeval(c.look(unix.CLOCK_PROCESS_CPUTIME_ID))})
 	}
 	return 0, syscall.EINVAL
 }
 
-// duration reads a struct timespec. All valid values of a symbolic one share a path.
-func (c *call) duration(addr uint64) (int64, error) {
+// duration reads seconds and then a number of units. All valid values of symbolic ones share a path.
+func (c *call) duration(addr uint64, unit int64) (int64, error) {
 	fields, err := c.loadWords(addr, 2)
 	switch {
 	case err != nil:
 		return 0, err
-	case c.isNegative(fields[0]) || !c.below(fields[1], uint64(second)):
+	case c.isNegative(fields[0]) || !c.below(fields[1], uint64(second/unit)):
 		return 0, syscall.EINVAL
 	case !c.below(fields[0], uint64(forever/second)):
 		return forever, nil
 	}
-	return int64(c.m.Sample(fields[0]))*second + int64(c.m.Sample(fields[1])), nil
+	return int64(c.m.Sample(fields[0]))*second + int64(c.m.Sample(fields[1]))*unit, nil
 }
 
-// sleepOn waits for the time at addr, which is a reading of the clock if isAbsolute is set.
-func (c *call) sleepOn(clock int, isAbsolute bool, addr uint64) error {
+// deadlineAt reads a struct timespec, which is a reading of the clock if isAbsolute is set.
+func (c *call) deadlineAt(addr uint64, clock int, isAbsolute bool) (int64, error) {
 	start, err := c.clockStart(clock)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	duration, err := c.duration(addr)
-	if err != nil {
-		return err
-	}
+	duration, err := c.duration(addr, 1)
 	if isAbsolute && duration < forever {
-		duration = max(0, duration-start-c.elapsed)
+		duration = max(0, duration-start-c.runTime(clock))
 	}
-	c.sleep(c.m, duration)
-	return nil
+	return c.deadline(duration), err
 }
+
+// timeout reads a relative struct timespec through a pointer that may be null.
+func (c *call) timeout(addr uint64) (deadline int64, err error) {
+	if addr == 0 {
+		return never, nil
+	}
+	return c.deadlineAt(addr, unix.CLOCK_MONOTONIC, false)
+}
+
+func (k *Kernel) timeLeft(deadline int64) int64 { return min(max(0, deadline-k.elapsed), forever) }
 
 func (c *call) clockNanosleep() (uint64, error) {
-	return 0, c.sleepOn(c.int(0), c.int(1)&unix.TIMER_ABSTIME != 0, c.word(2))
-}
-
-func (c *call) pause() (uint64, error) {
-	c.sleep(c.m, forever)
-	return 0, syscall.EINTR
-}
-
-func (c *call) alarm() (uint64, error) {
-	seconds := min(int64(uint32(c.int(0))), forever/second)
-	p := &c.process
-	var left int64
-	if p.alarm != 0 {
-		left = max(1, (p.alarm-c.elapsed+second/2)/second)
+	isAbsolute, leftAddr := c.int(1)&unix.TIMER_ABSTIME != 0, c.word(3)
+	deadline, err := c.deadlineAt(c.word(2), c.int(0), isAbsolute)
+	if err != nil {
+		return 0, err
 	}
-	if p.alarm = 0; seconds != 0 {
-		p.alarm = c.elapsed + seconds*second
-	}
-	return uint64(left), nil
-}
-
-// futex serves a lone thread: there is nobody to wake, and nobody who would wake it.
-func (c *call) futex() (uint64, error) {
-	const wait, wake, waitBitset, wakeBitset, private, realTime = 0, 1, 9, 10, 128, 256
-	addr, operation := c.word(0), c.int(1)
-	command := operation &^ (private | realTime)
-	switch {
-	case addr%4 != 0:
-		return 0, syscall.EINVAL
-	case command == wake || command == wakeBitset:
+	switch err = c.await(wait{deadline: deadline, onSignal: interruptible}); {
+	case errors.Is(err, syscall.ETIMEDOUT):
 		return 0, nil
-	case command != wait && command != waitBitset:
-		return 0, unsupported("an operation other than wait and wake")
-	}
-	value, ok := c.mem.Load(addr, 4)
-	if !ok {
+	case errors.Is(err, syscall.EINTR) && !isAbsolute && storeOptional(c, leftAddr, unix.NsecToTimespec(c.timeLeft(deadline))) != nil:
 		return 0, syscall.EFAULT
 	}
-	if !c.equals(value, uint64(uint32(c.int(2)))) {
-		return 0, syscall.EAGAIN
-	}
-	clock, timeout := unix.CLOCK_MONOTONIC, c.word(3)
-	if operation&realTime != 0 {
-		clock = unix.CLOCK_REALTIME
-	}
-	if timeout == 0 {
-		return c.pause()
-	}
-	return 0, cmp.Or(c.sleepOn(clock, command == waitBitset, timeout), error(syscall.ETIMEDOUT))
+	return 0, err
 }

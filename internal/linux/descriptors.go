@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,6 +16,7 @@ const largeFile = 0x8000
 // An openFile is an open file description, which descriptors share. It is immutable.
 type openFile struct {
 	slot       int // in Kernel.open
+	serial     int // tells it from earlier ones in the slot
 	references int
 	node       *vfs.Node
 	driver     driver
@@ -127,9 +127,39 @@ func (k *Kernel) install(fd int, f openFile) {
 		f.slot = len(k.open)
 	}
 	d := descriptor{slot: int32(f.slot), isOpen: true, closeOnExec: f.flags&unix.O_CLOEXEC != 0}
-	f.references, f.flags = 1, f.flags&^unix.O_CLOEXEC
+	k.lastSerial++
+	f.serial, f.references, f.flags = k.lastSerial, 1, f.flags&^unix.O_CLOEXEC
 	k.open = replaced(k.open, f.slot, &f)
 	k.process.descriptors = replaced(k.process.descriptors, fd, d)
+}
+
+// openNew gives a description the lowest free descriptor.
+func (k *Kernel) openNew(f openFile) (uint64, error) {
+	fd, err := k.freeDescriptor(0)
+	if err == nil {
+		k.install(fd, f)
+	}
+	return uint64(fd), err
+}
+
+// openDescriptors lists those of the running process.
+func (k *Kernel) openDescriptors() (fds []int) {
+	for fd, d := range k.process.descriptors {
+		if d.isOpen {
+			fds = append(fds, fd)
+		}
+	}
+	return fds
+}
+
+// shareDescriptors counts the references of a copy of the running process.
+func (k *Kernel) shareDescriptors() {
+	k.open = slices.Clone(k.open)
+	for _, fd := range k.openDescriptors() {
+		copied := *k.fileOf(fd)
+		copied.references++
+		k.open[copied.slot] = &copied
+	}
 }
 
 // duplicate makes fd refer to f, in place of whatever it did.
@@ -259,62 +289,8 @@ func (c *call) controlFile(f *openFile, command int) (uint64, error) {
 			err = syscall.EBADF
 		}
 		return 0, err
-	case unix.F_GETPIPE_SZ:
-		if f.node.Type() != unix.S_IFIFO {
-			return 0, syscall.EBADF
-		}
-		return pipeSize, nil
+	case unix.F_GETPIPE_SZ, unix.F_SETPIPE_SZ:
+		return c.controlPipe(f, command)
 	}
 	return 0, unsupported("command " + strconv.Itoa(command))
-}
-
-// poll finds every open file ready: none of them can make its reader or writer wait.
-func (c *call) poll() (uint64, error) {
-	addr, timeout := c.word(0), c.int(2)
-	count := c.length(c.narrow(c.args[1], 32), c.maxDescriptors()+1)
-	if count > c.maxDescriptors() {
-		return 0, syscall.EINVAL
-	}
-	var ready uint64
-	for i := range count {
-		request, err := load[unix.PollFd](c, addr+8*i)
-		if err != nil {
-			return 0, err
-		}
-		if request.Revents = c.readiness(request); request.Revents != 0 {
-			ready++
-		}
-		if err := store(c, addr+8*i, request); err != nil {
-			return 0, err
-		}
-	}
-	switch {
-	case ready > 0:
-	case timeout < 0:
-		c.sleep(c.m, forever)
-	default:
-		c.sleep(c.m, int64(timeout)*int64(time.Millisecond))
-	}
-	return ready, nil
-}
-
-func (k *Kernel) readiness(request unix.PollFd) int16 {
-	switch f := k.fileOf(int(request.Fd)); {
-	case request.Fd < 0:
-		return 0
-	case f == nil || f.flags&unix.O_PATH != 0:
-		return unix.POLLNVAL
-	case f.node.Type() != unix.S_IFIFO:
-		return request.Events & (unix.POLLIN | unix.POLLOUT)
-	case f.canWrite():
-		return request.Events & unix.POLLOUT
-	default:
-		switch left, known := f.driver.remaining(k, f, f.offset); {
-		case !known:
-			return request.Events & unix.POLLIN
-		case left > 0:
-			return request.Events&unix.POLLIN | unix.POLLHUP
-		}
-		return unix.POLLHUP
-	}
 }

@@ -31,9 +31,19 @@ var le = binary.LittleEndian
 func pageFloor(addr uint64) uint64 { return addr &^ (memory.PageSize - 1) }
 func pageCeil(addr uint64) uint64  { return pageFloor(addr + memory.PageSize - 1) }
 
-// exec fills an empty address space.
-func (k *Kernel) exec(m *machine.Machine, argv []memory.Bytes) {
-	mem, program, interpreter := m.Memory(), k.host.program, k.host.interpreter
+// A launch is what an address space was started with. It is immutable.
+type launch struct {
+	program, interpreter *image // the second is nil for a static program
+	fileName             string
+	argv, env            []memory.Bytes // without terminators
+	// The stack has room for this many arguments, and bytes of them.
+	mostArguments, argumentRoom int
+}
+
+// exec fills an empty address space, and jumps to the address that it returns.
+func (k *Kernel) exec(m *machine.Machine, l *launch) (entry uint64) {
+	k.process.launch = l
+	mem, program, interpreter := m.Memory(), l.program, l.interpreter
 	stack := memory.Region{Start: stackBottom, End: stackTop, Perm: readWrite, Name: "[stack]"}
 	if program.ExecStack {
 		stack.Perm |= memory.Execute
@@ -47,7 +57,7 @@ func (k *Kernel) exec(m *machine.Machine, argv []memory.Bytes) {
 	if interpreter != nil {
 		interpreterBias = interpreter.load(mem, false)
 		entry = interpreterBias + interpreter.Entry
-		if k.EagerBinding {
+		if k.bindsEagerly() {
 			program.bindEagerly(mem, bias+program.DynamicAddr)
 		}
 	} else if program.PIE {
@@ -57,16 +67,20 @@ func (k *Kernel) exec(m *machine.Machine, argv []memory.Bytes) {
 		mem.Map(memory.Region{Start: at, End: at + vdsoSize, Name: "[vdso]"})
 	}
 	k.process.heap.start, k.process.heap.end = heap, heap
-	k.process.thread.name = threadName(path.Base(k.host.view.Program))
+	k.thread.name = threadName(path.Base(l.fileName))
 
-	sp, ok := k.buildStack(m, argv, bias, interpreterBias)
+	sp, ok := l.buildStack(mem, bias, interpreterBias)
 	if !ok {
 		m.Abandon("the arguments and environment do not fit on the stack")
-		return
+		return entry
 	}
 	m.SetReg(ir.RSP, memory.Concrete(sp))
 	m.Jump(entry)
+	return entry
 }
+
+// bindsEagerly is false for other programs, of which nobody has checked that all symbols resolve.
+func (k *Kernel) bindsEagerly() bool { return k.EagerBinding && k.process.program == k.host.program }
 
 // span returns the pages that the segments lie in.
 func (img *image) span() (start, end uint64) {

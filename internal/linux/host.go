@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"crypto/sha256"
 	"debug/elf"
 	"fmt"
 	"slices"
@@ -16,11 +17,12 @@ import (
 
 // A Host is what all runs of one program share. It is safe for concurrent use.
 type Host struct {
-	view   *world.View
-	base   *vfs.Base
-	groups []uint32
-	names  unix.Utsname
-	images sync.Map // from a *memory.File to a function that parses it
+	view    *world.View
+	base    *vfs.Base
+	groups  []uint32
+	names   unix.Utsname
+	images  sync.Map // from a *memory.File to a function that parses it
+	written sync.Map // from a hash to a *memory.File
 
 	program, interpreter *image // the second is nil for a static program
 }
@@ -54,15 +56,25 @@ func (h *Host) loadable(guestPath string) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
+	return img, img.checkLoadable(guestPath)
+}
+
+func (img *image) checkLoadable(guestPath string) error {
 	for _, s := range img.Segments {
 		if s.FileSize > 0 && (s.Addr-s.Offset)%memory.PageSize != 0 || s.Addr+s.MemSize > stackBottom {
-			return nil, fmt.Errorf("%s: is damaged: its segment at %#x cannot be mapped there", guestPath, s.Addr)
+			return fmt.Errorf("%s: is damaged: its segment at %#x cannot be mapped there", guestPath, s.Addr)
 		}
 	}
 	if start, end := img.span(); end-start > world.MaxAddresses && img.PIE {
-		return nil, fmt.Errorf("%s: needs more than the guest's %d GiB of address space", guestPath, world.MaxAddresses>>30)
+		return fmt.Errorf("%s: needs more than the guest's %d GiB of address space", guestPath, world.MaxAddresses>>30)
 	}
-	return img, nil
+	return nil
+}
+
+// guestFile returns one File for all equal programs that the guest writes, so that their code is lifted once.
+func (h *Host) guestFile(name string, data []byte) *memory.File {
+	file, _ := h.written.LoadOrStore(sha256.Sum256(data), &memory.File{Path: name, Data: data})
+	return file.(*memory.File)
 }
 
 func (h *Host) find(guestPath string) (*vfs.FS, *vfs.Node, error) {

@@ -40,29 +40,78 @@ type Kernel struct {
 	open    []*openFile // the open file descriptions; nil where there is none
 	output  [2]*chunk
 	elapsed int64  // on the virtual clock, in nanoseconds
+	idled   int64  // the part of it in which no thread ran
+	looks   int    // at the clock
 	draws   uint64 // of random bytes
-	process process
-	inputs  inputState
+	pipes   []*pipe
+
+	process   process // the running one
+	thread    thread
+	processes []*process // the others
+	threads   []*thread  // the others, longest off the processor first
+	glimpse   *glimpse
+
+	lastID     int // of a process or thread
+	lastSerial int // of an open file description or an address space
+
+	inputs inputState
 }
 
+type processState uint8
+
+const (
+	running processState = iota
+	stopped
+	zombie
+	reaped
+)
+
 type process struct {
+	id, parent, group, session int
+	state                      processState
+	addressSpace
+
 	descriptors []descriptor
 	workDir     *vfs.Node
 	umask       uint32
 	limits      *limits
-	heap        struct{ start, end uint64 }
-	actions     *signalActions
-	alarm       int64 // when SIGALRM is due, if not zero
-	thread      thread
+	niceness    int
+
+	actions    *signalActions
+	pending    signalQueue
+	timers     []timer
+	timerCount int
+
+	exitSignal, parentDeathSignal int
+	news                          *signalInfo // what the parent has yet to wait for
+	childChanges                  int
+	holdsParent                   bool // by vfork
+	hasExecuted, isTraced         bool
+}
+
+// An addressSpace is what processes share under CLONE_VM.
+type addressSpace struct {
+	spaceID int
+	*launch
+	parked memory.Space // unless the machine has it
+	heap   struct{ start, end uint64 }
+	shared []sharedMapping
 }
 
 type thread struct {
-	name             string
-	blocked, pending signalSet
-	signalStack      *signalStack
-	clearTID         uint64
-	robustList       uint64
-	rseq             uint64
+	id, process int
+	name        string
+	context     *machine.Context // unless the machine has it
+	wait        *wait
+	hasExited   bool
+
+	blocked     signalSet
+	savedMask   *signalSet // while a call has a mask of its own
+	pending     signalQueue
+	signalStack *signalStack
+	frames      []*signalFrame
+
+	clearTID, robustList, rseq uint64
 }
 
 // New returns a kernel that is ready to start the host's program on an input of the given shape.
@@ -84,14 +133,23 @@ func (k *Kernel) Clone() machine.OS {
 func (k *Kernel) Start(m *machine.Machine) {
 	argv := k.shape.Arguments(m.Exprs(), m.Branch)
 
-	k.process = process{umask: world.Umask, limits: initialLimits()}
+	k.process = process{
+		id: world.PID, parent: world.ParentPID, group: processGroup, session: processGroup,
+		umask: world.Umask, limits: initialLimits(),
+	}
+	k.thread, k.lastID = thread{id: world.PID, process: world.PID}, world.PID
 	k.fs.Now = world.FileTime().UnixNano()
-	if err := k.createFiles(m.Exprs()); err != nil {
+	if err := k.createFiles(m); err != nil {
 		m.Abandon("cannot set up the working directory: " + err.Error())
 		return
 	}
 	k.openStreams(m.Exprs())
-	k.exec(m, argv)
+	l := &launch{
+		program: k.host.program, interpreter: k.host.interpreter,
+		fileName: k.host.view.Program, argv: argv, env: k.shape.Environment(m.Exprs()),
+	}
+	l.mostArguments, l.argumentRoom = k.shape.ArgumentRoom()
+	k.exec(m, l)
 }
 
 // Stream returns all that has been written to standard output (1) or error (2).

@@ -122,8 +122,12 @@ func (c *call) mmap() (uint64, error) {
 		return 0, err
 	}
 	r := memory.Region{Start: start, End: start + size, Perm: perm}
-	if f != nil {
-		return start, c.mapFile(r, f, offset, flags&unix.MAP_SHARED != 0)
+	c.unshare(r.Start, r.End)
+	switch isShared := flags&unix.MAP_SHARED != 0; {
+	case f != nil && f.driver != zeroDevice:
+		return start, c.mapFile(r, f, offset, isShared)
+	case isShared:
+		return start, c.mapAnonymousShared(r)
 	}
 	c.mem.Map(r)
 	return start, nil
@@ -162,16 +166,22 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 		return syscall.EOVERFLOW
 	case !f.canRead() || writesBack && !f.canWrite():
 		return syscall.EACCES
-	case f.driver == zeroDevice:
-		c.mem.Map(r)
-		return nil
 	case f.driver != (stored{}):
 		return syscall.ENODEV
-	case writesBack:
-		return unsupported("a shared mapping that writes to a file")
 	}
 	if r.File, err = c.fs.HostFile(f.node); err != nil {
 		return err
+	}
+	if isShared && (r.File == nil || f.canWrite()) {
+		r.File = nil
+		c.mapShared(r, sharedMapping{node: f.node, offset: offset})
+		return nil
+	}
+	if end := r.Start + pageCeil(uint64(max(0, c.fs.Length(f.node)-int64(offset)))); end < r.End {
+		c.mem.Map(memory.Region{Start: end, End: r.End, Name: pastEnd})
+		if r.End = end; end == r.Start {
+			return nil
+		}
 	}
 	if r.File != nil {
 		r.Offset = offset
@@ -193,7 +203,7 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 
 // bindLibrary asks for eager binding if the loader has just mapped a dynamic section.
 func (c *call) bindLibrary(r memory.Region) {
-	if !c.EagerBinding || r.Perm&memory.Write == 0 || c.host.interpreter == nil {
+	if !c.bindsEagerly() || r.Perm&memory.Write == 0 || c.host.interpreter == nil {
 		return
 	}
 	if caller := c.mem.RegionAt(c.m.PC()); caller == nil || caller.File != c.host.interpreter.backing {
@@ -213,6 +223,7 @@ func (c *call) munmap() (uint64, error) {
 	if err != nil || start == end {
 		return 0, syscall.EINVAL
 	}
+	c.unshare(start, end)
 	c.mem.Unmap(start, end)
 	return 0, nil
 }
@@ -244,7 +255,7 @@ func (c *call) madvise() (uint64, error) {
 		return 0, syscall.EINVAL
 	case !c.isMapped(start, end):
 		return 0, syscall.ENOMEM
-	case advice == unix.MADV_DONTNEED:
+	case advice == unix.MADV_DONTNEED && !c.isShared(start, end):
 		c.mem.Discard(start, end)
 	}
 	return 0, nil
@@ -255,6 +266,7 @@ func (c *call) msync() (uint64, error) {
 	if err == nil && !c.isMapped(start, end) {
 		err = syscall.ENOMEM
 	}
+	c.syncShared(c.mem, always)
 	return 0, err
 }
 
@@ -281,6 +293,8 @@ func (c *call) mremap() (uint64, error) {
 	old := c.mem.RegionAt(start)
 	if old == nil {
 		return 0, syscall.EFAULT
+	} else if c.isShared(start, end) {
+		return 0, unsupported("a shared mapping")
 	}
 	size, ok := c.pages(c.args[2], pageFloor(c.addressRoom(start, end)))
 	switch {

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
 	"syscall"
@@ -8,13 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
 )
-
-// processGroup is also the session. Both are those of the sandbox's init.
-const processGroup = world.ParentPID
 
 const rseqSize = 32
 
@@ -37,27 +35,12 @@ func initialLimits() *limits {
 	return l
 }
 
-func (c *call) exit() (uint64, error) {
-	c.m.Finish(machine.End{Kind: machine.Exited, Status: c.narrow(c.args[0], 8)})
-	return 0, nil
-}
-
-// onSelf makes a handler whose first argument names a process, which can only be the caller.
-func onSelf(run handler) handler {
-	return func(c *call) (uint64, error) {
-		if pid := c.narrow(c.args[0], 32); !c.equals(pid, 0) && !c.equals(pid, world.PID) {
-			return 0, syscall.ESRCH
-		}
-		return run(c)
-	}
-}
-
-func (c *call) prlimit() (uint64, error) {
+func (c *call) prlimit(p *process) (uint64, error) {
 	resource, newAddr, oldAddr := c.int(1), c.word(2), c.word(3)
-	if resource < 0 || resource >= len(c.process.limits) {
+	if resource < 0 || resource >= len(p.limits) {
 		return 0, syscall.EINVAL
 	}
-	old := c.process.limits[resource]
+	old := p.limits[resource]
 	if newAddr != 0 {
 		limit, err := load[unix.Rlimit](c, newAddr)
 		switch {
@@ -68,8 +51,8 @@ func (c *call) prlimit() (uint64, error) {
 		case limit.Max > old.Max:
 			return 0, syscall.EPERM
 		}
-		changed := *c.process.limits
-		changed[resource], c.process.limits = limit, &changed
+		changed := *p.limits
+		changed[resource], c.editProcess(p.id).limits = limit, &changed
 	}
 	return 0, storeOptional(c, oldAddr, old)
 }
@@ -126,21 +109,24 @@ func systemNames() (names unix.Utsname, err error) {
 
 func (c *call) sysinfo() (uint64, error) {
 	const memorySize = 2 * world.MaxAddresses
+	c.consult(world.Host)
 	return 0, store(c, c.word(0), unix.Sysinfo_t{
 		Uptime: (bootedFor + c.elapsed) / second, Totalram: memorySize, Freeram: memorySize / 2, Procs: 2, Unit: 1,
 	})
 }
 
-func (c *call) getaffinity() (uint64, error) {
+func (c *call) getaffinity(*process) (uint64, error) {
 	const maskSize, firstProcessor = 8, uint64(1)
 	if size := uint32(c.int(1)); size == 0 || size%maskSize != 0 {
 		return 0, syscall.EINVAL
 	}
+	c.consult(world.Host)
 	return maskSize, store(c, c.word(2), firstProcessor)
 }
 
 func (c *call) getcpu() (uint64, error) {
 	processor, node := c.word(0), c.word(1)
+	c.consult(world.Host)
 	if err := storeOptional(c, processor, uint32(0)); err != nil {
 		return 0, err
 	}
@@ -162,7 +148,13 @@ func (c *call) getrandom() (uint64, error) {
 	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
 		return 0, syscall.EINVAL
 	}
-	return c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
+	const mallocKeySize = 8
+	consulted, isMallocKey := c.inputs.consulted, c.args[1] == memory.Concrete(mallocKeySize) && c.int(2) == unix.GRND_NONBLOCK
+	count, err := c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
+	if c.inputs.consulted = consulted; !isMallocKey {
+		c.consult(world.Randomness)
+	}
+	return count, err
 }
 
 func (c *call) archPrctl() (uint64, error) {
@@ -197,17 +189,25 @@ func (c *call) prctl() (uint64, error) {
 	case unix.PR_SET_NAME:
 		name, err := c.text(1)
 		if err == nil {
-			c.process.thread.name = threadName(name)
+			c.thread.name = threadName(name)
 		}
 		return 0, err
 	case unix.PR_GET_NAME:
 		var name [maxThreadName + 1]byte
-		copy(name[:], c.process.thread.name)
+		copy(name[:], c.thread.name)
 		return 0, store(c, c.word(1), name)
 	case unix.PR_GET_NO_NEW_PRIVS:
 		return 1, nil
-	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE, unix.PR_SET_PDEATHSIG, unix.PR_SET_VMA:
+	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE, unix.PR_SET_VMA, unix.PR_SET_TIMERSLACK, unix.PR_SET_PTRACER:
 		return 0, nil
+	case unix.PR_SET_PDEATHSIG:
+		signal, err := c.signal(1)
+		if err == nil {
+			c.process.parentDeathSignal = signal
+		}
+		return 0, err
+	case unix.PR_GET_PDEATHSIG:
+		return 0, store(c, c.word(1), int32(c.process.parentDeathSignal))
 	case unix.PR_CAPBSET_READ:
 		if c.word(1) > unix.CAP_LAST_CAP {
 			return 0, syscall.EINVAL
@@ -219,8 +219,8 @@ func (c *call) prctl() (uint64, error) {
 }
 
 func (c *call) setTIDAddress() (uint64, error) {
-	c.process.thread.clearTID = c.word(0)
-	return world.PID, nil
+	c.thread.clearTID = c.word(0)
+	return c.gettid()
 }
 
 func (c *call) setRobustList() (uint64, error) {
@@ -228,14 +228,14 @@ func (c *call) setRobustList() (uint64, error) {
 	if c.word(1) != headSize {
 		return 0, syscall.EINVAL
 	}
-	c.process.thread.robustList = c.word(0)
+	c.thread.robustList = c.word(0)
 	return 0, nil
 }
 
 func (c *call) rseq() (uint64, error) {
 	const unregister = 1
 	addr, size, flags := c.word(0), c.int(1), c.int(2)
-	switch t := &c.process.thread; {
+	switch t := &c.thread; {
 	case flags == unregister && addr == t.rseq && addr != 0:
 		t.rseq = 0
 		return 0, nil
@@ -247,4 +247,47 @@ func (c *call) rseq() (uint64, error) {
 		t.rseq = addr
 		return 0, store(c, addr, [2]uint32{}) // the thread is on processor 0 for good
 	}
+}
+
+// chroot looks up its path before it refuses.
+func (c *call) chroot() (uint64, error) {
+	n, err := c.find(0)
+	switch {
+	case err != nil:
+		return 0, err
+	case !n.IsDir():
+		return 0, syscall.ENOTDIR
+	}
+	return 0, cmp.Or(c.fs.Check(n, vfs.Execute), error(syscall.EPERM))
+}
+
+func (c *call) getSchedulingParameters(*process) (uint64, error) {
+	return 0, store(c, c.word(1), int32(0))
+}
+
+// priorityBound makes the handler that tells a bound of the real-time policies. The others have only zero.
+func priorityBound(realTime uint64) handler {
+	return func(c *call) (uint64, error) {
+		if policy := c.int(0); policy == unix.SCHED_FIFO || policy == unix.SCHED_RR {
+			return realTime, nil
+		}
+		return 0, nil
+	}
+}
+
+// capget finds no capabilities.
+func (c *call) capget() (uint64, error) {
+	headerAddr, addr := c.word(0), c.word(1)
+	version, err := load[uint32](c, headerAddr)
+	switch {
+	case err != nil:
+		return 0, err
+	case version == unix.LINUX_CAPABILITY_VERSION_1:
+		return 0, storeOptional(c, addr, unix.CapUserData{})
+	case version == unix.LINUX_CAPABILITY_VERSION_2 || version == unix.LINUX_CAPABILITY_VERSION_3:
+		return 0, storeOptional(c, addr, [2]unix.CapUserData{})
+	case addr != 0:
+		err = syscall.EINVAL
+	}
+	return 0, cmp.Or(store(c, headerAddr, uint32(unix.LINUX_CAPABILITY_VERSION_3)), err)
 }

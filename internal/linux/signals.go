@@ -1,14 +1,13 @@
 package linux
 
 import (
+	"errors"
 	"math"
-	"math/bits"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -19,25 +18,36 @@ const (
 	signalSetSize = 8
 
 	unstoppable signalSet = 1<<(unix.SIGKILL-1) | 1<<(unix.SIGSTOP-1)
-	// harmless signals do nothing by default. Those of job control are among them, as the
-	// guest's process group is orphaned.
-	harmless signalSet = 1<<(unix.SIGCHLD-1) | 1<<(unix.SIGCONT-1) | 1<<(unix.SIGURG-1) | 1<<(unix.SIGWINCH-1) |
-		1<<(unix.SIGTSTP-1) | 1<<(unix.SIGTTIN-1) | 1<<(unix.SIGTTOU-1)
+	// By default, harmless signals do nothing and stopping ones stop the process.
+	harmless    signalSet = 1<<(unix.SIGCHLD-1) | 1<<(unix.SIGCONT-1) | 1<<(unix.SIGURG-1) | 1<<(unix.SIGWINCH-1)
+	stopping    signalSet = 1<<(unix.SIGSTOP-1) | 1<<(unix.SIGTSTP-1) | 1<<(unix.SIGTTIN-1) | 1<<(unix.SIGTTOU-1)
+	synchronous signalSet = 1<<(unix.SIGSEGV-1) | 1<<(unix.SIGBUS-1) | 1<<(unix.SIGILL-1) | 1<<(unix.SIGTRAP-1) |
+		1<<(unix.SIGFPE-1) | 1<<(unix.SIGSYS-1)
 )
 
-func setOf(signal int) signalSet { return 1 << (signal - 1) }
+func setOf[T ~int](signal T) signalSet { return 1 << (signal - 1) }
 
 // A signalAction is laid out as the kernel's struct sigaction.
 type signalAction struct {
-	handler, flags uint64
-	_              uint64 // the restorer
-	mask           signalSet
+	handler, flags, restorer uint64
+	mask                     signalSet
 }
 
 // The handlers that are not functions.
 const (
 	defaultHandler = iota
 	ignoreHandler
+)
+
+// The flags of an action.
+const (
+	noChildStops   = 1
+	noZombies      = 2
+	hasRestorer    = 1 << 26
+	useSignalStack = 1 << 27
+	restartCalls   = 1 << 28
+	noDefer        = 1 << 30
+	resetHandler   = 1 << 31
 )
 
 // signalActions is immutable, and nil while all actions are the default.
@@ -50,12 +60,45 @@ func (a *signalActions) of(signal int) signalAction {
 	return a[signal-1]
 }
 
+func (a *signalActions) with(signal int, action signalAction) *signalActions {
+	changed := new(signalActions)
+	if a != nil {
+		*changed = *a
+	}
+	changed[signal-1] = action
+	return changed
+}
+
 func (a *signalActions) ignores(signal int) bool {
 	handler := a.of(signal).handler
 	return handler == ignoreHandler || handler == defaultHandler && harmless&setOf(signal) != 0
 }
 
-// A signalStack is laid out as stack_t.
+func (a *signalActions) handled() (set signalSet) {
+	for signal := 1; signal <= world.MaxSignal; signal++ {
+		if a.of(signal).handler > ignoreHandler {
+			set |= setOf(signal)
+		}
+	}
+	return set
+}
+
+func (a *signalActions) withoutHandlers() *signalActions {
+	kept := new(signalActions)
+	for i := range kept {
+		if a.of(i+1).handler == ignoreHandler {
+			kept[i].handler = ignoreHandler
+		}
+	}
+	return kept
+}
+
+func (a *signalActions) reapsChildren() bool {
+	action := a.of(int(unix.SIGCHLD))
+	return action.handler == ignoreHandler || action.flags&noZombies != 0
+}
+
+// A signalStack is laid out as stack_t. A thread that has none has nil.
 type signalStack struct {
 	base  uint64
 	flags uint32
@@ -63,47 +106,21 @@ type signalStack struct {
 	size  uint64
 }
 
-// raise makes a signal pending. It is delivered when the system call returns.
-func (k *Kernel) raise(signal int) { k.process.thread.pending |= setOf(signal) }
+const (
+	stackInUse       = 1
+	stackDisabled    = 2
+	stackAutoDisarms = 1 << 31
+)
 
-func (k *Kernel) deliverSignals(m *machine.Machine) {
-	for t := &k.process.thread; t.pending&^t.blocked != 0 && !m.Finished(); {
-		signal := bits.TrailingZeros64(uint64(t.pending&^t.blocked)) + 1
-		t.pending &^= setOf(signal)
-		switch {
-		case k.process.actions.ignores(signal):
-		case signal == int(unix.SIGSTOP):
-			exhaust(m, "stopped by SIGSTOP")
-		default:
-			k.deliver(m, signal, k.process.actions.of(signal).handler)
-		}
-	}
+func (s *signalStack) holds(sp uint64) bool {
+	return s != nil && s.flags&stackAutoDisarms == 0 && sp > s.base && sp-s.base <= s.size
 }
 
-func (k *Kernel) deliver(m *machine.Machine, signal int, handler uint64) {
-	if handler != defaultHandler {
-		m.Abandon("the handler of " + world.SignalName(signal) + " would run")
-		return
+func (s *signalStack) orDisabled() signalStack {
+	if s == nil {
+		return signalStack{flags: stackDisabled}
 	}
-	m.Finish(machine.End{Kind: machine.Killed, Signal: signal})
-}
-
-// Fault implements machine.OS.
-func (k *Kernel) Fault(m *machine.Machine, f machine.Fault) {
-	signal := int(unix.SIGSEGV)
-	switch f.Kind {
-	case ir.FaultDivide:
-		signal = int(unix.SIGFPE)
-	case ir.FaultOpcode:
-		signal = int(unix.SIGILL)
-	case ir.FaultBreakpoint:
-		signal = int(unix.SIGTRAP)
-	}
-	handler := k.process.actions.of(signal).handler
-	if handler == ignoreHandler || k.process.thread.blocked&setOf(signal) != 0 {
-		handler = defaultHandler // a fault cannot be put off
-	}
-	k.deliver(m, signal, handler)
+	return *s
 }
 
 // signal returns an argument that is a signal's number or zero.
@@ -130,16 +147,20 @@ func (c *call) sigaction() (uint64, error) {
 		}
 		const knownFlags = 0xdc000807
 		action.flags, action.mask = action.flags&knownFlags, action.mask&^unstoppable
-		actions := new(signalActions)
-		if p.actions != nil {
-			*actions = *p.actions
-		}
-		actions[signal-1], p.actions = action, actions
-		if actions.ignores(signal) {
-			p.thread.pending &^= setOf(signal)
+		if p.actions = p.actions.with(signal, action); p.actions.ignores(signal) {
+			c.discard(p.id, setOf(signal))
 		}
 	}
 	return 0, storeOptional(c, oldAddr, old)
+}
+
+// loadSignals reads a set of the given size, less the signals that cannot be blocked.
+func (c *call) loadSignals(addr, size uint64) (signalSet, error) {
+	if size != signalSetSize {
+		return 0, syscall.EINVAL
+	}
+	set, err := load[signalSet](c, addr)
+	return set &^ unstoppable, err
 }
 
 func (c *call) sigprocmask() (uint64, error) {
@@ -147,11 +168,10 @@ func (c *call) sigprocmask() (uint64, error) {
 	if c.word(3) != signalSetSize {
 		return 0, syscall.EINVAL
 	}
-	t := &c.process.thread
+	t := &c.thread
 	old := t.blocked
 	if newAddr != 0 {
-		set, err := load[signalSet](c, newAddr)
-		switch set &^= unstoppable; {
+		switch set, err := c.loadSignals(newAddr, signalSetSize); {
 		case err != nil:
 			return 0, err
 		case how == unix.SIG_BLOCK:
@@ -167,61 +187,218 @@ func (c *call) sigprocmask() (uint64, error) {
 	return 0, storeOptional(c, oldAddr, old)
 }
 
-func (c *call) sigpending() (uint64, error) { return 0, store(c, c.word(0), c.process.thread.pending) }
+func (k *Kernel) pendingSignals() signalSet { return k.thread.pending.set() | k.process.pending.set() }
+
+func (c *call) sigpending() (uint64, error) {
+	return 0, store(c, c.word(0), c.pendingSignals()&c.thread.blocked)
+}
+
+// maskDuringCall replaces the signal mask until the call returns, unless addr is null.
+func (c *call) maskDuringCall(addr, size uint64) error {
+	t := &c.thread
+	if addr == 0 || t.savedMask != nil {
+		return nil
+	}
+	set, err := c.loadSignals(addr, size)
+	if err == nil {
+		old := t.blocked
+		t.savedMask, t.blocked = &old, set
+	}
+	return err
+}
+
+func (k *Kernel) restoreMask() {
+	if t := &k.thread; t.savedMask != nil {
+		t.savedMask, t.blocked = nil, *t.savedMask
+	}
+}
+
+func (c *call) pause() (uint64, error) {
+	return 0, c.await(wait{deadline: never, onSignal: interruptible})
+}
+
+func (c *call) sigsuspend() (uint64, error) {
+	if c.word(0) == 0 {
+		return 0, syscall.EFAULT
+	}
+	if err := c.maskDuringCall(c.word(0), c.word(1)); err != nil {
+		return 0, err
+	}
+	return c.pause()
+}
+
+// anyPending returns whether the thread that is running now has one of a set of signals.
+func (k *Kernel) anyPending(set signalSet) func(*Kernel) bool {
+	id := k.thread.id
+	return func(k *Kernel) bool {
+		t := k.findThread(id)
+		return t != nil && (t.pending.set()|k.findProcess(t.process).pending.set())&set != 0
+	}
+}
+
+func (c *call) sigtimedwait() (uint64, error) {
+	infoAddr := c.word(1)
+	set, err := c.loadSignals(c.word(0), c.word(3))
+	if err != nil {
+		return 0, err
+	}
+	deadline, err := c.timeout(c.word(2))
+	if err != nil {
+		return 0, err
+	}
+	if c.pendingSignals()&set == 0 {
+		if err = c.await(wait{ready: c.anyPending(set), deadline: deadline, onSignal: interruptible}); errors.Is(err, syscall.ETIMEDOUT) {
+			err = syscall.EAGAIN
+		}
+		return 0, err
+	}
+	info := c.take(c.firstOf(c.pendingSignals() & set))
+	if infoAddr != 0 && !c.mem.Write(infoAddr, info.encode(c.m)) {
+		return 0, syscall.EFAULT
+	}
+	return uint64(info.signal), nil
+}
+
+func (c *call) isOnSignalStack() bool {
+	return c.thread.signalStack.holds(c.m.Pin(c.m.Reg(ir.RSP), "symbolic stack pointer"))
+}
 
 func (c *call) sigaltstack() (uint64, error) {
-	const onStack, disabled, autoDisarm, minSize = 1, 2, 1 << 31, 2048
 	newAddr, oldAddr := c.word(0), c.word(1)
-	t := &c.process.thread
-	old := signalStack{flags: disabled}
-	if t.signalStack != nil {
-		old = *t.signalStack
+	old := c.thread.signalStack.orDisabled()
+	if c.isOnSignalStack() {
+		old.flags |= stackInUse
 	}
 	if newAddr != 0 {
 		stack, err := load[signalStack](c, newAddr)
-		switch mode := stack.flags &^ autoDisarm; {
-		case err != nil:
+		if err == nil {
+			err = c.setSignalStack(stack)
+		}
+		if err != nil {
 			return 0, err
-		case mode == disabled:
-			t.signalStack = nil
-		case mode > onStack:
-			return 0, syscall.EINVAL
-		case stack.size < minSize:
-			return 0, syscall.ENOMEM
-		default:
-			t.signalStack = &signalStack{base: stack.base, flags: stack.flags & autoDisarm, size: stack.size}
 		}
 	}
 	return 0, storeOptional(c, oldAddr, old)
 }
 
-func (c *call) kill() (uint64, error) {
-	switch pid := c.narrow(c.args[0], 32); {
-	case c.equals(pid, world.PID) || c.equals(pid, 0):
-		return c.signalSelf(1)
-	case c.equals(pid, world.ParentPID):
-		_, err := c.signal(1) // init has no handlers, and so gets no signals
-		return 0, err
+func (c *call) setSignalStack(stack signalStack) error {
+	const minSize = 2048
+	switch mode := stack.flags &^ stackAutoDisarms; {
+	case c.isOnSignalStack():
+		return syscall.EPERM
+	case mode == stackDisabled:
+		c.thread.signalStack = nil
+	case mode > stackInUse:
+		return syscall.EINVAL
+	case stack.size < minSize:
+		return syscall.ENOMEM
+	default:
+		c.thread.signalStack = &signalStack{base: stack.base, flags: stack.flags & stackAutoDisarms, size: stack.size}
 	}
-	return 0, syscall.ESRCH
+	return nil
+}
+
+// taskID returns an argument that names a process, a thread or, if negative, a group.
+// The numbers that have never been given out share a path.
+func (c *call) taskID(i int) int {
+	id, unused := c.narrow(c.args[i], 32), c.lastID+1
+	switch {
+	case c.below(id, uint64(unused)) || !c.below(id, math.MaxUint32+1-uint64(c.lastID)):
+		return c.int(i)
+	case c.below(id, math.MaxInt32+1):
+		return unused
+	}
+	return -unused
+}
+
+func (c *call) kill() (uint64, error) {
+	pid := c.taskID(0)
+	if t := c.findThread(pid); t != nil {
+		pid = t.process
+	}
+	var targets []int
+	for p := range c.allProcesses {
+		if c.selects(pid)(p) && (pid != -1 || p.id != c.process.id) {
+			targets = append(targets, p.id)
+		}
+	}
+	if len(targets) == 0 && pid != world.ParentPID { // init has no handlers, and so gets no signals
+		return 0, syscall.ESRCH
+	}
+	signal, err := c.signal(1)
+	for _, id := range targets {
+		c.signalProcess(id, c.sentSignal(signal, sentByUser))
+	}
+	return 0, err
+}
+
+// targetThread reads a process and one of its threads from the first two arguments.
+func (c *call) targetThread() (int, error) {
+	pid, id := c.taskID(0), c.taskID(1)
+	if pid <= 0 || id <= 0 {
+		return 0, syscall.EINVAL
+	}
+	if t := c.findThread(id); t == nil || t.process != pid {
+		return 0, syscall.ESRCH
+	}
+	return id, nil
 }
 
 func (c *call) tgkill() (uint64, error) {
-	for i := range 2 {
-		switch id := c.narrow(c.args[i], 32); {
-		case c.equals(id, 0) || !c.below(id, math.MaxInt32+1):
-			return 0, syscall.EINVAL
-		case !c.equals(id, world.PID):
-			return 0, syscall.ESRCH
-		}
+	id, err := c.targetThread()
+	if err != nil {
+		return 0, err
 	}
-	return c.signalSelf(2)
+	return c.killThread(id, 2)
 }
 
-func (c *call) signalSelf(i int) (uint64, error) {
-	signal, err := c.signal(i)
-	if signal != 0 {
-		c.raise(signal)
+func (c *call) tkill() (uint64, error) {
+	switch id := c.taskID(0); {
+	case id <= 0:
+		return 0, syscall.EINVAL
+	case c.findThread(id) == nil:
+		return 0, syscall.ESRCH
+	default:
+		return c.killThread(id, 1)
 	}
+}
+
+func (c *call) killThread(id, signalArg int) (uint64, error) {
+	signal, err := c.signal(signalArg)
+	c.signalThread(id, c.sentSignal(signal, sentToThread))
 	return 0, err
+}
+
+// queue sends the signal in argument i, with the siginfo_t that the next one points to.
+func (c *call) queue(id, i int, send func(id int, info signalInfo)) (uint64, error) {
+	signal, err := c.signal(i)
+	if err != nil {
+		return 0, err
+	}
+	words, err := c.loadWords(c.word(i+1), 4)
+	if err != nil {
+		return 0, err
+	}
+	code := int32(c.enumerate(c.narrow(words[1], 32), maxValues, "argument"))
+	if (code >= 0 || code == sentToThread) && id != c.thread.id {
+		return 0, syscall.EPERM
+	}
+	send(id, signalInfo{signal: signal, code: code, sender: c.enumerate(words[2], maxValues, "argument"), value: words[3]})
+	return 0, nil
+}
+
+func (c *call) sigqueueinfo() (uint64, error) {
+	id := c.taskID(0)
+	if c.findProcess(id) == nil {
+		return 0, syscall.ESRCH
+	}
+	return c.queue(id, 1, c.signalProcess)
+}
+
+func (c *call) tgsigqueueinfo() (uint64, error) {
+	id, err := c.targetThread()
+	if err != nil {
+		return 0, err
+	}
+	return c.queue(id, 2, c.signalThread)
 }

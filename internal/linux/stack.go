@@ -3,7 +3,6 @@ package linux
 import (
 	"slices"
 
-	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -43,8 +42,7 @@ const (
 
 // buildStack lays out the initial stack as Linux does, and returns its pointer. It
 // leaves room for the longest argv of the shape, so that pointer is the same for all.
-func (k *Kernel) buildStack(m *machine.Machine, argv []memory.Bytes, bias, interpreterBias uint64) (sp uint64, ok bool) {
-	mem := m.Memory()
+func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp uint64, ok bool) {
 	sp, ok = stackTop-8, true
 	put := func(addr uint64, data memory.Bytes) { ok = mem.Write(addr, data) && ok }
 	push := func(text string) uint64 {
@@ -63,21 +61,16 @@ func (k *Kernel) buildStack(m *machine.Machine, argv []memory.Bytes, bias, inter
 		return append(pointers, 0)
 	}
 
-	fileName := push(k.host.view.Program + "\x00")
-	env, envRoom := k.shape.Environment(m.Exprs()), 0
-	for _, entry := range env {
-		envRoom += entry.Len() + 1
-	}
-	envPointers := pushStrings(env, envRoom)
-	mostArguments, argumentRoom := k.shape.ArgumentRoom()
-	argPointers := pushStrings(argv, argumentRoom)
+	fileName := push(l.fileName + "\x00")
+	envPointers := pushStrings(l.env, roomFor(l.env))
+	argPointers := pushStrings(l.argv, l.argumentRoom)
 	sp &^= 15
 	platform := push("x86_64\x00")
 	random := push(startupRandom)
 
 	const baselineFeatures, programHeaderSize, minSignalStack = 0x078881fd, 56, 1440
-	program := k.host.program
-	words := slices.Concat([]uint64{uint64(len(argv))}, argPointers, envPointers, []uint64{
+	program := l.program
+	words := slices.Concat([]uint64{uint64(len(l.argv))}, argPointers, envPointers, []uint64{
 		atIgnore, 0, // in place of the vDSO
 		atMinSignalStack, minSignalStack,
 		atCapabilities, baselineFeatures,
@@ -100,11 +93,19 @@ func (k *Kernel) buildStack(m *machine.Machine, argv []memory.Bytes, bias, inter
 		atRseqAlign, rseqSize,
 		atNull, 0,
 	})
-	sp = (sp - 8*uint64(len(words)+mostArguments-len(argv))) &^ 15
+	sp = (sp - 8*uint64(len(words)+l.mostArguments-len(l.argv))) &^ 15
 	vectors := make([]byte, 0, 8*len(words))
 	for _, word := range words {
 		vectors = le.AppendUint64(vectors, word)
 	}
 	put(sp, memory.Bytes{Data: vectors})
 	return sp, ok
+}
+
+// roomFor returns the size of strings with their terminators.
+func roomFor(texts []memory.Bytes) (size int) {
+	for _, text := range texts {
+		size += text.Len() + 1
+	}
+	return size
 }

@@ -60,8 +60,7 @@ func (t terminal) read(c *call, f *openFile, at position, size int64) (memory.By
 	case t.fd != 0 && f.flags&unix.O_NONBLOCK != 0:
 		return memory.Bytes{}, syscall.EAGAIN
 	case t.fd != 0:
-		c.sleep(c.m, forever)
-		return memory.Bytes{}, syscall.EINTR
+		return memory.Bytes{}, c.await(wait{deadline: never})
 	case t.state(c.Kernel).settings.local&unix.ICANON == 0:
 		return memory.Bytes{}, unsupported("a terminal that is not read by lines")
 	}

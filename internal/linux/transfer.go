@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -81,6 +82,9 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 	if left, known := f.driver.remaining(c.Kernel, f, at.offset); known {
 		limit = left
 	}
+	if isPipe(f.driver) && !slices.ContainsFunc(everySecond(operands), func(size memory.Value) bool { return !c.equals(size, 0) }) {
+		return 0, nil // without waiting
+	}
 	buffers, total, whole := c.buffers(operands, uint64(limit), memory.Write)
 	if !whole && total == 0 {
 		return 0, syscall.EFAULT
@@ -108,23 +112,41 @@ func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64,
 	if !whole && f.node.Type() == unix.S_IFIFO {
 		total = pageFloor(total) // a pipe drops the page that it could not fill
 	}
-	switch {
-	case total == 0 && whole:
-		return 0, nil
-	case total == 0:
+	switch ch, isChannel := f.driver.(channel); {
+	case total == 0 && !whole:
 		return 0, syscall.EFAULT
-	}
-	parts := make([]memory.Bytes, len(buffers))
-	for i, b := range buffers {
-		parts[i], _ = c.mem.Read(b.addr, b.size)
-	}
-	data := parts[0]
-	if len(parts) > 1 {
-		data = memory.Join(parts...)
+	case total == 0 && !ch.keepsBoundaries():
+		return 0, nil
+	case isChannel:
+		return c.send(f, ch, buffers, total)
 	}
 	c.chargeCopy(int(total))
-	count, err := f.driver.write(c, f, at, data.Slice(0, int(total)))
+	count, err := f.driver.write(c, f, at, c.gather(buffers, 0, total))
 	return uint64(count), err
+}
+
+func everySecond(operands []memory.Value) (sizes []memory.Value) {
+	for pair := range slices.Chunk(operands, 2) {
+		sizes = append(sizes, pair[1])
+	}
+	return sizes
+}
+
+// gather returns the bytes of readable buffers, from start up to end.
+func (c *call) gather(buffers []buffer, start, end uint64) memory.Bytes {
+	var parts []memory.Bytes
+	var at uint64
+	for _, b := range buffers {
+		if from, to := max(start, at), min(end, at+b.size); from < to {
+			part, _ := c.mem.Read(b.addr+from-at, to-from)
+			parts = append(parts, part)
+		}
+		at += b.size
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return memory.Join(parts...)
 }
 
 // chargeCopy counts a transfer as work, so that a loop of large ones meets its budget.

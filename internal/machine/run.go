@@ -100,9 +100,12 @@ func (m *Machine) advance(b *block) *block {
 			return nil
 		}
 		s.phase, s.hook = arriving, 0
-		if b.hooks != nil || m.paused || m.Finished() {
+		if b.hooks != nil || m.paused || m.Finished() || s.untilPreemption() <= 0 {
 			return b
 		}
+	}
+	if s.phase == arriving && s.hook == 0 && m.preempt() {
+		return nil
 	}
 	if b == nil {
 		if b = m.fetch(); b == nil {
@@ -147,8 +150,9 @@ func (m *Machine) fault(f Fault) {
 
 // runQuickly runs a chain of blocks on concrete values, and deals with what stopped it.
 func (m *Machine) runQuickly(b *block) *block {
-	b, halt, budget := m.interpret(b, m.budget)
-	m.count(m.budget - budget)
+	allowed := min(m.budget, m.state.untilPreemption())
+	b, halt, left := m.interpret(b, allowed)
+	m.count(allowed - left)
 	switch halt.kind {
 	case haltBefore:
 		m.pc = b.addr

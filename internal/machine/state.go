@@ -40,8 +40,10 @@ type State struct {
 	forkSite     uint64
 	depth        int
 	instructions uint64
+	preemptAt    uint64 // a count of instructions, or zero for never
 	end          End
 	note         any
+	findings     any
 }
 
 // NewState returns a state that starts with os.Start. The witness satisfies path.
@@ -102,6 +104,23 @@ func (s *State) Note() any { return s.note }
 
 // SetNote attaches the search's own data.
 func (s *State) SetNote(note any) { s.note = note }
+
+// Findings returns what a Guard has recorded on the path.
+func (s *State) Findings() any { return s.findings }
+
+// SetFindings replaces a Guard's record, which forks share and so must not change.
+func (s *State) SetFindings(findings any) { s.findings = findings }
+
+// Leaving returns the block from which control is passing to PC, or nil if it has arrived.
+func (s *State) Leaving() *Unit {
+	if s.phase != leaving {
+		return nil
+	}
+	return s.from
+}
+
+// RegionAt returns the mapping that holds an address of a state that is not running, or nil.
+func (s *State) RegionAt(addr uint64) *memory.Region { return s.space.RegionAt(addr) }
 
 func (m *Machine) resume(s *State) {
 	m.stats.Switches++

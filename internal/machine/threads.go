@@ -1,0 +1,90 @@
+package machine
+
+import (
+	"math"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/lift"
+)
+
+// A Preempter is an OS that asks to interrupt the guest.
+type Preempter interface {
+	// Preempt runs between two blocks, with the next at PC. It may Jump or end the path, but not fork.
+	Preempt(m *Machine)
+}
+
+// PreemptAfter has the OS, which is a Preempter, called once at the first block that
+// the path reaches after that many more instructions. An earlier request stands.
+func (m *Machine) PreemptAfter(instructions uint64) {
+	if s := m.state; s.preemptAt == 0 {
+		s.preemptAt = s.instructions + instructions
+	}
+}
+
+// untilPreemption returns how many instructions may run first.
+func (s *State) untilPreemption() int64 {
+	if s.preemptAt == 0 {
+		return math.MaxInt64
+	}
+	return int64(s.preemptAt - s.instructions)
+}
+
+// preempt calls the OS if that is due, and reports whether it moved or ended the state.
+func (m *Machine) preempt() bool {
+	if m.state.untilPreemption() > 0 {
+		return false
+	}
+	m.state.preemptAt = 0
+	m.OS().(Preempter).Preempt(m)
+	return m.takeJump() || m.Finished()
+}
+
+// ForgetCalls empties the running thread's call stack.
+func (m *Machine) ForgetCalls() { m.calls.reset(nil) }
+
+// NoteCall records a call that the OS has made, whose return address is at sp.
+func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
+	m.calls.reserve()
+	m.calls.push(returnTo, callee, sp)
+}
+
+// Flags returns RFLAGS. Only the lifter knows what the lazy slots mean, so it is asked what PUSHF would push.
+func (m *Machine) Flags() memory.Value {
+	const pushf = 0x9c
+	code := lift.Lift([]byte{pushf}, 0, 0, lift.Options{FlagOp: m.slots[ir.FlagOp], KeepFlags: true})
+	interrupted := m.values
+	defer func() { m.values = interrupted }()
+	m.values = make([]memory.Value, len(code.Stmts))
+	for i := range code.Stmts {
+		switch s := &code.Stmts[i]; s.Kind {
+		case ir.Const:
+			m.values[i] = memory.Concrete(s.Literal)
+		case ir.Get:
+			m.values[i] = m.Reg(s.Reg)
+		case ir.Put, ir.Trap:
+		case ir.Store:
+			return m.values[s.Args[1]]
+		default:
+			m.values[i] = m.compute(code, s)
+		}
+	}
+	return memory.Value{}
+}
+
+// SetFlags sets the arithmetic flags and the direction from a value of RFLAGS.
+func (m *Machine) SetFlags(flags uint64) {
+	const arithmetic, directionBit = 0x8d5, 10
+	m.SetReg(ir.FlagOp, memory.Concrete(ir.FlagsExplicit))
+	m.SetReg(ir.FlagA, memory.Concrete(flags&arithmetic))
+	m.SetReg(ir.Direction, memory.Concrete(flags>>directionBit&1))
+}
+
+// ResetFloatingPoint gives the vector and x87 registers the values that a program starts with.
+func (m *Machine) ResetFloatingPoint() {
+	initial := InitialContext(0, 0)
+	m.SetReg(ir.MXCSR, memory.Concrete(initial.core[ir.MXCSR]))
+	for i, bits := range initial.wide {
+		m.SetReg(ir.FirstWide+ir.Reg(i), memory.Concrete(bits))
+	}
+}
