@@ -28,9 +28,9 @@ func input(argv ...string) world.Input {
 }
 
 func TestCallsActAsOnLinux(t *testing.T) {
-	for _, name := range []string{"descriptors", "names", "memory", "process"} {
+	for _, name := range []string{"descriptors", "names", "memory", "process", "signals", "children", "threads", "channels"} {
 		t.Run(name, func(t *testing.T) {
-			s := load(t, testbuild.File(t, "testdata/"+name+".c", "-w"))
+			s := load(t, testbuild.File(t, "testdata/"+name+".c", "-w", "-pthread"))
 			in := input(name)
 			s.confirm(s.run(in, linux.Options{}))
 			if name == "descriptors" {
@@ -87,19 +87,13 @@ func TestEndsAsOnLinux(t *testing.T) {
 
 func TestGapsEndThePath(t *testing.T) {
 	s := load(t, testbuild.C(t, `
-		#include <signal.h>
 		#include <stdlib.h>
 		#include <unistd.h>
-		static void handle(int signal) {}
-		int main(int argc, char **argv) {
-			signal(SIGUSR1, handle);
-			return argc > 1 ? syscall(atoi(argv[1]), 0, 0, 0) : raise(SIGUSR1);
-		}`))
+		int main(int argc, char **argv) { return syscall(atoi(argv[1]), 0, 0, 0); }`))
 	for want, argv := range map[string][]string{
 		"unknown system call io_uring_setup":          {"gaps", "425"},
 		"unknown system call 9999":                    {"gaps", "9999"},
 		"unsupported use of socket: a network socket": {"gaps", "41"},
-		"the handler of SIGUSR1 would run":            {"gaps"},
 	} {
 		s.gaps = nil
 		end := s.run(input(argv...), linux.Options{}).state.End()
