@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // line prints one line in which no byte from a program or a user can act on the terminal.
@@ -69,6 +70,7 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 		printGaps(out, r.Summary.Gaps)
 	}
 	printUnconfirmed(out, r)
+	printHeapChecks(out, program)
 	s := &r.Summary
 	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
 		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
@@ -81,16 +83,48 @@ func printFinding(out io.Writer, heading string, f *explore.Finding) {
 		casestore.Diverged:  "the real CPU differs",
 		casestore.NotRun:    "not run on the real CPU",
 	}[f.Case.Native]
-	line(out, "%s (%s; %s):", heading, f.Case.Result.Outcome, confirmation)
+	result := &f.Case.Result
+	line(out, "%s (%s; %s):", heading, describeEnd(result.Outcome), confirmation)
 	fmt.Fprintf(out, "\n    %s\n\n", f.Command)
-	stack := f.Case.Result.Outcome.Stack
-	for i, frame := range stack[:min(len(stack), 2*mostListed)] {
-		line(out, "  #%d %s", i, frame)
+	for _, e := range result.Errors[:min(len(result.Errors), mostListed)] {
+		printStack(out, e.Kind+": "+e.Description, e.Stack)
+		printStack(out, "freed at", e.Freed)
+		printStack(out, "allocated at", e.Allocated)
+	}
+	if len(result.Errors) == 0 {
+		printStack(out, "", result.Outcome.Stack)
 	}
 	for _, difference := range f.Case.Differences {
 		line(out, "  natively, %s", difference)
 	}
 	line(out, "  case: %s", f.Dir)
+}
+
+func describeEnd(outcome world.Outcome) string {
+	switch {
+	case outcome.Kind != world.MemoryError:
+		return outcome.String()
+	case outcome.Signal != "":
+		return fmt.Sprintf("%s, then signal %s", outcome, outcome.Signal)
+	}
+	return fmt.Sprintf("%s, then exit status %d", outcome, outcome.Status)
+}
+
+func printStack(out io.Writer, heading string, stack []string) {
+	indent := "  "
+	if heading != "" && len(stack) > 0 {
+		line(out, "  %s", heading)
+		indent = "    "
+	}
+	for i, frame := range stack[:min(len(stack), 2*mostListed)] {
+		line(out, "%s#%d %s", indent, i, frame)
+	}
+}
+
+func printHeapChecks(out io.Writer, program *guest.Program) {
+	if !program.ChecksHeap() {
+		line(out, "Heap checks are off: the program does not use the allocator of glibc or musl, or it was not found.")
+	}
 }
 
 func whyStopped(r *explore.Result) string {

@@ -13,14 +13,18 @@ import (
 func (w *worker) makeCases(state *machine.State) {
 	s := w.search
 	for _, seen := range w.sightings {
-		w.pursue(seen, state.Instructions())
+		if seen.goal.Target != nil {
+			w.pursue(seen, state.Instructions())
+		} else {
+			w.pursueError(seen, state.Instructions())
+		}
 	}
 	if len(s.goals) > 0 {
 		return
 	}
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
-	wanted := w.unconfirmed || end == machine.Killed && s.cases.isNewCrash(s.program.Result(w.machine, state).Outcome)
+	wanted := w.unconfirmed || end == machine.Killed && w.crashesAnew(state)
 	if s.options.KeepAll {
 		wanted = completed
 	}
@@ -28,9 +32,35 @@ func (w *worker) makeCases(state *machine.State) {
 		return
 	}
 	if run := w.rerun(state.Path(), state.Witness(), state.Instructions()); run != nil {
-		if crashesAnew := s.cases.claimCrash(run.result.Outcome); crashesAnew || run.novel || s.options.KeepAll {
-			s.cases.enqueue(run, crashesAnew)
-		}
+		w.keep(run, s.options.KeepAll)
+	}
+}
+
+// keep makes a case of a run that crashes anew or adds coverage.
+func (w *worker) keep(run *rerun, always bool) {
+	cases := w.search.cases
+	if crashesAnew := cases.claimCrash(crashKeys(run.result.Outcome, run.errors)); crashesAnew || run.novel || always {
+		cases.enqueue(run, crashesAnew)
+	}
+}
+
+func (w *worker) crashesAnew(state *machine.State) bool {
+	result := w.search.program.Result(w.machine, state)
+	return w.search.cases.isNewCrash(crashKeys(result.Outcome, w.search.program.Errors(state, &result)))
+}
+
+// pursueError makes a case of a memory error that no target asked for.
+func (w *worker) pursueError(seen sighting, instructions uint64) {
+	const maxAttempts = 8
+	run := w.rerun(seen.path, seen.witness, instructions)
+	if run == nil {
+		return
+	}
+	if w.keep(run, false); len(run.errors) == 0 {
+		w.tally.addGap("an input made no memory error when run from the start", seen.site)
+	}
+	if seen.goal.diverged++; seen.goal.diverged >= maxAttempts {
+		seen.goal.met.Store(true)
 	}
 }
 
@@ -55,20 +85,20 @@ func (w *worker) pursue(seen sighting, instructions uint64) {
 	case run == nil:
 		w.tally.addGap("no time was left to confirm an input", seen.site)
 		return
-	case !g.MetBy(&run.result):
+	case !meets(g.Target, &run.result):
 		w.tally.addGap("an input did not reach the target when run from the start", seen.site)
 		return
-	case slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return t.MetBy(&run.result) }):
+	case slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return meets(t, &run.result) }):
 		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
 		return
 	}
 	c, native := s.cases.confirm(run)
 	for _, other := range s.goals {
-		if other.MetBy(&run.result) {
+		if meets(other.Target, &run.result) {
 			c.Reached = append(c.Reached, other.Text)
 		}
 	}
-	if native != nil && !g.MetBy(native) {
+	if native != nil && !meets(g.Target, native) {
 		w.tally.addGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)

@@ -19,6 +19,7 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
 	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // A goal is a target that the search is after.
@@ -158,6 +159,38 @@ func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
 		w.sightings = append(w.sightings, seen)
 	}
 	return true
+}
+
+// sightError notes a memory error at once: the path may never come to an end.
+func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Expr) {
+	for _, g := range w.search.goals {
+		if g.Kind == target.Crash {
+			w.sightIf(g, m.State(), cond)
+		}
+	}
+	if len(w.search.goals) > 0 || !w.search.cases.isNewCrash([]crashKey{{site: site}}) {
+		return
+	}
+	if w.errorGoals[site] == nil {
+		w.errorGoals[site] = &goal{}
+	}
+	w.sightIf(w.errorGoals[site], m.State(), cond)
+}
+
+// meets is like MetBy, but knows that a run with a memory error also has its native end.
+func meets(t *target.Target, r *world.Result) bool {
+	ended := withoutErrors(*r)
+	return t.MetBy(&ended) || t.Kind == target.Crash && len(r.Errors) > 0
+}
+
+// withoutErrors returns a result as the real CPU has it, which notices no memory error.
+func withoutErrors(r world.Result) world.Result {
+	if r.Outcome.Kind == world.MemoryError {
+		if r.Outcome.Kind = world.Exited; r.Outcome.Signal != "" {
+			r.Outcome.Kind = world.Signalled
+		}
+	}
+	return r
 }
 
 // checkOutput looks for texts in what a stream has gained beyond its first before bytes.

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/world"
@@ -50,7 +53,7 @@ type caseKeeper struct {
 	onError func()
 
 	mutex            sync.Mutex
-	crashKeys        map[string]bool
+	crashKeys        map[crashKey]bool
 	crashes          []*Finding
 	stored, diverged int
 	notRun           int
@@ -63,7 +66,7 @@ type queuedRun struct {
 }
 
 func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err error) {
-	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[string]bool{}}
+	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[crashKey]bool{}}
 	found, err := world.FindProgram(program.Name())
 	if err != nil {
 		return nil, err
@@ -130,29 +133,38 @@ func (k *caseKeeper) finish() error {
 	return k.err
 }
 
-// crashKey tells crashes apart by their signal and the top of their stack; it is empty for other ends.
-func crashKey(outcome world.Outcome) string {
+// A crashKey tells crashes apart: a memory error by its site, a signal by the top of its stack.
+type crashKey struct {
+	site   machine.Site
+	signal string
+}
+
+// crashKeys returns none for a sound run. A signal that follows a memory error is put down to it.
+func crashKeys(outcome world.Outcome, errors []memcheck.Error) (keys []crashKey) {
 	const frames = 8
-	if outcome.Kind != world.Signalled && outcome.Kind != world.MemoryError {
-		return ""
+	for _, e := range errors {
+		keys = append(keys, crashKey{site: e.Site})
 	}
-	return outcome.Signal + " " + strings.Join(outcome.Stack[:min(frames, len(outcome.Stack))], " ")
+	if outcome.Kind == world.Signalled {
+		keys = append(keys, crashKey{signal: outcome.Signal + " " + strings.Join(outcome.Stack[:min(frames, len(outcome.Stack))], " ")})
+	}
+	return keys
 }
 
-func (k *caseKeeper) isNewCrash(outcome world.Outcome) bool {
+func (k *caseKeeper) isNewCrash(keys []crashKey) bool {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	key := crashKey(outcome)
-	return key != "" && !k.crashKeys[key]
+	return slices.ContainsFunc(keys, func(key crashKey) bool { return !k.crashKeys[key] })
 }
 
-// claimCrash reports whether the outcome is a crash unlike those claimed before.
-func (k *caseKeeper) claimCrash(outcome world.Outcome) bool {
+// claimCrash reports whether one of the keys had not been claimed before.
+func (k *caseKeeper) claimCrash(keys []crashKey) (anew bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	key := crashKey(outcome)
-	anew := key != "" && !k.crashKeys[key]
-	k.crashKeys[key] = true
+	for _, key := range keys {
+		anew = anew || !k.crashKeys[key]
+		k.crashKeys[key] = true
+	}
 	return anew
 }
 
@@ -184,11 +196,28 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 			c.Result = native
 		}
 	}
-	c.Native, c.Differences = casestore.Confirmed, world.Differences(c.Result, native)
+	if len(run.errors) > 0 {
+		reconcile(&c.Result, &native, run)
+	}
+	c.Native, c.Differences = casestore.Confirmed, world.Differences(withoutErrors(c.Result), native)
 	if len(c.Differences) > 0 {
 		c.Native = casestore.Diverged
 	}
 	return c, &native
+}
+
+// reconcile readies the results of a run with memory errors for comparison. The real allocator
+// ran in the model, so even a stray write must end alike. A stray read need not: freed blocks
+// hold random keys. What follows one is taken from the real run.
+func reconcile(model, native *world.Result, run *rerun) {
+	errors := run.result.Errors
+	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(withoutErrors(*model), *native)) > 0 {
+		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr
+		model.Consulted |= world.Randomness
+	}
+	if model.Errors, native.Errors = errors, errors; model.Outcome.Kind != world.TimedOut {
+		model.Outcome.Kind, model.Outcome.Stack = world.MemoryError, errors[0].Stack
+	}
 }
 
 // store writes a case. If it cannot, it ends the search and returns nil.

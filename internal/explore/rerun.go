@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -24,6 +25,7 @@ type rerun struct {
 	input   world.Input
 	result  world.Result
 	watched []world.Location
+	errors  []memcheck.Error
 	novel   bool // it covers what no case did
 	cut     bool // the model could not run it to its end
 }
@@ -41,7 +43,7 @@ func (r *rerunner) prepare() {
 			})
 		}
 	}
-	r.machine = machine.New(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r})
+	r.machine = machine.New(r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, nil))
 }
 
 // Edge implements machine.Observer.
@@ -67,7 +69,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	}
 	reached := run.result.Reached
 	run.result = program.Result(r.machine, state)
-	run.result.Reached = reached
+	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
 	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned
 	for _, g := range r.search.goals {
 		for _, place := range g.Places {

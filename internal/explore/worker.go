@@ -32,18 +32,21 @@ type worker struct {
 	machine, forward, tracer *machine.Machine
 	queryTime                time.Duration // of forward
 
+	// errorGoals stand for the sites of memory errors, in a search that has no target.
+	errorGoals map[machine.Site]*goal
+
 	// What the current step has come across.
 	novel, unconfirmed bool
 	sightings          []sighting
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
-	w := &worker{search: s, index: index, ctx: exploring, tally: newTally()}
+	w := &worker{search: s, index: index, ctx: exploring, tally: newTally(), errorGoals: map[machine.Site]*goal{}}
 	config := machine.Config{
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
 	}
-	w.forward = machine.New(config)
+	w.forward = machine.New(s.program.Checked(config, w.sightError))
 	w.machine = w.forward
 	context.AfterFunc(exploring, w.forward.Interrupt)
 	if backward := s.direction.backward; backward != nil {

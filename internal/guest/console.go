@@ -15,10 +15,7 @@ import (
 func Emulate(ctx context.Context, program string, in world.Input, view world.ViewOptions, console *linux.Console) (status int, err error) {
 	const slice, signalBase = 10_000_000, 128
 	p := &Program{}
-	if p.view, err = world.NewView(program, view); err != nil {
-		return 0, err
-	}
-	if p.host, err = linux.NewHost(p.view); err != nil {
+	if err := p.open(program, view); err != nil {
 		return 0, err
 	}
 	m := machine.New(machine.Config{Code: machine.NewCode(nil)})

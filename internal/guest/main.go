@@ -39,11 +39,11 @@ func (f *mainFinder) Edge(m *machine.Machine, _, to *machine.Unit) bool {
 
 // runToMain takes a copy of the loaded process from its entry point to main.
 func (p *Program) runToMain(code *machine.Code) *machine.State {
-	const startBudget = 100_000
+	const startBudget, constructorBudget = 100_000, 200_000_000
 	finder := &mainFinder{program: p.Main()}
 	m, s := machine.New(machine.Config{Code: code, Observer: finder}), p.loaded.Clone()
 	m.Enter(s, func() { finder.argv = m.Reg(ir.RSP).Bits + 8 })
-	if m.Run(s, startBudget) != machine.Paused || m.Run(s, loadBudget) != machine.Paused {
+	if m.Run(s, startBudget) != machine.Paused || m.Run(s, constructorBudget) != machine.Paused {
 		return nil
 	}
 	return s.Clone()

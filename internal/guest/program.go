@@ -3,8 +3,10 @@
 package guest
 
 import (
+	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -26,10 +28,12 @@ type Program struct {
 	shape   *symin.Shape
 	modules []*Module
 
+	level        machine.Level
 	bindsEagerly bool
 	loaded       *machine.State // at the entry point, on the first witness
 	atMain       *machine.State // nil if there is no main
 	summaries    map[machine.Site][]machine.Hook
+	checker      *memcheck.Checker
 }
 
 // Load reads a program and its libraries, and checks that its loader accepts them.
@@ -39,16 +43,32 @@ func Load(config Config) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{config: config, shape: shape}
-	if p.view, err = world.NewView(config.Program, p.ViewOptions()); err != nil {
-		return nil, err
-	}
-	if p.host, err = linux.NewHost(p.view); err != nil {
+	if err := p.open(config.Program, p.ViewOptions()); err != nil {
 		return nil, err
 	}
 	if err := p.probe(); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// open finds the program and its libraries, and the processor that they need.
+func (p *Program) open(program string, opts world.ViewOptions) (err error) {
+	if p.view, err = world.NewView(program, opts); err != nil {
+		return err
+	}
+	if p.host, err = linux.NewHost(p.view); err != nil {
+		return err
+	}
+	var files []*elffile.File
+	for _, path := range append([]string{p.view.Program}, p.view.Libraries...) {
+		// The loader has its own words for a library that it cannot use.
+		if file, err := p.host.ELF(path); err == nil {
+			files = append(files, file)
+		}
+	}
+	p.level = levelNeeded(files)
+	return nil
 }
 
 // Name returns the program as the user named it.
@@ -81,7 +101,9 @@ func (p *Program) StartOn(m *machine.Machine, in world.Input) *machine.State {
 
 func (p *Program) start(m *machine.Machine, shape *symin.Shape, opts linux.Options) *machine.State {
 	path, witness := shape.Start(m.Exprs(), m.Solver())
-	return machine.NewState(linux.New(p.host, shape, opts), path, witness)
+	s := machine.NewState(linux.New(p.host, shape, opts), path, witness)
+	s.SetLevel(p.level)
+	return s
 }
 
 // Kernel returns the model of Linux in a state, for reading only.
@@ -97,5 +119,6 @@ func (p *Program) Result(m *machine.Machine, s *machine.State) world.Result {
 	if end.Kind == machine.Killed {
 		result.Outcome.Stack = p.Backtrace(s)
 	}
+	p.addErrors(s, &result)
 	return result
 }

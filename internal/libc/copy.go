@@ -16,12 +16,19 @@ func (c call) canTouch(addr, size uint64, access memory.Perm) bool {
 
 // copy moves size bytes and writes zeros after them, up to total.
 func (c call) copy(to, from, size, total uint64) bool {
+	if c.dry {
+		c.Memory().Touch(from, size, memory.Read)
+		c.Memory().Touch(to, total, memory.Write)
+		return true
+	}
 	if !c.canTouch(from, size, memory.Read) || !c.canTouch(to, total, memory.Write) {
 		return false
 	}
 	content, _ := c.Memory().Read(from, size)
+	if total > size {
+		content = memory.Join(content, memory.Bytes{Data: make([]byte, total-size)})
+	}
 	c.Memory().Write(to, content)
-	c.Memory().Write(to+size, memory.Bytes{Data: make([]byte, total-size)})
 	c.Charge(total / 8)
 	return true
 }
@@ -29,14 +36,15 @@ func (c call) copy(to, from, size, total uint64) bool {
 // isPlain reports whether the first three arguments are concrete. The real routine
 // then only moves bytes about, and keeps stored expressions whole.
 func (c call) isPlain() bool {
-	return c.argument(0).Sym == nil && c.argument(1).Sym == nil && c.argument(2).Sym == nil
+	return !c.dry && !c.insists && c.argument(0).Sym == nil && c.argument(1).Sym == nil && c.argument(2).Sym == nil
 }
 
 func memmove(c call) (memory.Value, bool) {
 	if c.isPlain() {
 		return memory.Value{}, false
 	}
-	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	to, from := c.pointer(0), c.pointer(1)
+	size := c.size(2, to, from)
 	return memory.Concrete(to), c.copy(to, from, size, size)
 }
 
@@ -44,16 +52,30 @@ func mempcpy(c call) (memory.Value, bool) {
 	if c.isPlain() {
 		return memory.Value{}, false
 	}
-	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	to, from := c.pointer(0), c.pointer(1)
+	size := c.size(2, to, from)
 	return memory.Concrete(to + size), c.copy(to, from, size, size)
+}
+
+// fortified makes the summary of a function that takes the room at its target as a fourth argument.
+func fortified(plain summary) summary {
+	return func(c call) (memory.Value, bool) {
+		size, room := c.argument(2), c.argument(3)
+		if size.Sym == nil && room.Sym == nil && size.Bits <= room.Bits || !c.Branch(c.b.Ult(room.Expr(c.b, 64), size.Expr(c.b, 64))) {
+			return plain(c)
+		}
+		return memory.Value{}, false
+	}
 }
 
 func memset(c call) (memory.Value, bool) {
 	if c.isPlain() {
 		return memory.Value{}, false
 	}
-	to, filler, size := c.pointer(0), c.character(1), c.size(2)
-	if !c.canTouch(to, size, memory.Write) {
+	to, filler := c.pointer(0), c.character(1)
+	size := c.size(2, to)
+	c.Memory().Touch(to, size, memory.Write)
+	if c.dry || !c.canTouch(to, size, memory.Write) {
 		return memory.Value{}, false
 	}
 	content := memory.Bytes{Data: bytes.Repeat([]byte{byte(filler.Bits)}, int(size))}
@@ -83,7 +105,8 @@ func stpcpy(c call) (memory.Value, bool) {
 }
 
 func (c call) copyPadded() (to, end uint64, ok bool) {
-	to, from, size := c.pointer(0), c.pointer(1), c.size(2)
+	to, from := c.pointer(0), c.pointer(1)
+	size := c.size(2, to)
 	n, ok := c.length(from, size)
 	return to, to + n, ok && c.copy(to, from, n, size)
 }

@@ -140,26 +140,20 @@ func (c call) span(s uint64, members bool) (uint64, bool) {
 	})
 }
 
+// strstr reads no further than the first match, and forks twice for each position at most.
 func strstr(c call) (memory.Value, bool) {
-	haystack, needleAddr := c.pointer(0), c.pointer(1)
-	needleSize, needleOK := c.length(needleAddr, unlimited)
-	if !needleOK {
-		return memory.Value{}, false
-	}
-	size, ok := c.length(haystack, unlimited)
+	haystack, needle := c.pointer(0), c.pointer(1)
+	size, ok := c.length(needle, unlimited)
 	if !ok {
 		return memory.Value{}, false
 	}
-	text, _ := c.Memory().Read(haystack, size)
-	needle, _ := c.Memory().Read(needleAddr, needleSize)
-	if text.Sym == nil && needle.Sym == nil {
-		i := bytes.Index(text.Data, needle.Data)
-		return pointerIf(i >= 0, haystack+uint64(i)), true
-	}
-	for i := 0; i+needle.Len() <= text.Len(); i++ {
-		if c.Branch(text.Slice(i, i+needle.Len()).Equals(c.b, needle)) {
-			return memory.Concrete(haystack + uint64(i)), true
+	for at := haystack; ; at++ {
+		difference, ok := c.compare(at, needle, size, asStrings)
+		if !ok || difference.Sym == nil && difference.Bits == 0 || difference.Sym != nil && c.Branch(c.b.EqConst(difference.Sym, 0)) {
+			return memory.Concrete(at), ok
+		}
+		if first, _ := c.byteAt(at); c.isNUL(first) {
+			return memory.Concrete(0), true
 		}
 	}
-	return memory.Concrete(0), true
 }

@@ -15,63 +15,89 @@ import (
 // A summary computes a function's result. If it fails it has changed no memory.
 type summary func(c call) (result memory.Value, ok bool)
 
-// A routine is a summary with the names that it stands for.
-type routine struct {
+// A Routine is a summary with the names that it stands for.
+type Routine struct {
 	names []string
 	run   summary
+	shape shape
 }
 
-var routines = [...]routine{
-	{[]string{"strlen"}, strlen},
-	{[]string{"strnlen"}, strnlen},
-	{[]string{"strcmp"}, strcmp},
-	{[]string{"strncmp"}, strncmp},
-	{[]string{"memcmp", "bcmp", "__memcmpeq"}, memcmp},
-	{[]string{"strchr"}, strchr},
-	{[]string{"strchrnul"}, strchrnul},
-	{[]string{"strrchr"}, strrchr},
-	{[]string{"memchr"}, memchr},
-	{[]string{"rawmemchr"}, rawmemchr},
-	{[]string{"memrchr"}, memrchr},
-	{[]string{"strspn"}, strspn},
-	{[]string{"strcspn"}, strcspn},
-	{[]string{"strpbrk"}, strpbrk},
-	{[]string{"strstr"}, strstr},
-	{[]string{"strcpy"}, strcpy},
-	{[]string{"stpcpy"}, stpcpy},
-	{[]string{"strncpy"}, strncpy},
-	{[]string{"stpncpy"}, stpncpy},
-	{[]string{"strcat"}, strcat},
-	{[]string{"strncat"}, strncat},
-	{[]string{"memmove", "memcpy"}, memmove},
-	{[]string{"mempcpy"}, mempcpy},
-	{[]string{"memset"}, memset},
+// A shape says what a routine's arguments are.
+type shape uint8
+
+const (
+	unprobed shape = iota // it cannot be told by its behaviour
+	stringAndSize
+	twoStringsAndSize
+	stringCharacterAndSize
+)
+
+// Flags of a shape.
+const (
+	returnsInt    shape = 1 << (iota + 4)
+	staysInBounds       // the real routine reads nothing beyond its operands
+	foldsCase
+
+	argumentsMask = returnsInt - 1
+)
+
+var routines = [...]Routine{
+	{[]string{"strlen"}, strlen, stringAndSize},
+	{[]string{"strnlen"}, strnlen, stringAndSize},
+	{[]string{"strcmp"}, strcmp, twoStringsAndSize | returnsInt},
+	{[]string{"strncmp"}, strncmp, twoStringsAndSize | returnsInt},
+	{[]string{"memcmp", "bcmp", "__memcmpeq"}, memcmp, twoStringsAndSize | returnsInt},
+	{[]string{"strchr"}, strchr, stringCharacterAndSize},
+	{[]string{"strchrnul"}, strchrnul, stringCharacterAndSize},
+	{[]string{"strrchr"}, strrchr, stringCharacterAndSize},
+	{[]string{"memchr"}, memchr, stringCharacterAndSize},
+	{[]string{"rawmemchr"}, rawmemchr, stringCharacterAndSize},
+	{[]string{"memrchr"}, memrchr, stringCharacterAndSize},
+	{[]string{"strspn"}, strspn, twoStringsAndSize},
+	{[]string{"strcspn"}, strcspn, twoStringsAndSize},
+	{[]string{"strpbrk"}, strpbrk, twoStringsAndSize},
+	{[]string{"strstr"}, strstr, twoStringsAndSize},
+	{[]string{"strcpy"}, strcpy, twoStringsAndSize},
+	{[]string{"stpcpy"}, stpcpy, twoStringsAndSize},
+	{[]string{"strncpy"}, strncpy, twoStringsAndSize},
+	{[]string{"stpncpy"}, stpncpy, twoStringsAndSize},
+	{[]string{"strcat"}, strcat, twoStringsAndSize},
+	{[]string{"strncat"}, strncat, twoStringsAndSize},
+	{[]string{"memmove", "memcpy"}, memmove, twoStringsAndSize | staysInBounds},
+	{[]string{"mempcpy"}, mempcpy, twoStringsAndSize | staysInBounds},
+	{[]string{"__memmove_chk", "__memcpy_chk"}, fortified(memmove), staysInBounds},
+	{[]string{"__mempcpy_chk"}, fortified(mempcpy), staysInBounds},
+	{[]string{"strcasecmp"}, strcasecmp, twoStringsAndSize | returnsInt | foldsCase},
+	{[]string{"strncasecmp"}, strncasecmp, twoStringsAndSize | returnsInt | foldsCase},
+	{[]string{"memset"}, memset, stringCharacterAndSize | staysInBounds},
 }
 
-// Names returns the functions that have a summary.
-func Names() []string {
-	var names []string
-	for _, r := range routines {
-		names = append(names, r.names...)
-	}
-	return names
-}
-
-// Summary returns the hook for the entry of a function that Names lists.
-func Summary(name string) machine.Hook {
-	for _, r := range routines {
-		for _, candidate := range r.names {
-			if candidate == name {
-				return r.hook
-			}
+// Routines returns the functions that have a summary. Those that ignore case are
+// left out unless the locale is sure to fold ASCII letters only.
+func Routines(foldsASCII bool) []*Routine {
+	var all []*Routine
+	for i := range routines {
+		if foldsASCII || routines[i].shape&foldsCase == 0 {
+			all = append(all, &routines[i])
 		}
 	}
-	return nil
+	return all
 }
 
-func (r routine) hook(m *machine.Machine) {
+// Names returns the functions that r stands for.
+func (r *Routine) Names() []string { return r.names }
+
+// ReadsAhead reports whether the real routine may read beyond its operands, a word or a vector at a time.
+func (r *Routine) ReadsAhead() bool { return r.shape&staysInBounds == 0 }
+
+// Touch shows the guard the bytes that the call is defined to access, and changes nothing.
+// Like Summarise, it runs at the function's entry.
+func (r *Routine) Touch(m *machine.Machine) { r.run(call{Machine: m, b: m.Exprs(), dry: true}) }
+
+// Summarise is the hook that stands in for the function.
+func (r *Routine) Summarise(m *machine.Machine) {
 	const typicalInstructions = 30
-	if result, ok := r.run(call{m, m.Exprs()}); ok {
+	if result, ok := r.run(call{Machine: m, b: m.Exprs()}); ok {
 		m.Charge(typicalInstructions)
 		m.Return(result)
 	}
@@ -80,7 +106,9 @@ func (r routine) hook(m *machine.Machine) {
 // A call is one use of a summary.
 type call struct {
 	*machine.Machine
-	b *expr.Builder
+	b       *expr.Builder
+	dry     bool // only the accesses matter: nothing is written
+	insists bool // the summary does not leave concrete copies to the real routine
 }
 
 // How many values of a symbolic argument get a path each.
@@ -94,11 +122,21 @@ const unlimited = ^uint64(0)
 func (c call) argument(i int) memory.Value { return c.Reg(machine.ArgumentRegister(i)) }
 
 func (c call) pointer(i int) uint64 {
-	return c.Enumerate(c.AsPointer(c.argument(i)), maxPointers, "symbolic pointer passed to a string function")
+	v := c.AsPointer(c.argument(i))
+	if v.Sym != nil {
+		c.PartAtObject(v.Sym, 1)
+	}
+	return c.Enumerate(v, maxPointers, "symbolic pointer passed to a string function")
 }
 
-func (c call) size(i int) uint64 {
-	return c.Enumerate(c.argument(i), maxSizes, "symbolic size passed to a string function")
+// size returns an argument that is the size of buffers. A size that overruns one
+// gets a path before the forks on its values run out.
+func (c call) size(i int, buffers ...uint64) uint64 {
+	v := c.argument(i)
+	for _, buffer := range buffers {
+		c.PartAtEnd(buffer, v)
+	}
+	return c.Enumerate(v, maxSizes, "symbolic size passed to a string function")
 }
 
 // character returns the low byte of an argument.
@@ -115,6 +153,7 @@ func (c call) byteAt(addr uint64) (memory.Value, bool) {
 	if bits, ok := c.Memory().LoadPlain(addr, 1); ok {
 		return memory.Concrete(bits), true
 	}
+	c.Memory().Touch(addr, 1, memory.Read)
 	v, ok := c.Memory().Load(addr, 1)
 	return c.Settle(v), ok && !c.Memory().IsWatched(addr, 1)
 }
@@ -146,16 +185,15 @@ func (c call) scan(addr, limit uint64, stops func(memory.Value) bool) (index uin
 
 func (c call) length(addr, limit uint64) (uint64, bool) { return c.scan(addr, limit, c.isNUL) }
 
-// text returns the string at addr without its NUL, if all of it is concrete.
+// text returns the string at addr without its NUL, if all of it is plain.
 func (c call) text(addr uint64) ([]byte, bool) {
 	var text []byte
-	concrete := true
-	_, ok := c.scan(addr, unlimited, func(v memory.Value) bool {
-		if concrete = v.Sym == nil; !concrete || v.Bits == 0 {
-			return true
+	for ; ; addr++ {
+		bits, ok := c.Memory().LoadPlain(addr, 1)
+		if !ok || bits == 0 {
+			c.Charge(uint64(len(text)))
+			return text, ok
 		}
-		text = append(text, byte(v.Bits))
-		return false
-	})
-	return text, ok && concrete
+		text = append(text, byte(bits))
+	}
 }

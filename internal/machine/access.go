@@ -42,16 +42,24 @@ func (m *Machine) store(addr memory.Value, size uint64, v memory.Value) bool {
 	return m.mem.Store(addr.Bits, size, v) || m.pageFault(addr.Bits, size, memory.Write)
 }
 
-// admit shows an access to the watcher, and reports whether it may take place.
+// admit shows an access to the watcher and the guard, and reports whether it may take place.
 func (m *Machine) admit(addr, size uint64, access memory.Perm) bool {
-	if m.config.Watcher == nil || !m.mem.IsWatched(addr, size) {
-		return true
+	if m.config.Watcher != nil && m.mem.IsWatched(addr, size) {
+		m.config.Watcher.Access(m, addr, size, access)
+		if m.takeJump() || m.paused || m.Finished() {
+			return false
+		}
 	}
-	m.config.Watcher.Access(m, addr, size, access)
-	return !m.takeJump() && !m.paused && !m.Finished()
+	if m.mem.IsForbidden(addr, size) {
+		m.config.Guard.Access(m, addr, size, access)
+	}
+	return true
 }
 
 func (m *Machine) pageFault(addr, size uint64, access memory.Perm) bool {
+	if m.config.Guard != nil && m.mem.RegionAt(addr) == nil {
+		m.config.Guard.Access(m, addr, size, access)
+	}
 	m.fault(Fault{Kind: ir.FaultPage, Addr: addr + m.mem.Accessible(addr, size, access), Access: access})
 	return false
 }

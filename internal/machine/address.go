@@ -44,6 +44,7 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 	if isChosenPointer(addr.Sym) {
 		return onlyAt(m.Enumerate(addr, maxPointerForks, wideAddress))
 	}
+	m.object = m.PartAtObject(addr.Sym, size)
 	if table, ok := m.solver.Tabulate(m.state.path, addr.Sym); ok {
 		return m.narrowByByte(addr.Sym, table, size, access)
 	}
@@ -71,13 +72,17 @@ func isChosenPointer(e *expr.Expr) bool {
 	return false
 }
 
-// isSafe reports whether an access would neither fault nor need the watcher.
+// isSafe reports whether an access would neither fault nor need the watcher or the guard.
 func (m *Machine) isSafe(addr, size uint64, access memory.Perm) bool {
 	entry := m.mem.ReadEntry(addr)
 	if access == memory.Write {
 		entry = m.mem.WriteEntry(addr)
 	}
-	return entry.Holds(addr, size) || m.mem.Accessible(addr, size, access) == size && !m.mem.IsWatched(addr, size)
+	if entry.Holds(addr, size) {
+		return true
+	}
+	return m.mem.Accessible(addr, size, access) == size && !m.mem.IsWatched(addr, size) &&
+		(m.object.holds(addr, size) || !m.mem.IsForbidden(addr, size))
 }
 
 // narrowByByte keeps what is read or written a function of the one input byte that the address depends on.
@@ -142,6 +147,9 @@ func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm
 		limit = maxGuardedWrites
 	}
 	first, last := m.solver.Bounds(m.state.path, addr)
+	if o := m.object; o.Capacity >= size {
+		first, last = max(first, o.Start), min(last, o.Start+o.Capacity-size)
+	}
 	first += (ones - first) % stride
 	if (last-first)/stride >= limit {
 		at := m.sample(addr)

@@ -35,6 +35,16 @@ type Watcher interface {
 	Access(m *Machine, addr, size uint64, access memory.Perm)
 }
 
+// A Guard is told of accesses to forbidden memory. They take place all the same, and it must not fork.
+type Guard interface {
+	// Access runs before an instruction touches a forbidden or unmapped byte.
+	Access(m *Machine, addr, size uint64, access memory.Perm)
+	// Transfer runs when a hook or the OS touches a range that has a forbidden byte.
+	Transfer(m *Machine, addr, size uint64, access memory.Perm)
+	// ObjectNear returns the object that a pointer most likely belongs to.
+	ObjectNear(m *Machine, addr uint64) (Object, bool)
+}
+
 // Config is what a Machine is built from. Only Code is required.
 type Config struct {
 	Code     *Code
@@ -42,6 +52,7 @@ type Config struct {
 	Hooks    map[Site][]Hook
 	Observer Observer
 	Watcher  Watcher
+	Guard    Guard
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
 	OnAddress func(m *Machine, addr *expr.Expr)
 	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.
@@ -80,6 +91,7 @@ type Machine struct {
 	fast   fastPath
 	values []memory.Value // the slow path's temporaries
 	replay *replay
+	object Object // that the symbolic address in hand is known to stay within
 
 	calling     bool // inside Call
 	interrupted atomic.Bool
@@ -94,7 +106,7 @@ type Machine struct {
 // New returns a machine with no state loaded.
 func New(config Config) *Machine {
 	exprs := expr.NewBuilder()
-	return &Machine{
+	m := &Machine{
 		mem:       memory.NewMMU(exprs, config.Code.seed),
 		linker:    newLinker(),
 		config:    config,
@@ -102,6 +114,10 @@ func New(config Config) *Machine {
 		evaluator: expr.NewEvaluator(),
 		solver:    solver.New(exprs, config.Seed),
 	}
+	if guard := config.Guard; guard != nil {
+		m.mem.OnTrespass = func(addr, size uint64, access memory.Perm) { guard.Transfer(m, addr, size, access) }
+	}
+	return m
 }
 
 // Memory returns the address space of the running state.

@@ -39,11 +39,11 @@ func storeBits(data []byte, bits uint64) {
 	}
 }
 
-// LoadPlain reads up to eight bytes, unless one of them is unreadable, symbolic or watched.
+// LoadPlain reads up to eight bytes, unless one of them is unreadable, symbolic, watched or forbidden.
 func (m *MMU) LoadPlain(addr, size uint64) (uint64, bool) {
 	offset, count := span(addr, size)
 	data, marks := m.forReading(addr)
-	if data == nil || marks != nil && !marks.isPlain(offset, count) {
+	if data == nil || marks != nil && !marks.isPlain(offset, count, m.ignoresMarks()) {
 		return 0, false
 	}
 	bits := loadBits(data[offset : offset+count])
@@ -54,15 +54,15 @@ func (m *MMU) LoadPlain(addr, size uint64) (uint64, bool) {
 	return bits | rest<<(8*count), ok
 }
 
-// StorePlain writes up to eight bytes, unless one of them is unwritable or watched.
+// StorePlain writes up to eight bytes, unless one of them is unwritable, watched or forbidden.
 func (m *MMU) StorePlain(addr, size, bits uint64) bool {
 	offset, count := span(addr, size)
 	data, marks := m.forWriting(addr)
-	if data != nil && count == size && (marks == nil || marks.isPlain(offset, size)) {
+	if data != nil && count == size && (marks == nil || marks.isPlain(offset, size, m.ignoresMarks())) {
 		storeBits(data[offset:offset+size], bits)
 		return true
 	}
-	return !m.IsWatched(addr, size) && m.Store(addr, size, Concrete(bits))
+	return !m.IsWatched(addr, size) && !m.IsForbidden(addr, size) && m.Store(addr, size, Concrete(bits))
 }
 
 // Load reads up to eight bytes. It fails if one of them is unreadable.
@@ -152,6 +152,7 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 	if m.Accessible(addr, size, Read) < size {
 		return Bytes{}, false
 	}
+	m.Touch(addr, size, Read)
 	out := Bytes{Data: make([]byte, size)}
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
@@ -177,6 +178,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 	if m.Accessible(addr, size, Write) < size {
 		return false
 	}
+	m.Touch(addr, size, Write)
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
 		data, marks := m.forWriting(addr + done)
@@ -192,7 +194,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 	return true
 }
 
-// PlainRun returns the bytes from addr up to the first that is symbolic or watched, or
+// PlainRun returns the bytes from addr up to the first that is symbolic, watched or forbidden, or
 // fewer. They are the guest's own: the caller must not change or keep them.
 func (m *MMU) PlainRun(addr uint64) []byte {
 	data, marks := m.forReading(addr)
@@ -201,8 +203,9 @@ func (m *MMU) PlainRun(addr uint64) []byte {
 	}
 	start, end := addr&chunkMask, uint64(chunkSize)
 	if marks != nil {
-		for end = start; end < chunkSize && marks.isPlain(end, 1); end++ {
-			continue
+		end = min(marks.symbolic.next(start), marks.watched.next(start))
+		if !m.ignoresMarks() {
+			end = min(end, marks.forbidden.next(start))
 		}
 	}
 	return data[start:end]

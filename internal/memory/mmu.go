@@ -37,6 +37,9 @@ type MMU struct {
 
 	filledReads, filledWrites []uint16
 
+	// OnTrespass, if set, is told when Read, Write or Touch meets a forbidden byte. It must not fork.
+	OnTrespass func(addr, size uint64, access Perm)
+
 	space Space
 	exprs *expr.Builder
 	zeros chunk
@@ -181,6 +184,10 @@ func (m *MMU) content(r *Region, p *page, addr uint64) *chunk {
 func (m *MMU) changeShadow(addr uint64, change func(*shadow)) {
 	marks := m.space.ownPage(addr >> pageBits).ownShadow(chunkIndex(addr))
 	change(marks)
+	m.recache(addr, marks)
+}
+
+func (m *MMU) recache(addr uint64, marks *shadow) {
 	if i := slot(addr); m.reads[i].maps(addr) {
 		m.cache(addr, m.reads[i].data, marks, m.writes[i].maps(addr))
 	}

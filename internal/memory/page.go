@@ -28,6 +28,7 @@ type page struct {
 
 	// These bit sets say what the page does not share with the page it was copied from.
 	ownChunks, ownShadows uint16
+	ownShadowTable        bool
 }
 
 // A Space is the content of an address space. The zero Space maps nothing.
@@ -37,6 +38,9 @@ type Space struct {
 	root   *page
 	owner  *owner // nil while everything is shared
 	chunks int
+
+	trusted bool
+	ledger  any
 }
 
 // Resident returns the number of bytes that have been written and are still mapped.
@@ -63,7 +67,7 @@ func (s *Space) ownPage(number uint64) *page {
 			p = &page{number: number, owner: s.owner}
 		case p.owner != s.owner:
 			copied := *p
-			copied.owner, copied.ownChunks, copied.ownShadows = s.owner, 0, 0
+			copied.owner, copied.ownChunks, copied.ownShadows, copied.ownShadowTable = s.owner, 0, 0, false
 			p = &copied
 		}
 		*link = p
@@ -83,15 +87,26 @@ func (p *page) shadowAt(index uint64) *shadow {
 	return p.shadows[index]
 }
 
-// ownShadow returns a shadow of a chunk that may be changed. The page is owned.
-func (p *page) ownShadow(index uint64) *shadow {
-	if p.ownShadows == 0 {
+// shareShadow gives a chunk a shadow that must not be changed, or none. The page is owned.
+func (p *page) shareShadow(index uint64, marks *shadow) {
+	p.claimShadowTable()
+	p.shadows[index] = marks
+	p.ownShadows &^= 1 << index
+}
+
+func (p *page) claimShadowTable() {
+	if !p.ownShadowTable {
 		shadows := new([chunksPerPage]*shadow)
 		if p.shadows != nil {
 			*shadows = *p.shadows
 		}
-		p.shadows = shadows
+		p.shadows, p.ownShadowTable = shadows, true
 	}
+}
+
+// ownShadow returns a shadow of a chunk that may be changed. The page is owned.
+func (p *page) ownShadow(index uint64) *shadow {
+	p.claimShadowTable()
 	if p.ownShadows&(1<<index) == 0 {
 		p.ownShadows |= 1 << index
 		p.shadows[index] = p.shadows[index].clone()
@@ -149,7 +164,7 @@ func (m *MMU) Move(from, to, size uint64) {
 		source := m.space.ownPage(number)
 		target := m.space.ownPage(number - from>>pageBits + to>>pageBits)
 		target.chunks, target.shadows = source.chunks, source.shadows
-		target.ownChunks, target.ownShadows = source.ownChunks, source.ownShadows
+		target.ownChunks, target.ownShadows, target.ownShadowTable = source.ownChunks, source.ownShadows, source.ownShadowTable
 		*source = page{number: number, owner: source.owner, children: source.children}
 	}
 }

@@ -94,9 +94,13 @@ func firstEndingAfter(regions []Region, addr uint64) int {
 }
 
 // CodeHash is equal for two address spaces that map the same code at the same addresses.
+// Trust changes it, so that jumps that were linked without trust are not followed unseen.
 func (m *MMU) CodeHash() uint64 {
 	if m.space.layout == nil {
 		return 0
+	}
+	if m.space.trusted {
+		return ^m.space.layout.codeHash
 	}
 	return m.space.layout.codeHash
 }

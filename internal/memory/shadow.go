@@ -29,6 +29,18 @@ func (b *bitmap) fill(offset, size uint64, set bool) {
 	}
 }
 
+func (b *bitmap) isEmpty() bool { return b[0]|b[1]|b[2]|b[3] == 0 }
+
+// next returns the first set bit from offset on, or chunkSize.
+func (b *bitmap) next(offset uint64) uint64 {
+	for ; offset < chunkSize; offset = offset&^63 + 64 {
+		if rest := b[offset/64] >> (offset % 64); rest != 0 {
+			return offset + uint64(bits.TrailingZeros64(rest))
+		}
+	}
+	return chunkSize
+}
+
 // rank counts the set bits below offset.
 func (b *bitmap) rank(offset uint64) int {
 	count := bits.OnesCount64(b[offset/64] & (1<<(offset%64) - 1))
@@ -47,9 +59,10 @@ type cell struct {
 
 // A shadow says which bytes of a chunk the fast path must leave alone.
 type shadow struct {
-	symbolic bitmap
-	watched  bitmap
-	cells    []cell // one for each symbolic byte, in order
+	symbolic  bitmap
+	watched   bitmap
+	forbidden bitmap
+	cells     []cell // one for each symbolic byte, in order
 }
 
 func (s *shadow) clone() *shadow {
@@ -61,10 +74,23 @@ func (s *shadow) clone() *shadow {
 	return &copied
 }
 
-func (s *shadow) isBlank() bool { return s == nil || len(s.cells) == 0 && s.watched == bitmap{} }
+func (s *shadow) isBlank() bool { return s == nil || s.onlyForbids() && s.forbidden.isEmpty() }
 
-func (s *shadow) isPlain(offset, size uint64) bool {
-	return s.symbolic.window(offset, size)|s.watched.window(offset, size) == 0
+func (s *shadow) onlyForbids() bool { return s == nil || len(s.cells) == 0 && s.watched.isEmpty() }
+
+func (s *shadow) isPlain(offset, size uint64, lenient bool) bool {
+	word := func(i uint64) uint64 {
+		if lenient {
+			return s.symbolic[i] | s.watched[i]
+		}
+		return s.symbolic[i] | s.watched[i] | s.forbidden[i]
+	}
+	first, shift := offset/64%4, offset%64
+	marks := word(first) >> shift
+	if shift+size > 64 {
+		marks |= word(first+1) << (64 - shift)
+	}
+	return marks&(1<<size-1) == 0
 }
 
 func (s *shadow) anySymbolic(offset, size uint64) bool {

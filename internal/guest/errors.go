@@ -1,0 +1,40 @@
+package guest
+
+import (
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Checked returns the configuration of one machine that looks for memory errors as well.
+// The machine must run its states from their start. listener may be nil.
+func (p *Program) Checked(config machine.Config, listener memcheck.Listener) machine.Config {
+	return p.checker.Attach(config, listener)
+}
+
+// ChecksHeap reports whether the program's allocator was found.
+func (p *Program) ChecksHeap() bool { return len(p.checker.Allocator) > 0 }
+
+// Errors returns the memory errors of a state that has the given result.
+func (p *Program) Errors(s *machine.State, result *world.Result) []memcheck.Error {
+	return p.checker.Errors(s, result.Stderr)
+}
+
+// addErrors makes a result's outcome its first memory error, and keeps the status or signal of its end.
+func (p *Program) addErrors(s *machine.State, result *world.Result) {
+	describe := func(sites []machine.Site) (frames []string) {
+		for _, site := range sites {
+			frames = append(frames, p.Describe(site))
+		}
+		return frames
+	}
+	for _, e := range p.Errors(s, result) {
+		result.Errors = append(result.Errors, world.BadAccess{
+			Kind: e.Kind, Description: e.Description,
+			Stack: describe(e.Stack), Allocated: describe(e.Allocated), Freed: describe(e.Freed),
+		})
+	}
+	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
+		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
+	}
+}

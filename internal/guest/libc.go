@@ -1,0 +1,226 @@
+package guest
+
+import (
+	"cmp"
+	"debug/elf"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/libc"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/lift"
+)
+
+// A surveyor finds the C library's string functions and allocator.
+type surveyor struct {
+	*Program
+	code     *machine.Code
+	m        *machine.Machine
+	routines []*libc.Routine
+}
+
+func (p *Program) surveyLibc(code *machine.Code) {
+	p.checker = &memcheck.Checker{
+		Allocator: map[machine.Site]memcheck.Function{}, Routines: map[machine.Site]*libc.Routine{},
+		Subjects: map[string]bool{}, Runtime: map[string]bool{}, ReturnsInOrder: p.atMain != nil,
+	}
+	s := surveyor{p, code, machine.New(machine.Config{Code: code}), libc.Routines(foldsASCII(p.config.Input.Env))}
+	for _, module := range p.modules {
+		// A program's own strlen need not be the standard's, unless it is linked statically.
+		isStatic := module == p.Main() && module.File.Interpreter == ""
+		p.checker.Runtime[module.Path], p.checker.Subjects[module.Path] = module.IsRuntime, !module.IsRuntime && !isStatic
+		switch {
+		case isStatic && p.atMain != nil && len(module.File.Lookup("__libc_start_main")) == 0:
+			s.byBehaviour(module)
+		case isStatic || module.IsRuntime:
+			s.byName(module)
+		}
+	}
+	p.summaries = map[machine.Site][]machine.Hook{}
+	for site, routine := range p.checker.Routines {
+		p.summaries[site] = []machine.Hook{routine.Summarise}
+	}
+}
+
+// foldsASCII reports whether an environment names no locale with other letters than C's in single bytes.
+func foldsASCII(env []string) bool {
+	return !slices.ContainsFunc(env, func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"LC_ALL", "LC_CTYPE", "LANG"}, name) &&
+			!slices.Contains([]string{"", "C", "POSIX", "C.UTF-8", "C.utf8"}, value)
+	})
+}
+
+func (s surveyor) byName(module *Module) {
+	for _, routine := range s.routines {
+		for _, name := range routine.Names() {
+			for _, symbol := range module.File.Lookup(name) {
+				// Names that share an address share their meaning, so the first one serves.
+				if site, ok := s.implementation(s.m, module, symbol); ok && s.checker.Routines[site] == nil {
+					s.checker.Routines[site] = routine
+				}
+			}
+		}
+	}
+	for _, symbol := range module.File.Lookup("__stack_chk_fail") {
+		s.checker.StackCheckFailures = append(s.checker.StackCheckFailures, module.Site(symbol.Addr))
+	}
+
+	// The first module that defines malloc serves the whole process.
+	definesMalloc := func(m *Module) bool { return len(m.File.Lookup("malloc")) > 0 }
+	if i := slices.IndexFunc(s.modules, definesMalloc); i < 0 || s.modules[i] != module {
+		return
+	}
+	malloc := module.Bias + module.File.Lookup("malloc")[0].Addr
+	if !module.IsRuntime && (s.atMain == nil || !memcheck.IsMalloc(s.code, s.atMain, malloc)) {
+		return
+	}
+	entries := map[uint64]memcheck.Function{}
+	for name, function := range memcheck.Functions() {
+		for _, symbol := range module.File.Lookup(name) {
+			entries[module.Bias+symbol.Addr] = function
+			if function == memcheck.Malloc && name == "malloc" || function == memcheck.Free || function == memcheck.Realloc {
+				entries[module.Bias+throughThunks(module.File, symbol.Addr)] = function
+			}
+		}
+	}
+	s.watchAllocator(module, entries, slices.ContainsFunc(module.File.Symbols(), func(symbol elffile.Symbol) bool { return symbol.Indirect }))
+}
+
+// throughThunks follows functions that only jump. musl calls what lies behind malloc directly.
+func throughThunks(file *elffile.File, addr uint64) uint64 {
+	const maxThunks = 4
+	for range maxThunks {
+		code, base, ok := file.Code(addr)
+		if !ok {
+			break
+		}
+		block := lift.Lift(code, base, addr, lift.Options{})
+		isBusy := slices.ContainsFunc(block.Stmts, func(s ir.Stmt) bool { return s.Kind != ir.Const })
+		if block.Exit.Kind != ir.ExitJump || isBusy {
+			break
+		}
+		addr = block.Stmts[block.Exit.Target].Literal
+	}
+	return addr
+}
+
+func (s surveyor) watchAllocator(module *Module, entries map[uint64]memcheck.Function, isGlibc bool) {
+	// glibc's allocator is one object file. The rest of it (malloc_trim, mallinfo, a thread's end) walks freed blocks.
+	const objectFileReach = 16 << 10
+	for addr, function := range entries {
+		site := module.Site(addr - module.Bias)
+		s.checker.Allocator[site] = function
+		if isGlibc && function == memcheck.Free {
+			s.checker.AllocatorCode = append(s.checker.AllocatorCode,
+				memcheck.Range{Path: site.Path, Start: site.Offset - min(site.Offset, objectFileReach), End: site.Offset + objectFileReach/2})
+		}
+	}
+}
+
+// byBehaviour runs the functions of a stripped static program on probes.
+func (s surveyor) byBehaviour(module *Module) {
+	var called []uint64
+	for _, f := range module.Graph().Functions {
+		if f.Returns && (len(f.Callers) > 0 || f.AddressTaken) && f != module.Graph().Main {
+			called = append(called, module.Bias+f.Addr)
+		}
+	}
+	// glibc chooses each string function at start-up, and nothing else is chosen that way.
+	chosen := s.chosenFunctions(module)
+	if len(chosen) > 0 {
+		r := libc.NewRecogniser(s.m, s.atMain, s.routines)
+		for _, addr := range chosen {
+			if routine := r.Recognise(addr); routine != nil {
+				s.checker.Routines[module.Site(addr-module.Bias)] = routine
+			}
+		}
+	} else {
+		s.recogniseAmong(module, called)
+	}
+	s.watchAllocator(module, memcheck.FindAllocator(s.code, s.atMain, called), len(chosen) > 0)
+}
+
+// chosenFunctions returns what the resolvers of a module's IRELATIVE relocations choose.
+func (s surveyor) chosenFunctions(module *Module) []uint64 {
+	const entrySize = 24
+	file := module.File.ELF()
+	if file == nil {
+		return nil
+	}
+	var chosen []uint64
+	for _, section := range file.Sections {
+		if section.Type != elf.SHT_RELA {
+			continue
+		}
+		table, _ := module.File.Bytes(section.Addr, section.Size)
+		for ; len(table) >= entrySize; table = table[entrySize:] {
+			if elf.R_X86_64(file.ByteOrder.Uint32(table[8:])) != elf.R_X86_64_IRELATIVE {
+				continue
+			}
+			if _, addr, ok := s.m.Call(s.atMain, module.Bias+file.ByteOrder.Uint64(table[16:]), resolverBudget); ok && module.Holds(addr) {
+				chosen = append(chosen, addr)
+			}
+		}
+	}
+	return chosen
+}
+
+// A coverage is the set of a module's blocks that have run.
+type coverage struct {
+	module *Module
+	blocks map[*cfg.Block]bool
+}
+
+func (c coverage) Edge(_ *machine.Machine, _, to *machine.Unit) bool {
+	for _, addr := range to.IR.Insts {
+		c.blocks[c.module.Graph().BlockAt(addr-c.module.Bias)] = true
+	}
+	return false
+}
+
+// isWhole reports whether every block of a function, and of those that it calls, has run.
+func (c coverage) isWhole(f *cfg.Function, seen map[*cfg.Function]bool) bool {
+	seen[f] = true
+	return !slices.ContainsFunc(f.Blocks, func(b *cfg.Block) bool {
+		return !c.blocks[b] || b.Unresolved || b.Callee != nil && !seen[b.Callee] && !c.isWhole(b.Callee, seen)
+	})
+}
+
+// recogniseAmong looks for string functions among all of a program's. One of its own may act
+// as strcmp does on all inputs but one, so a function counts only if the probes ran all of it.
+func (s surveyor) recogniseAmong(module *Module, candidates []uint64) {
+	covered := coverage{module, map[*cfg.Block]bool{}}
+	r := libc.NewRecogniser(machine.New(machine.Config{Code: s.code, Observer: covered}), s.atMain, s.routines)
+	found := map[uint64]*libc.Routine{}
+	for _, addr := range candidates {
+		if routine := r.Recognise(addr); routine != nil {
+			found[addr-module.Bias] = routine
+		}
+	}
+	for addr, routine := range found {
+		if covered.isWhole(module.Graph().FunctionAt(addr), map[*cfg.Function]bool{}) {
+			s.checker.Routines[module.Site(addr)] = routine
+		}
+	}
+}
+
+// Implementation returns where a call to a function symbol lands in the model.
+func (p *Program) Implementation(module *Module, symbol elffile.Symbol) (machine.Site, bool) {
+	return p.implementation(machine.New(machine.Config{Code: machine.NewCode(nil)}), module, symbol)
+}
+
+const resolverBudget = 10_000
+
+func (p *Program) implementation(m *machine.Machine, module *Module, symbol elffile.Symbol) (machine.Site, bool) {
+	addr, ok := module.Bias+symbol.Addr, symbol.Func
+	if symbol.Indirect {
+		// A static program learns what the processor can do only on its way to main.
+		_, addr, ok = m.Call(cmp.Or(p.atMain, p.loaded), addr, resolverBudget)
+	}
+	return p.loaded.SiteOf(addr), ok
+}

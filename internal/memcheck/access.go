@@ -1,0 +1,169 @@
+package memcheck
+
+import (
+	"fmt"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/x86"
+)
+
+// ObjectNear implements machine.Guard.
+func (g *guard) ObjectNear(m *machine.Machine, addr uint64) (machine.Object, bool) {
+	l := ledgerOf(m)
+	if l.open != nil || !l.isNear(addr) {
+		return machine.Object{}, false
+	}
+	b := l.nearest(addr, 1)
+	return b.Object, b.isLive() && b.Start-zoneAfter <= addr && addr <= b.end()+zoneAfter
+}
+
+// A load describes an instruction that reads memory. The machine sees a vector's words one by one.
+type load struct {
+	width    uint64
+	isVector bool
+}
+
+// decodeAt returns the instruction at pc, if it is in a file.
+func decodeAt(r *memory.Region, pc uint64) (x86.Inst, bool) {
+	if r == nil || r.File == nil || r.Offset+pc-r.Start >= uint64(len(r.File.Data)) {
+		return x86.Inst{}, false
+	}
+	inst, err := x86.Decode(r.File.Data[r.Offset+pc-r.Start:])
+	return inst, err == nil
+}
+
+func (g *guard) loadAt(m *machine.Machine, site machine.Site) load {
+	l, known := g.loads[site]
+	if !known {
+		inst, _ := decodeAt(m.Memory().RegionAt(m.PC()), m.PC())
+		l.width = uint64(inst.MemBytes)
+		l.isVector = l.width >= 16 || inst.Op == x86asm.MOVLPD || inst.Op == x86asm.MOVHPD
+		g.loads[site] = l
+	}
+	return l
+}
+
+// Access implements machine.Guard.
+func (g *guard) Access(m *machine.Machine, addr, size uint64, access memory.Perm) {
+	site, mem := m.SiteOf(m.PC()), m.Memory()
+	if mem.IsTrusted() || g.isAllocator(site) {
+		return
+	}
+	if mem.RegionAt(addr) == nil {
+		// A large block is unmapped when it is freed.
+		l := ledgerOf(m)
+		if s, _ := l.spans.around(addr); s != nil && addr < s.end && !s.block.isLive() {
+			g.reportAccess(m, s.block, addr, size, access, nil)
+		}
+		return
+	}
+	if access == memory.Read && size >= 4 {
+		// As for valgrind, an aligned word or vector may be read if some of it may. Vector
+		// code in the C library goes further, and is judged at its entry where it is known.
+		l := g.loadAt(m, site)
+		if l.isVector && !g.Subjects[site.Path] {
+			return
+		}
+		if width := max(size, l.width); width&(width-1) == 0 && addr%size == 0 {
+			start := addr &^ (width - 1)
+			if mem.IsForbidden(start+width-1, 1) {
+				g.check(m, start, 1, width, access)
+			}
+			return
+		}
+	}
+	g.check(m, addr, size, size, access)
+}
+
+// Transfer implements machine.Guard.
+func (g *guard) Transfer(m *machine.Machine, addr, size uint64, access memory.Perm) {
+	g.trespassed = true
+	if addr != m.PC() { // code on the heap is fetched with what follows it
+		g.check(m, addr, size, size, access)
+	}
+}
+
+// check reports an access of size bytes unless the first needed of them may be touched.
+func (g *guard) check(m *machine.Machine, addr, needed, size uint64, access memory.Perm) {
+	l := ledgerOf(m)
+	first, found := m.Memory().FirstForbidden(addr, needed)
+	if !found {
+		return
+	}
+	b := l.nearest(addr, size)
+	if first != addr {
+		b = l.nearest(first-1, 1)
+	}
+	if b == nil {
+		return
+	}
+	var cond *expr.Expr
+	if b.isLive() && b.Size.Sym != nil {
+		exprs := m.Exprs()
+		cond = exprs.Not(b.Fits(exprs, exprs.Const(addr, 64), needed))
+		switch overflows, known := m.Solver().Decide(m.State().Path(), cond); {
+		case known && overflows:
+			cond = nil
+		case known:
+			m.Memory().Allow(b.Start, addr+needed-b.Start)
+			return
+		default:
+			// A block that is only just too small leaves the access where the run on that input notices it.
+			if cond = g.narrowest(m, cond, exprs.EqConst(b.Size.Sym, addr+needed-b.Start-1)); cond == nil {
+				return
+			}
+		}
+	}
+	g.reportAccess(m, b, addr, size, access, cond)
+}
+
+// narrowest returns the special case of a condition if that can hold, or else the
+// condition. It returns nil if that cannot hold either, or nobody would hear of it.
+func (g *guard) narrowest(m *machine.Machine, cond, special *expr.Expr) *expr.Expr {
+	verdict := func(cond *expr.Expr) solver.Verdict {
+		_, v := m.Solver().Solve(m.State().Path(), m.State().Witness(), cond)
+		return v
+	}
+	switch {
+	case g.listener == nil || m.IsRebuilding() || verdict(cond) == solver.Unsat:
+		return nil
+	case verdict(special) == solver.Sat:
+		return special
+	}
+	return cond
+}
+
+func (g *guard) reportAccess(m *machine.Machine, b *block, addr, size uint64, access memory.Perm, cond *expr.Expr) {
+	kind, freed := Overflow, ""
+	if !b.isLive() {
+		kind, freed = UseAfterFree, "freed "
+	} else if addr < b.Start {
+		kind = Underflow
+	}
+	verb := "write"
+	if access == memory.Read {
+		verb = "read"
+	}
+	g.record(m, Error{Kind: kind, Reads: access == memory.Read}, g.here(m), b, cond, func() string {
+		return fmt.Sprintf("%s of %s at offset %d of a %sblock of %s", verb, byteCount(size), int64(addr-b.Start), freed, bytesOf(m, b))
+	})
+}
+
+func byteCount(n uint64) string {
+	if n == 1 {
+		return "1 byte"
+	}
+	return fmt.Sprintf("%d bytes", n)
+}
+
+func bytesOf(m *machine.Machine, b *block) string {
+	if b.Size.Sym != nil {
+		return byteCount(m.Evaluator().Eval(b.Size.Sym, m.State().Witness()))
+	}
+	return byteCount(b.Size.Bits)
+}
