@@ -8,29 +8,63 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
 )
 
 const linkFlags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH
 
+// permissions returns a mode argument, less some bits and the umask.
+func (c *call) permissions(i int, less uint32) memory.Value {
+	given, kept := c.narrow(c.args[i], vfs.PermissionBits), 0o7777&^uint64(less|c.process.umask)
+	if given.Sym == nil {
+		return memory.Concrete(given.Bits & kept)
+	}
+	b := c.m.Exprs()
+	return memory.ValueOf(b.And(given.Sym, b.Const(kept, vfs.PermissionBits)))
+}
+
+// createWith makes a file by calling create with the permissions, unless those are symbolic and come after.
+func (c *call) createWith(permissions memory.Value, create func(permissions uint32) (*vfs.Node, error)) (*vfs.Node, error) {
+	if permissions.Sym == nil {
+		return create(uint32(permissions.Bits))
+	}
+	n, err := create(0)
+	if err == nil {
+		c.fs.AddPermissions(n, permissions.Sym)
+	}
+	return n, err
+}
+
+func (c *call) createAt(at vfs.Place, kind uint32, permissions memory.Value, link string) (*vfs.Node, error) {
+	return c.createWith(permissions, func(bits uint32) (*vfs.Node, error) { return c.fs.Create(at, kind|bits, link) })
+}
+
 // create makes a file at the descriptor and path that start at argument i.
-func (c *call) create(i int, mode uint32, link string) (uint64, error) {
+func (c *call) create(i int, kind uint32, permissions memory.Value, link string) (uint64, error) {
 	at, err := c.locate(i, toCreate)
 	if err == nil {
-		_, err = c.fs.Create(at, mode, link)
+		_, err = c.createAt(at, kind, permissions, link)
 	}
 	return 0, err
 }
 
 func (c *call) mkdirat() (uint64, error) {
-	return c.create(0, unix.S_IFDIR|c.permissions(2)&^(unix.S_ISUID|unix.S_ISGID), "")
+	return c.create(0, unix.S_IFDIR, c.permissions(2, unix.S_ISUID|unix.S_ISGID), "")
 }
 
 func (c *call) mknodat() (uint64, error) {
-	switch kind := cmp.Or(uint32(c.int(2))&unix.S_IFMT, unix.S_IFREG); kind {
-	case unix.S_IFREG, unix.S_IFIFO, unix.S_IFSOCK, unix.S_IFCHR, unix.S_IFBLK:
-		return c.create(0, kind|c.permissions(2), "")
+	b := c.m.Exprs()
+	typeBits := memory.ValueOf(b.Extract(c.args[2].Expr(b, 64), vfs.PermissionBits, 4))
+	switch kind := cmp.Or(uint32(c.enumerate(typeBits, maxValues+1, "type"))<<vfs.PermissionBits, unix.S_IFREG); kind {
+	case unix.S_IFREG, unix.S_IFIFO, unix.S_IFSOCK, unix.S_IFBLK:
+		return c.create(0, kind, c.permissions(2, 0), "")
+	case unix.S_IFCHR:
+		if c.equals(c.narrow(c.args[3], 32), 0) {
+			kind |= vfs.Whiteout
+		}
+		return c.create(0, kind, c.permissions(2, 0), "")
 	case unix.S_IFDIR:
 		return 0, syscall.EPERM
 	}
@@ -45,7 +79,7 @@ func (c *call) symlinkat() (uint64, error) {
 	case link == "":
 		return 0, syscall.ENOENT
 	}
-	return c.create(1, unix.S_IFLNK|0o777, link)
+	return c.create(1, unix.S_IFLNK, memory.Concrete(0o777), link)
 }
 
 func (c *call) linkat() (uint64, error) {
@@ -72,7 +106,7 @@ func (c *call) unlinkat() (uint64, error) {
 	if flags&^unix.AT_REMOVEDIR != 0 {
 		return 0, syscall.EINVAL
 	}
-	at, err := c.locate(0, toFind)
+	at, err := c.locate(0, toRemove)
 	if err != nil {
 		return 0, err
 	}
@@ -81,20 +115,19 @@ func (c *call) unlinkat() (uint64, error) {
 
 func (c *call) renameat() (uint64, error) {
 	flags := c.int(4)
-	switch flags {
-	case 0, unix.RENAME_NOREPLACE:
-	case unix.RENAME_EXCHANGE:
-		return 0, unsupported("RENAME_EXCHANGE")
-	default:
+	if flags != 0 && flags != unix.RENAME_NOREPLACE && flags != unix.RENAME_EXCHANGE {
 		return 0, syscall.EINVAL
 	}
-	from, err := c.locate(0, toFind)
+	from, err := c.locate(0, toRemove)
 	if err != nil {
 		return 0, err
 	}
-	to, err := c.locate(2, purpose(from.Node != nil))
-	if err != nil {
+	to, err := c.locate(2, toCreate)
+	switch {
+	case err != nil:
 		return 0, err
+	case flags == unix.RENAME_EXCHANGE:
+		return 0, c.fs.Exchange(from, to)
 	}
 	return 0, c.fs.Rename(from, to, flags == 0)
 }
@@ -107,7 +140,7 @@ func (c *call) fchmodat() (uint64, error) {
 	case n.Link() != "":
 		return 0, syscall.EOPNOTSUPP
 	}
-	return 0, c.fs.Chmod(n, uint32(c.enumerate(c.narrow(c.args[2], 12), maxValues, "mode")))
+	return 0, c.fs.Chmod(n, c.narrow(c.args[2], vfs.PermissionBits))
 }
 
 func (c *call) fchownat() (uint64, error) {

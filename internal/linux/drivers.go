@@ -7,6 +7,7 @@ import (
 
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // A driver moves the bytes of one kind of file. It keeps no state of its own.
@@ -145,6 +146,7 @@ func (d device) read(c *call, _ *openFile, _ position, size int64) (memory.Bytes
 	case nullDevice:
 		return memory.Bytes{}, nil
 	case randomDevice, urandomDevice:
+		c.consult(world.Randomness)
 		return memory.Bytes{Data: c.randomBytes(int(size))}, nil
 	}
 	return memory.Bytes{Data: make([]byte, size)}, nil
@@ -166,10 +168,10 @@ func (d device) control(*call, uint32) error {
 	return syscall.ENOTTY
 }
 
-// driverFor returns the driver of a file that is being opened.
+// driverFor returns the driver of a file that is being opened, or none for a FIFO.
 func (k *Kernel) driverFor(n *vfs.Node) (driver, error) {
 	for _, f := range k.open {
-		if f != nil && n.Is(f.node) && f.flags&unix.O_PATH == 0 {
+		if f != nil && n.Is(f.node) && f.flags&unix.O_PATH == 0 && !isPipe(f.driver) {
 			return f.driver, nil // which may be a standard stream, named as /dev/stdin is
 		}
 	}
@@ -184,7 +186,7 @@ func (k *Kernel) driverFor(n *vfs.Node) (driver, error) {
 	case unix.S_IFSOCK:
 		return nil, syscall.ENXIO
 	case unix.S_IFIFO:
-		return nil, unsupported("a named pipe")
+		return nil, nil
 	case unix.S_IFCHR:
 		switch d := device(unix.Minor(number)); d {
 		case nullDevice, zeroDevice, fullDevice, randomDevice, urandomDevice:

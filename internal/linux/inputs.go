@@ -1,7 +1,9 @@
 package linux
 
 import (
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
@@ -12,8 +14,9 @@ import (
 // inputState is what a path has taken from outside the guest.
 type inputState struct {
 	consulted     world.Sources
-	streams       [3]*vfs.Node // what the standard streams were connected to
-	taken         int64        // bytes of standard input, unless that is a file
+	glimpsed      world.Sources // what counts as consulted once the guest goes on to print
+	streams       [3]*vfs.Node  // what the standard streams were connected to
+	taken         int64         // bytes of standard input, unless that is a file
 	terminals     *[3]terminalState
 	terminalCount uint32
 	failures      failureState
@@ -29,13 +32,22 @@ func (k *Kernel) startDir() (*vfs.Node, error) {
 	return k.fs.Reach(world.WorkDir)
 }
 
-func (k *Kernel) createFiles(b *expr.Builder) (err error) {
+func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 	if k.process.workDir, err = k.startDir(); err != nil {
 		return err
 	}
-	for _, f := range k.shape.Files(b) {
-		if err := k.fs.Populate(k.process.workDir, f.Path, f.Mode, f.Data); err != nil {
+	k.fs.Decider = m
+	for _, f := range k.shape.Files(m.Exprs()) {
+		if f.Forms != nil {
+			f.Mode &= syscall.S_IFMT
+		}
+		n, err := k.fs.Populate(k.process.workDir, f.Path, f.Mode, f.Data)
+		if err != nil {
 			return err
+		}
+		if f.Forms != nil {
+			k.fs.AddPermissions(n, f.Permissions)
+			k.fs.Vary(n, f.Form, f.Forms)
 		}
 	}
 	return nil
@@ -44,7 +56,17 @@ func (k *Kernel) createFiles(b *expr.Builder) (err error) {
 // Result returns what a path that has ended does on the input that a witness stands for.
 // It lists no files of a Console's working directory.
 func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
-	result := world.Result{Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w), Files: k.files(ev, w), Consulted: k.inputs.consulted}
+	result := world.Result{
+		Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w),
+		Consulted: k.inputs.consulted, Waited: time.Duration(k.idled),
+	}
+	if dir, err := k.fs.Reach(world.WorkDir); err == nil {
+		result.Files = k.fs.Files(dir, ev, w)
+		world.SortFiles(result.Files)
+	}
+	if strings.HasPrefix(end.Reason, "waits for ever") {
+		result.Waited = world.Forever
+	}
 	switch end.Kind {
 	case machine.Exited:
 		status := end.Status.Bits
@@ -58,26 +80,4 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 		result.Outcome = world.Outcome{Kind: world.TimedOut}
 	}
 	return result
-}
-
-func (k *Kernel) files(ev *expr.Evaluator, w expr.Witness) []world.File {
-	dir, err := k.fs.Reach(world.WorkDir)
-	if err != nil {
-		return nil
-	}
-	var files []world.File
-	k.fs.Walk(dir, "", func(name string, n *vfs.Node) {
-		attributes := k.fs.Stat(n)
-		f := world.File{Path: name, Mode: attributes.Mode}
-		switch n.Type() {
-		case syscall.S_IFLNK:
-			f.Data = []byte(n.Link())
-		case syscall.S_IFREG:
-			data, _ := k.fs.ReadAt(n, 0, attributes.Size) // a file in memory cannot fail
-			f.Data = data.Eval(ev, w)
-		}
-		files = append(files, f)
-	})
-	world.SortFiles(files)
-	return files
 }

@@ -128,12 +128,19 @@ type captured struct {
 	fd int
 }
 
+func (captured) read(*call, *openFile, position, int64) (memory.Bytes, error) {
+	return memory.Bytes{}, unsupported("a read from the pipe of an output")
+}
+
 func (s captured) write(c *call, _ *openFile, _ position, data memory.Bytes) (int64, error) {
 	return c.record(s.fd, data), nil
 }
 
 // record notes what goes to standard output or error, and returns how much of it there is room for.
 func (c *call) record(fd int, data memory.Bytes) int64 {
+	if fd == 1 {
+		c.consult(c.inputs.glimpsed)
+	}
 	stream := &c.output[fd-1]
 	before := (*stream).length()
 	kept := min(data.Len(), world.MaxOutput-before)

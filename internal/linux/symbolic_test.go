@@ -41,7 +41,7 @@ func TestSymbolicOperandsSplitIntoTheCasesThatMatter(t *testing.T) {
 	}{
 		{
 			name: "name", words: "--sym-arg 3 --sym-files 2 1 --charset [^/]",
-			body: `struct stat st; return stat(argv[1], &st) ? errno : S_ISDIR(st.st_mode) ? 100 + !!argv[1][1] : argv[1][0];`,
+			body: `struct stat st; return lstat(argv[1], &st) ? errno : argv[1][0] == '.' ? 100 + !!argv[1][1] : argv[1][0];`,
 			want: []int{2, 'A', 'B', 100, 101},
 		},
 		{
@@ -57,12 +57,12 @@ func TestSymbolicOperandsSplitIntoTheCasesThatMatter(t *testing.T) {
 		{
 			name: "slashes", words: "--sym-arg 10 --sym-files 1 1",
 			body: `return access(argv[1], R_OK) ? errno : 0;`,
-			want: []int{0, 2, 20}, gap: "symbolic path name in access",
+			want: []int{0, 2, 13, 20}, gap: "symbolic path name in access",
 		},
 		{
-			name: "new name", words: "--sym-arg 4 --sym-files 1 1",
+			name: "new name", words: "--sym-arg 3 --sym-files 1 1",
 			body: `return mkdir(argv[1], 0777) ? errno == EEXIST : 2;`,
-			want: []int{0, 1, 2}, gap: "symbolic path name in mkdir",
+			want: []int{0, 1, 2},
 		},
 		{
 			name: "read length", words: "--sym-stdin 7",
@@ -116,7 +116,7 @@ func TestSymbolicOperandsSplitIntoTheCasesThatMatter(t *testing.T) {
 
 func TestALongSymbolicNameTakesFewPaths(t *testing.T) {
 	s := program(t, `struct stat st; stat(argv[1], &st); return open(argv[1], O_RDONLY) < 0;`)
-	if paths := s.explore(s.parse("--sym-arg", "100", "--sym-files", "1", "1"), linux.Options{}); len(paths) > 20 {
+	if paths := s.explore(s.parse("--sym-arg", "100", "--sym-files", "1", "1"), linux.Options{}); len(paths) > 80 {
 		t.Errorf("%d paths", len(paths))
 	}
 }

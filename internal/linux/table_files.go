@@ -1,27 +1,29 @@
 package linux
 
 import (
-	"syscall"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	openCaveat   = "A named pipe ends the path. `O_TMPFILE` fails with `EOPNOTSUPP`."
-	xattrCaveat  = "No file has extended attributes."
-	statfsCaveat = "Every file system looks like the working directory's tmpfs."
-)
+const statfsCaveat = "Every file system has the size of the working directory's tmpfs."
 
 // fileCalls are the rows of the table for calls on names and attributes.
-var fileCalls = []row{
-	{"openat", 4, (*call).openat, partial, openCaveat},
-	{"open", 3, with((*call).openat, workDir, arg(0), arg(1), arg(2)), partial, openCaveat},
-	{"creat", 2, with((*call).openat, workDir, arg(0), fixed(unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC), arg(1)), partial, openCaveat},
+var fileCalls = slices.Concat(
+	nameCalls,
+	attributeRows("getxattr", 4, (*call).getxattr), attributeRows("listxattr", 3, (*call).listxattr),
+	attributeRows("setxattr", 5, (*call).setxattr), attributeRows("removexattr", 2, (*call).removexattr),
+)
+
+var nameCalls = []row{
+	{"openat", 4, (*call).openat, exact, ""},
+	{"open", 3, with((*call).openat, workDir, arg(0), arg(1), arg(2)), exact, ""},
+	{"creat", 2, with((*call).openat, workDir, arg(0), fixed(unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC), arg(1)), exact, ""},
 	{"newfstatat", 4, (*call).fstatat, exact, ""},
 	{"stat", 2, with((*call).fstatat, workDir, arg(0), arg(1)), exact, ""},
 	{"lstat", 2, with((*call).fstatat, workDir, arg(0), arg(1), noFollow), exact, ""},
 	{"fstat", 2, with((*call).fstatat, arg(0), none, arg(1), noPath), exact, ""},
-	{"statx", 5, (*call).statx, partial, "Only the basic fields."},
+	{"statx", 5, (*call).statx, partial, "The basic fields, and the time of the last change as that of birth."},
 	{"statfs", 2, with((*call).statfs, workDir, arg(0), none, arg(1)), virtual, statfsCaveat},
 	{"fstatfs", 2, with((*call).statfs, arg(0), none, noPath, arg(1)), virtual, statfsCaveat},
 	{"faccessat2", 4, (*call).faccessat, exact, ""},
@@ -33,20 +35,11 @@ var fileCalls = []row{
 	{"getcwd", 2, (*call).getcwd, exact, ""},
 	{"chdir", 1, with((*call).chdir, workDir, arg(0)), exact, ""},
 	{"fchdir", 1, with((*call).chdir, arg(0), none, noPath), exact, ""},
-	{"getxattr", 1, with(withoutAttributes(syscall.ENODATA), workDir, arg(0)), partial, xattrCaveat},
-	{"lgetxattr", 1, with(withoutAttributes(syscall.ENODATA), workDir, arg(0), noFollow), partial, xattrCaveat},
-	{"fgetxattr", 1, with(withoutAttributes(syscall.ENODATA), arg(0), none, noPath), partial, xattrCaveat},
-	{"listxattr", 1, with(withoutAttributes(nil), workDir, arg(0)), partial, xattrCaveat},
-	{"llistxattr", 1, with(withoutAttributes(nil), workDir, arg(0), noFollow), partial, xattrCaveat},
-	{"flistxattr", 1, with(withoutAttributes(nil), arg(0), none, noPath), partial, xattrCaveat},
-	{"setxattr", 0, fails(syscall.EOPNOTSUPP), refused, "Fails with `EOPNOTSUPP`."},
-	{"lsetxattr", 0, fails(syscall.EOPNOTSUPP), refused, "Fails with `EOPNOTSUPP`."},
-	{"fsetxattr", 0, fails(syscall.EOPNOTSUPP), refused, "Fails with `EOPNOTSUPP`."},
 
 	{"mkdirat", 3, (*call).mkdirat, exact, ""},
 	{"mkdir", 2, with((*call).mkdirat, workDir, arg(0), arg(1)), exact, ""},
-	{"mknodat", 3, (*call).mknodat, exact, ""},
-	{"mknod", 2, with((*call).mknodat, workDir, arg(0), arg(1)), exact, ""},
+	{"mknodat", 4, (*call).mknodat, exact, ""},
+	{"mknod", 3, with((*call).mknodat, workDir, arg(0), arg(1), arg(2)), exact, ""},
 	{"symlinkat", 3, (*call).symlinkat, exact, ""},
 	{"symlink", 2, with((*call).symlinkat, arg(0), workDir, arg(1)), exact, ""},
 	{"linkat", 5, (*call).linkat, exact, ""},
@@ -54,7 +47,7 @@ var fileCalls = []row{
 	{"unlinkat", 3, (*call).unlinkat, exact, ""},
 	{"unlink", 1, with((*call).unlinkat, workDir, arg(0)), exact, ""},
 	{"rmdir", 1, with((*call).unlinkat, workDir, arg(0), fixed(unix.AT_REMOVEDIR)), exact, ""},
-	{"renameat2", 5, (*call).renameat, partial, "`RENAME_EXCHANGE` ends the path."},
+	{"renameat2", 5, (*call).renameat, exact, ""},
 	{"renameat", 4, (*call).renameat, exact, ""},
 	{"rename", 2, with((*call).renameat, workDir, arg(0), workDir, arg(1)), exact, ""},
 	{"fchmodat2", 4, (*call).fchmodat, exact, ""},
@@ -69,4 +62,9 @@ var fileCalls = []row{
 	{"ftruncate", 2, onFile((*call).ftruncate), exact, ""},
 	{"utimensat", 4, (*call).utimensat, partial, "Times are kept for the years 1678 to 2262."},
 	{"umask", 1, (*call).umask, exact, ""},
+
+	{"copy_file_range", 6, onFile((*call).copyFileRange), exact, ""},
+	{"sendfile", 4, onFile((*call).sendfile), partial, "From a regular file; otherwise it fails with `EINVAL`."},
+	{"fallocate", 4, onFile((*call).fallocate), partial, "It lengthens a file and takes up no room; other modes fail with `EOPNOTSUPP`."},
+	{"ioctl", 3, onFile((*call).ioctl), partial, "`FIONREAD`, `FIONBIO`, `FIOCLEX`, `FIONCLEX`, and a terminal's settings and size; other requests fail. Under `run`, the caller's terminal cannot be changed."},
 }

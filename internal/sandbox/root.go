@@ -17,8 +17,8 @@ import (
 // Every run's working directory is mounted over these, so no guest can reach them.
 const (
 	hiddenProc      = world.WorkDir + "/proc" // Linux mounts a new proc only where a whole one exists
-	hiddenStreams   = world.WorkDir + "/streams"
-	hiddenTerminals = world.WorkDir + "/pts"
+	hiddenStreams   = world.StreamDir
+	hiddenTerminals = world.TerminalDir
 )
 
 const (

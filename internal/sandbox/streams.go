@@ -66,7 +66,7 @@ func (s *streams) finish() (stdout, stderr []byte, tooMuch bool) {
 }
 
 func (s *streams) openFile(number, dir int) error {
-	name := [...]string{"stdin", "stdout", "stderr"}[number]
+	name := world.StreamName(number)
 	fd, err := unix.Openat(dir, name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o644)
 	if err != nil {
 		return err
@@ -125,11 +125,12 @@ func (s *streams) openTerminal(number, dir int) error {
 		return err
 	}
 	_ = unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0) // if it stays locked, the next call fails
-	slave, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, flags)
+	slave, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, flags&^unix.O_CLOEXEC)
 	if errno != 0 {
 		unix.Close(master)
 		return errno
 	}
+	unix.CloseOnExec(int(slave)) // as a flag of that call, it would show in F_GETFL
 	terminal := s.connect(int(slave), master)
 	settings, err := unix.IoctlGetTermios(int(slave), unix.TCGETS)
 	if err == nil {

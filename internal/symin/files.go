@@ -24,7 +24,7 @@ type file struct {
 	text text
 	// form is the input byte that picks one of forms. The digits of the mode follow it.
 	form  uint32
-	forms []Form
+	forms []world.Form
 }
 
 // A File is an entry below the working directory, like world.File.
@@ -34,15 +34,9 @@ type File struct {
 	Data memory.Bytes
 
 	// If the type and mode are symbolic, the file takes the one of Forms whose index is Form.
-	Forms       []Form
+	Forms       []world.Form
 	Form        *expr.Expr // eight bits
 	Permissions *expr.Expr // twelve bits, unless the file is a link
-}
-
-// A Form is a type that a symbolic file may have.
-type Form struct {
-	Type uint32 // such as syscall.S_IFDIR
-	Link string
 }
 
 func (p *parser) symFiles(operands []string) error {
@@ -78,9 +72,9 @@ func (p *parser) symFiles(operands []string) error {
 
 // vary makes a file's type and mode symbolic. As a link that does not dangle, it leads to target.
 func (p *parser) vary(f *file, target string) (err error) {
-	f.forms = []Form{
-		{Type: syscall.S_IFREG}, {Type: syscall.S_IFDIR}, {syscall.S_IFLNK, target},
-		{syscall.S_IFLNK, f.path + ".missing"}, {Type: syscall.S_IFIFO},
+	f.forms = []world.Form{
+		{Type: syscall.S_IFREG}, {Type: syscall.S_IFDIR}, {Type: syscall.S_IFLNK, Link: target},
+		{Type: syscall.S_IFLNK, Link: f.path + ".missing"}, {Type: syscall.S_IFIFO},
 	}
 	f.form, err = p.allocate(1, role{kind: choice, high: byte(len(f.forms) - 1)})
 	for i := 0; i < len(plainMode) && err == nil; i++ {

@@ -18,13 +18,14 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// The numbers of the devices that hold the guest's own file systems.
+// The numbers of the devices that hold the guest's own file systems. The first three can get new files.
 const (
-	rootDevice = 0x30 + iota
-	tempDevice
+	tempDevice = 0x30 + iota
 	workDevice
 	unnamedDevice
+	rootDevice
 	terminalDevice
+	procDevice
 )
 
 // A Base is the tree that every run starts from. It asks the host about each
@@ -47,8 +48,7 @@ type hostFile struct {
 
 // NewBase returns the tree of a view.
 func NewBase(view *world.View) *Base {
-	links := append(world.DeviceLinks(), world.Mount{Guest: "/proc/self/exe", Link: view.Program})
-	b := &Base{mounts: append(links, view.Mounts...), data: new(sync.Map)}
+	b := &Base{mounts: append(world.DeviceLinks(), view.Mounts...), data: new(sync.Map)}
 	b.root = b.ownDirectory(nil, "/")
 	return b
 }
@@ -82,24 +82,36 @@ func (b *Base) newNode(parent *Node, guest, host string, a Attributes) *Node {
 func (b *Base) ownNode(parent *Node, guest string, mode uint32) *Node {
 	number := fnv.New32a()
 	number.Write([]byte(guest))
-	device := uint64(rootDevice)
-	if parent != nil {
-		device = parent.attributes.Device
-	}
-	n := b.newNode(parent, guest, "", ownAttributes(mode, device, uint64(number.Sum32()), world.FileTime().UnixNano()))
-	n.readOnly = parent == nil || parent.readOnly
-	return n
+	return b.newNode(parent, guest, "", ownAttributes(mode, rootDevice, uint64(number.Sum32()), world.FileTime().UnixNano()))
 }
 
 func (b *Base) ownDirectory(parent *Node, guest string) *Node {
+	if guest == procDir {
+		return procRoot(parent)
+	}
 	n := b.ownNode(parent, guest, syscall.S_IFDIR|0o755)
-	switch a := &n.attributes; guest {
+	a := &n.attributes
+	switch guest {
 	case world.TempDir:
 		a.Mode, a.Device, a.Number, n.readOnly = syscall.S_IFDIR|0o1777, tempDevice, 1, false
 	case world.WorkDir:
 		a.Device, a.Number, n.readOnly = workDevice, 1, false
 	}
+	for _, name := range b.graftedNames(guest) {
+		if a.Size += entrySize; b.graftsDirectory(path.Join(guest, name)) {
+			a.Links++
+		}
+	}
 	return n
+}
+
+// graftsDirectory reports whether a path that graftedNames lists is that of a directory.
+func (b *Base) graftsDirectory(guest string) bool {
+	if i := slices.IndexFunc(b.mounts, func(m world.Mount) bool { return m.Guest == guest }); i >= 0 {
+		info, err := os.Stat(b.mounts[i].Host)
+		return err == nil && info.IsDir()
+	}
+	return path.Dir(guest) != "/dev"
 }
 
 func (b *Base) ownLink(parent *Node, guest, text string) *Node {
@@ -137,30 +149,33 @@ func adoptIfPrivate(n *Node) *Node {
 	return n
 }
 
-// ownPaths lists what the guest has apart from its mounts.
-func ownPaths() []string {
-	paths := []string{world.TempDir, world.WorkDir, world.DescriptorDir}
+// graftedPaths lists the guest's own files and its mounts, in the order in which the sandbox makes them.
+func (b *Base) graftedPaths() []string {
+	paths := []string{procDir, world.TempDir, world.WorkDir}
+	for _, m := range world.DeviceLinks() {
+		paths = append(paths, m.Guest)
+	}
 	for _, name := range world.Devices() {
 		paths = append(paths, "/dev/"+name)
+	}
+	for _, m := range b.mounts {
+		paths = append(paths, m.Guest)
 	}
 	return paths
 }
 
 // graftedNames returns the names in a directory that are mounts or the guest's own, or lead to such.
 func (b *Base) graftedNames(dir string) []string {
-	paths := ownPaths()
-	for _, m := range b.mounts {
-		paths = append(paths, m.Guest)
-	}
 	var names []string
-	for _, p := range paths {
-		if p != dir && world.Within(p, dir) {
-			name, _, _ := strings.Cut(strings.TrimPrefix(p[len(dir):], "/"), "/")
+	for _, p := range b.graftedPaths() {
+		if p == dir || !world.Within(p, dir) {
+			continue
+		}
+		if name, _, _ := strings.Cut(strings.TrimPrefix(p[len(dir):], "/"), "/"); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 // child returns the file of a name in a directory of the Base, or nil.
@@ -187,7 +202,7 @@ func (b *Base) findChild(dir *Node, name string) *Node {
 			return adoptIfPrivate(b.hostNode(dir, guest, m.Host))
 		}
 	}
-	if dir.lower.host != "" && guest != "/proc" && guest != "/dev" {
+	if dir.lower.host != "" && guest != procDir && guest != "/dev" {
 		if n := b.hostNode(dir, guest, path.Join(dir.lower.host, name)); n != nil {
 			return n
 		}

@@ -31,14 +31,23 @@ func (fs *FS) Unnamed(mode uint32, data memory.Bytes) *Node {
 // Terminal returns the device of a pseudo-terminal, on which data has been typed.
 func (fs *FS) Terminal(index uint32, data memory.Bytes) *Node {
 	const major, firstNumber = 136, 3
-	n := fs.newNode(terminalDevice, syscall.S_IFCHR|0o620, data)
-	n.attributes.Represents, n.attributes.Number = unix.Mkdev(major, index), uint64(firstNumber+index)
+	n := fs.Unnamed(syscall.S_IFCHR|0o620, data)
+	a := &n.attributes
+	a.Device, a.Represents, a.Number = terminalDevice, unix.Mkdev(major, index), uint64(firstNumber+index)
 	return n
 }
 
+// newNode numbers the files of each tmpfs in order, as Linux does.
 func (fs *FS) newNode(device uint64, mode uint32, data memory.Bytes) *Node {
-	fs.created++
-	n := &Node{attributes: ownAttributes(mode, device, fs.created+1, fs.Now), id: 2 * fs.created}
+	counter := min(device-tempDevice, unnamedDevice-tempDevice) // a console's directory shares the last
+	fs.created[counter]++
+	number := uint64(fs.created[counter])
+	n := &Node{attributes: ownAttributes(mode, device, number+1, fs.Now), id: 2 * (number*uint64(len(fs.created)) + counter)}
+	n.fill(data)
+	return n
+}
+
+func (n *Node) fill(data memory.Bytes) {
 	switch n.Type() {
 	case syscall.S_IFLNK:
 		n.link, n.attributes.Size = string(data.Data), int64(data.Len())
@@ -47,7 +56,6 @@ func (fs *FS) newNode(device uint64, mode uint32, data memory.Bytes) *Node {
 	case syscall.S_IFIFO, syscall.S_IFCHR:
 		n.content = newContent(data)
 	}
-	return n
 }
 
 func (n *Node) setContent(c content) {
@@ -75,9 +83,9 @@ func (fs *FS) attach(at Place, n *Node) {
 	dir.attributes.Size += entrySize
 	if n.IsDir() {
 		dir.attributes.Links++
-		moved := fs.edit(n)
-		moved.parent, moved.name = at.Dir, at.Name
 	}
+	moved := fs.edit(n)
+	moved.parent, moved.name = at.Dir, at.Name
 }
 
 func (fs *FS) detach(at Place) {
@@ -97,35 +105,37 @@ func (fs *FS) unlink(at Place) {
 	}
 	if n.attributes.Links == 0 {
 		fs.blocks -= n.content.added
+		fs.removed++
 	}
 }
 
 // Populate puts a file below dir, whatever the permissions. Its parent must be there.
-func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) error {
+func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (*Node, error) {
 	parent, base := path.Split(name)
 	dir, err := fs.descend(dir, parent)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if dir.readOnly {
-		return syscall.EROFS
+		return nil, syscall.EROFS
 	}
 	at := Place{Dir: dir, Name: base, Node: fs.Child(dir, base)}
 	if at.Node != nil && at.Node.IsDir() && mode&syscall.S_IFMT == syscall.S_IFDIR {
-		return nil
+		return at.Node, nil
 	}
 	if at.Node != nil {
 		fs.unlink(at)
 	}
-	fs.attach(at, fs.newNode(dir.attributes.Device, mode, data))
-	return nil
+	n := fs.newNode(dir.attributes.Device, mode, data)
+	fs.attach(at, n)
+	return n, nil
 }
 
 func (fs *FS) checkCreate(at Place, isDir bool) error {
 	switch {
 	case at.Node != nil:
 		return syscall.EEXIST
-	case at.Slash && !isDir, fs.Stat(at.Dir).Links == 0:
+	case at.Slash && !isDir, fs.Stat(at.Dir).Links == 0, at.Dir.InProc():
 		return syscall.ENOENT
 	case at.Dir.readOnly:
 		return syscall.EROFS
@@ -133,20 +143,37 @@ func (fs *FS) checkCreate(at Place, isDir bool) error {
 	return fs.Check(at.Dir, Write|Execute)
 }
 
+// Whiteout, in the mode of a new character device, says that its number is 0: the one that anybody may make.
+const Whiteout = 1 << 16
+
 // Create makes a file of any type at a free place. Link is the text of a symbolic link.
 func (fs *FS) Create(at Place, mode uint32, link string) (*Node, error) {
 	kind := mode & syscall.S_IFMT
 	if err := fs.checkCreate(at, kind == syscall.S_IFDIR); err != nil {
 		return nil, err
 	}
-	if kind == syscall.S_IFCHR || kind == syscall.S_IFBLK {
+	if kind == syscall.S_IFCHR && mode&Whiteout == 0 || kind == syscall.S_IFBLK {
 		return nil, syscall.EPERM
 	}
-	if kind == syscall.S_IFDIR {
-		mode |= fs.Stat(at.Dir).Mode & syscall.S_ISGID
+	mode &^= Whiteout
+	if kind == syscall.S_IFDIR && fs.hasBits(fs.current(at.Dir), syscall.S_ISGID) {
+		mode |= syscall.S_ISGID
+	}
+	if fs.FreeFiles(at.Dir) <= 0 {
+		return nil, syscall.ENOSPC
 	}
 	n := fs.newNode(at.Dir.attributes.Device, mode, memory.Bytes{Data: []byte(link)})
 	fs.attach(at, n)
+	return n, nil
+}
+
+// CreateNameless makes a regular file on the file system of dir, as O_TMPFILE does.
+func (fs *FS) CreateNameless(dir *Node, permissions uint32, linkable bool) (*Node, error) {
+	if err := fs.checkCreate(Place{Dir: dir}, false); err != nil {
+		return nil, err
+	}
+	n := fs.newNode(dir.attributes.Device, syscall.S_IFREG|permissions, memory.Bytes{})
+	n.attributes.Links, n.linkable = 0, linkable
 	return n, nil
 }
 
@@ -159,11 +186,12 @@ func (fs *FS) Link(n *Node, at Place) error {
 		return syscall.EXDEV
 	case n.IsDir():
 		return syscall.EPERM
-	case fs.Stat(n).Links == 0:
+	case fs.Stat(n).Links == 0 && !fs.current(n).linkable:
 		return syscall.ENOENT
 	}
 	fs.attach(at, n)
-	fs.edit(n).attributes.Links++
+	n = fs.edit(n)
+	n.attributes.Links, n.linkable = n.attributes.Links+1, false
 	return nil
 }
 
@@ -203,7 +231,7 @@ func (fs *FS) Remove(at Place, asDir bool) error {
 		return syscall.ENOTEMPTY
 	case at.Name == "":
 		return syscall.EBUSY
-	case at.Dir.readOnly:
+	case at.Dir.readOnly && !at.Dir.InProc():
 		return syscall.EROFS
 	}
 	if _, err := at.Existing(); err != nil {
@@ -251,7 +279,41 @@ func (fs *FS) Rename(from, to Place, replace bool) error {
 		fs.unlink(to)
 	}
 	fs.detach(from)
-	fs.attach(to, fs.edit(from.Node))
+	fs.attach(to, from.Node)
+	return nil
+}
+
+// Exchange swaps the files of two names.
+func (fs *FS) Exchange(x, y Place) error {
+	switch {
+	case !x.Dir.sameMount(y.Dir):
+		return syscall.EXDEV
+	case !x.IsProper() || !y.IsProper():
+		return syscall.EBUSY
+	case x.Dir.readOnly:
+		return syscall.EROFS
+	case x.Node == nil || y.Node == nil:
+		return syscall.ENOENT
+	case x.Slash && !x.Node.IsDir(), y.Slash && !y.Node.IsDir():
+		return syscall.ENOTDIR
+	case fs.holds(x.Node, y.Dir), fs.holds(y.Node, x.Dir):
+		return syscall.EINVAL
+	case x.Node.Is(y.Node):
+		return nil
+	}
+	for _, at := range []Place{x, y} {
+		err := fs.checkRemove(at, at.Node.IsDir())
+		if err == nil && at.Node.IsDir() && !x.Dir.Is(y.Dir) {
+			err = fs.Check(at.Node, Write) // its ".." changes
+		}
+		if err != nil {
+			return err
+		}
+	}
+	fs.detach(x)
+	fs.detach(y)
+	fs.attach(y, x.Node)
+	fs.attach(x, y.Node)
 	return nil
 }
 
@@ -302,59 +364,17 @@ func (fs *FS) changeContent(n *Node, change func(content) content) error {
 	n, fs.blocks = fs.edit(n), blocks
 	n.setContent(changed)
 	n.attributes.Modified = fs.Now
-	n.dropPrivileges()
-	return nil
-}
-
-func (n *Node) dropPrivileges() {
-	n.attributes.Mode &^= syscall.S_ISUID
-	if n.attributes.Mode&syscall.S_IXGRP != 0 {
-		n.attributes.Mode &^= syscall.S_ISGID
-	}
-}
-
-func checkOwner(n *Node) error {
-	switch {
-	case n.readOnly:
-		return syscall.EROFS
-	case !n.isOwned():
-		return syscall.EPERM
-	}
-	return nil
-}
-
-// Chmod sets a file's permissions.
-func (fs *FS) Chmod(n *Node, permissions uint32) error {
-	if err := checkOwner(n); err != nil {
-		return err
-	}
-	fs.edit(n).attributes.Mode = n.Type() | permissions&0o7777
-	return nil
-}
-
-// Chown sets a file's owner and group, where -1 keeps one. The guest's are the only ones that exist.
-func (fs *FS) Chown(n *Node, uid, gid int) error {
-	if !n.readOnly && (uid != -1 && uid != world.UID || gid != -1 && gid != world.GID) {
-		return syscall.EINVAL
-	}
-	if err := checkOwner(n); err != nil {
-		return err
-	}
-	if n = fs.edit(n); !n.IsDir() {
-		n.dropPrivileges()
-	}
-	return nil
-}
-
-// SetTimes sets the times of a file's last access and modification.
-func (fs *FS) SetTimes(n *Node, accessed, modified int64) error {
-	if err := checkOwner(n); err != nil {
-		return err
-	}
-	a := &fs.edit(n).attributes
-	a.Accessed, a.Modified = accessed, modified
+	fs.dropPrivileges(n)
 	return nil
 }
 
 // FreeBlocks returns how many more blocks the guest can fill.
 func (fs *FS) FreeBlocks() int64 { return min(Capacity-fs.blocks, Capacity) }
+
+// FreeFiles returns about how many more files the guest can make on the file system of n.
+func (fs *FS) FreeFiles(n *Node) int64 {
+	if !n.IsScratch() {
+		return world.ScratchFiles
+	}
+	return world.ScratchFiles - 1 - max(0, int64(fs.created[n.attributes.Device-tempDevice])-int64(fs.removed))
+}

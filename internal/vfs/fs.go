@@ -3,7 +3,6 @@ package vfs
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -21,11 +20,16 @@ const (
 type FS struct {
 	// Now is the time that changes are stamped with.
 	Now int64
+	// Decider is asked wherever a symbolic type, mode or name matters. It may fork, so
+	// each operation asks all its questions before it has an effect.
+	Decider Decider
 
-	root    *Node
-	changed *trie[*Node]
-	created uint64
-	blocks  int64 // taken up by what the guest has written
+	root      *Node
+	changed   *trie[*Node]
+	created   [3]uint32 // files on each device from tempDevice on
+	removed   uint32
+	blocks    int64 // taken up by what the guest has written
+	spellings []memory.Bytes
 }
 
 // New returns a file system that holds just what its base does.
@@ -50,33 +54,39 @@ func (fs *FS) Stat(n *Node) Attributes { return fs.current(n).attributes }
 func (fs *FS) Check(n *Node, want Access) error {
 	isStored := n.IsRegular() || n.IsDir() || n.link != ""
 	switch {
-	case fs.current(n).rights()&want != want:
+	case !fs.allows(fs.current(n), want):
 		return syscall.EACCES
-	case want&Write != 0 && n.readOnly && isStored:
+	case want&Write != 0 && n.readOnly && isStored && !n.InProc():
 		return syscall.EROFS
 	}
 	return nil
 }
 
-// Child returns the file of a name in a directory, or nil. It checks no permission.
+// Child returns the file of a name in a directory outside /proc, or nil. It checks no permission.
 func (fs *FS) Child(dir *Node, name string) *Node {
+	_, n := fs.lookup(dir, name)
+	return n
+}
+
+// lookup is like Child, and also returns what the directory calls the file.
+func (fs *FS) lookup(dir *Node, name string) (string, *Node) {
 	dir = fs.current(dir)
 	switch {
 	case name == "." || name == ".." && dir.parent == nil:
-		return dir
+		return name, dir
 	case name == "..":
-		return dir.parent
+		return name, dir.parent
 	case dir.lower != nil:
-		return dir.lower.base.child(dir, name)
+		return name, dir.lower.base.child(dir, name)
 	}
-	if i := dir.indexOf(name); i >= 0 {
-		return dir.entries[i].Node
+	i := slices.IndexFunc(dir.entries, func(e Entry) bool { return e.Name == name })
+	if i < 0 && len(fs.spellings) > 0 && !IsPlaceholder(name) {
+		i = slices.IndexFunc(dir.entries, func(e Entry) bool { return fs.isSpelt(e.Name, name) })
 	}
-	return nil
-}
-
-func (n *Node) indexOf(name string) int {
-	return slices.IndexFunc(n.entries, func(e Entry) bool { return e.Name == name })
+	if i < 0 {
+		return name, nil
+	}
+	return dir.entries[i].Name, fs.settle(dir.entries[i].Node)
 }
 
 // Entries returns the names in a directory, less "." and "..". A listing reads them backwards.
@@ -101,17 +111,18 @@ func (p Place) IsProper() bool { return p.Name != "" && p.Name != "." && p.Name 
 // An Origin is where a process starts a walk.
 type Origin struct {
 	Dir *Node // for a relative path
-	// Open returns the file behind a descriptor, or nil. It may be nil itself.
-	Open func(fd int) *Node
+	// Proc returns the file of a name in a directory of /proc, or nil. It may be nil itself.
+	Proc func(dir *Node, name string) *Node
 }
 
-func (fs *FS) step(from Origin, dir *Node, name string) *Node {
-	if dir.ListsDescriptors() && from.Open != nil {
-		if fd, err := strconv.Atoi(name); err == nil && strconv.Itoa(fd) == name {
-			return from.Open(fd)
-		}
+func (fs *FS) step(from Origin, dir *Node, name string) Place {
+	at := Place{Dir: dir, Name: name}
+	if dir.InProc() && at.IsProper() && from.Proc != nil {
+		at.Node = from.Proc(dir, name)
+	} else {
+		at.Name, at.Node = fs.lookup(dir, name)
 	}
-	return fs.Child(dir, name)
+	return at
 }
 
 // Locate walks a path. It follows a link at the end only if asked to.
@@ -130,12 +141,16 @@ func (fs *FS) Locate(from Origin, name string, follow bool) (Place, error) {
 		if err := fs.checkLookup(at.Node, part); err != nil {
 			return Place{}, err
 		}
-		at = Place{Dir: at.Node, Name: part, Node: fs.step(from, at.Node, part), Slash: slash}
-		if at.Node == nil || at.Node.link == "" || rest == "" && !follow {
+		at = fs.step(from, at.Node, part)
+		if at.Slash = slash; at.Node == nil || at.Node.link == "" || rest == "" && !follow {
 			continue
 		}
 		if links++; links > maxLinks {
 			return Place{}, syscall.ELOOP
+		}
+		if at.Node.target != nil {
+			at.Node = at.Node.target
+			continue
 		}
 		if slash {
 			rest = "/" + rest
@@ -191,7 +206,7 @@ func (fs *FS) descend(dir *Node, name string) (*Node, error) {
 	return dir, nil
 }
 
-// Path returns the absolute path of a directory or of a host file, free of links.
+// Path returns the absolute path of a file that has one, free of links. It may hold placeholders.
 func (fs *FS) Path(n *Node) (string, error) {
 	if fs.Stat(n).Links == 0 {
 		return "", syscall.ENOENT
@@ -235,13 +250,23 @@ func (fs *FS) ReadAt(n *Node, offset, size int64) (memory.Bytes, error) {
 	return c.read(offset, size), err
 }
 
-// Walk visits all that lies below a directory, whatever its permissions.
-func (fs *FS) Walk(dir *Node, prefix string, visit func(name string, n *Node)) {
-	entries, _ := fs.Entries(dir) // only a directory of the host can fail, and then looks empty
-	for _, e := range entries {
-		visit(prefix+e.Name, e.Node)
-		if e.Node.IsDir() {
-			fs.Walk(e.Node, prefix+e.Name+"/", visit)
-		}
+// IsUnnamed reports whether the file has never been in a directory, as a pipe has not.
+func (n *Node) IsUnnamed() bool {
+	return n.attributes.Device == unnamedDevice && n.lower == nil || n.IsTerminal()
+}
+
+// IsTerminal reports whether the file is one that Terminal made.
+func (n *Node) IsTerminal() bool { return n.attributes.Device == terminalDevice && n.lower == nil }
+
+// HostPath returns the host's path of a file that is the host's and unchanged, and else "".
+func (n *Node) HostPath() string {
+	if n.lower == nil {
+		return ""
 	}
+	return n.lower.host
+}
+
+// IsScratch reports whether the file is in the working directory or /tmp.
+func (n *Node) IsScratch() bool {
+	return !n.readOnly && (n.attributes.Device == workDevice || n.attributes.Device == tempDevice)
 }

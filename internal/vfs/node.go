@@ -6,6 +6,7 @@ package vfs
 import (
 	"syscall"
 
+	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -25,6 +26,8 @@ type Attributes struct {
 	Device, Number, Represents  uint64 // st_dev, st_ino and st_rdev
 	Size, Sectors               int64
 	Accessed, Modified, Changed int64
+	// Permissions, if set, are symbolic, and take the place of the low twelve bits of Mode.
+	Permissions *expr.Expr
 }
 
 // A Node is a file as it was at some time. It is immutable, and any version of
@@ -41,8 +44,13 @@ type Node struct {
 	link    string
 	entries []Entry // oldest first
 
-	parent *Node // of a directory; nil for the root
+	parent *Node // where it last got a name; nil for the root
 	name   string
+
+	extended []Extended
+	choice   *choice // while its type is undecided
+	target   *Node   // of a link in /proc that leads to a file whatever its text
+	linkable bool    // it can be given a name though it has none
 }
 
 // An Entry is a name in a directory.
@@ -56,7 +64,7 @@ type Entry struct {
 // oldestPosition is that of a directory's first entry. Like tmpfs, listings put the newest first.
 const oldestPosition = 1<<31 - 2
 
-// Type returns the file's type, such as syscall.S_IFDIR.
+// Type returns the file's type, such as syscall.S_IFDIR. For a file from a listing, see FS.TypeOf.
 func (n *Node) Type() uint32 { return n.attributes.Mode & syscall.S_IFMT }
 
 // IsDir reports whether the file is a directory.
@@ -73,9 +81,6 @@ func (n *Node) Link() string { return n.link }
 
 // ReadOnly reports whether the file is on a read-only mount.
 func (n *Node) ReadOnly() bool { return n.readOnly }
-
-// ListsDescriptors reports whether the file is the directory that names a process's open files.
-func (n *Node) ListsDescriptors() bool { return n.lower != nil && n.lower.guest == world.DescriptorDir }
 
 // Is reports whether n and other are one file.
 func (n *Node) Is(other *Node) bool { return other != nil && n.id == other.id }

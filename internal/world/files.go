@@ -76,3 +76,9 @@ func isBelow(name string) bool {
 	}
 	return true
 }
+
+// A Form is a type that a symbolic file may have.
+type Form struct {
+	Type uint32 // such as syscall.S_IFDIR
+	Link string
+}

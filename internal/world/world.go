@@ -49,6 +49,15 @@ func Devices() []string { return []string{"full", "null", "random", "urandom", "
 // DescriptorDir has a name for each open descriptor.
 const DescriptorDir = "/proc/self/fd"
 
+// The files behind the standard streams are here, where the working directory hides them.
+const (
+	StreamDir   = WorkDir + "/streams"
+	TerminalDir = WorkDir + "/pts"
+)
+
+// StreamName returns the name in StreamDir of standard input, output or error.
+func StreamName(fd int) string { return [...]string{"stdin", "stdout", "stderr"}[fd] }
+
 // DeviceLinks returns the symbolic links in the guest's /dev, in order of creation.
 func DeviceLinks() []Mount {
 	return []Mount{

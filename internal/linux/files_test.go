@@ -1,0 +1,127 @@
+package linux_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func TestFilesAndStreamsActAsOnLinux(t *testing.T) {
+	s := load(t, testbuild.File(t, "testdata/attributes.c", "-w"))
+	for _, kind := range []world.StreamKind{world.Pipe, world.RegularFile, world.Terminal} {
+		in := input("attributes")
+		in.Streams[0], in.Streams[1] = kind, kind
+		p := s.run(in, linux.Options{})
+		p.result.Consulted = 0 // so that nothing is excused
+		s.confirm(p)
+	}
+	in := input("attributes", "extended")
+	if !strings.Contains(string(s.native(in).Stdout), `"user.a", "one", 3, 0) = 0`) {
+		t.Skip("this kernel's tmpfs has no user attributes")
+	}
+	s.confirm(s.run(in, linux.Options{}))
+}
+
+func TestSymbolicFilesAndNames(t *testing.T) {
+	for _, test := range []struct {
+		name, body, words string
+		want              []int
+	}{
+		{
+			name: "types", words: "--sym-files 1 1",
+			body: `struct stat st; lstat("A", &st); return S_ISLNK(st.st_mode) && stat("A", &st) ? 99 : S_ISREG(st.st_mode) + (st.st_mode >> 12);`,
+			want: []int{1, 4, 9, 99},
+		},
+		{
+			name: "mode", words: "--sym-files 1 1",
+			body: `struct stat st; if (access("A", W_OK)) return errno; stat("A", &st); if (st.st_mode != 0106751) return 1;
+				write(open("A", O_WRONLY), "x", 1); return 3;`,
+			want: []int{1, 2, 3, 13},
+		},
+		{
+			name: "listing", words: "--sym-files 2 1",
+			body: `struct stat st; stat(".", &st); if (st.st_nlink == 4) return 4; DIR *d = opendir("."); readdir(d); readdir(d);
+				if (readdir(d)->d_type == DT_FIFO) return 1; return 0;`,
+			want: []int{0, 1, 4},
+		},
+		{
+			name: "new mode", words: "--sym-stdin 2",
+			body: `short m; read(0, &m, 2); mkdir("d", m); if (chdir("d")) return 1; chmod(".", m ^ 0100); return access(".", F_OK) ? 2 : 3;`,
+			want: []int{1, 2},
+		},
+		{
+			name: "new name stays symbolic", words: "--sym-arg 6 --charset [a-z]",
+			body: `if (mkdir(argv[1], 0777)) return errno; if (!access("wanted", F_OK)) return 7; if (chdir(argv[1])) return 8;
+				char cwd[99]; getcwd(cwd, 99); if (cwd[9] == 'q' && cwd[10] == 0) return 9; return 0;`,
+			want: []int{0, 2, 7, 9},
+		},
+		{
+			name: "two new names", words: "--sym-arg ?? --sym-arg ?? --charset [a-z]",
+			body: `creat(argv[1], 0600); if (mkfifo(argv[2], 0600)) return errno; DIR *d = opendir("."); readdir(d); readdir(d);
+				if (readdir(d)->d_name[1] == 'z') return unlink(argv[1]) + 5; return 0;`,
+			want: []int{0, 5, 17},
+		},
+		{
+			name: "every short name to create", words: "--sym-arg 3 --sym-files 1 1",
+			body: `return open(argv[1], O_CREAT | O_WRONLY | O_NONBLOCK, 0600) < 0 ? errno : 0;`,
+			want: []int{0, 2, 6, 13, 20, 21, 30},
+		},
+		{
+			name: "every short name to remove", words: "--sym-arg 3 --sym-files 1 1",
+			body: `return rmdir(argv[1]) ? errno : 0;`,
+			want: []int{0, 2, 13, 16, 20, 22, 30, 39},
+		},
+		{
+			name: "failures", words: "--max-fail 2 --sym-stdin 1",
+			body: `char n = 0; int failed = read(0, &n, 1) < 0; failed |= (write(1, "abc", n & 1) < 0) << 1; return failed | (write(1, "d", 1) < 0) << 2;`,
+			want: []int{0, 1, 2, 3, 4, 5, 6},
+		},
+		{
+			name: "lengths of a stream", words: "--sym-stdin unbounded:12",
+			body: `char text[9]; int first = read(0, text, 2); return first + read(0, text, 9);`,
+			want: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := program(t, test.body)
+			if got := s.statuses(strings.Fields(test.words)...); !slices.Equal(got, test.want) || len(s.gaps) > 0 {
+				t.Errorf("statuses are %v with gaps %q, want %v", got, slices.Compact(s.gaps), test.want)
+			}
+		})
+	}
+}
+
+func TestSymbolicVariablesAndNamedFiles(t *testing.T) {
+	s := program(t, `char c = 0; read(open("etc/key", O_RDONLY), &c, 1); char *v = getenv("PATH"); if (v[0] == c && c == 'k' && !v[1]) return 1;`)
+	shape, err := symin.Parse("p", nil, symin.Options{Env: world.DefaultEnv(), SymEnv: []string{"PATH:3"}, SymFiles: []string{"etc/key:1"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	paths := s.explore(shape, linux.Options{})
+	i := slices.IndexFunc(paths, func(p path) bool { return p.result.Outcome.Status == 1 })
+	if i < 0 || !slices.Equal(paths[i].input.Env, []string{"LC_ALL=C", "PATH=k"}) {
+		t.Fatalf("none of %d paths has PATH=k", len(paths))
+	}
+	s.confirm(paths[i])
+}
+
+func TestOnlyWhatCannotRepeatIsMarked(t *testing.T) {
+	for body, want := range map[string]world.Sources{
+		`struct stat st; stat("data", &st); puts(malloc(9) ? "x" : "y");`:                   0,
+		`struct stat st; creat("new", 0600); stat("new", &st);`:                             0,
+		`struct stat st; creat("new", 0600); stat("new", &st); printf("%ld", st.st_mtime);`: world.Clock,
+		`char c; read(open("/dev/urandom", O_RDONLY), &c, 1); write(1, &c, 1);`:             world.Randomness,
+		`char t[99]; write(1, t, read(open("/proc/meminfo", O_RDONLY), t, 99));`:            world.Host,
+	} {
+		s := program(t, body)
+		p := s.run(input("p"), linux.Options{})
+		if differences := world.Differences(p.result, s.native(p.input)); p.result.Consulted != want || differences != nil {
+			t.Errorf("%s consults %q, want %q; %q", body, p.result.Consulted.Names(), want.Names(), differences)
+		}
+	}
+}

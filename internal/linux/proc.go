@@ -1,0 +1,275 @@
+package linux
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A procFile is a regular file of /proc. A process sees only its own directory there, and
+// its paths start with "self".
+type procFile struct {
+	path   string
+	source world.Sources // what the real text depends on
+	text   func(c *call) memory.Bytes
+}
+
+func procFiles() []procFile {
+	files := []procFile{
+		{"cpuinfo", world.Host, constantText("processor\t: 0\nvendor_id\t: GenuineIntel\nmodel name\t: x86-64\ncpu cores\t: 1\n\n")},
+		{"meminfo", world.Host, constantText("MemTotal:        8388608 kB\nMemFree:         4194304 kB\nMemAvailable:    4194304 kB\n")},
+		{"loadavg", world.Host, constantText("0.00 0.00 0.00 1/2 2\n")},
+		{"stat", world.Host, constantText("cpu  0 0 0 0 0 0 0 0 0 0\ncpu0 0 0 0 0 0 0 0 0 0 0\nbtime " + strconv.FormatInt((virtualEpoch-bootedFor)/second, 10) + "\n")},
+		{"uptime", world.Clock, plainText(func(c *call) string { return fmt.Sprintf("%d.00 0.00\n", (bootedFor+c.elapsed)/second) })},
+		{"sys/kernel/hostname", 0, constantText(world.Hostname + "\n")},
+		{"self/cgroup", world.Host, constantText("0::/\n")},
+		{"self/cmdline", 0, func(c *call) memory.Bytes { return c.terminated(c.process.argv) }},
+		{"self/environ", 0, func(c *call) memory.Bytes { return c.terminated(c.process.env) }},
+		{"self/comm", 0, plainText(func(c *call) string { return c.thread.name + "\n" })},
+		{"self/maps", 0, plainText((*call).mapsText)},
+		{"self/mountinfo", world.Host, plainText(func(c *call) string { return c.mountsText(true) })},
+		{"self/mounts", world.Host, plainText(func(c *call) string { return c.mountsText(false) })},
+		{"self/stat", world.Host, plainText((*call).statText)},
+		{"self/statm", world.Host, constantText("1024 512 256 16 0 256 0\n")},
+		{"self/status", world.Host, plainText((*call).statusText)},
+	}
+	// These are the same from one run to the next.
+	for _, name := range []string{
+		"filesystems", "version", "sys/kernel/osrelease", "sys/kernel/ostype", "sys/kernel/ngroups_max", "sys/kernel/cap_last_cap",
+		"sys/kernel/overflowuid", "sys/kernel/overflowgid", "sys/vm/overcommit_memory", "sys/vm/max_map_count", "sys/vm/mmap_min_addr",
+	} {
+		files = append(files, procFile{name, 0, func(*call) memory.Bytes {
+			data, _ := os.ReadFile("/proc/" + name) // empty if the host hides it
+			return memory.Bytes{Data: data}
+		}})
+	}
+	return files
+}
+
+func constantText(text string) func(*call) memory.Bytes {
+	return plainText(func(*call) string { return text })
+}
+
+func plainText(text func(c *call) string) func(*call) memory.Bytes {
+	return func(c *call) memory.Bytes { return memory.Bytes{Data: []byte(text(c))} }
+}
+
+// ownPath returns a path from /proc on, with "self" for the number of the process or of one of its threads.
+func (c *call) ownPath(name string) string {
+	parts := strings.Split(name, "/")
+	if parts[0] != strconv.Itoa(c.process.id) {
+		return name
+	}
+	if parts[0] = "self"; len(parts) > 2 && parts[1] == "task" && parts[2] == strconv.Itoa(c.thread.id) {
+		parts = slices.Delete(parts, 1, 3)
+	}
+	return strings.Join(parts, "/")
+}
+
+// procChild returns the file of a name in a directory of /proc, or nil.
+func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
+	whole := strings.TrimPrefix(dir.ProcPath()+"/"+name, "/")
+	link := func(text string, target *vfs.Node) *vfs.Node { return vfs.ProcLink(dir, name, text, target) }
+	own := c.ownPath(whole)
+	switch {
+	case whole == "self":
+		return link(strconv.Itoa(c.process.id), nil)
+	case own == "thread-self":
+		return link(fmt.Sprintf("%d/task/%d", c.process.id, c.thread.id), nil)
+	case own == "mounts":
+		return link("self/mounts", nil)
+	case own == "self/exe":
+		return link(c.process.program.backing.Path, nil)
+	case own == "self/root":
+		return link("/", nil)
+	case own == "self/cwd":
+		return link(c.describe(c.process.workDir), c.process.workDir)
+	case own == "self/fd", own == "self/task":
+		return vfs.ProcFile(dir, name, unix.S_IFDIR|0o500)
+	case strings.HasPrefix(own, "self/fd/"):
+		fd, err := strconv.Atoi(name)
+		if err != nil || strconv.Itoa(fd) != name || c.fileOf(fd) == nil {
+			return nil
+		}
+		c.inspect(fd)
+		return link(c.describe(c.fileOf(fd).node), c.fileOf(fd).node)
+	}
+	for _, f := range procFiles() {
+		if f.path == own {
+			return vfs.ProcFile(dir, name, unix.S_IFREG|0o444)
+		} else if strings.HasPrefix(f.path, own+"/") {
+			return vfs.ProcFile(dir, name, unix.S_IFDIR|0o555)
+		}
+	}
+	if !vfs.IsPlaceholder(name) && c.comesFromProgram() {
+		c.m.Gap("a file of /proc that the model lacks")
+	}
+	return nil
+}
+
+// describe returns the text of a link in /proc that leads to a file.
+func (c *call) describe(n *vfs.Node) string {
+	switch {
+	case !n.IsUnnamed():
+		if name, err := c.fs.Path(n); err == nil {
+			return name
+		}
+		return "/ (deleted)"
+	case n.IsTerminal():
+		return fmt.Sprintf("%s/%d", world.TerminalDir, unix.Minor(c.fs.Stat(n).Represents))
+	case n.Type() == unix.S_IFIFO:
+		return fmt.Sprintf("pipe:[%d]", n.Number())
+	case n.Type() == unix.S_IFSOCK:
+		return fmt.Sprintf("socket:[%d]", n.Number())
+	}
+	if fd := slices.IndexFunc(c.inputs.streams[:], n.Is); fd >= 0 {
+		return world.StreamDir + "/" + world.StreamName(fd)
+	}
+	return "anon_inode:[unknown]"
+}
+
+// procEntries lists a directory of /proc, like vfs.FS.Entries.
+func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
+	own := c.ownPath(dir.ProcPath())
+	var names []string
+	switch own {
+	case "self/fd":
+		for _, fd := range c.openDescriptors() {
+			names = append(names, strconv.Itoa(fd))
+		}
+	case "self/task":
+		names = []string{strconv.Itoa(c.thread.id)}
+	case "self":
+		names = []string{"task", "fd", "cwd", "root", "exe"}
+	case "":
+		names = []string{"mounts", "thread-self", strconv.Itoa(c.process.id)}
+	}
+	if own != "self/fd" {
+		c.consult(world.Host)
+	}
+	for _, f := range procFiles() {
+		if rest, ok := strings.CutPrefix("/"+f.path, strings.TrimSuffix("/"+own, "/")+"/"); ok {
+			if name, _, _ := strings.Cut(rest, "/"); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	var entries []vfs.Entry
+	for i, name := range slices.Backward(names) {
+		const firstPosition = 2
+		if fd, err := strconv.Atoi(name); err == nil && own == "self/fd" {
+			i = fd // so that closing one does not shift the others
+		}
+		entries = append(entries, vfs.Entry{Name: name, Node: c.procChild(dir, name), Position: int64(firstPosition + i)})
+	}
+	return entries
+}
+
+// procText returns what a file of /proc holds now.
+func (c *call) procText(n *vfs.Node) memory.Bytes {
+	files, own := procFiles(), c.ownPath(n.ProcPath())
+	i := slices.IndexFunc(files, func(f procFile) bool { return f.path == own })
+	if i < 0 {
+		return memory.Bytes{} // it is the parent's, reached through a descriptor
+	}
+	// What libraries look up as they start, for SELinux say, does not show in the output.
+	if c.comesFromProgram() {
+		c.consult(files[i].source)
+	}
+	return files[i].text(c)
+}
+
+// terminated joins strings, each up to its first NUL and with one.
+func (c *call) terminated(texts []memory.Bytes) memory.Bytes {
+	var parts []memory.Bytes
+	for _, text := range texts {
+		size := 0
+		for size < text.Len() && !c.equals(text.At(size), 0) {
+			size++
+		}
+		parts = append(parts, text.Slice(0, size), memory.Bytes{Data: []byte{0}})
+	}
+	return memory.Join(parts...)
+}
+
+func (c *call) mapsText() string {
+	var text strings.Builder
+	for _, r := range c.mem.Regions() {
+		rights, name := []byte("rwxp"), r.Name
+		for i := range 3 {
+			if r.Perm&(1<<i) == 0 {
+				rights[i] = '-'
+			}
+		}
+		if name == pastEnd {
+			name = ""
+		}
+		var a vfs.Attributes
+		if r.File != nil {
+			name = r.File.Path
+			if n, err := c.fs.Find(vfs.Origin{Dir: c.fs.Root()}, name, true); err == nil {
+				a = c.fs.Stat(n)
+			}
+		}
+		line := fmt.Sprintf("%08x-%08x %s %08x %02x:%02x %d ", r.Start, r.End, rights, r.Offset, unix.Major(a.Device), unix.Minor(a.Device), a.Number)
+		if name != "" {
+			line = fmt.Sprintf("%-72s %s", line, name)
+		}
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+// mountsText lists the mounts as /proc/self/mountinfo does if detailed is set, and else as /proc/mounts.
+func (c *call) mountsText(detailed bool) string {
+	dirs := []string{"/", world.TempDir, world.WorkDir, "/proc"}
+	for _, m := range c.host.view.Mounts {
+		if m.Link == "" {
+			dirs = append(dirs, m.Guest)
+		}
+	}
+	escaper := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
+	var text strings.Builder
+	for i, dir := range dirs {
+		n, err := c.fs.Find(vfs.Origin{Dir: c.fs.Root()}, dir, true)
+		if err != nil {
+			continue
+		}
+		source, kind, rights := "tmpfs", "tmpfs", "rw"
+		if n.InProc() {
+			source, kind = "proc", "proc"
+		} else if n.ReadOnly() {
+			rights = "ro"
+		}
+		if n.HostPath() != "" {
+			source, kind = "/dev/root", "ext4"
+		}
+		if device := c.fs.Stat(n).Device; detailed {
+			fmt.Fprintf(&text, "%d 1 %d:%d / %s %s,nosuid,nodev - %s %s rw\n", i+1, unix.Major(device), unix.Minor(device), escaper.Replace(dir), rights, kind, source)
+		} else {
+			fmt.Fprintf(&text, "%s %s %s %s,nosuid,nodev 0 0\n", source, escaper.Replace(dir), kind, rights)
+		}
+	}
+	return text.String()
+}
+
+func (c *call) statText() string {
+	const fieldsAfterThreads = 32
+	return fmt.Sprintf("%d (%s) R %d 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 %d%s\n",
+		c.process.id, c.thread.name, c.process.parent, c.threadCount(), strings.Repeat(" 0", fieldsAfterThreads))
+}
+
+func (c *call) statusText() string {
+	return fmt.Sprintf("Name:\t%s\nUmask:\t%04o\nState:\tR (running)\nTgid:\t%d\nNgid:\t0\nPid:\t%[3]d\nPPid:\t%d\nTracerPid:\t0\n"+
+		"Uid:\t%d\t%[5]d\t%[5]d\t%[5]d\nGid:\t%d\t%[6]d\t%[6]d\t%[6]d\nVmSize:\t    4096 kB\nVmRSS:\t    2048 kB\nThreads:\t%d\n"+
+		"CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t0\nCpus_allowed:\t1\nCpus_allowed_list:\t0\n",
+		c.thread.name, c.process.umask, c.process.id, c.process.parent, world.UID, world.GID, c.threadCount())
+}

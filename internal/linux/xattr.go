@@ -1,0 +1,98 @@
+package linux
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/vfs"
+)
+
+const maxAttributeSize = 64 << 10
+
+// attributeRows returns the rows of a call on extended attributes: by path, by link and by
+// descriptor. The handler gets its file as the first two arguments, and then the call's others.
+func attributeRows(name string, arity int, run func(c *call, n *vfs.Node) (uint64, error)) []row {
+	const caveat = "Only `user.` attributes can be set, as on the tmpfs of Linux 6.6. The host's files have none."
+	finding := func(flags int, dir, path operand) handler {
+		return with(func(c *call) (uint64, error) {
+			n, err := c.find(flags)
+			if err != nil {
+				return 0, err
+			}
+			return run(c, n)
+		}, dir, path, arg(1), arg(2), arg(3), arg(4))
+	}
+	return []row{
+		{name, arity, finding(0, workDir, arg(0)), partial, caveat},
+		{"l" + name, arity, finding(unix.AT_SYMLINK_NOFOLLOW, workDir, arg(0)), partial, caveat},
+		{"f" + name, arity, finding(unix.AT_EMPTY_PATH, arg(0), none), partial, caveat},
+	}
+}
+
+func (c *call) attributeName() (string, error) {
+	name, err := c.text(2)
+	if err == nil && (name == "" || len(name) > vfs.MaxName) {
+		err = syscall.ERANGE
+	}
+	return name, err
+}
+
+// offer stores data in the buffer of arguments i and the next, unless that only asks for the size.
+func (c *call) offer(i int, data memory.Bytes) (uint64, error) {
+	switch size := uint64(data.Len()); {
+	case c.equals(c.args[i+1], 0):
+		return size, nil
+	case c.below(c.args[i+1], size):
+		return 0, syscall.ERANGE
+	default:
+		return size, c.storeData(c.word(i), data)
+	}
+}
+
+func (c *call) getxattr(n *vfs.Node) (uint64, error) {
+	name, err := c.attributeName()
+	if err != nil {
+		return 0, err
+	}
+	value, err := c.fs.GetExtended(n, name)
+	if err != nil {
+		return 0, err
+	}
+	return c.offer(3, value)
+}
+
+func (c *call) listxattr(n *vfs.Node) (uint64, error) {
+	var names []byte
+	for _, attribute := range c.fs.ListExtended(n) {
+		names = append(append(names, attribute.Name...), 0)
+	}
+	return c.offer(2, memory.Bytes{Data: names})
+}
+
+func (c *call) setxattr(n *vfs.Node) (uint64, error) {
+	flags, size := c.int(5), c.length(c.args[4], maxAttributeSize+1)
+	name, err := c.attributeName()
+	switch {
+	case flags&^(unix.XATTR_CREATE|unix.XATTR_REPLACE) != 0:
+		return 0, syscall.EINVAL
+	case err != nil:
+		return 0, err
+	case size > maxAttributeSize:
+		return 0, syscall.E2BIG
+	}
+	value, ok := c.mem.Read(c.word(3), size)
+	if !ok {
+		return 0, syscall.EFAULT
+	}
+	return 0, c.fs.SetExtended(n, vfs.Extended{Name: name, Value: value}, flags)
+}
+
+func (c *call) removexattr(n *vfs.Node) (uint64, error) {
+	name, err := c.attributeName()
+	if err != nil {
+		return 0, err
+	}
+	return 0, c.fs.RemoveExtended(n, name)
+}
