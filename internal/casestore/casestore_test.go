@@ -24,11 +24,14 @@ func sample() *Case {
 		Watch: []world.Location{hit, {Module: "/bin/p", Address: 0x99}},
 		Input: world.Input{
 			Argv: []string{"p", "", "\xfe"}, Env: []string{"A=b"}, Stdin: []byte("\x00in"), Streams: world.DefaultStreams(),
-			Files: append(kept[:4:4], world.File{Path: "\xffgone", Mode: syscall.S_IFREG | 0o644}),
+			Files:    append(kept[:4:4], world.File{Path: "\xffgone", Mode: syscall.S_IFREG | 0o644}),
+			Failures: []world.Failure{{Call: "read", Index: 2, Errno: syscall.EIO}},
 		},
 		Result: world.Result{
 			Outcome: world.Outcome{Kind: world.Exited}, Stdout: []byte("out"), Reached: []world.Location{hit},
-			Files: append(kept[:4:4], world.File{Path: "\xffnew", Mode: syscall.S_IFREG | 0o600, Data: []byte("\x80")}),
+			Files:     append(kept[:4:4], world.File{Path: "\xffnew", Mode: syscall.S_IFREG | 0o600, Data: []byte("\x80")}),
+			Consulted: world.Clock | world.Host, Waited: world.Forever,
+			Errors: []world.BadAccess{{Kind: "double-free", Description: "d", Stack: []string{"free"}, Allocated: []string{"a"}, Freed: []string{"f"}}},
 		},
 	}
 }

@@ -74,3 +74,14 @@ func TestPrintableEscapesOnlyWhatATerminalWouldActOn(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAPastedCommandSaysWhatItLacks(t *testing.T) {
+	in := world.Input{
+		Streams:  [3]world.StreamKind{world.Pipe, world.Terminal, world.Pipe},
+		Failures: []world.Failure{{Call: "read", Index: 2, Errno: syscall.EIO}},
+	}
+	const want = "printf '' | env -i /bin/p # standard output must be a terminal; call 3 of read fails with EIO; binexec replay sees to that"
+	if got := Command("/bin/p", in); got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
