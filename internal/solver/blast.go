@@ -1,7 +1,10 @@
 package solver
 
 import (
+	"math/bits"
+
 	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/solver/circuit"
 )
 
@@ -43,6 +46,36 @@ func (c *slice) blast() Verdict {
 		return Unknown
 	}
 	return Sat
+}
+
+// difficulty estimates the slice's gates. Those of multipliers and dividers count
+// several times over, since they make SAT search far harder.
+func (c *slice) difficulty() (gates int) {
+	const perCell, perPlainCall = 12, 1000
+	size := func(i int32) int {
+		if set := c.sets[i]; set.IsExact() {
+			return bits.OnesCount64(set.Start ^ set.Start<<1)
+		}
+		return bits.Len64(c.sets[i].Span)
+	}
+	for i := range c.steps {
+		switch st, op := &c.steps[i], c.steps[i].e.Op(); {
+		case st.arity == 0:
+		case op == bv.Call:
+			switch m := st.e.Func().Meaning(); m.Op {
+			case fp.OpAdd, fp.OpSub, fp.OpMin, fp.OpMax, fp.OpCompare, fp.OpConvert, fp.OpRound:
+				gates += perPlainCall
+			default:
+				gates += perCell * int(m.From.Fraction) * min(size(st.args[0]), int(m.From.Fraction))
+			}
+		case op >= bv.Mul && op <= bv.SRem, op == bv.UDivWide, op == bv.URemWide:
+			gates += perCell * size(st.args[st.arity-2]) * size(st.args[st.arity-1])
+		case op.IsBinary():
+			gates += size(st.args[0])
+		}
+	}
+	c.spend(len(c.steps) * stepWork)
+	return gates
 }
 
 func blastVariable(gates *circuit.Circuit, domain ByteSet) circuit.Word {

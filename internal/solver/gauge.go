@@ -13,6 +13,7 @@ type gauge struct {
 	*slice
 	comparisons []int32   // for each step, the one floating-point comparison that it depends on
 	flips       []float64 // for each one-bit step, how far it is from its other value
+	work        int       // of one measurement
 }
 
 // What a step depends on, if not on a single comparison.
@@ -22,7 +23,10 @@ const (
 )
 
 func newGauge(c *slice) *gauge {
-	g := &gauge{c, make([]int32, len(c.steps)), make([]float64, len(c.steps))}
+	g := &gauge{c, make([]int32, len(c.steps)), make([]float64, len(c.steps)), 2 * len(c.steps) * stepWork}
+	for range c.calls {
+		g.work += callWork
+	}
 	for i := range c.steps {
 		st, source := &c.steps[i], int32(onNothing)
 		for _, arg := range st.operands() {
@@ -45,7 +49,7 @@ func newGauge(c *slice) *gauge {
 // measure returns zero for a solution.
 func (g *gauge) measure() (cost float64) {
 	g.run(0, int32(len(g.steps)))
-	g.spend(2 * len(g.steps) * stepWork)
+	g.spend(g.work)
 	for i := range g.steps {
 		switch st, source := &g.steps[i], g.comparisons[i]; {
 		case source == int32(i):

@@ -35,7 +35,7 @@ type numberSearch struct {
 
 // searchNumbers is the local search for slices with floating-point calls.
 func (c *slice) searchNumbers() Verdict {
-	const perStep, most, pairShare = 40_000, 4_000_000, 12
+	const perStep, most, pairShare, starts = 40_000, 3_000_000, 12, 12
 	if !c.hasCall() {
 		return Unknown
 	}
@@ -49,14 +49,14 @@ func (c *slice) searchNumbers() Verdict {
 	share := func(times int) { s.exhausted = c.effort(times * min(perStep, most/len(c.steps))) }
 	c.approach(c.start)
 	s.cost = s.measure()
-	for share(1); !s.done(); s.restart() {
-		s.settle()
-	}
+	share(1)
+	s.repeat(starts, s.settle)
 	if len(s.numbers) > 1 && s.equations() > 1 {
-		for share(pairShare); !s.done(); s.restart() {
+		share(pairShare)
+		s.repeat(starts/2, func() {
 			order := c.solver.random.Perm(len(s.numbers))
 			s.descend(&s.numbers[order[0]], &s.numbers[order[1]])
-		}
+		})
 	}
 	if s.cost == 0 {
 		return Sat
@@ -65,6 +65,13 @@ func (c *slice) searchNumbers() Verdict {
 }
 
 func (s *numberSearch) done() bool { return s.cost == 0 || s.exhausted() }
+
+func (s *numberSearch) repeat(times int, search func()) {
+	for ; times > 0 && !s.done(); times-- {
+		search()
+		s.restart()
+	}
+}
 
 // equations counts the comparisons that the conditions force to be equalities.
 func (s *numberSearch) equations() (count int) {

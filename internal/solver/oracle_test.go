@@ -145,7 +145,7 @@ func TestEachLayerAgainstBruteForce(t *testing.T) {
 		"nearby":    {(*slice).searchNearby, false},
 		"local":     {(*slice).searchLocally, false},
 		"random":    {(*slice).searchAtRandom, false},
-		"enumerate": {(*slice).enumerate, true},
+		"enumerate": {(*slice).enumerateMany, true},
 		"blast":     {(*slice).blast, true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -28,9 +28,12 @@ func (c *slice) searchNearby() Verdict {
 // searchAtRandom restarts from other values, since one bad early choice can cost
 // a descent all its time.
 func (c *slice) searchAtRandom() Verdict {
-	const restarts = 6
+	const restarts, minDifficulty = 6, 500
 	if !c.prepare() {
 		return Unsat
+	}
+	if c.difficulty() < minDifficulty { // SAT is quicker
+		return Unknown
 	}
 	wanted := make([]byte, len(c.bytes))
 	for restart := range restarts {

@@ -36,6 +36,7 @@ type Stats struct {
 const (
 	workUnit      = 3 * time.Nanosecond
 	stepWork      = 3    // one operator on concrete values
+	callWork      = 12   // one floating-point function on concrete values
 	cheapWork     = 20   // a few look-ups
 	compileWork   = 30   // one operator laid out in a program
 	transferWork  = 40   // one operator on sets
@@ -90,10 +91,11 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).tryEarlier,
 			(*slice).tryExtremes,
 			(*slice).searchNearby,
+			(*slice).enumerateFew,
 			(*slice).searchNumbers,
 			(*slice).searchLocally,
-			(*slice).enumerate,
 			(*slice).searchAtRandom,
+			(*slice).enumerateMany,
 			(*slice).blast,
 		},
 	}
