@@ -22,6 +22,7 @@ type openFile struct {
 	driver     driver
 	flags      int
 	offset     int64
+	lock       int // LOCK_SH, LOCK_EX or zero
 }
 
 type descriptor struct {

@@ -34,6 +34,16 @@ func onProcess(run func(c *call, p *process) (uint64, error)) handler {
 	}
 }
 
+// orInit answers for the sandbox's init, which leads the first group and session.
+func orInit(run handler) handler {
+	return func(c *call) (uint64, error) {
+		if c.taskID(0) == world.ParentPID {
+			return processGroup, nil
+		}
+		return run(c)
+	}
+}
+
 func (c *call) namedProcess(i int) *process {
 	id := c.taskID(i)
 	if id == 0 {

@@ -36,14 +36,15 @@ type setup struct {
 // is replaced to change it, so that a copy of the value is a clone.
 type Kernel struct {
 	*setup
-	fs      vfs.FS
-	open    []*openFile // the open file descriptions; nil where there is none
-	output  [2]*chunk
-	elapsed int64  // on the virtual clock, in nanoseconds
-	idled   int64  // the part of it in which no thread ran
-	looks   int    // at the clock
-	draws   uint64 // of random bytes
-	pipes   []*pipe
+	fs       vfs.FS
+	open     []*openFile // the open file descriptions; nil where there is none
+	output   [2]*chunk
+	elapsed  int64  // on the virtual clock, in nanoseconds
+	idled    int64  // the part of it in which no thread ran
+	looks    int    // at the clock
+	draws    uint64 // of random bytes
+	pipes    []*pipe
+	segments []segment
 
 	process   process // the running one
 	thread    thread

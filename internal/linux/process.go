@@ -148,13 +148,20 @@ func (c *call) getrandom() (uint64, error) {
 	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
 		return 0, syscall.EINVAL
 	}
-	const mallocKeySize = 8
-	consulted, isMallocKey := c.inputs.consulted, c.args[1] == memory.Concrete(mallocKeySize) && c.int(2) == unix.GRND_NONBLOCK
+	consulted, isMallocKey := c.inputs.consulted, c.asksForMallocKey()
 	count, err := c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
 	if c.inputs.consulted = consulted; !isMallocKey {
 		c.consult(world.Randomness)
 	}
 	return count, err
+}
+
+// asksForMallocKey tells glibc's key against double frees, which no program sees, from
+// the seed of a temporary name. That is asked for alike, but lies on the stack.
+func (c *call) asksForMallocKey() bool {
+	const keySize = 8
+	stack := c.mem.RegionAt(c.m.Sample(c.m.Reg(ir.RSP)))
+	return c.args[1] == memory.Concrete(keySize) && c.int(2) == unix.GRND_NONBLOCK && c.mem.RegionAt(c.word(0)) != stack
 }
 
 func (c *call) archPrctl() (uint64, error) {
@@ -290,4 +297,12 @@ func (c *call) capget() (uint64, error) {
 		err = syscall.EINVAL
 	}
 	return 0, cmp.Or(store(c, headerAddr, uint32(unix.LINUX_CAPABILITY_VERSION_3)), err)
+}
+
+func (c *call) personality() (uint64, error) {
+	const query, noRandomAddresses = -1, 0x40000
+	if wanted := c.int(0); wanted != query && wanted != noRandomAddresses {
+		return 0, unsupported("another personality")
+	}
+	return noRandomAddresses, nil
 }

@@ -177,7 +177,8 @@ func (k *Kernel) canRun(t *thread) bool {
 // proceed leaves the kernel, with the running thread at pc. It delivers signals, and
 // finds another thread if this one cannot go on. Nothing may fork from here on.
 func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
-	for !m.Finished() {
+	const mostRounds = 1 << 16 // a timer may go off for ever and wake nobody
+	for round := 0; !m.Finished(); round++ {
 		k.expireTimers()
 		if k.canRun(&k.thread) {
 			if pc = k.deliverSignals(m, pc); k.canRun(&k.thread) {
@@ -185,7 +186,7 @@ func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
 			}
 		}
 		var switched bool
-		if pc, switched = k.rotate(m, pc); !switched && !k.idle() {
+		if pc, switched = k.rotate(m, pc); !switched && (round > mostRounds || !k.idle()) {
 			exhaust(m, "waits for ever")
 		}
 	}

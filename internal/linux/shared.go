@@ -100,17 +100,22 @@ func (c *call) mapShared(r memory.Region, s sharedMapping) {
 	c.chargeCopy(s.seen.Len())
 }
 
-func (c *call) mapAnonymousShared(r memory.Region) error {
+// newSharedMemory returns a file with no name, for anonymous mappings to follow.
+func (k *Kernel) newSharedMemory(size uint64) (*vfs.Node, error) {
 	const largest, mode = 64 << 20, 0o100600
-	if r.End-r.Start > largest {
-		return unsupported("more than 64 MiB of shared memory")
+	if size > largest {
+		return nil, unsupported("more than 64 MiB of shared memory")
 	}
-	node := c.fs.Unnamed(mode, memory.Bytes{})
-	if err := c.fs.Resize(node, int64(r.End-r.Start)); err != nil {
-		return err
+	node := k.fs.Unnamed(mode, memory.Bytes{})
+	return node, k.fs.Resize(node, int64(size))
+}
+
+func (c *call) mapAnonymousShared(r memory.Region) error {
+	node, err := c.newSharedMemory(r.End - r.Start)
+	if err == nil {
+		c.mapShared(r, sharedMapping{node: node, isAnonymous: true})
 	}
-	c.mapShared(r, sharedMapping{node: node, isAnonymous: true})
-	return nil
+	return err
 }
 
 func (k *Kernel) isShared(start, end uint64) bool {

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"cmp"
 	"strconv"
 	"syscall"
 
@@ -178,10 +179,9 @@ func (c *call) recvfrom(f *openFile, _ channel) (uint64, error) {
 	return count, storeOptional(c, sizeAddr, int32(0))
 }
 
-// A messageHeader is laid out as struct msghdr.
+// A messageHeader is laid out as the start of struct msghdr.
 type messageHeader struct {
-	_, nameSize, buffers, bufferCount, _, controlSize uint64
-	flags                                             uint32
+	_, _, buffers, bufferCount, _, controlSize uint64
 }
 
 func (c *call) message() (header messageHeader, operands []memory.Value, err error) {
@@ -205,7 +205,8 @@ func (c *call) sendmsg(f *openFile, _ channel) (uint64, error) {
 }
 
 func (c *call) recvmsg(f *openFile, ch channel) (uint64, error) {
-	header, operands, err := c.message()
+	const nameSizeAt, controlSizeAt, flagsAt = 8, 40, 48
+	_, operands, err := c.message()
 	if err != nil {
 		return 0, err
 	}
@@ -214,9 +215,9 @@ func (c *call) recvmsg(f *openFile, ch channel) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	header.nameSize, header.controlSize, header.flags = 0, 0, 0
+	addr, flags := c.word(1), uint32(0)
 	if len(messages) > 0 && uint64(messages[0]) > count {
-		header.flags = unix.MSG_TRUNC
+		flags = unix.MSG_TRUNC
 	}
-	return count, store(c, c.word(1), header)
+	return count, cmp.Or(store(c, addr+nameSizeAt, uint32(0)), store(c, addr+controlSizeAt, uint64(0)), store(c, addr+flagsAt, flags))
 }

@@ -38,15 +38,16 @@ var (
 
 // Caveats that several calls share.
 const (
-	clockCaveat  = "Reads the virtual clock."
-	sleepCaveat  = "Waits on the virtual clock, which takes no time."
-	timerCaveat  = "Goes off by the virtual clock."
-	pollCaveat   = "Under `run`, the caller's streams are always ready."
-	pairCaveat   = "Only for socket pairs, without ancillary data."
-	cloneCaveat  = "Threads, `fork` and `vfork`, and processes that share only memory; other flags end the path."
-	fallsBack    = "Fails with `ENOSYS`, as on an older kernel."
-	lockCaveat   = "Locks never conflict."
-	oneProcessor = "There is one processor."
+	clockCaveat   = "Reads the virtual clock."
+	sleepCaveat   = "Waits on the virtual clock, which takes no time."
+	timerCaveat   = "Goes off by the virtual clock."
+	pollCaveat    = "Under `run`, the caller's streams are always ready."
+	pairCaveat    = "Only for socket pairs, without ancillary data."
+	cloneCaveat   = "Threads, `fork` and `vfork`, and processes that share only memory; other flags end the path."
+	segmentCaveat = "Permissions are not checked."
+	fallsBack     = "Fails with `ENOSYS`, as on an older kernel."
+	watchCaveat   = "Reports writes to regular files. Another change to a watched file ends the path; opens and reads go unreported."
+	oneProcessor  = "There is one processor."
 )
 
 var table = slices.Concat(fileCalls, processCalls)
@@ -66,20 +67,25 @@ var processCalls = []row{
 	{"fsync", 1, onFile((*call).fsync), exact, ""},
 	{"fdatasync", 1, onFile((*call).fsync), exact, ""},
 	{"sync", 0, returns(0), exact, ""},
-	{"flock", 1, onFile((*call).flock), partial, lockCaveat},
+	{"syncfs", 1, onFile(func(*call, *openFile) (uint64, error) { return 0, nil }), exact, ""},
+	{"flock", 2, onFile((*call).flock), exact, ""},
 
 	{"close", 1, (*call).close, exact, ""},
 	{"close_range", 3, (*call).closeRange, exact, ""},
 	{"dup", 1, (*call).dup, exact, ""},
 	{"dup2", 2, (*call).dup2, exact, ""},
 	{"dup3", 3, (*call).dup3, exact, ""},
-	{"fcntl", 3, (*call).fcntl, partial, "Duplicates, flags, locks and the size of a pipe; other commands end the path. " + lockCaveat},
+	{"fcntl", 3, (*call).fcntl, partial, "Duplicates, flags, locks and the size of a pipe; other commands end the path. Locks never conflict."},
 	{"pipe2", 2, (*call).pipe, partial, "`O_DIRECT` ends the path."},
 	{"pipe", 1, (*call).pipe, exact, ""},
 	{"eventfd2", 2, (*call).eventfd, exact, ""},
 	{"eventfd", 1, (*call).eventfd, exact, ""},
 	{"signalfd4", 4, (*call).signalfd, partial, "Polls for the signals of the thread that made it."},
 	{"signalfd", 3, (*call).signalfd, partial, "Polls for the signals of the thread that made it."},
+	{"inotify_init1", 1, (*call).inotifyInit, partial, watchCaveat},
+	{"inotify_init", 0, (*call).inotifyInit, partial, watchCaveat},
+	{"inotify_add_watch", 3, onFile((*call).inotifyAddWatch), partial, watchCaveat},
+	{"inotify_rm_watch", 2, onFile((*call).inotifyRemoveWatch), partial, watchCaveat},
 	{"poll", 3, (*call).poll, partial, pollCaveat},
 	{"ppoll", 5, (*call).ppoll, partial, pollCaveat},
 	{"select", 5, (*call).selectFiles, partial, pollCaveat},
@@ -105,7 +111,7 @@ var processCalls = []row{
 	{"setsockopt", 3, onSocket((*call).setsockopt), partial, "Has no effect. Time-outs and `SO_PASSCRED` end the path."},
 
 	{"brk", 1, (*call).brk, exact, ""},
-	{"mmap", 6, (*call).mmap, partial, "A private mapping of a file is a snapshot. A shared one catches up at system calls and when another process runs."},
+	{"mmap", 6, (*call).mmap, partial, "A private mapping of a file is a snapshot. A shared one catches up when another process runs, at `msync` and `munmap`, and at every call if it is a file's and of at most 1 MiB."},
 	{"munmap", 2, (*call).munmap, exact, ""},
 	{"mprotect", 3, (*call).mprotect, partial, "A range with a hole is left unchanged."},
 	{"mremap", 4, (*call).mremap, partial, "`MREMAP_FIXED`, `MREMAP_DONTUNMAP` and shared mappings end the path."},
@@ -113,6 +119,11 @@ var processCalls = []row{
 	{"mincore", 3, (*call).mincore, virtual, "Every mapped page is resident."},
 	{"mlock", 2, (*call).msync, virtual, "Every mapped page is resident."},
 	{"munlock", 2, (*call).msync, virtual, "Every mapped page is resident."},
+	{"memfd_create", 2, (*call).memfdCreate, partial, "No seals."},
+	{"shmget", 3, (*call).shmget, partial, segmentCaveat},
+	{"shmat", 3, onSegment((*call).shmat), partial, segmentCaveat},
+	{"shmdt", 1, (*call).shmdt, partial, segmentCaveat},
+	{"shmctl", 2, onSegment((*call).shmctl), partial, "Only `IPC_RMID`; other commands end the path."},
 	{"msync", 2, (*call).msync, exact, ""},
 
 	{"rt_sigaction", 4, (*call).sigaction, exact, ""},
@@ -162,6 +173,10 @@ var processCalls = []row{
 	{"pidfd_send_signal", 0, fails(syscall.ENOSYS), refused, fallsBack},
 	{"membarrier", 0, fails(syscall.ENOSYS), refused, fallsBack},
 	{"get_mempolicy", 0, fails(syscall.ENOSYS), refused, fallsBack},
+	{"sched_getattr", 0, fails(syscall.ENOSYS), refused, fallsBack},
+	{"preadv2", 0, fails(syscall.ENOSYS), refused, fallsBack},
+	{"pwritev2", 0, fails(syscall.ENOSYS), refused, fallsBack},
+	{"openat2", 0, fails(syscall.ENOSYS), refused, fallsBack},
 	{"fork", 0, with((*call).clone, fixed(int64(unix.SIGCHLD))), exact, ""},
 	{"vfork", 0, with((*call).clone, fixed(unix.CLONE_VM|unix.CLONE_VFORK|int64(unix.SIGCHLD))), exact, ""},
 	{"exit", 1, (*call).exit, exact, ""},
@@ -170,9 +185,9 @@ var processCalls = []row{
 	{"gettid", 0, (*call).gettid, exact, ""},
 	{"getppid", 0, (*call).getppid, exact, ""},
 	{"getpgrp", 0, onProcess((*call).getpgid), exact, ""},
-	{"getpgid", 1, onProcess((*call).getpgid), exact, ""},
+	{"getpgid", 1, orInit(onProcess((*call).getpgid)), exact, ""},
 	{"setpgid", 2, onProcess((*call).setpgid), exact, ""},
-	{"getsid", 1, onProcess((*call).getsid), exact, ""},
+	{"getsid", 1, orInit(onProcess((*call).getsid)), exact, ""},
 	{"setsid", 0, (*call).setsid, exact, ""},
 	{"capget", 2, (*call).capget, exact, ""},
 	{"getuid", 0, returns(world.UID), exact, ""},
@@ -200,6 +215,8 @@ var processCalls = []row{
 	{"sched_getparam", 2, onProcess((*call).getSchedulingParameters), exact, ""},
 	{"sched_get_priority_min", 1, priorityBound(1), exact, ""},
 	{"sched_get_priority_max", 1, priorityBound(99), exact, ""},
+	{"ioprio_get", 0, returns(0), virtual, "No priority is set."},
+	{"personality", 1, (*call).personality, partial, "Changing it ends the path."},
 	{"uname", 1, (*call).uname, exact, ""},
 	{"sysinfo", 1, (*call).sysinfo, virtual, "8 GiB of memory, half of it free."},
 	{"sched_getaffinity", 3, onProcess((*call).getaffinity), virtual, oneProcessor},

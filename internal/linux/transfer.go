@@ -184,4 +184,26 @@ func (*call) fsync(f *openFile) (uint64, error) {
 	return 0, nil
 }
 
-func (*call) flock(*openFile) (uint64, error) { return 0, nil }
+func (c *call) flock(f *openFile) (uint64, error) {
+	operation := c.int(1)
+	lock := operation &^ unix.LOCK_NB
+	isFree := func(k *Kernel) bool {
+		return !slices.ContainsFunc(k.open, func(other *openFile) bool {
+			return other != nil && other.serial != f.serial && other.lock != 0 && (other.lock|lock)&unix.LOCK_EX != 0 && f.node.Is(other.node)
+		})
+	}
+	if lock != unix.LOCK_SH && lock != unix.LOCK_EX && lock != unix.LOCK_UN {
+		return 0, syscall.EINVAL
+	}
+	c.change(f).lock = 0
+	switch {
+	case lock == unix.LOCK_UN:
+	case isFree(c.Kernel):
+		c.change(f).lock = lock
+	case operation&unix.LOCK_NB != 0:
+		return 0, syscall.EAGAIN
+	default:
+		return 0, c.await(wait{ready: isFree, deadline: never})
+	}
+	return 0, nil
+}

@@ -46,6 +46,9 @@ static void sockets(void) {
 		SHOW(socketpair(AF_UNIX, *type, 0, ends));
 		SHOW(send(ends[0], "one", 3, 0)), SHOW(write(ends[0], "three", 5));
 		SHOW(recv(ends[1], block, 2, MSG_PEEK)), SHOW(read(ends[1], block, 2)), SHOW(read(ends[1], block, 99));
+		struct msghdr message = {.msg_iov = &(struct iovec){block, 4}, .msg_iovlen = 1};
+		SHOW(sendmsg(ends[1], &message, 0)), message.msg_iov->iov_len = 3;
+		SHOW(recvmsg(ends[0], &message, 0)), SHOW(message.msg_flags), SHOW(recv(ends[0], block, 9, MSG_DONTWAIT));
 		SHOW(recv(ends[1], block, 1, MSG_DONTWAIT)), SHOW(events(ends[1]));
 		if (*type != SOCK_DGRAM)
 			SHOW(shutdown(ends[0], SHUT_WR)), SHOW(events(ends[1])), SHOW(read(ends[1], block, 1));

@@ -1,6 +1,10 @@
 #include "show.h"
 #include <spawn.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/personality.h>
 #include <sys/ptrace.h>
+#include <sys/shm.h>
 
 #define CHILD(...) ({ fflush(stdout); int child = fork(); if (!child) { __VA_ARGS__; exit(0); } child; })
 
@@ -66,6 +70,24 @@ static void mappings(void) {
 	pread(fd, text, 6, 0), puts(text), puts(file);
 	await(CHILD(file[2] = 'C'), 0), puts(file);
 	file[3] = 'D';
+
+	int id = SHOW(shmget(5, 100, IPC_CREAT | 0600));
+	SHOW(shmget(5, 200, 0)), SHOW(shmget(6, 100, 0));
+	await(CHILD(strcpy(shmat(shmget(5, 0, 0), NULL, 0), "segment")), 0);
+	puts(file = shmat(id, NULL, SHM_RDONLY));
+	SHOW(shmctl(id, IPC_RMID, NULL)), SHOW(shmdt(file)), SHOW(shmdt(file));
+	SHOW(write(fd = memfd_create("name", 0), "memory", 7)), puts(mmap(NULL, 7, PROT_READ, MAP_SHARED, fd, 0));
+}
+
+static void locks(void) {
+	int fd = open("data", O_WRONLY | O_APPEND), changes = inotify_init();
+	SHOW(flock(fd, LOCK_EX)), SHOW(flock(open("data", O_RDONLY), LOCK_SH | LOCK_NB));
+	SHOW(inotify_add_watch(changes, "data", IN_MODIFY)), SHOW(inotify_add_watch(changes, "missing", IN_MODIFY));
+	int pid = CHILD(flock(open("data", O_RDONLY), LOCK_SH), write(fd, "second", 6));
+	usleep(2000), write(fd, "first", 5), flock(fd, LOCK_UN), await(pid, 0);
+	struct inotify_event event;
+	SHOW(read(changes, &event, sizeof event)), SHOW(event.wd), SHOW(event.mask);
+	SHOW(getsid(getppid())), SHOW(personality(-1) & ~ADDR_NO_RANDOMIZE);
 }
 
 int main(int argc, char **argv, char **env) {
@@ -77,5 +99,5 @@ int main(int argc, char **argv, char **env) {
 		SHOW(fcntl(8, F_GETFD)), SHOW(fcntl(9, F_GETFD)), SHOW(signal(SIGHUP, 0)), SHOW(signal(SIGINT, 0));
 		return 7;
 	}
-	lives(), programs((char *)getauxval(AT_EXECFN)), mappings();
+	lives(), programs((char *)getauxval(AT_EXECFN)), mappings(), locks();
 }

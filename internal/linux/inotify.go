@@ -1,0 +1,87 @@
+package linux
+
+import (
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/vfs"
+)
+
+// A notifier drives an inotify descriptor, by comparing files with how it last saw them. It is immutable.
+type notifier struct {
+	inert
+	watches []watch // by their number, less one
+}
+
+type watch struct {
+	node   *vfs.Node // nil once it is removed
+	events uint32
+	seen   vfs.Attributes
+}
+
+func (c *call) inotifyInit() (uint64, error) { return c.openEventFile(new(notifier), c.int(0)) }
+
+func (c *call) inotifyAddWatch(f *openFile) (uint64, error) {
+	d, ok := f.driver.(*notifier)
+	events, flags := uint32(c.int(2)), 0
+	if !ok || events&unix.IN_ALL_EVENTS == 0 {
+		return 0, syscall.EINVAL
+	} else if events&unix.IN_DONT_FOLLOW != 0 {
+		flags = unix.AT_SYMLINK_NOFOLLOW
+	}
+	c.args[0] = workDir(c)
+	n, err := c.find(flags)
+	if err == nil {
+		err = c.fs.Check(n, vfs.Read)
+	}
+	if err != nil {
+		return 0, err
+	}
+	index := slices.IndexFunc(d.watches, func(w watch) bool { return w.node != nil && w.node.Is(n) })
+	if index < 0 {
+		index = len(d.watches)
+	}
+	c.change(f).driver = &notifier{watches: replaced(d.watches, index, watch{n, events, c.fs.Stat(n)})}
+	return uint64(index + 1), nil
+}
+
+func (c *call) inotifyRemoveWatch(f *openFile) (uint64, error) {
+	d, ok := f.driver.(*notifier)
+	index := c.int(1) - 1
+	if !ok || index < 0 || index >= len(d.watches) || d.watches[index].node == nil {
+		return 0, syscall.EINVAL
+	}
+	c.change(f).driver = &notifier{watches: replaced(d.watches, index, watch{})}
+	return 0, nil
+}
+
+func (d *notifier) firstChanged(k *Kernel) int {
+	return slices.IndexFunc(d.watches, func(w watch) bool { return w.node != nil && k.fs.Stat(w.node) != w.seen })
+}
+
+func (d *notifier) ready(k *Kernel, _ *openFile) int16 {
+	if d.firstChanged(k) < 0 {
+		return 0
+	}
+	return unix.POLLIN
+}
+
+func (d *notifier) read(c *call, f *openFile, _ position, size int64) (memory.Bytes, error) {
+	index := d.firstChanged(c.Kernel)
+	if index < 0 {
+		return memory.Bytes{}, c.awaitFile(f, unix.POLLIN)
+	} else if size < unix.SizeofInotifyEvent {
+		return memory.Bytes{}, syscall.EINVAL
+	}
+	w := d.watches[index]
+	now := c.fs.Stat(w.node)
+	if !w.node.IsRegular() || w.events&unix.IN_MODIFY == 0 || now.Links != w.seen.Links || now.Mode != w.seen.Mode {
+		return memory.Bytes{}, unsupported("an inotify event other than IN_MODIFY")
+	}
+	w.seen = now
+	c.change(f).driver = &notifier{watches: replaced(d.watches, index, w)}
+	return memory.Bytes{Data: bytesOf(&[4]uint32{uint32(index + 1), unix.IN_MODIFY})}, nil
+}
