@@ -72,12 +72,17 @@ func (c *call) mknodat() (uint64, error) {
 }
 
 func (c *call) symlinkat() (uint64, error) {
-	link, err := c.text(0)
-	switch {
-	case err != nil:
+	text, err := c.readString(c.word(0))
+	if err != nil {
 		return 0, err
+	}
+	text = c.terminated([]memory.Bytes{text})
+	link := string(text.Data[:text.Len()-1])
+	switch {
 	case link == "":
 		return 0, syscall.ENOENT
+	case !text.IsConcrete():
+		link = c.fs.Placeholder(text)
 	}
 	return c.create(1, unix.S_IFLNK, memory.Concrete(0o777), link)
 }

@@ -53,7 +53,7 @@ func (c *call) openat() (uint64, error) {
 	case f.driver == nil:
 		return c.openFIFO(f.node, f.flags)
 	case f.node.InProc() && f.driver == (stored{}):
-		f.node = f.node.Showing(c.procText(f.node))
+		c.openProcFile(&f)
 	}
 	c.install(fd, f)
 	return uint64(fd), nil
@@ -143,7 +143,7 @@ func (c *call) readlinkat() (uint64, error) {
 	case n.Link() == "":
 		return 0, syscall.EINVAL
 	}
-	text := c.fs.SpellOut(n.Link())
+	text := c.fs.LinkText(n)
 	size := c.length(room, uint64(text.Len()))
 	return size, c.storeData(c.word(2), text.Slice(0, int(size)))
 }

@@ -16,15 +16,47 @@ func TestFilesAndStreamsActAsOnLinux(t *testing.T) {
 	for _, kind := range []world.StreamKind{world.Pipe, world.RegularFile, world.Terminal} {
 		in := input("attributes")
 		in.Streams[0], in.Streams[1] = kind, kind
-		p := s.run(in, linux.Options{})
-		p.result.Consulted = 0 // so that nothing is excused
-		s.confirm(p)
+		s.confirm(s.run(in, linux.Options{}))
 	}
-	in := input("attributes", "extended")
-	if !strings.Contains(string(s.native(in).Stdout), `"user.a", "one", 3, 0) = 0`) {
-		t.Skip("this kernel's tmpfs has no user attributes")
+	s.confirm(s.run(input("attributes", "extended"), linux.Options{}))
+}
+
+func TestFileUtilitiesActAsOnLinux(t *testing.T) {
+	for program, commands := range map[string][]string{
+		"ls":       {"-lAi . sub", "-l /dev /tmp", "-C --color=auto -R", "-lLZ sub", "-s /dev/fd/"},
+		"stat":     {"-c %a,%b,%F,%h,%i,%N,%o,%s,%U,%Y data sub sub/link", "-f -c %T,%l . /proc /usr"},
+		"du":       {"-a .", "-b --time sub", "--inodes /dev"},
+		"df":       {"--output=itotal,iused,size,target ."},
+		"cp":       {"-a sub copy", "--preserve=all -b data sub", "-l data hard", "--sparse=always /dev/stdin in", "data /dev/stdout"},
+		"mv":       {"-b data sub/link", "-T sub data", "data /tmp"},
+		"install":  {"-D -m 4750 data a/b/c", "-d x/y", "-C -p data sub"},
+		"ln":       {"-sr data sub/other", "-f data sub/link", "-L sub/link hard"},
+		"chmod":    {"-Rv a=rX,g+s .", "000 . data"},
+		"chown":    {"-Rv 1000:1000 .", "0 data", "-h 1000 /bin"},
+		"stty":     {"-a", "-F /dev/stdout raw 9600 rows 3", "-F /dev/stdout -a", "-F /dev/stdout parenb", "-F /dev/stdout size"},
+		"tty":      {""},
+		"dd":       {"if=data of=out bs=2 seek=3 conv=notrunc,fsync status=none", "if=data iflag=direct,noatime status=none", "of=/dev/full status=none"},
+		"truncate": {"-s +3 data new", "-r /dev/null data"},
+		"shred":    {"-n0 -zu data"},
+		"touch":    {"-h -r data sub/link new /usr /dev/null"},
+		"tail":     {"-n1 data -", "-c+3"},
+		"realpath": {"sub/link /proc/self/cwd /dev/fd /bin/.."},
+		"rmdir":    {"/tmp . .. /proc /usr sub"},
+		"sync":     {"-f data", "-d data sub /dev/null"},
+		"mknod":    {"p p", "n c 1 3"},
+		"logname":  {""},
+	} {
+		t.Run(program, func(t *testing.T) {
+			s := load(t, testbuild.Need(t, program))
+			for _, command := range commands {
+				for _, kind := range []world.StreamKind{world.RegularFile, world.Terminal} {
+					in := input(append([]string{program}, strings.Fields(command)...)...)
+					in.Streams[0], in.Streams[1] = kind, kind
+					s.confirm(s.run(in, linux.Options{}))
+				}
+			}
+		})
 	}
-	s.confirm(s.run(in, linux.Options{}))
 }
 
 func TestSymbolicFilesAndNames(t *testing.T) {
@@ -65,6 +97,12 @@ func TestSymbolicFilesAndNames(t *testing.T) {
 			body: `creat(argv[1], 0600); if (mkfifo(argv[2], 0600)) return errno; DIR *d = opendir("."); readdir(d); readdir(d);
 				if (readdir(d)->d_name[1] == 'z') return unlink(argv[1]) + 5; return 0;`,
 			want: []int{0, 5, 17},
+		},
+		{
+			name: "text of a link", words: "--sym-arg 3 --sym-files 1 1 --charset [^/]",
+			body: `char t[9]; struct stat st; if (symlink(argv[1], "l")) return 1; if (readlink("l", t, 9) == 3 && t[2] == '!') return 7;
+				return stat("l", &st) ? errno : 0;`,
+			want: []int{0, 1, 2, 7, 40},
 		},
 		{
 			name: "every short name to create", words: "--sym-arg 3 --sym-files 1 1",

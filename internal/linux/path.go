@@ -28,7 +28,16 @@ const (
 )
 
 // origin returns where the process starts to walk a path.
-func (c *call) origin() vfs.Origin { return vfs.Origin{Dir: c.process.workDir, Proc: c.procChild} }
+func (c *call) origin() vfs.Origin {
+	return vfs.Origin{Dir: c.process.workDir, Proc: c.procChild, Follow: c.chooseLink}
+}
+
+// chooseLink makes the symbolic text of a link in dir concrete. Another such link on the way, or this one again, is pinned.
+func (c *call) chooseLink(dir *vfs.Node, text memory.Bytes) string {
+	pin := func(_ *vfs.Node, text memory.Bytes) string { return string(c.pinBytes(text, true, "path name")) }
+	from := vfs.Origin{Dir: dir, Proc: c.procChild, Follow: pin}
+	return (&nameChooser{call: c, from: from, why: toCreate, rest: text}).choose()
+}
 
 // readString returns the bytes at addr, through the first that is sure to be NUL. Where
 // none is, it branches on whether a symbolic byte ends the string in time.

@@ -18,8 +18,8 @@ import (
 // its paths start with "self".
 type procFile struct {
 	path   string
-	source world.Sources // what the real text depends on
-	text   func(c *call) memory.Bytes
+	source world.Sources              // what the real text depends on
+	text   func(c *call) memory.Bytes // nil for the host's
 }
 
 func procFiles() []procFile {
@@ -45,11 +45,9 @@ func procFiles() []procFile {
 	for _, name := range []string{
 		"filesystems", "version", "sys/kernel/osrelease", "sys/kernel/ostype", "sys/kernel/ngroups_max", "sys/kernel/cap_last_cap",
 		"sys/kernel/overflowuid", "sys/kernel/overflowgid", "sys/vm/overcommit_memory", "sys/vm/max_map_count", "sys/vm/mmap_min_addr",
+		"self/loginuid", "self/sessionid", "self/attr/current", "self/attr/exec", "self/attr/fscreate", "self/attr/prev",
 	} {
-		files = append(files, procFile{name, 0, func(*call) memory.Bytes {
-			data, _ := os.ReadFile("/proc/" + name) // empty if the host hides it
-			return memory.Bytes{Data: data}
-		}})
+		files = append(files, procFile{path: name})
 	}
 	return files
 }
@@ -109,10 +107,19 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 			return vfs.ProcFile(dir, name, unix.S_IFDIR|0o555)
 		}
 	}
-	if !vfs.IsPlaceholder(name) && c.comesFromProgram() {
+	if c.isInRealProc(own) && c.comesFromProgram() {
 		c.m.Gap("a file of /proc that the model lacks")
 	}
 	return nil
+}
+
+// isInRealProc reports whether the sandbox is likely to show a path of /proc.
+func (c *call) isInRealProc(own string) bool {
+	if id, err := strconv.Atoi(own); err == nil {
+		return id == world.ParentPID || slices.Contains(c.processIDs(), id)
+	}
+	_, err := os.Lstat("/proc/" + own)
+	return err == nil
 }
 
 // describe returns the text of a link in /proc that leads to a file.
@@ -173,18 +180,24 @@ func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
 	return entries
 }
 
-// procText returns what a file of /proc holds now.
-func (c *call) procText(n *vfs.Node) memory.Bytes {
-	files, own := procFiles(), c.ownPath(n.ProcPath())
+// openProcFile fixes what a file of /proc holds.
+func (c *call) openProcFile(f *openFile) {
+	files, own := procFiles(), c.ownPath(f.node.ProcPath())
 	i := slices.IndexFunc(files, func(f procFile) bool { return f.path == own })
 	if i < 0 {
-		return memory.Bytes{} // it is the parent's, reached through a descriptor
+		return // it is the parent's, reached through a descriptor
 	}
 	// What libraries look up as they start, for SELinux say, does not show in the output.
 	if c.comesFromProgram() {
 		c.consult(files[i].source)
 	}
-	return files[i].text(c)
+	if files[i].text != nil {
+		f.node = f.node.Showing(files[i].text(c))
+	} else if data, err := os.ReadFile("/proc/" + own); err == nil {
+		f.node = f.node.Showing(memory.Bytes{Data: data})
+	} else {
+		f.driver = inert{} // as for a security label, where there are none
+	}
 }
 
 // terminated joins strings, each up to its first NUL and with one.

@@ -14,7 +14,7 @@ const maxAttributeSize = 64 << 10
 // attributeRows returns the rows of a call on extended attributes: by path, by link and by
 // descriptor. The handler gets its file as the first two arguments, and then the call's others.
 func attributeRows(name string, arity int, run func(c *call, n *vfs.Node) (uint64, error)) []row {
-	const caveat = "Only `user.` attributes can be set, as on the tmpfs of Linux 6.6. The host's files have none."
+	const caveat = "There are no access control lists, and the host's files have no attributes."
 	finding := func(flags int, dir, path operand) handler {
 		return with(func(c *call) (uint64, error) {
 			n, err := c.find(flags)

@@ -79,11 +79,13 @@ func (fs *FS) checkExtended(n *Node, name string, want Access) error {
 		return syscall.EROFS
 	case !hasSpace:
 		return cmp.Or(fs.Check(n, want), error(syscall.EOPNOTSUPP))
+	case name == securityLabel && hostAllows().label:
+		return nil
 	case space == "trusted", space == "security":
 		return denied
 	case space == "system" && want == Read && strings.HasPrefix(rest, "posix_acl_") && n.link == "":
 		return syscall.ENODATA
-	case space != "user":
+	case space != "user", !hostAllows().user && n.lower == nil:
 		return syscall.EOPNOTSUPP
 	case !n.IsRegular() && !n.IsDir():
 		return denied

@@ -163,6 +163,9 @@ func (fs *FS) Create(at Place, mode uint32, link string) (*Node, error) {
 		return nil, syscall.ENOSPC
 	}
 	n := fs.newNode(at.Dir.attributes.Device, mode, memory.Bytes{Data: []byte(link)})
+	if link != "" {
+		n.attributes.Size = int64(fs.LinkText(n).Len())
+	}
 	fs.attach(at, n)
 	return n, nil
 }

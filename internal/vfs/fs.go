@@ -113,6 +113,8 @@ type Origin struct {
 	Dir *Node // for a relative path
 	// Proc returns the file of a name in a directory of /proc, or nil. It may be nil itself.
 	Proc func(dir *Node, name string) *Node
+	// Follow returns a path for the symbolic text of a link in dir. The text ends in a NUL.
+	Follow func(dir *Node, text memory.Bytes) string
 }
 
 func (fs *FS) step(from Origin, dir *Node, name string) Place {
@@ -155,7 +157,11 @@ func (fs *FS) Locate(from Origin, name string, follow bool) (Place, error) {
 		if slash {
 			rest = "/" + rest
 		}
-		rest, at.Node = at.Node.link+rest, at.Dir
+		text := at.Node.link
+		if IsPlaceholder(text) {
+			text = from.Follow(at.Dir, fs.Spelling(text))
+		}
+		rest, at.Node = text+rest, at.Dir
 	}
 	return at, nil
 }

@@ -77,3 +77,13 @@ func (fs *FS) evalName(name string, ev *expr.Evaluator, w expr.Witness) string {
 	spelt := fs.Spelling(name).Eval(ev, w)
 	return string(spelt[:bytes.IndexAny(spelt, "/\x00")])
 }
+
+// LinkText returns the bytes of a symbolic link. Its text may be a placeholder for a whole
+// path, which has no NUL but its last byte.
+func (fs *FS) LinkText(n *Node) memory.Bytes {
+	if !IsPlaceholder(n.link) {
+		return fs.SpellOut(n.link)
+	}
+	text := fs.Spelling(n.link)
+	return text.Slice(0, text.Len()-1)
+}

@@ -164,7 +164,7 @@ func (fs *FS) Files(dir *Node, ev *expr.Evaluator, w expr.Witness) []world.File 
 		}
 		switch n.Type() {
 		case syscall.S_IFLNK:
-			f.Data = []byte(n.link)
+			f.Data = fs.LinkText(n).Eval(ev, w)
 		case syscall.S_IFREG:
 			data, _ := fs.ReadAt(n, 0, n.attributes.Size) // a file in memory cannot fail
 			f.Data = data.Eval(ev, w)

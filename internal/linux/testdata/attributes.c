@@ -42,6 +42,8 @@ static void extended(void) {
 	SHOW(listxattr("data", text, sizeof text));
 	SHOW(removexattr("data", "user.a"));
 	SHOW(removexattr("data", "user.a"));
+	SHOW(setxattr("data", "security.selinux", "x", 1, 0));
+	SHOW(setxattr("data", "security.other", "x", 1, 0));
 }
 
 static void nameless(void) {
