@@ -5,8 +5,9 @@
 //	// check: reach --to win -- @ --sym-stdin 4 => verdict=reached stdin=open
 //
 // Each check runs on each build, with @ for the binary. It compares fields of
-// summary.json, a gap's reason, or the stdin, argument or stdout of the last case.
-// No case may diverge on the real CPU.
+// summary.json; a gap's reason; the stdin, argument, stdout, outcome, status, signal or
+// first error of the last case; or errors, the number of cases with one. No case may diverge
+// on the real CPU, and valgrind must see each heap error of the first build.
 package testbins
 
 import (
@@ -17,10 +18,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
 )
 
 func directives(source []byte, name string) []string {
@@ -55,12 +61,15 @@ func TestKnownAnswers(t *testing.T) {
 		if len(builds) == 0 || len(checks) == 0 {
 			t.Errorf("%s does not say how to build and check it", path)
 		}
-		for build := range strings.SplitSeq(strings.Join(builds, ";"), ";") {
+		for i, build := range strings.Split(strings.Join(builds, ";"), ";") {
 			t.Run(path+" "+strings.TrimSpace(build), func(t *testing.T) {
 				t.Parallel()
 				binary := compile(t, path, words(build))
 				for _, check := range checks {
-					verify(t, binexec, binary, check)
+					cases := verify(t, binexec, binary, check)
+					if i == 0 && slices.ContainsFunc(cases, hasHeapError) {
+						t.Run("valgrind", func(t *testing.T) { askValgrind(t, cases) })
+					}
 				}
 			})
 		}
@@ -79,7 +88,7 @@ func compile(t *testing.T, path string, build []string) string {
 	return binary
 }
 
-func verify(t *testing.T, binexec, binary, check string) {
+func verify(t *testing.T, binexec, binary, check string) []*casestore.Case {
 	line, wanted, _ := strings.Cut(check, "=>")
 	args, out := words(line), filepath.Join(t.TempDir(), "out")
 	for i := range args {
@@ -95,26 +104,101 @@ func verify(t *testing.T, binexec, binary, check string) {
 	if err := json.Unmarshal(printed, &summary); err != nil {
 		t.Fatalf("%s: %v\n%s", check, err, &messages)
 	}
+	cases := loadCases(t, out)
 	for _, want := range append(words(wanted), "diverged=0") {
 		key, value, _ := strings.Cut(want, "=")
-		if got := observed(summary, out, key); got != value && (key != "gap" || !strings.Contains(got, value)) {
+		if got := observed(summary, cases, key); got != value && (key != "gap" || !strings.Contains(got, value)) {
 			t.Errorf("%s: %s is %q, want %q\n%s", line, key, got, value, printed)
 		}
 	}
+	return cases
 }
 
-func observed(summary map[string]any, out, key string) string {
-	last := filepath.Join(out, "cases", fmt.Sprintf("%06.0f", summary["cases"]))
+func loadCases(t *testing.T, out string) (cases []*casestore.Case) {
+	dirs, _ := filepath.Glob(filepath.Join(out, "cases", "*"))
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func observed(summary map[string]any, cases []*casestore.Case, key string) string {
+	last := &casestore.Case{Input: world.Input{Argv: []string{""}}}
+	if len(cases) > 0 {
+		last = cases[len(cases)-1]
+	}
 	switch key {
 	case "gap":
 		return fmt.Sprint(summary["gaps"])
-	case "stdin", "stdout":
-		data, _ := os.ReadFile(filepath.Join(last, key))
-		return strings.TrimSuffix(string(data), "\n")
+	case "stdin":
+		return strings.TrimSuffix(string(last.Input.Stdin), "\n")
+	case "stdout":
+		return strings.TrimSuffix(string(last.Result.Stdout), "\n")
 	case "argument":
-		argv, _ := os.ReadFile(filepath.Join(last, "argv"))
-		_, rest, _ := strings.Cut(strings.TrimSuffix(string(argv), "\x00"), "\x00")
-		return strings.ReplaceAll(rest, "\x00", " ")
+		return strings.Join(last.Input.Argv[1:], " ")
+	case "outcome":
+		return string(last.Result.Outcome.Kind)
+	case "status":
+		return fmt.Sprint(last.Result.Outcome.Status)
+	case "signal":
+		return last.Result.Outcome.Signal
+	case "error":
+		return append(last.Result.Errors, world.BadAccess{})[0].Kind
+	case "errors":
+		return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(cases), func(c *casestore.Case) bool { return c.Result.Errors == nil })))
 	}
 	return fmt.Sprint(summary[key])
+}
+
+// valgrindSays returns a pattern for valgrind's report of a kind of error, if it knows the kind.
+func valgrindSays(kind string) string {
+	const access = `(Invalid (read|write)|unaddressable)(?s:.*)`
+	return map[string]string{
+		"heap-overflow":  access + `(after|inside) a block of size [\d,]+ alloc'd`,
+		"heap-underflow": access + `before a block of size`,
+		"use-after-free": access + `inside a block of size [\d,]+ free'd`,
+		"double-free":    `Invalid free(?s:.*) 0 bytes inside a block of size [\d,]+ free'd`,
+		"invalid-free":   `Invalid free`,
+	}[kind]
+}
+
+func hasHeapError(c *casestore.Case) bool {
+	return slices.ContainsFunc(c.Result.Errors, func(e world.BadAccess) bool { return valgrindSays(e.Kind) != "" })
+}
+
+func askValgrind(t *testing.T, cases []*casestore.Case) {
+	valgrind := testbuild.Need(t, "valgrind")
+	if direct, err := exec.LookPath("valgrind.bin"); err == nil {
+		valgrind = direct // Debian's valgrind is a script around it
+	}
+	view, err := world.NewView(valgrind, world.ViewOptions{Mounts: []string{filepath.Dir(cases[0].Program)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	box, err := sandbox.New(view)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer box.Close()
+	for _, c := range cases {
+		if !hasHeapError(c) {
+			continue
+		}
+		in := c.Input
+		in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--undef-value-errors=no", "--read-inline-info=no", c.Program}, in.Argv[1:]...)
+		result, err := box.Run(t.Context(), in, sandbox.Options{Timeout: time.Minute})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, e := range c.Result.Errors {
+			if !regexp.MustCompile(valgrindSays(e.Kind)).Match(result.Stderr) {
+				t.Errorf("on %q %q valgrind does not see the %s (%s), but ends with %v:\n%s",
+					c.Input.Argv[1:], in.Stdin, e.Kind, e.Description, result.Outcome, result.Stderr)
+			}
+		}
+	}
 }

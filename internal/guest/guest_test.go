@@ -54,7 +54,7 @@ func TestSummariesAgreeWithTheRealRoutines(t *testing.T) {
 	for range 150 {
 		input := make([]byte, p.Shape().Size())
 		for i := range input {
-			input[i] = "aaabb\x00\xff\x05"[random.IntN(8)]
+			input[i] = "aaabbAB\x00\xff\x05"[random.IntN(10)]
 		}
 		s := p.Start(m, linux.Options{})
 		s.SetWitness(expr.NewWitness(input))

@@ -83,7 +83,7 @@ func (s surveyor) byName(module *Module) {
 	for name, function := range memcheck.Functions() {
 		for _, symbol := range module.File.Lookup(name) {
 			entries[module.Bias+symbol.Addr] = function
-			if function == memcheck.Malloc && name == "malloc" || function == memcheck.Free || function == memcheck.Realloc {
+			if name == "malloc" || name == "free" || name == "realloc" {
 				entries[module.Bias+throughThunks(module.File, symbol.Addr)] = function
 			}
 		}
@@ -111,13 +111,13 @@ func throughThunks(file *elffile.File, addr uint64) uint64 {
 
 func (s surveyor) watchAllocator(module *Module, entries map[uint64]memcheck.Function, isGlibc bool) {
 	// glibc's allocator is one object file. The rest of it (malloc_trim, mallinfo, a thread's end) walks freed blocks.
-	const objectFileReach = 16 << 10
+	const before, after = 24 << 10, 8 << 10
 	for addr, function := range entries {
 		site := module.Site(addr - module.Bias)
 		s.checker.Allocator[site] = function
 		if isGlibc && function == memcheck.Free {
 			s.checker.AllocatorCode = append(s.checker.AllocatorCode,
-				memcheck.Range{Path: site.Path, Start: site.Offset - min(site.Offset, objectFileReach), End: site.Offset + objectFileReach/2})
+				memcheck.Range{Path: site.Path, Start: site.Offset - min(site.Offset, before), End: site.Offset + after})
 		}
 	}
 }
@@ -134,6 +134,7 @@ func (s surveyor) byBehaviour(module *Module) {
 	chosen := s.chosenFunctions(module)
 	if len(chosen) > 0 {
 		r := libc.NewRecogniser(s.m, s.atMain, s.routines)
+		r.SignsSuffice = true
 		for _, addr := range chosen {
 			if routine := r.Recognise(addr); routine != nil {
 				s.checker.Routines[module.Site(addr-module.Bias)] = routine

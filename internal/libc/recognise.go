@@ -2,6 +2,7 @@ package libc
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -32,6 +33,9 @@ type effect struct {
 
 // A Recogniser tells string functions by what they do.
 type Recogniser struct {
+	// SignsSuffice says that the functions are the C library's, whose callers rely only on a comparison's sign.
+	SignsSuffice bool
+
 	m        *machine.Machine
 	base     *machine.State
 	routines map[shape][]*Routine
@@ -85,9 +89,14 @@ func (r *Recogniser) agrees(routine *Routine, p *probe, got effect) bool {
 	}
 	if routine.shape&returnsInt != 0 {
 		got.result = uint64(uint32(got.result))
+		if r.SignsSuffice {
+			got.result, want.result = sign(got.result), sign(want.result)
+		}
 	}
 	return got.result == want.result && bytes.Equal(got.memory, want.memory)
 }
+
+func sign(result uint64) uint64 { return uint64(cmp.Compare(int32(result), 0)) }
 
 func (r *Recogniser) summarise(routine *Routine, p *probe) uint64 {
 	for i, arg := range p.args {
@@ -129,7 +138,7 @@ func (r *Recogniser) probe(arguments shape, i int) *probe {
 	content[left+length()], content[right+length()] = 0, 0
 	if i%5 == 4 {
 		copy(content[right:], content[left:left+half/2])
-		content[right+pick(8)] ^= 'a' - 'A'
+		content[right+pick(size+1)] ^= 'a' - 'A' // perhaps after the NUL
 	}
 
 	p := &probe{state: r.base.Clone(), effects: map[*Routine]effect{}}

@@ -50,13 +50,12 @@ func (g *guard) loadAt(m *machine.Machine, site machine.Site) load {
 
 // Access implements machine.Guard.
 func (g *guard) Access(m *machine.Machine, addr, size uint64, access memory.Perm) {
-	site, mem := m.SiteOf(m.PC()), m.Memory()
-	if mem.IsTrusted() || g.isAllocator(site) {
+	site, mem, l := m.SiteOf(m.PC()), m.Memory(), ledgerOf(m)
+	if l.open != nil && l.open.function != 0 || g.isAllocator(site) {
 		return
 	}
 	if mem.RegionAt(addr) == nil {
 		// A large block is unmapped when it is freed.
-		l := ledgerOf(m)
 		if s, _ := l.spans.around(addr); s != nil && addr < s.end && !s.block.isLive() {
 			g.reportAccess(m, s.block, addr, size, access, nil)
 		}
@@ -65,11 +64,11 @@ func (g *guard) Access(m *machine.Machine, addr, size uint64, access memory.Perm
 	if access == memory.Read && size >= 4 {
 		// As for valgrind, an aligned word or vector may be read if some of it may. Vector
 		// code in the C library goes further, and is judged at its entry where it is known.
-		l := g.loadAt(m, site)
-		if l.isVector && !g.Subjects[site.Path] {
+		inst := g.loadAt(m, site)
+		if inst.isVector && !g.Subjects[site.Path] {
 			return
 		}
-		if width := max(size, l.width); width&(width-1) == 0 && addr%size == 0 {
+		if width := max(size, inst.width); width&(width-1) == 0 && addr%size == 0 {
 			start := addr &^ (width - 1)
 			if mem.IsForbidden(start+width-1, 1) {
 				g.check(m, start, 1, width, access)
@@ -102,40 +101,43 @@ func (g *guard) check(m *machine.Machine, addr, needed, size uint64, access memo
 	if b == nil {
 		return
 	}
-	var cond *expr.Expr
-	if b.isLive() && b.Size.Sym != nil {
-		exprs := m.Exprs()
-		cond = exprs.Not(b.Fits(exprs, exprs.Const(addr, 64), needed))
-		switch overflows, known := m.Solver().Decide(m.State().Path(), cond); {
-		case known && overflows:
-			cond = nil
-		case known:
-			m.Memory().Allow(b.Start, addr+needed-b.Start)
-			return
-		default:
-			// A block that is only just too small leaves the access where the run on that input notices it.
-			if cond = g.narrowest(m, cond, exprs.EqConst(b.Size.Sym, addr+needed-b.Start-1)); cond == nil {
-				return
-			}
+	if !b.isLive() || b.Size.Sym == nil || addr < b.Start {
+		g.reportAccess(m, b, addr, size, access, nil)
+		return
+	}
+	exprs := m.Exprs()
+	cond := exprs.Not(b.Fits(exprs, exprs.Const(addr, 64), needed))
+	overflows, known := m.Solver().Decide(m.State().Path(), cond)
+	if known && !overflows {
+		m.Memory().Allow(b.Start, addr+needed-b.Start)
+		return
+	}
+	if g.listener != nil && !m.IsRebuilding() && !hasErrorAt(m.State(), g.blame(g.here(m), m.SiteOf)) {
+		if cond = nearMiss(m, cond, exprs.Sub(exprs.Const(addr+needed-b.Start-1, 64), b.Size.Sym)); cond != nil {
+			g.reportAccess(m, b, addr, size, access, cond)
 		}
 	}
-	g.reportAccess(m, b, addr, size, access, cond)
+	if known {
+		g.reportAccess(m, b, addr, size, access, nil)
+	}
 }
 
-// narrowest returns the special case of a condition if that can hold, or else the
-// condition. It returns nil if that cannot hold either, or nobody would hear of it.
-func (g *guard) narrowest(m *machine.Machine, cond, special *expr.Expr) *expr.Expr {
+// nearMiss narrows the condition of an overflow to the least excess that it finds: further
+// on lie other blocks, where nothing would notice. It returns nil if there can be none.
+func nearMiss(m *machine.Machine, overflows, excess *expr.Expr) *expr.Expr {
 	verdict := func(cond *expr.Expr) solver.Verdict {
 		_, v := m.Solver().Solve(m.State().Path(), m.State().Witness(), cond)
 		return v
 	}
-	switch {
-	case g.listener == nil || m.IsRebuilding() || verdict(cond) == solver.Unsat:
+	if verdict(overflows) == solver.Unsat {
 		return nil
-	case verdict(special) == solver.Sat:
-		return special
 	}
-	return cond
+	for _, reach := range [...]uint64{1, 8, 64} {
+		if near := m.Exprs().Ult(excess, m.Exprs().Const(reach, 64)); verdict(near) == solver.Sat {
+			return near
+		}
+	}
+	return overflows
 }
 
 func (g *guard) reportAccess(m *machine.Machine, b *block, addr, size uint64, access memory.Perm, cond *expr.Expr) {

@@ -144,7 +144,9 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 		if old == 0 {
 			return
 		}
-		g.release(m, &l, c, old)
+		if g.release(m, &l, c, old); c.freed != nil && len(g.AllocatorCode) > 0 {
+			forgetKey(m.Memory(), old)
+		}
 	case UsableSize:
 		if c.old = l.blockAt(argument(m, 0)); c.old != nil && c.old.Size.Sym != nil {
 			m.Gap("usable size of a block of symbolic size")
@@ -209,6 +211,15 @@ func (g *guard) release(m *machine.Machine, l *ledger, c *openCall, addr uint64)
 			}
 			return fmt.Sprintf("free of an address %s inside a block of %s", byteCount(addr-b.Start), bytesOf(m, b))
 		})
+	}
+}
+
+// forgetKey clears the word that glibc's free holds against a random key. If it were left
+// symbolic, each free would fork for an input that guesses the key.
+func forgetKey(mem *memory.MMU, block uint64) {
+	const keyOffset = 8
+	if word, _ := mem.Load(block+keyOffset, 8); word.Sym != nil {
+		mem.Store(block+keyOffset, 8, memory.Concrete(0))
 	}
 }
 

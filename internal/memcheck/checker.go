@@ -17,7 +17,7 @@ import (
 type Checker struct {
 	Allocator map[machine.Site]Function // empty if heap checks are off
 	Routines  map[machine.Site]*libc.Routine
-	// AllocatorCode holds functions that keep the allocator's books without being an entry of it.
+	// AllocatorCode holds glibc's functions that keep the allocator's books without being an entry of it.
 	AllocatorCode []Range
 	// StackCheckFailures are the entries of __stack_chk_fail.
 	StackCheckFailures []machine.Site

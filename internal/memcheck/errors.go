@@ -50,6 +50,10 @@ func recorded(s *machine.State) []Error {
 	return errors
 }
 
+func hasErrorAt(s *machine.State, site machine.Site) bool {
+	return slices.ContainsFunc(recorded(s), func(e Error) bool { return e.Site == site })
+}
+
 type namer func(addr uint64) machine.Site
 
 func (t trace) sites(name namer) []machine.Site {
@@ -89,8 +93,7 @@ func (g *guard) report(m *machine.Machine, kind string, b *block, describe func(
 func (g *guard) record(m *machine.Machine, e Error, at trace, b *block, cond *expr.Expr, describe func() string) {
 	e.Site = g.blame(at, m.SiteOf)
 	errors := recorded(m.State())
-	i := slices.IndexFunc(errors, func(old Error) bool { return old.Site == e.Site })
-	if i >= 0 || len(errors) == maxErrors {
+	if hasErrorAt(m.State(), e.Site) || len(errors) == maxErrors {
 		return
 	}
 	if cond == nil {

@@ -68,7 +68,10 @@ func (o outcome) returnsBlock(size uint64) bool {
 	return r != nil && r.Allows(memory.Write) && o.result%16 == 0 && o.result+size <= r.End
 }
 
-func (o outcome) allocates(size uint64) bool { return o.grewBy(int64(size)) && o.returnsBlock(size) }
+// allocates reports whether the call returned a mapping of that size. sbrk's do not count.
+func (o outcome) allocates(size uint64) bool {
+	return o.grewBy(int64(size)) && o.returnsBlock(size) && o.RegionAt(o.result).Name != "[heap]"
+}
 
 func (p *prober) isMalloc(f uint64) bool {
 	const tiny, tries = 24, 8
@@ -92,16 +95,12 @@ func (p *prober) isMalloc(f uint64) bool {
 	return false
 }
 
-// innermost returns the one function that does not merely wrap another of the list, or zero.
-func (p *prober) innermost(functions []uint64, run func(f uint64)) uint64 {
-	inner := slices.DeleteFunc(slices.Clone(functions), func(f uint64) bool {
+// innermost returns the functions that do not merely wrap another of the list.
+func (p *prober) innermost(functions []uint64, run func(f uint64)) []uint64 {
+	return slices.DeleteFunc(slices.Clone(functions), func(f uint64) bool {
 		entered := p.follow(func() { run(f) })
 		return slices.ContainsFunc(functions, func(other uint64) bool { _, ok := entered[other]; return ok && other != f })
 	})
-	if len(inner) != 1 {
-		return 0
-	}
-	return inner[0]
 }
 
 func (p *prober) follow(run func()) map[uint64]uint64 {
@@ -129,29 +128,35 @@ func FindAllocator(code *machine.Code, process *machine.State, candidates []uint
 			mallocs = append(mallocs, f)
 		}
 	}
-	malloc := p.innermost(mallocs, func(f uint64) { p.call(process, f, large, 3) })
-	if malloc == 0 {
-		return nil
-	}
-	found := p.findUsers(p.call(process, malloc, large, 0), candidates)
-	var free uint64
-	for f, kind := range found {
-		if kind == Free {
-			free = f
+	for _, malloc := range p.innermost(mallocs, func(f uint64) { p.call(process, f, large, 3) }) {
+		if found := p.findKin(malloc, callocs, candidates); found != nil {
+			return found
 		}
 	}
-	if free == 0 {
+	return nil
+}
+
+// findKin returns the entries of the allocator that a malloc belongs to.
+func (p *prober) findKin(malloc uint64, callocs, candidates []uint64) map[uint64]Function {
+	users := p.findUsers(p.call(p.process, malloc, large, 3), candidates)
+	if len(users[Free]) != 1 {
 		return nil
+	}
+	found := map[uint64]Function{}
+	for kind, functions := range users {
+		for _, f := range functions {
+			found[f] = kind
+		}
 	}
 	found[malloc] = Malloc
 	for _, f := range callocs {
 		// A program's own wrapper may ask for more than it is asked.
-		if size, wraps := p.follow(func() { p.call(process, f, large, 3) })[malloc]; !wraps || size == 3*large {
+		if size, wraps := p.follow(func() { p.call(p.process, f, large, 3) })[malloc]; !wraps || size == 3*large {
 			found[f] = Calloc
 		}
 	}
 	for _, f := range candidates {
-		if p.isMemalign(f, free) {
+		if p.isMemalign(f, users[Free][0]) {
 			found[f] = Memalign
 		}
 	}
@@ -159,26 +164,29 @@ func FindAllocator(code *machine.Code, process *machine.State, candidates []uint
 }
 
 // findUsers finds the functions that take a block.
-func (p *prober) findUsers(held outcome, candidates []uint64) map[uint64]Function {
+func (p *prober) findUsers(held outcome, candidates []uint64) map[Function][]uint64 {
 	users := map[Function][]uint64{}
 	run := func(f uint64) outcome { return p.call(held.State, f, held.result, 2*large) }
 	for _, f := range candidates {
 		switch o := run(f); {
 		case o.grewBy(large) && o.returnsBlock(2*large):
 			users[Realloc] = append(users[Realloc], f)
-		case o.grewBy(-large):
+		case o.grewBy(-large) && p.call(held.State, f, held.result, 0).grewBy(-large): // munmap needs a size
 			users[Free] = append(users[Free], f)
-		case o.grewBy(0) && o.result-large < 2*memory.PageSize:
+		case o.grewBy(0) && o.result-large < 2*memory.PageSize && p.isUsableSize(f, held):
 			users[UsableSize] = append(users[UsableSize], f)
 		}
 	}
-	found := map[uint64]Function{}
 	for kind, functions := range users {
-		if f := p.innermost(functions, func(f uint64) { run(f) }); f != 0 {
-			found[f] = kind
-		}
+		users[kind] = p.innermost(functions, func(f uint64) { run(f) })
 	}
-	return found
+	return users
+}
+
+// isUsableSize tells malloc_usable_size from a function that happens to return such a number.
+func (p *prober) isUsableSize(f uint64, held outcome) bool {
+	none := p.call(held.State, f, 0, 0)
+	return none.State != nil && none.result == 0 && p.call(held.State, f, held.result, 0).result-large < 2*memory.PageSize
 }
 
 func (p *prober) isMemalign(f, free uint64) bool {

@@ -1,6 +1,7 @@
 // Calls each function that has a summary on two strings from standard input, and writes what comes of it.
 #define _GNU_SOURCE
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #ifdef __GLIBC__
@@ -29,6 +30,7 @@ int main(void) {
   put_sign(strcmp(a, b)), put_sign(strcmp(a, "ab")), put_sign(strcmp("b\xff", b));
   put_place(strchr("xab", c), "xab"), put_place(memchr("ba\0\xff", c, 4), "ba\0\xff");
   put_sign(strncmp(a, b, n)), put_sign(memcmp(a, b, n));
+  put_sign(strcasecmp(a, b)), put_sign(strncasecmp(b, "AB\xff", n));
   put_place(strchr(a, c), a), put_place(strchrnul(b, c), b), put_place(strrchr(a, c), a);
   put_place(memchr(b, c, n), b), put_place(memrchr(a, c, n), a), put_place(RAWMEMCHR(b, 0), b);
   put(strspn(a, b)), put(strcspn(a, b)), put(strspn(b, "ab")), put_place(strpbrk(b, a), b);
