@@ -14,6 +14,9 @@ func (c *slice) blast() Verdict {
 		return Unsat
 	}
 	s := c.solver
+	if c.isNumerical() && !s.hasTimeFor(c.difficulty()/hardness*gateWork) { // not even to build the circuit
+		return Unknown
+	}
 	s.stats.SATCalls++
 	gates := circuit.New(func() bool {
 		c.spend(gateWork)
@@ -48,10 +51,12 @@ func (c *slice) blast() Verdict {
 	return Sat
 }
 
-// difficulty estimates the slice's gates. Those of multipliers and dividers count
-// several times over, since they make SAT search far harder.
+// hardness is how many gates one of a multiplier or divider counts as: those make SAT search far harder.
+const hardness = 4
+
+// difficulty estimates the slice's gates.
 func (c *slice) difficulty() (gates int) {
-	const perCell, perPlainCall = 12, 1000
+	const perCell, perPlainCall = 3 * hardness, 1000
 	size := func(i int32) int {
 		if set := c.sets[i]; set.IsExact() {
 			return bits.OnesCount64(set.Start ^ set.Start<<1)

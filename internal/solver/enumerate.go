@@ -2,6 +2,7 @@ package solver
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/binexec/binexec/internal/bv"
@@ -95,7 +96,7 @@ func (c *slice) liveSteps() []bool {
 
 // enumerate gives up as soon as its progress shows that it would exceed the budget.
 func (c *slice) enumerate(budget int) Verdict {
-	const maxLevels = 24
+	const maxLevels, maxNumericalBits = 24, 32
 	e := enumeration{slice: c, started: c.solver.stats.Work, budget: uint64(budget), live: c.liveSteps()}
 	matters := make([]bool, len(c.bytes))
 	for i, live := range e.live {
@@ -103,7 +104,11 @@ func (c *slice) enumerate(budget int) Verdict {
 			matters[st.variable], e.levels = true, append(e.levels, level{variable: st.variable})
 		}
 	}
-	if len(e.levels) > maxLevels {
+	freedom := 0.0
+	for _, l := range e.levels {
+		freedom += math.Log2(float64(c.domains[l.variable].Len()))
+	}
+	if len(e.levels) > maxLevels || freedom > maxNumericalBits && c.isNumerical() { // no condition would prune early
 		return Unknown
 	}
 	slices.SortFunc(e.levels, func(x, y level) int { return cmp.Compare(c.inputs[x.variable], c.inputs[y.variable]) })
@@ -155,8 +160,8 @@ func (e *enumeration) from(depth int, done, share float64) Verdict {
 	if depth == len(e.levels) {
 		return Sat
 	}
-	const trial = 1.0 / 32 // of the budget, which is spent whatever the progress
-	if spent := e.solver.stats.Work - e.started; float64(spent) > float64(e.budget)*(trial+done) || e.solver.expired() {
+	trial := min(e.budget/32, 1_500_000) // spent whatever the progress
+	if spent := e.solver.stats.Work - e.started; spent > trial+uint64(float64(e.budget)*done) || e.solver.expired() {
 		return Unknown
 	}
 	l := &e.levels[depth]

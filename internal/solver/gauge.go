@@ -23,10 +23,7 @@ const (
 )
 
 func newGauge(c *slice) *gauge {
-	g := &gauge{c, make([]int32, len(c.steps)), make([]float64, len(c.steps)), 2 * len(c.steps) * stepWork}
-	for range c.calls {
-		g.work += callWork
-	}
+	g := &gauge{c, make([]int32, len(c.steps)), make([]float64, len(c.steps)), 2*len(c.steps)*stepWork + c.callCount()*callWork}
 	for i := range c.steps {
 		st, source := &c.steps[i], int32(onNothing)
 		for _, arg := range st.operands() {

@@ -51,6 +51,11 @@ func (s *Solver) expired() bool {
 	return s.expiredNow()
 }
 
+// hasTimeFor reports whether a whole query's time would allow for that much work.
+func (s *Solver) hasTimeFor(work int) bool {
+	return s.limits.perQuery <= 0 || time.Duration(work)*workUnit < s.limits.perQuery
+}
+
 func (s *Solver) expiredNow() bool {
 	l := &s.limits
 	l.expired = l.ctx.Err() != nil || l.perQuery > 0 && time.Since(l.started) >= l.perQuery

@@ -35,8 +35,8 @@ type numberSearch struct {
 
 // searchNumbers is the local search for slices with floating-point calls.
 func (c *slice) searchNumbers() Verdict {
-	const perStep, most, pairShare, starts = 40_000, 3_000_000, 12, 12
-	if !c.hasCall() {
+	const perStep, most, pairShare, starts = 40_000, 12_000_000, 12, 24
+	if c.callCount() == 0 {
 		return Unknown
 	}
 	if !c.prepare() {
@@ -53,7 +53,7 @@ func (c *slice) searchNumbers() Verdict {
 	s.repeat(starts, s.settle)
 	if len(s.numbers) > 1 && s.equations() > 1 {
 		share(pairShare)
-		s.repeat(starts/2, func() {
+		s.repeat(starts/4, func() {
 			order := c.solver.random.Perm(len(s.numbers))
 			s.descend(&s.numbers[order[0]], &s.numbers[order[1]])
 		})

@@ -94,9 +94,9 @@ func (g *program) calls(yield func(*step) bool) {
 	}
 }
 
-func (g *program) hasCall() bool {
+func (g *program) callCount() (count int) {
 	for range g.calls {
-		return true
+		count++
 	}
-	return false
+	return count
 }

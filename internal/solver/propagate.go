@@ -108,7 +108,9 @@ func (c *slice) forwardPass() bool {
 			set = c.leafValues(st)
 		case c.operandChanged(st, c.pass-1):
 			operation := c.operation(st)
-			set = forward(st.e, &operation)
+			if set = forward(st.e, &operation); st.isCall() {
+				c.spend(cornersWork)
+			}
 		default:
 			continue
 		}
@@ -140,8 +142,8 @@ func (c *slice) backwardPass() bool {
 			if !operation.Args[j].IsExact() && !c.demand(arg, backward(st.e, &operation, j, c.sets[i])) {
 				return false
 			}
-			if st.isCall() && c.sets[arg] != operation.Args[j] {
-				c.spend(inversionWork)
+			if st.isCall() && !operation.Args[j].IsExact() {
+				c.spend(2*cornersWork + inversionWork*int(bv.Bool(c.sets[arg] != operation.Args[j])))
 			}
 		}
 	}

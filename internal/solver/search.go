@@ -21,9 +21,16 @@ func (c *slice) searchNearby() Verdict {
 	if !c.prepare() {
 		return Unsat
 	}
-	d := descent{c, c.start, false, c.effort(3500)}
+	perStep := 3500
+	if c.isNumerical() {
+		perStep /= 8
+	}
+	d := descent{c, c.start, false, c.effort(perStep)}
 	return d.descend()
 }
+
+// isNumerical reports whether the slice has so much floating point that intervals blur.
+func (c *slice) isNumerical() bool { return c.callCount() > 12 }
 
 // searchAtRandom restarts from other values, since one bad early choice can cost
 // a descent all its time.
@@ -32,7 +39,7 @@ func (c *slice) searchAtRandom() Verdict {
 	if !c.prepare() {
 		return Unsat
 	}
-	if c.difficulty() < minDifficulty { // SAT is quicker
+	if c.difficulty() < minDifficulty || c.isNumerical() { // SAT is quicker, or the number search has done better
 		return Unknown
 	}
 	wanted := make([]byte, len(c.bytes))
@@ -133,6 +140,9 @@ func (c *slice) liveOperands(st *step) []int32 {
 func (c *slice) searchLocally() Verdict {
 	if !c.prepare() {
 		return Unsat
+	}
+	if c.isNumerical() {
+		return Unknown
 	}
 	c.approach(c.start)
 	for exhausted := c.effort(4000); !exhausted(); {

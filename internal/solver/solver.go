@@ -44,7 +44,8 @@ const (
 	recordWork    = 250  // a new entry in a path's trie
 	tableWork     = 300  // a new table
 	queryWork     = 400  // the fixed cost of a query on several bytes
-	inversionWork = 3000 // a floating-point operand narrowed by bisection
+	cornersWork   = 100  // one floating-point function on sets
+	inversionWork = 5000 // a floating-point operand narrowed by bisection
 	gateWork      = 400  // one gate, built and searched
 )
 
