@@ -11,6 +11,7 @@ int main(void) {
 	SHOW(uname(&names));
 	printf("%s %s %s %s %s\n", names.sysname, names.nodename, names.release, names.machine, names.domainname);
 	char name[16];
+	SHOW(prctl(PR_GET_SECUREBITS)), SHOW(prctl(PR_GET_KEEPCAPS)), SHOW(prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0));
 	SHOW(prctl(PR_GET_NAME, name)), puts(name);
 	SHOW(prctl(PR_SET_NAME, "a name that is too long") || prctl(PR_GET_NAME, name)), puts(name);
 
