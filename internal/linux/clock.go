@@ -2,11 +2,13 @@ package linux
 
 import (
 	"errors"
+	"math"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -113,8 +115,8 @@ func (c *call) getrusage() (uint64, error) {
 	return 0, syscall.EINVAL
 }
 
-// duration reads seconds and then a number of units. All valid values of symbolic ones share a path.
-func (c *call) duration(addr uint64, unit int64) (int64, error) {
+// duration reads seconds and then a number of units. See timeValue for symbolic ones.
+func (c *call) duration(addr uint64, unit int64, setsTimer bool) (int64, error) {
 	fields, err := c.loadWords(addr, 2)
 	switch {
 	case err != nil:
@@ -124,7 +126,17 @@ func (c *call) duration(addr uint64, unit int64) (int64, error) {
 	case !c.below(fields[0], uint64(forever/second)):
 		return forever, nil
 	}
-	return int64(c.m.Sample(fields[0]))*second + int64(c.m.Sample(fields[1]))*unit, nil
+	return c.timeValue(fields[0], second, setsTimer) + c.timeValue(fields[1], unit, setsTimer), nil
+}
+
+// timeValue returns a number of units as a time. All its values share a path, unless they may
+// change the order of events. Then those on either side of the next event are sure of one.
+func (c *call) timeValue(v memory.Value, unit int64, setsTimer bool) int64 {
+	if v.Sym == nil || c.isAlone() && !setsTimer {
+		return int64(c.m.Sample(v)) * unit
+	}
+	c.below(v, uint64(min(c.timeLeft(c.nextEvent())/unit+1, math.MaxInt32)))
+	return int64(c.enumerate(v, maxValues, "time")) * unit
 }
 
 // deadlineAt reads a struct timespec, which is a reading of the clock if isAbsolute is set.
@@ -133,7 +145,7 @@ func (c *call) deadlineAt(addr uint64, clock int, isAbsolute bool) (int64, error
 	if err != nil {
 		return 0, err
 	}
-	duration, err := c.duration(addr, 1)
+	duration, err := c.duration(addr, 1, false)
 	if isAbsolute && duration < forever {
 		duration = max(0, duration-start-c.runTime(clock))
 	}

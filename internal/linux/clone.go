@@ -12,7 +12,7 @@ import (
 
 // cloneArgs is laid out as the first version of struct clone_args.
 type cloneArgs struct {
-	flags, pidfd, childTID, parentTID, exitSignal, stack, stackSize, tls uint64
+	flags, _, childTID, parentTID, exitSignal, stack, stackSize, tls uint64
 }
 
 func (a *cloneArgs) has(flags uint64) bool { return a.flags&flags == flags }

@@ -260,9 +260,10 @@ func pageFault(r *memory.Region, f machine.Fault) (signalInfo, trap) {
 	case r.Perm != 0:
 		cause.errorCode |= present
 	}
-	if f.Access == memory.Write {
+	switch f.Access {
+	case memory.Write:
 		cause.errorCode |= writing
-	} else if f.Access == memory.Execute {
+	case memory.Execute:
 		cause.errorCode |= fetching
 	}
 	return info, cause

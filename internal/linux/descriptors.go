@@ -62,13 +62,6 @@ func (k *Kernel) fileOf(fd int) *openFile {
 	return nil
 }
 
-func (k *Kernel) nodeOf(fd int) *vfs.Node {
-	if f := k.fileOf(fd); f != nil {
-		return f.node
-	}
-	return nil
-}
-
 // fd returns an argument that must be an open descriptor. The numbers beyond the table share a path.
 func (c *call) fd(i int) (int, error) {
 	if !c.below(c.narrow(c.args[i], 32), uint64(len(c.process.descriptors))) {

@@ -45,7 +45,7 @@ func (e eventCounter) read(c *call, f *openFile, _ position, size int64) (memory
 	case size < counterSize:
 		return memory.Bytes{}, syscall.EINVAL
 	case taken == 0:
-		return memory.Bytes{}, c.awaitFile(f, unix.POLLIN)
+		return memory.Bytes{}, c.awaitInput(f)
 	case e.isSemaphore:
 		taken = 1
 	}
@@ -124,7 +124,7 @@ func (t timerFile) read(c *call, f *openFile, _ position, size int64) (memory.By
 	case size < counterSize:
 		return memory.Bytes{}, syscall.EINVAL
 	case count == 0:
-		return memory.Bytes{}, c.awaitFile(f, unix.POLLIN)
+		return memory.Bytes{}, c.awaitInput(f)
 	}
 	c.change(f).driver = t
 	return counterBytes(uint64(count)), nil

@@ -72,7 +72,7 @@ func (d *notifier) ready(k *Kernel, _ *openFile) int16 {
 func (d *notifier) read(c *call, f *openFile, _ position, size int64) (memory.Bytes, error) {
 	index := d.firstChanged(c.Kernel)
 	if index < 0 {
-		return memory.Bytes{}, c.awaitFile(f, unix.POLLIN)
+		return memory.Bytes{}, c.awaitInput(f)
 	} else if size < unix.SizeofInotifyEvent {
 		return memory.Bytes{}, syscall.EINVAL
 	}

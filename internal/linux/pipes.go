@@ -99,7 +99,7 @@ func (ch channel) read(c *call, f *openFile, _ position, size int64) (memory.Byt
 		if ch.socketType != unix.SOCK_DGRAM && c.isAtEnd(ch.in) {
 			return memory.Bytes{}, nil
 		}
-		return memory.Bytes{}, c.awaitFile(f, unix.POLLIN)
+		return memory.Bytes{}, c.awaitInput(f)
 	}
 	p = c.editPipe(ch.in)
 	taken := min(int(size), p.size())

@@ -101,7 +101,7 @@ func (c *call) deadlineIn(i int) int64 {
 	if !c.below(timeout, 1<<31) {
 		return never
 	}
-	return c.deadline(int64(c.m.Sample(timeout)) * millisecond)
+	return c.deadline(c.timeValue(timeout, millisecond, false))
 }
 
 // reportingTimeLeft runs a call that has a time-out at addr, in seconds and a unit, and leaves the rest there.
@@ -109,7 +109,7 @@ func (c *call) reportingTimeLeft(addr uint64, unit int64, run func(deadline int6
 	if addr == 0 {
 		return run(never)
 	}
-	duration, err := c.duration(addr, unit)
+	duration, err := c.duration(addr, unit, false)
 	if err != nil {
 		return 0, err
 	}

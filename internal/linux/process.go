@@ -205,6 +205,8 @@ func (c *call) prctl() (uint64, error) {
 		return 0, store(c, c.word(1), name)
 	case unix.PR_GET_NO_NEW_PRIVS:
 		return 1, nil
+	case unix.PR_GET_SECUREBITS, unix.PR_GET_KEEPCAPS:
+		return 0, nil
 	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE, unix.PR_SET_VMA, unix.PR_SET_TIMERSLACK, unix.PR_SET_PTRACER:
 		return 0, nil
 	case unix.PR_SET_PDEATHSIG:

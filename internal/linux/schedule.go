@@ -60,12 +60,12 @@ func (c *call) await(w wait) error {
 	return syscall.EINTR
 }
 
-// awaitFile waits for one of the events, unless the file is set not to block.
-func (c *call) awaitFile(f *openFile, events int16) error {
+// awaitInput waits for something to read, unless the file is set not to block.
+func (c *call) awaitInput(f *openFile) error {
 	if f.flags&unix.O_NONBLOCK != 0 {
 		return syscall.EAGAIN
 	}
-	return c.await(wait{ready: anyReady([]interest{interestIn(f, events)}), deadline: never})
+	return c.await(wait{ready: anyReady([]interest{interestIn(f, unix.POLLIN)}), deadline: never})
 }
 
 // deadline returns when a call times out that may take so long from its first try.
@@ -193,7 +193,7 @@ func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
 	if k.thread.wait != nil {
 		m.Jump(pc)
 	}
-	if len(k.threads) > 0 || len(k.process.timers) > 0 {
+	if !k.isAlone() {
 		m.PreemptAfter(timeSlice)
 	}
 }
@@ -245,14 +245,23 @@ func (k *Kernel) parkSpace(mem *memory.MMU) {
 	}
 }
 
-// idle moves the clock to the next time at which something happens, if there is one.
-func (k *Kernel) idle() bool {
+// nextEvent returns when a wait next ends or a timer goes off.
+func (k *Kernel) nextEvent() int64 {
 	next := k.nextTimer()
 	for t := range k.allThreads {
 		if t.wait != nil && t.wait.deadline > k.elapsed {
 			next = min(next, t.wait.deadline)
 		}
 	}
+	return next
+}
+
+// isAlone reports whether nothing can happen but what the running thread does.
+func (k *Kernel) isAlone() bool { return len(k.threads) == 0 && len(k.process.timers) == 0 }
+
+// idle moves the clock to the next event, if there is one.
+func (k *Kernel) idle() bool {
+	next := k.nextEvent()
 	if next >= forever {
 		return false
 	}

@@ -3,6 +3,7 @@ package linux_test
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/binexec/binexec/internal/linux"
@@ -92,5 +93,28 @@ func TestTheScheduleDoesNotDependOnSlices(t *testing.T) {
 		if got := string(result.Stdout); got != string(first.Stdout) || len(strings.Fields(got)) != 2 {
 			t.Errorf("slices of %d print %q, and one slice %q", budget, got, first.Stdout)
 		}
+	}
+}
+
+func TestAnIdleCallerHoldsUpNoTimer(t *testing.T) {
+	s := load(t, testbuild.C(t, `
+		#include <errno.h>
+		#include <signal.h>
+		#include <unistd.h>
+		static void wake(int signal) {}
+		int main(void) {
+			char byte;
+			sigaction(SIGALRM, &(struct sigaction){.sa_handler = wake}, 0);
+			ualarm(2000, 0);
+			return read(0, &byte, 1) < 0 ? errno : 0;
+		}`))
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
+	p := s.run(input("idle"), linux.Options{Console: &linux.Console{Stdin: reader}})
+	if p.result.Outcome.Status != int(syscall.EINTR) {
+		t.Errorf("ended with %v, want the status EINTR", p.result.Outcome)
 	}
 }

@@ -43,10 +43,10 @@ func timespecs(setting [2]int64) unix.ItimerSpec {
 
 // loadCountdown reads a struct itimerspec, or with a unit of a microsecond a struct itimerval.
 func (c *call) loadCountdown(addr uint64, unit int64, clock int, isAbsolute bool) (d countdown, err error) {
-	if d.interval, err = c.duration(addr, unit); err != nil {
+	if d.interval, err = c.duration(addr, unit, true); err != nil {
 		return d, err
 	}
-	d.due, err = c.duration(addr+16, unit)
+	d.due, err = c.duration(addr+16, unit, true)
 	d.isArmed = d.due != 0
 	if start, _ := c.clockStart(clock); isAbsolute { // the clock was checked when the timer was made
 		d.due -= start

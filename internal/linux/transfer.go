@@ -85,6 +85,11 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 	if isPipe(f.driver) && !slices.ContainsFunc(everySecond(operands), func(size memory.Value) bool { return !c.equals(size, 0) }) {
 		return 0, nil // without waiting
 	}
+	if stream, ok := f.driver.(*live); ok && f.flags&unix.O_NONBLOCK == 0 {
+		if err := c.awaitCaller(stream); err != nil {
+			return 0, err
+		}
+	}
 	buffers, total, whole := c.buffers(operands, uint64(limit), memory.Write)
 	if !whole && total == 0 {
 		return 0, syscall.EFAULT
@@ -102,6 +107,23 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 	c.noteRead(data)
 	c.chargeCopy(done)
 	return uint64(done), nil
+}
+
+// awaitCaller keeps a read of a Console's stream from holding up other threads and timers.
+// The caller is given real time to answer before the clock moves to the next event.
+func (c *call) awaitCaller(stream *live) error {
+	if stream.fd < 0 || c.isAlone() {
+		return nil
+	}
+	var patience int64
+	if !slices.ContainsFunc(c.threads, c.canRun) {
+		patience = min(c.timeLeft(c.nextEvent()), second)
+	}
+	timeout := unix.NsecToTimespec(patience)
+	if ready, _ := unix.Ppoll([]unix.PollFd{{Fd: int32(stream.fd), Events: unix.POLLIN}}, &timeout, nil); ready > 0 {
+		return nil
+	}
+	return c.await(wait{deadline: c.elapsed + max(patience, millisecond)})
 }
 
 func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64, error) {

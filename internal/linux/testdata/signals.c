@@ -1,5 +1,4 @@
 #include "show.h"
-#include <fenv.h>
 #include <setjmp.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
@@ -39,6 +38,12 @@ static void rewrite(int signal, siginfo_t *info, void *data) {
 	context->gregs[REG_RAX] += 100;
 	context->gregs[REG_EFL] ^= count;
 	context->fpregs->_xmm[3].element[0]++;
+}
+
+static void compute(int signal, siginfo_t *info, void *data) {
+	struct _libc_fpstate *saved = ((ucontext_t *)data)->uc_mcontext.fpregs;
+	printf("x87 %x %x %x %x, %Lf\n", saved->cwd, saved->swd & 0x3800, saved->ftw, saved->_st[1].exponent, signal / 3.0L);
+	((ucontext_t *)data)->uc_mcontext.gregs[REG_RIP] += 2;
 }
 
 static void tally(int signal, siginfo_t *info, void *data) { count++; }
@@ -93,6 +98,10 @@ static void faults(void) {
 		asm volatile("movq %0, %%xmm3; cmp $6, %0; ud2; setc %1; movq %%xmm3, %2" : "+a"(value), "=q"(carry), "=r"(vector)::"xmm3", "cc", "memory");
 		printf("%ld %d %ld\n", value, carry, vector);
 	}
+	long double sum;
+	on(SIGILL, compute, 0);
+	asm volatile("fldpi; fld1; ud2; faddp" : "=t"(sum)::"st(1)", "memory");
+	printf("%.18Lf\n", sum);
 }
 
 static void interruptions(void) {
