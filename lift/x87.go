@@ -77,7 +77,8 @@ func (t *table) addX87Arithmetic() {
 
 func x87Arithmetic(f fp.Func, reversed bool, source x87Source, pops int) func(*lifter) {
 	return func(l *lifter) {
-		destination, y := 0, extended{}
+		var destination int
+		var y extended
 		switch {
 		case l.inMemory(0):
 			y = source(l, 0)

@@ -162,12 +162,14 @@ func (c *x87Case) forget(op x86asm.Op, start *x87Case) {
 	}
 }
 
-// tolerate copies the results of a transcendental instruction that are within an ulp of those wanted.
-func (c *x87Case) tolerate(want *x87Case) {
+// tolerate copies the results of a transcendental instruction that are as close to those
+// wanted as processors promise: one ulp, or two when rounding is directed.
+func (c *x87Case) tolerate(start, want *x87Case) {
+	ulps := uint64(1 + min(start.word(0)>>10&3, 1))
 	for _, at := range [...]int{x87AtST(0), x87AtST(1)} {
 		rank := func(c *x87Case) uint64 { return c.quad(at)&^integerBit + uint64(c.word(at+8))<<63 }
 		exponents := int(c.word(at+8)) - int(want.word(at+8))
-		if gap := rank(c) - rank(want); (gap == 1 || -gap == 1) && exponents*exponents <= 1 {
+		if gap := rank(c) - rank(want); gap != 0 && min(gap, -gap) <= ulps && exponents*exponents <= 1 {
 			copy(c[at:][:extendedBytes], want[at:])
 			c.setWord(x87AtTags, int(want.word(x87AtTags)))
 		}
@@ -249,7 +251,7 @@ func TestEveryX87InstructionAgainstCPU(t *testing.T) {
 		op, got, want := x87OpOf(codes[form]), emulators[form](start), x87Case(output[i*x87CaseSize:])
 		got.forget(op, &start)
 		if want.forget(op, &start); slices.Contains(transcendental, op) {
-			got.tolerate(&want)
+			got.tolerate(&start, &want)
 		}
 		if got != want {
 			if failures[op]++; failures[op] <= 2 {
