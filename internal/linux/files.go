@@ -193,7 +193,7 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 	}
 	entries, err := c.fs.Entries(f.node)
 	if f.node.InProc() {
-		entries = c.procEntries(f.node)
+		entries, err = c.procEntries(f.node)
 	}
 	if err != nil {
 		return 0, err

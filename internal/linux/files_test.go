@@ -120,6 +120,11 @@ func TestSymbolicFilesAndNames(t *testing.T) {
 			want: []int{0, 1, 2, 3, 4, 5, 6},
 		},
 		{
+			name: "terminals", words: "--sym-stdin 2 --sym-stdout",
+			body: `char text[9]; int kinds = isatty(0) * 10 + isatty(1) * 20; return kinds + read(0, text, 9);`,
+			want: []int{2, 11, 12, 22, 31, 32},
+		},
+		{
 			name: "lengths of a stream", words: "--sym-stdin unbounded:12",
 			body: `char text[9]; int first = read(0, text, 2); return first + read(0, text, 9);`,
 			want: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},

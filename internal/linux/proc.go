@@ -144,7 +144,7 @@ func (c *call) describe(n *vfs.Node) string {
 }
 
 // procEntries lists a directory of /proc, like vfs.FS.Entries.
-func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
+func (c *call) procEntries(dir *vfs.Node) ([]vfs.Entry, error) {
 	own := c.ownPath(dir.ProcPath())
 	var names []string
 	switch own {
@@ -154,10 +154,16 @@ func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
 		}
 	case "self/task":
 		names = []string{strconv.Itoa(c.thread.id)}
-	case "self":
-		names = []string{"task", "fd", "cwd", "root", "exe"}
 	case "":
 		names = []string{"mounts", "thread-self", strconv.Itoa(c.process.id)}
+	case "self":
+		names = []string{"task", "fd", "cwd", "root", "exe"}
+		fallthrough
+	default:
+		// A walk through the real tree meets too much else for its case to replay.
+		if c.Console == nil {
+			return nil, unsupported("a listing within /proc")
+		}
 	}
 	if own != "self/fd" {
 		c.consult(world.Host)
@@ -177,7 +183,7 @@ func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
 		}
 		entries = append(entries, vfs.Entry{Name: name, Node: c.procChild(dir, name), Position: int64(firstPosition + i)})
 	}
-	return entries
+	return entries, nil
 }
 
 // openProcFile fixes what a file of /proc holds.

@@ -3,6 +3,7 @@ package linux
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -44,7 +45,9 @@ func (k *Kernel) openStreams(b *expr.Builder) {
 		}
 		f := k.standardStream(fd, kind, data)
 		if fd == 1 && k.shape.StdoutVaries() {
-			f.driver = undecided{captured{fd: fd}}
+			f.driver = undecidedOutput{captured{fd: fd}}
+		} else if fd == 0 && k.shape.StdinIsTerminal(b) != nil {
+			f.driver = undecidedInput{}
 		}
 		if k.Console != nil {
 			if live, ok := k.Console.stream(fd, f.flags&unix.O_ACCMODE); ok {
@@ -75,23 +78,46 @@ func (k *Kernel) standardStream(fd int, kind world.StreamKind, data memory.Bytes
 	return f
 }
 
-// undecided drives standard output until the guest does something that tells its kinds apart.
-type undecided struct{ captured }
+// These drive a standard stream until the guest does something that tells its kinds apart.
+type (
+	undecidedInput  struct{ stored }
+	undecidedOutput struct{ captured }
+)
 
 // inspect settles the kind of the stream behind a descriptor, unless the call treats all kinds alike.
 func (c *call) inspect(fd int) {
 	f := c.fileOf(fd)
-	if f == nil || f.driver != (undecided{captured{fd: 1}}) {
+	if f == nil || c.name == "close" || strings.HasPrefix(c.name, "dup") {
 		return
 	}
-	switch c.name {
-	case "write", "writev", "close", "dup", "dup2", "dup3":
-		return
+	switch f.driver.(type) {
+	case undecidedInput:
+		c.decide(f, 0, c.stdinKind(), c.shape.Stdin(c.m.Exprs()))
+	case undecidedOutput:
+		if c.name != "write" && c.name != "writev" {
+			c.decide(f, 1, c.shape.Stdout(c.m.Exprs(), c.m.Branch), c.Stream(1))
+		}
 	}
-	decided := c.standardStream(1, c.shape.Stdout(c.m.Exprs(), c.m.Branch), c.Stream(1))
-	f = c.change(f)
+}
+
+// stdinKind forks only for a guest that starts by asking about a terminal. For one that just reads, that would double every path.
+func (c *call) stdinKind() world.StreamKind {
+	b := c.m.Exprs()
+	isTerminal := c.shape.StdinIsTerminal(b)
+	if c.name != "ioctl" {
+		c.m.Assume(b.EqConst(isTerminal, c.m.Sample(memory.ValueOf(isTerminal))))
+	}
+	if c.m.Branch(isTerminal) {
+		return world.Terminal
+	}
+	return world.RegularFile
+}
+
+func (k *Kernel) decide(f *openFile, fd int, kind world.StreamKind, data memory.Bytes) {
+	decided := k.standardStream(fd, kind, data)
+	f = k.change(f)
 	f.node, f.driver, f.flags, f.offset = decided.node, decided.driver, decided.flags, decided.offset
-	c.inputs.streams[1] = f.node
+	k.inputs.streams[fd] = f.node
 }
 
 // piped drives a pipe that holds all of standard input, and has no writer.

@@ -8,25 +8,27 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 )
 
-// terminalSettings is the kernel's struct termios.
-type terminalSettings struct {
-	input, output, control, local uint32
-	discipline                    uint8
-	characters                    [19]uint8
-}
+// terminalFlags are the start of the kernel's struct termios.
+type terminalFlags struct{ input, output, control, local uint32 }
+
+// The sizes of that, of the line discipline and the control characters after it, and of struct winsize.
+const flagsSize, charactersSize, windowSize = 16, 20, 8
 
 type terminalState struct {
-	settings terminalSettings
-	size     unix.Winsize
+	settings         terminalFlags
+	characters, size memory.Bytes
 }
 
 // newTerminal returns a pseudo-terminal as the sandbox sets it up: Linux's defaults, less echo and output processing.
 func newTerminal() terminalState {
-	return terminalState{settings: terminalSettings{
-		input: unix.ICRNL | unix.IXON, output: unix.ONLCR, control: unix.B38400 | unix.CS8 | unix.CREAD,
-		local:      unix.ISIG | unix.ICANON | unix.ECHOE | unix.ECHOK | unix.ECHOCTL | unix.ECHOKE | unix.IEXTEN,
-		characters: [19]uint8([]byte("\x03\x1c\x7f\x15\x04\x00\x01\x00\x11\x13\x1a\x00\x12\x0f\x17\x16\x00\x00\x00")),
-	}}
+	return terminalState{
+		settings: terminalFlags{
+			input: unix.ICRNL | unix.IXON, output: unix.ONLCR, control: unix.B38400 | unix.CS8 | unix.CREAD,
+			local: unix.ISIG | unix.ICANON | unix.ECHOE | unix.ECHOK | unix.ECHOCTL | unix.ECHOKE | unix.IEXTEN,
+		},
+		characters: memory.Bytes{Data: []byte("\x00\x03\x1c\x7f\x15\x04\x00\x01\x00\x11\x13\x1a\x00\x12\x0f\x17\x16\x00\x00\x00")},
+		size:       memory.Bytes{Data: make([]byte, windowSize)},
+	}
 }
 
 // terminal drives the pseudo-terminal of a standard stream. It controls no session.
@@ -108,35 +110,34 @@ func (c *call) processOutput(flags uint32, data memory.Bytes) (memory.Bytes, err
 }
 
 func (t terminal) control(c *call, request uint32) (err error) {
-	const speed = 38400
-	state := t.state(c.Kernel)
+	state, ok := t.state(c.Kernel), true
+	termios := memory.Join(memory.Bytes{Data: bytesOf(&state.settings)}, state.characters)
 	switch request {
 	case unix.TCGETS:
-		return store(c, c.word(2), state.settings)
+		return c.storeData(c.word(2), termios)
 	case unix.TCGETS2:
-		return store(c, c.word(2), struct {
-			terminalSettings
-			speeds [2]uint32
-		}{state.settings, [2]uint32{speed, speed}})
+		return c.storeData(c.word(2), memory.Join(termios, memory.Bytes{Data: bytesOf(&[2]uint32{38400, 38400})}))
 	case unix.TIOCGWINSZ:
-		return store(c, c.word(2), state.size)
+		return c.storeData(c.word(2), state.size)
 	case unix.TIOCOUTQ, unix.TIOCINQ, unix.TIOCGETD:
 		return store(c, c.word(2), int32(0))
 	case unix.TCSBRK, unix.TCSBRKP, unix.TCFLSH, unix.TCXONC:
 		return nil
 	case unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2:
-		state.settings, err = load[terminalSettings](c, c.word(2))
+		state.settings, err = load[terminalFlags](c, c.word(2))
 		// A pseudo-terminal always receives eight bits without parity.
 		state.settings.control = state.settings.control&^(unix.CSIZE|unix.PARENB) | unix.CS8 | unix.CREAD
+		state.characters, ok = c.mem.Read(c.word(2)+flagsSize, charactersSize)
 	case unix.TIOCSWINSZ:
-		state.size, err = load[unix.Winsize](c, c.word(2))
+		state.size, ok = c.mem.Read(c.word(2), windowSize)
 	default:
 		return syscall.ENOTTY
 	}
-	if err == nil {
-		t.setState(c.Kernel, state)
+	if err != nil || !ok {
+		return syscall.EFAULT
 	}
-	return err
+	t.setState(c.Kernel, state)
+	return nil
 }
 
 func (t terminal) ready(*Kernel, *openFile) int16 {

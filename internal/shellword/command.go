@@ -20,8 +20,10 @@ func Command(program string, in world.Input) string {
 		command = `(cd "$(mktemp -d)" && ` + strings.Join(append(creating(in.Files), command), " && ") + ")"
 	}
 	var lacking []string
-	if in.Streams[1] == world.Terminal {
-		lacking = append(lacking, "standard output must be a terminal")
+	for fd, name := range []string{"input", "output", "error"} {
+		if in.Streams[fd] == world.Terminal {
+			lacking = append(lacking, "standard "+name+" must be a terminal")
+		}
 	}
 	for _, f := range in.Failures {
 		lacking = append(lacking, Printable([]byte(f.String())))

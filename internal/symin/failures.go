@@ -11,11 +11,10 @@ import (
 )
 
 // Each failure that may happen has a slot of two input bytes: which of world.FallibleCalls
-// fails, counted on from noFailure, and which of its uses. The first byte is always
-// printable, so that making a witness readable adds no failure.
+// fails, counted on from noFailure, and which of its uses.
 const (
 	slotSize  = 2
-	noFailure = ' '
+	noFailure = 0x80
 )
 
 func (p *parser) maxFail(operands []string) (err error) {

@@ -78,7 +78,7 @@ func (p *parser) vary(f *file, target string) (err error) {
 	}
 	f.form, err = p.allocate(1, role{kind: choice, high: byte(len(f.forms) - 1)})
 	for i := 0; i < len(plainMode) && err == nil; i++ {
-		_, err = p.allocate(1, role{kind: choice, low: '0', high: '7', first: plainMode[i]})
+		_, err = p.allocate(1, role{kind: choice, high: 7, first: plainMode[i] - '0'})
 	}
 	return err
 }

@@ -93,7 +93,7 @@ func Parse(argv0 string, words []string, opts Options) (*Shape, error) {
 			return nil, blame("--sym-env", []string{operand}, err)
 		}
 	}
-	if err := cmp.Or(p.completeTree(), p.checkCommandSize()); err != nil {
+	if err := cmp.Or(p.varyStdin(), p.completeTree(), p.checkCommandSize()); err != nil {
 		return nil, err
 	}
 	return p.Shape, nil

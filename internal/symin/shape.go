@@ -1,7 +1,8 @@
 // Package symin describes the input of a run, of which some bytes are symbolic.
 //
 // Every choice, such as the number of arguments, is an input byte with a
-// restricted domain. A witness alone therefore determines a concrete input.
+// restricted domain. A witness alone therefore determines a concrete input. No
+// value of a choice is printable, so that what rewrites a witness's text leaves it alone.
 package symin
 
 import (
@@ -24,9 +25,9 @@ type Shape struct {
 	failures  []world.Failure // those that always happen
 
 	// The first input byte of each of these, if the shape has it.
-	stdinEnds, stdoutKind optionalByte
-	failureSlots          uint32
-	maxFailures           int
+	stdinEnds, stdinIsTyped, stdoutKind optionalByte
+	failureSlots                        uint32
+	maxFailures                         int
 
 	roles   []role // one for each input byte
 	charset byteSet

@@ -10,8 +10,8 @@ import (
 )
 
 // An unbounded stream has an input byte before each of its own, and ends at the first that
-// is endMark. The mark is printable, so that making a witness readable keeps it short.
-const endMark = '$'
+// is endMark.
+const endMark = 0
 
 func stdoutKinds() []world.StreamKind {
 	return []world.StreamKind{world.Pipe, world.RegularFile, world.Terminal}
@@ -37,7 +37,7 @@ func (p *parser) symStdin(operands []string) (err error) {
 		return err
 	}
 	p.streams[0] = world.Pipe // a file would tell its size
-	p.stdinEnds, err = p.allocateOptional(limit, role{kind: choice, high: 255, first: endMark})
+	p.stdinEnds, err = p.allocateOptional(limit, role{kind: choice, high: 1, first: endMark})
 	return err
 }
 
@@ -46,6 +46,22 @@ func (p *parser) symStdout([]string) (err error) {
 		p.stdoutKind, err = p.allocateOptional(1, role{kind: choice, high: byte(len(stdoutKinds()) - 1)})
 	}
 	return err
+}
+
+// varyStdin lets a symbolic file on standard input be a terminal, where standard output may be one.
+func (p *parser) varyStdin() (err error) {
+	if p.stdoutKind.present && len(p.stdin.holes) > 0 && !p.stdinEnds.present {
+		p.stdinIsTyped, err = p.allocateOptional(1, role{kind: choice, high: 1})
+	}
+	return err
+}
+
+// StdinIsTerminal returns the condition that standard input is a terminal, or nil if its kind does not vary.
+func (s *Shape) StdinIsTerminal(b *expr.Builder) *expr.Expr {
+	if !s.stdinIsTyped.present {
+		return nil
+	}
+	return b.EqConst(b.Input(s.stdinIsTyped.id), 1)
 }
 
 // Stdin returns all that standard input can hold. The caller must not change it.
@@ -95,7 +111,7 @@ func (s *Shape) stdinOf(w expr.Witness) []byte {
 	return data
 }
 
-// Streams returns the kinds of standard input, output and error. If StdoutVaries, output's is the first of its kinds.
+// Streams returns the kinds of standard input, output and error. Of one that varies, it is the first.
 func (s *Shape) Streams() [3]world.StreamKind { return s.streams }
 
 // StdoutVaries reports whether the kind of standard output is symbolic.
@@ -114,6 +130,9 @@ func (s *Shape) Stdout(b *expr.Builder, branch func(cond *expr.Expr) bool) world
 
 func (s *Shape) streamsOf(w expr.Witness) [3]world.StreamKind {
 	streams := s.streams
+	if s.stdinIsTyped.present && w.Byte(s.stdinIsTyped.id) == 1 {
+		streams[0] = world.Terminal
+	}
 	if s.stdoutKind.present {
 		streams[1] = chosen(stdoutKinds(), w.Byte(s.stdoutKind.id))
 	}

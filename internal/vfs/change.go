@@ -143,7 +143,7 @@ func (fs *FS) checkCreate(at Place, isDir bool) error {
 	return fs.Check(at.Dir, Write|Execute)
 }
 
-// Whiteout, in the mode of a new character device, says that its number is 0: the one that anybody may make.
+// Whiteout marks the mode of a new character device whose number is 0: the one that anybody may make.
 const Whiteout = 1 << 16
 
 // Create makes a file of any type at a free place. Link is the text of a symbolic link.
