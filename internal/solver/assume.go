@@ -55,7 +55,7 @@ func (s *Solver) assumeParts(p *Path, cond *expr.Expr, value bool) bool {
 		return s.assume(p, args[0], value) && s.assume(p, args[1], value)
 	case op == bv.And, op == bv.Or:
 		for i, arg := range args {
-			if decided, known := s.Decide(p, arg); known {
+			if decided, known := s.decide(p, arg); known {
 				return decided == value || s.assume(p, args[1-i], value)
 			}
 		}
@@ -92,7 +92,7 @@ func (s *Solver) assumeChoice(p *Path, cond, ifSet, ifClear *expr.Expr, value bo
 }
 
 func (s *Solver) isRefuted(p *Path, cond *expr.Expr) bool {
-	value, known := s.Decide(p, cond)
+	value, known := s.decide(p, cond)
 	return known && !value
 }
 

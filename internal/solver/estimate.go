@@ -14,9 +14,39 @@ const (
 	boundsVisits = 512
 )
 
+// A finding is what Decide or Fixed said of a term on a path. A loop in the guest
+// asks the same again and again.
+type finding struct {
+	path  *Path
+	term  expr.Hash
+	value uint64
+	known bool
+}
+
+type findings [256]finding
+
+// recall returns what find says of e on p, and remembers it.
+func (s *Solver) recall(memo *findings, p *Path, e *expr.Expr, find func() (uint64, bool)) (uint64, bool) {
+	slot := &memo[e.Hash().Lo%uint64(len(memo))]
+	if s.stats.Work += stepWork; slot.path != p || slot.term != e.Hash() {
+		value, known := find()
+		*slot = finding{p, e.Hash(), value, known}
+	}
+	return slot.value, slot.known
+}
+
 // Decide reports cond's value if cheap reasoning shows that the path leaves it
 // only one. It always does for a condition that was assumed, and its negation.
 func (s *Solver) Decide(p *Path, cond *expr.Expr) (value, known bool) {
+	bit, known := s.recall(&s.decided, p, cond, func() (uint64, bool) {
+		value, known := s.decide(p, cond)
+		return bv.Bool(value), known
+	})
+	return bit == 1, known
+}
+
+// decide remembers nothing, so it suits a draft, which changes.
+func (s *Solver) decide(p *Path, cond *expr.Expr) (value, known bool) {
 	s.stats.Work += cheapWork
 	cond, holds := literal(cond)
 	if bit, ok := cond.Const(); ok {
@@ -49,6 +79,10 @@ func (s *Solver) Fixed(p *Path, e *expr.Expr) (uint64, bool) {
 	if !p.touches(e.Footprint().Residues) {
 		return e.Const()
 	}
+	return s.recall(&s.fixed, p, e, func() (uint64, bool) { return s.fix(p, e) })
+}
+
+func (s *Solver) fix(p *Path, e *expr.Expr) (uint64, bool) {
 	s.stats.Work += cheapWork
 	if e.Op() == bv.Input {
 		id, _ := e.SoleInput()

@@ -63,6 +63,8 @@ type Solver struct {
 	truths   cache[ByteSet]
 	hulls    cache[approx.Set]
 	answers  cache[answer]
+	decided  findings
+	fixed    findings
 	earlier  [4]expr.Witness // the last solutions of slices
 
 	// Scratch space.
