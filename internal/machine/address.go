@@ -234,6 +234,6 @@ func (m *Machine) storeAny(p places, size uint64, v memory.Value) {
 	m.eachPlace(p, func(int) bool { return true }, func(at uint64, cond *expr.Expr) {
 		old, _ := m.mem.Load(at, size)
 		m.mem.Store(at, size, memory.ValueOf(m.exprs.Select(cond, v.Expr(m.exprs, width), old.Expr(m.exprs, width))))
-		m.stats.SlowStatements += 10
+		m.stats.SlowStatements += 50
 	})
 }

@@ -28,7 +28,7 @@ func Vary(p *Path, w expr.Witness, random *rand.Rand) expr.Witness {
 			continue
 		}
 		state := p.state(id)
-		if state.group != nil || state.parent != 0 {
+		if state.isTied() {
 			continue
 		}
 		choices := alphabet.minus(state.excluded)
@@ -42,3 +42,20 @@ func Vary(p *Path, w expr.Witness, random *rand.Rand) expr.Witness {
 	}
 	return expr.NewWitness(bytes)
 }
+
+// Splice returns another witness of p, which takes from donor every byte that p ties to
+// nothing else and allows. What one path found out about a part of the input then serves others.
+func Splice(p *Path, w, donor expr.Witness) expr.Witness {
+	bytes := w.Bytes()
+	for id, value := range donor.Bytes()[:min(len(bytes), donor.Len())] {
+		if value == bytes[id] {
+			continue
+		}
+		if state := p.state(uint32(id)); !state.isTied() && !state.excluded.Has(value) {
+			bytes[id] = value
+		}
+	}
+	return expr.NewWitness(bytes)
+}
+
+func (s byteState) isTied() bool { return s.group != nil || s.parent != 0 }
