@@ -77,6 +77,15 @@ func TestDistanceDependsOnTheCallStack(t *testing.T) {
 	}
 }
 
+func TestAStateThatHasNotStartedIsAsNearAsMain(t *testing.T) {
+	p := load(t, testbuild.C(t, contexts, "-O0"))
+	toTarget := NewGraph(p).To(fixed{entry(p, "target")})
+	start := p.Start(machine.New(machine.Config{Code: machine.NewCode(nil)}), linux.Options{})
+	if got, want := toTarget.Distance(start), callbackCost+toTarget.From(entry(p, "main"), nil); got != want {
+		t.Errorf("distance %d, want %d", got, want)
+	}
+}
+
 func TestObservedEdgesBringTargetsNearer(t *testing.T) {
 	p := load(t, testbuild.C(t, contexts, "-O0"))
 	g := NewGraph(p)

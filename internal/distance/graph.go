@@ -56,6 +56,7 @@ type part struct {
 // everything else, in this package, is for one goroutine at a time.
 type Graph struct {
 	program *guest.Program
+	start   uint64 // main, or else the entry point
 	parts   []part
 	blocks  []*cfg.Block // by node; the last node has none, and stands for "any address that was taken"
 	arcs    [][]arc
@@ -73,6 +74,10 @@ type Graph struct {
 // NewGraph joins the program, the libraries that are not its runtime, and any others given.
 func NewGraph(program *guest.Program, others ...*guest.Module) *Graph {
 	g := &Graph{program: program, nodes: map[uint64]node{}, seen: map[[2]uint64]bool{}}
+	main := program.Main()
+	if g.start = main.Bias + main.File.Entry; main.Graph().Main != nil {
+		g.start = main.Bias + main.Graph().Main.Addr
+	}
 	for _, m := range program.Modules() {
 		if !m.IsRuntime || slices.Contains(others, m) {
 			g.parts = append(g.parts, part{m, node(len(g.blocks))})

@@ -51,7 +51,19 @@ func (m *Map) Refresh() bool {
 const maxFrames = 100
 
 // Distance returns the length, in blocks, of the shortest path from a state to a target.
-func (m *Map) Distance(s *machine.State) uint32 { return m.From(s.PC(), s.CallStack()) }
+func (m *Map) Distance(s *machine.State) uint32 {
+	distance := m.From(s.PC(), s.CallStack())
+	if distance < unresolvedCost || m.sameFunction {
+		return distance
+	}
+	for f := s.CallStack(); f != nil; f = f.Caller {
+		if f.Callee == m.graph.start || f.Depth > maxFrames {
+			return distance
+		}
+	}
+	// Outside main, as in the loader or a constructor, main may be yet to come.
+	return min(distance, sum(callbackCost, m.From(m.graph.start, nil)))
+}
 
 // From is like Distance, for an address and the calls that are open there.
 func (m *Map) From(addr uint64, frame *machine.Frame) uint32 {

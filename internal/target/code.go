@@ -37,10 +37,14 @@ func findCode(text string, program *guest.Program, base uint64) ([]Place, error)
 	if name, rest, ok := strings.Cut(text, ":"); ok && moduleNamed(modules, name) != nil {
 		modules, text = []*guest.Module{moduleNamed(modules, name)}, rest
 	}
-	if places, err := findFunction(text, modules); places != nil || err != nil {
-		return places, err
+	// A word such as "add" or "face" is a function if there is one; no name starts with a digit.
+	addr, isHex := ParseAddress(text)
+	if !isHex || text[0] > '9' {
+		if places, err := findFunction(text, modules); places != nil || err != nil {
+			return places, err
+		}
 	}
-	if addr, ok := ParseAddress(text); ok {
+	if isHex {
 		return findAddress(modules[0], addr, base)
 	}
 	if i := strings.LastIndexByte(text, '+'); i > 0 {
@@ -75,6 +79,13 @@ func findFunction(name string, modules []*guest.Module) ([]Place, error) {
 				return stub, nil
 			}
 			return nil, fmt.Errorf("%s picks its code for %s by the processor; name a place that calls it", m.Name, name)
+		}
+		// libc's debugging data takes long to read, and is seldom what was meant.
+		if symbols := m.File.Lookup(name); m.IsRuntime && len(symbols) > 0 && symbols[0].Func {
+			return []Place{{m, symbols[0].Addr}}, nil
+		}
+		if m.IsRuntime && len(modules) > 1 && strings.ContainsAny(name, "+.") {
+			continue
 		}
 		if addrs := m.Debug.Functions(name); len(addrs) > 0 {
 			return placesIn(m, addrs), nil
