@@ -101,8 +101,8 @@ func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, err
 		return nil, err
 	}
 	opts := sandbox.Options{Watch: c.Watch, Writable: r.writable, Timeout: r.timeout}
-	if c.Result.Outcome.Kind == world.TimedOut {
-		opts.Timeout = min(opts.Timeout, time.Second)
+	if c.Result.Outcome.Kind == world.TimedOut || c.Result.Waited >= opts.Timeout {
+		opts.Timeout = min(opts.Timeout, sandbox.TimeoutFor(c.Result))
 	}
 	result, err := r.box.Run(ctx, c.Input, opts)
 	return world.Differences(c.Result, result), err

@@ -15,15 +15,15 @@ import (
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/strategy"
-	"github.com/binexec/binexec/internal/symin"
-	"github.com/binexec/binexec/internal/world"
 )
 
 const inputHelp = `After PROGRAM, these words stand for symbolic input, among the concrete arguments:
   --sym-arg N            one argument of 0 to N bytes
   --sym-args MIN MAX N   MIN to MAX such arguments
   --sym-files NUM N      files A, B, ... of N bytes in the working directory
-  --sym-stdin N          N bytes on standard input
+  --sym-stdin N          N bytes on standard input; "unbounded" for a stream that may end at any read
+  --sym-stdout           standard output may be a file, a pipe or a terminal
+  --max-fail N           up to N system calls of a path may fail
 In place of N, --sym-arg and --sym-stdin take a template in which ? is a symbolic
 byte, such as 'flag{????}'. A second -- ends these words.`
 
@@ -90,6 +90,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags, o := command.Flags(), &f.options
 	flags.SetInterspersed(false)
 	f.world.register(flags)
+	f.world.registerSymbolic(flags)
 	flags.StringVar(&f.charset, "charset", "", "limit symbolic bytes to a `SET`: printable, or a class such as [a-z0-9]")
 	flags.StringArrayVar(&o.Avoid, "avoid", nil, "end paths that get to `TARGET`")
 	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
@@ -107,18 +108,10 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	return command
 }
 
-func (f *searchFlags) load(args []string) (program *guest.Program, err error) {
-	input := symin.Options{Charset: f.charset}
-	if input.Env, err = f.world.environment(world.DefaultEnv()); err != nil {
+func (f *searchFlags) load(args []string) (*guest.Program, error) {
+	input, err := f.world.input(f.charset)
+	if err != nil {
 		return nil, err
-	}
-	if input.Files, err = f.world.workingFiles(); err != nil {
-		return nil, err
-	}
-	if f.world.stdin != "" {
-		if input.Stdin, err = os.ReadFile(f.world.stdin); err != nil {
-			return nil, fmt.Errorf("--stdin: %w", err)
-		}
 	}
 	view, err := f.world.view(input.Env)
 	if err != nil {
