@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"cmp"
 	"slices"
 	"syscall"
 
@@ -226,7 +227,7 @@ func (c *call) entryRecord(e vfs.Entry) memory.Bytes {
 	const headerSize = 19
 	name, kind := c.fs.SpellOut(e.Name), c.fs.TypeOf(e.Node)
 	size := (headerSize + name.Len() + 1 + 7) &^ 7
-	header := memory.Bytes{Data: le.AppendUint64(make([]byte, 0, headerSize), e.Node.Number())}
+	header := memory.Bytes{Data: le.AppendUint64(make([]byte, 0, headerSize), cmp.Or(e.Number, e.Node.Number()))}
 	header.Data = le.AppendUint64(header.Data, uint64(e.Position+1))
 	header.Data = append(le.AppendUint16(header.Data, uint16(size)), byte(kind.Bits))
 	if kind.Sym != nil {

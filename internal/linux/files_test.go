@@ -59,6 +59,19 @@ func TestFileUtilitiesActAsOnLinux(t *testing.T) {
 	}
 }
 
+func TestAnOutputFileMayBeWrittenOverAgain(t *testing.T) {
+	s := program(t, `static char block[600000]; for (int i = 0; i < 3; i++) pwrite(1, memset(block, 'a' + i, 9), sizeof block, 0);`)
+	in := input("p")
+	in.Streams[1] = world.RegularFile
+	s.confirm(s.run(in, linux.Options{}))
+}
+
+func TestTheRootIsNumberedInTheOrderOfTheSandbox(t *testing.T) {
+	s := program(t, `struct dirent **e; int count = scandir("/", &e, 0, alphasort);
+		for (int i = 1; i < count; i++) printf("%s %d\n", e[i]->d_name, e[i]->d_ino > e[i - 1]->d_ino);`)
+	s.confirm(s.run(input("p"), linux.Options{}))
+}
+
 func TestSymbolicFilesAndNames(t *testing.T) {
 	for _, test := range []struct {
 		name, body, words string

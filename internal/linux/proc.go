@@ -255,6 +255,9 @@ func (c *call) mountsText(detailed bool) string {
 			dirs = append(dirs, m.Guest)
 		}
 	}
+	if c.Console != nil && c.Console.WorkDir != "" {
+		dirs = append(dirs, c.Console.realWorkDir())
+	}
 	escaper := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
 	var text strings.Builder
 	for i, dir := range dirs {

@@ -154,7 +154,10 @@ func (c *call) statfs() (uint64, error) {
 		st.Files, st.Ffree = world.ScratchFiles, uint64(c.fs.FreeFiles(n))
 		var host unix.Statfs_t
 		if n.HostPath() != "" && unix.Statfs(n.HostPath(), &host) == nil {
-			st.Type = host.Type // its counts change from moment to moment
+			st.Type = host.Type
+			if c.Console != nil { // a search must repeat, and the counts change from moment to moment
+				st = host
+			}
 		}
 		if n.ReadOnly() {
 			st.Flags |= unix.ST_RDONLY

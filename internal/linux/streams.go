@@ -174,7 +174,8 @@ func (c *call) record(fd int, data memory.Bytes) int64 {
 	if c.OnOutput != nil {
 		c.OnOutput(c.m, fd, before)
 	}
-	if kept < data.Len() {
+	// A file that is written over again does not grow.
+	if n := c.inputs.streams[fd]; n.IsRegular() && c.fs.Length(n) > world.MaxOutput || !n.IsRegular() && kept < data.Len() {
 		exhaust(c.m, "too much output")
 	}
 	return int64(kept)

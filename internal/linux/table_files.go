@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const statfsCaveat = "Every file system has the size of the working directory's tmpfs."
+const statfsCaveat = "Every file system has the size of the working directory's tmpfs. Under `run`, the host's have their own."
 
 // fileCalls are the rows of the table for calls on names and attributes.
 var fileCalls = slices.Concat(

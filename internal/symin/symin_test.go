@@ -122,3 +122,24 @@ func TestErrorsNameTheWordAndTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestNamedFilesAndVariables(t *testing.T) {
+	shape, err := symin.Parse("p", nil, symin.Options{Env: []string{"K=old", "L=1"}, SymEnv: []string{"K:a:?"}, SymFiles: []string{"d/a:b:2"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := shape.Input(expr.NewWitness([]byte("xyz")))
+	if got, want := fmt.Sprint(in.Env, describe(in)), `[L=1 K=a:z][] <"" d="" d/a:b="xy"`; got != want {
+		t.Errorf("the input is %s, want %s", got, want)
+	}
+	for want, opts := range map[string]symin.Options{
+		"--sym-file f: write NAME:N":    {SymFiles: []string{"f"}},
+		"is not a plain path":           {SymFiles: []string{"../f:1"}},
+		`"f" is given twice`:            {SymFiles: []string{"f:1", "./f:2"}},
+		"--sym-env A=B:1: write NAME:N": {SymEnv: []string{"A=B:1"}},
+	} {
+		if _, err := symin.Parse("p", nil, opts); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
+	}
+}

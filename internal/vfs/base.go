@@ -2,7 +2,6 @@ package vfs
 
 import (
 	"errors"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"path"
@@ -80,9 +79,17 @@ func (b *Base) newNode(parent *Node, guest, host string, a Attributes) *Node {
 }
 
 func (b *Base) ownNode(parent *Node, guest string, mode uint32) *Node {
-	number := fnv.New32a()
-	number.Write([]byte(guest))
-	return b.newNode(parent, guest, "", ownAttributes(mode, rootDevice, uint64(number.Sum32()), world.FileTime().UnixNano()))
+	return b.newNode(parent, guest, "", ownAttributes(mode, rootDevice, b.ownNumber(guest), world.FileTime().UnixNano()))
+}
+
+// ownNumber returns the inode number of a grafted path. They are in the sandbox's order, since tree walkers sort by them.
+func (b *Base) ownNumber(guest string) uint64 {
+	if guest == "/" {
+		return 1
+	}
+	const maxDepth = MaxPath / 2
+	first := slices.IndexFunc(b.graftedPaths(), func(p string) bool { return world.Within(p, guest) })
+	return uint64(1 + first*maxDepth + strings.Count(guest, "/"))
 }
 
 func (b *Base) ownDirectory(parent *Node, guest string) *Node {
@@ -237,8 +244,12 @@ func (b *Base) list(dir *Node) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, name := range names {
-		if n := b.child(dir, name); n != nil {
-			entries = append(entries, Entry{Name: name, Node: n, Position: oldestPosition - int64(len(entries))})
+		e := Entry{Name: name, Node: b.child(dir, name), Position: oldestPosition - int64(len(entries))}
+		if dir.lower.host == "" {
+			e.Number = b.ownNumber(path.Join(dir.lower.guest, name))
+		}
+		if e.Node != nil {
+			entries = append(entries, e)
 		}
 	}
 	return entries, nil

@@ -57,6 +57,8 @@ type Node struct {
 type Entry struct {
 	Name string
 	Node *Node
+	// Number, unless zero, is the inode number of what a mount covers. Listings give that.
+	Number uint64
 	// Position grows along a listing, and stays as it is when other entries come and go.
 	Position int64
 }
