@@ -155,7 +155,7 @@ func (s surveyor) chosenFunctions(module *Module) []uint64 {
 	}
 	var chosen []uint64
 	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA {
+		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's name
 			continue
 		}
 		table, _ := module.File.Bytes(section.Addr, section.Size)

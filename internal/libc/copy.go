@@ -72,7 +72,7 @@ func memset(c call) (memory.Value, bool) {
 	if c.isPlain() {
 		return memory.Value{}, false
 	}
-	to, filler := c.pointer(0), c.character(1)
+	to, filler := c.pointer(0), c.character()
 	size := c.size(2, to)
 	c.Memory().Touch(to, size, memory.Write)
 	if c.dry || !c.canTouch(to, size, memory.Write) {

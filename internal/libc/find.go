@@ -25,7 +25,7 @@ func pointerIf(found bool, addr uint64) memory.Value {
 }
 
 func strchr(c call) (memory.Value, bool) {
-	s, wanted := c.pointer(0), c.character(1)
+	s, wanted := c.pointer(0), c.character()
 	if wanted.Sym != nil {
 		if text, ok := c.text(s); ok {
 			return c.positionIn(append(text, 0), s, wanted.Sym), true
@@ -48,7 +48,7 @@ func (c call) positionIn(text []byte, addr uint64, wanted *expr.Expr) memory.Val
 
 func strchrnul(c call) (memory.Value, bool) {
 	s := c.pointer(0)
-	index, _, ok := c.findOrEnd(s, c.character(1))
+	index, _, ok := c.findOrEnd(s, c.character())
 	return memory.Concrete(s + index), ok
 }
 
@@ -66,10 +66,10 @@ func strrchr(c call) (memory.Value, bool) {
 	if !ok {
 		return memory.Value{}, false
 	}
-	return c.findLast(s, n+1, c.character(1))
+	return c.findLast(s, n+1, c.character())
 }
 
-func memrchr(c call) (memory.Value, bool) { return c.findLast(c.pointer(0), c.size(2), c.character(1)) }
+func memrchr(c call) (memory.Value, bool) { return c.findLast(c.pointer(0), c.size(2), c.character()) }
 
 func (c call) findLast(s, size uint64, wanted memory.Value) (memory.Value, bool) {
 	for ; size > 0; size-- {
@@ -82,10 +82,10 @@ func (c call) findLast(s, size uint64, wanted memory.Value) (memory.Value, bool)
 	return memory.Concrete(0), true
 }
 
-func memchr(c call) (memory.Value, bool) { return c.findFirst(c.pointer(0), c.size(2), c.character(1)) }
+func memchr(c call) (memory.Value, bool) { return c.findFirst(c.pointer(0), c.size(2), c.character()) }
 
 func rawmemchr(c call) (memory.Value, bool) {
-	return c.findFirst(c.pointer(0), unlimited, c.character(1))
+	return c.findFirst(c.pointer(0), unlimited, c.character())
 }
 
 func (c call) findFirst(s, size uint64, wanted memory.Value) (memory.Value, bool) {

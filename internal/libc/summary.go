@@ -139,9 +139,9 @@ func (c call) size(i int, buffers ...uint64) uint64 {
 	return c.Enumerate(v, maxSizes, "symbolic size passed to a string function")
 }
 
-// character returns the low byte of an argument.
-func (c call) character(i int) memory.Value {
-	v := c.argument(i)
+// character returns the low byte of the second argument.
+func (c call) character() memory.Value {
+	v := c.argument(1)
 	if v.Sym == nil {
 		return memory.Concrete(v.Bits & 0xff)
 	}

@@ -3,6 +3,7 @@ package machine
 import (
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
 )
@@ -39,7 +40,7 @@ func (m *Machine) PartAtObject(addr *expr.Expr, size uint64) Object {
 	if m.config.Guard == nil {
 		return Object{}
 	}
-	base := constantTerm(addr)
+	base := m.pointerNear(constantTerm(addr))
 	if _, ok := m.config.Guard.ObjectNear(m, base); !ok {
 		return Object{}
 	}
@@ -74,6 +75,22 @@ func (m *Machine) PartAtEnd(addr uint64, size memory.Value) {
 			m.Prefer(b.Eq(size.Sym, b.Add(room, b.Const(1, 64))))
 		}
 	}
+}
+
+// pointerNear takes an instruction's displacement out of a base: it returns the closest
+// start of an object that a register holds. It returns the base if none is close.
+func (m *Machine) pointerNear(base uint64) uint64 {
+	const generalRegisters, largestDisplacement = 16, 128
+	best, least := base, uint64(largestDisplacement)
+	for r := range ir.Reg(generalRegisters) {
+		value := m.slots[ir.RAX+r]
+		if distance := max(value, base) - min(value, base); distance < least && !m.symbolic.Has(ir.RAX+r) {
+			if o, ok := m.config.Guard.ObjectNear(m, value); ok && (value == o.Start || value == base && o.holds(value, 1)) {
+				best, least = value, distance
+			}
+		}
+	}
+	return best
 }
 
 func constantTerm(e *expr.Expr) (sum uint64) {

@@ -196,7 +196,7 @@ func (g *guard) release(m *machine.Machine, l *ledger, c *openCall, addr uint64)
 		freed := *b
 		freed.freed = c.entered
 		c.old, c.freed = b, &freed
-		l.record(&freed)
+		l.record(&freed, m.Memory().Lease())
 	case addr == 0 || c.entered.calls != nil && g.isAllocator(m.SiteOf(c.entered.calls.Return)):
 		// A thread's end frees its cache of freed blocks.
 	case b != nil:
@@ -252,7 +252,7 @@ func finish(m *machine.Machine) {
 		fresh.Start = result.Bits
 		l.admit(m, fresh)
 	case c.old != nil && c.wanted.Capacity > 0:
-		l.record(c.old) // realloc failed
+		l.record(c.old, m.Memory().Lease()) // realloc failed
 	}
 	if c.freed != nil {
 		l.retire(m.Memory(), c.freed)

@@ -22,11 +22,12 @@ func (b *block) isLive() bool { return b.freed.pc == 0 }
 func (b *block) end() uint64 { return b.Start + b.Capacity }
 
 // A span is the part of a block's memory that no later block has taken. Spans are
-// disjoint, and form an immutable treap that forks share.
+// disjoint, and form a treap that forks share.
 type span struct {
 	start, end  uint64
 	block       *block
 	left, right *span
+	lease       memory.Lease
 }
 
 func (s *span) priority() uint64 {
@@ -34,7 +35,14 @@ func (s *span) priority() uint64 {
 	return (x ^ x>>32) * 0xd6e8feb86659fd93
 }
 
-func (s *span) over(left, right *span) *span { return &span{s.start, s.end, s.block, left, right} }
+// over returns s with other children: s itself if the lease allows, or else a copy.
+func (s *span) over(left, right *span, lease memory.Lease) *span {
+	if s.lease != lease {
+		return &span{s.start, s.end, s.block, left, right, lease}
+	}
+	s.left, s.right = left, right
+	return s
+}
 
 // around returns the last span that starts at or before addr, and the one after it.
 func (s *span) around(addr uint64) (before, after *span) {
@@ -57,13 +65,13 @@ func (s *span) with(added *span) *span {
 		added.left, added.right = s.left, s.right
 		return added
 	case added.start < s.start:
-		s = s.over(s.left.with(added), s.right)
+		s = s.over(s.left.with(added), s.right, added.lease)
 		if top := s.left; top.priority() > s.priority() {
 			s.left, top.right = top.right, s
 			return top
 		}
 	default:
-		s = s.over(s.left, s.right.with(added))
+		s = s.over(s.left, s.right.with(added), added.lease)
 		if top := s.right; top.priority() > s.priority() {
 			s.right, top.left = top.left, s
 			return top
@@ -72,29 +80,29 @@ func (s *span) with(added *span) *span {
 	return s
 }
 
-func (s *span) without(start uint64) *span {
+func (s *span) without(start uint64, lease memory.Lease) *span {
 	switch {
 	case start < s.start:
-		return s.over(s.left.without(start), s.right)
+		return s.over(s.left.without(start, lease), s.right, lease)
 	case start > s.start:
-		return s.over(s.left, s.right.without(start))
+		return s.over(s.left, s.right.without(start, lease), lease)
 	}
-	return join(s.left, s.right)
+	return join(s.left, s.right, lease)
 }
 
-func join(left, right *span) *span {
+func join(left, right *span, lease memory.Lease) *span {
 	switch {
 	case left == nil:
 		return right
 	case right == nil:
 		return left
 	case left.priority() > right.priority():
-		return left.over(left.left, join(left.right, right))
+		return left.over(left.left, join(left.right, right, lease), lease)
 	}
-	return right.over(join(left, right.left), right.right)
+	return right.over(join(left, right.left, lease), right.right, lease)
 }
 
-// A ledger is the checker's share of an address space. One that a space holds is immutable.
+// A ledger is the checker's share of an address space. One that a space holds is replaced, not changed.
 type ledger struct {
 	spans     *span
 	low, high uint64 // around every block there has been
@@ -150,7 +158,7 @@ func (l *ledger) nearest(addr, size uint64) *block {
 }
 
 // record enters a block, in place of whatever it overlaps.
-func (l *ledger) record(b *block) {
+func (l *ledger) record(b *block, lease memory.Lease) {
 	const slack = 32 // an access this close to the new block is its overflow
 	start, end := b.Start, max(b.end(), b.Start+1)
 	for {
@@ -159,13 +167,13 @@ func (l *ledger) record(b *block) {
 			break
 		}
 		if old.start != start {
-			l.spans = l.spans.without(old.start)
+			l.spans = l.spans.without(old.start, lease)
 		}
 		if old.end > end+slack {
-			l.spans = l.spans.with(&span{start: end + slack, end: old.end, block: old.block})
+			l.spans = l.spans.with(&span{start: end + slack, end: old.end, block: old.block, lease: lease})
 		}
 		if old.start < start {
-			l.spans = l.spans.with(&span{start: old.start, end: start, block: old.block})
+			l.spans = l.spans.with(&span{start: old.start, end: start, block: old.block, lease: lease})
 		}
 		if old.start <= start {
 			break
@@ -174,7 +182,7 @@ func (l *ledger) record(b *block) {
 	if l.spans == nil {
 		l.low = start
 	}
-	l.spans, l.low, l.high = l.spans.with(&span{start: start, end: end, block: b}), min(l.low, start), max(l.high, end)
+	l.spans, l.low, l.high = l.spans.with(&span{start: start, end: end, block: b, lease: lease}), min(l.low, start), max(l.high, end)
 }
 
 // admit records a live block, and forbids what lies around it. Of a block of symbolic size,
@@ -185,7 +193,7 @@ func (l *ledger) admit(m *machine.Machine, b *block) {
 	if first == nil || last == nil {
 		return // a corrupted allocator returns anything
 	}
-	l.record(b)
+	l.record(b, mem.Lease())
 	low, high := max(b.Start-zoneBefore, first.Start), min(b.end()+zoneAfter, last.End)
 	if last.Name != "[heap]" {
 		// The next page may be somebody else's, and musl even uses the spare ends of data segments.

@@ -1,9 +1,14 @@
 package memcheck
 
 import (
+	"hash/maphash"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/binexec/binexec/internal/memory"
 )
+
+func newLease() memory.Lease { return memory.NewMMU(nil, maphash.Seed{}).Lease() }
 
 func TestEachByteBelongsToTheLastBlockThatCoveredIt(t *testing.T) {
 	const size = 4000
@@ -13,19 +18,22 @@ func TestEachByteBelongsToTheLastBlockThatCoveredIt(t *testing.T) {
 		owners [size]*block
 	}
 	versions := []version{{}}
-	for range 500 {
+	for range 150 {
 		// Most steps go on from the latest version, and some fork an older one.
 		next := versions[max(random.IntN(len(versions)), (len(versions)-1)*min(random.IntN(9), 1))]
-		b := &block{Object: sized(1 + random.Uint64N(200))}
-		b.Start = 1 + random.Uint64N(size-b.Capacity)
-		next.record(b)
-		for at := b.Start; at < b.end(); at++ {
-			next.owners[at] = b
+		lease := newLease()
+		for range 10 {
+			b := &block{Object: sized(1 + random.Uint64N(200))}
+			b.Start = 1 + random.Uint64N(size-b.Capacity)
+			next.record(b, lease)
+			for at := b.Start; at < b.end(); at++ {
+				next.owners[at] = b
+			}
+			if next.blockAt(b.Start) != b || next.nearest(b.end()-1, 1) != b {
+				t.Fatalf("the block at %d is not found", b.Start)
+			}
 		}
 		versions = append(versions, next)
-		if next.blockAt(b.Start) != b || next.nearest(b.end()-1, 1) != b {
-			t.Fatalf("the block at %d is not found", b.Start)
-		}
 	}
 	for _, v := range versions {
 		for at, want := range v.owners {
@@ -38,10 +46,11 @@ func TestEachByteBelongsToTheLastBlockThatCoveredIt(t *testing.T) {
 
 func TestTheTreeOfNeighbouringBlocksStaysShallow(t *testing.T) {
 	var l ledger
+	lease := newLease()
 	for i := range uint64(50_000) {
 		b := &block{Object: sized(24)}
 		b.Start = 0x555555559000 + 32*i
-		l.record(b)
+		l.record(b, lease)
 	}
 	var depth func(s *span) int
 	depth = func(s *span) int {

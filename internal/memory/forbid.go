@@ -100,9 +100,20 @@ func (m *MMU) Trust(trusted bool) { m.space.trusted = trusted }
 // IsTrusted reports whether the marks of Forbid are lifted.
 func (m *MMU) IsTrusted() bool { return m.space.trusted }
 
+// A Lease is the right to change in place what was made under it. It ends when the space forks.
+type Lease struct{ owner *owner }
+
+// Lease returns the space's current lease, which is never the zero Lease.
+func (m *MMU) Lease() Lease {
+	if m.space.owner == nil {
+		m.space.owner = new(owner)
+	}
+	return Lease{m.space.owner}
+}
+
 // Ledger returns what SetLedger attached to the space, or to the one that it was forked from.
 func (m *MMU) Ledger() any { return m.space.ledger }
 
 // SetLedger attaches the record of why bytes are forbidden: a pointer to something
-// immutable. A space must have one before any of its bytes is.
+// that changes only under a Lease. A space must have one before any of its bytes is.
 func (m *MMU) SetLedger(ledger any) { m.space.ledger = ledger }
