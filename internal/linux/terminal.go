@@ -110,7 +110,8 @@ func (c *call) processOutput(flags uint32, data memory.Bytes) (memory.Bytes, err
 }
 
 func (t terminal) control(c *call, request uint32) (err error) {
-	state, ok := t.state(c.Kernel), true
+	var ok bool
+	state := t.state(c.Kernel)
 	termios := memory.Join(memory.Bytes{Data: bytesOf(&state.settings)}, state.characters)
 	switch request {
 	case unix.TCGETS:
