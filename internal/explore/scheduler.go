@@ -27,15 +27,15 @@ type report struct {
 // A laneSlot holds an entry that would hold up the others: a path that runs on
 // and on without forking, or one behind a hard query.
 type laneSlot struct {
-	entry    *strategy.Entry
-	attempts int // of the solver
-	busy     bool
+	entry *strategy.Entry
+	busy  bool
 }
 
 const (
 	laneShare = 5 // the slow lane gets one part of the work to this many of the rest
 	// Patience starts here, and follows the quiet stretches that have led somewhere.
-	basePatience = 100_000
+	basePatience  = 100_000
+	quickAttempts = 2 // of the solver, before the lane
 )
 
 // A scheduler hands entries to workers.
@@ -49,6 +49,7 @@ type scheduler struct {
 	onNovelty func(*machine.State)
 
 	living, running int
+	lineages        uint32
 	stopped         bool
 	began           time.Time
 	work, maxWork   uint64
@@ -137,14 +138,15 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 // settle files what a step produced, and reports whether the job goes on.
 func (s *scheduler) settle(done job, r *report) bool {
 	e := done.entry
+	if r.Novel {
+		s.lineages++
+		e.Lineage = s.lineages
+		if s.onNovelty != nil {
+			s.onNovelty(e.State)
+		}
+	}
 	s.addForks(e, r)
-	if r.Novel && s.onNovelty != nil {
-		s.onNovelty(e.State)
-	}
-	if e.Quiet += r.Work; r.Ended || r.Novel || len(r.forks) > 0 {
-		s.learnPatience(e)
-	}
-	slow := !r.Ended && e.Keeper == nil && (r.undecided || e.Quiet > s.patience)
+	slow := s.isSlow(e, r)
 
 	if done.lane != nil {
 		s.laneCredit -= laneShare * int64(r.Work)
@@ -155,7 +157,7 @@ func (s *scheduler) settle(done job, r *report) bool {
 	} else {
 		s.laneCredit += int64(r.Work)
 		step := r.Step
-		step.Ended = r.Ended || slow
+		step.Ended = r.Ended || slow || r.undecided
 		if s.strategy.Ran(e, step) && !step.Ended {
 			return true
 		}
@@ -174,9 +176,18 @@ func (s *scheduler) settle(done job, r *report) bool {
 	return false
 }
 
-// learnPatience takes in a quiet stretch that has ended. Long ones that do not recur, such as start-up, fade.
-func (s *scheduler) learnPatience(e *strategy.Entry) {
-	s.patience, e.Quiet = max(s.patience-s.patience/16, 2*e.Quiet, basePatience), 0
+// isSlow takes in a step, and reports whether its entry now belongs in the slow lane.
+func (s *scheduler) isSlow(e *strategy.Entry, r *report) bool {
+	if r.undecided {
+		e.Attempts++
+		return e.Attempts >= quickAttempts
+	}
+	e.Attempts, e.Quiet = 0, e.Quiet+r.Work
+	if r.Ended || r.Novel || len(r.forks) > 0 {
+		// Long quiet stretches that do not recur, such as start-up, fade.
+		s.patience, e.Quiet = max(s.patience-s.patience/16, 2*e.Quiet, basePatience), 0
+	}
+	return e.Keeper == nil && e.Quiet > s.patience
 }
 
 func (s *scheduler) addForks(e *strategy.Entry, r *report) {

@@ -13,11 +13,11 @@ const (
 	// How many instructions a state runs before the scheduler hears of it.
 	shortestSlice, longestSlice = 20_000, 500_000
 
-	// A query that takes longer than firstQueryTime waits in the slow lane, and gets
-	// queryTimeGrowth times as long on each later attempt.
-	firstQueryTime  = 100 * time.Millisecond
-	queryTimeGrowth = 5
-	queryAttempts   = 3
+	// A few hard queries would take most of the time. So a query gets little at first, and
+	// queryTimeGrowth times as much each time that its state is picked again.
+	firstQueryTime  = 2 * time.Millisecond
+	queryTimeGrowth = 8
+	queryAttempts   = 5
 )
 
 // A worker runs states on one core.
@@ -51,7 +51,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 	context.AfterFunc(exploring, w.forward.Interrupt)
 	if backward := s.direction.backward; backward != nil {
 		w.tracer = machine.New(backward.Configure(config))
-		w.tracer.Solver().SetLimits(exploring, firstQueryTime)
+		w.tracer.Solver().SetLimits(exploring, firstQueryTime*queryTimeGrowth)
 		context.AfterFunc(exploring, w.tracer.Interrupt)
 	}
 	w.rerunner = newRerunner(finishing, s)
@@ -115,11 +115,8 @@ func (w *worker) step(j job) (r report) {
 
 func (w *worker) stepForward(j job) (ended, undecided bool) {
 	state, limit := j.entry.State, firstQueryTime
-	if j.lane != nil && state.IsPending() {
-		j.lane.attempts++
-		for range j.lane.attempts {
-			limit *= queryTimeGrowth
-		}
+	for range j.entry.Attempts {
+		limit *= queryTimeGrowth
 	}
 	w.limitQueries(limit)
 	// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
@@ -131,7 +128,7 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 	case stop == machine.Ended:
 		w.tally.addEnding(state)
 		w.checkEnd(state)
-	case stop == machine.Undecided && j.lane != nil && j.lane.attempts >= queryAttempts && w.ctx.Err() == nil:
+	case stop == machine.Undecided && j.entry.Attempts+1 >= queryAttempts && w.ctx.Err() == nil:
 		w.tally.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
 	case stop != machine.Infeasible:
 		return false, stop == machine.Undecided

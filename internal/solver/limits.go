@@ -21,8 +21,12 @@ type limits struct {
 	timedWork uint64 // of all the queries whose time was measured
 }
 
+// shortestTimeOut keeps a pause of the host from ending a query that has work left.
+const shortestTimeOut = 50 * time.Millisecond
+
 // SetLimits makes a query end with Unknown soon after ctx is cancelled, or after
-// perQuery has passed if that is positive.
+// perQuery if that is positive. That time is counted in work, so that runs repeat;
+// the clock ends only what counts none, which is a SAT search.
 func (s *Solver) SetLimits(ctx context.Context, perQuery time.Duration) {
 	s.limits.ctx, s.limits.perQuery = ctx, perQuery
 }
@@ -35,7 +39,7 @@ func (s *Solver) startQuery() {
 func (s *Solver) endQuery() {
 	elapsed := time.Since(s.limits.started)
 	s.stats.Time += elapsed
-	if s.limits.expired {
+	if s.limits.perQuery > 0 && elapsed >= s.limits.timeOut() {
 		// A SAT search counts no work as it goes. The run is not repeatable now anyway.
 		s.stats.Work = max(s.stats.Work, s.limits.startWork+uint64(elapsed/workUnit))
 	}
@@ -58,6 +62,9 @@ func (s *Solver) hasTimeFor(work int) bool {
 
 func (s *Solver) expiredNow() bool {
 	l := &s.limits
-	l.expired = l.ctx.Err() != nil || l.perQuery > 0 && time.Since(l.started) >= l.perQuery
+	l.expired = l.ctx.Err() != nil || l.perQuery > 0 &&
+		(!s.hasTimeFor(int(s.stats.Work-l.startWork)) || time.Since(l.started) >= l.timeOut())
 	return l.expired
 }
+
+func (l *limits) timeOut() time.Duration { return max(l.perQuery, shortestTimeOut) }

@@ -30,6 +30,10 @@ type Entry struct {
 	// Keeper, if set, is given the entry and its forks in place of the strategy. Such
 	// entries serve the search, but are not among the paths that it has to explore.
 	Keeper interface{ Add(e *Entry) }
+	// Lineage names the latest point at which the path found something new.
+	Lineage uint32
+	// Attempts counts the times that the solver has failed to settle the pending state.
+	Attempts uint8
 	// Quiet is the work done on the state since it last forked or found something new.
 	Quiet uint64
 
