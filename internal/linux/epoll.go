@@ -106,6 +106,7 @@ func (c *call) epollUntil(f *openFile, deadline int64) (uint64, error) {
 	var quiet, reported []member
 	var records []byte
 	for _, m := range set.members {
+		c.settleReadiness(m.file(c.Kernel))
 		events := m.news(c.Kernel)
 		if events == 0 || len(reported) == room {
 			quiet = append(quiet, m)

@@ -17,6 +17,7 @@ type inputState struct {
 	glimpsed      world.Sources // what counts as consulted once the guest goes on to print
 	streams       [3]*vfs.Node  // what the standard streams were connected to
 	taken         int64         // bytes of standard input, unless that is a file
+	isDrained     bool          // an unbounded standard input is known to hold no more
 	terminals     *[3]terminalState
 	terminalCount uint32
 	failures      failureState
@@ -64,7 +65,7 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 		result.Files = k.fs.Files(dir, ev, w)
 		world.SortFiles(result.Files)
 	}
-	if strings.HasPrefix(end.Reason, "waits for ever") {
+	if strings.HasPrefix(end.Reason, Deadlock) {
 		result.Waited = world.Forever
 	}
 	switch end.Kind {

@@ -105,6 +105,7 @@ func TestGapsEndThePath(t *testing.T) {
 
 func TestCoreutilsActAsOnLinux(t *testing.T) {
 	for program, commands := range map[string][]string{
+		"hostid":    {""},
 		"echo":      {"hello world", `-e a\tb\x41`, "--version"},
 		"sort":      {"", "-k2n -u", "-r data -o sorted", "data -o data", "missing", "sub"},
 		"uniq":      {"-c", "data out", "- /usr/out"},

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 )
@@ -46,30 +45,33 @@ func (c *call) readString(addr uint64) (memory.Bytes, error) {
 		return memory.Bytes{Data: bytes.Clone(run[:bytes.IndexByte(run, 0)+1])}, nil
 	}
 	b := c.m.Exprs()
-	var symbolic []*expr.Expr
+	ends := b.Bool(false)
 	size, err := uint64(0), syscall.ENAMETOOLONG
 	for ; size <= vfs.MaxPath; size++ {
+		if c.mem.IsForbidden(addr+size, 1) && c.m.Branch(ends) {
+			return c.readTerminated(addr, size), nil // only a longer string would be a memory error
+		}
 		v, ok := c.mem.Load(addr+size, 1)
 		if !ok {
 			err = syscall.EFAULT
 			break
 		}
 		if v.Sym != nil {
-			symbolic = append(symbolic, v.Sym)
+			ends = b.Or(ends, b.EqConst(v.Sym, 0))
 		} else if v.Bits == 0 {
 			text, _ := c.mem.Read(addr, size+1)
 			return text, nil
 		}
 	}
-	ends := b.Bool(false)
-	for _, e := range symbolic {
-		ends = b.Or(ends, b.EqConst(e, 0))
-	}
 	if !c.m.Branch(ends) {
 		return memory.Bytes{}, err
 	}
+	return c.readTerminated(addr, size), nil
+}
+
+func (c *call) readTerminated(addr, size uint64) memory.Bytes {
 	text, _ := c.mem.Read(addr, size)
-	return memory.Join(text, memory.Bytes{Data: []byte{0}}), nil
+	return memory.Join(text, memory.Bytes{Data: []byte{0}})
 }
 
 // text returns a string argument that is not looked up, and so is pinned.

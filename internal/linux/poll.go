@@ -147,6 +147,7 @@ func (c *call) pollUntil(deadline int64) (ready uint64, _ error) {
 		case f == nil || f.flags&unix.O_PATH != 0:
 			request.Revents = unix.POLLNVAL
 		default:
+			c.settleReadiness(f)
 			interests = append(interests, interestIn(f, request.Events))
 			request.Revents = interests[len(interests)-1].found(c.Kernel)
 		}
@@ -204,6 +205,7 @@ func (c *call) selectUntil(deadline int64) (ready uint64, _ error) {
 			} else if f == nil {
 				return 0, syscall.EBADF
 			}
+			c.settleReadiness(f)
 			interests = append(interests, interest{f.slot, f.serial, events})
 			if interests[len(interests)-1].found(c.Kernel) != 0 {
 				results[i][fd/8] |= bit

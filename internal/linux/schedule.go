@@ -174,6 +174,9 @@ func (k *Kernel) canRun(t *thread) bool {
 	return signals != 0 && w.onSignal != uninterruptible || w.deadline <= k.elapsed || w.futex.isWoken || w.ready != nil && w.ready(k)
 }
 
+// Deadlock is the reason given for the end of a path that nothing can wake. The real program hangs too.
+const Deadlock = "waits for ever"
+
 // proceed leaves the kernel, with the running thread at pc. It delivers signals, and
 // finds another thread if this one cannot go on. Nothing may fork from here on.
 func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
@@ -186,8 +189,10 @@ func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
 			}
 		}
 		var switched bool
-		if pc, switched = k.rotate(m, pc); !switched && (round > mostRounds || !k.idle()) {
-			exhaust(m, "waits for ever")
+		if pc, switched = k.rotate(m, pc); !switched && round > mostRounds {
+			exhaust(m, Deadlock+", it seems")
+		} else if !switched && !k.idle() {
+			exhaust(m, Deadlock)
 		}
 	}
 	if k.thread.wait != nil {

@@ -55,7 +55,7 @@ func TestEndlessWaitsAndForksEndThePath(t *testing.T) {
 				return pause();
 			}
 		}`, "-w"))
-	for how, want := range map[string]string{"fork": "too many processes", "pipe": "waits for ever", "stop": "waits for ever", "timer": "waits for ever"} {
+	for how, want := range map[string]string{"fork": "too many processes", "pipe": "waits for ever", "stop": "waits for ever", "timer": "waits for ever, it seems"} {
 		if end := s.run(input("endless", how), linux.Options{}).state.End(); end.Kind != machine.Exhausted || end.Reason != want {
 			t.Errorf("%s ended as %+v, want %q", how, end, want)
 		}

@@ -26,12 +26,28 @@ func (c *call) newSocket(d driver) openFile {
 	return openFile{node: c.fs.Unnamed(unix.S_IFSOCK|0o777, memory.Bytes{}), driver: d, flags: c.int(1)&socketFlags | unix.O_RDWR}
 }
 
-// socket makes a local socket, which is all that libc needs to find that no name service runs.
+// offline drives an IPv4 socket. As in the sandbox, no interface is up.
+type offline struct{ missing }
+
+// socket makes a socket that reaches nothing, which is all that libc needs to find that no name service runs.
 func (c *call) socket() (uint64, error) {
-	if c.int(0) != unix.AF_UNIX {
-		return 0, unsupported("a network socket")
+	switch family, kind := c.int(0), c.int(1)&^socketFlags; {
+	case family == unix.AF_UNIX:
+		return c.openNew(c.newSocket(missing("a socket")))
+	case family == unix.AF_INET && (kind == unix.SOCK_STREAM || kind == unix.SOCK_DGRAM):
+		return c.openNew(c.newSocket(offline{"a network socket"}))
 	}
-	return c.openNew(c.newSocket(missing("a socket")))
+	return 0, unsupported("a network socket")
+}
+
+// onLocal is like onSocket for a call that is modelled only for AF_UNIX.
+func onLocal(run func(c *call, f *openFile) (uint64, error)) handler {
+	return onSocket(func(c *call, f *openFile) (uint64, error) {
+		if d, ok := f.driver.(offline); ok {
+			return 0, unsupported(d.missing)
+		}
+		return run(c, f)
+	})
 }
 
 func (c *call) socketpair() (uint64, error) {
@@ -59,7 +75,7 @@ func onSocket(run func(c *call, f *openFile) (uint64, error)) handler {
 
 // onPair is like onSocket for one that must be connected.
 func onPair(run func(c *call, f *openFile, ch channel) (uint64, error)) handler {
-	return onSocket(func(c *call, f *openFile) (uint64, error) {
+	return onLocal(func(c *call, f *openFile) (uint64, error) {
 		ch, ok := f.driver.(channel)
 		if !ok {
 			return 0, syscall.ENOTCONN
@@ -68,8 +84,11 @@ func onPair(run func(c *call, f *openFile, ch channel) (uint64, error)) handler 
 	})
 }
 
-func (c *call) connect(*openFile) (uint64, error) {
+func (c *call) connect(f *openFile) (uint64, error) {
 	const nameOffset = 2
+	if _, ok := f.driver.(offline); ok {
+		return 0, syscall.ENETUNREACH
+	}
 	c.args[0], c.args[1] = workDir(c), memory.Concrete(c.word(1)+nameOffset)
 	n, err := c.find(unix.AT_EMPTY_PATH) // an abstract name looks empty
 	if n != nil {
@@ -118,8 +137,10 @@ func (c *call) getsockopt(f *openFile) (uint64, error) {
 	return 0, c.storeSized(3, le.AppendUint32(nil, uint32(value)))
 }
 
-func (c *call) setsockopt(*openFile) (uint64, error) {
+func (c *call) setsockopt(f *openFile) (uint64, error) {
+	_, isOffline := f.driver.(offline)
 	switch level, option := c.int(1), c.int(2); {
+	case isOffline:
 	case level != unix.SOL_SOCKET:
 		return 0, syscall.EOPNOTSUPP
 	case option == unix.SO_RCVTIMEO || option == unix.SO_SNDTIMEO || option == unix.SO_PASSCRED:

@@ -24,7 +24,9 @@ func (k *Kernel) attributes(n *vfs.Node) vfs.Attributes {
 			}
 		}
 	}
-	return k.fs.Stat(n)
+	a := k.fs.Stat(n)
+	a.Device += k.DeviceShift
+	return a
 }
 
 const statFlags = unix.AT_SYMLINK_NOFOLLOW | unix.AT_EMPTY_PATH | unix.AT_NO_AUTOMOUNT |

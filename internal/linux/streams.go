@@ -190,9 +190,16 @@ func (k *Kernel) printed(fd int) memory.Bytes {
 	return k.Stream(fd)
 }
 
-// ready tells poll of a pipe without a writer. An unbounded one is taken to hold more, which a read settles.
+// settleReadiness forks on whether an unbounded standard input holds more, if f is that.
+func (c *call) settleReadiness(f *openFile) {
+	if f != nil && f.driver == (piped{}) && c.shape.StdinIsUnbounded() {
+		c.inputs.isDrained = c.peekInput(1).Len() == 0
+	}
+}
+
+// ready tells poll of a pipe without a writer.
 func (p piped) ready(k *Kernel, f *openFile) int16 {
-	if left, _ := p.remaining(k, f, 0); left > 0 {
+	if left, _ := p.remaining(k, f, 0); left > 0 && !k.inputs.isDrained {
 		return unix.POLLIN | unix.EPOLLRDNORM | unix.POLLHUP
 	}
 	return unix.POLLHUP

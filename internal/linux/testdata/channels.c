@@ -59,7 +59,7 @@ static void sockets(void) {
 static void waits(void) {
 	uint64_t count = 2;
 	int counter = eventfd(1, EFD_NONBLOCK), set = epoll_create1(0), timer = timerfd_create(CLOCK_MONOTONIC, 0);
-	struct epoll_event found[4];
+	struct epoll_event found[4] = {0};
 	pipe(ends);
 	SHOW(epoll_ctl(set, EPOLL_CTL_ADD, counter, &(struct epoll_event){EPOLLIN | EPOLLET, {.u64 = 11}}));
 	SHOW(epoll_ctl(set, EPOLL_CTL_ADD, counter, found)), SHOW(epoll_ctl(set, EPOLL_CTL_ADD, 0, found));
