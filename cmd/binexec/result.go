@@ -39,7 +39,8 @@ func echoTargets(out io.Writer, targets []*target.Target) {
 	}
 }
 
-func printJSON(out, notes io.Writer, r *explore.Result) error {
+func printJSON(out, notes io.Writer, program *guest.Program, r *explore.Result) error {
+	printHeapChecks(notes, program)
 	printUnconfirmed(notes, r)
 	_, err := out.Write(r.Summary.JSON())
 	return err

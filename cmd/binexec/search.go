@@ -144,7 +144,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	endProgress()
 
 	if f.json {
-		err = printJSON(os.Stdout, os.Stderr, result)
+		err = printJSON(os.Stdout, os.Stderr, program, result)
 	} else {
 		err = printResult(os.Stdout, program, result)
 	}

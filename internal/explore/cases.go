@@ -6,7 +6,6 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
-	"github.com/binexec/binexec/internal/target"
 )
 
 // makeCases turns what the last step came across into cases.
@@ -85,20 +84,20 @@ func (w *worker) pursue(seen sighting, instructions uint64) {
 	case run == nil:
 		w.tally.addGap("no time was left to confirm an input", seen.site)
 		return
-	case !meets(g.Target, &run.result):
+	case !run.meets(g.Target):
 		w.tally.addGap("an input did not reach the target when run from the start", seen.site)
 		return
-	case slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return meets(t, &run.result) }):
+	case slices.ContainsFunc(s.avoid, run.meets):
 		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
 		return
 	}
 	c, native := s.cases.confirm(run)
 	for _, other := range s.goals {
-		if meets(other.Target, &run.result) {
+		if run.meets(other.Target) {
 			c.Reached = append(c.Reached, other.Text)
 		}
 	}
-	if native != nil && !meets(g.Target, native) {
+	if native != nil && !g.MetBy(native) {
 		w.tally.addGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)

@@ -15,11 +15,11 @@ import (
 	"github.com/binexec/binexec/internal/ccbse"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
 	"github.com/binexec/binexec/internal/target"
-	"github.com/binexec/binexec/internal/world"
 )
 
 // A goal is a target that the search is after.
@@ -111,14 +111,23 @@ func prepend(hooks map[machine.Site][]machine.Hook, sites []machine.Site, hook m
 	}
 }
 
+// inFirstProcess keeps a hook to the process that the sandbox watches.
+func inFirstProcess(hook machine.Hook) machine.Hook {
+	return func(m *machine.Machine) {
+		if guest.Kernel(m.State()).InFirstProcess() {
+			hook(m)
+		}
+	}
+}
+
 func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	hooks := maps.Clone(w.search.program.Summaries())
 	maps.Copy(hooks, w.search.stubs)
 	for _, g := range w.search.goals {
-		prepend(hooks, target.Sites(g.Places), func(*machine.Machine) { w.sightIf(g, w.machine.State(), nil) })
+		prepend(hooks, target.Sites(g.Places), inFirstProcess(func(m *machine.Machine) { w.sightIf(g, m.State(), nil) }))
 	}
 	for _, t := range w.search.avoid {
-		prepend(hooks, target.Sites(t.Places), avoid)
+		prepend(hooks, target.Sites(t.Places), inFirstProcess(avoid))
 	}
 	if backward := w.search.direction.backward; backward != nil {
 		for addr, hook := range backward.Hooks() {
@@ -164,7 +173,7 @@ func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
 // sightError notes a memory error at once: the path may never come to an end.
 func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Expr) {
 	for _, g := range w.search.goals {
-		if g.Kind == target.Crash {
+		if g.Kind == target.Crash && guest.Kernel(m.State()).InFirstProcess() {
 			w.sightIf(g, m.State(), cond)
 		}
 	}
@@ -175,22 +184,6 @@ func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Ex
 		w.errorGoals[site] = &goal{}
 	}
 	w.sightIf(w.errorGoals[site], m.State(), cond)
-}
-
-// meets is like MetBy, but knows that a run with a memory error also has its native end.
-func meets(t *target.Target, r *world.Result) bool {
-	ended := withoutErrors(*r)
-	return t.MetBy(&ended) || t.Kind == target.Crash && len(r.Errors) > 0
-}
-
-// withoutErrors returns a result as the real CPU has it, which notices no memory error.
-func withoutErrors(r world.Result) world.Result {
-	if r.Outcome.Kind == world.MemoryError {
-		if r.Outcome.Kind = world.Exited; r.Outcome.Signal != "" {
-			r.Outcome.Kind = world.Signalled
-		}
-	}
-	return r
 }
 
 // checkOutput looks for texts in what a stream has gained beyond its first before bytes.
@@ -232,7 +225,7 @@ func (w *worker) findText(g *goal, text memory.Bytes) {
 // checkEnd holds a path that has ended against the goals.
 func (w *worker) checkEnd(state *machine.State) {
 	end := state.End()
-	if end.Kind == machine.Exhausted {
+	if end.Kind == machine.Exhausted && end.Reason != linux.Deadlock {
 		w.tally.addGap(end.Reason, state.SiteOf(state.PC()))
 	}
 	for _, g := range w.search.goals {

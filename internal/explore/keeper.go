@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/guest"
@@ -178,32 +178,44 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	if k.sandbox == nil {
 		return c, nil
 	}
-	opts := sandbox.Options{Watch: run.watched}
-	if run.cut {
-		opts.Timeout = time.Second // many times what the model got through
-	}
-	native, err := k.sandbox.Run(k.ctx, run.input, opts)
+	native, err := k.sandbox.Run(k.ctx, run.input, sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result)})
 	if err != nil {
 		if k.ctx.Err() == nil {
 			k.fail(fmt.Errorf("running a case natively: %w", err))
 		}
 		return c, nil
 	}
-	if run.cut && native.Outcome.Kind != world.TimedOut {
-		c.Result.Outcome, c.Result.Files = native.Outcome, native.Files
-		// The model's run was the start of the real one, and may be finished by it.
-		if strings.HasPrefix(string(native.Stdout), string(c.Result.Stdout)) && strings.HasPrefix(string(native.Stderr), string(c.Result.Stderr)) {
-			c.Result = native
-		}
+	if run.result.Outwaits(native) && run.result.Outcome.Kind != world.TimedOut {
+		return c, nil
+	}
+	if run.cut && native.Outcome.Kind != world.TimedOut && !adopt(&c.Result, native) {
+		return c, nil
 	}
 	if len(run.errors) > 0 {
 		reconcile(&c.Result, &native, run)
 	}
-	c.Native, c.Differences = casestore.Confirmed, world.Differences(withoutErrors(c.Result), native)
+	c.Native, c.Differences = casestore.Confirmed, k.program.Differences(k.ctx, run.input, &c.Result, native)
 	if len(c.Differences) > 0 {
 		c.Native = casestore.Diverged
 	}
 	return c, &native
+}
+
+// adopt finishes a run that the model cut short with the end of the real one, unless that left too much to keep.
+func adopt(model *world.Result, native world.Result) bool {
+	const mostBytes = 4 << 20
+	size := 0
+	for _, f := range native.Files {
+		size += len(f.Path) + len(f.Data)
+	}
+	if size > mostBytes {
+		return false
+	}
+	model.Outcome, model.Files = native.Outcome, native.Files
+	if bytes.HasPrefix(native.Stdout, model.Stdout) && bytes.HasPrefix(native.Stderr, model.Stderr) {
+		model.Stdout, model.Stderr, model.Reached = native.Stdout, native.Stderr, native.Reached
+	}
+	return true
 }
 
 // reconcile readies the results of a run with memory errors for comparison. The real allocator
@@ -211,7 +223,7 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 // hold random keys. What follows one is taken from the real run.
 func reconcile(model, native *world.Result, run *rerun) {
 	errors := run.result.Errors
-	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(withoutErrors(*model), *native)) > 0 {
+	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(*model, *native)) > 0 {
 		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr
 		model.Consulted |= world.Randomness
 	}

@@ -5,8 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -26,6 +29,7 @@ type rerun struct {
 	result  world.Result
 	watched []world.Location
 	errors  []memcheck.Error
+	erred   bool // the first process made a memory error
 	novel   bool // it covers what no case did
 	cut     bool // the model could not run it to its end
 }
@@ -36,14 +40,23 @@ func (r *rerunner) prepare() {
 	hooks := maps.Clone(r.search.stubs)
 	for _, g := range r.search.goals {
 		for _, place := range g.Places {
-			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, func(*machine.Machine) {
+			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(*machine.Machine) {
 				if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
 					*reached = append(*reached, place.Location())
 				}
-			})
+			}))
 		}
 	}
-	r.machine = machine.New(r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, nil))
+	r.machine = machine.New(r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, r.noteError))
+}
+
+func (r *rerunner) noteError(m *machine.Machine, _ machine.Site, _ *expr.Expr) {
+	r.current.erred = r.current.erred || guest.Kernel(m.State()).InFirstProcess()
+}
+
+// meets leaves out the memory errors of other processes than the first, which a result does not tell apart.
+func (run *rerun) meets(t *target.Target) bool {
+	return t.MetBy(&run.result) && (t.Kind != target.Crash || run.erred || run.result.Outcome.Signal != "")
 }
 
 // Edge implements machine.Observer.

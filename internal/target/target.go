@@ -101,11 +101,11 @@ func parseSignal(name string) (int, error) {
 func (t *Target) MetBy(r *world.Result) bool {
 	switch t.Kind {
 	case Exit:
-		return r.Outcome.Kind == world.Exited && r.Outcome.Status == t.Number
+		return r.Outcome.Native().Kind == world.Exited && r.Outcome.Status == t.Number
 	case Signal:
 		return r.Outcome.Signal == world.SignalName(t.Number)
 	case Crash:
-		return r.Outcome.Kind == world.Signalled || r.Outcome.Kind == world.MemoryError
+		return r.Outcome.Kind == world.Signalled || len(r.Errors) > 0
 	case Output:
 		return t.Number == 1 && bytes.Contains(r.Stdout, t.Needle) || t.Number == 2 && bytes.Contains(r.Stderr, t.Needle)
 	}

@@ -22,23 +22,34 @@ func (o Outcome) String() string {
 	return fmt.Sprintf("outcome %q", string(o.Kind))
 }
 
+// Native returns the outcome as the real CPU has it, which notices no memory error.
+func (o Outcome) Native() Outcome {
+	if o.Kind == MemoryError {
+		if o.Kind = Exited; o.Signal != "" {
+			o.Kind = Signalled
+		}
+	}
+	return o
+}
+
 // Differences says in plain words how got differs from want. Stacks are ignored, and
 // the bytes of the runs are quoted, so the text is safe to print.
 //
-// A run that was stopped, by a time-out or at a memory error, is only the start of a
-// run. Its output is compared as far as it goes, and its files not at all. A memory
-// error agrees with any end, since the processor does not notice most of them, and a
-// time-out with any run that waited long.
+// A run that timed out is only the start of a run. Its output is compared as far as it
+// goes, and its files not at all. It agrees with any run that waited long. A run with a
+// memory error is compared by its native end, unless it may have read random bytes.
 //
 // If want consulted a source that does not repeat, the bytes of the outputs and of files may
 // differ. How the runs ended may not, nor the files' number, types and modes.
 func Differences(want, got Result) []string {
 	var found []string
 	outwaited := want.Outwaits(got)
-	if want.Outcome.Kind != MemoryError && !outwaited && want.Outcome.String() != got.Outcome.String() {
+	endsAnyhow := want.Outcome.Kind == MemoryError && want.Consulted&Randomness != 0
+	want.Outcome = want.Outcome.Native()
+	if !endsAnyhow && !outwaited && want.Outcome.String() != got.Outcome.String() {
 		found = append(found, fmt.Sprintf("ended with %v, not %v", got.Outcome, want.Outcome))
 	}
-	wantStopped := want.Outcome.Kind == TimedOut || want.Outcome.Kind == MemoryError
+	wantStopped := want.Outcome.Kind == TimedOut || endsAnyhow
 	gotStopped := outwaited || wantStopped && got.Outcome.Kind == TimedOut
 	repeats := want.Consulted == 0
 	compare := func(name string, want, got []byte) {

@@ -114,7 +114,11 @@ func TestDifferences(t *testing.T) {
 	}) {
 		t.Errorf("got %q", found)
 	}
-	stopped := Result{Outcome: Outcome{Kind: MemoryError}, Stdout: []byte("a")}
+	stopped := Result{Outcome: Outcome{Kind: MemoryError, Status: 77}, Stdout: []byte("a")}
+	if Differences(stopped, got) == nil {
+		t.Error("a memory error excuses another end")
+	}
+	stopped.Consulted = Randomness
 	if found := append(Differences(want, want), Differences(stopped, got)...); found != nil {
 		t.Errorf("got %q", found)
 	}
