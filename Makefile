@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -22,3 +22,7 @@ bench-cfg:
 # At most ten minutes; with FULL=1, up to two and a half hours. ARGS passes flags: ARGS=-help lists them.
 bench-reach:
 	go run ./bench/reach $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes; with FULL=1, about twenty-five. ARGS passes flags here too.
+bench-fidelity:
+	go run ./bench/fidelity $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

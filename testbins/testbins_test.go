@@ -13,6 +13,7 @@ package testbins
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,11 +22,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/valgrind"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -154,50 +155,23 @@ func observed(summary map[string]any, cases []*casestore.Case, key string) strin
 	return fmt.Sprint(summary[key])
 }
 
-// valgrindSays returns a pattern for valgrind's report of a kind of error, if it knows the kind.
-func valgrindSays(kind string) string {
-	const access = `(Invalid (read|write)|unaddressable)(?s:.*)`
-	return map[string]string{
-		"heap-overflow":  access + `(after|inside) a block of size [\d,]+ alloc'd`,
-		"heap-underflow": access + `before a block of size`,
-		"use-after-free": access + `inside a block of size [\d,]+ free'd`,
-		"double-free":    `Invalid free(?s:.*) 0 bytes inside a block of size [\d,]+ free'd`,
-		"invalid-free":   `Invalid free`,
-	}[kind]
-}
-
-func hasHeapError(c *casestore.Case) bool {
-	return slices.ContainsFunc(c.Result.Errors, func(e world.BadAccess) bool { return valgrindSays(e.Kind) != "" })
-}
+func hasHeapError(c *casestore.Case) bool { return len(valgrind.HeapErrors(c)) > 0 }
 
 func askValgrind(t *testing.T, cases []*casestore.Case) {
-	valgrind := testbuild.Need(t, "valgrind")
-	if direct, err := exec.LookPath("valgrind.bin"); err == nil {
-		valgrind = direct // Debian's valgrind is a script around it
-	}
-	view, err := world.NewView(valgrind, world.ViewOptions{Mounts: []string{filepath.Dir(cases[0].Program)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	box, err := sandbox.New(view)
-	if err != nil {
-		t.Skip(err)
-	}
-	defer box.Close()
+	testbuild.Need(t, "valgrind")
 	for _, c := range cases {
 		if !hasHeapError(c) {
 			continue
 		}
-		in := c.Input
-		in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--undef-value-errors=no", "--read-inline-info=no", c.Program}, in.Argv[1:]...)
-		result, err := box.Run(t.Context(), in, sandbox.Options{Timeout: time.Minute})
-		if err != nil {
+		output, err := valgrind.Run(t.Context(), c)
+		if errors.Is(err, sandbox.ErrUnavailable) {
+			t.Skip(err)
+		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, e := range c.Result.Errors {
-			if !regexp.MustCompile(valgrindSays(e.Kind)).Match(result.Stderr) {
-				t.Errorf("on %q %q valgrind does not see the %s (%s), but ends with %v:\n%s",
-					c.Input.Argv[1:], in.Stdin, e.Kind, e.Description, result.Outcome, result.Stderr)
+		for _, e := range valgrind.HeapErrors(c) {
+			if !valgrind.Reports(output, e) {
+				t.Errorf("on %q %q valgrind does not see the %s (%s):\n%s", c.Input.Argv[1:], c.Input.Stdin, e.Kind, e.Description, output)
 			}
 		}
 	}

@@ -89,6 +89,11 @@ func (r *Rig) Search(command string, args ...string) (summary casestore.Summary,
 func (r *Rig) SearchOn(ctx context.Context, core Core, command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
 	out := filepath.Join(r.Dir, fmt.Sprint("out", core))
 	defer os.RemoveAll(out)
+	return r.SearchInto(ctx, core, out, command, args...)
+}
+
+// SearchInto is SearchOn, but leaves the cases in the directory out.
+func (r *Rig) SearchInto(ctx context.Context, core Core, out, command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
 	printed, messages, elapsed, err := core.timed(ctx, r.Binexec, append([]string{command, "--json", "-j1", "-o", out}, args...)...)
 	if err == nil && json.Unmarshal(printed, &summary) != nil {
 		err = fmt.Errorf("binexec %s %q gave no summary: %s", command, args, bytes.TrimSpace(messages))

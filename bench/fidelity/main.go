@@ -1,0 +1,71 @@
+// Command fidelity measures how closely binexec's model follows Linux and the real CPU.
+// docs/benchmarks.md has the method.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+type options struct {
+	part, programs string
+	full           bool
+	limit          time.Duration
+	jobs           int
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.part, "part", "", "measure only `run` or only cover")
+	flag.StringVar(&o.programs, "programs", "", "measure only these `NAMES`, parted by commas")
+	flag.BoolVar(&o.full, "full", false, "cover every program of coreutils, not every third")
+	flag.DurationVar(&o.limit, "time", 10*time.Second, "how long to cover each program")
+	flag.IntVar(&o.jobs, "jobs", 1, "cover `N` programs side by side, each on its own core")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := measure(ctx, o)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fidelity:", err)
+		os.Exit(1)
+	}
+}
+
+func measure(ctx context.Context, o options) error {
+	if !slices.Contains([]string{"", "run", "cover"}, o.part) {
+		return fmt.Errorf("-part is run or cover, not %q", o.part)
+	}
+	if o.part != "cover" {
+		if err := measureRuns(ctx, o); err != nil || o.part == "run" {
+			return err
+		}
+	}
+	return measureCover(ctx, o)
+}
+
+func (o options) wants(program string) bool {
+	return o.programs == "" || slices.Contains(strings.Split(o.programs, ","), program)
+}
+
+// coreutils returns the paths of the programs in Debian's package, in order of name.
+func coreutils() ([]string, error) {
+	listing, err := rig.Output("dpkg", "-L", "coreutils")
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.DeleteFunc(strings.Fields(listing), func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || !info.Mode().IsRegular() || !strings.HasSuffix(filepath.Dir(path), "bin")
+	})
+	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
+	return paths, nil
+}
