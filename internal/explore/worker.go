@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/binexec/binexec/internal/linux"
@@ -25,6 +26,7 @@ type worker struct {
 	search   *Search
 	index    int
 	ctx      context.Context
+	random   *rand.Rand
 	rerunner *rerunner
 	tally    tally
 
@@ -41,7 +43,7 @@ type worker struct {
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
-	w := &worker{search: s, index: index, ctx: exploring, tally: newTally(), errorGoals: map[machine.Site]*goal{}}
+	w := &worker{search: s, index: index, ctx: exploring, tally: newTally(), random: rand.New(rand.NewPCG(s.options.Seed, uint64(index)+1)), errorGoals: map[machine.Site]*goal{}}
 	config := machine.Config{
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
@@ -119,6 +121,11 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 		limit *= queryTimeGrowth
 	}
 	w.limitQueries(limit)
+	if j.entry.Scouting {
+		if j.entry.Scouting = false; w.forward.Confirm(state) == solver.Sat {
+			w.scout(state)
+		}
+	}
 	// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
 	stop := w.forward.Run(state, min(shortestSlice+j.entry.Quiet/2, longestSlice))
 	for _, fork := range w.forward.Forks() {

@@ -22,6 +22,9 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 		return bit != 0, nil
 	}
 	s := m.state
+	if s.scout {
+		return m.evaluator.Eval(cond, s.witness) != 0, nil
+	}
 	if value, known := m.solver.Decide(s.path, cond); known {
 		return value, nil
 	}

@@ -164,6 +164,9 @@ func (m *Machine) Settle(v memory.Value) memory.Value {
 		return v
 	}
 	m.stats.SymbolicReads++
+	if m.state.scout {
+		return memory.Concrete(m.evaluator.Eval(v.Sym, m.state.witness))
+	}
 	if bits, ok := m.solver.Fixed(m.state.path, v.Sym); ok {
 		return memory.Concrete(bits)
 	}

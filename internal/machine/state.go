@@ -23,6 +23,7 @@ type State struct {
 	space   memory.Space
 	os      OS
 	ownsOS  bool
+	scout   bool
 	level   Level
 	phase   phase
 	hook    uint8 // how many of the hooks at the address have run
@@ -59,6 +60,17 @@ func (s *State) Clone() *State {
 	copied := *s
 	return &copied
 }
+
+// Scout returns a copy of a state that is not pending, which runs as a witness of its path
+// says and never forks. Its path condition does not grow to match, so it is good for that one input only.
+func (s *State) Scout(w expr.Witness) *State {
+	scout := s.Clone()
+	scout.witness, scout.scout = w, true
+	return scout
+}
+
+// IsScout reports whether s came from Scout.
+func (s *State) IsScout() bool { return s.scout }
 
 // PC returns the address of the next instruction.
 func (s *State) PC() uint64 { return s.context.pc }

@@ -8,19 +8,9 @@ import (
 
 // Vary returns another witness of p, in which the text that p ties to nothing else is drawn
 // afresh. A path then takes other sides of later branches at no cost, hard ones included.
-//
-// Half of the time it draws from a few characters, so that tokens are short and repeat.
 func Vary(p *Path, w expr.Witness, random *rand.Rand) expr.Witness {
 	const mostBytes = 128
-	alphabet := printableBytes()
-	if random.IntN(2) == 0 {
-		alphabet = ByteSet{}
-		for _, class := range [...]string{"abcxyzABC", "abcxyzABC", "0123456789", " \t\n", " \n", "!%'*+,-./:=[\\]"} {
-			if random.IntN(4) > 0 {
-				alphabet.add(class[random.IntN(len(class))])
-			}
-		}
-	}
+	alphabet := drawAlphabet(random)
 	bytes := w.Bytes()
 	for id, drawn := uint32(0), 0; int(id) < len(bytes) && drawn < mostBytes; id++ {
 		// What is not text is a choice, such as a length, or was solved for.
@@ -41,6 +31,22 @@ func Vary(p *Path, w expr.Witness, random *rand.Rand) expr.Witness {
 		}
 	}
 	return expr.NewWitness(bytes)
+}
+
+// drawAlphabet returns all of text, the digits, or a few characters, with which tokens are short and repeat.
+func drawAlphabet(random *rand.Rand) (alphabet ByteSet) {
+	switch random.IntN(6) {
+	case 0, 1:
+		return printableBytes()
+	case 2:
+		return ByteSet{(1<<10 - 1) << '0'}
+	}
+	for _, class := range [...]string{"abcxyzABC", "abcxyzABC", "0123456789", " \t\n", " \n", "!%'*+,-./:=[\\]"} {
+		if random.IntN(4) > 0 {
+			alphabet.add(class[random.IntN(len(class))])
+		}
+	}
+	return alphabet
 }
 
 // Splice returns another witness of p, which takes from donor every byte that p ties to

@@ -34,12 +34,16 @@ type Entry struct {
 	Lineage uint32
 	// Attempts counts the times that the solver has failed to settle the pending state.
 	Attempts uint8
+	// Scouting asks for concrete runs on other witnesses, before the state next runs.
+	Scouting bool
 	// Quiet is the work done on the state since it last forked or found something new.
 	Quiet uint64
 
-	waiting bool
-	turn    uint32 // counts the times that it has been taken
-	leaf    *node
+	waiting    bool
+	turn       uint32 // counts the times that it has been taken
+	leaf       *node
+	generation uint32 // how many times the path has left its witness
+	turning    uint64 // stands for the condition on which the path last left its witness
 }
 
 // NewEntry returns the entry of a state that forked from no other.
@@ -53,7 +57,12 @@ func NewEntry(s *machine.State) *Entry {
 func (e *Entry) Wait() { e.waiting = true }
 
 // Take marks the entry as running, which voids its tickets. It follows Next.
-func (e *Entry) Take() { e.waiting, e.turn = false, e.turn+1 }
+func (e *Entry) Take() {
+	e.waiting, e.turn = false, e.turn+1
+	if cond := e.State.Pending(); cond != nil {
+		e.turning, e.generation = cond.Hash().Lo, e.generation+1
+	}
+}
 
 // A Ticket is a strategy's hold on a waiting entry. It lapses when the entry is
 // taken, so strategies that take turns need not tell each other.

@@ -12,7 +12,7 @@ type node struct {
 // Fork returns the entry of a state that forked from e's.
 func (e *Entry) Fork(s *machine.State) *Entry {
 	fork := e.leaf
-	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage}
+	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage, turning: e.turning, generation: e.generation}
 	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
 	fork.entry, fork.children = nil, [2]*node{e.leaf, other.leaf}
 	return other
