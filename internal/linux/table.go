@@ -66,6 +66,7 @@ var processCalls = []row{
 	{"fadvise64", 4, onFile((*call).fadvise), exact, ""},
 	{"fsync", 1, onFile((*call).fsync), exact, ""},
 	{"fdatasync", 1, onFile((*call).fsync), exact, ""},
+	{"sync_file_range", 4, onFile((*call).syncFileRange), partial, "Has no effect. The end of the range is not checked for overflow."},
 	{"sync", 0, returns(0), exact, ""},
 	{"syncfs", 1, onFile(func(*call, *openFile) (uint64, error) { return 0, nil }), exact, ""},
 	{"flock", 2, onFile((*call).flock), exact, ""},

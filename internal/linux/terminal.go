@@ -110,9 +110,9 @@ func (c *call) processOutput(flags uint32, data memory.Bytes) (memory.Bytes, err
 }
 
 func (t terminal) control(c *call, request uint32) (err error) {
-	var ok bool
 	state := t.state(c.Kernel)
 	termios := memory.Join(memory.Bytes{Data: bytesOf(&state.settings)}, state.characters)
+	var ok bool
 	switch request {
 	case unix.TCGETS:
 		return c.storeData(c.word(2), termios)

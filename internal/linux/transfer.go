@@ -199,6 +199,17 @@ func (c *call) fadvise(f *openFile) (uint64, error) {
 	return 0, nil
 }
 
+func (c *call) syncFileRange(f *openFile) (uint64, error) {
+	const allFlags = unix.SYNC_FILE_RANGE_WAIT_BEFORE | unix.SYNC_FILE_RANGE_WRITE | unix.SYNC_FILE_RANGE_WAIT_AFTER
+	switch {
+	case !c.below(c.narrow(c.args[3], 32), allFlags+1) || c.isNegative(c.args[1]) || c.isNegative(c.args[2]):
+		return 0, syscall.EINVAL
+	case !f.node.IsRegular() && !f.node.IsDir():
+		return 0, syscall.ESPIPE
+	}
+	return 0, nil
+}
+
 func (*call) fsync(f *openFile) (uint64, error) {
 	if !f.node.IsRegular() && !f.node.IsDir() {
 		return 0, syscall.EINVAL

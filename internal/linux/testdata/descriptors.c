@@ -12,6 +12,7 @@ int main(void) {
 		SHOW(isatty(fd));
 		SHOW(posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL));
 		SHOW(fsync(fd));
+		SHOW(sync_file_range(fd, 0, 0, 2)), SHOW(sync_file_range(fd, 0, 0, 8)), SHOW(sync_file_range(fd, -1, 0, 0));
 		struct pollfd p = {fd, POLLIN | POLLOUT};
 		SHOW(poll(&p, 1, 0));
 		SHOW(p.revents);
