@@ -32,7 +32,7 @@ type laneSlot struct {
 }
 
 const (
-	laneShare = 5 // the slow lane gets one part of the work to this many of the rest
+	laneShare = 10 // the slow lane gets one part of the work to this many of the rest
 	// Patience starts here, and follows the quiet stretches that have led somewhere.
 	basePatience  = 100_000
 	quickAttempts = 2 // of the solver, before the lane

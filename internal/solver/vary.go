@@ -49,12 +49,12 @@ func drawAlphabet(random *rand.Rand) (alphabet ByteSet) {
 	return alphabet
 }
 
-// Splice returns another witness of p, which takes from donor every byte that p ties to
-// nothing else and allows. What one path found out about a part of the input then serves others.
-func Splice(p *Path, w, donor expr.Witness) expr.Witness {
+// Splice returns another witness of p, which takes from donor every byte from start on that p
+// ties to nothing else and allows. What one path found out about a part of the input then serves others.
+func Splice(p *Path, w, donor expr.Witness, start int) expr.Witness {
 	bytes := w.Bytes()
 	for id, value := range donor.Bytes()[:min(len(bytes), donor.Len())] {
-		if value == bytes[id] {
+		if id < start || value == bytes[id] {
 			continue
 		}
 		if state := p.state(uint32(id)); !state.isTied() && !state.excluded.Has(value) {

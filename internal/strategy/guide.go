@@ -8,7 +8,7 @@ type guide struct {
 	work uint64
 }
 
-func newGuide(m *distance.Map) guide { return guide{Map: m, work: 1 << 62} }
+func newGuide(m *distance.Map) *guide { return &guide{Map: m, work: 1 << 62} }
 
 // What a refresh costs in work, for each block and each waiting state, times the share of the work that it may take.
 const refreshWork = 30 * 5

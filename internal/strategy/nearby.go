@@ -8,7 +8,7 @@ import (
 // nearby picks a state at random, with a weight of one over the square of its
 // distance. Distances are grouped by their power of two, so a pick takes constant time.
 type nearby struct {
-	guide   guide
+	guide   *guide
 	buckets [maxBucket + 1]ticketList
 	random  *rand.Rand
 }

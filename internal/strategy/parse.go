@@ -21,6 +21,8 @@ type Environment struct {
 	Uncovered, Goals distance.Targets
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
+
+	breeder *breeder
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.
@@ -29,7 +31,8 @@ type Builder func(goals distance.Targets) Strategy
 // Names returns the strategies that Parse knows.
 func Names() []string {
 	return []string{
-		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sites", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
+		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
+		"sites", "contexts", "lineages",
 	}
 }
 
@@ -119,17 +122,18 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 
 // auto is the paper's advice, Mix-CCBSE(KLEE) in turns with SDSE, as docs/search.md says it was improved.
 func (p *parser) auto(mayChain bool) Builder {
-	sites, sdse := p.simple("sites"), p.simple("sdse")
-	if p.Goals == nil {
-		return sites
+	sdse := p.simple("sdse")
+	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
+	if p.Goals != nil {
+		members = append(members, fading(sdse))
 	}
-	if !mayChain {
-		return together(sites, sdse)
+	if p.Goals != nil && mayChain {
+		p.chained = true
+		members = append(members, fading(func(distance.Targets) Strategy {
+			return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
+		}))
 	}
-	p.chained = true
-	return together(sites, sdse, func(distance.Targets) Strategy {
-		return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
-	})
+	return together(members...)
 }
 
 func together(builders ...Builder) Builder {
@@ -156,7 +160,9 @@ func (p *parser) simple(name string) Builder {
 		"random-state": func(distance.Targets) Strategy { return &randomState{random: p.Random} },
 		"random-path":  func(distance.Targets) Strategy { return &randomPath{random: p.Random} },
 		"sage":         func(distance.Targets) Strategy { return &generations{running: map[*Entry]*family{}} },
-		"sites":        func(distance.Targets) Strategy { return newForkSites(p.IsSubject, p.Random) },
+		"sites":        func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byPlace, goals) },
+		"contexts":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byContext, goals) },
+		"lineages":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byLineage, goals) },
 		"klee": func(distance.Targets) Strategy {
 			return InTurns(&randomPath{random: p.Random}, &nearby{guide: newGuide(p.Graph().To(p.Uncovered)), random: p.Random})
 		},

@@ -8,7 +8,7 @@ import (
 
 // shortest is shortest-distance symbolic execution: it runs the state nearest to a target.
 type shortest struct {
-	guide   guide
+	guide   *guide
 	waiting pqueue.Queue[Ticket]
 	random  *rand.Rand
 }

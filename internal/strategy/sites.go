@@ -1,46 +1,63 @@
 package strategy
 
 import (
-	"math/rand/v2"
-
+	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/pqueue"
 )
 
-// forkSites chooses a place in the program first, then a branch side that waits
-// there, then a state, which it follows to its end. Each place and side gets an
-// equal share of the work, so that neither a loop nor libc swamps the rest, and a
-// side that has never run goes first.
+// A grouping says how forkSites divides the program.
+type grouping uint8
+
+const (
+	// byPlace gives each fork in the program's code, or call into libc, an equal share.
+	byPlace grouping = iota
+	// byContext divides call by call, so that a function that forks much takes only its caller's share.
+	byContext
+	// byLineage divides among the paths that found something new, and then by place. What a rare
+	// option changes often shows much later, where its few states would be lost among the others.
+	byLineage
+)
+
+// forkSites shares the work among the places where states wait, then among the branch sides
+// there, the conditions that lead to a side, and the turnings before those. So neither a
+// loop nor libc swamps the rest, and what has never been tried goes first.
 type forkSites struct {
+	shareTree
+	grouping  grouping
 	isSubject func(addr uint64) bool
-	random    *rand.Rand
-	root      share
-	shares    map[shareKey]*share
-	running   map[*Entry]*excursion
-}
+	breeder   *breeder
 
-// A shareKey is a place in the program and, below that, the address that a fork there leads to.
-type shareKey struct{ place, side uint64 }
-
-type share struct {
-	parent   *share
-	work     uint64
-	queued   bool
-	children pqueue.Queue[*share]
-	pool     ticketList
+	toGoals     *guide // nil without goals
+	toUncovered *guide
+	hopeless    ticketList // far from every goal
+	running     map[*Entry]*excursion
 }
 
 // An excursion is the run of one chosen entry.
 type excursion struct {
-	side *share
-	work uint64
+	leaf    *share // nil if the entry was hopeless
+	price   uint64 // what each unit of its work is charged
+	allowed uint64 // work before it waits again
+	nearest uint32
 }
 
-// maxExcursion is the work after which a path that has not ended waits again.
-const maxExcursion = 3_000_000
+// How much work a path gets to show something new. The long allowance is for one that
+// has done so before, or that is not just one more side of a branch.
+const shortExcursion, longExcursion = 10_000, 300_000
 
-func newForkSites(isSubject func(uint64) bool, random *rand.Rand) *forkSites {
-	return &forkSites{isSubject: isSubject, random: random, shares: map[shareKey]*share{}, running: map[*Entry]*excursion{}}
+func newForkSites(env *Environment, by grouping, goals distance.Targets) *forkSites {
+	if env.breeder == nil {
+		env.breeder = &breeder{random: env.Random}
+	}
+	s := &forkSites{
+		shareTree: shareTree{shares: map[shareKey]*share{}, random: env.Random},
+		grouping:  by, isSubject: env.IsSubject, breeder: env.breeder,
+		toUncovered: newGuide(env.Graph().To(env.Uncovered)), running: map[*Entry]*excursion{},
+	}
+	if goals != nil {
+		s.toGoals = newGuide(env.Graph().To(goals))
+	}
+	return s
 }
 
 // placeOf returns a state's address, or that of the program's call into the library where it is.
@@ -56,69 +73,103 @@ func (s *forkSites) placeOf(state *machine.State) uint64 {
 	return 0
 }
 
-func (s *forkSites) shareFor(key shareKey, parent *share) *share {
-	sh := s.shares[key]
-	if sh == nil {
-		sh = &share{parent: parent}
-		s.shares[key] = sh
+func (s *forkSites) contextOf(f *machine.Frame) *share {
+	const deepest = 12
+	for f != nil && (f.Depth > deepest || !s.isSubject(f.Return)) {
+		f = f.Caller
 	}
-	return sh
+	if f == nil {
+		return &s.root
+	}
+	return s.child(s.contextOf(f.Caller), f.Return)
+}
+
+func (s *forkSites) distance(e *Entry) uint32 {
+	if s.toGoals == nil {
+		return 0
+	}
+	return s.toGoals.Distance(e.State)
 }
 
 func (s *forkSites) Add(e *Entry) {
-	place := s.placeOf(e.State)
-	side := s.shareFor(shareKey{place, e.State.PC() + 1}, s.shareFor(shareKey{place: place}, &s.root))
-	side.pool.add(e)
-	for sh := side; sh.parent != nil && !sh.queued; sh = sh.parent {
-		sh.queued = true
-		sh.parent.children.Push(sh.work, sh)
+	if s.distance(e) >= distance.Far {
+		s.hopeless.add(e)
+		return
+	}
+	// Of the untried, the path that has left its witness least often has the plainest input.
+	const perGeneration = 100_000
+	handicap := uint64(e.generation) * uint64(e.generation) * perGeneration
+	var place *share
+	switch s.grouping {
+	case byPlace:
+		place = s.child(&s.root, s.placeOf(e.State))
+	case byContext:
+		place = s.contextOf(e.State.CallStack())
+	case byLineage:
+		place, handicap = s.child(s.child(&s.root, uint64(e.Lineage)), s.placeOf(e.State)), uint64(e.generation)
+	}
+	side := s.child(place, e.State.PC())
+	if cond := e.State.Pending(); cond != nil {
+		s.add(s.child(s.child(s.child(side, 1), cond.Hash().Lo), e.turning), e, handicap)
+	} else {
+		s.add(s.child(s.child(side, 0), 0), e, handicap)
 	}
 }
 
 func (s *forkSites) Next() *Entry {
-	side, e := s.pickBelow(&s.root)
-	if e != nil {
-		s.running[e] = &excursion{side: side}
+	s.toUncovered.refreshed(0)
+	if s.toGoals != nil && s.toGoals.refreshed(len(s.hopeless)) {
+		doubtful := s.hopeless
+		s.hopeless = nil
+		for e := doubtful.oldest(); e != nil; e = doubtful.oldest() {
+			s.Add(e)
+		}
 	}
+	leaf, e := s.pick(&s.root)
+	if e == nil {
+		if e = s.hopeless.pick(s.random.IntN); e == nil {
+			return nil
+		}
+	}
+	run := &excursion{leaf: leaf, allowed: longExcursion, nearest: s.distance(e)}
+	if leaf != nil {
+		leaf.picks++
+		leaf.parent.picks++
+		run.price = s.price(e, run.nearest) * leaf.picks * min(leaf.parent.picks, 4)
+		if e.State.IsPending() && (s.grouping != byLineage || leaf.parent.picks > 1) {
+			run.allowed = shortExcursion
+		}
+	}
+	s.running[e] = run
+	s.breeder.change(e)
 	return e
 }
 
-// pickFrom takes the oldest half of the time: early forks leave most of the input free.
-func (s *forkSites) pickFrom(pool *ticketList) *Entry {
-	if len(*pool) > 1 && s.random.IntN(2) == 0 {
-		return pool.oldest()
+// price makes work cheaper near a goal and near code that has not run.
+func (s *forkSites) price(e *Entry, toGoal uint32) uint64 {
+	if s.grouping == byLineage && s.toGoals != nil {
+		near := 8 + uint64(toGoal)
+		return near * near / 16
 	}
-	return pool.pick(s.random.IntN)
-}
-
-// pickBelow finds the least served side that has a waiting entry.
-func (s *forkSites) pickBelow(sh *share) (*share, *Entry) {
-	if e := s.pickFrom(&sh.pool); e != nil {
-		return sh, e
-	}
-	for sh.children.Len() > 0 {
-		if rank, child := sh.children.Peek(); rank != child.work {
-			sh.children.Pop()
-			sh.children.Push(child.work, child)
-		} else if side, e := s.pickBelow(child); e != nil {
-			return side, e
-		} else {
-			sh.children.Pop()
-			child.queued = false
-		}
-	}
-	return nil, nil
+	toNew := 2 + uint64(min(s.toUncovered.Distance(e.State), 30))
+	return toNew * toNew * (32 + uint64(toGoal)) / 32
 }
 
 func (s *forkSites) Ran(e *Entry, step Step) bool {
-	run := s.running[e]
-	run.work += step.Work
-	run.side.work += step.Work
-	run.side.parent.work += step.Work
-	if step.Novel {
-		run.work = 0
+	run, toGoal := s.running[e], s.distance(e)
+	if s.toUncovered.work += step.Work; s.toGoals != nil {
+		s.toGoals.work += step.Work
 	}
-	if step.Ended || run.work > maxExcursion {
+	run.leaf.charge(step.Work * run.price)
+	run.allowed -= min(run.allowed, step.Work)
+	if step.Novel {
+		if run.price > 0 {
+			run.leaf.reward()
+		}
+		run.price, run.allowed = 0, longExcursion
+		s.breeder.remember(e.State.Witness(), min(run.nearest, toGoal))
+	}
+	if step.Ended || run.allowed == 0 || toGoal >= distance.Far {
 		delete(s.running, e)
 		return false
 	}

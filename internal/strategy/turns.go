@@ -1,6 +1,10 @@
 package strategy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/binexec/binexec/internal/distance"
+)
 
 // turns shares the work equally among strategies that all see the same entries.
 type turns struct {
@@ -49,10 +53,31 @@ func (s *turns) Next() *Entry {
 func (s *turns) Ran(e *Entry, step Step) bool {
 	i := slices.IndexFunc(s.running, func(a assignment) bool { return a.entry == e })
 	member := s.running[i].member
-	s.work[member] += step.Work + 1
+	s.work[member] += (step.Work + 1) * priceOf(s.members[member], step.Work)
 	if s.members[member].Ran(e, step) && !step.Ended && s.work[member] < slices.Min(s.work)+turnLead {
 		return true
 	}
 	s.running = slices.Delete(s.running, i, i+1)
 	return false
+}
+
+// A fader is a member that tends to succeed early or not at all. Its share shrinks as it works.
+type fader struct {
+	Strategy
+	work uint64
+}
+
+func fading(build Builder) Builder {
+	return func(goals distance.Targets) Strategy { return &fader{Strategy: build(goals)} }
+}
+
+// priceOf returns how much each unit of some further work counts against a member's share.
+func priceOf(member Strategy, work uint64) uint64 {
+	const workPerRise, highest = 5_000_000, 16
+	f, ok := member.(*fader)
+	if !ok {
+		return 1
+	}
+	f.work += work
+	return min(1+f.work/workPerRise, highest)
 }
