@@ -13,9 +13,9 @@ func (w *worker) makeCases(state *machine.State) {
 	s := w.search
 	for _, seen := range w.sightings {
 		if seen.goal.Target != nil {
-			w.pursue(seen, state.Instructions())
+			w.pursue(seen, state)
 		} else {
-			w.pursueError(seen, state.Instructions())
+			w.pursueError(seen, state)
 		}
 	}
 	if len(s.goals) > 0 {
@@ -25,12 +25,12 @@ func (w *worker) makeCases(state *machine.State) {
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
 	wanted := w.unconfirmed || end == machine.Killed && w.crashesAnew(state)
 	if s.options.KeepAll {
-		wanted = completed
+		wanted = completed && !state.IsScout()
 	}
 	if !wanted {
 		return
 	}
-	if run := w.rerun(state.Path(), state.Witness(), state.Instructions()); run != nil {
+	if run := w.rerun(state, state.Path(), state.Witness()); run != nil {
 		w.keep(run, s.options.KeepAll)
 	}
 }
@@ -49,9 +49,9 @@ func (w *worker) crashesAnew(state *machine.State) bool {
 }
 
 // pursueError makes a case of a memory error that no target asked for.
-func (w *worker) pursueError(seen sighting, instructions uint64) {
+func (w *worker) pursueError(seen sighting, state *machine.State) {
 	const maxAttempts = 8
-	run := w.rerun(seen.path, seen.witness, instructions)
+	run := w.rerun(state, seen.path, seen.witness)
 	if run == nil {
 		return
 	}
@@ -63,23 +63,27 @@ func (w *worker) pursueError(seen sighting, instructions uint64) {
 	}
 }
 
-func (w *worker) rerun(path *solver.Path, witness expr.Witness, instructions uint64) *rerun {
-	witness = w.machine.Solver().Prettify(path, witness)
-	return w.rerunner.run(w.search.program.Shape().Input(witness), instructions)
+// rerun runs a witness of a path that a state has taken.
+func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Witness) *rerun {
+	// A scout's path does not say what it relied on, so no byte may change.
+	if !state.IsScout() {
+		witness = w.machine.Solver().Prettify(path, witness)
+	}
+	return w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions())
 }
 
 // maxDivergedCases is how many cases are kept for one goal that the real CPU does not bear out.
 const maxDivergedCases = 3
 
 // pursue confirms a sighting, and ends the search if it meets the last goal.
-func (w *worker) pursue(seen sighting, instructions uint64) {
+func (w *worker) pursue(seen sighting, state *machine.State) {
 	s, g := w.search, seen.goal
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.met.Load() {
 		return
 	}
-	run := w.rerun(seen.path, seen.witness, instructions)
+	run := w.rerun(state, seen.path, seen.witness)
 	switch {
 	case run == nil:
 		w.tally.addGap("no time was left to confirm an input", seen.site)

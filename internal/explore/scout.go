@@ -19,20 +19,9 @@ func (w *worker) scout(state *machine.State) {
 		if m.Run(scout, scoutInstructions) == machine.Ended {
 			w.checkEnd(scout)
 		}
-		if !w.novel && len(w.sightings) == 0 && scout.End().Kind != machine.Killed {
-			continue
-		}
-		// Its path does not say what it relied on, so no byte may change.
-		m.Enter(scout, func() {
-			for id, value := range witness.Bytes() {
-				m.Assume(m.Exprs().EqConst(m.Exprs().Input(uint32(id)), uint64(value)))
-			}
-		})
-		for i := range w.sightings {
-			w.sightings[i].path, w.sightings[i].witness = scout.Path(), witness
-		}
 		w.makeCases(scout)
-		w.unconfirmed, w.sightings = false, w.sightings[:0]
-		state.SetWitness(witness)
+		if w.unconfirmed, w.sightings = false, w.sightings[:0]; w.novel {
+			state.SetWitness(witness)
+		}
 	}
 }

@@ -10,8 +10,8 @@ type guide struct {
 
 func newGuide(m *distance.Map) *guide { return &guide{Map: m, work: 1 << 62} }
 
-// What a refresh costs in work, for each block and each waiting state, times the share of the work that it may take.
-const refreshWork = 30 * 5
+// A refresh costs about 60 units of work for each block and each waiting state, and may take a twentieth of the whole.
+const refreshWork = 60 * 20
 
 // refreshed reports whether distances have changed, so that waiting entries must be ranked again.
 func (g *guide) refreshed(waiting int) bool {

@@ -22,7 +22,9 @@ type Environment struct {
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
-	breeder *breeder
+	// What the strategies that share work among sites have in common.
+	breeder     *breeder
+	toUncovered *guide
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.

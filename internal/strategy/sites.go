@@ -47,12 +47,12 @@ const shortExcursion, longExcursion = 10_000, 300_000
 
 func newForkSites(env *Environment, by grouping, goals distance.Targets) *forkSites {
 	if env.breeder == nil {
-		env.breeder = &breeder{random: env.Random}
+		env.breeder, env.toUncovered = &breeder{random: env.Random}, newGuide(env.Graph().To(env.Uncovered))
 	}
 	s := &forkSites{
 		shareTree: shareTree{shares: map[shareKey]*share{}, random: env.Random},
 		grouping:  by, isSubject: env.IsSubject, breeder: env.breeder,
-		toUncovered: newGuide(env.Graph().To(env.Uncovered)), running: map[*Entry]*excursion{},
+		toUncovered: env.toUncovered, running: map[*Entry]*excursion{},
 	}
 	if goals != nil {
 		s.toGoals = newGuide(env.Graph().To(goals))

@@ -205,7 +205,7 @@ func (p *parser) symArgs(operands []string) error {
 	}
 	group := argumentGroup{least: least, texts: make([]text, most)}
 	if least < most {
-		group.count, err = p.allocate(1, role{kind: choice, low: byte(least), high: byte(most), first: byte(most)})
+		group.count, err = p.allocate(1, role{kind: choice, low: byte(least), high: byte(most), first: byte(least)})
 	}
 	for i := 0; i < most && err == nil; i++ {
 		group.texts[i], err = p.unknownText(size, argumentByte)

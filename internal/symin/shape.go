@@ -116,7 +116,7 @@ func (s *Shape) Input(w expr.Witness) world.Input {
 }
 
 // Start returns the path condition that keeps each input byte in its domain, and a
-// witness of it. The witness has the most arguments, letters where it can, plain
+// witness of it. The witness has the fewest arguments, letters where it can, plain
 // files, no failure, and an empty stream if that is unbounded.
 func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.Witness) {
 	var path *solver.Path
