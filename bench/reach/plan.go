@@ -49,6 +49,10 @@ func (p *plan) pending(j *journal) []job {
 	return jobs
 }
 
+// isLost reports whether most of a cell's seeds have timed out already. Its median
+// and spread are then infinite whatever the others would give, so those are not run.
+func (p *plan) isLost(c cell) bool { return 2*(len(c.times)-c.reached-len(c.faults)) > p.seeds }
+
 // measure runs what is pending, one run on each core at a time, until ctx ends.
 func (p *plan) measure(ctx context.Context, r *rig.Rig, cores []rig.Core, j *journal) error {
 	jobs := p.pending(j)
@@ -66,6 +70,9 @@ func (p *plan) measure(ctx context.Context, r *rig.Rig, cores []rig.Core, j *jou
 	for _, core := range cores {
 		workers.Go(func() {
 			for i := range queue {
+				if p.isLost(p.cell(j, jobs[i].target, jobs[i].Strategy)) {
+					continue
+				}
 				outcome, err := jobs[i].run(ctx, r, core)
 				if ctx.Err() != nil {
 					return

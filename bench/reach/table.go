@@ -35,6 +35,9 @@ func (p *plan) cell(j *journal, t *target, strategy string) cell {
 			c.times = append(c.times, p.limit)
 		}
 	}
+	if p.isLost(c) {
+		c.missing = 0
+	}
 	return c
 }
 

@@ -19,8 +19,6 @@ import (
 const (
 	// Infinite is the distance of a state from which no known path leads to a target.
 	Infinite = 1 << 30
-	// Far is the least distance of a state whose best path takes an indirect edge that has not been seen.
-	Far = unresolvedCost
 
 	libraryCallCost = 4    // of a call whose inside is not in the graph
 	callbackCost    = 20   // of entering a function that is passed to another

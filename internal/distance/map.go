@@ -17,6 +17,7 @@ type Map struct {
 	sameFunction bool
 
 	toTarget, toReturn []uint32
+	far                uint32
 	versions           [2]uint64
 }
 
@@ -44,7 +45,16 @@ func (m *Map) Refresh() bool {
 		}
 	}
 	m.toTarget, m.toReturn, m.versions = m.graph.toward(targets, m.sameFunction), m.graph.returns(), versions
+	m.far = sum(m.From(m.graph.start, nil)/unresolvedCost*unresolvedCost, unresolvedCost)
 	return true
+}
+
+// Far returns the least distance that takes more unseen indirect edges than the way from the program's start does.
+func (m *Map) Far() uint32 {
+	if m.toTarget == nil {
+		m.Refresh()
+	}
+	return m.far
 }
 
 // maxFrames bounds the work of a query in a deep recursion.

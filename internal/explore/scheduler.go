@@ -138,12 +138,12 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 // settle files what a step produced, and reports whether the job goes on.
 func (s *scheduler) settle(done job, r *report) bool {
 	e := done.entry
-	if r.Novel {
+	if r.Fresh {
 		s.lineages++
 		e.Lineage = s.lineages
-		if s.onNovelty != nil {
-			s.onNovelty(e.State)
-		}
+	}
+	if r.Novel && s.onNovelty != nil {
+		s.onNovelty(e.State)
 	}
 	s.addForks(e, r)
 	slow := s.isSlow(e, r)

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
@@ -37,9 +38,13 @@ type worker struct {
 	// errorGoals stand for the sites of memory errors, in a search that has no target.
 	errorGoals map[machine.Site]*goal
 
+	// lately is what this worker has covered in its current epoch; nil in the first.
+	lately *coverage.Set
+	epoch  uint64
+
 	// What the current step has come across.
-	novel, unconfirmed bool
-	sightings          []sighting
+	novel, fresh, unconfirmed bool
+	sightings                 []sighting
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
@@ -75,6 +80,9 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	if graph := w.search.direction.graph; graph != nil {
 		graph.Observe(m, from, to)
 	}
+	if w.lately != nil && w.lately.Add(from, to) {
+		w.fresh = true
+	}
 	if w.search.explored.Add(from, to) {
 		w.novel = true
 		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
@@ -101,10 +109,12 @@ func (w *worker) step(j job) (r report) {
 	if w.machine = w.forward; j.entry.Keeper != nil {
 		w.machine, run = w.tracer, w.stepBackward
 	}
-	w.novel, w.unconfirmed, w.sightings = false, false, w.sightings[:0]
+	w.turnEpoch()
+	w.novel, w.fresh, w.unconfirmed, w.sightings = false, false, false, w.sightings[:0]
 	before := w.machine.Work()
 	r.Ended, r.undecided = run(j)
 	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
+	r.Fresh = w.novel || w.fresh
 	w.makeCases(j.entry.State)
 	r.counts = counts{paths: w.tally.completed}
 	r.counts.addMachine(w.forward)
@@ -113,6 +123,16 @@ func (w *worker) step(j job) (r report) {
 		r.counts.symbolicReads = w.forward.Stats().SymbolicReads
 	}
 	return r
+}
+
+// turnEpoch forgets, now and then, which edges have been taken. The path that found an edge
+// first may have used up the input that what follows needs; this lets another path stand for it.
+func (w *worker) turnEpoch() {
+	const epochWork = 100_000_000
+	if epoch := w.forward.Work() / epochWork; epoch > w.epoch {
+		w.epoch, w.lately = epoch, coverage.NewSet(w.search.program)
+		w.forward.Relink()
+	}
 }
 
 func (w *worker) stepForward(j job) (ended, undecided bool) {

@@ -51,10 +51,15 @@ func (s ByteSet) mixInto(h expr.Hash) expr.Hash { return h.Mix(s[0], s[1]).Mix(s
 
 // nth returns the value that has n others below it.
 func (s ByteSet) nth(n int) byte {
-	for value := range s.All() {
-		if n--; n < 0 {
-			return value
+	for i, word := range s {
+		if count := bits.OnesCount64(word); n >= count {
+			n -= count
+			continue
 		}
+		for ; n > 0; n-- {
+			word &= word - 1
+		}
+		return byte(64*i + bits.TrailingZeros64(word))
 	}
 	return 0
 }

@@ -84,15 +84,18 @@ func (s *forkSites) contextOf(f *machine.Frame) *share {
 	return s.child(s.contextOf(f.Caller), f.Return)
 }
 
-func (s *forkSites) distance(e *Entry) uint32 {
+// distance returns how far an entry is from the goals, and whether it seems to have left the way there.
+func (s *forkSites) distance(e *Entry) (blocks uint32, hopeless bool) {
+	const farthest = 500 // beyond which distance says nothing more
 	if s.toGoals == nil {
-		return 0
+		return 0, false
 	}
-	return s.toGoals.Distance(e.State)
+	blocks = s.toGoals.Distance(e.State)
+	return min(blocks, farthest), blocks >= s.toGoals.Far() && s.toGoals.Far() < distance.Infinite
 }
 
 func (s *forkSites) Add(e *Entry) {
-	if s.distance(e) >= distance.Far {
+	if _, hopeless := s.distance(e); hopeless {
 		s.hopeless.add(e)
 		return
 	}
@@ -131,7 +134,8 @@ func (s *forkSites) Next() *Entry {
 			return nil
 		}
 	}
-	run := &excursion{leaf: leaf, allowed: longExcursion, nearest: s.distance(e)}
+	run := &excursion{leaf: leaf, allowed: longExcursion}
+	run.nearest, _ = s.distance(e)
 	if leaf != nil {
 		leaf.picks++
 		leaf.parent.picks++
@@ -156,20 +160,21 @@ func (s *forkSites) price(e *Entry, toGoal uint32) uint64 {
 }
 
 func (s *forkSites) Ran(e *Entry, step Step) bool {
-	run, toGoal := s.running[e], s.distance(e)
+	run := s.running[e]
+	toGoal, hopeless := s.distance(e)
 	if s.toUncovered.work += step.Work; s.toGoals != nil {
 		s.toGoals.work += step.Work
 	}
 	run.leaf.charge(step.Work * run.price)
 	run.allowed -= min(run.allowed, step.Work)
-	if step.Novel {
+	if step.Fresh {
 		if run.price > 0 {
 			run.leaf.reward()
 		}
 		run.price, run.allowed = 0, longExcursion
 		s.breeder.remember(e.State.Witness(), min(run.nearest, toGoal))
 	}
-	if step.Ended || run.allowed == 0 || toGoal >= distance.Far {
+	if step.Ended || run.allowed == 0 || hopeless {
 		delete(s.running, e)
 		return false
 	}

@@ -21,6 +21,7 @@ type Step struct {
 	Work  uint64
 	Forks []*Entry
 	Novel bool // it reached code or took an edge that no state had
+	Fresh bool // likewise, or that no state had lately
 	Ended bool
 }
 
@@ -59,7 +60,7 @@ func (e *Entry) Wait() { e.waiting = true }
 // Take marks the entry as running, which voids its tickets. It follows Next.
 func (e *Entry) Take() {
 	e.waiting, e.turn = false, e.turn+1
-	if cond := e.State.Pending(); cond != nil {
+	if cond := e.State.Pending(); cond != nil && e.State.Instructions() > 0 {
 		e.turning, e.generation = cond.Hash().Lo, e.generation+1
 	}
 }

@@ -24,7 +24,7 @@ type donor struct {
 const largestWitness = 1 << 14
 
 // One pick in so many sends out scouts.
-const scoutingOdds = 24
+const scoutingOdds = 48
 
 func (b *breeder) remember(w expr.Witness, distance uint32) {
 	if last := len(b.donors) - 1; last >= 0 && b.donors[last].witness == w {
