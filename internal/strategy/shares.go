@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/binexec/binexec/internal/pqueue"
@@ -11,6 +12,7 @@ type share struct {
 	parent   *share
 	charged  uint64
 	picks    uint64
+	plainest uint32 // the least generation of the entries that it has held
 	queued   bool
 	children pqueue.Queue[*share]
 	pool     ticketList // only of a leaf
@@ -31,21 +33,30 @@ type shareKey struct {
 func (t *shareTree) child(parent *share, name uint64) *share {
 	sh := t.shares[shareKey{parent, name}]
 	if sh == nil {
-		sh = &share{parent: parent}
+		sh = &share{parent: parent, plainest: math.MaxUint32}
 		t.shares[shareKey{parent, name}] = sh
 	}
 	return sh
 }
 
-// add puts an entry in a leaf. Shares that have not run yet start out charged with handicap.
+// add puts an entry in a leaf. A share that has held none as plain starts afresh, charged with handicap.
 func (t *shareTree) add(leaf *share, e *Entry, handicap uint64) {
 	leaf.pool.add(e)
-	for sh := leaf; sh.parent != nil && !sh.queued; sh = sh.parent {
-		if sh.queued = true; sh.charged == 0 {
-			sh.charged = handicap
+	for sh := leaf; sh.parent != nil; sh = sh.parent {
+		if e.generation < sh.plainest {
+			if sh.plainest, sh.charged, sh.picks = e.generation, handicap, 0; sh.queued {
+				sh.parent.rerank()
+			}
 		}
-		sh.parent.children.Push(sh.charged, sh)
+		if !sh.queued {
+			sh.queued = true
+			sh.parent.children.Push(sh.charged, sh)
+		}
 	}
+}
+
+func (sh *share) rerank() {
+	sh.children.Rerank(func(_ uint64, child *share) (uint64, bool) { return child.charged, true })
 }
 
 // pick finds the least charged leaf below sh that has a waiting entry.
@@ -85,6 +96,6 @@ func (sh *share) charge(amount uint64) {
 func (sh *share) reward() {
 	for ; sh != nil && sh.parent != nil; sh = sh.parent {
 		sh.charged /= 2
-		sh.parent.children.Rerank(func(_ uint64, child *share) (uint64, bool) { return child.charged, true })
+		sh.parent.rerank()
 	}
 }

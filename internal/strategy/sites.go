@@ -145,7 +145,12 @@ func (s *forkSites) Next() *Entry {
 		}
 	}
 	s.running[e] = run
-	s.breeder.change(e)
+	// A condition's first try keeps its plain witness.
+	if leaf == nil || !e.State.IsPending() || leaf.parent.picks > 1 && e.generation > leaf.parent.plainest+1 {
+		s.breeder.change(e)
+	} else if s.random.IntN(8) == 0 {
+		s.breeder.change(e)
+	}
 	return e
 }
 
