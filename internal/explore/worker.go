@@ -13,7 +13,7 @@ import (
 
 const (
 	// How many instructions a state runs before the scheduler hears of it.
-	shortestSlice, longestSlice = 20_000, 500_000
+	shortestSlice, longestSlice = 4_000, 500_000
 
 	// A few hard queries would take most of the time. So a query gets little at first, and
 	// queryTimeGrowth times as much each time that its state is picked again.

@@ -145,12 +145,12 @@ func (s *forkSites) Next() *Entry {
 		}
 	}
 	s.running[e] = run
-	// A condition's first try keeps its plain witness.
-	if leaf == nil || !e.State.IsPending() || leaf.parent.picks > 1 && e.generation > leaf.parent.plainest+1 {
-		s.breeder.change(e)
-	} else if s.random.IntN(8) == 0 {
+	// A condition's first try, and its plainest paths, mostly keep their witness.
+	isPlain := leaf != nil && e.State.IsPending() && (leaf.parent.picks == 1 || e.generation <= leaf.parent.plainest+1)
+	if !isPlain || s.random.IntN(8) == 0 {
 		s.breeder.change(e)
 	}
+	s.breeder.considerScouts(e)
 	return e
 }
 

@@ -34,9 +34,12 @@ func (b *breeder) remember(w expr.Witness, distance uint32) {
 	}
 }
 
+func (b *breeder) considerScouts(e *Entry) {
+	e.Scouting = e.Keeper == nil && e.State.Witness().Len() <= largestWitness && b.random.IntN(scoutingOdds) == 0
+}
+
 func (b *breeder) change(e *Entry) {
 	s := e.State
-	e.Scouting = e.Keeper == nil && s.Witness().Len() <= largestWitness && b.random.IntN(scoutingOdds) == 0
 	switch roll := b.random.IntN(4); {
 	case roll == 0 || s.Witness().Len() > largestWitness:
 		return

@@ -33,7 +33,8 @@ func describe(in world.Input) string {
 func TestFirstInput(t *testing.T) {
 	for words, want := range map[string]string{
 		"-n --sym-arg 3 x=y":               `["-n" "abc" "x=y"] <""`,
-		"-sym-args 0 2 2 -sym-stdin 2":     `["bc" "de"] <"fg"`,
+		"-sym-args 0 2 2 -sym-stdin 2":     `[] <"fg"`,
+		"-sym-args 2 3 2":                  `["bc" "de"] <""`,
 		"--sym-files 2 1 --sym-arg=0":      `[""] <"" A="a" B="b"`,
 		"--sym-stdin unbounded":            `[] <""`,
 		`--sym-arg k{??}\?\x41\101\t\\`:    `["k{ab}?AA\t\\"] <""`,
