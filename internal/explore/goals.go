@@ -150,7 +150,11 @@ func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
 	}
 	m := w.machine
 	seen := sighting{goal: g, path: state.Path(), witness: state.Witness(), site: m.SiteOf(m.PC())}
-	if cond != nil {
+	if cond != nil && state.IsScout() {
+		if m.Evaluator().Eval(cond, seen.witness) == 0 {
+			return false
+		}
+	} else if cond != nil {
 		if value, known := m.Solver().Decide(seen.path, cond); known && !value {
 			return false
 		}

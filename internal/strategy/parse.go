@@ -122,7 +122,7 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 	}, nil
 }
 
-// auto is the paper's advice, Mix-CCBSE(KLEE) in turns with SDSE, as docs/search.md says it was improved.
+// auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. docs/search.md says why.
 func (p *parser) auto(mayChain bool) Builder {
 	sdse := p.simple("sdse")
 	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}

@@ -30,12 +30,13 @@ type forkSites struct {
 	toGoals     *guide // nil without goals
 	toUncovered *guide
 	hopeless    ticketList // far from every goal
+	routine     ticketList // without goals, those that can reach no new code
 	running     map[*Entry]*excursion
 }
 
 // An excursion is the run of one chosen entry.
 type excursion struct {
-	leaf    *share // nil if the entry was hopeless
+	leaf    *share // nil if the entry was hopeless or routine
 	price   uint64 // what each unit of its work is charged
 	allowed uint64 // work before it waits again
 	nearest uint32
@@ -99,6 +100,10 @@ func (s *forkSites) Add(e *Entry) {
 		s.hopeless.add(e)
 		return
 	}
+	if s.toGoals == nil && s.toUncovered.Distance(e.State) == distance.Infinite {
+		s.routine.add(e)
+		return
+	}
 	// Of the untried, the path that has left its witness least often has the plainest input.
 	const perGeneration = 100_000
 	handicap := uint64(e.generation) * uint64(e.generation) * perGeneration
@@ -128,8 +133,17 @@ func (s *forkSites) Next() *Entry {
 			s.Add(e)
 		}
 	}
+	// These may still crash, so they get some picks, but at the least cost.
+	if len(s.routine) > 0 && (s.root.children.Len() == 0 || s.random.IntN(8) == 0) {
+		if e := s.nextRoutine(); e != nil {
+			return e
+		}
+	}
 	leaf, e := s.pick(&s.root)
 	if e == nil {
+		if e = s.nextRoutine(); e != nil {
+			return e
+		}
 		if e = s.hopeless.pick(s.random.IntN); e == nil {
 			return nil
 		}
@@ -151,6 +165,19 @@ func (s *forkSites) Next() *Entry {
 		s.breeder.change(e)
 	}
 	s.breeder.considerScouts(e)
+	return e
+}
+
+func (s *forkSites) nextRoutine() *Entry {
+	e := s.routine.pick(func(count int) int {
+		if s.random.IntN(8) == 0 {
+			return s.random.IntN(count)
+		}
+		return count - 1 // which keeps few states waiting
+	})
+	if e != nil {
+		s.running[e] = &excursion{allowed: longExcursion}
+	}
 	return e
 }
 

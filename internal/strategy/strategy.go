@@ -22,7 +22,7 @@ type Step struct {
 	Forks []*Entry
 	Novel bool // it reached code or took an edge that no state had
 	Fresh bool // likewise, or that no state had lately
-	Ended bool
+	Ended bool // the path has, or it will not go on at once whatever Ran says
 }
 
 // An Entry follows one state for as long as it lives.

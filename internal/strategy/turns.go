@@ -54,7 +54,8 @@ func (s *turns) Ran(e *Entry, step Step) bool {
 	i := slices.IndexFunc(s.running, func(a assignment) bool { return a.entry == e })
 	member := s.running[i].member
 	s.work[member] += (step.Work + 1) * priceOf(s.members[member], step.Work)
-	if s.members[member].Ran(e, step) && !step.Ended && s.work[member] < slices.Min(s.work)+turnLead {
+	step.Ended = step.Ended || s.work[member] >= slices.Min(s.work)+turnLead
+	if s.members[member].Ran(e, step) && !step.Ended {
 		return true
 	}
 	s.running = slices.Delete(s.running, i, i+1)
