@@ -56,7 +56,7 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 	}
 	for _, text := range r.Missed {
 		if r.Summary.Verdict == explore.Unreachable {
-			line(out, "Unreachable: %s. Every path within the stated inputs was explored.", text)
+			line(out, "Unreachable: %s. Every path within the stated inputs was explored or avoided.", text)
 		} else {
 			line(out, "Not reached: %s. %s.", text, whyStopped(r))
 		}

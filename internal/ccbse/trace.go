@@ -72,15 +72,16 @@ func (s *Search) Hooks() map[uint64]machine.Hook {
 // arrive records the path of a state that is at a goal.
 func (s *Search) arrive(m *machine.Machine) {
 	t := traceOf(m.State())
-	if t == nil || t.origin == nil {
+	if t == nil || t.origin == nil || !slices.Contains(s.goals.Addresses(), m.PC()) {
 		return
 	}
 	p := &path{edges: make([]edge, t.length), work: m.State().Instructions() - t.began}
 	for step := t; step.length > 0; step = step.previous {
 		p.edges[step.length-1] = step.edge
 	}
-	s.addPath(t.origin, p)
-	drop(m)
+	if s.addPath(t.origin, p); len(s.places) == 1 {
+		drop(m) // else another goal may lie further on
+	}
 }
 
 func drop(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped}) }

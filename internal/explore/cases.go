@@ -23,15 +23,12 @@ func (w *worker) makeCases(state *machine.State) {
 	}
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
-	wanted := w.unconfirmed || end == machine.Killed && w.crashesAnew(state)
-	if s.options.KeepAll {
-		wanted = completed && !state.IsScout()
-	}
-	if !wanted {
+	always := s.options.KeepAll && completed && !state.IsScout()
+	if wanted := always || w.unconfirmed && !s.options.KeepAll || end == machine.Killed && w.crashesAnew(state); !wanted {
 		return
 	}
 	if run := w.rerun(state, state.Path(), state.Witness()); run != nil {
-		w.keep(run, s.options.KeepAll)
+		w.keep(run, always)
 	}
 }
 
@@ -69,7 +66,11 @@ func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Wit
 	if !state.IsScout() {
 		witness = w.machine.Solver().Prettify(path, witness)
 	}
-	return w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions())
+	run := w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions())
+	if run == nil {
+		w.tally.addGap("no time was left to confirm an input", state.SiteOf(state.PC()))
+	}
+	return run
 }
 
 // maxDivergedCases is how many cases are kept for one goal that the real CPU does not bear out.
@@ -86,7 +87,6 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 	run := w.rerun(state, seen.path, seen.witness)
 	switch {
 	case run == nil:
-		w.tally.addGap("no time was left to confirm an input", seen.site)
 		return
 	case !run.meets(g.Target):
 		w.tally.addGap("an input did not reach the target when run from the start", seen.site)

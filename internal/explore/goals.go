@@ -122,9 +122,20 @@ func inFirstProcess(hook machine.Hook) machine.Hook {
 
 func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	hooks := maps.Clone(w.search.program.Summaries())
+	for _, g := range w.search.goals {
+		for _, site := range g.EntriesAbove() {
+			delete(hooks, site) // a summary would pass over the target
+		}
+	}
 	maps.Copy(hooks, w.search.stubs)
 	for _, g := range w.search.goals {
-		prepend(hooks, target.Sites(g.Places), inFirstProcess(func(m *machine.Machine) { w.sightIf(g, m.State(), nil) }))
+		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
+			if guest.Kernel(m.State()).InFirstProcess() {
+				w.sightIf(g, m.State(), nil)
+			} else if !g.met.Load() {
+				m.Gap("a child process reached the target, which cannot be confirmed")
+			}
+		})
 	}
 	for _, t := range w.search.avoid {
 		prepend(hooks, target.Sites(t.Places), inFirstProcess(avoid))
@@ -161,7 +172,7 @@ func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
 		var verdict solver.Verdict
 		w.limitQueries(goalQueryTime)
 		if seen.witness, verdict = m.Solver().Solve(seen.path, seen.witness, cond); verdict != solver.Sat {
-			if verdict == solver.Unknown {
+			if verdict == solver.Unknown && m == w.forward {
 				w.tally.addGap(solverGaveUp, seen.site)
 			}
 			return false

@@ -113,8 +113,8 @@ func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
 	for range jobs {
 		k.group.Go(func() {
 			for run := range k.queue {
-				c, _ := k.confirm(run.rerun)
-				if finding := k.store(c); finding != nil && run.crashesAnew {
+				c, native := k.confirm(run.rerun)
+				if finding := k.store(c); finding != nil && k.isCrashToReport(run, native) {
 					k.mutex.Lock()
 					k.crashes = append(k.crashes, finding)
 					k.mutex.Unlock()
@@ -122,6 +122,17 @@ func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
 			}
 		})
 	}
+}
+
+// isCrashToReport goes by the real CPU, where that has run the case and could have noticed.
+func (k *caseKeeper) isCrashToReport(run queuedRun, native *world.Result) bool {
+	switch {
+	case native == nil || len(run.errors) > 0:
+		return run.crashesAnew
+	case native.Outcome.Kind != world.Signalled:
+		return false
+	}
+	return run.crashesAnew || run.result.Outcome.Signal == "" && k.claimCrash(crashKeys(native.Outcome, nil))
 }
 
 func (k *caseKeeper) enqueue(run *rerun, crashesAnew bool) { k.queue <- queuedRun{run, crashesAnew} }

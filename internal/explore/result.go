@@ -54,10 +54,7 @@ func (s *Search) totals() (sum counts, waiting int, elapsed time.Duration) {
 	for _, c := range s.scheduler.counts {
 		sum.add(c)
 	}
-	if !s.scheduler.began.IsZero() {
-		elapsed = time.Since(s.scheduler.began)
-	}
-	return sum, s.scheduler.living, elapsed
+	return sum, s.scheduler.living, time.Since(s.created)
 }
 
 // reportedCoverage is that of the cases when they are the product, and else that of the search.

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
@@ -51,7 +50,6 @@ type scheduler struct {
 	living, running int
 	lineages        uint32
 	stopped         bool
-	began           time.Time
 	work, maxWork   uint64
 	counts          []counts // by worker
 	forks           []*strategy.Entry
@@ -71,12 +69,6 @@ func newScheduler(chosen strategy.Strategy, random *rand.Rand, options Options) 
 	}
 	s.changed.L = &s.mutex
 	return s
-}
-
-func (s *scheduler) begin() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.began = time.Now()
 }
 
 func (s *scheduler) stop() {

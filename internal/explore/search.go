@@ -43,6 +43,7 @@ type Options struct {
 type Search struct {
 	program *guest.Program
 	options Options
+	created time.Time
 	goals   []*goal
 	avoid   []*target.Target
 	stubs   map[machine.Site][]machine.Hook
@@ -62,7 +63,7 @@ func New(program *guest.Program, options Options) (*Search, error) {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
 	s := &Search{
-		program: program, options: options,
+		program: program, options: options, created: time.Now(),
 		explored: coverage.NewSet(program), confirmed: coverage.NewSet(program),
 	}
 	if err := s.resolveTargets(); err != nil {
@@ -89,10 +90,10 @@ const finishingTime = 800 * time.Millisecond
 // Run explores until every target is met, the paths or the budget run out, or ctx ends.
 // It returns a result even with an error, since the cases written so far are whole.
 func (s *Search) Run(ctx context.Context) (*Result, error) {
-	s.scheduler.begin()
 	exploring, stop := context.WithCancel(ctx)
 	if s.options.Time > 0 {
-		defer time.AfterFunc(s.options.Time, stop).Stop()
+		timer := time.AfterFunc(s.options.Time-time.Since(s.created), stop)
+		defer timer.Stop()
 	}
 	finishing, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()

@@ -34,10 +34,10 @@ func (p *Program) surveyLibc(code *machine.Code) {
 		isStatic := module == p.Main() && module.File.Interpreter == ""
 		p.checker.Runtime[module.Path], p.checker.Subjects[module.Path] = module.IsRuntime, !module.IsRuntime && !isStatic
 		switch {
-		case isStatic && p.atMain != nil && len(module.File.Lookup("__libc_start_main")) == 0:
-			s.byBehaviour(module)
-		case isStatic || module.IsRuntime:
+		case module.IsRuntime || isStatic && len(module.File.Lookup("__libc_start_main")) > 0:
 			s.byName(module)
+		case isStatic && p.atMain != nil:
+			s.byBehaviour(module)
 		}
 	}
 	p.summaries = map[machine.Site][]machine.Hook{}

@@ -147,7 +147,8 @@ func strstr(c call) (memory.Value, bool) {
 	if !ok {
 		return memory.Value{}, false
 	}
-	for at := haystack; ; at++ {
+	const mostSteps = 1 << 24 // more is left to the real routine, which the budget can interrupt
+	for at := haystack; (at-haystack)*size < mostSteps; at++ {
 		difference, ok := c.compare(at, needle, size, asStrings)
 		if !ok || difference.Sym == nil && difference.Bits == 0 || difference.Sym != nil && c.Branch(c.b.EqConst(difference.Sym, 0)) {
 			return memory.Concrete(at), ok
@@ -156,4 +157,5 @@ func strstr(c call) (memory.Value, bool) {
 			return memory.Concrete(0), true
 		}
 	}
+	return memory.Value{}, false
 }

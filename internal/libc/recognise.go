@@ -74,11 +74,32 @@ func (r *Recogniser) Recognise(function uint64) *Routine {
 			got := r.effectOn(after, func() uint64 { return result })
 			suspects = slices.DeleteFunc(suspects, func(routine *Routine) bool { return !r.agrees(routine, p, got) })
 		}
-		if len(suspects) == 1 {
+		if len(suspects) == 1 && r.leavesGlobals(function, r.probes[arguments]) {
 			return suspects[0]
 		}
 	}
 	return nil
+}
+
+// leavesGlobals tells a routine from a wrapper that also counts its calls or keeps its result.
+func (r *Recogniser) leavesGlobals(function uint64, probes []*probe) bool {
+	const tries, largestRegion = 20, 1 << 20
+	globals := func(s *machine.State) (data []byte) {
+		r.m.Enter(s, func() {
+			for _, region := range r.m.Memory().Regions() {
+				if region.Allows(memory.Write) && region.Start != scratch && region.Name != "[stack]" {
+					content, _ := r.m.Memory().Read(region.Start, min(region.End-region.Start, largestRegion))
+					data = append(data, content.Data...)
+				}
+			}
+		})
+		return data
+	}
+	before := globals(r.base.Clone())
+	return !slices.ContainsFunc(probes[:min(tries, len(probes))], func(p *probe) bool {
+		after, _, _ := r.m.Call(p.state, function, probeBudget, p.args[:]...)
+		return !bytes.Equal(globals(after), before)
+	})
 }
 
 func (r *Recogniser) agrees(routine *Routine, p *probe, got effect) bool {

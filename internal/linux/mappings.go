@@ -209,8 +209,13 @@ func (c *call) bindLibrary(r memory.Region) {
 	if caller := c.mem.RegionAt(c.m.PC()); caller == nil || caller.File != c.host.interpreter.backing {
 		return
 	}
+	// Only the libraries of start-up are known to bind whole; a plug-in may lack a function that it never calls.
+	startsWithProgram := slices.ContainsFunc(c.host.view.Libraries, func(name string) bool {
+		library, err := c.host.open(name)
+		return err == nil && library.backing == r.File
+	})
 	img, err := c.host.parse(r.File)
-	if err != nil {
+	if err != nil || !startsWithProgram {
 		return
 	}
 	if at, ok := img.FileOffset(img.DynamicAddr); ok && at >= r.Offset && at+img.DynamicSize <= r.Offset+r.End-r.Start {

@@ -113,23 +113,22 @@ func (m *Machine) splitUnsafe(addr *expr.Expr, p places, unsafe []int, size uint
 	if !m.Branch(m.exprs.Lookup(p.index, marks, 1)) {
 		return p
 	}
-	return m.narrowUnsafe(addr, m.sample(addr), size, access)
+	return m.narrowUnsafe(addr, m.sample(addr), access)
 }
 
-// narrowUnsafe fixes an address whose value under the witness is not safe. All
+// narrowUnsafe narrows an address whose value under the witness is not safe. All
 // the addresses of one unmapped or protected range fault alike, so they make one path.
-func (m *Machine) narrowUnsafe(addr *expr.Expr, at, size uint64, access memory.Perm) places {
+func (m *Machine) narrowUnsafe(addr *expr.Expr, at uint64, access memory.Perm) places {
 	alike := m.exprs.EqConst(addr, at)
-	if m.mem.Accessible(at, 1, access) == 0 {
+	if r := m.mem.RegionAt(at); r == nil {
 		alike = m.exprs.Bool(true)
 		for _, r := range m.mem.Regions() {
-			if r.Allows(access) {
-				alike = m.exprs.And(alike, m.exprs.Not(m.within(addr, r.Start, r.End-size)))
-			}
+			alike = m.exprs.And(alike, m.exprs.Not(m.within(addr, r.Start, r.End-1)))
 		}
+	} else if !r.Allows(access) {
+		alike = m.within(addr, r.Start, r.End-1)
 	}
 	m.restrict(alike, maxAddressForks, wideAddress)
-	m.Assume(m.exprs.EqConst(addr, at))
 	return onlyAt(at)
 }
 
@@ -154,7 +153,7 @@ func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm
 	if (last-first)/stride >= limit {
 		at := m.sample(addr)
 		if !m.isSafe(at, size, access) {
-			return m.narrowUnsafe(addr, at, size, access)
+			return m.narrowUnsafe(addr, at, access)
 		}
 		// One side for leaving the mapping, where crashes lie, before the forks run out.
 		r := m.mem.RegionAt(at)

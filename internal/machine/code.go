@@ -82,9 +82,12 @@ func NewCode(splits []Site) *Code {
 	return c
 }
 
+const longestInstruction = 15
+
 // unitAt returns the block at an executable address.
 func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
-	if !r.HoldsFixedCode() || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
+	mayStraddle := r.End-addr < longestInstruction && mem.Accessible(r.End, 1, memory.Execute) == 1
+	if !r.HoldsFixedCode() || mayStraddle || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
 		return c.changingUnitAt(mem, r, addr, flagOp)
 	}
 	im := c.imageOf(r)
@@ -125,7 +128,6 @@ func (c *Code) imageOf(r *memory.Region) *image {
 // changingUnitAt lifts one instruction, since that one may rewrite the next. It
 // returns nil if the instruction's bytes are symbolic.
 func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
-	const longestInstruction = 15
 	window, _ := mem.Read(addr, mem.Accessible(addr, longestInstruction, memory.Execute))
 	key := changingKey{addr, flagOp, string(window.Data)}
 	c.mutex.Lock()

@@ -10,6 +10,7 @@ import (
 type shortest struct {
 	guide   *guide
 	waiting pqueue.Queue[Ticket]
+	sweepAt int
 	random  *rand.Rand
 }
 
@@ -19,7 +20,14 @@ func (s *shortest) rank(e *Entry) uint64 {
 	return uint64(s.guide.Distance(e.State))<<32 | uint64(s.random.Uint32())
 }
 
-func (s *shortest) Add(e *Entry) { s.waiting.Push(s.rank(e), e.Ticket()) }
+func (s *shortest) Add(e *Entry) {
+	// Lapsed tickets of distant entries would never come to the front.
+	if s.waiting.Len() >= s.sweepAt {
+		s.waiting.Rerank(func(rank uint64, t Ticket) (uint64, bool) { return rank, !t.Lapsed() })
+		s.sweepAt = 2*s.waiting.Len() + 1024
+	}
+	s.waiting.Push(s.rank(e), e.Ticket())
+}
 
 func (s *shortest) Next() *Entry {
 	if s.guide.refreshed(s.waiting.Len()) {

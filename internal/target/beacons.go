@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
 )
 
 // Beacons returns the code to head for: the target's own instructions, or those that
@@ -57,4 +59,26 @@ func referencesTo(text []byte, m *guest.Module) []Place {
 	}
 	slices.Sort(addrs)
 	return placesIn(m, slices.Compact(addrs))
+}
+
+// EntriesAbove returns the entries of the functions that hold the target's places, and of
+// those in the same module from which direct calls lead there.
+func (t *Target) EntriesAbove() []machine.Site {
+	var sites []machine.Site
+	seen := map[*cfg.Function]bool{}
+	var climb func(m *guest.Module, f *cfg.Function)
+	climb = func(m *guest.Module, f *cfg.Function) {
+		if !seen[f] {
+			seen[f], sites = true, append(sites, m.Site(f.Addr))
+			for _, call := range f.Callers {
+				climb(m, call.Function)
+			}
+		}
+	}
+	for _, p := range t.Places {
+		if b := p.Module.Graph().BlockAt(p.Addr); b != nil {
+			climb(p.Module, b.Function)
+		}
+	}
+	return sites
 }

@@ -75,7 +75,7 @@ func findFunction(name string, modules []*guest.Module) ([]Place, error) {
 	for _, m := range modules {
 		if symbols := m.File.Lookup(name); len(symbols) > 0 && symbols[0].Indirect {
 			// Which routine runs depends on the processor, so only the call can be confirmed.
-			if stub := recoveredFunction(modules[0], name+"@plt"); stub != nil {
+			if stub := recoveredFunction(modules[0], name+"@plt"); stub != nil && !modules[0].IsRuntime {
 				return stub, nil
 			}
 			return nil, fmt.Errorf("%s picks its code for %s by the processor; name a place that calls it", m.Name, name)
@@ -155,6 +155,7 @@ func findOffset(name string, offset uint64, modules []*guest.Module) ([]Place, e
 }
 
 func findLine(file string, line int, modules []*guest.Module) ([]Place, error) {
+	var places []Place
 	var first error
 	for _, m := range modules {
 		if m.IsRuntime && len(modules) > 1 || !m.Debug.HasLines() {
@@ -162,11 +163,13 @@ func findLine(file string, line int, modules []*guest.Module) ([]Place, error) {
 		}
 		addrs, err := m.Debug.Addresses(file, line)
 		if err == nil {
-			return placesIn(m, addrs), nil
-		}
-		if first == nil {
+			places = append(places, placesIn(m, addrs)...)
+		} else if first == nil {
 			first = err
 		}
+	}
+	if len(places) > 0 {
+		return places, nil
 	}
 	if first == nil {
 		first = fmt.Errorf("%s has no source lines; build it with -g, install its debug file, or give an address", modules[0].Name)
