@@ -98,11 +98,11 @@ func (m *Machine) narrowByByte(addr *expr.Expr, table solver.Table, size uint64,
 			unsafe = append(unsafe, i)
 		}
 	}
-	return m.splitUnsafe(addr, all, unsafe, size, access)
+	return m.splitUnsafe(addr, all, unsafe, access)
 }
 
 // splitUnsafe forks off the entries of p that would fault or need the watcher.
-func (m *Machine) splitUnsafe(addr *expr.Expr, p places, unsafe []int, size uint64, access memory.Perm) places {
+func (m *Machine) splitUnsafe(addr *expr.Expr, p places, unsafe []int, access memory.Perm) places {
 	if len(unsafe) == 0 {
 		return p
 	}
@@ -180,7 +180,7 @@ func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm
 			unsafe = append(unsafe, i)
 		}
 	}
-	return m.splitUnsafe(addr, all, unsafe, size, access)
+	return m.splitUnsafe(addr, all, unsafe, access)
 }
 
 // eachPlace visits the distinct addresses of p, each with the condition under which it is the one.
