@@ -114,8 +114,9 @@ func (s *forkSites) Add(e *Entry) {
 	case byContext:
 		place = s.contextOf(e.State.CallStack())
 	case byLineage:
-		place, handicap = s.child(s.child(&s.root, uint64(e.Lineage)), s.placeOf(e.State)), uint64(e.generation)
+		place, handicap = s.child(s.child(&s.root, uint64(e.Lineage)), s.placeOf(e.State)), handicap/perGeneration<<10
 	}
+	handicap += uint64(e.State.Depth()) // and of those, the earlier fork
 	side := s.child(place, e.State.PC())
 	if cond := e.State.Pending(); cond != nil {
 		s.add(s.child(s.child(s.child(side, 1), cond.Hash().Lo), e.turning), e, handicap)

@@ -1,4 +1,4 @@
-// What only a child does is not met, and a deadlock is an end like any other.
+// What only a child does is not confirmed, and a deadlock is an end like any other.
 // build: gcc -O0
 // check: reach --to in_child -- @ --sym-stdin 1 => verdict=unknown 'gap=a child process reached the target'
 // check: reach --to crash -- @ --sym-stdin 1 => verdict=unreachable
