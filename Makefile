@@ -19,7 +19,7 @@ bench:
 bench-cfg:
 	go run ./bench/cfg
 
-# At most ten minutes; with FULL=1, up to two and a half hours. ARGS passes flags: ARGS=-help lists them.
+# At most ten minutes; with FULL=1, about seventy. ARGS passes flags: ARGS=-help lists them.
 bench-reach:
 	go run ./bench/reach $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
