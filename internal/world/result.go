@@ -32,6 +32,13 @@ type Location struct {
 	Address uint64 // as objdump prints it
 }
 
+// A Frame is one level of a call stack. Outside every module, Module is empty and Address is that of the run.
+type Frame struct {
+	Location
+	// Exact says that Address is the instruction that faulted or was interrupted, rather than a return address.
+	Exact bool
+}
+
 // A Result is what a run did.
 type Result struct {
 	Outcome        Outcome
@@ -40,6 +47,7 @@ type Result struct {
 	Reached        []Location    // those of the watched instructions that were executed
 	Consulted      Sources       // only the model knows it
 	Errors         []BadAccess   // likewise
+	Frames         []Frame       // of the thread that a signal killed, innermost first, if they were asked for
 	Waited         time.Duration // asleep or blocked, by the model's clock
 }
 
