@@ -15,5 +15,8 @@ require (
 
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/klauspost/compress v1.21.0 // indirect
+	github.com/pierrec/lz4/v4 v4.2.0 // indirect
+	github.com/ulikunitz/xz v0.5.18 // indirect
 	golang.org/x/tools v0.26.0 // indirect
 )
