@@ -129,6 +129,9 @@ func (s *supervisor) execute(ctx context.Context, req request, workDir *os.File,
 	defer func() { _ = process.Release() }()
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
 	t := newTracer(s.proc, pid, req.Watches, failures)
+	if req.Frames {
+		t.stacks = make(map[string][]world.Frame)
+	}
 	last := receive(channel)
 	if last.Kind == reportReady {
 		if err = inOrder(func() error { return s.admit(pid) }, t.attach); err == nil {
@@ -152,6 +155,7 @@ func (s *supervisor) execute(ctx context.Context, req request, workDir *os.File,
 		return result, sc.failure(last)
 	case last.Kind == reportEnded:
 		result.Outcome = outcomeOf(unix.WaitStatus(last.Value))
+		result.Frames = t.stacks[result.Outcome.Signal]
 	case ctx.Err() != nil:
 		result.Outcome, err = world.Outcome{Kind: world.TimedOut}, nil
 	case err == nil:

@@ -41,6 +41,7 @@ type request struct {
 	Timeout   time.Duration
 	MaxOutput int
 	Watches   []watch
+	Frames    bool
 }
 
 type watch struct {

@@ -34,6 +34,7 @@ type Options struct {
 	MaxOutput int              // of each stream; world.MaxOutput if zero
 	Watch     []world.Location // instructions to look out for, in the first process
 	Writable  []string         // host directories that the guest may change
+	Frames    bool             // take the stack of the first process's thread that a signal kills
 }
 
 // TimeoutFor returns how long to let a run go on that is expected to end like the model's. It
@@ -113,7 +114,7 @@ func open(view *world.View, config setup, program string) (*Sandbox, error) {
 // an error means that there is no result, as when ctx ends first.
 func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.Result, error) {
 	req := request{
-		Program: s.program, Input: in,
+		Program: s.program, Input: in, Frames: opts.Frames,
 		Timeout: cmp.Or(opts.Timeout, DefaultTimeout), MaxOutput: cmp.Or(opts.MaxOutput, world.MaxOutput),
 	}
 	for _, l := range opts.Watch {
@@ -132,7 +133,11 @@ func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.
 		}
 		req.Watches = append(req.Watches, entry)
 	}
-	return s.send(ctx, req, opts.Writable)
+	result, err := s.send(ctx, req, opts.Writable)
+	if !s.setup.Isolated && result.Frames != nil {
+		s.nameAsGuest(result.Frames)
+	}
+	return result, err
 }
 
 // Close ends the runs in progress and frees the sandbox's processes.

@@ -20,6 +20,7 @@ const (
 // A tracer finds out which watched instructions the guest's first process executes.
 // It plants a breakpoint whenever their code is mapped, and removes it when it is hit.
 // Children inherit the breakpoints, so they too are traced, until they execute a program.
+// It also takes the stack of the thread that a signal kills.
 type tracer struct {
 	proc        *os.Root
 	init, guest int
@@ -29,6 +30,7 @@ type tracer struct {
 	sites       map[uint64][]int // the watches at each address that has had a breakpoint
 	askedTrace  bool             // the guest has called PTRACE_TRACEME
 	failures    *injector
+	stacks      map[string][]world.Frame // by fatal signal; nil unless they were asked for
 	err         error
 }
 
@@ -48,7 +50,7 @@ func ptrace(request, pid int, data uintptr) error {
 
 // attach traces init, so as to catch the guest at its birth.
 func (t *tracer) attach() error {
-	if len(t.watches) == 0 {
+	if len(t.watches) == 0 && t.stacks == nil {
 		return nil
 	}
 	const options = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC |
@@ -102,9 +104,12 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) (request int, signal u
 	case stop == syscallStop:
 		t.atSystemCall(tid)
 	case stop != unix.SIGTRAP || !t.hit(tid, first):
-		signal = stop
+		if signal = stop; first {
+			t.noteSignal(tid, signal)
+		}
 	}
-	if first && t.remaining > 0 || tid == t.guest && t.failures.isPending() {
+	// System calls are followed for new code, and to hide the tracer.
+	if first && (t.remaining > 0 || t.stacks != nil && !t.askedTrace) || tid == t.guest && t.failures.isPending() {
 		return unix.PTRACE_SYSCALL, signal
 	}
 	return unix.PTRACE_CONT, signal

@@ -1,0 +1,100 @@
+package guest
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/unwind"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Frames unwinds the current thread of a state that is not running, under its witness.
+// Unlike Backtrace it reads the stack itself, and so gives what a core dump would.
+func (p *Program) Frames(m *machine.Machine, s *machine.State) (frames []world.Frame) {
+	pc := s.PC()
+	m.Enter(s, func() { frames = p.framesFrom(m, pc) })
+	return frames
+}
+
+// RunningFrames is like Frames for the running state, from a hook.
+func (p *Program) RunningFrames(m *machine.Machine) []world.Frame { return p.framesFrom(m, m.PC()) }
+
+func (p *Program) framesFrom(m *machine.Machine, pc uint64) []world.Frame {
+	view := witnessed{m}
+	var regs unwind.Registers
+	for i, r := range []ir.Reg{ir.RAX, ir.RDX, ir.RCX, ir.RBX, ir.RSI, ir.RDI, ir.RBP, ir.RSP, ir.R8, ir.R9, ir.R10, ir.R11, ir.R12, ir.R13, ir.R14, ir.R15} {
+		regs[i] = view.value(m.Reg(r))
+	}
+	regs[len(regs)-1] = pc
+	var modules []unwind.Module
+	for _, loaded := range p.host.Modules(m.Memory().Regions()) {
+		if file, err := p.host.ELF(loaded.Path); err == nil {
+			modules = append(modules, unwind.Module{Path: loaded.Path, File: file, Bias: loaded.Bias})
+		}
+	}
+	frames, _ := unwind.Stack(regs, view, modules)
+	return frames
+}
+
+// witnessed shows the running state as it is under its witness.
+type witnessed struct{ m *machine.Machine }
+
+func (w witnessed) value(v memory.Value) uint64 {
+	if v.Sym == nil {
+		return v.Bits
+	}
+	return w.m.Evaluator().Eval(v.Sym, w.m.State().Witness())
+}
+
+func (w witnessed) ReadAt(data []byte, addr int64) (n int, err error) {
+	for n < len(data) {
+		v, ok := w.m.Memory().Load(uint64(addr)+uint64(n), uint64(min(len(data)-n, 8)))
+		if !ok {
+			return n, io.EOF
+		}
+		var word [8]byte
+		binary.LittleEndian.PutUint64(word[:], w.value(v))
+		n += copy(data[n:], word[:])
+	}
+	return n, nil
+}
+
+// DescribeFrame names a frame for a user: "cat+0x2a8e (main+0x1c)".
+func (p *Program) DescribeFrame(f world.Frame) string {
+	if f.Module == "" {
+		return fmt.Sprintf("%#x", f.Address)
+	}
+	for _, m := range p.modules {
+		if m.Path == f.Module {
+			return m.describeFrame(f)
+		}
+	}
+	if file, err := p.host.ELF(f.Module); err == nil {
+		return newModule(f.Module, 0, file, p.config.Sysroot).describeFrame(f)
+	}
+	return fmt.Sprintf("%s+%#x", path.Base(f.Module), f.Address)
+}
+
+// describeFrame names a return address after the function of its call, which may have ended there.
+func (m *Module) describeFrame(f world.Frame) string {
+	if f.Exact {
+		return m.Describe(f.Address)
+	}
+	text := fmt.Sprintf("%s+%#x", m.Name, f.Address)
+	call := m.Debug.Describe(f.Address - 1)
+	if i := strings.LastIndex(call, "+0x"); i >= 0 {
+		offset, _ := strconv.ParseUint(call[i+1:], 0, 64)
+		return fmt.Sprintf("%s (%s+%#x)", text, call[:i], offset+1)
+	}
+	if call != "" {
+		text += " (" + call + ")"
+	}
+	return text
+}
