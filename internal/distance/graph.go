@@ -180,6 +180,15 @@ func (g *Graph) nodeAt(addr uint64) node {
 	return n
 }
 
+func (g *Graph) nodesAt(addrs []uint64) (nodes []node) {
+	for _, addr := range addrs {
+		if n := g.nodeAt(addr); n != nowhere {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
 // Observe takes note of an edge that a running state takes, if the code does not spell it out.
 func (g *Graph) Observe(m *machine.Machine, from, to *machine.Unit) {
 	if from == nil || !from.IsIndirect() || !g.holds(to.IR.Addr()) {

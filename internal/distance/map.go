@@ -17,6 +17,7 @@ type Map struct {
 	sameFunction bool
 
 	toTarget, toReturn []uint32
+	courses            []*course
 	far                uint32
 	versions           [2]uint64
 }
@@ -30,7 +31,13 @@ func (g *Graph) Within(targets Targets) *Map {
 }
 
 // Size returns the number of blocks, to which the work of Refresh is proportional.
-func (m *Map) Size() int { return m.graph.Size() }
+func (m *Map) Size() int {
+	tables := 1
+	for _, c := range m.courses {
+		tables += len(c.legs) - 1
+	}
+	return tables * m.graph.Size()
+}
 
 // Refresh takes in the targets and observed edges that have changed, and reports whether any had.
 func (m *Map) Refresh() bool {
@@ -38,14 +45,21 @@ func (m *Map) Refresh() bool {
 	if m.toTarget != nil && versions == m.versions {
 		return false
 	}
-	var targets []node
-	for _, addr := range m.targets.Addresses() {
-		if n := m.graph.nodeAt(addr); n != nowhere {
-			targets = append(targets, n)
+	addrs := m.targets.Addresses()
+	if routed, ok := m.targets.(Routed); ok && !m.sameFunction {
+		var routes []Route
+		routes, addrs = routed.Routes()
+		m.courses = nil
+		for _, route := range routes {
+			m.courses = append(m.courses, m.graph.newCourse(route))
 		}
 	}
-	m.toTarget, m.toReturn, m.versions = m.graph.toward(targets, m.sameFunction), m.graph.returns(), versions
-	m.far = sum(m.From(m.graph.start, nil)/unresolvedCost*unresolvedCost, unresolvedCost)
+	m.toTarget, m.toReturn, m.versions = m.graph.toward(m.graph.nodesAt(addrs), m.sameFunction), m.graph.returns(), versions
+	known := m.From(m.graph.start, nil)
+	if len(m.courses) == 0 { // a route is long for its many legs, not for unseen edges
+		known -= known % unresolvedCost
+	}
+	m.far = sum(known, unresolvedCost)
 	return true
 }
 
@@ -81,6 +95,9 @@ func (m *Map) From(addr uint64, frame *machine.Frame) uint32 {
 		m.Refresh()
 	}
 	var best, climbed uint32 = Infinite, 0
+	for _, c := range m.courses {
+		best = min(best, c.from(addr, frame))
+	}
 	for range maxFrames {
 		if n := m.graph.nodeAt(addr); n != nowhere {
 			best = min(best, sum(climbed, m.toTarget[n]))

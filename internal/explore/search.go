@@ -10,11 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
 	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // Options adjust a search. With no targets it generates tests.
@@ -23,6 +25,14 @@ type Options struct {
 	Avoid   []string
 	Base    uint64
 	Stubs   []string // FUNCTION=VALUE
+
+	// Crash is sought like one of Targets.
+	Crash *target.Target
+	// Accept, if set, takes the place of cases: nothing is stored or run natively. It is given each
+	// input that meets Crash when it is run from the start in the model. For a HeapAbort it is also given
+	// inputs that make a memory error: the first few of each site, and any that strays further than
+	// those before. Calls do not overlap. The search goes on until it says stop.
+	Accept func(in world.Input, result *world.Result) (stop bool)
 
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy
@@ -35,6 +45,7 @@ type Options struct {
 	Memory uint64
 
 	Out     string
+	Store   *casestore.Store // used in place of Out
 	KeepAll bool
 	Native  NativeMode
 }

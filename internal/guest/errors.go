@@ -15,6 +15,9 @@ func (p *Program) Checked(config machine.Config, listener memcheck.Listener) mac
 // ChecksHeap reports whether the program's allocator was found.
 func (p *Program) ChecksHeap() bool { return len(p.checker.Allocator) > 0 }
 
+// IsAllocator reports whether an instruction lies in or beside glibc's allocator.
+func (p *Program) IsAllocator(site machine.Site) bool { return p.checker.IsAllocator(site) }
+
 // Errors returns the memory errors of a state that has the given result.
 func (p *Program) Errors(s *machine.State, result *world.Result) []memcheck.Error {
 	return p.checker.Errors(s, result.Stderr)

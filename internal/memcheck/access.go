@@ -51,7 +51,7 @@ func (g *guard) loadAt(m *machine.Machine, site machine.Site) load {
 // Access implements machine.Guard.
 func (g *guard) Access(m *machine.Machine, addr, size uint64, access memory.Perm) {
 	site, mem, l := m.SiteOf(m.PC()), m.Memory(), ledgerOf(m)
-	if l.open != nil && l.open.function != 0 || g.isAllocator(site) {
+	if l.open != nil && l.open.function != 0 || g.IsAllocator(site) {
 		return
 	}
 	if mem.RegionAt(addr) == nil {

@@ -197,7 +197,7 @@ func (g *guard) release(m *machine.Machine, l *ledger, c *openCall, addr uint64)
 		freed.freed = c.entered
 		c.old, c.freed = b, &freed
 		l.record(&freed, m.Memory().Lease())
-	case addr == 0 || c.entered.calls != nil && g.isAllocator(m.SiteOf(c.entered.calls.Return)):
+	case addr == 0 || c.entered.calls != nil && g.IsAllocator(m.SiteOf(c.entered.calls.Return)):
 		// A thread's end frees its cache of freed blocks.
 	case b != nil:
 		g.report(m, DoubleFree, b, func() string { return "free of a block of " + bytesOf(m, b) + " that was freed before" })

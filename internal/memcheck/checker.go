@@ -35,7 +35,8 @@ type Range struct {
 	Start, End uint64
 }
 
-func (c *Checker) isAllocator(site machine.Site) bool {
+// IsAllocator reports whether an instruction lies in AllocatorCode.
+func (c *Checker) IsAllocator(site machine.Site) bool {
 	return slices.ContainsFunc(c.AllocatorCode, func(r Range) bool {
 		return r.Start <= site.Offset && site.Offset < r.End && r.Path == site.Path
 	})

@@ -14,6 +14,9 @@ import (
 // often filled in by a format.
 func (t *Target) Beacons(program *guest.Program) []Place {
 	const shortestPart, longestPart = 4, 80
+	if t.Kind == Stack {
+		return t.Stack.innermost()
+	}
 	if t.Kind != Output {
 		return t.Places
 	}

@@ -23,6 +23,7 @@ const (
 	Signal             // death by one signal
 	Crash              // death by any signal, or a memory error
 	Output             // a text on standard output or error
+	Stack              // death by one signal with a call stack, or with no signal, being there
 )
 
 // A Place is an instruction, at the address that objdump prints.
@@ -43,6 +44,10 @@ type Target struct {
 	Places []Place
 	Number int // the exit status, the signal, or the stream's descriptor
 	Needle []byte
+
+	Stack *CallStack
+	// HeapAbort says that the stack ends in an abort inside glibc's allocator, so the fault lies earlier.
+	HeapAbort bool
 }
 
 // Parse resolves a target. base is where the user's disassembler put the program, or zero.
@@ -97,13 +102,18 @@ func parseSignal(name string) (int, error) {
 	return 0, errors.New("no such signal; write a name such as SIGSEGV, or a number")
 }
 
-// MetBy reports whether a run met the target. The run must have watched its places.
+// MetBy reports whether a run met the target. The run must have watched its places, and for
+// a Stack it must have its Frames, or with no signal have counted a place only where IsAt held.
 func (t *Target) MetBy(r *world.Result) bool {
 	switch t.Kind {
 	case Exit:
 		return r.Outcome.Native().Kind == world.Exited && r.Outcome.Status == t.Number
 	case Signal:
 		return r.Outcome.Signal == world.SignalName(t.Number)
+	case Stack:
+		if t.Number != 0 {
+			return r.Outcome.Signal == world.SignalName(t.Number) && t.Stack.matches(r.Frames)
+		}
 	case Crash:
 		return r.Outcome.Kind == world.Signalled || len(r.Errors) > 0
 	case Output:

@@ -1,0 +1,151 @@
+package target
+
+import (
+	"slices"
+
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A Span is the addresses from Start up to End, as objdump prints them.
+type Span struct{ Start, End uint64 }
+
+// A Level is one frame of a stack that is sought. A frame is at it if the instruction
+// that it is in the middle of (the call, for a return address) ends or starts in a span.
+type Level struct {
+	Module string // the guest's path
+	Spans  []Span
+	// Calls says that the frame has called another. Otherwise it may have been interrupted, or be the last.
+	Calls bool
+	// Optional says that a real stack may lack the frame, as it does one that made a tail call.
+	Optional bool
+	// AfterGap says that frames which are not listed may lie between this one and those further in.
+	AfterGap bool
+}
+
+// A CallStack is the part of a stack that is compared. Frames beyond its outermost are not.
+type CallStack struct {
+	Levels []Level // innermost first, without the runtime's
+	// Callee is the entry of the runtime function that the innermost level has called, if that is known.
+	Callee world.Location
+	// Recursion, if it is not empty, makes the stack an overflow. Then all that counts is
+	// that a frame at one of these recurs, and Levels only lead the way there.
+	Recursion []Level
+
+	program *guest.Program
+}
+
+// FromStack returns the target of dying by a signal with a stack or, if signal is zero, of being there.
+func FromStack(program *guest.Program, text string, signal int, stack CallStack) *Target {
+	t := &Target{Text: text, Kind: Stack, Number: signal, Stack: &stack}
+	if stack.program = program; signal == 0 && len(stack.Levels) > 0 {
+		t.Places = stack.Levels[0].places(program)
+	}
+	return t
+}
+
+// inProgress returns an address within the instruction that a frame is executing.
+func inProgress(f world.Frame) uint64 {
+	if f.Exact {
+		return f.Address
+	}
+	return f.Address - 1
+}
+
+func (l Level) covers(addr uint64) bool {
+	return slices.ContainsFunc(l.Spans, func(s Span) bool { return s.Start <= addr && addr < s.End })
+}
+
+func (l Level) holds(f world.Frame) bool { return l.Module == f.Module && l.covers(inProgress(f)) }
+
+func moduleAt(program *guest.Program, path string) *guest.Module {
+	for _, m := range program.Modules() {
+		if m.Path == path {
+			return m
+		}
+	}
+	return nil
+}
+
+// places returns, for each block of a level, the instruction at which a run is there.
+func (l Level) places(program *guest.Program) []Place {
+	m := moduleAt(program, l.Module)
+	if m == nil {
+		return nil
+	}
+	var addrs []uint64
+	for _, span := range l.Spans {
+		for addr := span.Start; addr < span.End; {
+			b := m.Graph().BlockAt(addr)
+			if b == nil {
+				addr++
+				continue
+			}
+			starts := m.Graph().Instructions(b)
+			if i, _ := slices.BinarySearch(starts, addr); !l.Calls && i < len(starts) && starts[i] < span.End {
+				addrs = append(addrs, starts[i])
+			} else if b.Kind == cfg.Call && b.Addr+b.Size <= span.End {
+				addrs = append(addrs, b.Last)
+			}
+			addr = b.Addr + b.Size
+		}
+	}
+	return placesIn(m, addrs)
+}
+
+// matches compares the frames of a run that died.
+func (c *CallStack) matches(frames []world.Frame) bool {
+	if len(c.Recursion) > 0 {
+		return slices.ContainsFunc(recurring(c.program, frames), func(f world.Frame) bool {
+			return slices.ContainsFunc(c.Recursion, func(l Level) bool { return l.holds(f) })
+		})
+	}
+	own, callee := split(c.program, frames)
+	if callee != (world.Location{}) && c.Callee != (world.Location{}) && callee != c.Callee {
+		return false
+	}
+	if len(c.Levels) == 0 {
+		return len(frames) > 0 && frames[0].Module == "" // all that is known is that control was lost
+	}
+	return startsWith(own, c.Levels)
+}
+
+// IsAt reports whether the running state, which is at one of the target's places, has its stack.
+func (c *CallStack) IsAt(m *machine.Machine) bool {
+	var frames []world.Frame
+	for f := m.CallStack(); f != nil; f = f.Caller {
+		if module := c.program.ModuleAt(f.Return); module != nil && !module.IsRuntime {
+			frames = append(frames, world.Frame{Location: Place{module, f.Return - module.Bias}.Location()})
+		}
+	}
+	levels := slices.Clone(c.Levels[1:])
+	for i := range levels {
+		// The shadow stack has only calls, so it lacks a frame that a signal interrupted.
+		levels[i].Optional = levels[i].Optional || !levels[i].Calls
+	}
+	return startsWith(frames, levels)
+}
+
+// startsWith reports whether the innermost frames are at the levels.
+func startsWith(frames []world.Frame, levels []Level) bool {
+	used := make([]bool, len(frames)+1) // the numbers of frames that the levels so far can account for
+	used[0] = true
+	for _, l := range levels {
+		next, reachable := make([]bool, len(used)), false
+		for i := range used {
+			reachable = used[i] || reachable && l.AfterGap
+			if reachable && l.Optional {
+				next[i] = true
+			}
+			if reachable && i < len(frames) && l.holds(frames[i]) {
+				next[i+1] = true
+			}
+		}
+		if used = next; !slices.Contains(used, true) {
+			return false
+		}
+	}
+	return true
+}
