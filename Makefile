@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -26,3 +26,7 @@ bench-reach:
 # At most ten minutes; with FULL=1, about twenty-five. ARGS passes flags here too.
 bench-fidelity:
 	go run ./bench/fidelity $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes; with FULL=1, at most fifty.
+bench-crashes:
+	go run ./bench/crashes $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

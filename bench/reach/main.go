@@ -164,7 +164,7 @@ func describe(targets []*target) {
 			t.What, fmt.Sprintf("`%q`", t.Hit.Args), fmt.Sprintf("`%q`", t.Hit.Stdin),
 		})
 	}
-	printMarkdown(os.Stdout, rows)
+	rig.PrintMarkdown(os.Stdout, rows)
 }
 
 func (o options) rig() (*rig.Rig, error) {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -104,28 +103,8 @@ func (p *plan) print(w io.Writer, j *journal) (faults []string) {
 			rows[i] = append(rows[i], text)
 		}
 	}
-	printMarkdown(w, rows)
+	rig.PrintMarkdown(w, rows)
 	fmt.Fprintf(w, "\nSeconds for the whole command on one core: the median ± half the range, over seeds 1 to %d.\n"+
 		"∞: not reached in %v, which the total counts instead. (2/3): two runs of three reached it. …: runs are missing.\n", p.seeds, p.limit)
 	return faults
-}
-
-// printMarkdown pads the columns, so that the table reads well in a terminal too. The first row is the head.
-func printMarkdown(w io.Writer, rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, text := range row {
-			widths[i] = max(widths[i], len([]rune(text)))
-		}
-	}
-	var rule []string
-	for _, width := range widths {
-		rule = append(rule, strings.Repeat("-", width))
-	}
-	for _, row := range slices.Insert(rows, 1, rule) {
-		for i, text := range row {
-			fmt.Fprintf(w, "| %-*s ", widths[i], text)
-		}
-		fmt.Fprintln(w, "|")
-	}
 }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// check runs the known input and the cases in out on the real CPU, and looks for a case that
+// dies as the known input does. It takes neither binexec's word nor its reading of the core.
+func (s *subject) check(ctx context.Context, out string) (verdict, detail string, err error) {
+	known := s.input()
+	view, err := world.NewView(s.program, world.ViewOptions{Env: known.Env})
+	if err != nil {
+		return "", "", err
+	}
+	box, err := sandbox.New(view)
+	if err != nil {
+		return "", "", err
+	}
+	defer box.Close()
+	want, err := box.Run(ctx, known, sandbox.Options{Frames: true})
+	if err != nil {
+		return "", "", err
+	}
+	if want.Outcome.Signal != world.SignalName(int(s.signal)) || len(ownFrames(want)) == 0 {
+		return "", "", fmt.Errorf("%s: in the sandbox, the known input gives %s and %d frames", s.name, want.Outcome, len(want.Frames))
+	}
+	dirs, _ := casestore.List(out)
+	detail = "binexec stored no case"
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			return "", "", err
+		}
+		got, err := box.Run(ctx, c.Input, sandbox.Options{Frames: true})
+		if err != nil {
+			return "", "", err
+		}
+		detail = shellword.Command(s.argv[0], c.Input)
+		if got.Outcome.Signal == want.Outcome.Signal && slices.Equal(ownFrames(got), ownFrames(want)) {
+			return reproduced, detail, nil
+		}
+		detail += fmt.Sprintf(" gives %s at %x, not %s at %x", got.Outcome, ownFrames(got), want.Outcome, ownFrames(want))
+	}
+	return wrong, detail, nil
+}
+
+// ownFrames returns the addresses on a stack that are not the C library's.
+func ownFrames(r world.Result) (addresses []uint64) {
+	for _, f := range r.Frames {
+		if path.Base(f.Module) != "libc.so.6" {
+			addresses = append(addresses, f.Address)
+		}
+	}
+	return addresses
+}

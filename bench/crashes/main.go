@@ -1,0 +1,139 @@
+// Command crashes times binexec repro on the cores of real crashes, and checks each answer.
+//
+//	go run ./bench/crashes [-full] [-crashes od-w0,ls-Z-dangling] [-parallel 2]
+//
+// Results are kept in the cache directory for each build of binexec, so an interrupted table goes on where it stopped.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+	"github.com/binexec/binexec/internal/shellword"
+)
+
+// Without -full, the seventeen searches take under nine minutes even if all time out.
+const (
+	shortLimit     = 30 * time.Second
+	fullLimit      = time.Minute
+	fullBlindLimit = 5 * time.Minute
+)
+
+type options struct {
+	crashes, binexec, cores string
+	seed, parallel          int
+	full                    bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.BoolVar(&o.full, "full", false, "allow a search 1 minute and a blind one 5, instead of 30 seconds each")
+	flag.StringVar(&o.crashes, "crashes", "", "`names` with commas between them (default all)")
+	flag.IntVar(&o.seed, "seed", 1, "the searches' seed")
+	flag.IntVar(&o.parallel, "parallel", 1, "make `N` searches side by side, each on its own processor")
+	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
+	flag.StringVar(&o.cores, "cores", "", "only leave the cores in this `directory`, and print the commands")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("crashes: unexpected argument %q; -help lists the flags", flag.Arg(0))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := o.run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal("crashes: ", err)
+	}
+}
+
+func (o options) run(ctx context.Context) error {
+	crashes, err := choose(o.crashes)
+	if err != nil {
+		return err
+	}
+	if o.cores != "" {
+		return leaveCores(ctx, crashes, o.cores)
+	}
+	processors, err := rig.Cores()
+	if err != nil {
+		return err
+	}
+	if o.parallel < 1 || o.parallel > len(processors) {
+		return fmt.Errorf("-parallel must be from 1 to %d, the number of processors", len(processors))
+	}
+	r, err := o.rig()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := os.Chmod(r.Dir, 0o755); err != nil {
+		return err
+	}
+	subjects, err := prepareAll(ctx, crashes, r.Dir)
+	if err != nil {
+		return err
+	}
+	trials := o.trials(subjects)
+	err = measureAll(ctx, r, processors[:o.parallel], trials)
+	return errors.Join(err, printTable(os.Stdout, trials))
+}
+
+func (o options) rig() (*rig.Rig, error) {
+	if o.binexec != "" {
+		return rig.From(o.binexec)
+	}
+	return rig.New()
+}
+
+func (o options) trials(subjects []*subject) (trials []*trial) {
+	limit, blindLimit := shortLimit, shortLimit
+	if o.full {
+		limit, blindLimit = fullLimit, fullBlindLimit
+	}
+	for _, s := range subjects {
+		trials = append(trials, &trial{subject: s, seed: o.seed, limit: limit})
+		if s.blind != nil {
+			trials = append(trials, &trial{subject: s, seed: o.seed, limit: blindLimit, isBlind: true})
+		}
+	}
+	return trials
+}
+
+func prepareAll(ctx context.Context, crashes []crash, dir string) (subjects []*subject, err error) {
+	for _, c := range crashes {
+		s, err := prepare(ctx, c, dir)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, s)
+	}
+	return subjects, nil
+}
+
+func leaveCores(ctx context.Context, crashes []crash, dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	subjects, err := prepareAll(ctx, crashes, dir)
+	for _, s := range subjects {
+		fmt.Printf("# %s, fixed by %s\nbinexec repro", s.name, s.fixedBy)
+		for _, word := range s.arguments(s.blind != nil) {
+			fmt.Print(" ", shellword.Quote(word))
+		}
+		fmt.Println()
+	}
+	return err
+}
