@@ -85,6 +85,13 @@ func (p *Program) ViewOptions() world.ViewOptions {
 // Shape returns the set of inputs.
 func (p *Program) Shape() *symin.Shape { return p.shape }
 
+// WithShape returns the same program with another set of inputs, whose environment must load the same libraries.
+func (p *Program) WithShape(shape *symin.Shape) *Program {
+	other := *p
+	other.shape = shape
+	return &other
+}
+
 // Summaries returns the hooks that stand in for libc's string functions. The caller must not change them.
 func (p *Program) Summaries() map[machine.Site][]machine.Hook { return p.summaries }
 

@@ -203,6 +203,10 @@ func (p *parser) symArgs(operands []string) error {
 	if least > most {
 		return errors.New("MIN is above MAX; write --sym-args MIN MAX N")
 	}
+	return p.addArguments(least, most, size)
+}
+
+func (p *parser) addArguments(least, most, size int) (err error) {
 	group := argumentGroup{least: least, texts: make([]text, most)}
 	if least < most {
 		group.count, err = p.allocate(1, role{kind: choice, low: byte(least), high: byte(most), first: byte(least)})

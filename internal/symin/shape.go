@@ -31,6 +31,8 @@ type Shape struct {
 
 	roles   []role // one for each input byte
 	charset byteSet
+	// preferred holds values for the first witness, by input byte. Those outside their domain are not used.
+	preferred map[uint32]byte
 }
 
 // A role says what an input byte stands for, and so which values it may take.
@@ -116,10 +118,23 @@ func (s *Shape) Input(w expr.Witness) world.Input {
 }
 
 // Start returns the path condition that keeps each input byte in its domain, and a
-// witness of it. The witness has the fewest arguments, letters where it can, plain
-// files, no failure, and an empty stream if that is unbounded.
+// witness of it. Unless StartingFrom chose it, the witness has the fewest arguments, letters
+// where it can, plain files, no failure, and an empty stream if that is unbounded.
 func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.Witness) {
 	var path *solver.Path
+	var domain byteSet
+	for id, r := range s.roles {
+		if id == 0 || r != s.roles[id-1] {
+			domain = s.domain(r)
+		}
+		if domain != allBytes() {
+			path = sol.Assume(path, domain.holds(b, b.Input(uint32(id))))
+		}
+	}
+	return path, s.firstWitness()
+}
+
+func (s *Shape) firstWitness() expr.Witness {
 	values := make([]byte, len(s.roles))
 	var domain byteSet
 	var plainest []byte
@@ -132,11 +147,11 @@ func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.W
 		if r.kind == choice {
 			values[id] = r.first
 		}
-		if domain != allBytes() {
-			path = sol.Assume(path, domain.holds(b, b.Input(uint32(id))))
+		if value, ok := s.preferred[uint32(id)]; ok && domain[value] {
+			values[id] = value
 		}
 	}
-	return path, expr.NewWitness(values)
+	return expr.NewWitness(values)
 }
 
 func (s *Shape) domain(r role) byteSet {

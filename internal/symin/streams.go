@@ -33,6 +33,10 @@ func (p *parser) symStdin(operands []string) (err error) {
 			return err
 		}
 	}
+	return p.unboundedStdin(limit)
+}
+
+func (p *parser) unboundedStdin(limit int) (err error) {
 	if p.stdin, err = p.unknownText(limit, dataByte); err != nil {
 		return err
 	}
