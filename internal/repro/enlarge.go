@@ -1,0 +1,106 @@
+package repro
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// The budget of one enlargement. It is counted in work, not by the clock, so that a search repeats.
+const (
+	enlargeRuns         = 4000
+	enlargePatience     = 1000 // tries in a row that stray no further
+	enlargeInstructions = 1_000_000_000
+)
+
+// An enlarger breeds inputs that make a memory error. It keeps one for each way of erring,
+// not only the worst: whether the allocator notices also depends on sizes and on what is written.
+type enlarger struct {
+	editor *editor
+	meter  *strayMeter
+	random *rand.Rand
+	pool   []specimen // those that stray furthest first
+	ways   map[string]bool
+	tried  map[uint64]bool
+	seed   maphash.Seed
+}
+
+// enlarge changes an input that makes a memory error until, in the model, it ends in the
+// crash. With fixedShape the result is in the program's shape. If it fails, it returns the
+// input that strayed furthest.
+func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, in world.Input, fixedShape bool) (world.Input, bool) {
+	random := rand.New(rand.NewPCG(1, 1))
+	e := &enlarger{
+		editor: &editor{random: random, gains: map[field]int{}}, meter: newStrayMeter(program), random: random,
+		ways: map[string]bool{}, tried: map[uint64]bool{}, seed: maphash.MakeSeed(),
+	}
+	if fixedShape {
+		e.editor.shape = program.Shape()
+	}
+	first := e.meter.run(ctx, in)
+	if crash.MetBy(&first.result) {
+		return in, true
+	}
+	e.admit(first)
+	for idle := 0; idle < enlargePatience && e.hasBudget() && ctx.Err() == nil; idle++ {
+		child, edited := e.editor.vary(e.pick().input)
+		if !e.isUntried(child) {
+			continue
+		}
+		s := e.meter.run(ctx, child)
+		if crash.MetBy(&s.result) {
+			return child, true
+		}
+		if s.reach > e.pool[0].reach {
+			idle = 0
+		}
+		if len(s.result.Errors) > 0 && e.admit(s) {
+			e.editor.reward(edited)
+		}
+	}
+	return e.pool[0].input, false
+}
+
+func (e *enlarger) hasBudget() bool {
+	return len(e.tried) < enlargeRuns && e.meter.instructions < enlargeInstructions
+}
+
+func (e *enlarger) isUntried(in world.Input) bool {
+	key := maphash.String(e.seed, fmt.Sprintf("%q %q %q %v", in.Argv, in.Env, in.Stdin, in.Files))
+	seen := e.tried[key]
+	e.tried[key] = true
+	return !seen
+}
+
+// admit adds a specimen to the pool, and reports whether it errs in a new way. If not, it takes
+// the place of its like, so that changes which pay only together can gather.
+func (e *enlarger) admit(s specimen) (isNew bool) {
+	s.result = world.Result{}
+	if e.ways[s.way] {
+		like := &e.pool[slices.IndexFunc(e.pool, func(old specimen) bool { return old.way == s.way })]
+		if inputBytes(s.input) <= inputBytes(like.input)+slack {
+			like.input = s.input
+		}
+		return false
+	}
+	e.ways[s.way] = true
+	e.pool = append(e.pool, s)
+	slices.SortStableFunc(e.pool, func(a, b specimen) int { return cmp.Compare(b.reach, a.reach) })
+	return true
+}
+
+// slack is how much an input may grow for nothing.
+const slack = 8
+
+// pick favours the head of the pool.
+func (e *enlarger) pick() specimen {
+	x := e.random.Float64()
+	return e.pool[int(x*x*float64(len(e.pool)))]
+}

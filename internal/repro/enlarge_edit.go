@@ -1,0 +1,154 @@
+package repro
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A field is one text of an input.
+type field struct {
+	kind  fieldKind
+	index int
+}
+
+type fieldKind uint8
+
+const (
+	stdinField fieldKind = iota
+	argumentField
+	fileField
+	variableField // without its name
+)
+
+func fieldsOf(in world.Input) []field {
+	fields := []field{{stdinField, 0}}
+	for i := 1; i < len(in.Argv); i++ {
+		fields = append(fields, field{argumentField, i})
+	}
+	for i, f := range in.Files {
+		if f.Type() == syscall.S_IFREG {
+			fields = append(fields, field{fileField, i})
+		}
+	}
+	for i, entry := range in.Env {
+		// The loader's variables decide which libraries there are.
+		if strings.Contains(entry, "=") && !strings.HasPrefix(entry, "LD_") {
+			fields = append(fields, field{variableField, i})
+		}
+	}
+	return fields
+}
+
+// edited returns an input with one field changed. edit must leave its argument as it is.
+func (f field) edited(in world.Input, edit func([]byte) []byte) world.Input {
+	editString := func(s string) string {
+		text, _, _ := bytes.Cut(edit([]byte(s)), []byte{0})
+		return string(text)
+	}
+	switch f.kind {
+	case stdinField:
+		in.Stdin = edit(in.Stdin)
+	case argumentField:
+		in.Argv = slices.Clone(in.Argv)
+		in.Argv[f.index] = editString(in.Argv[f.index])
+	case fileField:
+		in.Files = slices.Clone(in.Files)
+		in.Files[f.index].Data = edit(in.Files[f.index].Data)
+	case variableField:
+		name, value, _ := strings.Cut(in.Env[f.index], "=")
+		in.Env = slices.Clone(in.Env)
+		in.Env[f.index] = name + "=" + editString(value)
+	}
+	return in
+}
+
+func inputBytes(in world.Input) int {
+	size := len(in.Stdin)
+	for _, s := range slices.Concat(in.Argv, in.Env) {
+		size += len(s) + 1
+	}
+	for _, f := range in.Files {
+		size += len(f.Data)
+	}
+	return size
+}
+
+// An editor makes the neighbours of an input, and learns which fields matter.
+type editor struct {
+	random *rand.Rand
+	shape  *symin.Shape // nil if any input will do
+	gains  map[field]int
+}
+
+func (e *editor) reward(fields []field) {
+	for _, f := range fields {
+		e.gains[f]++
+	}
+}
+
+// vary returns an input that is a few edits away, and the fields that they were in.
+func (e *editor) vary(in world.Input) (child world.Input, edited []field) {
+	const tries, maxBytes = 16, 64 << 10
+	wanted := 1 + e.random.IntN(2)*e.random.IntN(3)
+	for try := 0; try < tries && len(edited) < wanted; try++ {
+		f := e.pickField(in)
+		if f.kind == argumentField && e.random.IntN(8) == 0 {
+			child = e.repeatArguments(in, f.index)
+		} else {
+			child = f.edited(in, func(text []byte) []byte { return editText(e.random, text) })
+		}
+		if child = e.confine(child, in); !sameTexts(child, in) && inputBytes(child) <= max(maxBytes, inputBytes(in)) {
+			in, edited = child, append(edited, f)
+		}
+	}
+	return in, edited
+}
+
+func (e *editor) pickField(in world.Input) (picked field) {
+	const plainWeight, maxGain = 8, 32
+	total := 0.0
+	for _, f := range fieldsOf(in) {
+		weight := float64(plainWeight)
+		if f.kind == variableField {
+			weight /= float64(2 * len(in.Env))
+		}
+		weight += float64(min(e.gains[f], maxGain))
+		if total += weight; e.random.Float64()*total < weight {
+			picked = f
+		}
+	}
+	return picked
+}
+
+// repeatArguments repeats an argument, alone or with the next one as its value.
+func (e *editor) repeatArguments(in world.Input, i int) world.Input {
+	unit := in.Argv[i:min(i+1+e.random.IntN(2), len(in.Argv))]
+	in.Argv = slices.Concat(in.Argv[:i], slices.Repeat(unit, anySize(e.random, 32)), in.Argv[i:])
+	return in
+}
+
+// confine returns the input of the shape that is most like child. Only texts are taken from it.
+func (e *editor) confine(child, parent world.Input) world.Input {
+	if e.shape == nil {
+		return child
+	}
+	near := e.shape.StartingFrom(child).First()
+	parent.Argv, parent.Env, parent.Stdin, parent.Files = near.Argv, near.Env, near.Stdin, slices.Clone(parent.Files)
+	for i, f := range parent.Files {
+		if j := slices.IndexFunc(near.Files, func(n world.File) bool { return n.Path == f.Path }); j >= 0 && f.Type() == syscall.S_IFREG {
+			parent.Files[i].Data = near.Files[j].Data
+		}
+	}
+	return parent
+}
+
+func sameTexts(a, b world.Input) bool {
+	return slices.Equal(a.Argv, b.Argv) && slices.Equal(a.Env, b.Env) && bytes.Equal(a.Stdin, b.Stdin) &&
+		slices.EqualFunc(a.Files, b.Files, func(x, y world.File) bool { return bytes.Equal(x.Data, y.Data) })
+}
