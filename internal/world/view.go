@@ -18,7 +18,7 @@ import (
 // ViewOptions say what a guest sees beyond the system's directories and its program.
 type ViewOptions struct {
 	Mounts  []string // host directories, shown at their own paths
-	Sysroot string   // where the system's directories are, if not in /
+	Sysroot string   // where the system's directories are, if not in /, or a flat directory of libraries
 	Env     []string // the guest's environment, for LD_LIBRARY_PATH and LD_PRELOAD
 }
 
@@ -44,7 +44,7 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	}
 
 	b := &viewBuilder{View: new(View)}
-	if err := b.showSystem(opts.Sysroot); err != nil {
+	if err := b.showSystem(opts.Sysroot, file.Interpreter); err != nil {
 		return nil, err
 	}
 	for _, dir := range opts.Mounts {
@@ -164,6 +164,7 @@ func (v *View) walk(guest string, outside func(guest string) string) (resolved M
 type viewBuilder struct {
 	*View
 	sysroot string // empty for the host's own root
+	flat    string // a directory of libraries that come before the host's
 }
 
 func realPath(name string) (string, error) {
@@ -189,21 +190,18 @@ func isSystemDir(name string) bool {
 	return strings.HasPrefix(name, "lib") || slices.Contains([]string{"usr", "bin", "sbin", "etc"}, name)
 }
 
-func (b *viewBuilder) showSystem(sysroot string) error {
+func (b *viewBuilder) showSystem(sysroot, interpreter string) error {
 	if sysroot != "" {
 		dir, err := realPath(sysroot)
 		if err != nil {
 			return fmt.Errorf("--sysroot %s: %w", sysroot, err)
 		}
+		if !IsSystemRoot(dir) {
+			return b.showFlat(dir, interpreter)
+		}
 		b.sysroot = strings.TrimSuffix(dir, "/")
 	}
-	if err := b.showEntries(b.sysroot, isSystemDir); err != nil {
-		return err
-	}
-	if len(b.Mounts) == 0 {
-		return fmt.Errorf("--sysroot %s: holds none of usr, lib, bin, sbin and etc; name the root of a system", sysroot)
-	}
-	return nil
+	return b.showEntries(b.sysroot, isSystemDir)
 }
 
 // showEntries shows some of the directories and links in root at the top of the view.
@@ -274,6 +272,9 @@ func canReach(top, file string) bool {
 func (b *viewBuilder) hostFor(guest string) string {
 	if Within(b.Program, spareDir) && Within(guest, spareDir) {
 		return path.Join("/", guest[len(spareDir):])
+	}
+	if b.flat != "" && Within(guest, FlatLibraryDir) {
+		return b.hostLibrary(guest)
 	}
 	if _, err := os.Lstat(b.sysroot + guest); err == nil {
 		return b.sysroot + guest
