@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/mutate"
 	"github.com/binexec/binexec/internal/strategy"
 )
 
@@ -73,6 +74,9 @@ func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	if d := &s.direction; d.graph != nil && env.Goals != nil {
 		d.toGoals, d.nearest = d.graph.To(env.Goals), distance.Infinite
 	}
+	if env.WantsTrials && s.program.Shape().Size() <= largestMutant {
+		s.corpus = mutate.NewCorpus(s.program)
+	}
 	return chosen, err
 }
 
@@ -85,6 +89,28 @@ func (s *Search) chain(backward, forward strategy.Builder) strategy.Strategy {
 		return backward(goals)
 	}
 	return forward(goals)
+}
+
+// A discovery is a place where a path took a new edge.
+type discovery struct {
+	addr         uint64
+	calls        *machine.Frame
+	instructions uint64
+}
+
+// discovered takes note of a state that has found new code.
+func (s *Search) discovered(state *machine.State, found []discovery) {
+	var nearest uint32
+	if s.direction.toGoals != nil {
+		s.measure(state)
+		nearest = distance.Infinite
+		for _, d := range found {
+			nearest = min(nearest, s.direction.toGoals.From(d.addr, d.calls))
+		}
+	}
+	if s.corpus != nil && len(found) > 0 {
+		s.corpus.Add(state.Witness(), found[len(found)-1].instructions, nearest)
+	}
 }
 
 // measure keeps the least distance that a state has had from the goals that are left.

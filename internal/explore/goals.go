@@ -128,6 +128,11 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 		}
 	}
 	maps.Copy(hooks, w.search.stubs)
+	if corpus := w.search.corpus; corpus != nil {
+		for site, hook := range corpus.Hooks(w.search.program) {
+			prepend(hooks, []machine.Site{site}, hook)
+		}
+	}
 	for _, g := range w.search.goals {
 		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
 			if guest.Kernel(m.State()).InFirstProcess() {

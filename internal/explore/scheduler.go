@@ -12,13 +12,16 @@ import (
 // A job is an entry in a worker's hands.
 type job struct {
 	entry *strategy.Entry
-	lane  *laneSlot // nil if the strategy chose it
+	// Both are nil if the strategy chose it.
+	lane *laneSlot
+	tour *tour
 }
 
 // A report is what a worker has to say of one step of a job.
 type report struct {
 	strategy.Step
 	forks     []*machine.State
+	found     []discovery
 	undecided bool // the solver gave up on the state for now
 	counts    counts
 }
@@ -44,8 +47,10 @@ type scheduler struct {
 	strategy strategy.Strategy
 	random   *rand.Rand
 	onStop   func()
-	// onNovelty, if set, is shown each state that has found new code.
-	onNovelty func(*machine.State)
+	// onNovelty is shown each state that has found new code.
+	onNovelty func(*machine.State, []discovery)
+	tree      strategy.Tree
+	tours     []*tour
 
 	living, running int
 	lineages        uint32
@@ -83,6 +88,7 @@ func (s *scheduler) add(e *strategy.Entry) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.living++
+	s.tree = e.Tree()
 	s.offer(e)
 }
 
@@ -134,19 +140,24 @@ func (s *scheduler) settle(done job, r *report) bool {
 		s.lineages++
 		e.Lineage = s.lineages
 	}
-	if r.Novel && s.onNovelty != nil {
-		s.onNovelty(e.State)
+	if r.Novel {
+		s.onNovelty(e.State, r.found)
 	}
 	s.addForks(e, r)
 	slow := s.isSlow(e, r)
 
-	if done.lane != nil {
+	switch {
+	case done.tour != nil:
+		if !r.Ended && !r.undecided && done.tour.goesOn(r.Work) {
+			return true
+		}
+	case done.lane != nil:
 		s.laneCredit -= laneShare * int64(r.Work)
 		if done.lane.busy = false; slow {
 			return false
 		}
 		s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot == done.lane })
-	} else {
+	default:
 		s.laneCredit += int64(r.Work)
 		step := r.Step
 		step.Ended = r.Ended || slow || r.undecided
@@ -198,6 +209,11 @@ func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 }
 
 func (s *scheduler) choose() job {
+	if len(s.tours) > 0 {
+		next := s.tours[0]
+		s.tours = s.tours[1:]
+		return job{entry: next.entry, tour: next}
+	}
 	// Neither side saves up its share while it has nothing to run.
 	if len(s.lane) == 0 {
 		s.laneCredit = 0

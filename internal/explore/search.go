@@ -14,6 +14,7 @@ import (
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/mutate"
 	"github.com/binexec/binexec/internal/strategy"
 	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
@@ -64,6 +65,7 @@ type Search struct {
 	explored, confirmed *coverage.Set
 
 	direction direction
+	corpus    *mutate.Corpus // nil unless the strategy goes with trials
 	scheduler *scheduler
 	cases     *caseKeeper
 }
@@ -86,9 +88,7 @@ func New(program *guest.Program, options Options) (*Search, error) {
 		return nil, err
 	}
 	s.scheduler = newScheduler(chosen, random, options)
-	if s.direction.toGoals != nil {
-		s.scheduler.onNovelty = s.measure
-	}
+	s.scheduler.onNovelty = s.discovered
 	if s.cases, err = newCaseKeeper(program, options); err != nil {
 		return nil, err
 	}

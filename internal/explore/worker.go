@@ -30,6 +30,7 @@ type worker struct {
 	random   *rand.Rand
 	rerunner *rerunner
 	tally    tally
+	trials   trials
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -45,6 +46,7 @@ type worker struct {
 	// What the current step has come across.
 	novel, fresh, unconfirmed bool
 	sightings                 []sighting
+	discoveries               []discovery
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
@@ -85,6 +87,7 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	}
 	if w.search.explored.Add(from, to) {
 		w.novel = true
+		w.discoveries = append(w.discoveries, discovery{to.IR.Addr(), m.CallStack(), m.State().Instructions()})
 		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
 	}
 	return false
@@ -93,6 +96,7 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 func (w *worker) run() {
 	var r report
 	for j := w.search.scheduler.exchange(w.index, job{}, nil); j.entry != nil; j = w.search.scheduler.exchange(w.index, j, &r) {
+		w.tryMutants()
 		r = w.step(j)
 	}
 }
@@ -110,11 +114,11 @@ func (w *worker) step(j job) (r report) {
 		w.machine, run = w.tracer, w.stepBackward
 	}
 	w.turnEpoch()
-	w.novel, w.fresh, w.unconfirmed, w.sightings = false, false, false, w.sightings[:0]
+	w.forgetStep()
 	before := w.machine.Work()
 	r.Ended, r.undecided = run(j)
 	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
-	r.Fresh = w.novel || w.fresh
+	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
 	r.counts = counts{paths: w.tally.completed}
 	r.counts.addMachine(w.forward)
@@ -123,6 +127,11 @@ func (w *worker) step(j job) (r report) {
 		r.counts.symbolicReads = w.forward.Stats().SymbolicReads
 	}
 	return r
+}
+
+func (w *worker) forgetStep() {
+	w.novel, w.fresh, w.unconfirmed = false, false, false
+	w.sightings, w.discoveries = w.sightings[:0], w.discoveries[:0]
 }
 
 // turnEpoch forgets, now and then, which edges have been taken. The path that found an edge

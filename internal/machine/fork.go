@@ -118,6 +118,11 @@ func (m *Machine) restrict(cond *expr.Expr, limit int, reason string) {
 // Pending returns the condition that s has yet to be shown to meet, or nil.
 func (s *State) Pending() *expr.Expr { return s.pending }
 
+// Admits reports whether an input leads to a state that is not running.
+func (m *Machine) Admits(s *State, w expr.Witness) bool {
+	return m.solver.Admits(s.path, w) && (s.pending == nil || m.evaluator.Eval(s.pending, w) != 0)
+}
+
 // Confirm settles a pending state: it finds a witness for it, or shows that
 // there is none. Run does this itself when it has to.
 func (m *Machine) Confirm(s *State) solver.Verdict {

@@ -22,6 +22,9 @@ type Environment struct {
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
+	// WantsTrials is set by a strategy that goes with concrete runs of mutated inputs.
+	WantsTrials bool
+
 	// What the strategies that share work among sites have in common.
 	breeder     *breeder
 	toUncovered *guide
@@ -124,6 +127,7 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 
 // auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. docs/search.md says why.
 func (p *parser) auto(mayChain bool) Builder {
+	p.WantsTrials = true
 	sdse := p.simple("sdse")
 	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
 	if p.Goals != nil {

@@ -57,6 +57,9 @@ func NewEntry(s *machine.State) *Entry {
 // Wait marks the entry as waiting. It precedes Add.
 func (e *Entry) Wait() { e.waiting = true }
 
+// IsWaiting reports whether a strategy holds the entry.
+func (e *Entry) IsWaiting() bool { return e.waiting }
+
 // Take marks the entry as running, which voids its tickets. It follows Next.
 func (e *Entry) Take() {
 	e.waiting, e.turn = false, e.turn+1

@@ -1,12 +1,35 @@
 package strategy
 
-import "github.com/binexec/binexec/internal/machine"
+import (
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+)
 
 // A node of the fork tree is a living entry, or a fork with living entries on both sides.
 type node struct {
 	parent   *node
 	children [2]*node
+	second   *expr.Expr // the condition that leads to the second child
 	entry    *Entry
+}
+
+// A Tree holds an entry and all that fork from it.
+type Tree struct{ root *node }
+
+// Tree returns the tree of an entry that has yet to fork.
+func (e *Entry) Tree() Tree { return Tree{e.leaf} }
+
+// Descend returns the only living entry that an input may belong to, or nil. holds evaluates a condition on that input.
+func (t Tree) Descend(holds func(*expr.Expr) bool) *Entry {
+	n := t.root
+	for n.children[0] != nil {
+		if n.second != nil && holds(n.second) {
+			n = n.children[1]
+		} else {
+			n = n.children[0]
+		}
+	}
+	return n.entry
 }
 
 // Fork returns the entry of a state that forked from e's.
@@ -14,7 +37,7 @@ func (e *Entry) Fork(s *machine.State) *Entry {
 	fork := e.leaf
 	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage, turning: e.turning, generation: e.generation}
 	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
-	fork.entry, fork.children = nil, [2]*node{e.leaf, other.leaf}
+	fork.entry, fork.children, fork.second = nil, [2]*node{e.leaf, other.leaf}, s.Pending()
 	return other
 }
 
@@ -30,7 +53,7 @@ func (e *Entry) Retire() {
 	if heir == leaf {
 		heir = fork.children[1]
 	}
-	fork.entry, fork.children = heir.entry, heir.children
+	fork.entry, fork.children, fork.second = heir.entry, heir.children, heir.second
 	if heir.entry != nil {
 		heir.entry.leaf = fork
 	} else {

@@ -1,0 +1,97 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+)
+
+// trials are a worker's concrete runs of mutated inputs. They cost no query and no fork, and put
+// together what different paths have found. The symbolic search takes over from those that find something.
+type trials struct {
+	bases        []*machine.State // each just before the first fork of one number of arguments
+	spent, finds uint64
+}
+
+const (
+	// Trials get this part of the work at least, and half at most.
+	leastTrialShare = 16
+	// In between, they get this much for each time that one of them has found something.
+	workPerFind = 60_000_000
+	// They wait until a search that is over at once would be.
+	firstTrial = 3_000_000
+
+	trialInstructions = 300_000
+	// Each mutant is a copy of the whole input, which for a large one would cost more than it brings.
+	largestMutant = 1 << 14
+)
+
+func (t *trials) due(work uint64) bool {
+	return work > firstTrial && t.spent < min(work/2, work/leastTrialShare+t.finds*workPerFind)
+}
+
+// tryMutants runs trials while their share lasts.
+func (w *worker) tryMutants() {
+	const mostAtOnce = 16
+	m, corpus := w.forward, w.search.corpus
+	if corpus == nil || !w.trials.due(m.Work()) {
+		return
+	}
+	w.machine = m
+	before := m.Work()
+	for range mostAtOnce {
+		if mutant, ok := corpus.Mutant(w.random); ok && w.ctx.Err() == nil {
+			w.try(mutant.Witness, max(trialInstructions, 2*mutant.Instructions))
+		}
+	}
+	w.trials.spent += m.Work() - before
+	w.search.scheduler.charge(m.Work() - before)
+}
+
+func (w *worker) try(witness expr.Witness, instructions uint64) {
+	w.forgetStep()
+	base := w.baseOf(witness)
+	if base == nil {
+		return
+	}
+	scout := base.Scout(witness)
+	if w.forward.Run(scout, instructions) == machine.Ended {
+		w.checkEnd(scout)
+	}
+	w.makeCases(scout)
+	if !w.novel {
+		return
+	}
+	w.trials.finds++
+	w.search.scheduler.adopt(scout, w.discoveries, func(s *machine.State) bool { return w.forward.Admits(s, witness) }, func(cond *expr.Expr) bool {
+		return w.forward.Evaluator().Eval(cond, witness) != 0
+	})
+}
+
+// baseOf returns a state that the witness leads to, from which a scout can go on.
+func (w *worker) baseOf(witness expr.Witness) *machine.State {
+	const mostBases, stride, farthest = 64, 2000, 200_000_000
+	m, t := w.forward, &w.trials
+	if i := slices.IndexFunc(t.bases, func(base *machine.State) bool { return m.Admits(base, witness) }); i >= 0 {
+		return t.bases[i]
+	}
+	s := w.initialState()
+	if !m.Admits(s, witness) {
+		return nil
+	}
+	s.SetWitness(witness)
+	base := s.Clone()
+	for s.Instructions() < farthest && w.ctx.Err() == nil {
+		// The forks on the number of arguments come before the first instruction.
+		if stop := m.Run(s, stride); stop == machine.Ended || stop == machine.Forked && s.Instructions() > 0 {
+			break
+		}
+		base = s.Clone()
+	}
+	if len(t.bases) == mostBases {
+		t.bases = t.bases[1:]
+	}
+	t.bases = append(t.bases, base)
+	return base
+}

@@ -1,0 +1,94 @@
+// Package mutate derives new inputs from those that have found something, as a fuzzer does.
+// It knows the input's shape, and the options and keywords of the program.
+package mutate
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/symin"
+)
+
+// A Corpus holds the inputs that are worth changing. It is safe for concurrent use.
+type Corpus struct {
+	shape *symin.Shape
+
+	mutex sync.Mutex
+	vocabulary
+	tables  [][2]uint64 // the arguments of getopt that have been read
+	parents []parent
+}
+
+type parent struct {
+	witness      expr.Witness
+	distance     uint32
+	instructions uint64
+	children     uint64
+}
+
+// A Mutant is an input to try.
+type Mutant struct {
+	Witness expr.Witness
+	// Instructions is how long the input that it came from ran before it found something.
+	Instructions uint64
+}
+
+// NewCorpus returns an empty corpus for a program's shape.
+func NewCorpus(program *guest.Program) *Corpus {
+	c := &Corpus{shape: program.Shape()}
+	for _, module := range program.Modules() {
+		if !module.IsRuntime && (module == program.Main() || len(c.words) == 0) {
+			c.words = append(c.words, wordsOf(module.File)...)
+		}
+	}
+	for _, path := range []string{"-", ".", "/", "a", "a/b", "", "--"} {
+		c.paths = append(c.paths, []byte(path))
+	}
+	for _, name := range c.shape.FileNames() {
+		c.paths = append(c.paths, []byte(name), []byte(name), []byte(name), []byte("-"))
+	}
+	return c
+}
+
+// Add keeps an input that found something after so many instructions, at some distance from what is sought.
+func (c *Corpus) Add(w expr.Witness, instructions uint64, distance uint32) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if last := len(c.parents) - 1; last >= 0 && c.parents[last].witness == w {
+		p := &c.parents[last]
+		p.distance, p.instructions = min(p.distance, distance), instructions
+	} else {
+		c.parents = append(c.parents, parent{witness: w, distance: distance, instructions: instructions})
+	}
+}
+
+// Mutant returns a changed copy of one of the inputs, unless there is none.
+func (c *Corpus) Mutant(random *rand.Rand) (Mutant, bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.parents) == 0 {
+		return Mutant{}, false
+	}
+	p := c.choose(random)
+	p.children++
+	e := editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(p.witness), random: random, room: c.shape.LongestArgument()}
+	e.donor = func() *symin.Draft { return c.shape.Draft(c.choose(random).witness) }
+	for e.edit(); random.IntN(5) < 2; {
+		e.edit()
+	}
+	return Mutant{e.Fit(random), p.instructions}, true
+}
+
+// choose returns the best of a few: the nearest, and of those the one that has been changed least.
+func (c *Corpus) choose(random *rand.Rand) *parent {
+	best := &c.parents[random.IntN(len(c.parents))]
+	for range 1<<random.IntN(6) - 1 {
+		other := &c.parents[random.IntN(len(c.parents))]
+		if other.distance < best.distance || other.distance == best.distance && other.children < best.children {
+			best = other
+		}
+	}
+	return best
+}
