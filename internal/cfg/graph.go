@@ -30,6 +30,7 @@ type Function struct {
 	Returns      bool
 	AddressTaken bool
 	Import       string   // the library function that a PLT stub leads to
+	Chooses      bool     // it is a stub that leads to whichever function a resolver in this file picks (IFUNC)
 	Callers      []*Block // the calls and tail calls whose Callee it is
 
 	postDominatorsOnce, dependenceOnce sync.Once

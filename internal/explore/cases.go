@@ -88,11 +88,23 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 	switch {
 	case run == nil:
 		return
+	case !run.meets(g.Target) && seen.isLead:
+		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
+		w.tally.addGap("a memory error did not end in the abort", seen.site)
+		if s.options.Accept != nil && g.leads.isNews(run) {
+			s.offer(g, run)
+		}
+		return
 	case !run.meets(g.Target):
 		w.tally.addGap("an input did not reach the target when run from the start", seen.site)
 		return
 	case slices.ContainsFunc(s.avoid, run.meets):
 		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
+		return
+	case s.options.Accept != nil:
+		if s.offer(g, run); !g.met.Load() {
+			w.tally.addGap("an input reached the target, but was turned down", seen.site)
+		}
 		return
 	}
 	c, native := s.cases.confirm(run)

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/binexec/binexec/internal/ccbse"
 	"github.com/binexec/binexec/internal/coverage"
@@ -11,6 +12,7 @@ import (
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/mutate"
 	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/internal/target"
 )
 
 // direction is what steers a search. Each part is nil unless the strategy needs it.
@@ -38,6 +40,17 @@ func (goals beacons) Addresses() (addrs []uint64) {
 	return addrs
 }
 
+func (goals beacons) Routes() (routes []distance.Route, others []uint64) {
+	for _, g := range goals {
+		if len(g.route) == 0 {
+			others = append(others, beacons{g}.Addresses()...)
+		} else if !g.met.Load() {
+			routes = append(routes, g.route)
+		}
+	}
+	return routes, others
+}
+
 func (goals beacons) Version() (met uint64) {
 	for _, g := range goals {
 		if g.met.Load() {
@@ -56,6 +69,9 @@ func (s *Search) graph() *distance.Graph {
 			}
 		}
 		s.direction.graph = distance.NewGraph(s.program, modules...)
+		for _, g := range s.goals {
+			s.direction.graph.Connect(g.route)
+		}
 	}
 	return s.direction.graph
 }
@@ -69,6 +85,9 @@ func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	}
 	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
 		env.Goals, env.Chain = goals, s.chain
+		env.Faults = slices.ContainsFunc(goals, func(g *goal) bool {
+			return g.Kind == target.Stack && !g.HeapAbort && (g.Number != 0 || g.Stack.MemoryError)
+		})
 	}
 	chosen, err := strategy.Parse(cmp.Or(s.options.Strategy, "auto"), env)
 	if d := &s.direction; d.graph != nil && env.Goals != nil {

@@ -1,21 +1,17 @@
 package explore
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/binexec/binexec/internal/ccbse"
+	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
@@ -28,6 +24,8 @@ type goal struct {
 	met atomic.Bool
 	// beacons is the code to head for: the target's own, or what refers to its text.
 	beacons []target.Place
+	route   distance.Route // of a stack
+	leads   *leads         // of a heap abort
 
 	mutex    sync.Mutex // held while a sighting is confirmed
 	finding  *Finding
@@ -40,6 +38,15 @@ type sighting struct {
 	path    *solver.Path
 	witness expr.Witness
 	site    machine.Site
+	isLead  bool // it only makes a memory error, which may end in the goal's abort
+}
+
+func newGoal(t *target.Target, program *guest.Program) *goal {
+	g := &goal{Target: t, beacons: t.Beacons(program)}
+	if t.Kind == target.Stack {
+		g.route, g.leads = t.Stack.Route(), newLeads()
+	}
+	return g
 }
 
 // Targets returns what the search is after.
@@ -57,7 +64,10 @@ func (s *Search) resolveTargets() error {
 		if err != nil {
 			return err
 		}
-		s.goals = append(s.goals, &goal{Target: t, beacons: t.Beacons(s.program)})
+		s.goals = append(s.goals, newGoal(t, s.program))
+	}
+	if s.options.Crash != nil {
+		s.goals = append(s.goals, newGoal(s.options.Crash, s.program))
 	}
 	for _, text := range s.options.Avoid {
 		t, err := target.Parse(text, s.program, s.options.Base)
@@ -135,15 +145,21 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	}
 	for _, g := range w.search.goals {
 		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
-			if guest.Kernel(m.State()).InFirstProcess() {
+			switch {
+			case g.met.Load() || !isAtPlace(g.Target, m):
+			case guest.Kernel(m.State()).InFirstProcess():
 				w.sightIf(g, m.State(), nil)
-			} else if !g.met.Load() {
+			default:
 				m.Gap("a child process reached the target, which cannot be confirmed")
 			}
 		})
 	}
 	for _, t := range w.search.avoid {
-		prepend(hooks, target.Sites(t.Places), inFirstProcess(avoid))
+		prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
+			if isAtPlace(t, m) {
+				avoid(m)
+			}
+		}))
 	}
 	if backward := w.search.direction.backward; backward != nil {
 		for addr, hook := range backward.Hooks() {
@@ -155,106 +171,3 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 }
 
 func avoid(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped, Reason: "avoided"}) }
-
-// goalQueryTime is for the last query before a goal, which is worth waiting for.
-const goalQueryTime = 5 * time.Second
-
-// sightIf notes that a state meets a goal, if cond (unless nil) can hold on its path.
-func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
-	if g.met.Load() || !ccbse.IsReal(state) {
-		return true
-	}
-	m := w.machine
-	seen := sighting{goal: g, path: state.Path(), witness: state.Witness(), site: m.SiteOf(m.PC())}
-	if cond != nil && state.IsScout() {
-		if m.Evaluator().Eval(cond, seen.witness) == 0 {
-			return false
-		}
-	} else if cond != nil {
-		if value, known := m.Solver().Decide(seen.path, cond); known && !value {
-			return false
-		}
-		var verdict solver.Verdict
-		w.limitQueries(goalQueryTime)
-		if seen.witness, verdict = m.Solver().Solve(seen.path, seen.witness, cond); verdict != solver.Sat {
-			if verdict == solver.Unknown && m == w.forward {
-				w.tally.addGap(solverGaveUp, seen.site)
-			}
-			return false
-		}
-		seen.path = m.Solver().Assume(seen.path, cond)
-	}
-	if !slices.ContainsFunc(w.sightings, func(other sighting) bool { return other.goal == g }) {
-		w.sightings = append(w.sightings, seen)
-	}
-	return true
-}
-
-// sightError notes a memory error at once: the path may never come to an end.
-func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Expr) {
-	for _, g := range w.search.goals {
-		if g.Kind == target.Crash && guest.Kernel(m.State()).InFirstProcess() {
-			w.sightIf(g, m.State(), cond)
-		}
-	}
-	if len(w.search.goals) > 0 || !w.search.cases.isNewCrash([]crashKey{{site: site}}) {
-		return
-	}
-	if w.errorGoals[site] == nil {
-		w.errorGoals[site] = &goal{}
-	}
-	w.sightIf(w.errorGoals[site], m.State(), cond)
-}
-
-// checkOutput looks for texts in what a stream has gained beyond its first before bytes.
-func (w *worker) checkOutput(fd, before int) {
-	m := w.machine
-	recent := func(t *target.Target) memory.Bytes {
-		return guest.Kernel(m.State()).StreamFrom(fd, max(0, before-len(t.Needle)+1))
-	}
-	for _, t := range w.search.avoid {
-		if t.Kind == target.Output && t.Number == fd {
-			if text := recent(t); text.IsConcrete() && bytes.Contains(text.Data, t.Needle) {
-				avoid(m)
-				return
-			}
-		}
-	}
-	for _, g := range w.search.goals {
-		if g.Kind == target.Output && g.Number == fd && !g.met.Load() {
-			w.findText(g, recent(g.Target))
-		}
-	}
-}
-
-func (w *worker) findText(g *goal, text memory.Bytes) {
-	state := w.machine.State()
-	if text.IsConcrete() {
-		if bytes.Contains(text.Data, g.Needle) {
-			w.sightIf(g, state, nil)
-		}
-		return
-	}
-	for i := 0; i+len(g.Needle) <= text.Len(); i++ {
-		if w.sightIf(g, state, text.Slice(i, i+len(g.Needle)).Equals(w.machine.Exprs(), memory.Bytes{Data: g.Needle})) {
-			return
-		}
-	}
-}
-
-// checkEnd holds a path that has ended against the goals.
-func (w *worker) checkEnd(state *machine.State) {
-	end := state.End()
-	if end.Kind == machine.Exhausted && end.Reason != linux.Deadlock {
-		w.tally.addGap(end.Reason, state.SiteOf(state.PC()))
-	}
-	for _, g := range w.search.goals {
-		switch {
-		case g.Kind == target.Exit && end.Kind == machine.Exited:
-			b := w.machine.Exprs()
-			w.sightIf(g, state, b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
-		case end.Kind == machine.Killed && (g.Kind == target.Crash || g.Kind == target.Signal && g.Number == end.Signal):
-			w.sightIf(g, state, nil)
-		}
-	}
-}

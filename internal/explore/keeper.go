@@ -43,7 +43,8 @@ type caseKeeper struct {
 	program     *guest.Program
 	hostProgram string
 	stubbed     bool
-	out         *casestore.Store
+	takesFrames bool
+	out         *casestore.Store // nil if there are to be no cases
 	sandbox     *sandbox.Sandbox // nil if nothing runs natively
 	unconfirmed string           // why, if the user did not ask for that
 
@@ -67,6 +68,9 @@ type queuedRun struct {
 
 func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err error) {
 	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[crashKey]bool{}}
+	if options.Accept != nil {
+		return k, nil
+	}
 	found, err := world.FindProgram(program.Name())
 	if err != nil {
 		return nil, err
@@ -76,6 +80,9 @@ func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err 
 	}
 	if err := k.openSandbox(options.Native); err != nil {
 		return nil, err
+	}
+	if k.out = options.Store; k.out != nil {
+		return k, nil
 	}
 	if k.out, err = casestore.Create(options.Out); err != nil {
 		k.closeSandbox()
@@ -189,7 +196,7 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	if k.sandbox == nil {
 		return c, nil
 	}
-	native, err := k.sandbox.Run(k.ctx, run.input, sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result)})
+	native, err := k.sandbox.Run(k.ctx, run.input, sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result), Frames: k.takesFrames})
 	if err != nil {
 		if k.ctx.Err() == nil {
 			k.fail(fmt.Errorf("running a case natively: %w", err))
@@ -205,6 +212,7 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	if len(run.errors) > 0 {
 		reconcile(&c.Result, &native, run)
 	}
+	c.Result.Frames = native.Frames
 	c.Native, c.Differences = casestore.Confirmed, k.program.Differences(k.ctx, run.input, &c.Result, native)
 	if len(c.Differences) > 0 {
 		c.Native = casestore.Diverged

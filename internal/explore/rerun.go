@@ -29,9 +29,11 @@ type rerun struct {
 	result  world.Result
 	watched []world.Location
 	errors  []memcheck.Error
-	erred   bool // the first process made a memory error
-	novel   bool // it covers what no case did
-	cut     bool // the model could not run it to its end
+	strayed map[machine.Site]uint64 // how many bytes beyond a block each site wrote, if a goal is a heap abort
+	stacks  []*target.Target        // those with no signal whose stack it had
+	erred   bool                    // the first process made a memory error
+	novel   bool                    // it covers what no case did
+	cut     bool                    // the model could not run it to its end
 }
 
 func newRerunner(ctx context.Context, s *Search) *rerunner { return &rerunner{search: s, ctx: ctx} }
@@ -40,22 +42,36 @@ func (r *rerunner) prepare() {
 	hooks := maps.Clone(r.search.stubs)
 	for _, g := range r.search.goals {
 		for _, place := range g.Places {
-			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(*machine.Machine) {
+			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(m *machine.Machine) {
+				r.noteStack(g.Target, m, isAtPlace)
 				if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
 					*reached = append(*reached, place.Location())
 				}
 			}))
 		}
 	}
-	r.machine = machine.New(r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, r.noteError))
+	config := r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, r.noteError)
+	r.machine = machine.New(r.search.watchStrays(config, r.noteStray))
 }
 
 func (r *rerunner) noteError(m *machine.Machine, _ machine.Site, _ *expr.Expr) {
 	r.current.erred = r.current.erred || guest.Kernel(m.State()).InFirstProcess()
+	for _, g := range r.search.goals {
+		r.noteStack(g.Target, m, isErrorOf)
+	}
+}
+
+func (r *rerunner) noteStack(t *target.Target, m *machine.Machine, meets func(*target.Target, *machine.Machine) bool) {
+	if t.Kind == target.Stack && !slices.Contains(r.current.stacks, t) && meets(t, m) {
+		r.current.stacks = append(r.current.stacks, t)
+	}
 }
 
 // meets leaves out the memory errors of other processes than the first, which a result does not tell apart.
 func (run *rerun) meets(t *target.Target) bool {
+	if t.Kind == target.Stack && t.Number == 0 {
+		return slices.Contains(run.stacks, t)
+	}
 	return t.MetBy(&run.result) && (t.Kind != target.Crash || run.erred || run.result.Outcome.Signal != "")
 }
 
@@ -71,7 +87,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	if r.machine == nil {
 		r.prepare()
 	}
-	run := &rerun{input: input}
+	run := &rerun{input: input, strayed: map[machine.Site]uint64{}}
 	r.current = run
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
@@ -83,6 +99,9 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	reached := run.result.Reached
 	run.result = program.Result(r.machine, state)
 	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
+	if state.End().Kind == machine.Killed && r.search.wantsFrames() {
+		run.result.Frames = program.Frames(r.machine, state)
+	}
 	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned
 	for _, g := range r.search.goals {
 		for _, place := range g.Places {

@@ -82,8 +82,11 @@ func (s *Search) Progress() Progress {
 func (s *Search) result(workers []*worker) *Result {
 	sum, waiting, elapsed := s.totals()
 	r := &Result{
-		Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, Waiting: waiting,
+		Crashes: s.cases.crashes, Waiting: waiting,
 		InputRead: sum.symbolicReads > 0, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
+	}
+	if s.cases.out != nil {
+		r.Dir = s.cases.out.Dir()
 	}
 	r.Summary = casestore.Summary{
 		Seconds: elapsed.Seconds(), Instructions: sum.instructions, Work: sum.work, Paths: sum.paths,
@@ -149,5 +152,8 @@ func (s *Search) gaps(workers []*worker) []casestore.Gap {
 
 func (s *Search) writeResult(r *Result) error {
 	out := s.cases.out
+	if out == nil {
+		return nil
+	}
 	return errors.Join(s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
 }

@@ -68,6 +68,9 @@ type Search struct {
 	corpus    *mutate.Corpus // nil unless the strategy goes with trials
 	scheduler *scheduler
 	cases     *caseKeeper
+
+	accepting sync.Mutex // held during Options.Accept
+	accepted  bool
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
@@ -82,6 +85,9 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
 	}
+	if options.Accept != nil && len(s.goals) == 0 {
+		return nil, errors.New("there is no target whose inputs could be accepted")
+	}
 	random := rand.New(rand.NewPCG(options.Seed, 0))
 	chosen, err := s.chooseStrategy(random)
 	if err != nil {
@@ -92,6 +98,7 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	if s.cases, err = newCaseKeeper(program, options); err != nil {
 		return nil, err
 	}
+	s.cases.takesFrames = s.wantsFrames()
 	return s, nil
 }
 

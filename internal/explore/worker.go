@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/binexec/binexec/internal/ccbse"
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
@@ -34,7 +35,8 @@ type worker struct {
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
-	queryTime                time.Duration // of forward
+	queryTime                time.Duration    // of forward
+	inspector                *machine.Machine // looks into states that have ended; made when first needed
 
 	// errorGoals stand for the sites of memory errors, in a search that has no target.
 	errorGoals map[machine.Site]*goal
@@ -55,7 +57,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
 	}
-	w.forward = machine.New(s.program.Checked(config, w.sightError))
+	w.forward = machine.New(s.watchStrays(s.program.Checked(config, w.sightError), w.noteStray))
 	w.machine = w.forward
 	context.AfterFunc(exploring, w.forward.Interrupt)
 	if backward := s.direction.backward; backward != nil {
@@ -174,7 +176,12 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 
 // stepBackward counts no path and no gap: the forward search answers for those.
 func (w *worker) stepBackward(j job) (ended, undecided bool) {
-	return w.search.direction.backward.Step(w.tracer, j.entry.State, j.entry.Quiet), false
+	state := j.entry.State
+	ended = w.search.direction.backward.Step(w.tracer, state, j.entry.Quiet)
+	if state.End().Kind == machine.Killed && ccbse.IsReal(state) {
+		w.checkEnd(state)
+	}
+	return ended, false
 }
 
 const solverGaveUp = "the solver gave up"

@@ -19,6 +19,8 @@ type Environment struct {
 	Graph func() *distance.Graph
 	// Uncovered is the code that no state has run. Goals is the code that the search is after, or nil.
 	Uncovered, Goals distance.Targets
+	// Faults says that a state must fault at one of the Goals, not merely get there.
+	Faults bool
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
@@ -132,6 +134,11 @@ func (p *parser) auto(mayChain bool) Builder {
 	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
 	if p.Goals != nil {
 		members = append(members, fading(sdse))
+	}
+	if p.Goals != nil && p.Faults {
+		members = append(members, fading(func(goals distance.Targets) Strategy {
+			return &arrivals{guide: newGuide(p.Graph().To(goals)), random: p.Random}
+		}))
 	}
 	if p.Goals != nil && mayChain {
 		p.chained = true

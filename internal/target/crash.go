@@ -104,7 +104,7 @@ func chosenDepth(program *guest.Program, frames []world.Frame) int {
 	return 0
 }
 
-func isStub(f *cfg.Function) bool { return strings.HasSuffix(f.Name, "@plt") }
+func isStub(f *cfg.Function) bool { return f.Chooses }
 
 // tailCalled returns a function and those that it may jump to, as far as stubs.
 func tailCalled(f *cfg.Function) []*cfg.Function {

@@ -33,8 +33,11 @@ type CallStack struct {
 	// Recursion, if it is not empty, makes the stack an overflow. Then all that counts is
 	// that a frame at one of these recurs, and Levels only lead the way there.
 	Recursion []Level
+	// MemoryError, with no signal, says that being there is not enough: the run must make a memory error there.
+	MemoryError bool
 
 	program *guest.Program
+	places  []uint64 // the target's, as addresses of a run
 }
 
 // FromStack returns the target of dying by a signal with a stack or, if signal is zero, of being there.
@@ -42,6 +45,9 @@ func FromStack(program *guest.Program, text string, signal int, stack CallStack)
 	t := &Target{Text: text, Kind: Stack, Number: signal, Stack: &stack}
 	if stack.program = program; signal == 0 && len(stack.Levels) > 0 {
 		t.Places = stack.Levels[0].places(program)
+	}
+	for _, p := range t.Places {
+		stack.places = append(stack.places, p.Module.Bias+p.Addr)
 	}
 	return t
 }
@@ -95,8 +101,8 @@ func (l Level) places(program *guest.Program) []Place {
 	return placesIn(m, addrs)
 }
 
-// matches compares the frames of a run that died.
-func (c *CallStack) matches(frames []world.Frame) bool {
+// Matches compares the frames of a run that died.
+func (c *CallStack) Matches(frames []world.Frame) bool {
 	if len(c.Recursion) > 0 {
 		return slices.ContainsFunc(recurring(c.program, frames), func(f world.Frame) bool {
 			return slices.ContainsFunc(c.Recursion, func(l Level) bool { return l.holds(f) })
@@ -112,20 +118,35 @@ func (c *CallStack) matches(frames []world.Frame) bool {
 	return startsWith(own, c.Levels)
 }
 
-// IsAt reports whether the running state, which is at one of the target's places, has its stack.
+// IsAt reports whether the running state has the stack.
 func (c *CallStack) IsAt(m *machine.Machine) bool {
 	var frames []world.Frame
-	for f := m.CallStack(); f != nil; f = f.Caller {
-		if module := c.program.ModuleAt(f.Return); module != nil && !module.IsRuntime {
-			frames = append(frames, world.Frame{Location: Place{module, f.Return - module.Bias}.Location()})
+	add := func(addr uint64, exact bool) {
+		if module := c.program.ModuleAt(addr); module != nil {
+			frames = append(frames, world.Frame{Location: Place{module, addr - module.Bias}.Location(), Exact: exact})
 		}
 	}
-	levels := slices.Clone(c.Levels[1:])
-	for i := range levels {
+	if len(c.Levels) == 0 {
+		return false
+	}
+	// A level's span may hold only the end of a call, which a state that is about to make it is in the middle of too.
+	if c.Levels[0].Calls && slices.Contains(c.places, m.PC()) {
+		module := c.program.ModuleAt(m.PC())
+		b := module.Graph().BlockAt(m.PC() - module.Bias)
+		add(module.Bias+b.Addr+b.Size, false)
+	} else {
+		add(m.PC(), true)
+	}
+	for f := m.CallStack(); f != nil; f = f.Caller {
+		add(f.Return, false)
+	}
+	levels := slices.Clone(c.Levels)
+	for i := 1; i < len(levels); i++ {
 		// The shadow stack has only calls, so it lacks a frame that a signal interrupted.
 		levels[i].Optional = levels[i].Optional || !levels[i].Calls
 	}
-	return startsWith(frames, levels)
+	own, _ := split(c.program, frames)
+	return startsWith(own, levels)
 }
 
 // startsWith reports whether the innermost frames are at the levels.

@@ -102,8 +102,8 @@ func parseSignal(name string) (int, error) {
 	return 0, errors.New("no such signal; write a name such as SIGSEGV, or a number")
 }
 
-// MetBy reports whether a run met the target. The run must have watched its places, and for
-// a Stack it must have its Frames, or with no signal have counted a place only where IsAt held.
+// MetBy reports whether a run met the target. The run must have watched its places, and for a
+// Stack have its Frames. Of a Stack with no signal a result shows only the place: IsAt checks the rest.
 func (t *Target) MetBy(r *world.Result) bool {
 	switch t.Kind {
 	case Exit:
@@ -112,7 +112,7 @@ func (t *Target) MetBy(r *world.Result) bool {
 		return r.Outcome.Signal == world.SignalName(t.Number)
 	case Stack:
 		if t.Number != 0 {
-			return r.Outcome.Signal == world.SignalName(t.Number) && t.Stack.matches(r.Frames)
+			return r.Outcome.Signal == world.SignalName(t.Number) && t.Stack.Matches(r.Frames)
 		}
 	case Crash:
 		return r.Outcome.Kind == world.Signalled || len(r.Errors) > 0
