@@ -70,15 +70,28 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 	if r.Summary.Verdict != explore.Reached {
 		printGaps(out, r.Summary.Gaps)
 	}
+	printTotals(out, program, r)
+	return out.Flush()
+}
+
+func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 	printUnconfirmed(out, r)
 	printHeapChecks(out, program)
 	s := &r.Summary
 	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
 		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
-	return out.Flush()
 }
 
 func printFinding(out io.Writer, heading string, f *explore.Finding) {
+	printCommand(out, heading, f)
+	if len(f.Case.Result.Errors) == 0 {
+		printStack(out, "", f.Case.Result.Outcome.Stack)
+	}
+	printCase(out, f)
+}
+
+// printCommand prints a finding's command, and its memory errors.
+func printCommand(out io.Writer, heading string, f *explore.Finding) {
 	confirmation := map[string]string{
 		casestore.Confirmed: "confirmed on the real CPU",
 		casestore.Diverged:  "the real CPU differs",
@@ -92,9 +105,9 @@ func printFinding(out io.Writer, heading string, f *explore.Finding) {
 		printStack(out, "freed at", e.Freed)
 		printStack(out, "allocated at", e.Allocated)
 	}
-	if len(result.Errors) == 0 {
-		printStack(out, "", result.Outcome.Stack)
-	}
+}
+
+func printCase(out io.Writer, f *explore.Finding) {
 	for _, difference := range f.Case.Differences {
 		line(out, "  natively, %s", difference)
 	}

@@ -37,6 +37,7 @@ func newReach() *cobra.Command {
   an address        0x2a8e, libjq.so.1+0xb0ca, main+0x1c
   a source line     seq.c:214
   an outcome        exit:42, signal:SIGSEGV, crash, stdout:TEXT, stderr:TEXT
+  a call stack      trace:FILE, with a gdb backtrace or an AddressSanitizer report
 
 ` + inputHelp + `
 
@@ -120,17 +121,25 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot})
 }
 
-func (f *searchFlags) search(command *cobra.Command, args []string) error {
+// settle checks and completes the options, before anything is loaded.
+func (f *searchFlags) settle(command *cobra.Command) error {
 	const mostJobs = 1024
 	if command.Flags().Changed("jobs") && (f.options.Jobs < 1 || f.options.Jobs > mostJobs) {
 		return fmt.Errorf("--jobs %d: write a number from 1 to %d", f.options.Jobs, mostJobs)
 	}
+	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	tuneCollector(f.options.Memory)
+	return nil
+}
+
+func (f *searchFlags) search(command *cobra.Command, args []string) error {
+	if err := f.settle(command); err != nil {
+		return err
+	}
 	program, err := f.load(args)
 	if err != nil {
 		return err
 	}
-	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	search, err := explore.New(program, f.options)
 	if err != nil {
 		return err

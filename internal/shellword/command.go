@@ -2,6 +2,7 @@ package shellword
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"syscall"
 
@@ -45,7 +46,9 @@ func invocation(program string, in world.Input) string {
 	for _, setting := range in.Env {
 		words = append(words, Quote(setting))
 	}
-	if strings.Contains(program, "=") { // env would take it for a variable
+	if len(in.Argv) > 0 && path.Base(in.Argv[0]) != path.Base(program) { // a multi-call program goes by its name
+		words = append(words, "/bin/bash", "-c", `'exec -a "$0" "$@"'`, Quote(in.Argv[0]))
+	} else if strings.Contains(program, "=") { // env would take it for a variable
 		words = append(words, "/bin/sh", "-c", `'exec "$@"'`, "sh")
 	}
 	words = append(words, Quote(program))

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/repro"
+)
+
+type reproFlags struct {
+	*searchFlags
+	core  string
+	blind bool
+}
+
+func newRepro() *cobra.Command {
+	flags := &reproFlags{searchFlags: newSearchFlags()}
+	command := flags.command(&cobra.Command{
+		Use:   "repro --core CORE [options] [-- PROGRAM ARG...]",
+		Short: "Find an input that crashes as a core dump did",
+		Long: `Find a small input on which the real program dies of the core's signal, with its call stack.
+The program, its arguments, environment and buffered input are taken from the core, and the
+rest is searched for. PROGRAM says where the program is now; ARG... replace the core's arguments.
+If any of the input is stated as symbolic, the search keeps to that shape.
+
+` + inputHelp + `
+
+The exit status is 0 if the crash was reproduced, 1 if not, and 3 if the stated shape cannot do so.`,
+		Example: `  binexec repro --core core
+  binexec repro --core core.zst --sysroot ./their-libraries -- ./their-build
+  binexec repro --core core --blind -- /usr/bin/jq '.%-1' --sym-stdin 4`,
+	})
+	command.Args, command.RunE = flags.check, flags.reproduce
+	command.Flags().StringVar(&flags.core, "core", "", "the core dump's `FILE`; it may be compressed, or an apport report")
+	command.Flags().BoolVar(&flags.blind, "blind", false, "use only the core's signal and call stack, never the input that it holds")
+	command.Flags().Lookup("stub").Hidden = true
+	command.Flags().Lookup("keep").Hidden = true
+	return command
+}
+
+func (f *reproFlags) check(command *cobra.Command, args []string) error {
+	switch {
+	case f.core == "":
+		return fmt.Errorf("no core given; write %s", command.UseLine())
+	case len(f.options.Stubs) > 0:
+		return errors.New("--stub: a run with stubs reproduces nothing; leave it out, or use binexec reach")
+	case len(args) == 0:
+		return nil
+	}
+	return needsProgram(command, args)
+}
+
+func (f *reproFlags) loadCrash(args []string) (*repro.Crash, error) {
+	input, err := f.world.input(f.charset)
+	if err != nil {
+		return nil, err
+	}
+	if input.Env, err = f.world.environment(nil); err != nil {
+		return nil, err
+	}
+	view, err := f.world.view(input.Env)
+	if err != nil {
+		return nil, err
+	}
+	config := guest.Config{Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot}
+	if len(args) > 0 {
+		config.Program, config.Words = args[0], args[1:]
+	}
+	return repro.Load(repro.Config{Core: f.core, Blind: f.blind, Guest: config})
+}
+
+func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
+	if err := f.settle(command); err != nil {
+		return err
+	}
+	crash, err := f.loadCrash(args)
+	if err != nil {
+		return err
+	}
+	search, err := repro.New(crash, f.options)
+	if err != nil {
+		return err
+	}
+	echoCrash(os.Stderr, crash)
+
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	endProgress := showProgress(os.Stderr, search.Progress)
+	result, searchErr := search.Run(ctx)
+	endProgress()
+
+	if f.json {
+		printShrinking(os.Stderr, result)
+		err = printJSON(os.Stdout, os.Stderr, crash.Program, &result.Result)
+	} else {
+		err = printReproduction(os.Stdout, crash, result)
+	}
+	if err := errors.Join(searchErr, err); err != nil {
+		return err
+	}
+	return f.status(&result.Result)
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/repro"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func echoCrash(out io.Writer, crash *repro.Crash) {
+	place := ""
+	if own := crash.Frames[runtimeDepth(crash.Program, crash.Frames):]; len(own) > 0 {
+		place = " at " + crash.Program.DescribeFrame(own[0])
+	}
+	line(out, "the core is of %s: %s%s", crash.Program.Name(), world.SignalName(crash.Signal), place)
+	for _, sentence := range crash.Missing {
+		line(out, "%s", sentence)
+	}
+}
+
+func printReproduction(w io.Writer, crash *repro.Crash, r *repro.Result) error {
+	out := bufio.NewWriter(w)
+	if len(r.Found) > 0 {
+		f := r.Found[0]
+		printCommand(out, "Reproduced", f)
+		heading := "this input, on the real CPU"
+		if f.Case.Native == casestore.NotRun {
+			heading = "this input, in the model"
+		}
+		printBeside(out, crash, heading, f.Case.Result.Frames)
+		printCase(out, f)
+		if r.NativeOnly {
+			line(out, "The model did not follow this input to its crash, so memory errors were not looked for.")
+		}
+	} else {
+		printFailure(out, crash, r)
+	}
+	printShrinking(out, r)
+	printTotals(out, crash.Program, &r.Result)
+	return out.Flush()
+}
+
+func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
+	if r.Summary.Verdict == explore.Unreachable {
+		line(out, "Not reproduced: every path within the stated inputs was explored, and none crashes as the core did.")
+	} else {
+		line(out, "Not reproduced. %s.", whyStopped(&r.Result))
+	}
+	printBeside(out, crash, "", nil)
+	if r.Lead != nil {
+		printFinding(out, "A lead, which does not end in the core's abort", r.Lead)
+	}
+	if len(r.Tried) > 0 {
+		line(out, "Searched: %s.", strings.Join(r.Tried, "; "))
+	}
+	printCounts(out, "Paths of the last search ended by:", r.Endings)
+	printGaps(out, r.Summary.Gaps)
+	line(out, "If you know more of the input, state it after -- PROGRAM, or with --stdin, --file or --env.")
+}
+
+func printShrinking(out io.Writer, r *repro.Result) {
+	f := r.Lead
+	if len(r.Found) > 0 {
+		f = r.Found[0]
+	}
+	if f == nil {
+		return
+	}
+	after := repro.SizeOf(f.Case.Input)
+	line(out, "The input came from %s. It has %s (%d before shrinking).", r.Source, plural(after.Bytes, "byte"), r.Before.Bytes)
+	line(out, "Of the environment, only what the crash needs was kept: %d of %s.", after.Variables, plural(r.Before.Variables, "variable"))
+	if !r.Shrunk {
+		line(out, "The shrinking was cut short, so the input may hold more than the crash needs; read it before you share it.")
+	}
+}
+
+// runtimeDepth counts the innermost frames that lie in the runtime.
+func runtimeDepth(program *guest.Program, frames []world.Frame) int {
+	return max(0, slices.IndexFunc(frames, func(f world.Frame) bool {
+		return !slices.ContainsFunc(program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && m.Path == f.Module })
+	}))
+}
+
+// printBeside prints the core's stack and another, with the program's innermost frames on one row.
+func printBeside(out io.Writer, crash *repro.Crash, heading string, frames []world.Frame) {
+	const mostFrames = 24
+	program := crash.Program
+	deepest := max(runtimeDepth(program, crash.Frames), runtimeDepth(program, frames))
+	column := func(heading string, frames []world.Frame) []string {
+		cells := append([]string{heading}, make([]string, deepest-runtimeDepth(program, frames))...)
+		for i, f := range frames[:min(len(frames), mostFrames)] {
+			cells = append(cells, fmt.Sprintf("#%d %s", i, program.DescribeFrame(f)))
+		}
+		if len(frames) > mostFrames {
+			cells = append(cells, "...")
+		}
+		return cells
+	}
+	left, right := column("the core ("+world.SignalName(crash.Signal)+")", crash.Frames), column(heading, frames)
+	width := len(slices.MaxFunc(left, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+	rows := max(len(left), len(right))
+	left, right = append(left, make([]string, rows-len(left))...), append(right, make([]string, rows-len(right))...)
+	for i := range rows {
+		line(out, "%s", strings.TrimRight(fmt.Sprintf("  %-*s   %s", width, left[i], right[i]), " "))
+	}
+}

@@ -1,0 +1,92 @@
+package repro
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/core"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Config names a core, and what the user adds to it.
+type Config struct {
+	Core  string
+	Blind bool // use only the core's signal and call stack
+	// Guest may lack the program. Its environment holds only the user's own settings.
+	Guest guest.Config
+}
+
+// A Crash is a core's, with its program loaded.
+type Crash struct {
+	Program *guest.Program
+	Target  *target.Target
+	Signal  int
+	Frames  []world.Frame
+	// Missing says what the core lacks, in plain sentences.
+	Missing []string
+
+	config Config
+	held   *core.Held // nil if blind
+}
+
+// Load reads a core, and finds its program.
+func Load(config Config) (*Crash, error) {
+	dump, err := core.Open(config.Core)
+	if err != nil {
+		return nil, err
+	}
+	defer dump.Close()
+	process, err := dump.Locate(config.Guest.Program, config.Guest.Sysroot)
+	if err != nil {
+		return nil, err
+	}
+	c := &Crash{Signal: dump.Signal, Missing: dump.Missing, config: config}
+	if !config.Blind {
+		held := process.Held()
+		c.held = &held
+	}
+	loading := config.Guest
+	loading.Program, loading.Input.Env = process.Program, c.environment(process.LibraryDirs)
+	loading.Mounts = slices.Concat(loading.Mounts, process.Mounts)
+	if c.Program, err = guest.Load(loading); err != nil {
+		return nil, err
+	}
+	var complete bool
+	if c.Frames, complete = process.Frames(c.Program.View()); !complete {
+		c.Missing = append(c.Missing, "The call stack could not be followed to its end, so it is matched as far as it goes.")
+	}
+	if c.Target, err = target.FromCrash(c.Program, "core:"+config.Core, c.Signal, c.Frames); err != nil {
+		return nil, fmt.Errorf("%s: %s", config.Core, strings.Join(append([]string{err.Error()}, dump.Missing...), "\n"))
+	}
+	return c, nil
+}
+
+// environment returns the core's or the default one, with the user's settings.
+// The core's library path led to the libraries on its machine; libraryDirs does on this one.
+func (c *Crash) environment(libraryDirs []string) []string {
+	const libraryPath = "LD_LIBRARY_PATH="
+	env := world.DefaultEnv()
+	if c.held != nil && len(c.held.Argv) > 0 {
+		env = slices.DeleteFunc(slices.Clone(c.held.Env), func(entry string) bool {
+			return strings.HasPrefix(entry, libraryPath) || !strings.Contains(entry, "=")
+		})
+	}
+	if len(libraryDirs) > 0 {
+		env = withVariable(env, libraryPath+strings.Join(libraryDirs, ":"))
+	}
+	for _, setting := range c.config.Guest.Input.Env {
+		env = withVariable(env, setting)
+	}
+	return env
+}
+
+func withVariable(env []string, setting string) []string {
+	name, _, _ := strings.Cut(setting, "=")
+	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), setting)
+}
+
+// keepsArguments reports whether the user gave the arguments.
+func (c *Crash) keepsArguments() bool { return len(c.config.Guest.Words) > 0 }

@@ -1,0 +1,150 @@
+// Package repro finds a small input on which a program crashes as it did in a core dump.
+package repro
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// longestRunShare is the part of the time that one run may take: the crash may come late.
+const longestRunShare = 3
+
+// A Result is the account of all stages. Its Found holds the reproduction, if there is one.
+type Result struct {
+	explore.Result
+	// Lead is a memory error that was not seen to end in the core's abort.
+	Lead *explore.Finding
+	// Source says in a few words where the input came from.
+	Source string
+	// Before is the size of the input before it was shrunk.
+	Before Size
+	// Shrunk is false if the shrinking was cut short.
+	Shrunk bool
+	// NativeOnly says that the model did not follow the input to its crash, so the case is the real run's alone.
+	NativeOnly bool
+	// Tried names the shapes that were searched.
+	Tried []string
+}
+
+// A Search looks for one crash, once.
+type Search struct {
+	*Crash
+	options explore.Options
+	started time.Time
+	judge   *judge
+	store   *casestore.Store
+	current atomic.Pointer[explore.Search]
+	refuted atomic.Uint64 // inputs that crashed so in the model alone
+
+	mutex       sync.Mutex // guards what follows, while a stage runs
+	result      Result
+	found, lead *trial
+}
+
+// New checks the options and prepares the output directory. It must be followed by Run.
+// The budgets are those of all stages together, and there must be a time.
+func New(crash *Crash, options explore.Options) (s *Search, err error) {
+	s = &Search{Crash: crash, options: options, started: time.Now()}
+	// The core's input may need no search, which would let a bad option pass.
+	if _, err := explore.New(s.Program, s.searchOptions(options.Time, func(world.Input, *world.Result) bool { return true })); err != nil {
+		return nil, err
+	}
+	if s.judge, err = newJudge(s.Program, s.Target, options.Native); err != nil {
+		return nil, err
+	}
+	if s.store, err = casestore.Create(options.Out); err != nil {
+		s.judge.close()
+		return nil, err
+	}
+	s.result.Dir = s.store.Dir()
+	return s, nil
+}
+
+// Progress may be called while Run runs. It is that of the current stage.
+func (s *Search) Progress() explore.Progress {
+	p := explore.Progress{Distance: -1}
+	if current := s.current.Load(); current != nil {
+		p = current.Progress()
+	}
+	p.Elapsed = time.Since(s.started)
+	return p
+}
+
+// Run searches until the crash is reproduced, the time runs out or ctx ends. It returns a result even with an error.
+func (s *Search) Run(ctx context.Context) (*Result, error) {
+	defer s.judge.close()
+	const finishingShare = 20 // of the time, for shrinking what is found last
+	total := s.options.Time
+	searching, stop := context.WithDeadline(ctx, s.started.Add(total-total/finishingShare))
+	defer stop()
+	err := s.search(searching)
+	if err == nil {
+		err = s.finish(ctx)
+	}
+	s.result.Interrupted = ctx.Err() != nil
+	s.conclude()
+	return &s.result, errors.Join(err, s.judge.failure(), s.store.WriteSummary(&s.result.Summary))
+}
+
+func (s *Search) search(ctx context.Context) error {
+	if s.isShapeGiven() {
+		return s.searchGivenShape(ctx)
+	}
+	start := s.startingInput()
+	s.tryGuesses(ctx, start)
+	return s.searchGrowingShapes(ctx, start)
+}
+
+func (s *Search) isShapeGiven() bool { return s.Program.Shape().Size() > 0 }
+
+func (s *Search) isOver(ctx context.Context) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.found != nil || ctx.Err() != nil || s.judge.failure() != nil
+}
+
+// consider runs an input, and enlarges its memory error if the core's abort wants one. It reports whether the crash is found.
+func (s *Search) consider(ctx context.Context, program *guest.Program, in world.Input, source string) bool {
+	limit := s.options.Time / longestRunShare
+	t := s.judge.try(ctx, in, limit)
+	if !t.reproduces && s.Target.HeapAbort {
+		if erring := s.judge.emulate(ctx, in, limit); len(erring.errors) > 0 {
+			s.noteLead(erring, source)
+			const enlargingShare = 15
+			enlarging, stop := context.WithTimeout(ctx, s.options.Time/enlargingShare)
+			defer stop()
+			confirms := func(larger world.Input) bool {
+				return s.noteTrial(s.judge.try(ctx, larger, limit), source+", with its memory error enlarged")
+			}
+			enlarge(enlarging, program, s.Target, in, s.isShapeGiven(), confirms)
+		}
+	}
+	return s.noteTrial(t, source)
+}
+
+// noteTrial keeps the first reproduction, and reports whether there is one.
+func (s *Search) noteTrial(t *trial, source string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if t.reproduces && s.found == nil {
+		s.found, s.result.Source = t, source
+	}
+	return s.found != nil
+}
+
+// noteLead keeps the first error that writes, or else the first: a read cannot damage the heap.
+func (s *Search) noteLead(t *trial, source string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.found == nil && (s.lead == nil || s.lead.worstError().Reads && !t.worstError().Reads) {
+		s.lead, s.result.Source = t, source
+	}
+}
