@@ -5,9 +5,12 @@ go 1.26.0
 require (
 	github.com/go-air/gini v1.0.4
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
+	github.com/klauspost/compress v1.21.0
+	github.com/pierrec/lz4/v4 v4.2.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10
+	github.com/ulikunitz/xz v0.5.18
 	golang.org/x/arch v0.34.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
@@ -15,8 +18,5 @@ require (
 
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
-	github.com/klauspost/compress v1.21.0 // indirect
-	github.com/pierrec/lz4/v4 v4.2.0 // indirect
-	github.com/ulikunitz/xz v0.5.18 // indirect
 	golang.org/x/tools v0.26.0 // indirect
 )

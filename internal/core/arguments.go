@@ -31,6 +31,11 @@ func (d *Dump) arguments() (argv, env []string) {
 	// Below the strings lie padding and the platform's name.
 	_, area, _ := bytes.Cut(stack[platform:], []byte{0})
 	area = bytes.TrimLeft(area, "\x00")
+	if isLoader(cString(area)) { // run as a command, it takes its own words out of argv
+		if skip := pointers[0] - (end - uint64(len(area))); skip < uint64(len(area)) {
+			area = area[skip:]
+		}
+	}
 	words := splitStrings(area, end-uint64(len(area)), pointers, argc)
 	argc = min(argc, len(words))
 	return words[:argc:argc], slices.DeleteFunc(words[argc:], func(entry string) bool { return !isVariable(entry) })

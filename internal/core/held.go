@@ -1,13 +1,11 @@
 package core
 
 import (
-	"bytes"
 	"cmp"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/binexec/binexec/internal/world"
 )
@@ -38,10 +36,7 @@ func (p *Process) Held() Held {
 		}
 	}
 	h.nameFiles(files)
-	for _, m := range p.modules {
-		known = append(known, []byte(m.path), m.file.Data)
-	}
-	h.Texts = append(h.Texts, p.dump.texts(known)...)
+	h.Texts = append(h.Texts, p.texts(known)...)
 	return h
 }
 
@@ -84,65 +79,4 @@ func oddness(arg string) int {
 		return 0
 	}
 	return 1
-}
-
-// texts returns the longest runs of text in the process's data that are no part of anything known.
-// Input that was read without stdio, or whose stream is closed, is often among them.
-func (d *Dump) texts(known [][]byte) [][]byte {
-	const minLength, maxLength, maxCandidates, maxTexts = 4, 64 << 10, 256, 16
-	var runs [][]byte
-	keepLongest := func() {
-		slices.SortFunc(runs, func(x, y []byte) int { return cmp.Or(cmp.Compare(len(y), len(x)), bytes.Compare(x, y)) })
-		runs = slices.CompactFunc(runs, bytes.Equal)
-		runs = runs[:min(len(runs), maxCandidates)]
-	}
-	d.memory.eachWritable(0, func(_ uint64, data []byte, _ int) {
-		for i := 0; i < len(data); i++ {
-			if data[i] == 0 {
-				continue
-			}
-			n := textLength(data[i:])
-			if n >= minLength && !inPointer(data, i, n) {
-				if runs = append(runs, bytes.Clone(data[i:][:min(n, maxLength)])); len(runs) > 4*maxCandidates {
-					keepLongest()
-				}
-			}
-			i += n
-		}
-	})
-	keepLongest()
-	var texts [][]byte
-	for _, run := range runs {
-		isKnown := slices.ContainsFunc(known, func(k []byte) bool { return bytes.Contains(k, run) })
-		if len(texts) < maxTexts && !isKnown && !isSystemText(run) {
-			texts = append(texts, run)
-		}
-	}
-	return texts
-}
-
-// inPointer reports whether a short run lies in a word that has the form of an address.
-func inPointer(data []byte, start, length int) bool {
-	if start%8+length > 6 || start|7 >= len(data) {
-		return false
-	}
-	top := word(data, start/8) >> 40
-	return top == 0x55 || top == 0x56 || top >= 0x70 && top <= 0x7f
-}
-
-// isSystemText recognises the paths and locale names that the loader and libc leave in every process.
-func isSystemText(run []byte) bool {
-	return inSystem(string(run[:min(len(run), 8)])) || bytes.HasPrefix(run, []byte("LC_CTYPE=")) || bytes.HasPrefix(run, []byte("glibc-hwcaps"))
-}
-
-// textLength returns the length of the printable UTF-8 at the start of data.
-func textLength(data []byte) (n int) {
-	for n < len(data) {
-		r, size := utf8.DecodeRune(data[n:])
-		if r == utf8.RuneError || r == 0x7f || r < ' ' && (r < '\t' || r > '\r') {
-			break
-		}
-		n += size
-	}
-	return n
 }

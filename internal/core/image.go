@@ -37,7 +37,24 @@ func (d *Dump) images() []image {
 		}
 		rest = rest[n:]
 	}
+	// A loader that was run as a command has the entry point, but the program is what it loaded.
+	if i := slices.IndexFunc(images, func(im image) bool { return im.isProgram }); i >= 0 && isLoader(images[i].path) {
+		if j := slices.IndexFunc(images, image.isExecutable); j >= 0 && d.auxv[atBase] == 0 {
+			images[i].isProgram, images[j].isProgram = false, true
+		}
+	}
 	return images
+}
+
+func isLoader(name string) bool {
+	name = path.Base(name)
+	return strings.HasPrefix(name, "ld-") && strings.Contains(name, ".so")
+}
+
+// isExecutable tells a dynamic program from a library. libc has an interpreter too.
+func (im image) isExecutable() bool {
+	return !strings.Contains(path.Base(im.path), ".so") &&
+		slices.ContainsFunc(im.segments, func(h elf.Prog64) bool { return elf.ProgType(h.Type) == elf.PT_INTERP })
 }
 
 // continues reports whether next belongs to the same loading of a file as first.

@@ -38,7 +38,10 @@ func (d *Dump) Locate(program, sysroot string) (*Process, error) {
 		}
 		m := module{image: im, file: file}
 		if im.isProgram {
-			p.Program, m.bias = file.Path, d.auxv[atEntry]-file.Entry
+			p.Program = file.Path
+		}
+		if im.addr == 0 { // the core lists no files
+			m.bias = d.auxv[atEntry] - file.Entry
 		} else if len(file.Segments) > 0 {
 			m.bias = im.addr - file.Segments[0].Addr&^(pageSize-1)
 		}

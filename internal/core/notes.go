@@ -25,6 +25,7 @@ const (
 
 // Keys of the auxiliary vector.
 const (
+	atBase     = 7
 	atEntry    = 9
 	atPlatform = 15
 	atRandom   = 25

@@ -77,10 +77,45 @@ func (d *Dump) contents(s stream) (likely, other []byte) {
 		return d.memory.bytes(s.buffer, min(s.filled, maxBufferSize)), nil
 	}
 	// What follows the input is zeros in fresh memory, and anything in memory that was used before.
-	all := bytes.TrimRight(d.memory.bytes(s.buffer, min(s.size, maxBufferSize)), "\x00")
-	text := all[:textLength(all)]
-	if lines := text[:bytes.LastIndexByte(text, '\n')+1]; len(text) < len(all) && len(lines) > 0 && len(text)-len(lines) < 8 {
-		return lines, all
+	buffer := d.memory.bytes(s.buffer, min(s.size, maxBufferSize))
+	likely = d.memory.beforeLeftovers(buffer)
+	if all := bytes.TrimRight(buffer, "\x00"); len(likely) < len(all) {
+		other = all
 	}
-	return all, nil
+	return likely, other
 }
+
+// beforeLeftovers returns the start of a buffer, up to where what an earlier user left in it seems to begin.
+func (m *memory) beforeLeftovers(buffer []byte) []byte {
+	end := len(buffer)
+	for i := 0; i+8 <= len(buffer); i += 8 {
+		if intact := m.addressBytes(word(buffer, i/8)); intact > 1 || intact == 1 && !isZero(buffer[i+8:]) {
+			end = i + addressSize - intact
+			// An address's low bytes can be anything, so a line's end among them is the input's.
+			if n := bytes.IndexByte(buffer[end:i+addressSize], '\n'); n >= 0 && textLength(buffer) > end+n {
+				end += n + 1
+			}
+			break
+		}
+	}
+	return bytes.TrimRight(buffer[:end], "\x00")
+}
+
+const addressSize = 6 // bytes in use
+
+// addressBytes returns how many of a word's upper bytes are those of an address in the process.
+// It tells a pointer, even one whose lower bytes were overwritten.
+func (m *memory) addressBytes(w uint64) int {
+	if w>>(8*addressSize) != 0 || w>>(8*addressSize-8) == 0 {
+		return 0
+	}
+	for lost := range addressSize {
+		mask := uint64(1)<<(8*lost) - 1
+		if rest := m.from(w &^ mask); len(rest) > 0 && rest[0].addr <= w|mask {
+			return addressSize - lost
+		}
+	}
+	return 0
+}
+
+func isZero(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data) }

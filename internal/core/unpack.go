@@ -94,7 +94,7 @@ func unwrap(file io.Reader) (stream *bufio.Reader, format string, err error) {
 	stream = bufio.NewReader(file)
 	for range maxWrappers {
 		start, err := stream.Peek(16)
-		if len(start) == 0 && format != "" && err != io.EOF {
+		if len(start) == 0 && format != "" && !errors.Is(err, io.EOF) {
 			return nil, "", fmt.Errorf("its %s is cut short or damaged: %w", format, err)
 		}
 		w, ok := wrapperOf(start)
@@ -118,7 +118,7 @@ type sparseWriter struct {
 }
 
 func (w *sparseWriter) Write(p []byte) (int, error) {
-	if bytes.Count(p, []byte{0}) < len(p) {
+	if !isZero(p) {
 		if _, w.err = w.file.WriteAt(p, w.offset); w.err != nil {
 			return 0, w.err
 		}

@@ -87,7 +87,7 @@ func New(view *world.View) (*Sandbox, error) {
 // if that is root).
 func NewUnsafe(view *world.View) (*Sandbox, error) {
 	for _, m := range view.Mounts {
-		if info, err := os.Stat(m.Host); err == nil && info.IsDir() && m.Host != m.Guest {
+		if info, err := os.Stat(m.Host); err == nil && m.Host != m.Guest && (info.IsDir() || world.Within(m.Guest, world.FlatLibraryDir)) {
 			return nil, fmt.Errorf("showing %s as %s takes the sandbox: --sysroot does not work with --native unsafe", m.Host, m.Guest)
 		}
 	}

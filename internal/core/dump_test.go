@@ -1,0 +1,149 @@
+package core
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/base64"
+	"encoding/binary"
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func compress(t testing.TB, tool string, data []byte) []byte {
+	cmd := exec.Command(testbuild.Need(t, tool), "-c", "-1")
+	cmd.Stdin = bytes.NewReader(data)
+	packed, err := cmd.Output()
+	check(t, err)
+	return packed
+}
+
+// report encodes gzip's header, and then each block, on a line of its own, as apport does.
+func report(gzipped []byte) []byte {
+	text := "ProblemType: Crash\nProcMaps:\n CoreDump: base64\nCoreDump: base64\n " + base64.StdEncoding.EncodeToString(gzipped[:10]) + "\n"
+	for block := range slices.Chunk(gzipped[10:], 10_000) {
+		text += " " + base64.StdEncoding.EncodeToString(block) + "\n"
+	}
+	return []byte(text + "Uname: Linux\n")
+}
+
+func TestPackedCoresReadLikePlainOnes(t *testing.T) {
+	core := crash{argv: []string{crashes(t), "all"}, stdin: "input"}.byKernel(t)
+	contents := func(path string) []any {
+		p, view := locate(t, path, "", "")
+		frames, _ := p.Frames(view)
+		return []any{p.dump.Signal, p.dump.Missing, frames, p.Held()}
+	}
+	want, plain := contents(core), read(t, core)
+	packed := map[string][]byte{"apport": report(compress(t, "gzip", plain))}
+	packed["apport.xz"] = compress(t, "xz", packed["apport"])
+	for _, tool := range []string{"zstd", "lz4", "xz", "gzip"} {
+		packed[tool] = compress(t, tool, plain)
+	}
+	for name, data := range packed {
+		if got := contents(write(t, core, data)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+		d, err := Open(write(t, core, data[:len(data)*3/4]))
+		if err != nil {
+			wantError(t, err, "cut short")
+			continue
+		}
+		if d.Close(); !strings.Contains(strings.Join(d.Missing, " "), "cut short") {
+			t.Errorf("%s, cut: got %q", name, d.Missing)
+		}
+	}
+}
+
+func TestACutCoreGivesWhatItHas(t *testing.T) {
+	c := crash{argv: []string{write(t, t.TempDir()+"/p", read(t, crashes(t))), "all"}, stdin: "input"}
+	core := c.byKernel(t)
+	whole, view := locate(t, core, "", "")
+	want, _ := whole.Frames(view)
+	segments := whole.dump.memory.segments
+	for _, cut := range []struct {
+		at             uint64
+		stdin, missing string
+	}{
+		{whole.dump.memory.segmentAt(whole.dump.stackPointer()).offset, "input", "stack is missing"},
+		{segments[0].offset, "", "build ids are missing"},
+	} {
+		p, view := locate(t, write(t, t.TempDir()+"/cut", read(t, core)[:cut.at]), "", "")
+		if p.dump.Signal != whole.dump.Signal || !strings.Contains(strings.Join(p.dump.Missing, " "), cut.missing) {
+			t.Errorf("got signal %d and %q", p.dump.Signal, p.dump.Missing)
+		}
+		if frames, complete := p.Frames(view); complete || !slices.Equal(frames, want[:1]) {
+			t.Errorf("got %+v (complete: %v), want %+v", frames, complete, want[:1])
+		}
+		if h := p.Held(); string(h.Stdin) != cut.stdin || len(h.Argv) == 0 || !strings.HasPrefix(c.argv[0], h.Argv[0]) {
+			t.Errorf("got %q and %q", h.Argv, h.Stdin)
+		}
+	}
+}
+
+func TestFilesThatAreNoUseAreRefusedWithTheCause(t *testing.T) {
+	program := crashes(t)
+	core := read(t, crash{argv: []string{program, "null"}}.byKernel(t))
+	from := func(machine elf.Machine) []byte {
+		other := bytes.Clone(core)
+		binary.LittleEndian.PutUint16(other[18:], uint16(machine))
+		return other
+	}
+	for cause, data := range map[string][]byte{
+		"is empty": nil, "not an ELF file": compress(t, "gzip", []byte("text")), "but a program": read(t, program),
+		"AArch64": from(elf.EM_AARCH64), "i386": from(elf.EM_386), "no CoreDump field": []byte("ProblemType: Bug\n"),
+		"inside its ELF header": core[:20], "table of segments": core[:100],
+		"before the signal": core[:headerSize+programHeaderSize*int(core[56])+20], "gzip data": []byte("\x1f\x8b..."),
+	} {
+		path := write(t, t.TempDir()+"/file", data)
+		_, err := Open(path)
+		wantError(t, err, path, cause)
+	}
+	_, err := Open(t.TempDir())
+	wantError(t, err, "is a directory")
+}
+
+// FuzzDump overwrites a part of a real core, which is too large to be the fuzzer's input itself.
+func FuzzDump(f *testing.F) {
+	program := crashes(f, "-static", "-s")
+	path := crash{argv: []string{program, "line"}, stdin: "input"}.byKernel(f)
+	core := read(f, path)
+	whole, view := locate(f, path, "", "")
+	for at := 0; at < 4096; at += 56 {
+		f.Add(uint32(at), bytes.Repeat([]byte{0xff}, 8), uint32(0))
+		f.Add(uint32(at+16), make([]byte, 8), uint32(at*100))
+	}
+	f.Fuzz(func(t *testing.T, at uint32, patch []byte, cut uint32) {
+		data := bytes.Clone(core)
+		copy(data[int(at)%len(data):], patch)
+		data = data[:len(data)-int(cut)%len(data)]
+		d := new(Dump)
+		if d.parse(bytes.NewReader(data), uint64(len(data))) != nil {
+			return
+		}
+		d.images()
+		p := &Process{dump: d, modules: whole.modules}
+		p.Held()
+		if frames, _ := p.Frames(view); len(frames) == 0 || d.Signal > world.MaxSignal {
+			t.Errorf("got signal %d with %+v", d.Signal, frames)
+		}
+	})
+}
+
+func FuzzUnwrap(f *testing.F) {
+	const text = "\x7fELF and some more, and some more"
+	f.Add(report(compress(f, "gzip", []byte(text))))
+	for _, tool := range []string{"zstd", "lz4", "xz", "gzip"} {
+		f.Add(compress(f, tool, []byte(text)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := Open(write(t, t.TempDir()+"/core", data)); err == nil && len(data) < headerSize {
+			t.Error("it is too short to be a core")
+		}
+	})
+}
