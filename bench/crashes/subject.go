@@ -111,10 +111,10 @@ func (s *subject) dump(ctx context.Context, byKernel bool) error {
 	}
 	defer in.Close()
 	command.Stdin = in
-	out, err := command.CombinedOutput()
+	out, end := command.CombinedOutput()
 	cores, _ := filepath.Glob(filepath.Join(work, "core*"))
 	if len(cores) != 1 {
-		return fmt.Errorf("the known input left no core (%s: %v)\n%s", words[0], err, out)
+		return errors.Join(fmt.Errorf("the known input left no core\n%s", out), end)
 	}
 	return rig.Command("install", "-m", "644", cores[0], s.core)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"iter"
 	"math/rand/v2"
 	"slices"
 
@@ -16,7 +17,7 @@ import (
 // The budget of one enlargement. It is counted in work, not by the clock, so that a search repeats.
 const (
 	enlargeRuns         = 4000
-	enlargePatience     = 1000 // tries in a row that stray no further
+	enlargePatience     = 1200 // tries in a row that stray no further
 	enlargeInstructions = 1_000_000_000
 )
 
@@ -32,10 +33,10 @@ type enlarger struct {
 	seed   maphash.Seed
 }
 
-// enlarge changes an input that makes a memory error until, in the model, it ends in the
-// crash. With fixedShape the result is in the program's shape. If it fails, it returns the
-// input that strayed furthest.
-func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, in world.Input, fixedShape bool) (world.Input, bool) {
+// enlarge changes an input that makes a memory error until it ends in the crash, in the model
+// and to the satisfaction of confirms: what a wild memset spoils depends on the processor. With
+// fixedShape the result is in the program's shape. If it fails, it returns the input that strayed furthest.
+func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, in world.Input, fixedShape bool, confirms func(world.Input) bool) (world.Input, bool) {
 	random := rand.New(rand.NewPCG(1, 1))
 	e := &enlarger{
 		editor: &editor{random: random, gains: map[field]int{}}, meter: newStrayMeter(program), random: random,
@@ -45,17 +46,24 @@ func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, 
 		e.editor.shape = program.Shape()
 	}
 	first := e.meter.run(ctx, in)
-	if crash.MetBy(&first.result) {
+	if crash.MetBy(&first.result) && confirms(in) {
 		return in, true
 	}
 	e.admit(first)
+	nextSplit, stop := iter.Pull(e.editor.splits(in))
+	defer stop()
 	for idle := 0; idle < enlargePatience && e.hasBudget() && ctx.Err() == nil; idle++ {
 		child, edited := e.editor.vary(e.pick().input)
+		if idle > enlargePatience/10 && idle%2 == 0 {
+			if split, ok := nextSplit(); ok {
+				child, edited = split, nil
+			}
+		}
 		if !e.isUntried(child) {
 			continue
 		}
 		s := e.meter.run(ctx, child)
-		if crash.MetBy(&s.result) {
+		if crash.MetBy(&s.result) && confirms(child) {
 			return child, true
 		}
 		if s.reach > e.pool[0].reach {
@@ -80,12 +88,12 @@ func (e *enlarger) isUntried(in world.Input) bool {
 }
 
 // admit adds a specimen to the pool, and reports whether it errs in a new way. If not, it takes
-// the place of its like, so that changes which pay only together can gather.
+// the place of its like, unless it is noisier, so that changes which pay only together can gather.
 func (e *enlarger) admit(s specimen) (isNew bool) {
 	s.result = world.Result{}
 	if e.ways[s.way] {
 		like := &e.pool[slices.IndexFunc(e.pool, func(old specimen) bool { return old.way == s.way })]
-		if inputBytes(s.input) <= inputBytes(like.input)+slack {
+		if inputBytes(s.input) <= inputBytes(like.input)+slack && variety(s.input) <= variety(like.input) {
 			like.input = s.input
 		}
 		return false

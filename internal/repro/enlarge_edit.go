@@ -2,6 +2,7 @@ package repro
 
 import (
 	"bytes"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -45,27 +46,52 @@ func fieldsOf(in world.Input) []field {
 	return fields
 }
 
-// edited returns an input with one field changed. edit must leave its argument as it is.
-func (f field) edited(in world.Input, edit func([]byte) []byte) world.Input {
-	editString := func(s string) string {
-		text, _, _ := bytes.Cut(edit([]byte(s)), []byte{0})
-		return string(text)
-	}
+// text returns a field's bytes, which the caller must not change.
+func (f field) text(in world.Input) []byte {
 	switch f.kind {
 	case stdinField:
-		in.Stdin = edit(in.Stdin)
+		return in.Stdin
+	case argumentField:
+		return []byte(in.Argv[f.index])
+	case fileField:
+		return in.Files[f.index].Data
+	default:
+		_, value, _ := strings.Cut(in.Env[f.index], "=")
+		return []byte(value)
+	}
+}
+
+// replaced returns an input with another text in one field.
+func (f field) replaced(in world.Input, text []byte) world.Input {
+	word, _, _ := bytes.Cut(text, []byte{0})
+	switch f.kind {
+	case stdinField:
+		in.Stdin = text
 	case argumentField:
 		in.Argv = slices.Clone(in.Argv)
-		in.Argv[f.index] = editString(in.Argv[f.index])
+		in.Argv[f.index] = string(word)
 	case fileField:
 		in.Files = slices.Clone(in.Files)
-		in.Files[f.index].Data = edit(in.Files[f.index].Data)
+		in.Files[f.index].Data = text
 	case variableField:
-		name, value, _ := strings.Cut(in.Env[f.index], "=")
+		name, _, _ := strings.Cut(in.Env[f.index], "=")
 		in.Env = slices.Clone(in.Env)
-		in.Env[f.index] = name + "=" + editString(value)
+		in.Env[f.index] = name + "=" + string(word)
 	}
 	return in
+}
+
+// variety returns how many different bytes each field has, in all.
+func variety(in world.Input) (count int) {
+	for _, f := range fieldsOf(in) {
+		var seen [256]bool
+		for _, b := range f.text(in) {
+			if !seen[b] {
+				seen[b], count = true, count+1
+			}
+		}
+	}
+	return count
 }
 
 func inputBytes(in world.Input) int {
@@ -101,13 +127,31 @@ func (e *editor) vary(in world.Input) (child world.Input, edited []field) {
 		if f.kind == argumentField && e.random.IntN(8) == 0 {
 			child = e.repeatArguments(in, f.index)
 		} else {
-			child = f.edited(in, func(text []byte) []byte { return editText(e.random, text) })
+			child = f.replaced(in, editText(e.random, f.text(in)))
 		}
 		if child = e.confine(child, in); !sameTexts(child, in) && inputBytes(child) <= max(maxBytes, inputBytes(in)) {
 			in, edited = child, append(edited, f)
 		}
 	}
 	return in, edited
+}
+
+// splits yields the input with its longest field as two plain strings or lines, of each length. A
+// small overflow is noticed only from a block that has no padding, and no slope leads to such a size.
+func (e *editor) splits(in world.Input) iter.Seq[world.Input] {
+	f := slices.MaxFunc(fieldsOf(in), func(a, b field) int { return len(a.text(in)) - len(b.text(in)) })
+	size := len(f.text(in))
+	return func(yield func(world.Input) bool) {
+		for at := range size {
+			for _, separator := range []byte{0, '\n'} {
+				text := bytes.Repeat([]byte{'a'}, size)
+				text[at] = separator
+				if !yield(e.confine(f.replaced(in, text), in)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (e *editor) pickField(in world.Input) (picked field) {
