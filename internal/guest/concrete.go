@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/binexec/binexec/internal/linux"
@@ -11,8 +12,13 @@ import (
 
 // RunOn runs one input with no shortcut and no check, for about limit instructions or until ctx ends.
 func (p *Program) RunOn(ctx context.Context, in world.Input, opts linux.Options, limit uint64) (world.Result, machine.End) {
+	return p.runOn(ctx, nil, in, opts, limit)
+}
+
+func (p *Program) runOn(ctx context.Context, cpu machine.Processor, in world.Input, opts linux.Options, limit uint64) (world.Result, machine.End) {
 	const slice = 5_000_000
 	m := machine.New(machine.Config{Code: machine.NewCode(nil)})
+	m.SetProcessor(cpu)
 	s := p.start(m, symin.Concrete(in), opts)
 	for s.Instructions() < limit && ctx.Err() == nil {
 		if m.Run(s, slice) == machine.Ended {
@@ -22,18 +28,41 @@ func (p *Program) RunOn(ctx context.Context, in world.Input, opts linux.Options,
 	return p.Result(m, s), s.End()
 }
 
-// Differences is world.Differences, after marking a model's result that depends on device numbers.
-// Every stat returns one, so only a run with other numbers shows whether the program used it.
+// Differences is world.Differences, after marking a model's result that proves to depend on the host.
+// A run that listed /proc gets the native run's files, since it may have named them after what it found there.
 func (p *Program) Differences(ctx context.Context, in world.Input, model *world.Result, native world.Result) []string {
-	const limit, shift = 100_000_000, 0x101 // another major and another minor number
 	found := world.Differences(*model, native)
-	if len(found) == 0 || model.Consulted != 0 {
-		return found
-	}
-	here, _ := p.RunOn(ctx, in, linux.Options{}, limit)
-	elsewhere, _ := p.RunOn(ctx, in, linux.Options{DeviceShift: shift}, limit)
-	if ctx.Err() == nil && len(world.Differences(here, elsewhere)) > 0 {
+	switch {
+	case len(found) == 0:
+		return nil
+	case model.ListedProc:
+		model.Files = native.Files
+	case model.Consulted == 0 && p.dependsOnHost(ctx, in) && ctx.Err() == nil:
 		model.Consulted |= world.Host
 	}
 	return world.Differences(*model, native)
+}
+
+// dependsOnHost reports whether device numbers or the processor's identity show in a run. Every stat
+// returns the one and every libc asks for the other, so only a run with other answers can tell.
+func (p *Program) dependsOnHost(ctx context.Context, in world.Input) bool {
+	const limit, shift = 100_000_000, 0x101 // another major and another minor number
+	here, _ := p.RunOn(ctx, in, linux.Options{}, limit)
+	for _, cpu := range hostProcessors() {
+		if elsewhere, _ := p.runOn(ctx, cpu, in, linux.Options{DeviceShift: shift}, limit); contradict(here, elsewhere) {
+			return true
+		}
+	}
+	// The host's processor may have led every one of those to an unknown instruction.
+	elsewhere, _ := p.RunOn(ctx, in, linux.Options{DeviceShift: shift}, limit)
+	return contradict(here, elsewhere)
+}
+
+// contradict reports whether two runs in the model differ, other than in that one stopped early.
+func contradict(a, b world.Result) bool {
+	if a.Outcome.Kind != world.TimedOut && b.Outcome.Kind != world.TimedOut {
+		return len(world.Differences(a, b)) > 0
+	}
+	part := func(x, y []byte) bool { return !bytes.HasPrefix(x, y) && !bytes.HasPrefix(y, x) }
+	return part(a.Stdout, b.Stdout) || part(a.Stderr, b.Stderr)
 }

@@ -194,7 +194,7 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 	}
 	entries, err := c.fs.Entries(f.node)
 	if f.node.InProc() {
-		entries, err = c.procEntries(f.node)
+		entries = c.procEntries(f.node)
 	}
 	if err != nil {
 		return 0, err

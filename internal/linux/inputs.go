@@ -18,6 +18,7 @@ type inputState struct {
 	streams       [3]*vfs.Node  // what the standard streams were connected to
 	taken         int64         // bytes of standard input, unless that is a file
 	isDrained     bool          // an unbounded standard input is known to hold no more
+	listedProc    bool
 	terminals     *[3]terminalState
 	terminalCount uint32
 	failures      failureState
@@ -59,7 +60,7 @@ func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
 	result := world.Result{
 		Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w),
-		Consulted: k.inputs.consulted, Waited: time.Duration(k.idled),
+		Consulted: k.inputs.consulted, Waited: time.Duration(k.idled), ListedProc: k.inputs.listedProc,
 	}
 	if dir, err := k.fs.Reach(world.WorkDir); err == nil {
 		result.Files = k.fs.Files(dir, ev, w)

@@ -37,6 +37,7 @@ func procFiles() []procFile {
 		{"self/maps", 0, plainText((*call).mapsText)},
 		{"self/mountinfo", world.Host, plainText(func(c *call) string { return c.mountsText(true) })},
 		{"self/mounts", world.Host, plainText(func(c *call) string { return c.mountsText(false) })},
+		{pageMap, world.Host, nil},
 		{"self/stat", world.Host, plainText((*call).statText)},
 		{"self/statm", world.Host, constantText("1024 512 256 16 0 256 0\n")},
 		{"self/status", world.Host, plainText((*call).statusText)},
@@ -90,8 +91,12 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 		return link("/", nil)
 	case own == "self/cwd":
 		return link(c.describe(c.process.workDir), c.process.workDir)
+	case own == "self/task" && c.isThreadDir(dir):
+		return nil
 	case own == "self/fd", own == "self/task":
 		return vfs.ProcFile(dir, name, unix.S_IFDIR|0o500)
+	case closedProcFiles()[own] != 0:
+		return vfs.ForeignProcFile(dir, name, closedProcFiles()[own])
 	case strings.HasPrefix(own, "self/fd/"):
 		fd, err := strconv.Atoi(name)
 		if err != nil || strconv.Itoa(fd) != name || c.fileOf(fd) == nil {
@@ -100,10 +105,10 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 		c.inspect(fd)
 		return link(c.describe(c.fileOf(fd).node), c.fileOf(fd).node)
 	}
-	for _, f := range procFiles() {
-		if f.path == own {
+	for _, path := range procPaths() {
+		if path == own {
 			return vfs.ProcFile(dir, name, unix.S_IFREG|0o444)
-		} else if strings.HasPrefix(f.path, own+"/") {
+		} else if strings.HasPrefix(path, own+"/") {
 			return vfs.ProcFile(dir, name, unix.S_IFDIR|0o555)
 		}
 	}
@@ -143,49 +148,6 @@ func (c *call) describe(n *vfs.Node) string {
 	return "anon_inode:[unknown]"
 }
 
-// procEntries lists a directory of /proc, like vfs.FS.Entries.
-func (c *call) procEntries(dir *vfs.Node) ([]vfs.Entry, error) {
-	own := c.ownPath(dir.ProcPath())
-	var names []string
-	switch own {
-	case "self/fd":
-		for _, fd := range c.openDescriptors() {
-			names = append(names, strconv.Itoa(fd))
-		}
-	case "self/task":
-		names = []string{strconv.Itoa(c.thread.id)}
-	case "":
-		names = []string{"mounts", "thread-self", strconv.Itoa(c.process.id)}
-	case "self":
-		names = []string{"task", "fd", "cwd", "root", "exe"}
-		fallthrough
-	default:
-		// A walk through the real tree meets too much else for its case to replay.
-		if c.Console == nil {
-			return nil, unsupported("a listing within /proc")
-		}
-	}
-	if own != "self/fd" {
-		c.consult(world.Host)
-	}
-	for _, f := range procFiles() {
-		if rest, ok := strings.CutPrefix("/"+f.path, strings.TrimSuffix("/"+own, "/")+"/"); ok {
-			if name, _, _ := strings.Cut(rest, "/"); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	var entries []vfs.Entry
-	for i, name := range slices.Backward(names) {
-		const firstPosition = 2
-		if fd, err := strconv.Atoi(name); err == nil && own == "self/fd" {
-			i = fd // so that closing one does not shift the others
-		}
-		entries = append(entries, vfs.Entry{Name: name, Node: c.procChild(dir, name), Position: int64(firstPosition + i)})
-	}
-	return entries, nil
-}
-
 // openProcFile fixes what a file of /proc holds.
 func (c *call) openProcFile(f *openFile) {
 	files, own := procFiles(), c.ownPath(f.node.ProcPath())
@@ -197,7 +159,9 @@ func (c *call) openProcFile(f *openFile) {
 	if c.comesFromProgram() {
 		c.consult(files[i].source)
 	}
-	if files[i].text != nil {
+	if own == pageMap {
+		f.driver = zeroDevice
+	} else if files[i].text != nil {
 		f.node = f.node.Showing(files[i].text(c))
 	} else if data, err := os.ReadFile("/proc/" + own); err == nil {
 		f.node = f.node.Showing(memory.Bytes{Data: data})

@@ -17,7 +17,13 @@ const flagsSize, charactersSize, windowSize = 16, 20, 8
 type terminalState struct {
 	settings         terminalFlags
 	characters, size memory.Bytes
+	typing
 }
+
+func (s terminalState) isCanonical() bool { return s.settings.local&unix.ICANON != 0 }
+
+// character returns a control character, such as unix.VMIN.
+func (s terminalState) character(index int) memory.Value { return s.characters.At(1 + index) }
 
 // newTerminal returns a pseudo-terminal as the sandbox sets it up: Linux's defaults, less echo and output processing.
 func newTerminal() terminalState {
@@ -53,29 +59,6 @@ func (t terminal) setState(k *Kernel, state terminalState) {
 func (terminal) remaining(*Kernel, *openFile, int64) (int64, bool) { return 0, false }
 
 func (terminal) seek(*call, *openFile, int64, int) (int64, error) { return 0, syscall.ESPIPE }
-
-// read yields a line at a time. Nobody types on the terminals of the outputs.
-func (t terminal) read(c *call, f *openFile, at position, size int64) (memory.Bytes, error) {
-	switch {
-	case at.isExplicit:
-		return memory.Bytes{}, syscall.ESPIPE
-	case t.fd != 0 && f.flags&unix.O_NONBLOCK != 0:
-		return memory.Bytes{}, syscall.EAGAIN
-	case t.fd != 0:
-		return memory.Bytes{}, c.await(wait{deadline: never})
-	case t.state(c.Kernel).settings.local&unix.ICANON == 0:
-		return memory.Bytes{}, unsupported("a terminal that is not read by lines")
-	}
-	line := c.peekInput(size)
-	for i := range line.Len() {
-		if c.equals(line.At(i), '\n') {
-			line = line.Slice(0, i+1)
-			break
-		}
-	}
-	c.inputs.taken += int64(line.Len())
-	return line, nil
-}
 
 func (t terminal) write(c *call, _ *openFile, at position, data memory.Bytes) (int64, error) {
 	if at.isExplicit {
@@ -122,13 +105,26 @@ func (t terminal) control(c *call, request uint32) (err error) {
 		return c.storeData(c.word(2), state.size)
 	case unix.TIOCOUTQ, unix.TIOCINQ, unix.TIOCGETD:
 		return store(c, c.word(2), int32(0))
-	case unix.TCSBRK, unix.TCSBRKP, unix.TCFLSH, unix.TCXONC:
+	case unix.TCSBRK, unix.TCSBRKP, unix.TCXONC:
 		return nil
+	case unix.TCFLSH:
+		queue := c.int(2)
+		if queue < unix.TCIFLUSH || queue > unix.TCIOFLUSH {
+			return syscall.EINVAL
+		} else if queue != unix.TCOFLUSH {
+			state.typing = typing{isDiscarded: true}
+		}
+		ok = true
 	case unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2:
 		state.settings, err = load[terminalFlags](c, c.word(2))
 		// A pseudo-terminal always receives eight bits without parity.
 		state.settings.control = state.settings.control&^(unix.CSIZE|unix.PARENB) | unix.CS8 | unix.CREAD
 		state.characters, ok = c.mem.Read(c.word(2)+flagsSize, charactersSize)
+		if request == unix.TCSETSF || request == unix.TCSETSF2 {
+			state.typing = typing{isDiscarded: true}
+		} else if !state.isCanonical() {
+			state.hasLostLines = true
+		}
 	case unix.TIOCSWINSZ:
 		state.size, ok = c.mem.Read(c.word(2), windowSize)
 	default:

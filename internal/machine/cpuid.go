@@ -18,6 +18,16 @@ const (
 // SetLevel chooses the processor that a state sees. The state has not started.
 func (s *State) SetLevel(level Level) { s.level = level }
 
+// A Processor answers CPUID and XGETBV in place of the one of a state's level.
+type Processor interface {
+	Identify(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
+	// SavedComponents returns XCR0.
+	SavedComponents() uint32
+}
+
+// SetProcessor makes every state that the machine runs see p, unless that is nil.
+func (m *Machine) SetProcessor(p Processor) { m.processor = p }
+
 const extendedLeaves = 0x8000_0000
 
 // The leaves that have subleaves.
@@ -104,6 +114,10 @@ func (level Level) savedComponents() uint32 {
 
 func (m *Machine) cpuid() identity {
 	leaf, subleaf := uint32(m.Pin(m.Reg(ir.RAX), "symbolic CPUID leaf")), uint32(0)
+	if m.processor != nil {
+		eax, ebx, ecx, edx := m.processor.Identify(leaf, uint32(m.Pin(m.Reg(ir.RCX), "symbolic CPUID leaf")))
+		return identity{eax, ebx, ecx, edx}
+	}
 	if m.state.level == Baseline {
 		return baselineIdentity(leaf)
 	}
@@ -124,7 +138,11 @@ func (m *Machine) askProcessor(kind ir.ExitKind) {
 		set(ir.RCX, id.ecx)
 		set(ir.RDX, id.edx)
 	case ir.ExitXGetBV:
-		set(ir.RAX, m.state.level.savedComponents())
+		components := m.state.level.savedComponents()
+		if m.processor != nil {
+			components = m.processor.SavedComponents()
+		}
+		set(ir.RAX, components)
 		set(ir.RDX, 0)
 	case ir.ExitTimestamp:
 		set(ir.RAX, uint32(m.state.instructions))

@@ -101,6 +101,8 @@ type Machine struct {
 	evaluator *expr.Evaluator
 	solver    *solver.Solver
 	stats     Stats
+
+	processor Processor // nil for that of each state's level
 }
 
 // New returns a machine with no state loaded.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -145,14 +146,19 @@ func (s *streams) openTerminal(number, dir int) error {
 		s.drain(number, terminal)
 	default:
 		s.atEnd = append(s.atEnd, func() { terminal.Close() })
-		s.copying.Go(func() { typeInput(terminal, s.input, settings) })
+		// The first keys arrive before the guest starts, or what they mean would depend on when it changes the settings.
+		const mostWait = 1000 // ms
+		keys := keysFor(s.input, settings)
+		typed, _ := unix.Write(master, keys)
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(slave), Events: unix.POLLIN}}, mostWait) // a signal only cuts the wait short
+		s.copying.Go(func() { keepTyping(terminal, keys[max(typed, 0):], settings) })
 	}
 	return err
 }
 
-// typeInput types the input so that every byte arrives as it is, then end-of-file for ever.
-func typeInput(terminal io.Writer, input []byte, settings *unix.Termios) {
-	const maxLine = 4000 // a terminal drops what passes 4095 bytes
+// keysFor returns keys that make every byte of the input arrive as it is, and fill the terminal with end-of-file.
+func keysFor(input []byte, settings *unix.Termios) []byte {
+	const maxLine = 4000 // a terminal drops what passes world.TerminalSize
 	literal, endOfFile := settings.Cc[unix.VLNEXT], settings.Cc[unix.VEOF]
 	var keys []byte
 	column := 0
@@ -166,11 +172,16 @@ func typeInput(terminal io.Writer, input []byte, settings *unix.Termios) {
 			keys, column = append(keys, endOfFile), 0 // within a line, it only sends what was typed
 		}
 	}
+	return append(keys, bytes.Repeat([]byte{endOfFile}, world.TerminalSize)...)
+}
+
+// keepTyping types keys, then end-of-file for ever.
+func keepTyping(terminal io.Writer, keys []byte, settings *unix.Termios) {
 	for {
 		if _, err := terminal.Write(keys); err != nil {
 			return
 		}
-		keys = []byte{endOfFile}
+		keys = []byte{settings.Cc[unix.VEOF]}
 	}
 }
 

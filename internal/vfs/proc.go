@@ -33,6 +33,13 @@ func ProcFile(dir *Node, name string, mode uint32) *Node {
 	return n
 }
 
+// ForeignProcFile is like ProcFile, for a file of another user's to which the guest has no rights.
+func ForeignProcFile(dir *Node, name string, mode uint32) *Node {
+	n := ProcFile(dir, name, mode)
+	n.attributes.UID, n.attributes.GID = world.OverflowID, world.OverflowID
+	return n
+}
+
 // ProcLink returns a symbolic link in /proc. It leads to target whatever its text, unless that is nil.
 func ProcLink(dir *Node, name, text string, target *Node) *Node {
 	n := ProcFile(dir, name, syscall.S_IFLNK|0o777)

@@ -49,6 +49,7 @@ type Result struct {
 	Errors         []BadAccess   // likewise
 	Frames         []Frame       // of the thread that a signal killed, innermost first, if they were asked for
 	Waited         time.Duration // asleep or blocked, by the model's clock
+	ListedProc     bool          // it listed a directory of /proc whose names depend on the host
 }
 
 // Forever is the wait of a run that nothing will wake.

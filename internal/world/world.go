@@ -55,6 +55,9 @@ const (
 	TerminalDir = WorkDir + "/pts"
 )
 
+// TerminalSize is how many unread bytes a terminal holds.
+const TerminalSize = 4095
+
 // StreamName returns the name in StreamDir of standard input, output or error.
 func StreamName(fd int) string { return [...]string{"stdin", "stdout", "stderr"}[fd] }
 
