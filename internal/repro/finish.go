@@ -57,7 +57,7 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 		}
 	}
 	// The environment is where secrets are, so its variables go however long that takes.
-	k := &shrinker{in: best.input, filler: s.Program.Shape().Filler(), holds: holds(lasting)}
+	k := newShrinker(best.input, s.Program.Shape().Filler(), holds(lasting))
 	k.dropVariables()
 	k.rename(s.hostPath())
 	ctx, stop := context.WithTimeout(ctx, limit)

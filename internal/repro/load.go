@@ -50,6 +50,9 @@ func Load(config Config) (*Crash, error) {
 	}
 	loading := config.Guest
 	loading.Program, loading.Input.Env = process.Program, c.environment(process.LibraryDirs)
+	if !c.keepsArguments() && c.held != nil && len(c.held.Argv) > 0 {
+		loading.Words = append([]string{"--"}, c.held.Argv[1:]...) // for --sym-env and --sym-file
+	}
 	loading.Mounts = slices.Concat(loading.Mounts, process.Mounts)
 	if c.Program, err = guest.Load(loading); err != nil {
 		return nil, err

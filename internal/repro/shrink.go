@@ -2,6 +2,8 @@ package repro
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,17 +17,34 @@ type shrinker struct {
 	in     world.Input
 	holds  func(world.Input) bool
 	filler byte
+	// refused saves many runs, since cuts in a uniform text give the same input.
+	refused map[[sha256.Size]byte]bool
+}
+
+func newShrinker(in world.Input, filler byte, holds func(world.Input) bool) *shrinker {
+	return &shrinker{in: in, holds: holds, filler: filler, refused: map[[sha256.Size]byte]bool{}}
 }
 
 // adopt keeps a changed copy of the input, if the property holds of it.
 func (k *shrinker) adopt(change func(in *world.Input)) bool {
 	in := k.in
 	in.Argv, in.Env, in.Files = slices.Clone(in.Argv), slices.Clone(in.Env), slices.Clone(in.Files)
-	if change(&in); !k.holds(in) {
+	change(&in)
+	key := fingerprint(in)
+	if k.refused[key] || !k.holds(in) {
+		k.refused[key] = true
 		return false
 	}
 	k.in = in
 	return true
+}
+
+func fingerprint(in world.Input) [sha256.Size]byte {
+	text := fmt.Appendf(nil, "%q %q %v %v %x", in.Argv, in.Env, in.Streams, in.Failures, in.Stdin)
+	for _, f := range in.Files {
+		text = fmt.Appendf(text, " %q %o %x", f.Path, f.Mode, f.Data)
+	}
+	return sha256.Sum256(text)
 }
 
 // isLoaderSetting reports whether a variable decides which libraries there are, and so cannot change once they are loaded.
