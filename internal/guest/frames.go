@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,25 +19,58 @@ import (
 // Frames unwinds the current thread of a state that is not running, under its witness.
 // Unlike Backtrace it reads the stack itself, and so gives what a core dump would.
 func (p *Program) Frames(m *machine.Machine, s *machine.State) (frames []world.Frame) {
-	pc := s.PC()
-	m.Enter(s, func() { frames = p.framesFrom(m, pc) })
+	m.Enter(s, func() {
+		pc, moved := whereStopped(m, s)
+		frames = p.framesFrom(m, pc, moved)
+	})
 	return frames
 }
 
-// RunningFrames is like Frames for the running state, from a hook.
-func (p *Program) RunningFrames(m *machine.Machine) []world.Frame { return p.framesFrom(m, m.PC()) }
+// whereStopped returns the instruction at which the real CPU would show a state, and how much higher its stack pointer would be.
+func whereStopped(m *machine.Machine, s *machine.State) (pc, moved uint64) {
+	const syscall, syscallSize, int3, word = 0x050f, 2, 0xcc, 8
+	if s.End().Kind != machine.Killed {
+		return s.PC(), 0
+	}
+	// A jump to an address that is not canonical faults before it is made.
+	if from, high := s.Leaving(), int64(s.PC())>>47; from != nil && high != 0 && high != -1 {
+		switch from.IR.Exit.Kind {
+		case ir.ExitReturn:
+			moved -= word
+		case ir.ExitCall:
+			moved += word
+		}
+		return from.IR.Insts[len(from.IR.Insts)-1], moved
+	}
+	if code, ok := m.Memory().LoadPlain(s.PC(), syscallSize); ok && code == syscall && s.Leaving() == nil {
+		return s.PC() + syscallSize, 0 // the signal comes on the way out of the kernel
+	}
+	if code, ok := m.Memory().LoadPlain(s.PC(), 1); ok && code == int3 {
+		return s.PC() + 1, 0
+	}
+	return s.PC(), 0
+}
 
-func (p *Program) framesFrom(m *machine.Machine, pc uint64) []world.Frame {
+// RunningFrames is like Frames for the running state, from a hook.
+func (p *Program) RunningFrames(m *machine.Machine) []world.Frame { return p.framesFrom(m, m.PC(), 0) }
+
+func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.Frame {
 	view := witnessed{m}
 	var regs unwind.Registers
 	for i, r := range []ir.Reg{ir.RAX, ir.RDX, ir.RCX, ir.RBX, ir.RSI, ir.RDI, ir.RBP, ir.RSP, ir.R8, ir.R9, ir.R10, ir.R11, ir.R12, ir.R13, ir.R14, ir.R15} {
-		regs[i] = view.value(m.Reg(r))
+		if regs[i] = view.value(m.Reg(r)); r == ir.RSP {
+			regs[i] += stackMoved
+		}
 	}
 	regs[len(regs)-1] = pc
 	var modules []unwind.Module
 	for _, loaded := range p.host.Modules(m.Memory().Regions()) {
 		if file, err := p.host.ELF(loaded.Path); err == nil {
-			modules = append(modules, unwind.Module{Path: loaded.Path, File: file, Bias: loaded.Bias})
+			module := unwind.Module{Path: loaded.Path, File: file, Bias: loaded.Bias}
+			if i := slices.IndexFunc(p.modules, func(known *Module) bool { return known.Path == loaded.Path }); i >= 0 {
+				module.Table = p.modules[i].unwindTable()
+			}
+			modules = append(modules, module)
 		}
 	}
 	frames, _ := unwind.Stack(regs, view, modules)

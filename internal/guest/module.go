@@ -9,6 +9,7 @@ import (
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/ehframe"
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/machine"
 )
@@ -25,12 +26,15 @@ type Module struct {
 
 	Debug *debuginfo.Info
 	Graph func() *cfg.Graph
+
+	unwindTable func() *ehframe.Table
 }
 
 func newModule(guestPath string, bias uint64, file *elffile.File, sysroot string) *Module {
 	m := &Module{
 		Path: guestPath, Name: path.Base(guestPath), File: file, Bias: bias, Start: ^uint64(0),
-		Graph: sync.OnceValue(func() *cfg.Graph { return cfg.Recover(file) }),
+		Graph:       sync.OnceValue(func() *cfg.Graph { return cfg.Recover(file) }),
+		unwindTable: sync.OnceValue(func() *ehframe.Table { return ehframe.Read(file) }),
 	}
 	if sysroot != "" {
 		m.Debug = debuginfo.Open(file, path.Join(sysroot, "usr/lib/debug"))

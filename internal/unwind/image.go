@@ -9,10 +9,7 @@ import (
 )
 
 // An image is a module, with its unwind table once that is needed. It takes addresses of the run.
-type image struct {
-	Module
-	table *ehframe.Table
-}
+type image struct{ Module }
 
 func (u *unwinder) imageAt(addr uint64) *image {
 	for _, m := range u.images {
@@ -38,10 +35,10 @@ func (m *image) codeAt(addr uint64) []byte {
 }
 
 func (m *image) rowAt(addr uint64) (ehframe.Row, bool) {
-	if m.table == nil {
-		m.table = ehframe.Read(m.File)
+	if m.Table == nil {
+		m.Table = ehframe.Read(m.File)
 	}
-	frame := m.table.Find(addr - m.Bias)
+	frame := m.Table.Find(addr - m.Bias)
 	if frame == nil {
 		return ehframe.Row{}, false
 	}

@@ -35,6 +35,8 @@ type Module struct {
 	Path string
 	File *elffile.File
 	Bias uint64 // a run's address less objdump's
+	// Table is the file's unwind table. If it is nil, it is read anew for each stack.
+	Table *ehframe.Table
 }
 
 // Stack returns a thread's frames, innermost first, and whether the last is the thread's
@@ -115,6 +117,9 @@ func (u *unwinder) rowFor(regs *Registers, exact bool) (ehframe.Row, bool) {
 		return u.rowOutsideCode(regs, exact)
 	}
 	row, ok := m.rowAt(addr)
+	if !ok && !exact && m.isEntryCall(addr) {
+		row.Registers[rip].Kind, ok = ehframe.Undefined, true
+	}
 	if !ok {
 		row, ok = u.inferRow(m, addr, regs)
 	}
