@@ -68,3 +68,18 @@ func (u *unwinder) callBefore(addr uint64) (target uint64, ok bool) {
 	}
 	return 0, false
 }
+
+// isEntryCall reports whether addr is in the call that a program's entry point makes, and never returns from.
+func (m *image) isEntryCall(addr uint64) bool {
+	const longestStart = 64
+	for pc := m.Bias + m.File.Entry; addr-pc < longestStart; {
+		in, err := x86.Decode(m.codeAt(pc))
+		if err != nil {
+			break
+		}
+		if pc += uint64(in.Len); in.Op == x86asm.CALL {
+			return addr < pc
+		}
+	}
+	return false
+}
