@@ -10,14 +10,17 @@ import (
 // trials are a worker's concrete runs of mutated inputs. They cost no query and no fork, and put
 // together what different paths have found. The symbolic search takes over from those that find something.
 type trials struct {
-	bases        []*machine.State // each just before the first fork of one number of arguments
-	spent, finds uint64
+	bases []*machine.State // each just before the first fork of one number of arguments
+
+	work           uint64 // of the whole worker, when allowed was last raised
+	allowed, spent uint64
+	favouredUntil  uint64 // a value of spent
 }
 
 const (
 	// Trials get this part of the work at least, and half at most.
 	leastTrialShare = 16
-	// In between, they get this much for each time that one of them has found something.
+	// They get the half for this much work after one of them has found something.
 	workPerFind = 60_000_000
 	// They wait until a search that is over at once would be.
 	firstTrial = 3_000_000
@@ -28,7 +31,12 @@ const (
 )
 
 func (t *trials) due(work uint64) bool {
-	return work > firstTrial && t.spent < min(work/2, work/leastTrialShare+t.finds*workPerFind)
+	share := uint64(leastTrialShare)
+	if t.spent < t.favouredUntil {
+		share = 2
+	}
+	t.allowed, t.work = t.allowed+(work-t.work)/share, work
+	return work > firstTrial && t.spent < t.allowed
 }
 
 // tryMutants runs trials while their share lasts.
@@ -63,7 +71,7 @@ func (w *worker) try(witness expr.Witness, instructions uint64) {
 	if !w.novel {
 		return
 	}
-	w.trials.finds++
+	w.trials.favouredUntil = w.trials.spent + workPerFind
 	w.search.scheduler.adopt(scout, w.discoveries, func(s *machine.State) bool { return w.forward.Admits(s, witness) }, func(cond *expr.Expr) bool {
 		return w.forward.Evaluator().Eval(cond, witness) != 0
 	})

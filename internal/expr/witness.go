@@ -1,5 +1,7 @@
 package expr
 
+import "iter"
+
 const (
 	leafBits   = 6
 	branchBits = 4
@@ -102,6 +104,30 @@ func (c *chunk) with(id uint32, value byte, height uint8) *chunk {
 	child := &changed.children[childIndex(id, height)]
 	*child = (*child).with(id, value, height-1)
 	return changed
+}
+
+// Differences yields the bytes in which two witnesses differ, in order.
+func (w Witness) Differences(other Witness) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for first := uint32(0); first < max(w.length, other.length); first += leafSize {
+			mine, theirs := w.leafBytes(first), other.leafBytes(first)
+			for i := uint32(0); mine != theirs; i++ {
+				if mine[i] != theirs[i] && !yield(first+i) {
+					return
+				}
+				mine[i] = theirs[i]
+			}
+		}
+	}
+}
+
+func (w Witness) leafBytes(id uint32) (bytes [leafSize]byte) {
+	if id < w.length {
+		if leaf := w.leaf(id); leaf != nil {
+			return leaf.bytes
+		}
+	}
+	return bytes
 }
 
 // Bytes returns a copy of w's bytes.

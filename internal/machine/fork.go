@@ -120,7 +120,7 @@ func (s *State) Pending() *expr.Expr { return s.pending }
 
 // Admits reports whether an input leads to a state that is not running.
 func (m *Machine) Admits(s *State, w expr.Witness) bool {
-	return m.solver.Admits(s.path, w) && (s.pending == nil || m.evaluator.Eval(s.pending, w) != 0)
+	return m.solver.Admits(s.path, s.witness, w) && (s.pending == nil || m.evaluator.Eval(s.pending, w) != 0)
 }
 
 // Confirm settles a pending state: it finds a witness for it, or shows that

@@ -112,6 +112,8 @@ func (e *editor) editData(i int) {
 		e.Texts[i] = lines(e.random, min(max(len(text), e.random.IntN(usualSize)), mostDrawn))
 	case 1:
 		e.Texts[i] = pick(e.random, e.donor().Texts)
+	case 2:
+		e.Texts[i] = withRun(e.random, text)
 	default:
 		e.Texts[i] = e.editText(text)
 	}
@@ -121,7 +123,11 @@ func (e *editor) editData(i int) {
 func (e *editor) editText(text []byte) []byte {
 	from := e.random.IntN(len(text) + 1)
 	to := min(from+1+e.random.IntN(2)*e.random.IntN(4), len(text))
-	switch e.random.IntN(10) {
+	switch e.random.IntN(13) {
+	case 10, 11:
+		return e.replaceWord(text, from)
+	case 12:
+		return append(append(text, pickByte(e.random, "  ,,=:-/\n")), e.piece()...)
 	case 0:
 		return slices.Delete(text, from, to)
 	case 1:
@@ -140,6 +146,21 @@ func (e *editor) editText(text []byte) []byte {
 		return append(text, e.piece()...)
 	}
 	return slices.Replace(text, from, min(from+1, len(text)), character(e.random))
+}
+
+// replaceWord puts another in the place of the word or number around an index.
+func (e *editor) replaceWord(text []byte, at int) []byte {
+	from, to := at, at
+	for from > 0 && isAlphanumeric(text[from-1]) {
+		from--
+	}
+	for to < len(text) && isAlphanumeric(text[to]) {
+		to++
+	}
+	if from == 1 && to > from && isShortOption(text) {
+		from++
+	}
+	return slices.Replace(text, from, to, e.wordLike(e.random, text[from:to])...)
 }
 
 // piece draws a value, or a part of another input.

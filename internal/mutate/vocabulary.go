@@ -15,6 +15,8 @@ type vocabulary struct {
 	options []option
 	words   [][]byte // the program's short strings
 	paths   [][]byte
+	// wordIndex finds a word by its lower case.
+	wordIndex map[string]int
 }
 
 // An option is one that the program has passed to getopt.
@@ -116,6 +118,20 @@ func (v *vocabulary) value(random *rand.Rand) []byte {
 		text = append(text, character(random))
 	}
 	return text
+}
+
+func isAlphanumeric(b byte) bool { return '0' <= b && b <= '9' || 'a' <= b|' ' && b|' ' <= 'z' }
+
+// wordLike draws a number for a number, and for a keyword one of its neighbours: the words of a table lie together.
+func (v *vocabulary) wordLike(random *rand.Rand, word []byte) []byte {
+	const neighbours = 16
+	if len(word) > 0 && word[0] <= '9' {
+		return number(random)
+	}
+	if i, ok := v.wordIndex[string(bytes.ToLower(word))]; ok {
+		return v.words[min(max(i+random.IntN(2*neighbours+1)-neighbours, 0), len(v.words)-1)]
+	}
+	return v.value(random)
 }
 
 // lines draws a text over a few characters, so that its lines and fields are short and repeat.

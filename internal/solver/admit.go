@@ -1,41 +1,32 @@
 package solver
 
-import "github.com/binexec/binexec/internal/expr"
+import (
+	"slices"
 
-// Admits reports whether w satisfies p.
-func (s *Solver) Admits(p *Path, w expr.Witness) bool {
-	return p.everyByte(func(id uint32, state byteState) bool {
-		s.stats.Work += 2
+	"github.com/binexec/binexec/internal/expr"
+)
+
+// Admits reports whether w satisfies p, given another witness that does.
+func (s *Solver) Admits(p *Path, known, w expr.Witness) bool {
+	s.leaders = s.leaders[:0]
+	for id := range w.Differences(known) {
+		s.stats.Work += 4
+		state := p.state(id)
 		if state.excluded.Has(w.Byte(id)) {
 			return false
 		}
-		for _, cond := range state.group.appendConditions(nil) {
+		if state.isTied() {
+			leader, _ := p.leader(id)
+			s.leaders = append(s.leaders, leader)
+		}
+	}
+	slices.Sort(s.leaders)
+	for _, leader := range slices.Compact(s.leaders) {
+		for _, cond := range p.state(leader).group.appendConditions(nil) {
 			if s.stats.Work += assumeWork; s.evaluator.Eval(cond, w) == 0 {
 				return false
 			}
 		}
-		return true
-	})
-}
-
-// everyByte reports whether holds is true of each byte that p constrains.
-func (p *Path) everyByte(holds func(id uint32, state byteState) bool) bool {
-	if p == nil {
-		return true
 	}
-	return holds(p.latestID, p.state(p.latestID)) && p.bytes.every(func(key expr.Hash, state byteState) bool {
-		return uint32(key.Lo) == p.latestID || holds(uint32(key.Lo), state)
-	})
-}
-
-func (t *trie[V]) every(holds func(key expr.Hash, value V) bool) bool {
-	if t == nil {
-		return true
-	}
-	for _, child := range t.children {
-		if !child.every(holds) {
-			return false
-		}
-	}
-	return holds(t.key, t.value)
+	return true
 }

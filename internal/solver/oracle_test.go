@@ -86,6 +86,14 @@ func (o *oracle) branch() {
 		side := cond.Meaning(input)
 		sides[side] = append(sides[side], input)
 	}
+	for range 4 {
+		mixed := slices.Clone(o.inputs[o.IntN(len(o.inputs))])
+		i := o.IntN(len(mixed))
+		mixed[i] = o.inputs[o.IntN(len(o.inputs))][i] + byte(o.IntN(2))
+		if w := o.Witness(mixed); s.Admits(o.path, o.witness, w) != o.contains(o.inputs, w) {
+			o.fail(cond, "Admits is wrong about %v", mixed)
+		}
+	}
 	if value, known := s.Decide(o.path, cond.Expr); known && len(sides[bv.Bool(!value)]) > 0 {
 		o.fail(cond, "Decide says %v", value)
 	}
