@@ -182,7 +182,7 @@ func unknownPrefix(prefix string, modules []*guest.Module) error {
 	for _, m := range modules {
 		names = append(names, m.Name)
 	}
-	hint := suggest.Hint(prefix, append([]string{"exit", "signal", "stdout", "stderr"}, names...))
+	hint := suggest.Hint(prefix, append([]string{"exit", "signal", "stdout", "stderr", "trace"}, names...))
 	return fmt.Errorf("%q is no outcome (exit, signal, stdout, stderr) and no loaded file (%s)%s", prefix, strings.Join(names, ", "), hint)
 }
 

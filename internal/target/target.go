@@ -70,6 +70,12 @@ func (t *Target) parse(program *guest.Program, base uint64) (err error) {
 		t.Kind = Crash
 	case !strings.Contains(t.Text, ":"):
 		t.Places, err = findCode(strings.TrimSpace(t.Text), program, base)
+	case prefix == "trace":
+		reported, err := fromReport(program, t.Text, strings.TrimSpace(rest))
+		if err != nil {
+			return err
+		}
+		*t = *reported
 	case prefix == "exit":
 		t.Kind = Exit
 		if t.Number, err = strconv.Atoi(strings.TrimSpace(rest)); err != nil || t.Number < 0 || t.Number > 255 {

@@ -1,0 +1,254 @@
+package target
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/trace"
+)
+
+// A resolver finds a report's frames in a program, which may be another build than the report's.
+type resolver struct {
+	program *guest.Program
+	isFault bool            // the report is of an error, not of a breakpoint
+	placed  map[int][]Place // by frame: an address within its instruction, where the build is the same
+	inlined map[*cfg.Function][]debuginfo.InlinedCall
+}
+
+func newResolver(program *guest.Program, isFault bool) *resolver {
+	return &resolver{program: program, isFault: isFault, placed: map[int][]Place{}, inlined: map[*cfg.Function][]debuginfo.InlinedCall{}}
+}
+
+func (r *resolver) subjects() []*guest.Module {
+	return slices.DeleteFunc(slices.Clone(r.program.Modules()), func(m *guest.Module) bool { return m.IsRuntime })
+}
+
+// isRuntime reports whether a frame is plainly that of the C or C++ library, or of a sanitizer.
+func (r *resolver) isRuntime(f trace.Frame) bool {
+	return f.IsTrampoline || isReserved(f.Function) || strings.HasPrefix(f.Function, "operator new") || strings.HasPrefix(f.Function, "operator delete") ||
+		inSanitizer(f) || inRuntime(r.program, f) ||
+		slices.ContainsFunc(r.program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && len(m.File.Lookup(f.Function)) > 0 })
+}
+
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "__") || strings.HasPrefix(name, "_IO_") || strings.HasPrefix(name, "_int_") || name == "malloc_printerr"
+}
+
+func inRuntime(program *guest.Program, f trace.Frame) bool {
+	return slices.ContainsFunc(program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && isModule(m, f.Module) })
+}
+
+func inSanitizer(f trace.Frame) bool {
+	return strings.Contains(f.File, "libsanitizer/") || strings.Contains(f.File, "compiler-rt/") || strings.HasPrefix(path.Base(f.Module), "libasan.")
+}
+
+// isModule reports whether a path on another machine names a module, of whatever version.
+func isModule(m *guest.Module, name string) bool {
+	stem := func(name string) string {
+		before, _, _ := strings.Cut(path.Base(name), ".so")
+		return before
+	}
+	return name != "" && (stem(name) == stem(m.Name) || stem(name) == stem(m.Path))
+}
+
+// functions returns the code that holds a frame's function or its inlined copies, and their entries.
+func (r *resolver) functions(f trace.Frame) (module *guest.Module, holders []*cfg.Function, entries []uint64) {
+	if f.Function == "" || inSanitizer(f) || isStatic(r.program) && isReserved(f.Function) || inRuntime(r.program, f) {
+		return nil, nil, nil
+	}
+	modules := r.subjects()
+	if i := slices.IndexFunc(modules, func(m *guest.Module) bool { return isModule(m, f.Module) }); i >= 0 {
+		modules = modules[i : i+1]
+	}
+	for _, name := range spellings(f.Function) {
+		for _, m := range modules {
+			entries = m.Debug.Functions(name)
+			if len(entries) == 0 && name == "main" && m == r.program.Main() && m.Graph().Main != nil {
+				entries = []uint64{m.Graph().Main.Addr}
+			}
+			for _, addr := range entries {
+				if b := m.Graph().BlockAt(addr); b != nil && !slices.Contains(holders, b.Function) {
+					holders = append(holders, b.Function)
+				}
+			}
+			if len(holders) > 0 {
+				return m, holders, entries
+			}
+		}
+	}
+	return nil, nil, nil
+}
+
+// spellings returns a name, and then forms that depend less on the tool that printed it.
+func spellings(name string) []string {
+	name, _, _ = strings.Cut(name, " [clone ")
+	var bare []rune
+	depth := 0
+	for _, c := range strings.ReplaceAll(name, "(anonymous namespace)::", "") {
+		switch {
+		case c == '<' || c == '(':
+			depth++
+		case c == '>' || c == ')':
+			depth--
+		case depth == 0:
+			bare = append(bare, c)
+		}
+	}
+	short := strings.TrimSuffix(string(bare), " const")
+	short, _, _ = strings.Cut(short[strings.LastIndexByte(short, ' ')+1:], ".") // less a result's type and a clone's suffix
+	return slices.Compact([]string{name, short})
+}
+
+// level resolves frame i by its line, else by its address, else by its function. lengths says
+// how many of the report's frames the level stands for, since inlining joins them.
+func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Level, lengths []int) {
+	f := frames[i]
+	interrupted := f.Number == 0 || i > 0 && frames[i-1].IsTrampoline
+	// A call into the runtime may be inlined in this build, and a fault then lies in no call.
+	mustCall := !interrupted && (!innermost || !r.isFault)
+	m, holders, entries := r.functions(f)
+	spans, lengths := r.lineSpans(m, holders, frames[i:], mustCall)
+	switch places := r.placed[i]; {
+	case len(lengths) > 0:
+	case len(places) > 0:
+		m, lengths = places[0].Module, []int{1}
+		for _, p := range places {
+			spans = append(spans, Span{p.Addr, p.Addr + 1})
+		}
+	case m == nil:
+		return level, nil
+	case innermost && interrupted && !r.isFault:
+		lengths = []int{1}
+		for _, addr := range startsOf(m, holders, f, entries) {
+			spans = append(spans, Span{addr, addr + 1})
+		}
+	default:
+		spans, lengths = spansOf(holders), []int{1}
+		// Where the function is inlined, its caller is the same frame.
+		if slices.ContainsFunc(entries, func(addr uint64) bool { return m.Graph().FunctionAt(addr) == nil }) {
+			lengths = append(lengths, 2)
+		}
+	}
+	calls := callsIn(m, spans)
+	if mustCall {
+		spans = calls
+	}
+	level = Level{Module: m.Path, Spans: spans, Calls: !interrupted && len(calls) > 0}
+	level.Optional = !innermost && slices.ContainsFunc(holders, func(h *cfg.Function) bool { return makesTailCall(m, h, f) })
+	return level, lengths
+}
+
+// lineSpans returns the code whose line, and the lines that it was inlined through, are those of the first frames.
+func (r *resolver) lineSpans(m *guest.Module, holders []*cfg.Function, frames []trace.Frame, mustCall bool) (spans []Span, lengths []int) {
+	if m == nil || frames[0].Line == 0 {
+		return nil, nil
+	}
+	for row := range m.Debug.Lines() {
+		if !isAtLine(frames[0], row.File, row.Line) {
+			continue
+		}
+		span := []Span{{row.Addr, row.End}}
+		b := m.Graph().BlockAt(row.Addr)
+		if b == nil || !slices.Contains(holders, b.Function) || mustCall && len(callsIn(m, span)) == 0 {
+			continue
+		}
+		if n, ok := r.inlinedThrough(m, b.Function, row.Addr, frames); ok {
+			if spans = append(spans, span...); !slices.Contains(lengths, n) {
+				lengths = append(lengths, n)
+			}
+		}
+	}
+	return spans, lengths
+}
+
+// inlinedThrough counts the frames that share the code at addr, if their lines agree with it.
+func (r *resolver) inlinedThrough(m *guest.Module, f *cfg.Function, addr uint64, frames []trace.Frame) (n int, ok bool) {
+	if _, known := r.inlined[f]; !known {
+		r.inlined[f] = m.Debug.InlinedCalls(f.Addr)
+	}
+	n = 1
+	for _, call := range slices.Backward(r.inlined[f]) {
+		if !call.Holds(addr) || n == len(frames) {
+			continue
+		}
+		if frames[n].Line != 0 && !isAtLine(frames[n], call.File, call.Line) {
+			return 0, false
+		}
+		n++
+	}
+	return n, true
+}
+
+// isAtLine goes by the file's last name, since builds differ in their directories.
+func isAtLine(f trace.Frame, file string, line int) bool {
+	return f.Line == line && path.Base(f.File) == path.Base(file)
+}
+
+// startsOf returns where a breakpoint on a line with no code of its own goes, or else the function's entries.
+func startsOf(m *guest.Module, holders []*cfg.Function, f trace.Frame, entries []uint64) []uint64 {
+	starts, _ := m.Debug.Addresses(path.Base(f.File), f.Line)
+	starts = slices.DeleteFunc(starts, func(addr uint64) bool {
+		b := m.Graph().BlockAt(addr)
+		return b == nil || !slices.Contains(holders, b.Function)
+	})
+	if len(starts) == 0 {
+		return entries
+	}
+	return starts
+}
+
+// makesTailCall reports whether a function may leave by a jump at a frame's line, and so be missing from a stack.
+func makesTailCall(m *guest.Module, holder *cfg.Function, f trace.Frame) bool {
+	return slices.ContainsFunc(holder.Blocks, func(b *cfg.Block) bool {
+		_, line, known := m.Debug.LineAt(b.Last)
+		return b.Kind == cfg.TailCall && (!known || f.Line == 0 || line == f.Line)
+	})
+}
+
+// wholeFunction returns a level for all of a frame's function, if that is found.
+func (r *resolver) wholeFunction(f trace.Frame) []Level {
+	m, holders, _ := r.functions(f)
+	if m == nil {
+		return nil
+	}
+	return []Level{{Module: m.Path, Spans: callsIn(m, spansOf(holders)), Calls: true}}
+}
+
+func spansOf(functions []*cfg.Function) (spans []Span) {
+	for _, f := range functions {
+		for _, b := range f.Blocks {
+			spans = append(spans, Span{b.Addr, b.Addr + b.Size})
+		}
+	}
+	return spans
+}
+
+// callsIn returns the call instructions that spans touch.
+func callsIn(m *guest.Module, spans []Span) (calls []Span) {
+	for _, span := range spans {
+		for addr := span.Start; addr < span.End; addr++ {
+			if b := m.Graph().BlockAt(addr); b != nil {
+				if addr = b.Addr + b.Size - 1; b.Kind == cfg.Call && b.Last < span.End {
+					calls = append(calls, Span{b.Last, b.Addr + b.Size})
+				}
+			}
+		}
+	}
+	return calls
+}
+
+// mayCall reports whether a level may call the next one in directly. If not, the report's build made a tail call between them.
+func (r *resolver) mayCall(outer, inner Level) bool {
+	graph := moduleAt(r.program, outer.Module).Graph()
+	return slices.ContainsFunc(outer.Spans, func(call Span) bool {
+		b := graph.BlockAt(call.Start)
+		return b == nil || b.Callee == nil || b.Import != "" || slices.ContainsFunc(inner.Spans, func(s Span) bool {
+			at := graph.BlockAt(s.Start)
+			return at != nil && slices.Contains(tailCalled(b.Callee), at.Function)
+		})
+	})
+}
