@@ -63,7 +63,8 @@ type Graph struct {
 	callees [][]node
 	nodes   map[uint64]node // a cache, by address in a run
 
-	toReturn []uint32 // nil when stale
+	toReturn []uint32              // nil when stale
+	courses  map[*Waypoint]*course // by a route's first
 	version  uint64
 
 	mutex    sync.Mutex
@@ -73,7 +74,7 @@ type Graph struct {
 
 // NewGraph joins the program, the libraries that are not its runtime, and any others given.
 func NewGraph(program *guest.Program, others ...*guest.Module) *Graph {
-	g := &Graph{program: program, nodes: map[uint64]node{}, seen: map[[2]uint64]bool{}}
+	g := &Graph{program: program, nodes: map[uint64]node{}, seen: map[[2]uint64]bool{}, courses: map[*Waypoint]*course{}}
 	main := program.Main()
 	if g.start = main.Bias + main.File.Entry; main.Graph().Main != nil {
 		g.start = main.Bias + main.Graph().Main.Addr
@@ -228,6 +229,7 @@ func (g *Graph) absorb() uint64 {
 			g.link(from, to, libraryCallCost, supposed)
 		}
 		g.toReturn = nil
+		clear(g.courses)
 		g.version++
 	}
 	return g.version

@@ -51,7 +51,7 @@ func (m *Map) Refresh() bool {
 		routes, addrs = routed.Routes()
 		m.courses = nil
 		for _, route := range routes {
-			m.courses = append(m.courses, m.graph.newCourse(route))
+			m.courses = append(m.courses, m.graph.courseOf(route))
 		}
 	}
 	m.toTarget, m.toReturn, m.versions = m.graph.toward(m.graph.nodesAt(addrs), m.sameFunction), m.graph.returns(), versions

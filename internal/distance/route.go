@@ -59,6 +59,14 @@ func (g *Graph) Connect(route Route) {
 	g.absorb()
 }
 
+// courseOf shares the tables of a route among the maps that follow it.
+func (g *Graph) courseOf(route Route) *course {
+	if g.courses[&route[0]] == nil {
+		g.courses[&route[0]] = g.newCourse(route)
+	}
+	return g.courses[&route[0]]
+}
+
 func (g *Graph) newCourse(route Route) *course {
 	c := &course{graph: g, legs: make([]leg, len(route)+1)}
 	for i, w := range slices.Backward(route) {

@@ -158,7 +158,7 @@ func (s *scheduler) settle(done job, r *report) bool {
 		}
 		s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot == done.lane })
 	default:
-		s.laneCredit += int64(r.Work)
+		s.laneCredit += int64(r.Work) * s.laneGain(e)
 		step := r.Step
 		step.Ended = r.Ended || slow || r.undecided
 		if s.strategy.Ran(e, step) && !step.Ended {
@@ -177,6 +177,15 @@ func (s *scheduler) settle(done job, r *report) bool {
 		s.offer(e)
 	}
 	return false
+}
+
+// laneGain returns the credit that the lane gets for each unit of an entry's work. While it holds every
+// real path, as in a long start-up, it gets most of the work: a backward search has nothing to join yet.
+func (s *scheduler) laneGain(e *strategy.Entry) int64 {
+	if e.Keeper != nil && len(s.lane) == s.living {
+		return 8 * laneShare
+	}
+	return 1
 }
 
 // isSlow takes in a step, and reports whether its entry now belongs in the slow lane.
