@@ -21,6 +21,8 @@ type Options struct {
 	OnOutput func(m *machine.Machine, fd int, before int)
 	// OnSymbolicRead is called when a read or a mapping hands the guest symbolic bytes.
 	OnSymbolicRead func()
+	// OnMissing is called with each path that a system call looks for in vain.
+	OnMissing func(path string)
 	// DeviceShift is added to the device number of every file, as on another host.
 	DeviceShift uint64
 }

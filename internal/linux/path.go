@@ -2,6 +2,7 @@ package linux
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"syscall"
 
@@ -101,6 +102,11 @@ func (c *call) path(i int, why purpose) (pathName, error) {
 		p.text = string(data.Data[:data.Len()-1])
 	} else {
 		p.text = (&nameChooser{call: c, from: p.from, why: why, rest: data}).choose()
+	}
+	if c.OnMissing != nil && why == toFind && badDir == nil && p.text != "" {
+		if _, err := c.fs.Find(p.from, p.text, false); errors.Is(err, syscall.ENOENT) {
+			c.OnMissing(p.text)
+		}
 	}
 	if strings.HasPrefix(p.text, "/") {
 		return p, nil

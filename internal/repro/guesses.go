@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"slices"
 	"syscall"
 	"unicode"
 
@@ -12,15 +13,8 @@ import (
 
 const heldSource = "what the core holds"
 
-// tryGuesses runs the starting input, and then likely completions of it. A run costs far less than a search.
-func (s *Search) tryGuesses(ctx context.Context, start world.Input) {
-	source := heldSource
-	if s.held == nil {
-		source = "the given input"
-	}
-	if s.consider(ctx, s.Program, start, source) {
-		return
-	}
+// tryGuesses runs likely completions of the starting input. A run costs far less than a search.
+func (s *Search) tryGuesses(ctx context.Context, start world.Input, source string) {
 	share := s.options.Time / 5
 	guessing, stop := context.WithTimeout(ctx, share)
 	defer stop()
@@ -168,7 +162,12 @@ func (s *Search) texts() [][]byte {
 	if s.held == nil {
 		return nil
 	}
-	return s.held.Texts[:min(most, len(s.held.Texts))]
+	var texts [][]byte
+	for _, f := range s.held.Files { // their names are only guesses
+		texts = append(texts, f.Data)
+	}
+	texts = slices.DeleteFunc(append(texts, s.held.Texts...), func(text []byte) bool { return len(text) == 0 })
+	return texts[:min(most, len(texts))]
 }
 
 // repeated returns whole copies of data, of at least size bytes in all. A last newline stays last, and single.

@@ -71,21 +71,28 @@ func (s *Search) moveIn(in world.Input, name string) world.Input {
 	return in
 }
 
-// namedFiles returns the words of argv that may name files which the guest lacks, last first.
+// namedFiles returns the files that the input lacks: those that the program looked for, and then
+// those that argv may name, last first.
 func (s *Search) namedFiles(in world.Input) (names []string) {
-	const most, longestName = 4, 255
+	const mostOperands, longestName = 4, 255
+	add := func(word string) {
+		name := localName(word)
+		_, exists := s.Program.View().HostPath(word)
+		if exists && path.IsAbs(word) || strings.HasPrefix(word, "/dev/") || !filepath.IsLocal(name) || name == "." || len(name) > longestName {
+			return
+		}
+		if len(names) < len(s.survey.files)+mostOperands && !hasFile(in, name) && !slices.Contains(names, word) {
+			names = append(names, word)
+		}
+	}
+	for _, name := range s.survey.files {
+		add(name)
+	}
 	for _, word := range slices.Backward(in.Argv[1:]) {
 		if strings.HasPrefix(word, "-") {
 			_, word, _ = strings.Cut(word, "=")
 		}
-		name := localName(word)
-		_, exists := s.Program.View().HostPath(word)
-		if exists && path.IsAbs(word) || strings.HasPrefix(word, "/dev/") || !filepath.IsLocal(name) || name == "." || len(name) > longestName {
-			continue
-		}
-		if len(names) < most && !hasFile(in, name) && !slices.Contains(names, word) {
-			names = append(names, word)
-		}
+		add(word)
 	}
 	return names
 }

@@ -50,7 +50,7 @@ func Load(config Config) (*Crash, error) {
 	}
 	loading := config.Guest
 	loading.Program, loading.Input.Env = process.Program, c.environment(process.LibraryDirs)
-	if !c.keepsArguments() && c.held != nil && len(c.held.Argv) > 0 {
+	if !c.keepsArguments() && c.holdsCommand() {
 		loading.Words = append([]string{"--"}, c.held.Argv[1:]...) // for --sym-env and --sym-file
 	}
 	loading.Mounts = slices.Concat(loading.Mounts, process.Mounts)
@@ -72,7 +72,7 @@ func Load(config Config) (*Crash, error) {
 func (c *Crash) environment(libraryDirs []string) []string {
 	const libraryPath = "LD_LIBRARY_PATH="
 	env := world.DefaultEnv()
-	if c.held != nil && len(c.held.Argv) > 0 {
+	if c.holdsCommand() {
 		env = slices.DeleteFunc(slices.Clone(c.held.Env), func(entry string) bool {
 			return strings.HasPrefix(entry, libraryPath) || !strings.Contains(entry, "=")
 		})
@@ -93,3 +93,10 @@ func withVariable(env []string, setting string) []string {
 
 // keepsArguments reports whether the user gave the arguments.
 func (c *Crash) keepsArguments() bool { return len(c.config.Guest.Words) > 0 }
+
+// holdsCommand reports whether the core's arguments and environment may be used, and are there.
+func (c *Crash) holdsCommand() bool { return c.held != nil && len(c.held.Argv) > 0 }
+
+func hasVariable(env []string, name string) bool {
+	return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}

@@ -39,6 +39,7 @@ type Search struct {
 	*Crash
 	options explore.Options
 	started time.Time
+	survey  survey
 	judge   *judge
 	store   *casestore.Store
 	current atomic.Pointer[explore.Search]
@@ -99,7 +100,15 @@ func (s *Search) search(ctx context.Context) error {
 		return s.searchGivenShape(ctx)
 	}
 	start := s.startingInput()
-	s.tryGuesses(ctx, start)
+	source := heldSource
+	if s.held == nil {
+		source = "the given input"
+	}
+	if s.consider(ctx, s.Program, start, source) {
+		return nil
+	}
+	start = s.takeSurvey(ctx, start)
+	s.tryGuesses(ctx, start, source)
 	return s.searchGrowingShapes(ctx, start)
 }
 

@@ -2,9 +2,7 @@ package repro
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/internal/explore"
@@ -17,9 +15,7 @@ type stage struct {
 	name  string
 	shape *symin.Shape
 	share float64 // of the whole time
-	// startup is added to the share, so that a slow program gets as far as its input.
-	startup time.Duration
-	seed    uint64 // added to the user's
+	seed  uint64  // added to the user's
 }
 
 func (s *Search) searchOptions(limit time.Duration, accept func(world.Input, *world.Result) bool) explore.Options {
@@ -31,7 +27,8 @@ func (s *Search) searchOptions(limit time.Duration, accept func(world.Input, *wo
 // runStage reports whether the stage ran out of paths.
 func (s *Search) runStage(ctx context.Context, st stage) (exhausted bool, err error) {
 	program := s.Program.WithShape(st.shape)
-	limit := time.Duration(st.share*float64(s.options.Time)) + st.startup
+	// A slow program must get as far as its input, with the checks that slow it further.
+	limit := time.Duration(st.share*float64(s.options.Time)) + 4*s.survey.elapsed
 	deadline, _ := ctx.Deadline()
 	options := s.searchOptions(max(time.Millisecond, min(limit, time.Until(deadline))), func(in world.Input, model *world.Result) bool {
 		found := s.consider(ctx, program, in, "a search of "+st.name)
@@ -85,11 +82,10 @@ func (s *Search) searchGrowingShapes(ctx context.Context, start world.Input) err
 	if s.isOver(ctx) {
 		return nil
 	}
-	stages, err := s.growingStages(start)
-	startup := 2 * s.judge.emulate(ctx, start, s.options.Time/10).elapsed
+	stages, err := s.planStages(start)
 	for err == nil && len(stages) > 0 && !s.isOver(ctx) {
 		st := stages[0]
-		stages, st.startup = stages[1:], startup
+		stages = stages[1:]
 		var exhausted bool
 		if exhausted, err = s.runStage(ctx, st); !exhausted {
 			st.share, st.seed = 3*st.share, st.seed+1
@@ -97,62 +93,4 @@ func (s *Search) searchGrowingShapes(ctx context.Context, start world.Input) err
 		}
 	}
 	return err
-}
-
-func (s *Search) growingStages(start world.Input) (stages []stage, err error) {
-	const unit = 1.0 / 40
-	knowsArguments := s.keepsArguments() || s.held != nil && len(s.held.Argv) > 0
-	add := func(name string, share float64, in world.Input, free symin.Freedom) {
-		free.Charset = s.config.Guest.Input.Charset
-		// An input may be too large to be symbolic as a whole, which rules out that stage alone.
-		if shape, shapeErr := symin.Around(in, free); shapeErr != nil {
-			err = shapeErr
-		} else if shape.Size() > 0 {
-			stages = append(stages, stage{name: name, shape: shape, share: share * unit})
-		}
-	}
-	held := symin.Freedom{Stdin: true, Files: regularFiles(start)}
-	add("the input's data", 2, start, held)
-
-	named := start
-	files := append(regularFiles(start), unusedName(start))
-	for _, word := range s.namedFiles(start) {
-		// Two words may have one local name, or one may be the other's directory.
-		if name := localName(word); !slices.ContainsFunc(files, func(f string) bool { return world.Within(f, name) || world.Within(name, f) }) {
-			named, files = s.moveIn(named, word), append(files, name)
-		}
-	}
-	for round, size := range []int{8, 32, 256, 1024, 8192} {
-		data := symin.Freedom{Stdin: true, StdinSize: size, Files: files, FileSize: size}
-		in, suffix := named, ""
-		in.Stdin = in.Stdin[:min(len(in.Stdin), size)]
-		if round%2 == 1 && s.mayNeedUTF8(in) {
-			in, suffix = withUTF8(in), ", in UTF-8"
-		}
-		add(fmt.Sprintf("%d bytes of standard input and files%s", size, suffix), []float64{1, 3, 6, 3, 2}[round], in, data)
-		data.StdinMayEnd = true
-		if s.keepsArguments() {
-			add(fmt.Sprintf("up to %d bytes of standard input%s", size, suffix), 2, in, data)
-			continue
-		}
-		data.Arguments, data.ArgumentSize, data.ExtraArguments = true, []int{4, 10, 24, 80, 300}[round], 1
-		share := 1.0
-		if !knowsArguments {
-			data.ExtraArguments, share = []int{2, 3, 3, 2, 2}[round], 4
-		}
-		add(fmt.Sprintf("arguments of %d bytes, and %d of data%s", data.ArgumentSize, size, suffix), share, in, data)
-	}
-	if len(stages) > 0 {
-		err = nil
-	}
-	return stages, err
-}
-
-func regularFiles(in world.Input) (names []string) {
-	for _, f := range in.Files {
-		if f.Type() == syscall.S_IFREG {
-			names = append(names, f.Path)
-		}
-	}
-	return names
 }

@@ -51,7 +51,7 @@ func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
 	for range 60 {
 		first, second, value, stdin, content, name := text(""), text(""), text(""), text("\x00"), text("\x00"), "d/f"+text("")
 		line := Command(program, world.Input{
-			Argv: []string{"p", first, second}, Env: []string{"V=" + value}, Stdin: []byte(stdin),
+			Argv: []string{[]string{program, "alias"}[random.IntN(2)], first, second}, Env: []string{"V=" + value}, Stdin: []byte(stdin),
 			Files: []world.File{
 				{Path: "d", Mode: syscall.S_IFDIR | 0o500},
 				{Path: name, Mode: syscall.S_IFREG | 0o400, Data: []byte(content)},

@@ -3,6 +3,7 @@ package symin
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -23,6 +24,9 @@ type Freedom struct {
 	Files    []string
 	FileSize int
 
+	// Variables are set to 0 to ArgumentSize bytes.
+	Variables []string
+
 	Charset string
 }
 
@@ -32,6 +36,11 @@ func Around(in world.Input, free Freedom) (*Shape, error) {
 	p := &parser{Shape: Concrete(in)}
 	if err := p.setCharset([]string{free.Charset}); err != nil {
 		return nil, blame("--charset", []string{free.Charset}, err)
+	}
+	for _, name := range free.Variables {
+		if err := p.symEnv(name + ":" + strconv.Itoa(free.ArgumentSize)); err != nil {
+			return nil, err
+		}
 	}
 	err := cmp.Or(p.freeArguments(in.Argv, free), p.freeStdin(len(in.Stdin), free), p.freeFiles(free), p.completeTree(), p.checkCommandSize())
 	if err != nil {

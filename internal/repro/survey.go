@@ -1,0 +1,104 @@
+package repro
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A survey is what a program asks for that its input lacks: no argument need name a file of settings.
+type survey struct {
+	files     []string // in the working directory
+	variables []string
+	elapsed   time.Duration // of one run in the model
+}
+
+// mostSought bounds each list of a survey.
+const mostSought = 6
+
+// takeSurvey runs the input in the model, and again with each file that it missed, since that may lead to more.
+// It returns the input with the variables that led to those files moved into the working directory.
+func (s *Search) takeSurvey(ctx context.Context, in world.Input) world.Input {
+	const surveyShare = 10
+	ctx, stop := context.WithTimeout(ctx, s.options.Time/surveyShare)
+	defer stop()
+	code := machine.NewCode(nil)
+	for before := -1; before < len(s.survey.files) && ctx.Err() == nil; {
+		before = len(s.survey.files)
+		provided := in
+		for _, name := range s.survey.files {
+			provided = withFile(provided, regular(name, nil))
+		}
+		for _, name := range s.missedFiles(ctx, code, provided) {
+			if len(s.survey.files) == mostSought {
+				break
+			}
+			if path.IsAbs(name) {
+				in.Env, name = s.moveVariableIn(in.Env, name)
+			}
+			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(s.survey.files, name) {
+				s.survey.files = append(s.survey.files, name)
+			}
+		}
+	}
+	return in
+}
+
+// moveVariableIn finds a variable that leads to a file outside the guest's world, as HOME may, and
+// points it into the working directory. It returns the file's name from then on.
+func (s *Search) moveVariableIn(env []string, name string) ([]string, string) {
+	for i, entry := range env {
+		variable, value, _ := strings.Cut(entry, "=")
+		_, exists := s.Program.View().HostPath(value)
+		if exists || !path.IsAbs(value) || isLoaderSetting(entry) || !world.Within(name, path.Clean(value)) {
+			continue
+		}
+		env = slices.Clone(env)
+		if env[i] = variable + "=."; name == value {
+			env[i] = variable + "=" + path.Base(name)
+			return env, path.Base(name)
+		}
+		return env, "." + strings.TrimPrefix(name, path.Clean(value))
+	}
+	return env, name
+}
+
+func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.Input) (missed []string) {
+	const slice = 1_000_000
+	hooks := map[machine.Site][]machine.Hook{}
+	for _, module := range s.Program.Modules() {
+		for _, symbol := range slices.Concat(module.File.Lookup("getenv"), module.File.Lookup("secure_getenv")) {
+			hooks[module.Site(symbol.Addr)] = []machine.Hook{s.noteVariable}
+		}
+	}
+	began := time.Now()
+	m := machine.New(machine.Config{Code: code, Hooks: hooks})
+	state := s.Program.WithShape(symin.Concrete(in)).Start(m, linux.Options{OnMissing: func(name string) { missed = append(missed, name) }})
+	for ended := false; !ended && ctx.Err() == nil; {
+		ended = m.Run(state, slice) == machine.Ended
+	}
+	s.survey.elapsed = time.Since(began)
+	return missed
+}
+
+// noteVariable runs at getenv. The many that libc asks for are left out.
+func (s *Search) noteVariable(m *machine.Machine) {
+	const longestName = 64
+	caller, _ := m.Memory().Load(m.Reg(ir.RSP).Bits, 8)
+	text, _ := m.Memory().Read(m.Reg(ir.RDI).Bits, uint64(m.Memory().Accessible(m.Reg(ir.RDI).Bits, longestName, memory.Read)))
+	name, _, ends := strings.Cut(string(text.Data), "\x00")
+	isNew := ends && name != "" && !strings.Contains(name, "=") && !slices.Contains(s.survey.variables, name)
+	if isNew && s.Program.IsSubject(caller.Bits) && len(s.survey.variables) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
+		s.survey.variables = append(s.survey.variables, name)
+	}
+}
