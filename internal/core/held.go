@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -37,6 +38,10 @@ func (p *Process) Held() Held {
 	}
 	h.nameFiles(files)
 	h.Texts = append(h.Texts, p.texts(known)...)
+	// Some runtimes copy the environment, which must not pass for other input.
+	h.Texts = slices.DeleteFunc(h.Texts, func(text []byte) bool {
+		return slices.ContainsFunc(h.Env, func(entry string) bool { return len(entry) >= 8 && bytes.Contains(text, []byte(entry)) })
+	})
 	return h
 }
 

@@ -111,3 +111,17 @@ func TestAProgramStartedThroughItsLoader(t *testing.T) {
 		t.Errorf("got %q", argv)
 	}
 }
+
+func TestACoreThatListsNoFilesNeedsTheProgramNamed(t *testing.T) {
+	program := crashes(t)
+	whole, view := locate(t, crash{argv: []string{program, "null"}}.byKernel(t), "", "")
+	want, _ := whole.Frames(view)
+	whole.dump.mappings = nil
+	_, err := whole.dump.Locate("", "")
+	wantError(t, err, "name the program")
+	p, err := whole.dump.Locate(program, "")
+	check(t, err)
+	if got, _ := p.Frames(view); len(got) < 2 || !slices.Equal(got[:2], want[:2]) {
+		t.Errorf("got %+v, want the start of %+v", got, want)
+	}
+}

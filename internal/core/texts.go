@@ -65,7 +65,8 @@ func (p *Process) weigh(addr uint64, data []byte, start, end int) run {
 		}
 	}
 	isAligned, isEnded := start%16 == 0, end == len(data) || data[end] == 0
-	if end-start < minTextLength || !isAligned && end-start < 8 {
+	isStale := p.isStale(addr + uint64(start))
+	if length := end - start; length < minTextLength || !isAligned && length < 8 || isStale && length < 16 && data[end-1] != '\n' {
 		return run{}
 	}
 	r := run{text: bytes.Clone(data[start:min(end, start+maxTextLength)])}
@@ -74,7 +75,7 @@ func (p *Process) weigh(addr uint64, data []byte, start, end int) run {
 		r.text = append(bytes.Repeat(r.text[:1], lost), r.text...) // so that the rest is where it was in the input
 		r.weight *= 2
 	}
-	for _, isGood := range []bool{isAligned, isEnded, data[end-1] == '\n', !p.isStale(addr + uint64(start))} {
+	for _, isGood := range []bool{isAligned, isEnded, data[end-1] == '\n', !isStale} {
 		if isGood {
 			r.weight *= 4
 		}
@@ -121,7 +122,8 @@ func (p *Process) isKnown(text []byte, known [][]byte) bool {
 
 // isLoaderText recognises the paths that the dynamic loader leaves in every process.
 func isLoaderText(text string) bool {
-	return inSystem(text) || strings.HasSuffix(text, "/lib/") || strings.HasPrefix(text, "glibc-hwcaps/") || strings.Trim(text, "/") == ""
+	return inSystem(text) || strings.HasSuffix(text, "/lib/") || strings.HasPrefix(text, "glibc-hwcaps/") || strings.Trim(text, "/") == "" ||
+		strings.HasSuffix(text, "x86_64")
 }
 
 // textLength returns the length of the printable UTF-8 at the start of data.
