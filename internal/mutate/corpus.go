@@ -3,6 +3,7 @@
 package mutate
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"sync"
 
@@ -42,6 +43,10 @@ func NewCorpus(program *guest.Program) *Corpus {
 		if !module.IsRuntime && (module == program.Main() || len(c.words) == 0) {
 			c.words = append(c.words, wordsOf(module.File)...)
 		}
+	}
+	c.wordIndex = map[string]int{}
+	for i, word := range c.words {
+		c.wordIndex[string(bytes.ToLower(word))] = i
 	}
 	for _, path := range []string{"-", ".", "/", "a", "a/b", "", "--"} {
 		c.paths = append(c.paths, []byte(path))
