@@ -36,7 +36,7 @@ func (p *Program) Differences(ctx context.Context, in world.Input, model *world.
 	case len(found) == 0:
 		return nil
 	case model.ListedProc:
-		model.Files = native.Files
+		model.Files = world.Abridged(native.Files)
 	case model.Consulted == 0 && p.dependsOnHost(ctx, in) && ctx.Err() == nil:
 		model.Consulted |= world.Host
 	}

@@ -73,5 +73,10 @@ func TestWalksThroughProcEndAsOnLinux(t *testing.T) {
 		if found := p.Differences(t.Context(), in, &model, native); found != nil || model.Consulted&world.Host == 0 {
 			t.Errorf("%s: depends on %q, and differs in %q", line, model.Consulted.Names(), found)
 		}
+		for _, f := range model.Files {
+			if len(f.Data) > 4096 {
+				t.Errorf("%s: a case would keep %d bytes of %s", line, len(f.Data), f.Path)
+			}
+		}
 	}
 }

@@ -66,6 +66,9 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 		result.Files = k.fs.Files(dir, ev, w)
 		world.SortFiles(result.Files)
 	}
+	if result.ListedProc {
+		result.Files = world.Abridged(result.Files)
+	}
 	if strings.HasPrefix(end.Reason, Deadlock) {
 		result.Waited = world.Forever
 	}

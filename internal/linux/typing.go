@@ -70,7 +70,7 @@ func (t terminal) readKeys(c *call, size int64) memory.Bytes {
 // awaitNobody reads the terminal of an output, on which nobody types. Only a VMIN of zero lets that end.
 func (c *call) awaitNobody(f *openFile, state terminalState) error {
 	const tenth = second / 10
-	patience := int64(forever)
+	patience := forever
 	if !state.isCanonical() && c.equals(state.character(unix.VMIN), 0) {
 		patience = tenth * int64(c.enumerate(state.character(unix.VTIME), maxValues, "time limit"))
 	}

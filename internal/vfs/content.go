@@ -1,6 +1,8 @@
 package vfs
 
 import (
+	"bytes"
+
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/memory"
 )
@@ -67,9 +69,13 @@ func (c content) write(offset int64, data memory.Bytes) content {
 		index, within := (offset+done)/BlockSize, (offset+done)%BlockSize
 		count := min(size-done, BlockSize-within)
 		old := c.block(index)
-		block := memory.Bytes{Data: make([]byte, max(int64(old.Len()), within+count))}
-		paste(&block, 0, old)
-		paste(&block, within, clip(data, done, done+count))
+		part, block := clip(data, done, done+count), c.block(max(index-1, 0))
+		// A run of equal blocks, as from an endless device, takes the memory of one.
+		if count < BlockSize || !part.IsConcrete() || !block.IsConcrete() || !bytes.Equal(part.Data, block.Data) {
+			block = memory.Bytes{Data: make([]byte, max(int64(old.Len()), within+count))}
+			paste(&block, 0, old)
+			paste(&block, within, part)
+		}
 		if old.Len() == 0 {
 			c.added++
 		}

@@ -52,3 +52,15 @@ func TestContentActsAsASlice(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualBlocksAreSharedButChangeApart(t *testing.T) {
+	want := bytes.Repeat([]byte{7}, 3*BlockSize)
+	c := content{}.write(0, memory.Bytes{Data: want})
+	if &c.block(0).Data[0] != &c.block(2).Data[0] {
+		t.Error("equal blocks each take memory")
+	}
+	c, want[BlockSize] = c.write(BlockSize, memory.Bytes{Data: []byte{1}}), 1
+	if !bytes.Equal(c.read(0, c.size).Data, want) {
+		t.Error("a write to one block shows in another")
+	}
+}

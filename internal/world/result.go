@@ -52,6 +52,16 @@ type Result struct {
 	ListedProc     bool          // it listed a directory of /proc whose names depend on the host
 }
 
+// Abridged returns files with only the start of each, for a run whose bytes are not compared.
+func Abridged(files []File) []File {
+	const mostBytes = 4096
+	short := slices.Clone(files)
+	for i, f := range short {
+		short[i].Data = slices.Clone(f.Data[:min(len(f.Data), mostBytes)])
+	}
+	return short
+}
+
 // Forever is the wait of a run that nothing will wake.
 const Forever = 100 * 365 * 24 * time.Hour
 
