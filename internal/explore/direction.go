@@ -12,7 +12,6 @@ import (
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/mutate"
 	"github.com/binexec/binexec/internal/strategy"
-	"github.com/binexec/binexec/internal/target"
 )
 
 // direction is what steers a search. Each part is nil unless the strategy needs it.
@@ -85,9 +84,7 @@ func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	}
 	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
 		env.Goals, env.Chain = goals, s.chain
-		env.Faults = slices.ContainsFunc(goals, func(g *goal) bool {
-			return g.Kind == target.Stack && !g.HeapAbort && (g.Number != 0 || g.Stack.MemoryError)
-		})
+		env.Faults = slices.ContainsFunc(goals, (*goal).mustFault)
 	}
 	chosen, err := strategy.Parse(cmp.Or(s.options.Strategy, "auto"), env)
 	if d := &s.direction; d.graph != nil && env.Goals != nil {

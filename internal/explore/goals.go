@@ -142,6 +142,7 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 		for site, hook := range corpus.Hooks(w.search.program) {
 			prepend(hooks, []machine.Site{site}, hook)
 		}
+		w.watchNearMisses(hooks)
 	}
 	for _, g := range w.search.goals {
 		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {

@@ -64,10 +64,11 @@ type Search struct {
 	// explored is what states have run; confirmed is what the cases run.
 	explored, confirmed *coverage.Set
 
-	direction direction
-	corpus    *mutate.Corpus // nil unless the strategy goes with trials
-	scheduler *scheduler
-	cases     *caseKeeper
+	direction  direction
+	corpus     *mutate.Corpus // nil unless the strategy goes with trials
+	nearMisses mutate.NearMisses
+	scheduler  *scheduler
+	cases      *caseKeeper
 
 	accepting sync.Mutex // held during Options.Accept
 	accepted  bool

@@ -20,7 +20,7 @@ type trials struct {
 const (
 	// Trials get this part of the work at least, and half at most.
 	leastTrialShare = 16
-	// They get the half for this much work after one of them has found something.
+	// They get the half for this much work after one of them has found something, and once there are near misses.
 	workPerFind = 60_000_000
 	// They wait until a search that is over at once would be.
 	firstTrial = 3_000_000
@@ -30,9 +30,9 @@ const (
 	largestMutant = 1 << 14
 )
 
-func (t *trials) due(work uint64) bool {
+func (t *trials) due(work uint64, hasNearMisses bool) bool {
 	share := uint64(leastTrialShare)
-	if t.spent < t.favouredUntil {
+	if t.spent < t.favouredUntil || hasNearMisses {
 		share = 2
 	}
 	t.allowed, t.work = t.allowed+(work-t.work)/share, work
@@ -43,13 +43,13 @@ func (t *trials) due(work uint64) bool {
 func (w *worker) tryMutants() {
 	const mostAtOnce = 16
 	m, corpus := w.forward, w.search.corpus
-	if corpus == nil || !w.trials.due(m.Work()) {
+	if corpus == nil || !w.trials.due(m.Work(), !w.search.nearMisses.IsEmpty()) {
 		return
 	}
 	w.machine = m
 	before := m.Work()
 	for range mostAtOnce {
-		if mutant, ok := corpus.Mutant(w.random); ok && w.ctx.Err() == nil {
+		if mutant, ok := w.nextMutant(); ok && w.ctx.Err() == nil {
 			w.try(mutant.Witness, max(trialInstructions, 2*mutant.Instructions))
 		}
 	}

@@ -49,6 +49,7 @@ type worker struct {
 	novel, fresh, unconfirmed bool
 	sightings                 []sighting
 	discoveries               []discovery
+	nearLooks                 int
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
@@ -132,7 +133,7 @@ func (w *worker) step(j job) (r report) {
 }
 
 func (w *worker) forgetStep() {
-	w.novel, w.fresh, w.unconfirmed = false, false, false
+	w.novel, w.fresh, w.unconfirmed, w.nearLooks = false, false, false, 0
 	w.sightings, w.discoveries = w.sightings[:0], w.discoveries[:0]
 }
 

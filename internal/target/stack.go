@@ -37,17 +37,21 @@ type CallStack struct {
 	MemoryError bool
 
 	program *guest.Program
-	places  []uint64 // the target's, as addresses of a run
+	places  []uint64 // the innermost level's, as addresses of a run
 }
 
 // FromStack returns the target of dying by a signal with a stack or, if signal is zero, of being there.
 func FromStack(program *guest.Program, text string, signal int, stack CallStack) *Target {
 	t := &Target{Text: text, Kind: Stack, Number: signal, Stack: &stack}
-	if stack.program = program; signal == 0 && len(stack.Levels) > 0 {
-		t.Places = stack.Levels[0].places(program)
+	if stack.program = program; len(stack.Levels) == 0 {
+		return t
 	}
-	for _, p := range t.Places {
+	places := stack.Levels[0].places(program)
+	for _, p := range places {
 		stack.places = append(stack.places, p.Module.Bias+p.Addr)
+	}
+	if signal == 0 {
+		t.Places = places
 	}
 	return t
 }

@@ -1,0 +1,88 @@
+package mutate
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/symin"
+)
+
+// NearMisses holds inputs that get to where a crash is sought, with its stack, but do not crash.
+// What they lack may be several things that are each nothing new, so coverage cannot lead to it.
+// Instead, any mutant that still gets there may take an older one's place. It is safe for concurrent use.
+type NearMisses struct {
+	mutex  sync.Mutex
+	inputs []Mutant
+}
+
+// Add keeps an input that got there after so many instructions.
+func (n *NearMisses) Add(random *rand.Rand, w expr.Witness, instructions uint64) {
+	const most = 256
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if len(n.inputs) < most {
+		n.inputs = append(n.inputs, Mutant{w, instructions})
+	} else {
+		n.inputs[random.IntN(most)] = Mutant{w, instructions}
+	}
+}
+
+// IsEmpty reports whether no input has got there.
+func (n *NearMisses) IsEmpty() bool {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	return len(n.inputs) == 0
+}
+
+// pick returns the quicker of two inputs, lest they drift towards ever longer runs.
+func (n *NearMisses) pick(random *rand.Rand) Mutant {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	a, b := pick(random, n.inputs), pick(random, n.inputs)
+	if 2*b.Instructions < a.Instructions {
+		return b
+	}
+	return a
+}
+
+// MutantOf returns a changed copy of one of the near misses, which must not be empty.
+func (c *Corpus) MutantOf(near *NearMisses, random *rand.Rand) Mutant {
+	p := near.pick(random)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	e := editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(p.Witness), random: random, room: c.shape.LongestArgument()}
+	e.donor = func() *symin.Draft {
+		if len(c.parents) == 0 {
+			return c.shape.Draft(p.Witness)
+		}
+		return c.shape.Draft(c.choose(random).witness)
+	}
+	if random.IntN(2) == 0 {
+		e.Rechoose(random)
+	}
+	if random.IntN(2) == 0 || !e.swapOption() {
+		e.edit()
+	}
+	return Mutant{e.Fit(random), p.Instructions}
+}
+
+// swapOption puts a short option into a run of them, beside the others or in the place of one.
+func (e *editor) swapOption() bool {
+	short := slices.DeleteFunc(slices.Clone(e.options), func(o option) bool { return o.isLong() || o.takesValue })
+	if len(short) == 0 || len(e.Arguments) == 0 {
+		return false
+	}
+	run := &e.Arguments[e.random.IntN(len(e.Arguments))]
+	if !isShortOption(*run) {
+		return false
+	}
+	from := 1 + e.random.IntN(len(*run)-1)
+	to := from + 1
+	if len(*run) < e.room && e.random.IntN(2) == 0 {
+		to = from
+	}
+	*run = slices.Replace(*run, from, to, pick(e.random, short).name[1])
+	return true
+}
