@@ -51,9 +51,6 @@ func whereStopped(m *machine.Machine, s *machine.State) (pc, moved uint64) {
 	return s.PC(), 0
 }
 
-// RunningFrames is like Frames for the running state, from a hook.
-func (p *Program) RunningFrames(m *machine.Machine) []world.Frame { return p.framesFrom(m, m.PC(), 0) }
-
 func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.Frame {
 	view := witnessed{m}
 	var regs unwind.Registers

@@ -30,7 +30,7 @@ func fromReport(program *guest.Program, text, name string) (*Target, error) {
 		frames = frames[:i+1]
 	}
 	stack := CallStack{MemoryError: isHeapError(report.Error)}
-	r := newResolver(program, report.Signal != 0 || report.Error != "")
+	r := newResolver(program, report)
 	if last, overflows := recursionIn(report, frames); overflows {
 		if stack.Recursion = r.wholeFunction(frames[last]); len(stack.Recursion) > 0 {
 			if frames = frames[last:]; frames[len(frames)-1].Function != "main" {
@@ -120,7 +120,7 @@ func (r *resolver) levels(frames []trace.Frame) ([]Level, error) {
 			continue
 		}
 		level.Optional = level.Optional || i < coveredTo
-		level.AfterGap = gap || len(levels) > 0 && level.Calls && !r.mayCall(level, levels[len(levels)-1])
+		level.AfterGap = level.AfterGap || gap || len(levels) > 0 && level.Calls && !r.mayCall(level, levels[len(levels)-1])
 		levels, gap = append(levels, level), false
 		for _, n := range lengths {
 			isStart[i+n], coveredTo = true, max(coveredTo, i+n)

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/debuginfo"
@@ -15,12 +16,16 @@ import (
 type resolver struct {
 	program *guest.Program
 	isFault bool            // the report is of an error, not of a breakpoint
+	aborts  bool            // by a call, so the innermost frame is at one
 	placed  map[int][]Place // by frame: an address within its instruction, where the build is the same
 	inlined map[*cfg.Function][]debuginfo.InlinedCall
 }
 
-func newResolver(program *guest.Program, isFault bool) *resolver {
-	return &resolver{program: program, isFault: isFault, placed: map[int][]Place{}, inlined: map[*cfg.Function][]debuginfo.InlinedCall{}}
+func newResolver(program *guest.Program, report *trace.Report) *resolver {
+	return &resolver{
+		program: program, isFault: report.Signal != 0 || report.Error != "", aborts: report.Signal == int(syscall.SIGABRT),
+		placed: map[int][]Place{}, inlined: map[*cfg.Function][]debuginfo.InlinedCall{},
+	}
 }
 
 func (r *resolver) subjects() []*guest.Module {
@@ -70,12 +75,7 @@ func (r *resolver) functions(f trace.Frame) (module *guest.Module, holders []*cf
 			if len(entries) == 0 && name == "main" && m == r.program.Main() && m.Graph().Main != nil {
 				entries = []uint64{m.Graph().Main.Addr}
 			}
-			for _, addr := range entries {
-				if b := m.Graph().BlockAt(addr); b != nil && !slices.Contains(holders, b.Function) {
-					holders = append(holders, b.Function)
-				}
-			}
-			if len(holders) > 0 {
+			if holders = holdersOf(m, entries); len(holders) > 0 {
 				return m, holders, entries
 			}
 		}
@@ -85,6 +85,9 @@ func (r *resolver) functions(f trace.Frame) (module *guest.Module, holders []*cf
 
 // spellings returns a name, and then forms that depend less on the tool that printed it.
 func spellings(name string) []string {
+	if strings.Contains(name, "operator") {
+		return []string{name} // its brackets need not pair
+	}
 	name, _, _ = strings.Cut(name, " [clone ")
 	var bare []rune
 	depth := 0
@@ -109,13 +112,25 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 	f := frames[i]
 	interrupted := f.Number == 0 || i > 0 && frames[i-1].IsTrampoline
 	// A call into the runtime may be inlined in this build, and a fault then lies in no call.
-	mustCall := !interrupted && (!innermost || !r.isFault)
+	mustCall := !interrupted && (!innermost || !r.isFault || r.aborts)
 	m, holders, entries := r.functions(f)
-	spans, lengths := r.lineSpans(m, holders, frames[i:], mustCall)
+	// gdb leaves out an inlined function at whose first instruction the program stopped.
+	query := lineQuery{frames: frames[i:], mustCall: mustCall, deep: innermost && (r.isFault || !interrupted)}
+	spans, lengths := r.lineSpans(m, holders, query)
+	if len(spans) == 0 && (m == nil || strings.ContainsAny(f.Function, "<(")) {
+		if home, byLine := r.holdersByLine(f); home != nil {
+			if spans, lengths = r.lineSpans(home, byLine, query); len(spans) > 0 {
+				m, holders = home, byLine
+			}
+		}
+	}
 	switch places := r.placed[i]; {
-	case len(lengths) > 0:
+	case len(spans) > 0:
 	case len(places) > 0:
 		m, lengths = places[0].Module, []int{1}
+		for next := i + 1; next < len(frames) && frames[next].Address == 0 && !frames[next].IsTrampoline; next++ {
+			lengths[0]++ // gdb gives one address for all that is inlined at it
+		}
 		for _, p := range places {
 			spans = append(spans, Span{p.Addr, p.Addr + 1})
 		}
@@ -138,67 +153,9 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 		spans = calls
 	}
 	level = Level{Module: m.Path, Spans: spans, Calls: !interrupted && len(calls) > 0}
+	level.AfterGap = query.deep && interrupted && len(calls) > 0 && len(r.placed[i]) == 0 && f.Line != 0 // and this build may not inline it
 	level.Optional = !innermost && slices.ContainsFunc(holders, func(h *cfg.Function) bool { return makesTailCall(m, h, f) })
 	return level, lengths
-}
-
-// lineSpans returns the code whose line, and the lines that it was inlined through, are those of the first frames.
-func (r *resolver) lineSpans(m *guest.Module, holders []*cfg.Function, frames []trace.Frame, mustCall bool) (spans []Span, lengths []int) {
-	if m == nil || frames[0].Line == 0 {
-		return nil, nil
-	}
-	for row := range m.Debug.Lines() {
-		if !isAtLine(frames[0], row.File, row.Line) {
-			continue
-		}
-		span := []Span{{row.Addr, row.End}}
-		b := m.Graph().BlockAt(row.Addr)
-		if b == nil || !slices.Contains(holders, b.Function) || mustCall && len(callsIn(m, span)) == 0 {
-			continue
-		}
-		if n, ok := r.inlinedThrough(m, b.Function, row.Addr, frames); ok {
-			if spans = append(spans, span...); !slices.Contains(lengths, n) {
-				lengths = append(lengths, n)
-			}
-		}
-	}
-	return spans, lengths
-}
-
-// inlinedThrough counts the frames that share the code at addr, if their lines agree with it.
-func (r *resolver) inlinedThrough(m *guest.Module, f *cfg.Function, addr uint64, frames []trace.Frame) (n int, ok bool) {
-	if _, known := r.inlined[f]; !known {
-		r.inlined[f] = m.Debug.InlinedCalls(f.Addr)
-	}
-	n = 1
-	for _, call := range slices.Backward(r.inlined[f]) {
-		if !call.Holds(addr) || n == len(frames) {
-			continue
-		}
-		if frames[n].Line != 0 && !isAtLine(frames[n], call.File, call.Line) {
-			return 0, false
-		}
-		n++
-	}
-	return n, true
-}
-
-// isAtLine goes by the file's last name, since builds differ in their directories.
-func isAtLine(f trace.Frame, file string, line int) bool {
-	return f.Line == line && path.Base(f.File) == path.Base(file)
-}
-
-// startsOf returns where a breakpoint on a line with no code of its own goes, or else the function's entries.
-func startsOf(m *guest.Module, holders []*cfg.Function, f trace.Frame, entries []uint64) []uint64 {
-	starts, _ := m.Debug.Addresses(path.Base(f.File), f.Line)
-	starts = slices.DeleteFunc(starts, func(addr uint64) bool {
-		b := m.Graph().BlockAt(addr)
-		return b == nil || !slices.Contains(holders, b.Function)
-	})
-	if len(starts) == 0 {
-		return entries
-	}
-	return starts
 }
 
 // makesTailCall reports whether a function may leave by a jump at a frame's line, and so be missing from a stack.

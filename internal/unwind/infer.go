@@ -1,6 +1,7 @@
 package unwind
 
 import (
+	"bytes"
 	"slices"
 
 	"golang.org/x/arch/x86/x86asm"
@@ -12,6 +13,7 @@ import (
 const (
 	inferenceBudget = 1_000_000 // instructions, for a whole stack
 	maxWalk         = 8192      // instructions, from one entry
+	maxFunction     = 32768     // bytes of code
 	maxScan         = 16384     // bytes of stack
 )
 
@@ -36,7 +38,44 @@ func (u *unwinder) inferRow(m *image, addr uint64, regs *Registers) (ehframe.Row
 			}
 		}
 	}
+	if row, ok := u.rowFromLikelyEntry(m, addr, regs, maxFunction, startsPrologue); ok {
+		return row, true
+	}
+	const smallFunction = 512 // which may do other things before it pushes
+	return u.rowFromLikelyEntry(m, addr, regs, smallFunction, func([]byte) bool { return true })
+}
+
+// rowFromLikelyEntry serves a function that was called through a pointer, by trying the likely entries before addr.
+func (u *unwinder) rowFromLikelyEntry(m *image, addr uint64, regs *Registers, reach int, mayStart func([]byte) bool) (ehframe.Row, bool) {
+	const stackAlignment = 16
+	code, base, _ := m.File.Code(addr - m.Bias)
+	here := int(addr - m.Bias - base)
+	for at := here; at >= max(here-reach, 0) && u.budget > 0; at-- {
+		if !mayStart(code[at:]) || !endsFunction(code[:at]) {
+			continue
+		}
+		row, ok := u.walk(m, m.Bias+base+uint64(at), addr)
+		if cfa, _ := u.recover(row.CFA, regs); ok && cfa%stackAlignment == 0 && u.returnsToCall(row, regs) {
+			return row, true
+		}
+	}
 	return ehframe.Row{}, false
+}
+
+func startsPrologue(code []byte) bool {
+	return slices.ContainsFunc([]string{
+		"\x53", "\x55", "\x41\x54", "\x41\x55", "\x41\x56", "\x41\x57", // push
+		"\x48\x83\xec", "\x48\x81\xec", // sub rsp
+		"\xf3\x0f\x1e\xfa", // endbr64
+	}, func(start string) bool { return bytes.HasPrefix(code, []byte(start)) })
+}
+
+// endsFunction reports whether code may end in a return, a jump, a call or padding.
+func endsFunction(code []byte) bool {
+	has := func(back int, opcodes ...byte) bool {
+		return len(code) >= back && slices.Contains(opcodes, code[len(code)-back])
+	}
+	return has(1, 0xc3, 0xcc, 0x90, 0x00) || has(2, 0xeb, 0xff) || has(5, 0xe8, 0xe9)
 }
 
 // A position is a point on a way through a function.
@@ -72,7 +111,7 @@ func (u *unwinder) walk(m *image, entry, goal uint64) (row ehframe.Row, ok bool)
 		}
 		if target, direct := in.Target(at.pc); direct && in.Op != x86asm.CALL {
 			ways = append(ways, position{target, at.depth, at.row})
-		} else if in.Op == x86asm.JMP && at.depth > 8 && entry < goal && goal-entry < 4*maxWalk {
+		} else if in.Op == x86asm.JMP && at.depth > 8 && entry < goal && goal-entry < maxFunction {
 			row, ok = at.row, true
 		}
 		switch at.pass(&in); in.Op {

@@ -155,8 +155,8 @@ func TestOnlyInterruptedFramesAreExact(t *testing.T) {
 }
 
 func TestCodeWithoutTablesGivesTheSameStack(t *testing.T) {
-	for _, flags := range []string{"-O0", "-O2"} {
-		program := testbuild.File(t, source, flags, "-static", "-DSTATIC")
+	for _, flags := range []string{"-O0", "-Os -s"} {
+		program := testbuild.File(t, source, strings.Fields(flags+" -static -DSTATIC")...)
 		with := load(t, program)
 		data, err := os.ReadFile(program)
 		check(t, err)
@@ -209,5 +209,22 @@ func TestAStackOfRubbishEnds(t *testing.T) {
 		if len(frames) == 0 || len(frames) > unwind.MaxFrames || frames[0].Address != regs[ehframe.ReturnAddress] {
 			t.Fatalf("%d frames from %x", len(frames), regs)
 		}
+	}
+}
+
+func TestARunWithoutIsolationNamesFramesAlike(t *testing.T) {
+	dir, err := os.MkdirTemp("", "unwind-test-")
+	check(t, err)
+	defer os.RemoveAll(dir)
+	check(t, os.Chmod(dir, 0o755)) // root's guests run as nobody
+	program := filepath.Join(dir, "crashes")
+	check(t, os.Rename(testbuild.File(t, source, "-O2"), program))
+	s := load(t, program)
+	want := s.native("callback")
+	s.box, err = sandbox.NewUnsafe(s.View())
+	check(t, err)
+	defer s.box.Close()
+	if got := s.native("callback"); !slices.Equal(got, want) {
+		t.Errorf("got\n%swant\n%s", s.show(got), s.show(want))
 	}
 }
