@@ -169,3 +169,43 @@ func TestFramesAreWaypoints(t *testing.T) {
 		}
 	}
 }
+
+const countdown = `
+#include <unistd.h>
+volatile int sink;
+void count(unsigned n) { if (n) count(n - 1); sink = n; }
+int main(void) {
+	unsigned char in[4];
+	read(0, in, sizeof in);
+	if (in[0] == 'R') count(in[1] << 16 | in[2] << 8 | in[3]);
+}`
+
+func TestAnOverflowIsFoundThoughEachLevelForks(t *testing.T) {
+	p := load(t, testbuild.C(t, countdown, "-O0", "-w"), "--sym-stdin", "4")
+	_, crash := crashOn(t, p, "R\xff\xff\xff")
+	r := run(t, p, Options{Crash: crash, Jobs: 1, Work: 400_000_000, Native: NativeOn})
+	if len(r.Found) == 0 || !r.Found[0].Confirmed() {
+		t.Errorf("%+v", r.Summary)
+	}
+}
+
+const sharedHelper = `
+#include <stdlib.h>
+#include <unistd.h>
+unsigned char in[2];
+void put(char *block, int i) { block[i] = 1; }
+int main(void) {
+	read(0, in, sizeof in);
+	put(malloc(40), in[0] & 63);
+	put(in[1] == 'z' ? NULL : malloc(40), in[1] & 63);
+}`
+
+func TestAMemoryErrorMustHaveTheStack(t *testing.T) {
+	p := load(t, testbuild.C(t, sharedHelper, "-O0", "-w"), "--sym-stdin", "2")
+	_, crash := crashOn(t, p, "\x00z")
+	crash.Stack.MemoryError = true
+	r := run(t, p, Options{Crash: target.FromStack(p, "the error", 0, *crash.Stack), Jobs: 2, Native: NativeOn})
+	if len(r.Found) == 0 || r.Found[0].Case.Input.Stdin[1]&63 < 40 || len(r.Found[0].Case.Result.Errors) == 0 {
+		t.Errorf("%+v", r.Summary)
+	}
+}

@@ -1,8 +1,11 @@
 package explore
 
 import (
+	"slices"
+
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/target"
 )
 
 // How much work one round of scouts takes, and how far one of them may run.
@@ -16,12 +19,32 @@ func (w *worker) scout(state *machine.State) {
 	for until := m.Work() + scoutingWork; m.Work() < until && !w.novel && w.ctx.Err() == nil; {
 		witness := solver.Vary(state.Path(), state.Witness(), w.random)
 		scout := state.Scout(witness)
-		if m.Run(scout, scoutInstructions) == machine.Ended {
-			w.checkEnd(scout)
-		}
+		w.runScout(scout, scoutInstructions)
 		w.makeCases(scout)
 		if w.unconfirmed, w.sightings = false, w.sightings[:0]; w.novel {
 			state.SetWitness(witness)
 		}
 	}
+}
+
+// runScout runs a scout for some instructions. If a stack overflow is sought, it goes on while its stack grows:
+// a path that forks at each level of a recursion would never get to the bottom.
+func (w *worker) runScout(scout *machine.State, instructions uint64) {
+	const leastGrowth = 16
+	seeksOverflow := slices.ContainsFunc(w.search.goals, func(g *goal) bool {
+		return g.Kind == target.Stack && len(g.Stack.Recursion) > 0 && !g.met.Load()
+	})
+	for before := callDepth(scout); w.forward.Run(scout, instructions) != machine.Ended; before = callDepth(scout) {
+		if !seeksOverflow || callDepth(scout) < before+leastGrowth || w.ctx.Err() != nil {
+			return
+		}
+	}
+	w.checkEnd(scout)
+}
+
+func callDepth(state *machine.State) int {
+	if f := state.CallStack(); f != nil {
+		return f.Depth
+	}
+	return 0
 }

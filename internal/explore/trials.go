@@ -64,9 +64,7 @@ func (w *worker) try(witness expr.Witness, instructions uint64) {
 		return
 	}
 	scout := base.Scout(witness)
-	if w.forward.Run(scout, instructions) == machine.Ended {
-		w.checkEnd(scout)
-	}
+	w.runScout(scout, instructions)
 	w.makeCases(scout)
 	if !w.novel {
 		return
