@@ -32,9 +32,9 @@ func fromReport(program *guest.Program, text, name string) (*Target, error) {
 	stack := CallStack{MemoryError: isHeapError(report.Error)}
 	r := newResolver(program, report)
 	if last, overflows := recursionIn(report, frames); overflows {
-		if stack.Recursion = r.wholeFunction(frames[last]); len(stack.Recursion) > 0 {
+		if stack.Recursion = r.recurringCalls(frames[last]); len(stack.Recursion) > 0 {
 			if frames = frames[last:]; frames[len(frames)-1].Function != "main" {
-				stack.Levels = stack.Recursion // the report ends inside the recursion
+				stack.Levels = stack.Recursion[:1] // the report ends inside the recursion
 			}
 		}
 	}

@@ -166,13 +166,24 @@ func makesTailCall(m *guest.Module, holder *cfg.Function, f trace.Frame) bool {
 	})
 }
 
-// wholeFunction returns a level for all of a frame's function, if that is found.
-func (r *resolver) wholeFunction(f trace.Frame) []Level {
-	m, holders, _ := r.functions(f)
-	if m == nil {
-		return nil
+// recurringCalls returns levels for a frame that recurs: any call of its function, or without a name, those that its address fits.
+func (r *resolver) recurringCalls(f trace.Frame) (levels []Level) {
+	if m, holders, _ := r.functions(f); m != nil {
+		return []Level{{Module: m.Path, Spans: callsIn(m, spansOf(holders)), Calls: true}}
 	}
-	return []Level{{Module: m.Path, Spans: callsIn(m, spansOf(holders)), Calls: true}}
+	for _, m := range r.subjects() {
+		level := Level{Module: m.Path, Calls: true}
+		candidates := r.addressedIn(m, []trace.Frame{f})
+		for _, bias := range biases(m, candidates) {
+			for _, at := range fitAt(m, candidates, bias) {
+				level.Spans = append(level.Spans, Span{at.Address, at.Address + 1})
+			}
+		}
+		if len(level.Spans) > 0 {
+			levels = append(levels, level)
+		}
+	}
+	return levels
 }
 
 func spansOf(functions []*cfg.Function) (spans []Span) {
