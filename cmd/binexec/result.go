@@ -99,7 +99,12 @@ func printCommand(out io.Writer, heading string, f *explore.Finding) {
 	}[f.Case.Native]
 	result := &f.Case.Result
 	line(out, "%s (%s; %s):", heading, describeEnd(result.Outcome), confirmation)
-	fmt.Fprintf(out, "\n    %s\n\n", f.Command)
+	const longestCommand = 8 << 10
+	command := f.Command
+	if len(command) > longestCommand {
+		command = "binexec replay " + shellword.Quote(f.Dir) + " # the input is too long to print"
+	}
+	fmt.Fprintf(out, "\n    %s\n\n", command)
 	for _, e := range result.Errors[:min(len(result.Errors), mostListed)] {
 		printStack(out, e.Kind+": "+e.Description, e.Stack)
 		printStack(out, "freed at", e.Freed)

@@ -37,7 +37,7 @@ type runner func(context.Context, world.Input, time.Duration) *trial
 
 // shrink returns the trial of the smallest input that is like best.
 func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike func(*trial) bool) *trial {
-	const shrinkingShare, slack = 6, 250 * time.Millisecond
+	const shrinkingShare, slack = 3, 250 * time.Millisecond
 	s.result.Before = SizeOf(best.input)
 	limit, lasting := s.finishingTime(shrinkingShare), context.WithoutCancel(ctx)
 	if ctx.Err() != nil {

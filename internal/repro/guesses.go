@@ -131,17 +131,27 @@ func (s *Search) guessTexts(in world.Input, yield func(string, world.Input) bool
 // guessLonger repeats the data, since a buffer holds only the last of a long input.
 func (s *Search) guessLonger(in world.Input, yield func(string, world.Input) bool) bool {
 	const guess = "more of the same data"
+	var text []byte
+	if texts := s.texts(); len(texts) > 0 {
+		text = texts[0]
+	}
 	for _, size := range []int{1 << 10, 16 << 10, 256 << 10, 2 << 20} {
-		if len(in.Stdin) > 0 && len(in.Stdin) < size && !yield(guess, withStdin(in, repeated(in.Stdin, size))) {
-			return false
-		}
-		for _, f := range in.Files {
-			if f.Type() == syscall.S_IFREG && len(f.Data) > 0 && len(f.Data) < size && !yield(guess, withFile(in, regular(f.Path, repeated(f.Data, size)))) {
+		for data := range repetitions(in.Stdin, size) {
+			if !yield(guess, withStdin(in, data)) {
 				return false
 			}
 		}
-		if texts := s.texts(); len(texts) > 0 && !s.guessData(guess, in, repeated(texts[0], size), yield) {
-			return false
+		for _, f := range in.Files {
+			for data := range repetitions(f.Data, size) {
+				if f.Type() == syscall.S_IFREG && !yield(guess, withFile(in, regular(f.Path, data))) {
+					return false
+				}
+			}
+		}
+		for data := range repetitions(text, size) {
+			if !s.guessData(guess, in, data, yield) {
+				return false
+			}
 		}
 	}
 	return true
@@ -170,11 +180,34 @@ func (s *Search) texts() [][]byte {
 	return texts[:min(most, len(texts))]
 }
 
-// repeated returns whole copies of data, of at least size bytes in all. A last newline stays last, and single.
-func repeated(data []byte, size int) []byte {
-	line := bytes.TrimSuffix(data, []byte("\n"))
-	if len(line) == 0 {
-		line = data
+// repetitions yields ways to make data about size bytes long. A last newline stays last, and single.
+// A buffer may start anywhere within a pattern, so each of a pattern's bytes gets to be the first.
+func repetitions(data []byte, size int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if len(data) == 0 || len(data) >= size {
+			return
+		}
+		unit, starts := data[:max(1, len(bytes.TrimSuffix(data, []byte("\n"))))], 1
+		ending := data[len(unit):]
+		if n := period(unit); n > 0 {
+			unit, starts = unit[:n], n
+		}
+		long := append(bytes.Repeat(unit, size/len(unit)+1), ending...)
+		for start := range starts {
+			if !yield(long[start:]) {
+				return
+			}
+		}
 	}
-	return append(bytes.Repeat(line, size/max(1, len(line))+1), data[len(line):]...)
+}
+
+// period returns the length of the short pattern that data repeats, or 0.
+func period(data []byte) int {
+	const longest = 16
+	for n := 1; n <= min(longest, len(data)/2); n++ {
+		if bytes.Equal(data[n:], data[:len(data)-n]) {
+			return n
+		}
+	}
+	return 0
 }

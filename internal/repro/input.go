@@ -1,12 +1,14 @@
 package repro
 
 import (
+	"bytes"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -139,11 +141,18 @@ func withUTF8(in world.Input) world.Input {
 // mayNeedUTF8 reports whether the crash may have happened in a multibyte locale that the guest is not in.
 // The core's own locale need not be installed here.
 func (s *Search) mayNeedUTF8(in world.Input) bool {
-	if slices.ContainsFunc(s.config.Guest.Input.Env, isLocaleSetting) || slices.Contains(in.Env, utf8Locale) {
+	if slices.ContainsFunc(s.config.Guest.Input.Env, isLocaleSetting) || slices.Contains(in.Env, utf8Locale) || !s.setsLocale() {
 		return false
 	}
 	return s.held == nil || slices.ContainsFunc(in.Env, func(entry string) bool {
 		return isLocaleSetting(entry) && strings.Contains(strings.ToLower(entry), ".utf")
+	})
+}
+
+// setsLocale reports whether the program may heed the locale: it is static, or it or a library of its own names setlocale or its kin.
+func (s *Search) setsLocale() bool {
+	return s.Program.Main().File.Interpreter == "" || slices.ContainsFunc(s.Program.Modules(), func(m *guest.Module) bool {
+		return !m.IsRuntime && bytes.Contains(m.File.Data, []byte("locale"))
 	})
 }
 

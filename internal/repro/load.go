@@ -8,6 +8,7 @@ import (
 	"github.com/binexec/binexec/internal/core"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/unwind"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -58,7 +59,7 @@ func Load(config Config) (*Crash, error) {
 		return nil, err
 	}
 	var complete bool
-	if c.Frames, complete = process.Frames(c.Program.View()); !complete {
+	if c.Frames, complete = process.Frames(c.Program.View()); !complete && len(c.Frames) < unwind.MaxFrames {
 		c.Missing = append(c.Missing, "The call stack could not be followed to its end, so it is matched as far as it goes.")
 	}
 	if c.Target, err = target.FromCrash(c.Program, "core:"+config.Core, c.Signal, c.Frames); err != nil {

@@ -57,9 +57,10 @@ func (p *planner) add(name string, turns float64, in world.Input, free symin.Fre
 func (p *planner) openFiles(in world.Input) (world.Input, []string) {
 	files := append(regularFiles(in), unusedName(in))
 	for _, word := range p.namedFiles(in) {
+		in = p.moveIn(in, word)
 		// Two words may have one local name, or one may be the other's directory.
 		if name := localName(word); !slices.ContainsFunc(files, func(f string) bool { return world.Within(f, name) || world.Within(name, f) }) {
-			in, files = p.moveIn(in, word), append(files, name)
+			files = append(files, name)
 		}
 	}
 	return in, files

@@ -69,6 +69,11 @@ func (k *shrinker) rename(program string) {
 }
 
 func (k *shrinker) shrink() {
+	const coarseRuns = 32
+	// Large cuts and blanking come first: they hide the most, should the time run out.
+	k.dropParts()
+	k.eachText(func(text []byte, adopt func([]byte) bool) { cut(text, max(1, len(text)/coarseRuns), adopt) })
+	k.eachText(k.blank)
 	// One cut may allow another: a file can go once no argument names it.
 	for before := (Size{Bytes: -1}); SizeOf(k.in) != before; {
 		before = SizeOf(k.in)
@@ -125,8 +130,11 @@ func (k *shrinker) eachText(visit func(text []byte, adopt func([]byte) bool)) {
 // grain is the shortest run of bytes worth a try. An input that has to be long, as for a
 // stack overflow, runs slowly, and is better not taken to the very edge.
 func grain(text []byte) int {
-	const mostTries = 512
-	return max(1, len(text)/mostTries)
+	const longestExact, mostRuns = 1024, 64
+	if len(text) <= longestExact {
+		return 1
+	}
+	return len(text) / mostRuns
 }
 
 // cut removes runs of items that halve in length, wherever adopt agrees.

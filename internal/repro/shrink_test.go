@@ -45,9 +45,3 @@ func TestShrinkingBlanksWhatIsNeededOnlyForItsLength(t *testing.T) {
 		t.Errorf("got %+v, want %+v", k.in, want)
 	}
 }
-
-func TestTheLikelyEndsOfABufferIncludeTheOneBeforeAStalePointer(t *testing.T) {
-	if ends := likelyEnds([]byte("1e19\x38\x7f\x00\x00\xb0\xd5")); !slices.Contains(ends, 4) {
-		t.Errorf("got %v", ends)
-	}
-}

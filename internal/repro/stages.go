@@ -60,7 +60,16 @@ func (s *Search) searchGivenShape(ctx context.Context) error {
 			return nil
 		}
 	}
+	if !s.mayNeedUTF8(given.shape.First()) {
+		_, err := s.runStage(ctx, given)
+		return err
+	}
+	inUTF8 := stage{name: given.name + " in UTF-8", shape: given.shape.WithVariable(utf8Locale), share: 1}
+	given.share = 0.7
 	_, err := s.runStage(ctx, given)
+	if err == nil && !s.isOver(ctx) {
+		_, err = s.runStage(ctx, inUTF8)
+	}
 	return err
 }
 

@@ -43,7 +43,7 @@ func (s *Search) takeSurvey(ctx context.Context, in world.Input) world.Input {
 			if len(s.survey.files) == mostSought {
 				break
 			}
-			if path.IsAbs(name) {
+			if path.IsAbs(name) && !slices.Contains(in.Argv, name) {
 				in.Env, name = s.moveVariableIn(in.Env, name)
 			}
 			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(s.survey.files, name) {
@@ -95,7 +95,7 @@ func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.I
 func (s *Search) noteVariable(m *machine.Machine) {
 	const longestName = 64
 	caller, _ := m.Memory().Load(m.Reg(ir.RSP).Bits, 8)
-	text, _ := m.Memory().Read(m.Reg(ir.RDI).Bits, uint64(m.Memory().Accessible(m.Reg(ir.RDI).Bits, longestName, memory.Read)))
+	text, _ := m.Memory().Read(m.Reg(ir.RDI).Bits, m.Memory().Accessible(m.Reg(ir.RDI).Bits, longestName, memory.Read))
 	name, _, ends := strings.Cut(string(text.Data), "\x00")
 	isNew := ends && name != "" && !strings.Contains(name, "=") && !slices.Contains(s.survey.variables, name)
 	if isNew && s.Program.IsSubject(caller.Bits) && len(s.survey.variables) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {

@@ -149,6 +149,14 @@ func (s *Shape) prefer(t text, data []byte) {
 	}
 }
 
+// WithVariable returns the same shape with one NAME=VALUE set.
+func (s *Shape) WithVariable(setting string) *Shape {
+	other := *s
+	other.env = slices.DeleteFunc(slices.Clone(s.env), func(t text) bool { return variableName(string(t.data)) == variableName(setting) })
+	other.env = append(other.env, text{data: []byte(setting)})
+	return &other
+}
+
 // First returns the input of the first witness.
 func (s *Shape) First() world.Input { return s.Input(s.firstWitness()) }
 
