@@ -2,7 +2,9 @@ package mutate
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/binexec/binexec/internal/expr"
@@ -62,7 +64,7 @@ func (c *Corpus) MutantOf(near *NearMisses, random *rand.Rand) Mutant {
 	if random.IntN(2) == 0 {
 		e.Rechoose(random)
 	}
-	if random.IntN(2) == 0 || !e.swapOption() {
+	if edited := random.IntN(2) == 0 && e.swapOption() || random.IntN(3) == 0 && e.pushToLimit(); !edited {
 		e.edit()
 	}
 	return Mutant{e.Fit(random), p.Instructions}
@@ -86,3 +88,28 @@ func (e *editor) swapOption() bool {
 	*run = slices.Replace(*run, from, to, pick(e.random, short).name[1])
 	return true
 }
+
+// limits are where integers of the usual sizes overflow. A solver is slow to spell the long ones in decimal.
+const limits = "0 -1 255 256 32767 -32768 65535 65536 2147483647 2147483648 -2147483648 4294967295 4294967296 " +
+	"9223372036854775807 9223372036854775808 -9223372036854775808 18446744073709551615"
+
+// pushToLimit replaces one of the input's decimal numbers, with its sign, by one of the limits.
+func (e *editor) pushToLimit() bool {
+	texts := e.Arguments
+	if e.random.IntN(len(e.Arguments)+len(e.Texts)+1) >= len(e.Arguments) {
+		texts = e.Texts
+	}
+	if len(texts) == 0 {
+		return false
+	}
+	text := &texts[e.random.IntN(len(texts))]
+	numbers := decimal.FindAllIndex(*text, -1)
+	if len(numbers) == 0 {
+		return false
+	}
+	at := pick(e.random, numbers)
+	*text = slices.Replace(*text, at[0], at[1], []byte(pick(e.random, strings.Fields(limits)))...)
+	return true
+}
+
+var decimal = regexp.MustCompile(`[-+]?[0-9]+`)

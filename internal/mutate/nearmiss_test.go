@@ -23,6 +23,21 @@ func TestNearMissesGainAnOptionAndAFileTypeAtOnce(t *testing.T) {
 	t.Error("no mutant has both changes")
 }
 
+func TestNearMissesPushANumberToItsLimit(t *testing.T) {
+	c, _, initial := learnt(t, "", "--sym-arg", "24")
+	random := rand.New(rand.NewPCG(1, 2))
+	draft := c.shape.Draft(initial.Witness())
+	draft.Arguments[0] = []byte("x=+7,y")
+	var near NearMisses
+	near.Add(random, draft.Fit(random), 0)
+	for range 1000 {
+		if c.shape.Input(c.MutantOf(&near, random).Witness).Argv[1] == "x=-9223372036854775808,y" {
+			return
+		}
+	}
+	t.Error("no mutant has the least long")
+}
+
 func TestRunsHoldWholeCharacters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	missing := map[rune]bool{}
