@@ -27,6 +27,13 @@ func dump(ts *testscript.TestScript, _ bool, args []string) {
 	if _, err := exec.LookPath("gdb"); err != nil {
 		ts.Value("T").(testscript.T).Skip("gdb is not installed, and the kernel writes no core here")
 	}
+	ts.Setenv("DUMPER", "gdb")
 	run := "run " + strings.Join(args[3:], " ") + " <" + args[1]
 	ts.Check(ts.Exec("gdb", "-nx", "-batch", "-ex", run, "-ex", "gcore "+args[0], args[2]))
+}
+
+func needsKernelCore(ts *testscript.TestScript, _ bool, _ []string) {
+	if ts.Getenv("DUMPER") == "gdb" {
+		ts.Value("T").(testscript.T).Skip("the kernel writes no core here")
+	}
 }

@@ -22,7 +22,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:   "testdata",
 		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"status": status, "damage": damage, "dump": dump, "needs-sandbox": needsSandbox},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "damage": damage, "dump": dump, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
+		},
 	})
 }
 
