@@ -157,7 +157,7 @@ func (g *generator) defineMain() {
 			g.function("APART unsigned "+late.name+"(void)", scope{firstCallee: helperCount}, func() {
 				ownLocals()
 				g.statements(1)
-				g.guardedMark()
+				g.removable(g.guardedMark)
 			})
 		}
 	}

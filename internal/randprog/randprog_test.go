@@ -1,10 +1,14 @@
 package randprog
 
 import (
+	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
 )
 
 func TestASeedGivesOneProgram(t *testing.T) {
@@ -28,4 +32,44 @@ func TestShrinkingKeepsWhatFailsAndStillCompiles(t *testing.T) {
 		shrunk = append(shrunk, small)
 	}
 	testbuild.C(t, Source(shrunk...), "-w")
+}
+
+func openSandbox(t *testing.T, binary string) *sandbox.Sandbox {
+	t.Helper()
+	view, err := world.NewView(binary, world.ViewOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	box, err := sandbox.New(view)
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(box.Close)
+	return box
+}
+
+func TestBehaviourDependsOnInputBitsAloneAndNotOnTheOptimiser(t *testing.T) {
+	programs := Range(0, 40)
+	plain := openSandbox(t, testbuild.C(t, Source(programs...), "-w", "-O0"))
+	optimised := openSandbox(t, testbuild.C(t, Source(programs...), "-w", "-O2"))
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, p := range programs {
+		run := func(box *sandbox.Sandbox, stdin []byte) world.Result {
+			result, err := box.Run(t.Context(), world.Input{Argv: []string{"program", p.Argument()}, Stdin: stdin}, sandbox.Options{})
+			if err != nil || result.Outcome.Kind == world.TimedOut || result.Outcome.Status > 3 {
+				t.Fatalf("seed %d on %x: %v, %v", p.Seed, stdin, result.Outcome, err)
+			}
+			return result
+		}
+		var input, twin [InputSize]byte
+		for i := range input {
+			input[i] = byte(random.Uint32())
+			twin[i] = input[i] ^ ^byte(InputBits)
+		}
+		if differences := world.Differences(run(plain, input[:]), run(optimised, twin[:])); len(differences) > 0 {
+			t.Errorf("seed %d on %x: %q", p.Seed, input, differences)
+		}
+	}
 }
