@@ -1,0 +1,25 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/explore"
+)
+
+func printDeadCode(out io.Writer, r *explore.Result) {
+	dead := r.Summary.Dead
+	if len(dead) == 0 {
+		return
+	}
+	blocks := 0
+	for _, f := range dead {
+		blocks += f.Blocks
+	}
+	line(out, "No input of this shape reaches %s in %s:", plural(blocks, "block"), plural(len(dead), "function"))
+	for _, f := range dead[:min(len(dead), mostListed)] {
+		line(out, "  %s", f.Describe(mostListed, filepath.Base))
+	}
+	line(out, "  the whole list is in %s", filepath.Join(r.Dir, casestore.DeadFile))
+}

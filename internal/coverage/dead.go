@@ -1,0 +1,130 @@
+package coverage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/debuginfo"
+	"github.com/binexec/binexec/internal/guest"
+)
+
+// Dead returns the code of the program itself that neither this set nor another holds: functions
+// with source lines first, then those that have most of it. The result is not nil.
+// The code is dead if the sets are those of a search that tried every path, and of its cases.
+func (s *Set) Dead(other *Set) []casestore.DeadFunction {
+	main := s.program.Main()
+	source := newSourceLines(main, append(s.addresses(main), other.addresses(main)...))
+	bypassed := bypassedFunctions(s.program)
+	dead := []casestore.DeadFunction{}
+	for _, f := range main.Graph().Functions {
+		if bypassed[f] {
+			continue
+		}
+		ran := func(b *cfg.Block) bool { return s.Has(main.Bias+b.Addr) || other.Has(main.Bias+b.Addr) }
+		blocks := slices.DeleteFunc(slices.Clone(f.Blocks), func(b *cfg.Block) bool { return ran(b) || failsStackCheck(b) })
+		if len(blocks) == 0 {
+			continue
+		}
+		entry := casestore.DeadFunction{
+			Function: f.Name, Address: fmt.Sprintf("%#x", f.Addr), Whole: !slices.ContainsFunc(f.Blocks, ran),
+			Blocks: len(blocks), Ranges: joinBlocks(blocks),
+		}
+		entry.Lines, entry.PartLines = source.of(blocks)
+		dead = append(dead, entry)
+	}
+	hasLines := func(f casestore.DeadFunction) int { return min(1, len(f.Lines)+len(f.PartLines)) }
+	slices.SortStableFunc(dead, func(a, b casestore.DeadFunction) int {
+		return cmp.Or(hasLines(b)-hasLines(a), b.Blocks-a.Blocks)
+	})
+	return dead
+}
+
+// failsStackCheck picks out the compiler's own code, which a search that prunes does not seek.
+func failsStackCheck(b *cfg.Block) bool {
+	return b.Import == "__stack_chk_fail" || b.Callee != nil && b.Callee.Name == "__stack_chk_fail"
+}
+
+// bypassedFunctions returns those of which a search can say nothing: the stubs that lazy binding
+// runs, and in a static program the routines that a summary stands for, with all that they lead to.
+func bypassedFunctions(program *guest.Program) map[*cfg.Function]bool {
+	bypassed := map[*cfg.Function]bool{}
+	var bypass func(*cfg.Function)
+	bypass = func(f *cfg.Function) {
+		if f != nil && !bypassed[f] {
+			bypassed[f] = true
+			for _, b := range f.Blocks {
+				bypass(b.Callee)
+			}
+		}
+	}
+	main := program.Main()
+	for _, f := range main.Graph().Functions {
+		if f.Import != "" || f.Chooses || len(program.Summaries()[main.Site(f.Addr)]) > 0 {
+			bypass(f)
+		}
+	}
+	return bypassed
+}
+
+func joinBlocks(blocks []*cfg.Block) (ranges []casestore.DeadRange) {
+	for i, b := range blocks {
+		if i == 0 || blocks[i-1].Addr+blocks[i-1].Size != b.Addr {
+			ranges = append(ranges, casestore.DeadRange{Address: fmt.Sprintf("%#x", b.Addr)})
+		}
+		ranges[len(ranges)-1].Size += b.Size
+	}
+	return ranges
+}
+
+type sourceLine struct {
+	file string
+	line int
+}
+
+type sourceLines struct {
+	rows []debuginfo.Row // by address
+	ran  map[sourceLine]bool
+}
+
+func newSourceLines(m *guest.Module, covered []uint64) sourceLines {
+	slices.Sort(covered)
+	s := sourceLines{rows: slices.Collect(m.Debug.Lines()), ran: map[sourceLine]bool{}}
+	for _, row := range s.rows {
+		if i, _ := slices.BinarySearch(covered, row.Addr); i < len(covered) && covered[i] < row.End {
+			s.ran[sourceLine{row.File, row.Line}] = true
+		}
+	}
+	return s
+}
+
+// of returns the lines of some blocks: those of which nothing ran, and the others.
+func (s sourceLines) of(blocks []*cfg.Block) (whole, part []casestore.LineRange) {
+	var lines []sourceLine
+	for _, b := range blocks {
+		i := sort.Search(len(s.rows), func(i int) bool { return s.rows[i].End > b.Addr })
+		for ; i < len(s.rows) && s.rows[i].Addr < b.Addr+b.Size; i++ {
+			lines = append(lines, sourceLine{s.rows[i].File, s.rows[i].Line})
+		}
+	}
+	slices.SortFunc(lines, func(a, b sourceLine) int { return cmp.Or(cmp.Compare(a.file, b.file), a.line-b.line) })
+	for _, l := range slices.Compact(lines) {
+		if s.ran[l] {
+			part = appendLine(part, l)
+		} else {
+			whole = appendLine(whole, l)
+		}
+	}
+	return whole, part
+}
+
+func appendLine(ranges []casestore.LineRange, l sourceLine) []casestore.LineRange {
+	if last := len(ranges) - 1; last >= 0 && ranges[last].File == l.file && ranges[last].Last+1 == l.line {
+		ranges[last].Last = l.line
+		return ranges
+	}
+	return append(ranges, casestore.LineRange{File: l.file, First: l.line, Last: l.line})
+}
