@@ -26,7 +26,19 @@ type Summary struct {
 		Snapshots  uint64 `json:"snapshots"`
 		Recoveries uint64 `json:"recoveries"`
 	} `json:"chop"`
-	Gaps []Gap `json:"gaps"`
+	Gaps     []Gap    `json:"gaps"`
+	Timeline []Moment `json:"timeline"`
+	// Dead is nil unless every path was tried.
+	Dead []DeadFunction `json:"dead_code,omitzero"`
+}
+
+// A Moment is how far a search had got when its coverage grew.
+type Moment struct {
+	Seconds float64 `json:"seconds"`
+	Work    uint64  `json:"work"`
+	Paths   uint64  `json:"paths"`
+	Queries uint64  `json:"queries"`
+	Blocks  int     `json:"blocks"`
 }
 
 // A Gap is a reason that a search was less than complete.
@@ -38,7 +50,7 @@ type Gap struct {
 
 // JSON returns the summary as it is written.
 func (s Summary) JSON() []byte {
-	s.Format, s.Gaps = Format, append([]Gap{}, s.Gaps...)
+	s.Format, s.Gaps, s.Timeline = Format, append([]Gap{}, s.Gaps...), append([]Moment{}, s.Timeline...)
 	return marshal(s)
 }
 

@@ -2,6 +2,7 @@
 package coverage
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/binexec/binexec/internal/guest"
@@ -13,7 +14,7 @@ type Set struct {
 	program *guest.Program
 
 	mutex        sync.RWMutex
-	instructions map[uint64]struct{} // by their address in a run
+	instructions map[uint64]uint64 // by their address in a run: the version that first had them
 	edges        map[edge]struct{}
 	version      uint64
 }
@@ -23,7 +24,7 @@ type edge struct{ sourceEnd, target uint64 }
 
 // NewSet returns an empty set.
 func NewSet(program *guest.Program) *Set {
-	return &Set{program: program, instructions: map[uint64]struct{}{}, edges: map[edge]struct{}{}}
+	return &Set{program: program, instructions: map[uint64]uint64{}, edges: map[edge]struct{}{}}
 }
 
 func (s *Set) isSubject(u *machine.Unit) bool {
@@ -64,7 +65,9 @@ func (s *Set) Add(from, to *machine.Unit) bool {
 	before := len(s.instructions)
 	s.edges[e] = struct{}{}
 	for _, addr := range to.IR.Insts {
-		s.instructions[addr] = struct{}{}
+		if _, known := s.instructions[addr]; !known {
+			s.instructions[addr] = s.version + 1
+		}
 	}
 	if len(s.instructions) > before {
 		s.version++
@@ -98,6 +101,26 @@ func (s *Set) Blocks() (covered, total int) {
 		}
 	}
 	return covered, len(blocks)
+}
+
+// BlocksAt returns how many blocks of the program itself the set had at each of some versions.
+func (s *Set) BlocksAt(versions []uint64) []int {
+	main := s.program.Main()
+	blocks := main.Graph().Blocks
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	var added []uint64
+	for _, b := range blocks {
+		if version, covered := s.instructions[main.Bias+b.Addr]; covered {
+			added = append(added, version)
+		}
+	}
+	slices.Sort(added)
+	counts := make([]int, len(versions))
+	for i, version := range versions {
+		counts[i], _ = slices.BinarySearch(added, version+1)
+	}
+	return counts
 }
 
 // Uncovered is the blocks that a set lacks, as targets for a distance map.

@@ -93,6 +93,7 @@ func (s *Search) result(workers []*worker) *Result {
 		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
 	}
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
+	r.Summary.Timeline = s.scheduler.timeline.growth()
 	solver := &r.Summary.Solver
 	solver.Queries, solver.SATCalls, solver.Seconds = sum.solver.Queries, sum.solver.SATCalls, sum.solver.Time.Seconds()
 
@@ -115,6 +116,7 @@ func (s *Search) result(workers []*worker) *Result {
 		}
 	}
 	r.Summary.Verdict = r.verdict()
+	r.Summary.Dead = s.deadCode(r.Summary.Verdict)
 	return r
 }
 
@@ -155,5 +157,9 @@ func (s *Search) writeResult(r *Result) error {
 	if out == nil {
 		return nil
 	}
-	return errors.Join(s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
+	var err error
+	if r.Summary.Dead != nil {
+		err = out.WriteDead(r.Summary.Dead)
+	}
+	return errors.Join(err, s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
 }

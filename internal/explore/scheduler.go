@@ -57,6 +57,7 @@ type scheduler struct {
 	stopped         bool
 	work, maxWork   uint64
 	counts          []counts // by worker
+	timeline        timeline
 	forks           []*strategy.Entry
 
 	lane       []*laneSlot // oldest first
@@ -109,6 +110,7 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 	defer s.mutex.Unlock()
 	if done.entry != nil {
 		s.counts[worker] = r.counts
+		s.timeline.note(s.counts)
 		if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
 			s.stopped = true
 		}

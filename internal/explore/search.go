@@ -96,6 +96,7 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	}
 	s.scheduler = newScheduler(chosen, random, options)
 	s.scheduler.onNovelty = s.discovered
+	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: s.created}
 	if s.cases, err = newCaseKeeper(program, options); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,46 @@
+package explore
+
+import (
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/coverage"
+)
+
+// A timeline notes how far the search has got whenever its coverage grows.
+// Blocks are counted at the end, since that needs the whole graph.
+type timeline struct {
+	covered  *coverage.Set
+	began    time.Time
+	moments  []casestore.Moment
+	versions []uint64 // of covered, at each moment
+	latest   uint64
+}
+
+// note takes the counts of every worker.
+func (t *timeline) note(workers []counts) {
+	version := t.covered.Version()
+	if version == t.latest {
+		return
+	}
+	var sum counts
+	for _, c := range workers {
+		sum.add(c)
+	}
+	t.latest, t.versions = version, append(t.versions, version)
+	t.moments = append(t.moments, casestore.Moment{
+		Seconds: time.Since(t.began).Seconds(), Work: sum.work, Paths: sum.paths, Queries: sum.solver.Queries,
+	})
+}
+
+// growth returns the moments at which the program itself, not just a library, gained a block.
+func (t *timeline) growth() (moments []casestore.Moment) {
+	before := 0
+	for i, blocks := range t.covered.BlocksAt(t.versions) {
+		if m := t.moments[i]; blocks > before {
+			m.Blocks, before = blocks, blocks
+			moments = append(moments, m)
+		}
+	}
+	return moments
+}
