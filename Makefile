@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -30,3 +30,7 @@ bench-fidelity:
 # At most ten minutes; with FULL=1, at most fifty.
 bench-crashes:
 	go run ./bench/crashes $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes; with FULL=1, about thirty. ARGS=-prune measures pruning instead.
+bench-coreutils:
+	go run ./bench/coreutils $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

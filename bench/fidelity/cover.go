@@ -15,25 +15,6 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 )
 
-// kleeInput returns the symbolic input that KLEE's authors publish for a program of coreutils.
-func kleeInput(program string) string {
-	switch program {
-	case "dd":
-		return "--sym-args 0 3 10 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
-	case "dircolors", "od", "printf":
-		return "--sym-args 0 3 10 --sym-files 2 12 --sym-stdin 12 --sym-stdout"
-	case "echo":
-		return "--sym-args 0 4 300 --sym-files 2 30 --sym-stdin 30 --sym-stdout"
-	case "expr":
-		return "--sym-args 0 1 10 --sym-args 0 3 2 --sym-stdout"
-	case "mknod":
-		return "--sym-args 0 1 10 --sym-args 0 3 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
-	case "pathchk":
-		return "--sym-args 0 1 2 --sym-args 0 1 300 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
-	}
-	return "--sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8 --sym-stdout"
-}
-
 // A tally counts the cases of one search, or of several.
 type tally struct {
 	Cases, Confirmed, Diverged, NotRun, Marked int
@@ -69,7 +50,7 @@ type sweep struct {
 
 func (o options) subjects() (chosen []string, err error) {
 	const stride = 3
-	all, err := coreutils()
+	all, err := rig.DebianCoreutils()
 	for i, path := range all {
 		if o.wants(filepath.Base(path)) && (o.full || o.programs != "" || i%stride == 0) {
 			chosen = append(chosen, path)
@@ -171,7 +152,7 @@ func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally,
 	name := filepath.Base(path)
 	out := filepath.Join(s.rig.Dir, "cases-"+name)
 	defer os.RemoveAll(out)
-	args := append([]string{"--native", "on", "--time", s.limit.String(), "--", path}, strings.Fields(kleeInput(name))...)
+	args := append([]string{"--native", "on", "--time", s.limit.String(), "--", path}, strings.Fields(rig.KLEEInput(name))...)
 	summary, _, err := s.rig.SearchInto(ctx, core, out, "cover", args...)
 	if err != nil {
 		return t, err

@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 type options struct {
@@ -54,18 +51,4 @@ func measure(ctx context.Context, o options) error {
 
 func (o options) wants(program string) bool {
 	return o.programs == "" || slices.Contains(strings.Split(o.programs, ","), program)
-}
-
-// coreutils returns the paths of the programs in Debian's package, in order of name.
-func coreutils() ([]string, error) {
-	listing, err := rig.Output("dpkg", "-L", "coreutils")
-	if err != nil {
-		return nil, err
-	}
-	paths := slices.DeleteFunc(strings.Fields(listing), func(path string) bool {
-		info, err := os.Lstat(path)
-		return err != nil || !info.Mode().IsRegular() || !strings.HasSuffix(filepath.Dir(path), "bin")
-	})
-	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
-	return paths, nil
 }

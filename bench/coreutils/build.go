@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+// The release of Debian 12, on which KLEE's figures were taken.
+const debianVersion = "9.1-1"
+
+// buildScript leaves the build in ./tree. apt gets lists of its own, so the system's stay as they are.
+// The manual is not built, since that needs more tools.
+const buildScript = `
+set -e
+mkdir -p lists/partial parts
+echo 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm main' >sources.list
+own_apt() {
+	apt-get -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts="$PWD/parts" \
+		-o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" "$@"
+}
+own_apt update
+own_apt source --download-only coreutils=` + debianVersion + `
+dpkg-source -x coreutils_*.dsc tree
+cd tree
+./configure --quiet --disable-dependency-tracking --enable-install-program=arch \
+	--disable-nls --without-selinux --without-libgmp --disable-acl --disable-xattr \
+	--disable-libcap --without-openssl CFLAGS='-g -O0 --coverage'
+printf 'sources: $(BUILT_SOURCES)\nprograms: $(bin_PROGRAMS)\n' >goals.mk
+make -s -f Makefile -f goals.mk sources
+make -s -f Makefile -f goals.mk -j"$(nproc)" programs
+`
+
+// gcovBuild returns the directory of a build of Debian's coreutils that counts lines, which it makes once.
+func gcovBuild(ctx context.Context) (string, error) {
+	cache, err := rig.Cache()
+	if err != nil {
+		return "", err
+	}
+	tree := filepath.Join(cache, "coreutils-gcov-"+debianVersion)
+	if _, err := os.Stat(tree); err == nil {
+		return tree, nil
+	}
+	log.Printf("building coreutils %s for gcov in %s; this takes a few minutes, once", debianVersion, tree)
+	dir, err := os.MkdirTemp("", "coreutils-gcov")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	if err := buildIn(ctx, dir); err != nil {
+		return "", fmt.Errorf("building coreutils (it needs Debian 12, gcc, make and dpkg-dev): %w", err)
+	}
+	partial, err := os.MkdirTemp(cache, "partial")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(partial)
+	if err := rig.Command("cp", "-R", "--preserve=timestamps", filepath.Join(dir, "tree"), partial); err != nil {
+		return "", err
+	}
+	return tree, os.Rename(filepath.Join(partial, "tree"), tree)
+}
+
+func buildIn(ctx context.Context, dir string) error {
+	const nobody = 65534
+	command := exec.CommandContext(ctx, "sh", "-c", buildScript)
+	command.Dir = dir
+	command.Env = append(os.Environ(), "HOME="+dir, "TMPDIR="+dir, "PATH=/usr/bin:/bin")
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	// coreutils is not to be configured by root.
+	if os.Geteuid() == 0 {
+		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		if err := os.Chown(dir, nobody, nobody); err != nil {
+			return err
+		}
+	}
+	if out, err := command.CombinedOutput(); err != nil {
+		const shown = 2000
+		return fmt.Errorf("%w\n%s", err, out[max(0, len(out)-shown):])
+	}
+	return nil
+}

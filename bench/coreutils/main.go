@@ -1,0 +1,123 @@
+// Command coreutils measures the source lines that binexec's cases cover in Debian's stripped
+// coreutils, beside KLEE's figures, and what pruning saves. docs/benchmarks.md has the method.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+type options struct {
+	programs, flags, strategies string
+	binexec, listings           string
+	limit                       time.Duration
+	parallel                    int
+	full, prune, again          bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.BoolVar(&o.full, "full", false, "take the 24 programs of KLEE's table, unless -programs names others")
+	flag.StringVar(&o.programs, "programs", "", "`names` with commas between them, or the groups sample (the default), table, tuning, held-out and all")
+	flag.DurationVar(&o.limit, "time", 0, "the limit of a run (default 60s; 15s for -prune without -full)")
+	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
+	flag.StringVar(&o.flags, "flags", "", "more `options` for binexec cover, with spaces between them")
+	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
+	flag.StringVar(&o.listings, "listings", "", "leave each program's annotated source, NAME.gcov, in this `directory`")
+	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
+	flag.BoolVar(&o.prune, "prune", false, "measure the time to the same coverage with pruning off and on")
+	flag.StringVar(&o.strategies, "strategies", "klee,"+defaultStrategy, "for -prune: `names` with commas between them")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("coreutils: unexpected argument %q; -help lists the flags", flag.Arg(0))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := o.withDefaults().run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal("coreutils: ", err)
+	}
+}
+
+func (o options) withDefaults() options {
+	programs, limit := "sample", time.Minute
+	if o.full {
+		programs = "table"
+	} else if o.prune {
+		limit = 15 * time.Second
+	}
+	o.programs, o.limit = cmp.Or(o.programs, programs), cmp.Or(o.limit, limit)
+	return o
+}
+
+func (o options) run(ctx context.Context) error {
+	cores, err := rig.Cores()
+	switch {
+	case err != nil:
+		return err
+	case o.parallel < 1 || o.parallel > len(cores):
+		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
+	case o.limit < 0:
+		return errors.New("-time must be more than zero")
+	}
+	known, err := installedSubjects()
+	if err != nil {
+		return err
+	}
+	subjects, err := choose(known, o.programs)
+	if err != nil {
+		return err
+	}
+	tree, err := gcovBuild(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := o.newRig()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	s, err := newSweep(o, r, tree)
+	if err != nil {
+		return err
+	}
+	return s.tabulate(ctx, cores[:o.parallel], subjects)
+}
+
+func (o options) newRig() (*rig.Rig, error) {
+	if o.binexec != "" {
+		return rig.From(o.binexec)
+	}
+	return rig.New()
+}
+
+// tabulate prints what it has even if it is interrupted.
+func (s *sweep) tabulate(ctx context.Context, cores []rig.Core, subjects []subject) error {
+	strategies, variants := strings.Split(s.strategies, ","), []variant{{}}
+	if s.prune {
+		variants = pruningVariants(strategies)
+	}
+	rows, err := s.measure(ctx, cores, subjects, variants)
+	if len(rows) == 0 {
+		return err
+	}
+	fmt.Printf("\n%s\n\n", strings.TrimSpace(fmt.Sprintf("binexec cover -j1 --time %gs %s", s.limit.Seconds(), s.flags)))
+	if s.prune {
+		printPruning(os.Stdout, rows, strategies)
+	} else {
+		printCoverage(os.Stdout, rows)
+	}
+	return err
+}
