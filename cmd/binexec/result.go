@@ -63,6 +63,7 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 	}
 	if len(r.Found)+len(r.Missed) == 0 {
 		line(out, "%s.", whyStopped(r))
+		printDeadCode(out, r)
 	}
 	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
