@@ -138,10 +138,8 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 		}
 	}
 	maps.Copy(hooks, w.search.stubs)
-	if corpus := w.search.corpus; corpus != nil {
-		for site, hook := range corpus.Hooks(w.search.program) {
-			prepend(hooks, []machine.Site{site}, hook)
-		}
+	w.watchForTrials(hooks)
+	if w.search.corpus != nil {
 		w.watchNearMisses(hooks)
 	}
 	for _, g := range w.search.goals {

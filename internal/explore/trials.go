@@ -5,12 +5,14 @@ import (
 
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/mutate"
 )
 
 // trials are a worker's concrete runs of mutated inputs. They cost no query and no fork, and put
 // together what different paths have found. The symbolic search takes over from those that find something.
 type trials struct {
 	bases []*machine.State // each just before the first fork of one number of arguments
+	probe *mutate.Probe    // of the trial that is running, if it has one
 
 	work           uint64 // of the whole worker, when allowed was last raised
 	allowed, spent uint64
@@ -39,6 +41,24 @@ func (t *trials) due(work uint64, hasNearMisses bool) bool {
 	return work > firstTrial && t.spent < t.allowed
 }
 
+// watchForTrials adds the hooks from which the corpus learns.
+func (w *worker) watchForTrials(hooks map[machine.Site][]machine.Hook) {
+	program, corpus := w.search.program, w.search.corpus
+	if corpus == nil {
+		return
+	}
+	for site, hook := range corpus.Hooks(program) {
+		prepend(hooks, []machine.Site{site}, hook)
+	}
+	for site, limited := range program.Comparisons() {
+		prepend(hooks, []machine.Site{site}, func(m *machine.Machine) {
+			if w.trials.probe != nil {
+				w.trials.probe.Note(m, limited)
+			}
+		})
+	}
+}
+
 // tryMutants runs trials while their share lasts.
 func (w *worker) tryMutants() {
 	const mostAtOnce = 16
@@ -50,7 +70,11 @@ func (w *worker) tryMutants() {
 	before := m.Work()
 	for range mostAtOnce {
 		if mutant, ok := w.nextMutant(); ok && w.ctx.Err() == nil {
+			w.trials.probe = mutant.Probe
 			w.try(mutant.Witness, max(trialInstructions, 2*mutant.Instructions))
+			if w.trials.probe = nil; mutant.Probe != nil {
+				corpus.Learn(mutant.Probe, w.random)
+			}
 		}
 	}
 	w.trials.spent += m.Work() - before

@@ -46,6 +46,17 @@ func (p *Program) surveyLibc(code *machine.Code) {
 	}
 }
 
+// Comparisons returns the entries of strcmp and its kin, each with whether it takes a size.
+func (p *Program) Comparisons() map[machine.Site]bool {
+	sites := map[machine.Site]bool{}
+	for site, routine := range p.checker.Routines {
+		if name := routine.Names()[0]; strings.HasSuffix(name, "cmp") {
+			sites[site] = name != "strcmp" && name != "strcasecmp"
+		}
+	}
+	return sites
+}
+
 // foldsASCII reports whether an environment names no locale with other letters than C's in single bytes.
 func foldsASCII(env []string) bool {
 	return !slices.ContainsFunc(env, func(entry string) bool {

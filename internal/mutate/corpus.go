@@ -20,6 +20,9 @@ type Corpus struct {
 	vocabulary
 	tables  [][2]uint64 // the arguments of getopt that have been read
 	parents []parent
+	probed  int            // how many of the parents have had their probe
+	queue   []Mutant       // to try before any others
+	places  map[string]int // how often each word has been compared with a part of an input
 }
 
 type parent struct {
@@ -27,6 +30,7 @@ type parent struct {
 	distance     uint32
 	instructions uint64
 	children     uint64
+	pairs        []pair
 }
 
 // A Mutant is an input to try.
@@ -34,11 +38,13 @@ type Mutant struct {
 	Witness expr.Witness
 	// Instructions is how long the input that it came from ran before it found something.
 	Instructions uint64
+	// Probe, if set, is to be told of the run's comparisons and then given to Learn.
+	Probe *Probe
 }
 
 // NewCorpus returns an empty corpus for a program's shape.
 func NewCorpus(program *guest.Program) *Corpus {
-	c := &Corpus{shape: program.Shape()}
+	c := &Corpus{shape: program.Shape(), places: map[string]int{}}
 	for _, module := range program.Modules() {
 		if !module.IsRuntime && (module == program.Main() || len(c.words) == 0) {
 			c.words = append(c.words, wordsOf(module.File)...)
@@ -73,17 +79,38 @@ func (c *Corpus) Add(w expr.Witness, instructions uint64, distance uint32) {
 func (c *Corpus) Mutant(random *rand.Rand) (Mutant, bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if len(c.parents) == 0 {
+	switch {
+	case len(c.parents) == 0:
 		return Mutant{}, false
+	case len(c.queue) > 0:
+		next := c.queue[0]
+		c.queue = c.queue[1:]
+		return next, true
+	case c.probed < len(c.parents):
+		p := &c.parents[c.probed]
+		c.probed++
+		return Mutant{p.witness, p.instructions, &Probe{parent: c.probed - 1}}, true
 	}
 	p := c.choose(random)
 	p.children++
-	e := editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(p.witness), random: random, room: c.shape.LongestArgument()}
-	e.donor = func() *symin.Draft { return c.shape.Draft(c.choose(random).witness) }
-	for e.edit(); random.IntN(5) < 2; {
+	e := c.editorOf(p.witness, random)
+	if len(p.pairs) == 0 || random.IntN(8) > 0 || !e.substitute(pick(random, p.pairs)) {
 		e.edit()
 	}
-	return Mutant{e.Fit(random), p.instructions}, true
+	for random.IntN(5) < 2 {
+		e.edit()
+	}
+	return Mutant{Witness: e.Fit(random), Instructions: p.instructions}, true
+}
+
+func (c *Corpus) editorOf(w expr.Witness, random *rand.Rand) *editor {
+	donor := func() *symin.Draft {
+		if len(c.parents) == 0 {
+			return c.shape.Draft(w)
+		}
+		return c.shape.Draft(c.choose(random).witness)
+	}
+	return &editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(w), random: random, room: c.shape.LongestArgument(), donor: donor}
 }
 
 // choose returns the best of a few: the nearest, and of those the one that has been changed least.

@@ -148,7 +148,7 @@ func (e *editor) editText(text []byte) []byte {
 	return slices.Replace(text, from, min(from+1, len(text)), character(e.random))
 }
 
-// replaceWord puts another in the place of the word or number around an index.
+// replaceWord puts another in the place of the word or number around an index, or after it.
 func (e *editor) replaceWord(text []byte, at int) []byte {
 	from, to := at, at
 	for from > 0 && isAlphanumeric(text[from-1]) {
@@ -160,7 +160,11 @@ func (e *editor) replaceWord(text []byte, at int) []byte {
 	if from == 1 && to > from && isShortOption(text) {
 		from++
 	}
-	return slices.Replace(text, from, to, e.wordLike(e.random, text[from:to])...)
+	word := e.wordLike(e.random, text[from:to])
+	if e.random.IntN(2) == 0 {
+		return slices.Insert(text, to, append([]byte{pickByte(e.random, "   ,,=:")}, word...)...)
+	}
+	return slices.Replace(text, from, to, word...)
 }
 
 // piece draws a value, or a part of another input.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memory"
 )
 
 // Hooks returns hooks that learn the options from what the program passes to getopt and its kin.
@@ -34,22 +33,27 @@ func (c *Corpus) learnOptions(m *machine.Machine, hasTable bool) {
 		return
 	}
 	c.tables = append(c.tables, [2]uint64{letters, table})
-	for _, o := range slices.Concat(shortOptions(stringAt(m.Memory(), letters)), longOptions(m.Memory(), table)) {
+	for _, o := range slices.Concat(shortOptions(stringAt(m, letters, longestName)), longOptions(m, table)) {
 		if !slices.Contains(c.options, o) {
 			c.options = append(c.options, o)
 		}
 	}
 }
 
-func stringAt(mem *memory.MMU, addr uint64) string {
-	const longest = 256
+const longestName = 256
+
+// stringAt reads a string as the witness has it, unseen by the guest's checks.
+func stringAt(m *machine.Machine, addr, limit uint64) string {
 	var text []byte
-	for len(text) < longest {
-		b, ok := mem.LoadPlain(addr+uint64(len(text)), 1)
-		if !ok || b == 0 {
+	for i := range limit {
+		b, ok := m.Memory().Load(addr+i, 1)
+		if b.Sym != nil {
+			b.Bits = m.Evaluator().Eval(b.Sym, m.State().Witness())
+		}
+		if !ok || b.Bits == 0 {
 			break
 		}
-		text = append(text, byte(b))
+		text = append(text, byte(b.Bits))
 	}
 	return string(text)
 }
@@ -66,16 +70,17 @@ func shortOptions(letters string) (options []option) {
 }
 
 // longOptions reads an array of struct option.
-func longOptions(mem *memory.MMU, table uint64) []option {
+func longOptions(m *machine.Machine, table uint64) []option {
 	const entrySize, hasArgOffset, most = 32, 8, 512
 	var whole []option
+	mem := m.Memory()
 	for at := table; len(whole) < most; at += entrySize {
 		name, ok := mem.LoadPlain(at, 8)
 		if !ok || name == 0 {
 			break
 		}
 		hasArg, _ := mem.LoadPlain(at+hasArgOffset, 4)
-		whole = append(whole, option{name: "--" + stringAt(mem, name), takesValue: hasArg != 0})
+		whole = append(whole, option{name: "--" + stringAt(m, name, longestName), takesValue: hasArg != 0})
 	}
 	options := slices.Clone(whole)
 	for i, o := range whole {

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/binexec/binexec/internal/expr"
-	"github.com/binexec/binexec/internal/symin"
 )
 
 // NearMisses holds inputs that get to where a crash is sought, with its stack, but do not crash.
@@ -25,9 +24,9 @@ func (n *NearMisses) Add(random *rand.Rand, w expr.Witness, instructions uint64)
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if len(n.inputs) < most {
-		n.inputs = append(n.inputs, Mutant{w, instructions})
+		n.inputs = append(n.inputs, Mutant{Witness: w, Instructions: instructions})
 	} else {
-		n.inputs[random.IntN(most)] = Mutant{w, instructions}
+		n.inputs[random.IntN(most)] = Mutant{Witness: w, Instructions: instructions}
 	}
 }
 
@@ -54,20 +53,14 @@ func (c *Corpus) MutantOf(near *NearMisses, random *rand.Rand) Mutant {
 	p := near.pick(random)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	e := editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(p.Witness), random: random, room: c.shape.LongestArgument()}
-	e.donor = func() *symin.Draft {
-		if len(c.parents) == 0 {
-			return c.shape.Draft(p.Witness)
-		}
-		return c.shape.Draft(c.choose(random).witness)
-	}
+	e := c.editorOf(p.Witness, random)
 	if random.IntN(2) == 0 {
 		e.Rechoose(random)
 	}
 	if edited := random.IntN(2) == 0 && e.swapOption() || random.IntN(3) == 0 && e.pushToLimit(); !edited {
 		e.edit()
 	}
-	return Mutant{e.Fit(random), p.Instructions}
+	return Mutant{Witness: e.Fit(random), Instructions: p.Instructions}
 }
 
 // swapOption puts a short option into a run of them, beside the others or in the place of one.
