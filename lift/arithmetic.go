@@ -44,7 +44,7 @@ func (l *lifter) arithmetic(kind flagKind) ir.Value {
 	}
 	if kind == flagsSbb && s.a == s.b { // the idiom that spreads the carry over a register
 		s.a = l.Like(s.a, 0)
-		s.b = s.a
+		s.b, s.c = s.a, l.Choosing(s.c)
 	}
 	return l.apply(s)
 }

@@ -29,9 +29,9 @@ func (t *table) addMoves() {
 	t.add(meaning{lift: (*lifter).leave, accepts: isNot16Bit}, x86asm.LEAVE)
 
 	for _, c := range conditionals {
-		t.add(meaning{reads: c.reads, lift: func(l *lifter) { l.write(0, l.ZExt(l.holds(c.condition), 8)) }}, c.set)
+		t.add(meaning{reads: c.reads, lift: func(l *lifter) { l.write(0, l.ZExt(l.Choosing(l.holds(c.condition)), 8)) }}, c.set)
 		t.add(meaning{reads: c.reads, lift: func(l *lifter) {
-			l.write(0, l.Select(l.holds(c.condition), l.read(1), l.read(0)))
+			l.write(0, l.Select(l.Choosing(l.holds(c.condition)), l.read(1), l.read(0)))
 		}}, c.move)
 	}
 }

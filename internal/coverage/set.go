@@ -16,6 +16,7 @@ type Set struct {
 	mutex        sync.RWMutex
 	instructions map[uint64]uint64 // by their address in a run: the version that first had them
 	edges        map[edge]struct{}
+	outcomes     map[Outcome]bool
 	version      uint64
 }
 
@@ -24,7 +25,7 @@ type edge struct{ sourceEnd, target uint64 }
 
 // NewSet returns an empty set.
 func NewSet(program *guest.Program) *Set {
-	return &Set{program: program, instructions: map[uint64]uint64{}, edges: map[edge]struct{}{}}
+	return &Set{program: program, instructions: map[uint64]uint64{}, edges: map[edge]struct{}{}, outcomes: map[Outcome]bool{}}
 }
 
 func (s *Set) isSubject(u *machine.Unit) bool {

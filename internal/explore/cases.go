@@ -21,6 +21,7 @@ func (w *worker) makeCases(state *machine.State) {
 	if len(s.goals) > 0 {
 		return
 	}
+	defer w.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
 	always := s.options.KeepAll && completed && !state.IsScout()

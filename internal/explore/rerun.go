@@ -51,6 +51,9 @@ func (r *rerunner) prepare() {
 		}
 	}
 	config := r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, r.noteError)
+	if r.search.seeksOutcomes() {
+		config.Conditions = r
+	}
 	r.machine = machine.New(r.search.watchStrays(config, r.noteStray))
 }
 
@@ -89,6 +92,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	}
 	run := &rerun{input: input, strayed: map[machine.Site]uint64{}}
 	r.current = run
+	r.machine.RenewLooks()
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
 	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < allowance+4*expected {

@@ -32,6 +32,7 @@ type worker struct {
 	rerunner *rerunner
 	tally    tally
 	trials   trials
+	outcomes outcomeSeeker
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -58,7 +59,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
 	}
-	w.forward = machine.New(s.watchStrays(s.program.Checked(config, w.sightError), w.noteStray))
+	w.forward = machine.New(w.seekOutcomes(s.watchStrays(s.program.Checked(config, w.sightError), w.noteStray)))
 	w.machine = w.forward
 	context.AfterFunc(exploring, w.forward.Interrupt)
 	if backward := s.direction.backward; backward != nil {

@@ -23,6 +23,7 @@ type Builder struct {
 	buckets [256]Value
 	links   []Value
 
+	conditions []Condition
 	renumbered []Value // scratch space of the optimiser
 }
 
@@ -34,7 +35,7 @@ func (s *regSet) has(r Reg) bool { return s[r>>6&1]>>(r&63)&1 != 0 }
 // Reset starts a new block.
 func (b *Builder) Reset() {
 	b.stmts, b.insts, b.flagsLive, b.links = b.stmts[:0], b.insts[:0], b.flagsLive[:0], b.links[:0]
-	b.known, b.pending = regSet{}, regSet{}
+	b.known, b.pending, b.conditions = regSet{}, regSet{}, b.conditions[:0]
 	clear(b.buckets[:])
 }
 

@@ -118,6 +118,8 @@ type Block struct {
 	Stmts []Stmt
 	Exit  Exit
 
+	Conditions []Condition
+
 	// ReadsFlags says that the block uses flags that were set before it. It is
 	// then valid only while the FlagOp slot holds FlagOp.
 	ReadsFlags bool

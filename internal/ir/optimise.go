@@ -23,7 +23,13 @@ func (b *Builder) Finish(end uint64, exit Exit, flagsLive bool) *Block {
 	if exit.Kind == ExitBranch {
 		b.renumbered[exit.Cond] = needed
 	}
-	block.Stmts = b.compact(b.markOperands())
+	count := b.markOperands()
+	b.dropDeadConditions()
+	block.Stmts = b.compact(count)
+	for _, c := range b.conditions {
+		c.Bit = b.renumbered[c.Bit]
+		block.Conditions = append(block.Conditions, c)
+	}
 	if exit.HasTarget() {
 		block.Exit.Target = b.renumbered[exit.Target]
 	}

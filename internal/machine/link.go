@@ -25,6 +25,9 @@ type block struct {
 	variant *block // the same code for other incoming flags
 	hooks   []Hook
 	unit    *Unit
+
+	reports bool // its conditions
+	looks   int  // how many more times it is held back from the fast path to do so
 }
 
 const jumpCacheSize = 1 << 13
@@ -43,6 +46,8 @@ const (
 type linker struct {
 	blocks []*block // by unit
 	jumps  *[jumpCacheSize]jumpEntry
+
+	lookedAt []*block // those that have spent a look
 }
 
 func newLinker() linker { return linker{jumps: new([jumpCacheSize]jumpEntry)} }
@@ -88,6 +93,7 @@ func (m *Machine) blockOf(u *Unit) *block {
 	if u.ops == nil || b.hooks != nil {
 		b.touched.Add(attention)
 	}
+	m.watchConditions(b)
 	m.blocks[u.id] = b
 	return b
 }
@@ -130,8 +136,10 @@ func (m *Machine) specialise(b *block) *block {
 			// A copy, since the unit's own block may head a chain that leads back here.
 			variant := *m.translate()
 			variant.variant, variant.next = nil, [2]*block{}
+			m.watchConditions(&variant)
 			b.variant = &variant
 		}
+		m.spendLook(b) // or it would stand in its variants' way for ever
 		b = b.variant
 	}
 	return b

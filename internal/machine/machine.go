@@ -53,6 +53,8 @@ type Config struct {
 	Observer Observer
 	Watcher  Watcher
 	Guard    Guard
+	// Conditions hears of the choices that need no branch.
+	Conditions ConditionObserver
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
 	OnAddress func(m *Machine, addr *expr.Expr)
 	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.

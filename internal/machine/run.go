@@ -122,7 +122,7 @@ func (m *Machine) advance(b *block) *block {
 	}
 	s.phase = inside
 	b = m.specialise(b)
-	if b.ops == nil || m.symbolic.Meets(&b.unit.touched) {
+	if m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) {
 		return m.runSlowly(b)
 	}
 	return m.runQuickly(b)

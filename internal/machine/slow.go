@@ -38,6 +38,9 @@ func (m *Machine) runSlowly(b *block) *block {
 			m.values[i] = m.compute(code, s)
 		}
 	}
+	if b.reports {
+		m.reportConditions(b)
+	}
 	if code.Exit.Kind > ir.ExitReturn {
 		m.count(b.count - int64(done) - 1)
 		return m.specialExit(b)
