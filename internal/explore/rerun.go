@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -86,7 +87,7 @@ func (r *rerunner) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 
 // run returns nil if the search ended first. expected is how many instructions the input is known to take.
 func (r *rerunner) run(input world.Input, expected uint64) *rerun {
-	const slice, allowance = 5_000_000, 100_000_000
+	const slice = 500_000
 	if r.machine == nil {
 		r.prepare()
 	}
@@ -95,7 +96,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	r.machine.RenewLooks()
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
-	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < allowance+4*expected {
+	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < allowance(state)+4*expected {
 		if r.ctx.Err() != nil {
 			return nil
 		}
@@ -113,4 +114,13 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 		}
 	}
 	return run
+}
+
+// allowance returns how many instructions a run gets beyond those that are expected of it. One that has slept
+// for longer than a native run may last is most likely polling for ever, as tail -f does.
+func allowance(state *machine.State) uint64 {
+	if guest.Kernel(state).Waited() > sandbox.DefaultTimeout {
+		return 1_000_000
+	}
+	return 100_000_000
 }

@@ -60,7 +60,7 @@ func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
 	result := world.Result{
 		Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w),
-		Consulted: k.inputs.consulted, Waited: time.Duration(k.idled), ListedProc: k.inputs.listedProc,
+		Consulted: k.inputs.consulted, Waited: k.Waited(), ListedProc: k.inputs.listedProc,
 	}
 	if dir, err := k.fs.Reach(world.WorkDir); err == nil {
 		result.Files = k.fs.Files(dir, ev, w)
@@ -86,3 +86,6 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 	}
 	return result
 }
+
+// Waited returns for how long no thread has run, on the virtual clock.
+func (k *Kernel) Waited() time.Duration { return time.Duration(k.idled) }
