@@ -132,6 +132,7 @@ func inFirstProcess(hook machine.Hook) machine.Hook {
 
 func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	hooks := maps.Clone(w.search.program.Summaries())
+	w.search.addQuietHooks(hooks)
 	for _, g := range w.search.goals {
 		for _, site := range g.EntriesAbove() {
 			delete(hooks, site) // a summary would pass over the target

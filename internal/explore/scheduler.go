@@ -64,6 +64,8 @@ type scheduler struct {
 	laneCredit int64
 	patience   uint64 // the quiet work that sends an entry to the lane
 
+	twins []*machine.State // of paths that took a shortcut; they count as living
+
 	overMemory bool
 	shed       uint64 // states dropped for want of memory
 }
@@ -206,15 +208,16 @@ func (s *scheduler) isSlow(e *strategy.Entry, r *report) bool {
 
 func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 	s.forks = s.forks[:0]
-	if !s.overMemory {
-		for _, state := range r.forks {
+	for _, state := range r.forks {
+		if !s.overMemory && !s.holdsBack(e, state) {
 			s.forks = append(s.forks, e.Fork(state))
 			s.offer(s.forks[len(s.forks)-1])
 		}
 	}
 	if e.Keeper == nil {
-		s.living += len(s.forks)
-		s.shed += uint64(len(r.forks) - len(s.forks))
+		if s.living += len(s.forks); s.overMemory {
+			s.shed += uint64(len(r.forks))
+		}
 	}
 	r.Forks = s.forks
 }
@@ -225,6 +228,7 @@ func (s *scheduler) choose() job {
 		s.tours = s.tours[1:]
 		return job{entry: next.entry, tour: next}
 	}
+	s.releaseTwins()
 	// Neither side saves up its share while it has nothing to run.
 	if len(s.lane) == 0 {
 		s.laneCredit = 0

@@ -206,3 +206,14 @@ func (p piped) ready(k *Kernel, f *openFile) int16 {
 }
 
 func (captured) ready(*Kernel, *openFile) int16 { return unix.POLLOUT | unix.EPOLLWRNORM }
+
+// IsUnread reports whether a descriptor still leads to the output that the guest was started with,
+// and whether that is known to be a terminal.
+func (k *Kernel) IsUnread(fd int) (unread, isTerminal bool) {
+	f := k.fileOf(fd)
+	if f == nil || f.node != k.inputs.streams[1] && f.node != k.inputs.streams[2] {
+		return false, false
+	}
+	_, isTerminal = f.driver.(terminal)
+	return true, isTerminal
+}

@@ -1,0 +1,33 @@
+package machine
+
+// A fidelity says what a path does about shortcuts that may lose some of its descendants.
+type fidelity uint8
+
+const (
+	untempted   fidelity = iota // it has met none
+	approximate                 // it has taken one, and takes all
+	exact                       // it stands in for a path that took one, and takes none
+)
+
+// TakeShortcut reports whether a hook may do something cheaper that can lose paths. The first time
+// on a path, it forks a twin, which starts the hook again and takes no shortcut from then on.
+func (m *Machine) TakeShortcut() bool {
+	s := m.state
+	if s.fidelity != untempted {
+		return s.fidelity == approximate
+	}
+	m.sample(m.exprs.Bool(true))
+	twin := m.Snapshot()
+	twin.fidelity, twin.forkSite = exact, m.pc
+	twin.log = &decision{previous: s.log.previous, Decision: Decision{Value: s.log.Value, Other: true}}
+	s.fidelity = approximate
+	m.forks = append(m.forks, twin)
+	m.follow(twin)
+	return true
+}
+
+// IsApproximate reports whether s has taken a shortcut. Its twin then answers for all its inputs.
+func (s *State) IsApproximate() bool { return s.fidelity == approximate }
+
+// RefusesShortcuts reports whether s is a twin, or descends from one.
+func (s *State) RefusesShortcuts() bool { return s.fidelity == exact }
