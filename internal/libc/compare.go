@@ -16,6 +16,8 @@ const (
 	ignoringCase
 )
 
+const caseBit = 'a' - 'A'
+
 func strcmp(c call) (memory.Value, bool) { return c.compareArguments(unlimited, asStrings) }
 
 func strncmp(c call) (memory.Value, bool) { return c.compareArguments(c.size(2), asStrings) }
@@ -31,7 +33,6 @@ func (c call) compareArguments(limit uint64, how comparison) (memory.Value, bool
 }
 
 func (c call) comparedByte(addr uint64, how comparison) (memory.Value, bool) {
-	const caseBit = 'a' - 'A'
 	v, ok := c.byteAt(addr)
 	switch b := c.b; {
 	case how != ignoringCase:

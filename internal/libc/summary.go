@@ -70,6 +70,8 @@ var routines = [...]Routine{
 	{[]string{"strcasecmp"}, strcasecmp, twoStringsAndSize | returnsInt | foldsCase},
 	{[]string{"strncasecmp"}, strncasecmp, twoStringsAndSize | returnsInt | foldsCase},
 	{[]string{"memset"}, memset, stringCharacterAndSize | staysInBounds},
+	// Only glibc has these names for strtol and strtoul. musl's differ: they set errno if there is no digit.
+	{[]string{"strtoq", "strtouq"}, strtol, staysInBounds | foldsCase},
 }
 
 // Routines returns the functions that have a summary. Those that ignore case are

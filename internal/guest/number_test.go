@@ -1,0 +1,47 @@
+package guest
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func TestNumbersAreReadAsTheRealRoutineReadsThem(t *testing.T) {
+	p := load(t, testbuild.File(t, "testdata/numbers.c", "-O1", "-w"), "--sym-stdin", "24")
+	native, err := sandbox.New(p.View())
+	if err != nil {
+		t.Skip(err)
+	}
+	defer native.Close()
+	pieces := []string{
+		" ", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
+		"9223372036854775807", "9223372036854775808", "18446744073709551616", "999999999999999999", "ffffffffffffffff",
+	}
+	m, random := newMachine(p), rand.New(rand.NewPCG(3, 3))
+	for range 100 {
+		var text []byte
+		for len(text) < p.Shape().Size() {
+			text = append(text, pieces[random.IntN(len(pieces))]...)
+			if random.IntN(8) == 0 {
+				text = append([]byte("0x"), text...)
+			}
+		}
+		s := p.Start(m, linux.Options{})
+		s.SetWitness(expr.NewWitness(text[:p.Shape().Size()]))
+		finish(m, s)
+		// The result must hold on all of the path, and not only on the input that led along it.
+		for _, witness := range []expr.Witness{s.Witness(), solver.Vary(s.Path(), s.Witness(), random)} {
+			s.SetWitness(witness)
+			want, err := native.Run(t.Context(), p.Shape().Input(witness), sandbox.Options{})
+			if differences := world.Differences(want, p.Result(m, s)); err != nil || differences != nil {
+				t.Fatalf("on %q: %v %v", witness.Bytes(), err, differences)
+			}
+		}
+	}
+}
