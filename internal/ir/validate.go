@@ -34,6 +34,11 @@ func (b *Block) Validate() error {
 	if b.Exit.Kind == ExitBranch && (!b.isValue(b.Exit.Cond, 1) || b.Stmts[b.Exit.Target].Kind != Const) {
 		return errors.New("a branch needs a bit and a constant target")
 	}
+	for _, c := range b.Conditions {
+		if !b.isValue(c.Bit, 1) || int(c.Inst) >= len(b.Insts) {
+			return errors.New("a condition needs a bit and an instruction")
+		}
+	}
 	return nil
 }
 
