@@ -22,6 +22,9 @@ type rerunner struct {
 	ctx     context.Context
 	machine *machine.Machine // made when first needed
 	current *rerun
+
+	explorer *machine.Machine // whose work earns long runs their share
+	overrun  uint64           // what they have taken of it
 }
 
 // A rerun is what an input does in the model.
@@ -37,7 +40,9 @@ type rerun struct {
 	cut     bool                    // the model could not run it to its end
 }
 
-func newRerunner(ctx context.Context, s *Search) *rerunner { return &rerunner{search: s, ctx: ctx} }
+func newRerunner(ctx context.Context, s *Search, explorer *machine.Machine) *rerunner {
+	return &rerunner{search: s, ctx: ctx, explorer: explorer}
+}
 
 func (r *rerunner) prepare() {
 	hooks := maps.Clone(r.search.stubs)
@@ -96,11 +101,12 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	r.machine.RenewLooks()
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
-	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < allowance(state)+4*expected {
+	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < r.allowance(state)+4*expected {
 		if r.ctx.Err() != nil {
 			return nil
 		}
 	}
+	r.overrun += state.Instructions() - min(state.Instructions(), leastAllowance+4*expected)
 	reached := run.result.Reached
 	run.result = program.Result(r.machine, state)
 	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
@@ -116,11 +122,16 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	return run
 }
 
-// allowance returns how many instructions a run gets beyond those that are expected of it. One that has slept
-// for longer than a native run may last is most likely polling for ever, as tail -f does.
-func allowance(state *machine.State) uint64 {
+const leastAllowance = 2_000_000
+
+// allowance returns how many instructions a run gets beyond those that are expected of it. Long runs share
+// a tenth of the work, since the real CPU can finish them. One that has slept for longer than a native run
+// may last is most likely polling for ever, as tail -f does.
+func (r *rerunner) allowance(state *machine.State) uint64 {
+	const share, atFirst = 10, 100_000_000
 	if guest.Kernel(state).Waited() > sandbox.DefaultTimeout {
-		return 1_000_000
+		return leastAllowance
 	}
-	return 100_000_000
+	credit := atFirst + r.explorer.Work()/share
+	return leastAllowance + min(credit-min(credit, r.overrun), atFirst)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/testbuild"
 )
 
@@ -26,7 +27,7 @@ func TestARunThatKeepsSleepingIsCutShort(t *testing.T) {
 		t.Fatal(err)
 	}
 	for polls := range byte(2) {
-		run := newRerunner(t.Context(), s).run(p.Shape().Input(expr.NewWitness([]byte{polls})), 0)
+		run := newRerunner(t.Context(), s, machine.New(machine.Config{Code: s.code})).run(p.Shape().Input(expr.NewWitness([]byte{polls})), 0)
 		if run.cut != (polls == 1) || run.result.Waited > 10*time.Hour {
 			t.Errorf("polls: %d; cut: %v, after %v", polls, run.cut, run.result.Waited)
 		}

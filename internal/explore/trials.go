@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/mutate"
 )
 
@@ -90,6 +91,9 @@ func (w *worker) try(witness expr.Witness, instructions uint64) {
 	scout := base.Scout(witness)
 	w.runScout(scout, instructions)
 	w.makeCases(scout)
+	if end := scout.End(); end.Kind == machine.Exited && end.Status == memory.Concrete(0) {
+		w.search.corpus.Accept(witness, scout.Instructions(), w.random)
+	}
 	if !w.novel {
 		return
 	}

@@ -67,7 +67,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 		w.tracer.Solver().SetLimits(exploring, firstQueryTime*queryTimeGrowth)
 		context.AfterFunc(exploring, w.tracer.Interrupt)
 	}
-	w.rerunner = newRerunner(finishing, s)
+	w.rerunner = newRerunner(finishing, s, w.forward)
 	return w
 }
 

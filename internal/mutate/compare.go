@@ -49,6 +49,7 @@ func (c *Corpus) Learn(probe *Probe, random *rand.Rand) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	p := &c.parents[probe.parent]
+	c.queueTrimmed(p, random)
 	for _, found := range probe.pairs {
 		e := c.editorOf(p.witness, random)
 		if !e.substitute(found) {

@@ -18,11 +18,13 @@ type Corpus struct {
 
 	mutex sync.Mutex
 	vocabulary
-	tables  [][2]uint64 // the arguments of getopt that have been read
-	parents []parent
-	probed  int            // how many of the parents have had their probe
-	queue   []Mutant       // to try before any others
-	places  map[string]int // how often each word has been compared with a part of an input
+	tables   [][2]uint64 // the arguments of getopt that have been read
+	parents  []parent
+	probed   int // how many of the parents have had their probe
+	accepted acceptedInputs
+	trimmed  map[string]bool // the command lines that queueTrimmed has queued
+	queue    []Mutant        // to try before any others
+	places   map[string]int  // how often each word has been compared with a part of an input
 }
 
 type parent struct {
@@ -44,7 +46,7 @@ type Mutant struct {
 
 // NewCorpus returns an empty corpus for a program's shape.
 func NewCorpus(program *guest.Program) *Corpus {
-	c := &Corpus{shape: program.Shape(), places: map[string]int{}}
+	c := &Corpus{shape: program.Shape(), places: map[string]int{}, trimmed: map[string]bool{}}
 	for _, module := range program.Modules() {
 		if !module.IsRuntime && (module == program.Main() || len(c.words) == 0) {
 			c.words = append(c.words, wordsOf(module.File)...)
@@ -91,7 +93,7 @@ func (c *Corpus) Mutant(random *rand.Rand) (Mutant, bool) {
 		c.probed++
 		return Mutant{p.witness, p.instructions, &Probe{parent: c.probed - 1}}, true
 	}
-	p := c.choose(random)
+	p := c.chooseAny(random)
 	p.children++
 	e := c.editorOf(p.witness, random)
 	if len(p.pairs) == 0 || random.IntN(8) > 0 || !e.substitute(pick(random, p.pairs)) {
@@ -108,7 +110,7 @@ func (c *Corpus) editorOf(w expr.Witness, random *rand.Rand) *editor {
 		if len(c.parents) == 0 {
 			return c.shape.Draft(w)
 		}
-		return c.shape.Draft(c.choose(random).witness)
+		return c.shape.Draft(c.chooseAny(random).witness)
 	}
 	return &editor{vocabulary: &c.vocabulary, Draft: c.shape.Draft(w), random: random, room: c.shape.LongestArgument(), donor: donor}
 }

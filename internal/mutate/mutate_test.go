@@ -82,3 +82,37 @@ func TestMutantsStayInTheShape(t *testing.T) {
 		}
 	}
 }
+
+func TestAComparedWordTakesTheInputsPlace(t *testing.T) {
+	const source = `
+		#include <string.h>
+		int main(int argc, char **argv) { return strncasecmp(argv[1] + 1, "keyword", 2); }`
+	program, err := guest.Load(guest.Config{
+		Program: testbuild.C(t, source, "-fno-builtin"), Words: []string{"--sym-arg", "12"}, Input: symin.Options{Env: world.DefaultEnv()},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, random := NewCorpus(program), rand.New(rand.NewPCG(1, 2))
+	var first Mutant
+	hooks := map[machine.Site][]machine.Hook{}
+	for site, limited := range program.Comparisons() {
+		hooks[site] = []machine.Hook{func(m *machine.Machine) { first.Probe.Note(m, limited) }}
+	}
+	m := machine.New(machine.Config{Code: machine.NewCode(nil), Hooks: hooks})
+	s := program.Start(m, linux.Options{})
+	d := c.shape.Draft(s.Witness())
+	d.Arguments[0] = []byte("<xy>")
+	c.Add(d.Fit(random), 0, 0)
+	first, _ = c.Mutant(random)
+	m.Run(s.Scout(first.Witness), 10_000_000)
+	c.Learn(first.Probe, random)
+
+	var queued []string
+	for _, mutant := range c.queue {
+		queued = append(queued, c.shape.Input(mutant.Witness).Argv[1])
+	}
+	if !slices.Contains(queued, "<keyword>") || !slices.Contains(queued, "<x") {
+		t.Errorf("queued %q; want the word in its place, and the input cut short", queued)
+	}
+}

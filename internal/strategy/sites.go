@@ -29,17 +29,19 @@ type forkSites struct {
 
 	toGoals     *guide // nil without goals
 	toUncovered *guide
-	hopeless    ticketList // far from every goal
-	routine     ticketList // without goals, those that can reach no new code
+	hopeless    ticketList       // far from every goal
+	routine     ticketList       // without goals, those that can reach no new code
+	spelt       []spellingTicket // to run before all others, the last first
 	running     map[*Entry]*excursion
 }
 
 // An excursion is the run of one chosen entry.
 type excursion struct {
-	leaf    *share // nil if the entry was hopeless or routine
-	price   uint64 // what each unit of its work is charged
-	allowed uint64 // work before it waits again
-	nearest uint32
+	leaf     *share // nil if the entry was hopeless or routine
+	price    uint64 // what each unit of its work is charged
+	allowed  uint64 // work before it waits again
+	nearest  uint32
+	spelling spelling
 }
 
 // How much work a path gets to show something new. The long allowance is for one that
@@ -134,6 +136,9 @@ func (s *forkSites) Next() *Entry {
 			s.Add(e)
 		}
 	}
+	if e := s.nextSpelt(); e != nil {
+		return e
+	}
 	// These may still crash, so they get some picks, but at the least cost.
 	if len(s.routine) > 0 && (s.root.children.Len() == 0 || s.random.IntN(8) == 0) {
 		if e := s.nextRoutine(); e != nil {
@@ -159,6 +164,9 @@ func (s *forkSites) Next() *Entry {
 			run.allowed = shortExcursion
 		}
 	}
+	if leaf != nil && leaf.parent.picks == 1 && s.grouping == byContext {
+		run.spelling = startSpelling(e)
+	}
 	s.running[e] = run
 	// A condition's first try, and its plainest paths, mostly keep their witness.
 	isPlain := leaf != nil && e.State.IsPending() && (leaf.parent.picks == 1 || e.generation <= leaf.parent.plainest+1)
@@ -167,6 +175,19 @@ func (s *forkSites) Next() *Entry {
 	}
 	s.breeder.considerScouts(e)
 	return e
+}
+
+func (s *forkSites) nextSpelt() *Entry {
+	for len(s.spelt) > 0 {
+		next := s.spelt[len(s.spelt)-1]
+		if s.spelt = s.spelt[:len(s.spelt)-1]; !next.Lapsed() {
+			run := *next.payer
+			run.allowed, run.spelling = shortExcursion, next.spelling
+			s.running[next.Entry] = &run
+			return next.Entry
+		}
+	}
+	return nil
 }
 
 func (s *forkSites) nextRoutine() *Entry {
@@ -200,6 +221,11 @@ func (s *forkSites) Ran(e *Entry, step Step) bool {
 	}
 	run.leaf.charge(step.Work * run.price)
 	run.allowed -= min(run.allowed, step.Work)
+	for _, fork := range step.Forks {
+		if longer, ok := run.spelling.extend(fork); ok && fork.Keeper == nil {
+			s.spelt = append(s.spelt, spellingTicket{fork.Ticket(), longer, run})
+		}
+	}
 	if step.Fresh {
 		if run.price > 0 {
 			run.leaf.reward()
