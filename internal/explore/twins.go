@@ -46,3 +46,12 @@ func (s *scheduler) releaseTwins() {
 		s.twins = nil
 	}
 }
+
+// meetTwins has edges reported again when twins start to run. An input of a path that took
+// a shortcut may go another way when it is run from the start, and leave an edge with no case.
+func (w *worker) meetTwins(state *machine.State) {
+	if state.RefusesShortcuts() && !w.amongTwins {
+		w.amongTwins = true
+		w.forward.Relink()
+	}
+}

@@ -46,6 +46,8 @@ type worker struct {
 	lately *coverage.Set
 	epoch  uint64
 
+	amongTwins bool // it has run a state that refuses shortcuts
+
 	// What the current step has come across.
 	novel, fresh, unconfirmed bool
 	sightings                 []sighting
@@ -93,6 +95,8 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 		w.novel = true
 		w.discoveries = append(w.discoveries, discovery{to.IR.Addr(), m.CallStack(), m.State().Instructions()})
 		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
+	} else if m.State().RefusesShortcuts() {
+		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
 	}
 	return false
 }
@@ -118,6 +122,7 @@ func (w *worker) step(j job) (r report) {
 		w.machine, run = w.tracer, w.stepBackward
 	}
 	w.turnEpoch()
+	w.meetTwins(j.entry.State)
 	w.forgetStep()
 	before := w.machine.Work()
 	r.Ended, r.undecided = run(j)
