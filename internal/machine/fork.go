@@ -25,6 +25,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 	if s.scout {
 		return m.evaluator.Eval(cond, s.witness) != 0, nil
 	}
+	m.trace.consult(cond)
 	if value, known := m.solver.Decide(s.path, cond); known {
 		return value, nil
 	}
@@ -34,6 +35,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 		cond, negation = negation, cond
 	}
 	m.stats.Forks++
+	m.trace.fork(cond, s.path)
 	s.forkSite = m.pc
 	s.depth++
 	other = m.Snapshot()
@@ -47,6 +49,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 // sample returns e's value under the witness, and logs it.
 func (m *Machine) sample(e *expr.Expr) uint64 {
 	s := m.state
+	m.trace.consult(e)
 	var value uint64
 	if m.replay != nil {
 		value = m.replay.next()
@@ -67,7 +70,10 @@ func (m *Machine) Sample(v memory.Value) uint64 {
 }
 
 // Assume adds a condition that the witness satisfies to the path.
-func (m *Machine) Assume(cond *expr.Expr) { m.state.path = m.solver.Assume(m.state.path, cond) }
+func (m *Machine) Assume(cond *expr.Expr) {
+	m.trace.consult(cond)
+	m.state.path = m.solver.Assume(m.state.path, cond)
+}
 
 // Constrain adds a condition to the path if the solver finds a witness for it. The
 // rest of the path is given up unlogged, so such a state cannot be saved.

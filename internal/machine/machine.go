@@ -93,6 +93,7 @@ type Machine struct {
 	fast   fastPath
 	values []memory.Value // the slow path's temporaries
 	replay *replay
+	trace  *Trace // nil outside RunTraced
 	object Object // that the symbolic address in hand is known to stay within
 
 	calling     bool // inside Call
@@ -168,6 +169,7 @@ func (m *Machine) Settle(v memory.Value) memory.Value {
 		return v
 	}
 	m.stats.SymbolicReads++
+	m.trace.consult(v.Sym)
 	if m.state.scout {
 		return memory.Concrete(m.evaluator.Eval(v.Sym, m.state.witness))
 	}

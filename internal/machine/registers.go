@@ -21,6 +21,7 @@ type registers struct {
 
 // Reg returns a register of the running thread.
 func (m *Machine) Reg(r ir.Reg) memory.Value {
+	m.trace.use(r, false)
 	if !m.symbolic.Has(r) {
 		return memory.Concrete(m.slots[r])
 	}
@@ -33,6 +34,7 @@ func (m *Machine) Reg(r ir.Reg) memory.Value {
 
 // SetReg sets a register. A symbolic value is 64 bits wide.
 func (m *Machine) SetReg(r ir.Reg, v memory.Value) {
+	m.trace.use(r, true)
 	if v.Sym == nil {
 		m.slots[r] = v.Bits
 		m.symbolic.Remove(r)

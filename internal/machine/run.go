@@ -90,7 +90,7 @@ func (m *Machine) advance(b *block) *block {
 		m.takeJump()
 		return nil
 	case jumping:
-		m.resolveJump()
+		m.act((*Machine).resolveJump)
 		return nil
 	case leaving:
 		if b == nil && s.from != nil {
@@ -113,7 +113,7 @@ func (m *Machine) advance(b *block) *block {
 		}
 	}
 	if s.phase == arriving && int(s.hook) < len(b.hooks) {
-		b.hooks[s.hook](m)
+		m.act(b.hooks[s.hook])
 		if m.takeJump() {
 			return nil
 		}
@@ -122,6 +122,9 @@ func (m *Machine) advance(b *block) *block {
 	}
 	s.phase = inside
 	b = m.specialise(b)
+	if m.trace != nil {
+		return m.runTraced(b)
+	}
 	if m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) {
 		return m.runSlowly(b)
 	}
@@ -177,6 +180,9 @@ func (m *Machine) runQuickly(b *block) *block {
 func (m *Machine) specialExit(b *block) *block {
 	code := b.unit.IR
 	m.pc = code.Insts[len(code.Insts)-1]
+	if m.trace != nil {
+		m.traceExit(code.Exit.Kind)
+	}
 	switch code.Exit.Kind {
 	case ir.ExitSyscall:
 		const usualFlags = 0x246

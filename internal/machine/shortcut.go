@@ -17,6 +17,7 @@ func (m *Machine) TakeShortcut() bool {
 		return s.fidelity == approximate
 	}
 	m.sample(m.exprs.Bool(true))
+	m.trace.fork(m.exprs.Bool(true), s.path)
 	twin := m.Snapshot()
 	twin.fidelity, twin.forkSite = exact, m.pc
 	twin.log = &decision{previous: s.log.previous, Decision: Decision{Value: s.log.Value, Other: true}}
@@ -25,6 +26,9 @@ func (m *Machine) TakeShortcut() bool {
 	m.follow(twin)
 	return true
 }
+
+// RefuseShortcuts makes a state that has taken no shortcut take none.
+func (s *State) RefuseShortcuts() { s.fidelity = exact }
 
 // IsApproximate reports whether s has taken a shortcut. Its twin then answers for all its inputs.
 func (s *State) IsApproximate() bool { return s.fidelity == approximate }

@@ -31,6 +31,7 @@ func (m *Machine) runSlowly(b *block) *block {
 				m.count(int64(s.Inst - done))
 				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
 			}
+			m.trace.reach(i)
 			if !m.restartable(s, &m.values[i]) {
 				return nil
 			}
@@ -41,6 +42,7 @@ func (m *Machine) runSlowly(b *block) *block {
 	if b.reports {
 		m.reportConditions(b)
 	}
+	m.trace.reach(len(code.Stmts))
 	if code.Exit.Kind > ir.ExitReturn {
 		m.count(b.count - int64(done) - 1)
 		return m.specialExit(b)

@@ -107,6 +107,8 @@ type ledger struct {
 	spans     *span
 	low, high uint64 // around every block there has been
 	open      *openCall
+
+	hasSymbolicSize bool // some block has had one
 }
 
 func ledgerOf(m *machine.Machine) ledger {
@@ -194,6 +196,7 @@ func (l *ledger) admit(m *machine.Machine, b *block) {
 		return // a corrupted allocator returns anything
 	}
 	l.record(b, mem.Lease())
+	l.hasSymbolicSize = l.hasSymbolicSize || b.Size.Sym != nil
 	low, high := max(b.Start-zoneBefore, first.Start), min(b.end()+zoneAfter, last.End)
 	if last.Name != "[heap]" {
 		// The next page may be somebody else's, and musl even uses the spare ends of data segments.

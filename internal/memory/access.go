@@ -41,6 +41,7 @@ func storeBits(data []byte, bits uint64) {
 
 // LoadPlain reads up to eight bytes, unless one of them is unreadable, symbolic, watched or forbidden.
 func (m *MMU) LoadPlain(addr, size uint64) (uint64, bool) {
+	m.observe(addr, size, Read)
 	offset, count := span(addr, size)
 	data, marks := m.forReading(addr)
 	if data == nil || marks != nil && !marks.isPlain(offset, count, m.ignoresMarks()) {
@@ -60,6 +61,7 @@ func (m *MMU) StorePlain(addr, size, bits uint64) bool {
 	data, marks := m.forWriting(addr)
 	if data != nil && count == size && (marks == nil || marks.isPlain(offset, size, m.ignoresMarks())) {
 		storeBits(data[offset:offset+size], bits)
+		m.observe(addr, size, Write)
 		return true
 	}
 	return !m.IsWatched(addr, size) && !m.IsForbidden(addr, size) && m.Store(addr, size, Concrete(bits))
@@ -67,6 +69,7 @@ func (m *MMU) StorePlain(addr, size, bits uint64) bool {
 
 // Load reads up to eight bytes. It fails if one of them is unreadable.
 func (m *MMU) Load(addr, size uint64) (Value, bool) {
+	m.observe(addr, size, Read)
 	offset, count := span(addr, size)
 	data, marks := m.forReading(addr)
 	if data == nil {
@@ -138,6 +141,7 @@ func (m *MMU) Store(addr, size uint64, v Value) bool {
 		}
 		done += count
 	}
+	m.observe(addr, size, Write)
 	return true
 }
 
@@ -153,6 +157,7 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 		return Bytes{}, false
 	}
 	m.Touch(addr, size, Read)
+	m.observe(addr, size, Read)
 	out := Bytes{Data: make([]byte, size)}
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
@@ -179,6 +184,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 		return false
 	}
 	m.Touch(addr, size, Write)
+	m.observe(addr, size, Write)
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
 		data, marks := m.forWriting(addr + done)
@@ -208,6 +214,7 @@ func (m *MMU) PlainRun(addr uint64) []byte {
 			end = min(end, marks.forbidden.next(start))
 		}
 	}
+	m.observe(addr, min(end+1, chunkSize)-start, Read) // with the byte that ends the run
 	return data[start:end]
 }
 

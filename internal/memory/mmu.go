@@ -39,6 +39,8 @@ type MMU struct {
 
 	// OnTrespass, if set, is told when Read, Write or Touch meets a forbidden byte. It must not fork.
 	OnTrespass func(addr, size uint64, access Perm)
+	// OnAccess, if set, is told of each read before it is tried, and of each write that takes place, but not of those through an Entry.
+	OnAccess func(addr, size uint64, access Perm)
 
 	space Space
 	exprs *expr.Builder
