@@ -81,7 +81,7 @@ func newSearchFlags() *searchFlags {
 		options: explore.Options{Time: time.Minute, Memory: 4 << 30},
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
-		prune:   newChoice("auto", "auto", "off"),
+		prune:   newChoice("auto", "auto", "on", "off"),
 		failOn:  newChoice("", "crash"),
 	}
 }
@@ -97,7 +97,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
 	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
-	flags.Var(f.prune, "prune", "drop redundant states; so far none is dropped")
+	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto does so where it pays")
 	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
 	flags.Var((*sizeValue)(&o.Memory), "memory", "use about this much memory at most")
 	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "search on `N` cores (default all)")
@@ -128,6 +128,7 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 		return fmt.Errorf("--jobs %d: write a number from 1 to %d", f.options.Jobs, mostJobs)
 	}
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
+	f.options.Prune = explore.PruneMode(f.prune.chosen)
 	tuneCollector(f.options.Memory)
 	return nil
 }

@@ -89,7 +89,7 @@ func (s *Search) result(workers []*worker) *Result {
 		r.Dir = s.cases.out.Dir()
 	}
 	r.Summary = casestore.Summary{
-		Seconds: elapsed.Seconds(), Instructions: sum.instructions, Work: sum.work, Paths: sum.paths,
+		Seconds: elapsed.Seconds(), Instructions: sum.instructions, Work: sum.work, Paths: sum.paths, Pruned: s.prunedCount(),
 		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
 	}
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()

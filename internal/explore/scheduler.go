@@ -15,6 +15,9 @@ type job struct {
 	// Both are nil if the strategy chose it.
 	lane *laneSlot
 	tour *tour
+
+	closes bool // the tour is one step, for the closer
+	grant  grant
 }
 
 // A report is what a worker has to say of one step of a job.
@@ -24,6 +27,7 @@ type report struct {
 	found     []discovery
 	undecided bool // the solver gave up on the state for now
 	counts    counts
+	pruning   pruningStep
 }
 
 // A laneSlot holds an entry that would hold up the others: a path that runs on
@@ -51,6 +55,7 @@ type scheduler struct {
 	onNovelty func(*machine.State, []discovery)
 	tree      strategy.Tree
 	tours     []*tour
+	closer    closer
 
 	living, running int
 	lineages        uint32
@@ -101,6 +106,7 @@ func (s *scheduler) offer(e *strategy.Entry) {
 		e.Keeper.Add(e)
 	} else {
 		s.strategy.Add(e)
+		s.closer.latest = e
 	}
 	s.changed.Signal()
 }
@@ -116,7 +122,8 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 		if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
 			s.stopped = true
 		}
-		if s.settle(done, r) && !s.stopped {
+		if s.settlePruning(done, r); s.settle(done, r) && !s.stopped {
+			done.grant = s.closer.grant(done, s.work)
 			return done
 		}
 		s.running--
@@ -125,6 +132,7 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 	for !s.stopped {
 		if next := s.choose(); next.entry != nil {
 			s.running++
+			next.grant = s.closer.grant(next, s.work)
 			return next
 		}
 		if s.running == 0 {
@@ -237,6 +245,10 @@ func (s *scheduler) choose() job {
 		if next := s.chooseSlow(); next.entry != nil {
 			return next
 		}
+	}
+	if e := s.closer.next(s.work); e != nil {
+		e.Take()
+		return job{entry: e, tour: &tour{entry: e}, closes: true}
 	}
 	if e := s.strategy.Next(); e != nil {
 		e.Take()

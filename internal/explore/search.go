@@ -37,6 +37,7 @@ type Options struct {
 
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy
+	Prune    PruneMode
 	Seed     uint64
 	Jobs     int // all cores if zero
 
@@ -69,6 +70,7 @@ type Search struct {
 	nearMisses mutate.NearMisses
 	scheduler  *scheduler
 	cases      *caseKeeper
+	pruner     *pruner // nil if pruning is off
 
 	accepting sync.Mutex // held during Options.Accept
 	accepted  bool
@@ -97,6 +99,9 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	s.scheduler = newScheduler(chosen, random, options)
 	s.scheduler.onNovelty = s.discovered
 	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: s.created}
+	if err := s.preparePruning(); err != nil {
+		return nil, err
+	}
 	if s.cases, err = newCaseKeeper(program, options); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ type tally struct {
 	endings   map[ending]uint64
 	forks     map[uint64]*forkCount
 	gaps      map[gap]uint64
+	gapCount  uint64
 }
 
 type ending struct {
@@ -39,7 +40,10 @@ func newTally() tally {
 	return tally{endings: map[ending]uint64{}, forks: map[uint64]*forkCount{}, gaps: map[gap]uint64{}}
 }
 
-func (t *tally) addGap(reason string, site machine.Site) { t.gaps[gap{reason, site}]++ }
+func (t *tally) addGap(reason string, site machine.Site) {
+	t.gaps[gap{reason, site}]++
+	t.gapCount++
+}
 
 func (t *tally) addFork(s *machine.State) {
 	f := t.forks[s.ForkSite()]

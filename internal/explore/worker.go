@@ -33,6 +33,7 @@ type worker struct {
 	tally    tally
 	trials   trials
 	outcomes outcomeSeeker
+	pruning  pruningStep
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -124,11 +125,13 @@ func (w *worker) step(j job) (r report) {
 	w.turnEpoch()
 	w.meetTwins(j.entry.State)
 	w.forgetStep()
+	w.pruning = pruningStep{gaps: w.tally.gapCount}
 	before := w.machine.Work()
 	r.Ended, r.undecided = run(j)
 	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
 	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
+	w.finishPruning(j, &r)
 	r.counts = counts{paths: w.tally.completed}
 	r.counts.addMachine(w.forward)
 	if w.tracer != nil {
@@ -165,7 +168,7 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 		}
 	}
 	// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
-	stop := w.forward.Run(state, min(shortestSlice+j.entry.Quiet/2, longestSlice))
+	stop := w.runUnlessRedundant(j, min(shortestSlice+j.entry.Quiet/2, longestSlice))
 	for _, fork := range w.forward.Forks() {
 		w.tally.addFork(fork)
 	}

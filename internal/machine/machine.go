@@ -71,6 +71,7 @@ type Stats struct {
 	SymbolicReads  uint64
 	Forks          uint64
 	Switches       uint64
+	Spent          uint64 // see Spend
 }
 
 // A Machine is an interpreter, with its caches and its solver.
@@ -157,8 +158,11 @@ const (
 // Work returns a count that grows with the time spent, but repeats exactly from run to run.
 func (m *Machine) Work() uint64 {
 	return m.stats.Instructions + slowStatementWork*m.stats.SlowStatements +
-		forkWork*m.stats.Forks + switchWork*m.stats.Switches + m.solver.Stats().Work
+		forkWork*m.stats.Forks + switchWork*m.stats.Switches + m.stats.Spent + m.solver.Stats().Work
 }
+
+// Spend counts work that belongs to no path.
+func (m *Machine) Spend(work uint64) { m.stats.Spent += work }
 
 // Charge counts work that a hook or the OS did in place of that many instructions.
 func (m *Machine) Charge(instructions uint64) { m.count(int64(instructions)) }

@@ -1,0 +1,161 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/prune"
+	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/target"
+)
+
+// A PruneMode says whether redundant states are dropped.
+type PruneMode string
+
+// The modes. The zero value is PruneOff.
+const (
+	PruneOff  PruneMode = "off"
+	PruneOn   PruneMode = "on"
+	PruneAuto PruneMode = "auto" // with a small share of the work, which grows while states match
+)
+
+// A pruner joins the detector of redundant states to a search.
+type pruner struct {
+	*prune.Detector
+	count     atomic.Uint64
+	isRefuted atomic.Bool
+
+	// dropped are kept in case the detector's assumptions turn out not to hold of the program.
+	mutex   sync.Mutex
+	dropped []*machine.State
+}
+
+const mostDropped = 50_000
+
+func (s *Search) preparePruning() error {
+	mode := s.options.Prune
+	switch {
+	case mode == "" || mode == PruneOff || mode == PruneAuto && s.options.KeepAll:
+		return nil
+	case mode != PruneOn && mode != PruneAuto:
+		return fmt.Errorf("--prune %q: write auto, on or off", mode)
+	}
+	goals := prune.Goals{Unmet: s.unmetTargets, Avoid: s.avoid, Stubs: slices.Collect(maps.Keys(s.stubs))}
+	if len(s.goals) == 0 {
+		goals.Covered = s.confirmed
+	}
+	s.pruner = &pruner{Detector: prune.New(s.program, goals)}
+	s.scheduler.closer = closer{mode: mode}
+	return nil
+}
+
+func (s *Search) unmetTargets() (unmet []*target.Target) {
+	for _, g := range s.goals {
+		if !g.met.Load() {
+			unmet = append(unmet, g.Target)
+		}
+	}
+	return unmet
+}
+
+// prunedCount returns how many states were dropped for good.
+func (s *Search) prunedCount() uint64 {
+	if s.pruner == nil {
+		return 0
+	}
+	return s.pruner.count.Load()
+}
+
+// A pruningStep is what one step of a worker has meant for pruning.
+type pruningStep struct {
+	isActive  bool
+	verdict   prune.Verdict
+	stop      machine.Stop
+	gaps      uint64 // the worker's count, before the step
+	postponed *machine.State
+	revived   []*machine.State
+	work      uint64 // of slicing
+}
+
+// runUnlessRedundant is Machine.Run for a state of the forward search. For one that it prunes, it returns Infeasible.
+func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
+	m, p, step, state := w.forward, w.search.pruner, &w.pruning, j.entry.State
+	if step.isActive = j.grant.prunes && !p.isRefuted.Load(); !step.isActive {
+		return m.Run(state, budget)
+	}
+	m.ForgetForks()
+	step.stop = machine.Infeasible
+	// A match before the query saves it. One after it can use the branch's own condition.
+	if step.verdict = p.Judge(m, state); step.verdict == prune.Explore && state.IsPending() {
+		switch m.Confirm(state) {
+		case solver.Unknown:
+			step.stop = machine.Undecided
+			return step.stop
+		case solver.Unsat:
+			return step.stop
+		}
+		step.verdict = p.Judge(m, state)
+	}
+	if step.verdict == prune.Explore {
+		p.Begin(state, j.grant.follows)
+		step.stop = m.Run(state, budget)
+	}
+	return step.stop
+}
+
+// finishPruning tells the detector of a step whose cases have been made, and lets it slice.
+func (w *worker) finishPruning(j job, r *report) {
+	m, p, step, state := w.forward, w.search.pruner, &w.pruning, j.entry.State
+	if p == nil || j.entry.Keeper != nil {
+		return
+	}
+	switch {
+	case step.verdict == prune.Postponed:
+		step.postponed = state
+	case step.verdict == prune.Redundant:
+		step.revived = p.drop(state)
+	case p.IsRefutedBy(state, len(r.forks) > 0):
+		var isWhole bool
+		if step.revived, isWhole = p.refute(); !isWhole {
+			w.tally.addGap("states were pruned before a write outside an object was seen", state.SiteOf(state.PC()))
+		}
+	case step.isActive:
+		p.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
+	}
+	if step.isActive && j.grant.slicing > 0 && !p.isRefuted.Load() {
+		// The machine is about to be used again, and its hooks to write where the report points.
+		r.forks, r.found = slices.Clone(r.forks), slices.Clone(r.found)
+		before, chances := m.Work(), len(w.outcomes.chances)
+		p.Summarise(m, j.grant.slicing, j.grant.refines)
+		step.work, w.outcomes.chances = m.Work()-before, w.outcomes.chances[:chances]
+	}
+	r.pruning = *step
+}
+
+// drop notes a redundant state. It hands it back if pruning has ended meanwhile.
+func (p *pruner) drop(state *machine.State) []*machine.State {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.isRefuted.Load() {
+		return []*machine.State{state}
+	}
+	if p.count.Add(1) <= mostDropped {
+		p.dropped = append(p.dropped, state)
+	}
+	return nil
+}
+
+// refute ends pruning, and returns the dropped states that were kept, and whether those are all.
+func (p *pruner) refute() (dropped []*machine.State, isWhole bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.isRefuted.Swap(true) {
+		return nil, true
+	}
+	dropped, p.dropped = p.dropped, nil
+	return dropped, p.count.Add(-uint64(len(dropped))) == 0
+}

@@ -1,0 +1,156 @@
+package prune
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/solver"
+)
+
+// A summary is a digest with the values that a state must have to match it.
+type summary struct {
+	digest
+	conditions solver.Restriction
+	// Each is nil unless it is relevant.
+	system  *linux.Kernel
+	regions []memory.Region
+	heap    *machine.State
+
+	refined *summary // a smaller one of the same subtree
+}
+
+// A location is a word or, if that has no bytes, a register.
+type location struct {
+	word
+	reg ir.Reg
+}
+
+// valueAt stands for what a location holds in the state that a machine has entered.
+func valueAt(m *machine.Machine, l location) expr.Hash {
+	if l.bytes == 0 {
+		return identify(m.RawReg(l.reg), true)
+	}
+	if l.bytes == 0xff {
+		return identify(m.Memory().Load(l.addr, wordSize))
+	}
+	var all expr.Hash
+	for i := range uint64(wordSize) {
+		if l.bytes>>i&1 != 0 {
+			one := identify(m.Memory().Load(l.addr+i, 1))
+			all = all.Mix(one.Lo, one.Hi)
+		}
+	}
+	return all
+}
+
+func identify(v memory.Value, isMapped bool) expr.Hash {
+	switch {
+	case !isMapped:
+		return expr.Hash{Hi: 1}
+	case v.Sym != nil:
+		return v.Sym.Hash()
+	}
+	return expr.Hash{Lo: v.Bits}
+}
+
+// read returns what a place holds, if that is concrete.
+func read(m *machine.Machine, p place) (uint64, bool) {
+	v, ok := m.RawReg(p.reg), true
+	if p.size > 0 {
+		v, ok = m.Memory().Load(p.addr, p.size)
+	}
+	return v.Bits, ok && v.Sym == nil
+}
+
+// A table holds summaries by the position of their subtree's root.
+type table struct {
+	byPosition map[machine.Position]*index[location, expr.Hash, *summary]
+	// lastBytes is how much of what has been printed can be part of a text that is sought or avoided.
+	lastBytes int
+}
+
+// summarise gives a digest the values of the state at its subtree's root.
+func (t *table) summarise(m *machine.Machine, root *machine.State, d digest, checksHeap bool) (*summary, []binding[location, expr.Hash]) {
+	s := &summary{digest: d}
+	var bindings []binding[location, expr.Hash]
+	m.Enter(root.Clone(), func() {
+		s.fixTests(func(p place) bool {
+			_, isConcrete := read(m, p)
+			return !isConcrete
+		})
+		bind := func(l location) { bindings = append(bindings, binding[location, expr.Hash]{l, valueAt(m, l)}) }
+		for reg := range ir.Reg(ir.NumRegs) {
+			if s.regs.Has(reg) {
+				bind(location{reg: reg})
+			}
+		}
+		for _, w := range s.words {
+			bind(location{word: w})
+		}
+	})
+	if s.kernel {
+		s.system = guest.Kernel(root)
+	}
+	if s.kernel || checksHeap {
+		s.regions = root.Regions()
+	}
+	if checksHeap {
+		s.heap = root
+	}
+	s.conditions = m.Solver().Restrict(root.Path(), s.inputs)
+	s.addInputs(s.conditions.Inputs)
+	return s, bindings
+}
+
+func (t *table) add(at machine.Position, s *summary, bindings []binding[location, expr.Hash]) {
+	if t.byPosition == nil {
+		t.byPosition = map[machine.Position]*index[location, expr.Hash, *summary]{}
+	}
+	if t.byPosition[at] == nil {
+		t.byPosition[at] = new(index[location, expr.Hash, *summary])
+	}
+	t.byPosition[at].add(bindings, s)
+}
+
+// match returns a summary that a state agrees with, or nil.
+func (t *table) match(m *machine.Machine, state *machine.State) (found *summary) {
+	const mostCandidates, lookWork, candidateWork = 256, 10, 30
+	x := t.byPosition[state.Position()]
+	if x == nil {
+		return nil
+	}
+	var work, candidates uint64
+	m.Enter(state, func() {
+		for s := range x.matches(func(l location) (expr.Hash, bool) { work += lookWork; return valueAt(m, l), true }) {
+			if s.refined == nil && t.agrees(m, state, s) {
+				found = s
+				return
+			}
+			if work, candidates = work+candidateWork, candidates+1; candidates == mostCandidates {
+				return
+			}
+		}
+	})
+	m.Spend(work)
+	return found
+}
+
+// agrees checks what the index does not, of a state that a machine has entered.
+func (t *table) agrees(m *machine.Machine, state *machine.State, s *summary) bool {
+	fails := func(t test) bool {
+		value, ok := read(m, t.place)
+		return !ok || !t.holds(value)
+	}
+	return !(s.isApproximate && state.RefusesShortcuts()) && !slices.ContainsFunc(s.tests, fails) &&
+		m.Solver().Implies(state.Path(), s.conditions) &&
+		(s.regions == nil || reflect.DeepEqual(s.regions, state.Regions())) &&
+		(s.heap == nil || memcheck.Alike(s.heap, state)) &&
+		(s.system == nil || s.system.Alike(guest.Kernel(state), t.lastBytes))
+}
