@@ -129,8 +129,18 @@ func isTeardown(graph *cfg.Graph, f *cfg.Function) bool {
 		flag = max(flag, operand(addr, []byte{0x80, 0x3d}, 0))
 	}
 	sets := func(addr uint64) bool { return operand(addr, []byte{0xc6, 0x05}, 1) == flag }
-	return flag != 0 && len(f.Blocks) <= mostBlocks && len(graph.References(flag, 1)) == 2 &&
+	deregisters := func(b *cfg.Block) bool { return b.Callee != nil && isDeregistration(b.Callee) }
+	callsOthers := func(b *cfg.Block) bool { return b.Kind == cfg.Call && b.Import != "__cxa_finalize" && !deregisters(b) }
+	return flag != 0 && len(f.Blocks) <= mostBlocks && slices.ContainsFunc(f.Blocks, deregisters) && !slices.ContainsFunc(f.Blocks, callsOthers) &&
 		slices.ContainsFunc(f.Blocks, func(b *cfg.Block) bool { return slices.ContainsFunc(graph.Instructions(b), sets) })
+}
+
+// isDeregistration recognises deregister_tm_clones, which compares two fixed addresses and so returns at once.
+func isDeregistration(f *cfg.Function) bool {
+	const mostBlocks = 5
+	return len(f.Blocks) <= mostBlocks && len(f.Callers) == 1 &&
+		!slices.ContainsFunc(f.Blocks, func(b *cfg.Block) bool { return b.Kind == cfg.Call || b.Callee != nil }) &&
+		slices.ContainsFunc(f.Blocks, func(b *cfg.Block) bool { return b.Unresolved || b.Import == "_ITM_deregisterTMCloneTable" })
 }
 
 // findRegistered adds the functions that are passed to atexit, and reports whether it found them all.
