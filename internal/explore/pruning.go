@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/prune"
 	"github.com/binexec/binexec/internal/solver"
@@ -46,7 +47,7 @@ func (s *Search) preparePruning() error {
 	}
 	goals := prune.Goals{Unmet: s.unmetTargets, Avoid: s.avoid, Stubs: slices.Collect(maps.Keys(s.stubs))}
 	if len(s.goals) == 0 {
-		goals.Covered = s.confirmed
+		goals.Covered = []*coverage.Set{s.explored, s.confirmed}
 	}
 	s.pruner = &pruner{Detector: prune.New(s.program, goals)}
 	s.scheduler.closer = closer{mode: mode}

@@ -13,6 +13,8 @@ type dominion struct {
 	next   []*cfg.Block // nil at the function's end, and where there is no way to it
 	rank   []int        // higher nearer the end; zero where there is no way to it
 	isJoin []bool
+
+	returns bool // the function may; if not, its end is a call of exit
 }
 
 func (c *code) dominionOf(f *cfg.Function) *dominion {
@@ -22,13 +24,16 @@ func (c *code) dominionOf(f *cfg.Function) *dominion {
 	return c.dominion[f]
 }
 
+// mayReturn reports whether there is a way from a block to its function's caller.
+func (c *code) mayReturn(b *cfg.Block) bool {
+	d := c.dominionOf(b.Function)
+	return d.returns && d.rank[b.Position] > 0
+}
+
 // postDominates reports whether every path from b to its function's end goes on through later.
 func (c *code) postDominates(later, b *cfg.Block) bool {
 	d := c.dominionOf(b.Function)
-	if later.Function != b.Function {
-		return false
-	}
-	if d.rank[b.Position] == 0 {
+	if later.Function != b.Function || d.rank[b.Position] == 0 {
 		return false
 	}
 	b = d.next[b.Position]
@@ -40,9 +45,9 @@ func (c *code) postDominates(later, b *cfg.Block) bool {
 
 func newDominion(f *cfg.Function) *dominion {
 	count := len(f.Blocks)
-	d := &dominion{make([]*cfg.Block, count), make([]int, count), make([]bool, count)}
+	d := &dominion{make([]*cfg.Block, count), make([]int, count), make([]bool, count), slices.ContainsFunc(f.Blocks, returns)}
 	isEnd := returns
-	if !slices.ContainsFunc(f.Blocks, returns) {
+	if !d.returns {
 		isEnd = func(b *cfg.Block) bool { return b.Import == "exit" }
 	}
 	order := d.rankBlocks(f, isEnd)

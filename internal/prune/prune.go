@@ -19,19 +19,19 @@ import (
 
 // Goals are what a search is after.
 type Goals struct {
-	// Covered, if set, makes a goal of each block that it lacks.
-	Covered *coverage.Set
+	// Covered makes a goal of each block that one of the sets lacks.
+	Covered []*coverage.Set
 	// Unmet returns the targets that are left.
 	Unmet func() []*target.Target
 	Avoid []*target.Target
 	Stubs []machine.Site
 }
 
-func (g Goals) version() uint64 {
-	if g.Covered != nil {
-		return g.Covered.Version()
+func (g Goals) version() (sum uint64) {
+	for _, set := range g.Covered {
+		sum += set.Version()
 	}
-	return uint64(len(g.Unmet()))
+	return sum + uint64(len(g.Unmet()))
 }
 
 // A Verdict says what to do with a state.

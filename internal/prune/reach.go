@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/target"
@@ -73,7 +74,7 @@ func (r *reach) markUncovered(goals Goals) {
 	for _, b := range r.code.graph.Blocks {
 		// A stub runs when its caller does. A failed stack check would keep every function relevant.
 		isGoal := b.Function.Import == "" && b.Import != "__stack_chk_fail"
-		r.holds[b.Index] = isGoal && !goals.Covered.Has(r.code.module.Bias+b.Addr)
+		r.holds[b.Index] = isGoal && slices.ContainsFunc(goals.Covered, func(set *coverage.Set) bool { return !set.Has(r.code.module.Bias + b.Addr) })
 	}
 }
 
@@ -171,8 +172,8 @@ func (r *reach) liesAhead(pc uint64, calls *machine.Frame) bool {
 		return true
 	}
 	if b := c.blockAt(pc); b != nil && b.Function.Import == "" {
-		if r.leads[b.Index] {
-			return true
+		if r.leads[b.Index] || !c.mayReturn(b) {
+			return r.leads[b.Index]
 		}
 	} else {
 		// In a library, the program's call of it says what may happen.
@@ -190,6 +191,9 @@ func (r *reach) liesAhead(pc uint64, calls *machine.Frame) bool {
 		}
 		if slices.ContainsFunc(call.Succs, func(b *cfg.Block) bool { return r.leads[b.Index] }) {
 			return true
+		}
+		if !c.mayReturn(call) {
+			return false
 		}
 	}
 	return true
