@@ -4,6 +4,7 @@ package cfgrecover
 
 import (
 	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/effects"
 	"github.com/binexec/binexec/internal/elffile"
 )
 
@@ -13,6 +14,7 @@ type Graph struct {
 	Main      *Function   // nil if there is none
 
 	recovered *cfg.Graph
+	effects   *effects.Analysis
 	blocks    []Block
 }
 
@@ -41,7 +43,7 @@ func Open(path string) (*Graph, error) {
 		return nil, err
 	}
 	recovered := cfg.Recover(file)
-	g := &Graph{recovered: recovered, blocks: make([]Block, len(recovered.Blocks))}
+	g := &Graph{recovered: recovered, effects: effects.New(recovered), blocks: make([]Block, len(recovered.Blocks))}
 	for _, f := range recovered.Functions {
 		g.Functions = append(g.Functions, &Function{Name: f.Name, Entry: g.block(f.Entry), Blocks: g.list(f.Blocks), Returns: f.Returns})
 	}
@@ -57,6 +59,12 @@ func Open(path string) (*Graph, error) {
 
 // BlockAt returns the block that holds addr, or nil.
 func (g *Graph) BlockAt(addr uint64) *Block { return g.block(g.recovered.BlockAt(addr)) }
+
+// MayModify reports whether a call of f that returns may write any of the size bytes at addr in the file's data.
+// The answer errs towards yes, under the assumptions that docs/cfg.md lists.
+func (g *Graph) MayModify(f *Function, addr, size uint64) bool {
+	return g.effects.OfFunction(g.recovered.FunctionAt(f.Entry.Addr)).HasGlobal(addr, size)
+}
 
 func (g *Graph) block(b *cfg.Block) *Block {
 	if b == nil {

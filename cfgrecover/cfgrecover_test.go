@@ -27,6 +27,19 @@ func TestWalkStrippedProgram(t *testing.T) {
 	}
 }
 
+func TestMayModify(t *testing.T) {
+	const data = 0x800000
+	g, err := cfgrecover.Open(testbuild.C(t, `__attribute__((section(".flags"))) int flags[2];
+		void set(int *p) { *p = 1; }
+		int main(void) { set(&flags[1]); }`, "-s", "-no-pie", "-Wl,--section-start=.flags=0x800000"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if first, second := g.MayModify(g.Main, data, 4), g.MayModify(g.Main, data+4, 4); first || !second {
+		t.Errorf("main may modify the first flag: %v; the second: %v", first, second)
+	}
+}
+
 func TestMissingFile(t *testing.T) {
 	if _, err := cfgrecover.Open(filepath.Join(t.TempDir(), "absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
