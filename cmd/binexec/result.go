@@ -79,6 +79,9 @@ func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 	printUnconfirmed(out, r)
 	printHeapChecks(out, program)
 	s := &r.Summary
+	if s.Pruned > 0 && (s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted) {
+		line(out, "%s pruned as redundant, assuming that no write leaves its object; --prune off explores them too.", plural(s.Pruned, "state"))
+	}
 	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
 		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
 }

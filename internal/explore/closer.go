@@ -8,55 +8,69 @@ import (
 // A closer decides how much work goes to pruning. Nothing is known of a subtree until all its
 // paths have ended, which most strategies put off, so it spends some on finishing subtrees, depth first.
 type closer struct {
-	mode   PruneMode
+	isOn bool
+	thrift
 	credit int64
 	// focus is in the subtree that is being finished; latest is where to start on another.
 	focus, latest *strategy.Entry
+	hadTurn       bool
 	sinceEnding   int    // steps of the focus
 	prunedAt      uint64 // the search's work when a state was last pruned
 }
 
 // A grant is what a job may do about pruning.
 type grant struct {
-	prunes, follows, refines bool
-	slicing                  uint64 // work
+	prunes, matches, follows, refines bool
+	slicing                           uint64 // work
+}
+
+// A thrift is the terms on which a mode gets work.
+type thrift struct {
+	start      uint64 // the search's work, before which there is no pruning
+	share      int64  // it earns one part of the rest of the work to this many
+	mostCredit int64  // which is also what it starts with
+	followsAll bool
+	mostBlocks int // of a program whose effects are analysed
+}
+
+func thriftOf(mode PruneMode) thrift {
+	if mode == PruneOn {
+		return thrift{share: 1, mostCredit: 30_000_000, followsAll: true, mostBlocks: 20_000}
+	}
+	// A search that is soon over is left alone.
+	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, mostBlocks: 8_000}
+}
+
+func newCloser(mode PruneMode) closer {
+	t := thriftOf(mode)
+	return closer{isOn: true, thrift: t, credit: t.mostCredit}
 }
 
 const (
-	// Under auto, a search that is soon over is left alone. Then pruning gets one part of the work
-	// to autoShare, and earns more with each state that it drops.
-	firstPruning = 30_000_000
-	autoShare    = 24
-	prunedWorth  = 20_000
-	// All states are followed for this much work after one has been pruned.
-	followingWork = 1_000_000
-
-	mostCredit, mostSlicing = 3_000_000, 1_000_000
+	// Each state that is pruned earns this much work, and has all states followed for a while.
+	prunedWorth, followingWork = 3_000, 300_000
+	// Closing leaves this much credit for slicing, which makes use of what it closed.
+	slicingReserve = 200_000
 	// A path that forks this often without an end may have none.
 	longestDescent = 2000
 )
 
-func (c *closer) isActive(work uint64) bool {
-	return c.mode == PruneOn || c.mode == PruneAuto && work > firstPruning
-}
+func (c *closer) isActive(work uint64) bool { return c.isOn && work >= c.start }
 
 func (c *closer) grant(j job, work uint64) grant {
-	switch {
-	case !c.isActive(work):
+	if !c.isActive(work) {
 		return grant{}
-	case c.mode == PruneOn:
-		return grant{prunes: true, follows: true, refines: c.credit > 0, slicing: mostSlicing}
 	}
-	// Slicing comes before closing, which would otherwise leave it nothing.
 	return grant{
-		prunes: true, follows: j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
-		refines: c.credit > mostCredit/2, slicing: uint64(min(max(c.credit, 0), mostSlicing)),
+		prunes: true, matches: c.credit > -c.mostCredit, follows: c.followsAll || j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
+		refines: c.credit > c.mostCredit/2, slicing: uint64(min(max(c.credit, 0), c.mostCredit/4)),
 	}
 }
 
 // next returns the entry to run for the sake of closing, or nil.
 func (c *closer) next(work uint64) *strategy.Entry {
-	if !c.isActive(work) || c.credit <= 0 || c.mode == PruneAuto && c.credit < mostSlicing/10 {
+	// It never takes two turns running, so the strategy keeps half of them.
+	if c.hadTurn = !c.hadTurn; !c.hadTurn || !c.isActive(work) || c.credit < slicingReserve {
 		return nil
 	}
 	if c.focus == nil || c.focus.State == nil || c.sinceEnding > longestDescent {
@@ -77,23 +91,15 @@ func (c *closer) settle(done job, r *report, work uint64) {
 	if !done.grant.prunes || done.entry.Keeper != nil {
 		return
 	}
-	switch {
-	case done.closes:
+	if done.closes {
 		c.credit -= int64(r.Work)
-	case c.mode == PruneOn:
-		c.credit += int64(r.Work)
-	default:
-		c.credit += int64(r.Work) / autoShare
+	} else {
+		c.credit += int64(r.Work) / c.share
 	}
 	if r.pruning.verdict != prune.Explore {
 		c.credit, c.prunedAt = c.credit+prunedWorth, work
 	}
-	if c.mode == PruneAuto {
-		c.credit -= int64(r.pruning.work)
-	} else {
-		c.credit = max(c.credit-int64(r.pruning.work)/4, -mostCredit)
-	}
-	c.credit = min(c.credit, mostCredit)
+	c.credit = min(c.credit-int64(r.pruning.work+r.pruning.matching), c.mostCredit)
 	if r.Ended && done.entry == c.focus {
 		c.focus, c.sinceEnding = done.entry.Relative(), 0
 	}

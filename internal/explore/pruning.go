@@ -49,8 +49,8 @@ func (s *Search) preparePruning() error {
 	if len(s.goals) == 0 {
 		goals.Covered = []*coverage.Set{s.explored, s.confirmed}
 	}
-	s.pruner = &pruner{Detector: prune.New(s.program, goals)}
-	s.scheduler.closer = closer{mode: mode}
+	s.scheduler.closer = newCloser(mode)
+	s.pruner = &pruner{Detector: prune.New(s.program, goals, s.scheduler.closer.mostBlocks)}
 	return nil
 }
 
@@ -80,6 +80,7 @@ type pruningStep struct {
 	postponed *machine.State
 	revived   []*machine.State
 	work      uint64 // of slicing
+	matching  uint64 // work, which is part of the step's
 }
 
 // runUnlessRedundant is Machine.Run for a state of the forward search. For one that it prunes, it returns Infeasible.
@@ -91,7 +92,7 @@ func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
 	m.ForgetForks()
 	step.stop = machine.Infeasible
 	// A match before the query saves it. One after it can use the branch's own condition.
-	if step.verdict = p.Judge(m, state); step.verdict == prune.Explore && state.IsPending() {
+	if step.verdict = w.judge(j); step.verdict == prune.Explore && state.IsPending() {
 		switch m.Confirm(state) {
 		case solver.Unknown:
 			step.stop = machine.Undecided
@@ -99,13 +100,22 @@ func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
 		case solver.Unsat:
 			return step.stop
 		}
-		step.verdict = p.Judge(m, state)
+		step.verdict = w.judge(j)
 	}
 	if step.verdict == prune.Explore {
 		p.Begin(state, j.grant.follows)
 		step.stop = m.Run(state, budget)
 	}
 	return step.stop
+}
+
+func (w *worker) judge(j job) prune.Verdict {
+	if !j.grant.matches {
+		return prune.Explore
+	}
+	before := w.forward.Work()
+	defer func() { w.pruning.matching += w.forward.Work() - before }()
+	return w.search.pruner.Judge(w.forward, j.entry.State)
 }
 
 // finishPruning tells the detector of a step whose cases have been made, and lets it slice.

@@ -18,7 +18,7 @@ type code struct {
 	program *guest.Program
 	module  *guest.Module
 	graph   *cfg.Graph
-	effects *effects.Analysis
+	effects *effects.Analysis // nil if the program is too large, and then nothing is passed over
 
 	constant []addressRange
 	dominion map[*cfg.Function]*dominion
@@ -37,12 +37,15 @@ type region struct {
 	effects    func() []*effects.Set
 }
 
-func newCode(program *guest.Program) *code {
+func newCode(program *guest.Program, mostBlocks int) *code {
 	main := program.Main()
 	c := &code{
-		program: program, module: main, graph: main.Graph(), effects: effects.New(main.Graph()),
+		program: program, module: main, graph: main.Graph(),
 		dominion: map[*cfg.Function]*dominion{}, regions: map[*cfg.Block]*region{},
 		straight: map[*machine.Unit]*effects.Set{}, blocks: map[uint64]*cfg.Block{},
+	}
+	if len(c.graph.Blocks) <= mostBlocks {
+		c.effects = effects.New(c.graph)
 	}
 	for _, m := range program.Modules() {
 		if file := m.File.ELF(); file != nil {
@@ -117,7 +120,7 @@ func (c *code) hasSyscall(b *cfg.Block) bool {
 // regionOf returns the region that starts at the end of a block, or nil.
 func (c *code) regionOf(b *cfg.Block) *region {
 	r, known := c.regions[b]
-	if !known {
+	if !known && c.effects != nil {
 		switch b.Kind {
 		case cfg.Call:
 			r = c.callRegion(b)
@@ -189,7 +192,7 @@ func returns(b *cfg.Block) bool {
 // effectsOfStraight returns effects that include those of a unit's stores, or nil.
 func (c *code) effectsOfStraight(u *machine.Unit) *effects.Set {
 	set, known := c.straight[u]
-	if b := c.blockAt(u.IR.Addr()); !known && b != nil && len(b.Succs) > 0 && b.Succs[0] != b && u.IR.End-c.module.Bias <= b.Addr+b.Size {
+	if b := c.blockAt(u.IR.Addr()); !known && c.effects != nil && b != nil && len(b.Succs) > 0 && b.Succs[0] != b && u.IR.End-c.module.Bias <= b.Addr+b.Size {
 		if set = c.effects.Until(b, b.Succs[0]); !set.Arrives {
 			set = nil
 		}

@@ -73,8 +73,9 @@ type node struct {
 
 // A Detector is safe for concurrent use, with a machine for each goroutine.
 type Detector struct {
-	program *guest.Program
-	goals   Goals
+	program    *guest.Program
+	goals      Goals
+	mostBlocks int
 	// seeksFaults says that some target is a crash.
 	seeksFaults bool
 
@@ -88,9 +89,10 @@ type Detector struct {
 	summariser
 }
 
-// New returns a detector that knows of no state.
-func New(program *guest.Program, goals Goals) *Detector {
-	d := &Detector{program: program, goals: goals, followed: map[*machine.State]*node{}}
+// New returns a detector that knows of no state. Finding what code may write cannot be
+// interrupted, so it is not tried on a program of more than mostBlocks.
+func New(program *guest.Program, goals Goals, mostBlocks int) *Detector {
+	d := &Detector{program: program, goals: goals, mostBlocks: mostBlocks, followed: map[*machine.State]*node{}}
 	for _, t := range slices.Concat(goals.Unmet(), goals.Avoid) {
 		d.table.lastBytes = max(d.table.lastBytes, len(t.Needle)-1)
 	}

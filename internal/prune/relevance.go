@@ -54,6 +54,7 @@ type relevance struct {
 	kernel bool   // and the mappings
 
 	tests  []test
+	tested sieve
 	inputs []uint32 // the bytes on which the path's conditions matter, in order
 
 	isTooLarge bool
@@ -176,17 +177,26 @@ func (r *relevance) addTest(t test) {
 		r.fixTests(func(p place) bool { return p == t.place })
 	default:
 		r.tests = append(r.tests, t)
+		r.tested.add(t.place)
 	}
 }
 
 // takeTests removes the tests of a place, and hands each to take.
 func (r *relevance) takeTests(p place, take func(predicate)) {
-	r.tests = slices.DeleteFunc(r.tests, func(t test) bool {
-		if t.place == p {
+	if !r.tested.mayMeet(p) {
+		return
+	}
+	kept := r.tests[:0]
+	r.tested = sieve{}
+	for i := range r.tests {
+		if t := &r.tests[i]; t.place == p {
 			take(t.predicate)
+		} else {
+			r.tested.add(t.place)
+			kept = append(kept, *t)
 		}
-		return t.place == p
-	})
+	}
+	r.tests = kept
 }
 
 // fixTests puts exact values in place of the tests of some places. The path that is being sliced passes its own tests.
@@ -201,5 +211,5 @@ func (r *relevance) fixTests(of func(place) bool) {
 }
 
 func (r *relevance) usesReg(reg ir.Reg) bool {
-	return r.regs.Has(reg) || slices.ContainsFunc(r.tests, func(t test) bool { return t.place == place{reg: reg} })
+	return r.regs.Has(reg) || r.tested.regs.Has(reg) && slices.ContainsFunc(r.tests, func(t test) bool { return t.place == place{reg: reg} })
 }

@@ -72,7 +72,9 @@ func (s *slicer) read(a *machine.Access) {
 }
 
 func (s *slicer) overwrite(a *machine.Access) (wasRelevant bool) {
-	s.fixTests(func(p place) bool { return p.overlaps(a.Addr, a.Size) })
+	if a.Size > 0 && s.tested.mayMeet(place{addr: a.Addr, size: a.Size}) {
+		s.fixTests(func(p place) bool { return p.overlaps(a.Addr, a.Size) })
+	}
 	return s.removeMemory(a.Addr, a.Size)
 }
 

@@ -85,7 +85,7 @@ func (d *Detector) close(m *machine.Machine, n *node) {
 // lookAtGoals brings the static analysis up to date, if the goals have changed and enough has been sliced to pay for it.
 func (d *Detector) lookAtGoals(m *machine.Machine, isIdle bool) {
 	if d.code == nil {
-		d.code, d.library = newCode(d.program), newLibrary(d.program)
+		d.code, d.library = newCode(d.program, d.mostBlocks), newLibrary(d.program)
 		d.trace.Splits, d.trace.Follows = d.code.startsBlock, d.understands
 	}
 	cost := blockWork * uint64(len(d.code.graph.Blocks))
