@@ -15,6 +15,7 @@ type job struct {
 	// Both are nil if the strategy chose it.
 	lane *laneSlot
 	tour *tour
+	pile *pile // of the backlog, if it comes from there
 
 	closes bool // the tour is one step, for the closer
 	grant  grant
@@ -26,6 +27,7 @@ type report struct {
 	forks     []*machine.State
 	found     []discovery
 	undecided bool // the solver gave up on the state for now
+	familiar  bool // so it did not run
 	counts    counts
 	pruning   pruningStep
 }
@@ -70,6 +72,8 @@ type scheduler struct {
 	patience   uint64 // the quiet work that sends an entry to the lane
 
 	twins []*machine.State // of paths that took a shortcut; they count as living
+
+	backlog backlog
 
 	overMemory bool
 	shed       uint64 // states dropped for want of memory
@@ -156,10 +160,14 @@ func (s *scheduler) settle(done job, r *report) bool {
 		s.onNovelty(e.State, r.found)
 	}
 	s.addForks(e, r)
+	s.backlog.settle(done, r.Work)
 	slow := s.isSlow(e, r)
 
 	switch {
 	case done.tour != nil:
+		if done.pile != nil {
+			s.laneCredit += int64(r.Work)
+		}
 		if !r.Ended && !r.undecided && done.tour.goesOn(r.Work) {
 			return true
 		}
@@ -172,7 +180,7 @@ func (s *scheduler) settle(done job, r *report) bool {
 	default:
 		s.laneCredit += int64(r.Work) * s.laneGain(e)
 		step := r.Step
-		step.Ended = r.Ended || slow || r.undecided
+		step.Ended = r.Ended || slow || r.undecided || r.familiar
 		if s.strategy.Ran(e, step) && !step.Ended {
 			return true
 		}
@@ -183,6 +191,8 @@ func (s *scheduler) settle(done job, r *report) bool {
 		if e.Keeper == nil {
 			s.living--
 		}
+	case r.familiar:
+		s.backlog.add(e, s.random)
 	case slow:
 		s.lane = append(s.lane, &laneSlot{entry: e})
 	default:
@@ -250,9 +260,17 @@ func (s *scheduler) choose() job {
 		e.Take()
 		return job{entry: e, tour: &tour{entry: e}, closes: true}
 	}
+	if s.backlog.credit > 0 {
+		if next := s.backlog.next(); next.entry != nil {
+			return next
+		}
+	}
 	if e := s.strategy.Next(); e != nil {
 		e.Take()
 		return job{entry: e}
+	}
+	if next := s.backlog.next(); next.entry != nil {
+		return next
 	}
 	s.laneCredit = 0
 	return s.chooseSlow()

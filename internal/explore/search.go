@@ -12,6 +12,7 @@ import (
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/familiar"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/mutate"
@@ -68,6 +69,7 @@ type Search struct {
 	direction  direction
 	corpus     *mutate.Corpus // nil unless the strategy goes with trials
 	nearMisses mutate.NearMisses
+	familiar   *familiar.Table // nil unless familiar states are put behind
 	scheduler  *scheduler
 	cases      *caseKeeper
 	pruner     *pruner // nil if pruning is off
@@ -97,6 +99,7 @@ func New(program *guest.Program, options Options) (*Search, error) {
 		return nil, err
 	}
 	s.scheduler = newScheduler(chosen, random, options)
+	s.prepareFamiliar()
 	s.scheduler.onNovelty = s.discovered
 	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: s.created}
 	if err := s.preparePruning(); err != nil {

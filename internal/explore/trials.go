@@ -84,7 +84,7 @@ func (w *worker) tryMutants() {
 
 func (w *worker) try(witness expr.Witness, instructions uint64) {
 	w.forgetStep()
-	base := w.baseOf(witness)
+	base := w.baseOf(witness, w.forward, &w.trials.bases)
 	if base == nil {
 		return
 	}
@@ -103,12 +103,11 @@ func (w *worker) try(witness expr.Witness, instructions uint64) {
 	})
 }
 
-// baseOf returns a state that the witness leads to, from which a scout can go on.
-func (w *worker) baseOf(witness expr.Witness) *machine.State {
+// baseOf returns a state that the witness leads to, from which a scout can go on. bases are those that m has made.
+func (w *worker) baseOf(witness expr.Witness, m *machine.Machine, bases *[]*machine.State) *machine.State {
 	const mostBases, stride, farthest = 64, 2000, 200_000_000
-	m, t := w.forward, &w.trials
-	if i := slices.IndexFunc(t.bases, func(base *machine.State) bool { return m.Admits(base, witness) }); i >= 0 {
-		return t.bases[i]
+	if i := slices.IndexFunc(*bases, func(base *machine.State) bool { return m.Admits(base, witness) }); i >= 0 {
+		return (*bases)[i]
 	}
 	s := w.initialState()
 	if !m.Admits(s, witness) {
@@ -123,9 +122,9 @@ func (w *worker) baseOf(witness expr.Witness) *machine.State {
 		}
 		base = s.Clone()
 	}
-	if len(t.bases) == mostBases {
-		t.bases = t.bases[1:]
+	if len(*bases) == mostBases {
+		*bases = (*bases)[1:]
 	}
-	t.bases = append(t.bases, base)
+	*bases = append(*bases, base)
 	return base
 }

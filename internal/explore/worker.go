@@ -32,6 +32,7 @@ type worker struct {
 	rerunner *rerunner
 	tally    tally
 	trials   trials
+	student  *student // nil unless familiar states are put behind
 	outcomes outcomeSeeker
 	pruning  pruningStep
 
@@ -70,6 +71,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 		w.tracer.Solver().SetLimits(exploring, firstQueryTime*queryTimeGrowth)
 		context.AfterFunc(exploring, w.tracer.Interrupt)
 	}
+	w.enrol()
 	w.rerunner = newRerunner(finishing, s, w.forward)
 	return w
 }
@@ -122,6 +124,10 @@ func (w *worker) step(j job) (r report) {
 	if w.machine = w.forward; j.entry.Keeper != nil {
 		w.machine, run = w.tracer, w.stepBackward
 	}
+	if r.familiar = w.isFamiliar(j); r.familiar {
+		r.counts = w.counts()
+		return r
+	}
 	w.turnEpoch()
 	w.meetTwins(j.entry.State)
 	w.forgetStep()
@@ -132,13 +138,22 @@ func (w *worker) step(j job) (r report) {
 	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
 	w.finishPruning(j, &r)
-	r.counts = counts{paths: w.tally.completed}
-	r.counts.addMachine(w.forward)
-	if w.tracer != nil {
-		r.counts.addMachine(w.tracer)
-		r.counts.symbolicReads = w.forward.Stats().SymbolicReads
-	}
+	w.study(j.entry.State)
+	r.counts = w.counts()
 	return r
+}
+
+func (w *worker) counts() counts {
+	c := counts{paths: w.tally.completed}
+	c.addMachine(w.forward)
+	if w.tracer != nil {
+		c.addMachine(w.tracer)
+		c.symbolicReads = w.forward.Stats().SymbolicReads
+	}
+	if w.student != nil {
+		c.work += w.student.machine.Work()
+	}
+	return c
 }
 
 func (w *worker) forgetStep() {

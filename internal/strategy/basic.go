@@ -94,7 +94,7 @@ func (s *randomPath) Next() *Entry {
 	return nil
 }
 
-// descend backs up only from the few entries that are not waiting.
+// descend marks the forks that it backs up from, and so does that once for each.
 func (s *randomPath) descend(n *node) *Entry {
 	if n.children[0] == nil {
 		if n.entry != nil && n.entry.waiting {
@@ -102,11 +102,16 @@ func (s *randomPath) descend(n *node) *Entry {
 		}
 		return nil
 	}
+	if n.idle {
+		return nil
+	}
 	side := s.random.Uint32() & 1
 	if e := s.descend(n.children[side]); e != nil {
 		return e
 	}
-	return s.descend(n.children[1-side])
+	e := s.descend(n.children[1-side])
+	n.idle = e == nil
+	return e
 }
 
 func (s *randomPath) Ran(*Entry, Step) bool { return false }

@@ -24,12 +24,12 @@ func (e *Entry) Relative() *Entry {
 func (n *node) someWaiting() *Entry {
 	for n.entry == nil {
 		next := n.children[1]
-		if next.entry != nil && !next.entry.waiting {
+		if next.entry != nil && !next.entry.IsWaiting() {
 			next = n.children[0]
 		}
 		n = next
 	}
-	if !n.entry.waiting {
+	if !n.entry.IsWaiting() {
 		return nil
 	}
 	return n.entry

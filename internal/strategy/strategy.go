@@ -41,6 +41,7 @@ type Entry struct {
 	Quiet uint64
 
 	waiting    bool
+	aside      bool
 	turn       uint32 // counts the times that it has been taken
 	leaf       *node
 	generation uint32 // how many times the path has left its witness
@@ -55,14 +56,22 @@ func NewEntry(s *machine.State) *Entry {
 }
 
 // Wait marks the entry as waiting. It precedes Add.
-func (e *Entry) Wait() { e.waiting = true }
+func (e *Entry) Wait() {
+	e.waiting = true
+	for n := e.leaf.parent; n != nil && n.idle; n = n.parent {
+		n.idle = false
+	}
+}
 
-// IsWaiting reports whether a strategy holds the entry.
-func (e *Entry) IsWaiting() bool { return e.waiting }
+// WaitAside marks the entry as waiting where no strategy is to pick it.
+func (e *Entry) WaitAside() { e.aside = true }
+
+// IsWaiting reports whether the entry is there to be taken.
+func (e *Entry) IsWaiting() bool { return e.waiting || e.aside }
 
 // Take marks the entry as running, which voids its tickets. It follows Next.
 func (e *Entry) Take() {
-	e.waiting, e.turn = false, e.turn+1
+	e.waiting, e.aside, e.turn = false, false, e.turn+1
 	if cond := e.State.Pending(); cond != nil && e.State.Instructions() > 0 {
 		e.turning, e.generation = cond.Hash().Lo, e.generation+1
 	}

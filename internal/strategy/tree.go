@@ -11,6 +11,8 @@ type node struct {
 	children [2]*node
 	second   *expr.Expr // the condition that leads to the second child
 	entry    *Entry
+	// idle marks a fork below which no entry waits for a strategy. So are all the forks below it.
+	idle bool
 }
 
 // A Tree holds an entry and all that fork from it.
@@ -38,6 +40,7 @@ func (e *Entry) Fork(s *machine.State) *Entry {
 	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage, turning: e.turning, generation: e.generation}
 	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
 	fork.entry, fork.children, fork.second = nil, [2]*node{e.leaf, other.leaf}, s.Pending()
+	fork.idle = true
 	return other
 }
 
@@ -54,7 +57,7 @@ func (e *Entry) Retire() {
 		heir = fork.children[1]
 	}
 	fork.entry, fork.children, fork.second = heir.entry, heir.children, heir.second
-	if heir.entry != nil {
+	if fork.idle = heir.idle; heir.entry != nil {
 		heir.entry.leaf = fork
 	} else {
 		heir.children[0].parent, heir.children[1].parent = fork, fork
