@@ -77,6 +77,8 @@ type fileJSON struct {
 	Type string `json:"type"`
 	Mode string `json:"mode,omitempty"`
 	Data text   `json:"data,omitempty"` // what a regular file held before the run is in files/ instead
+
+	Zeros []zeroRun `json:"zeros,omitempty"`
 }
 
 // removed is the type of an effect that deletes an entry.
@@ -89,7 +91,7 @@ func fileTypes() map[string]uint32 {
 	}
 }
 
-// A text is any bytes. In JSON it is a string if it is UTF-8, and else {"base64": "..."}.
+// A text is any bytes. In JSON it is a string if it is UTF-8, and else {"base64": "..."}. So is a long one that is mostly escapes.
 type text string
 
 type rawText struct {
@@ -97,8 +99,11 @@ type rawText struct {
 }
 
 func (t text) MarshalJSON() ([]byte, error) {
+	const short = 4096
 	if utf8.ValidString(string(t)) {
-		return json.Marshal(string(t))
+		if quoted, err := json.Marshal(string(t)); len(quoted) <= short+2*len(t) {
+			return quoted, err
+		}
 	}
 	return json.Marshal(rawText{[]byte(t)})
 }
@@ -114,7 +119,8 @@ func (t *text) UnmarshalJSON(data []byte) error {
 }
 
 func encodeFile(f world.File) fileJSON {
-	entry := fileJSON{Path: text(f.Path), Mode: fmt.Sprintf("%04o", f.Permissions()), Data: text(f.Data)}
+	data, zeros := cutZeros(f.Data)
+	entry := fileJSON{Path: text(f.Path), Mode: fmt.Sprintf("%04o", f.Permissions()), Data: text(data), Zeros: zeros}
 	for name, bits := range fileTypes() {
 		if bits == f.Type() {
 			entry.Type = name
@@ -128,14 +134,11 @@ func (entry fileJSON) decode() (world.File, error) {
 	if err != nil || fileTypes()[entry.Type] == 0 {
 		return world.File{}, fmt.Errorf("%q has the unknown type %q or mode %q", entry.Path, entry.Type, entry.Mode)
 	}
-	return world.File{Path: string(entry.Path), Mode: fileTypes()[entry.Type] | uint32(permissions), Data: bytesOf(entry.Data)}, nil
-}
-
-func bytesOf(t text) []byte {
-	if t == "" {
-		return nil
+	data, err := insertZeros([]byte(entry.Data), entry.Zeros)
+	if err != nil {
+		return world.File{}, fmt.Errorf("%q: %w", entry.Path, err)
 	}
-	return []byte(t)
+	return world.File{Path: string(entry.Path), Mode: fileTypes()[entry.Type] | uint32(permissions), Data: data}, nil
 }
 
 func byPath(files []world.File) map[string]world.File {

@@ -1,9 +1,11 @@
 package casestore
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -85,14 +87,16 @@ func TestDamagedCasesAreRefusedWithTheCause(t *testing.T) {
 		}
 	}
 	for want, damage := range map[string]func(dir string) error{
-		"use a newer one":       edit(`"format": 1`, `"format": 2`),
-		"case.json is damaged":  edit(`{`, `[`),
-		"../empty":              edit(`"empty"`, `"../empty"`),
-		"link/x":                edit(`"pipe",`+"\n      \"type\"", `"link/x", "type"`),
-		"unknown kind":          edit(`"exit"`, `"other"`),
-		"stdout is missing":     func(dir string) error { return os.Remove(filepath.Join(dir, "stdout")) },
-		`"A" is missing`:        func(dir string) error { return os.Remove(filepath.Join(dir, "files/A")) },
-		"larger than the limit": func(dir string) error { return os.Truncate(filepath.Join(dir, "stdin"), 1<<30) },
+		"use a newer one":           edit(`"format": 1`, `"format": 2`),
+		"case.json is damaged":      edit(`{`, `[`),
+		"../empty":                  edit(`"empty"`, `"../empty"`),
+		"link/x":                    edit(`"pipe",`+"\n      \"type\"", `"link/x", "type"`),
+		"beyond its data":           edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 2, "count": 1}]`),
+		"case.json makes it larger": edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 0, "count": 4000000000}]`),
+		"unknown kind":              edit(`"exit"`, `"other"`),
+		"stdout is missing":         func(dir string) error { return os.Remove(filepath.Join(dir, "stdout")) },
+		`"A" is missing`:            func(dir string) error { return os.Remove(filepath.Join(dir, "files/A")) },
+		"larger than the limit":     func(dir string) error { return os.Truncate(filepath.Join(dir, "stdin"), 1<<30) },
 		"stdin is not a regular": func(dir string) error {
 			os.Remove(filepath.Join(dir, "stdin"))
 			return os.Symlink("argv", filepath.Join(dir, "stdin"))
@@ -104,6 +108,31 @@ func TestDamagedCasesAreRefusedWithTheCause(t *testing.T) {
 		}
 		if _, err := Load(dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestFilesThatARunLeavesTakeLittleMoreRoomThanTheirData(t *testing.T) {
+	hole := make([]byte, 1<<20)
+	for name, c := range map[string]struct {
+		data []byte
+		most int64
+	}{
+		"only zeros":    {make([]byte, world.MaxFileSize), 0},
+		"holes":         {slices.Concat([]byte("a\x00"), hole, []byte("\xff\x00b"), hole[:64], []byte("c"), hole), 0},
+		"control bytes": {bytes.Repeat([]byte{0, 1}, 30_000), 80_000},
+	} {
+		want := sample()
+		want.Result.Files[4].Data = c.data
+		dir := t.TempDir()
+		if err := want.write(dir); err != nil {
+			t.Fatal(err)
+		}
+		if info, _ := os.Stat(filepath.Join(dir, caseFile)); info.Size() > c.most+4096 {
+			t.Errorf("%s: %s has %d bytes", name, caseFile, info.Size())
+		}
+		if got, err := Load(dir); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: the case comes back changed, or with the error %v", name, err)
 		}
 	}
 }

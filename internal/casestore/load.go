@@ -50,10 +50,17 @@ func (r *reader) file(name string) ([]byte, error) {
 	case info.Size() == 0:
 		return nil, nil
 	}
-	if r.allowance -= info.Size(); r.allowance < 0 {
-		return nil, fmt.Errorf("%s makes it larger than the limit of %d MiB", name, maxCaseSize>>20)
+	if err := r.spend(name, info.Size()); err != nil {
+		return nil, err
 	}
 	return r.root.ReadFile(name)
+}
+
+func (r *reader) spend(name string, size int64) error {
+	if r.allowance -= size; r.allowance < 0 {
+		return fmt.Errorf("%s makes it larger than the limit of %d MiB", name, maxCaseSize>>20)
+	}
+	return nil
 }
 
 func (r *reader) read() (*Case, error) {
@@ -101,7 +108,7 @@ func (r *reader) description() (*caseJSON, error) {
 	case j.Format < 1:
 		return nil, fmt.Errorf("%s does not give its format", caseFile)
 	}
-	return j, nil
+	return j, r.spend(caseFile, countZeros(j.Files)+countZeros(j.Effects))
 }
 
 func splitTerminated(data []byte) []string {
