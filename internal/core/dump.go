@@ -14,12 +14,15 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/unwind"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // A Dump is an open core file.
 type Dump struct {
 	// Signal killed the process. It is 0 in a snapshot that gdb took of a healthy one.
 	Signal int
+	// Sender is the process that sent the signal, if that was another.
+	Sender int
 	// Missing says in plain sentences what a damaged core lacks.
 	Missing []string
 
@@ -27,6 +30,7 @@ type Dump struct {
 	file     *os.File
 	memory   memory
 	regs     unwind.Registers // of the faulting thread
+	fault    *uint64          // the address, if the signal has one
 	auxv     map[uint64]uint64
 	mappings []mapping
 	command  string // the start of the command line, with spaces between the words
@@ -58,6 +62,12 @@ func Open(path string) (*Dump, error) {
 
 // Close releases the file. Processes located from the dump stop working.
 func (d *Dump) Close() { d.file.Close() }
+
+// MayHaveOverflowed is false if the fault is known to lie far from the end of the stack, however deep that is.
+func (d *Dump) MayHaveOverflowed() bool {
+	sp := d.stackPointer()
+	return d.fault == nil || max(*d.fault, sp)-min(*d.fault, sp) <= world.MaxStack
+}
 
 func (d *Dump) parse(file io.ReaderAt, size uint64) error {
 	headers, err := readHeaders(file, size)

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"io"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -20,6 +21,7 @@ const (
 	noteBuildID = 3
 	noteAuxv    = 6
 	noteFiles   = 0x46494c45
+	noteSignal  = 0x53494749 // NT_SIGINFO
 	maxNoteSize = 16 << 20
 )
 
@@ -66,6 +68,8 @@ type noteReader struct {
 	*Dump
 	threads int
 	byGDB   bool
+	pid     int
+	info    []byte // the faulting thread's siginfo_t
 }
 
 func (r *noteReader) read(notes io.Reader) {
@@ -78,8 +82,15 @@ func (r *noteReader) read(notes io.Reader) {
 		case elf.NT_PRSTATUS:
 			r.readThread(data)
 		case elf.NT_PRPSINFO:
-			const commandOffset = 56
+			const pidOffset, commandOffset = 24, 56
+			if len(data) >= commandOffset {
+				r.pid = int(binary.LittleEndian.Uint32(data[pidOffset:]))
+			}
 			r.command = cString(data[min(commandOffset, len(data)):])
+		case noteSignal:
+			if r.threads == 1 {
+				r.info = slices.Clone(data)
+			}
 		case noteAuxv:
 			r.auxv = make(map[uint64]uint64)
 			for ; len(data) >= 16; data = data[16:] {
@@ -111,6 +122,23 @@ func (r *noteReader) settleSignal() {
 	signal := syscall.Signal(r.Signal)
 	if r.Signal > world.MaxSignal || signal == syscall.SIGSTOP || signal == syscall.SIGINT || signal == syscall.SIGTRAP && r.byGDB {
 		r.Signal = 0
+	}
+	r.readSignalInfo()
+}
+
+// readSignalInfo learns where the signal came from. After its code, a siginfo_t has an address or a sender.
+func (r *noteReader) readSignalInfo() {
+	const byKill, byQueue, byThreadKill, unmapped, forbidden = 0, -1, -6, 1, 2
+	if len(r.info) < 24 || int(int32(word(r.info, 0))) != r.Signal {
+		return
+	}
+	switch code, detail := int32(word(r.info, 1)), word(r.info, 2); code {
+	case unmapped, forbidden:
+		r.fault = &detail
+	case byKill, byQueue, byThreadKill:
+		if sender := int(int32(detail)); sender != r.pid && r.pid != 0 {
+			r.Sender = sender
+		}
 	}
 }
 

@@ -25,7 +25,26 @@ func (w *worker) checkStack(g *goal, state *machine.State) {
 	}
 	if !g.met.Load() && g.Stack.Matches(w.search.program.Frames(w.inspector, state)) {
 		w.sightIf(g, state, nil)
+	} else {
+		g.otherStacks.Add(1)
 	}
+}
+
+// reportGaps keeps a report that may be of another build from being called unreachable merely because its lines are not this one's.
+func (s *Search) reportGaps() (gaps []casestore.Gap) {
+	for _, g := range s.goals {
+		if g.Kind != target.Stack || !g.Stack.IsInferred || g.met.Load() {
+			continue
+		}
+		reason, count := "the same fault with another stack; the report's lines may be another build's", g.otherStacks.Load()
+		if g.Number == 0 && !g.Stack.MemoryError {
+			reason, count = "the report's lines may be another build's", 1
+		}
+		if count > 0 {
+			gaps = append(gaps, casestore.Gap{Reason: reason, Place: s.program.Main().Name, Count: count})
+		}
+	}
+	return gaps
 }
 
 // isAtPlace reports whether the running state meets a target by being at one of its places.

@@ -26,6 +26,8 @@ type goal struct {
 	beacons []target.Place
 	route   distance.Route // of a stack
 	leads   *leads         // of a heap abort
+	// otherStacks counts the faults of the kind that a stack asks for, which had another.
+	otherStacks atomic.Uint64
 
 	mutex    sync.Mutex // held while a sighting is confirmed
 	finding  *Finding

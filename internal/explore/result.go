@@ -139,7 +139,7 @@ func (s *Search) gaps(workers []*worker) []casestore.Gap {
 			merged[g] += count
 		}
 	}
-	gaps := []casestore.Gap{}
+	gaps := append([]casestore.Gap{}, s.reportGaps()...)
 	for g, count := range merged {
 		gaps = append(gaps, casestore.Gap{Reason: g.reason, Place: s.program.Describe(g.site), Count: count})
 	}

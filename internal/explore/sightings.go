@@ -61,6 +61,8 @@ func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Ex
 			w.sightLead(g, m, site, cond)
 		} else if isErrorOf(g.Target, m) {
 			w.sightIf(g, m.State(), cond)
+		} else if g.Kind == target.Stack && g.Stack.MemoryError {
+			g.otherStacks.Add(1)
 		}
 	}
 	if len(w.search.goals) > 0 || !w.search.cases.isNewCrash([]crashKey{{site: site}}) {

@@ -21,6 +21,15 @@ const (
 	enlargeInstructions = 1_000_000_000
 )
 
+// bounds say what an enlarged input has in common with the first.
+type bounds uint8
+
+const (
+	anyInput bounds = iota
+	sameArguments
+	sameShape // the program's
+)
+
 // An enlarger breeds inputs that make a memory error. It keeps one for each way of erring,
 // not only the worst: whether the allocator notices also depends on sizes and on what is written.
 type enlarger struct {
@@ -34,15 +43,15 @@ type enlarger struct {
 }
 
 // enlarge changes an input that makes a memory error until it ends in the crash, in the model
-// and to the satisfaction of confirms: what a wild memset spoils depends on the processor. With
-// fixedShape the result is in the program's shape. If it fails, it returns the input that strayed furthest.
-func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, in world.Input, fixedShape bool, confirms func(world.Input) bool) (world.Input, bool) {
+// and to the satisfaction of confirms: what a wild memset spoils depends on the processor.
+// If it fails, it returns the input that strayed furthest.
+func enlarge(ctx context.Context, program *guest.Program, crash *target.Target, in world.Input, within bounds, confirms func(world.Input) bool) (world.Input, bool) {
 	random := rand.New(rand.NewPCG(1, 1))
 	e := &enlarger{
-		editor: &editor{random: random, gains: map[field]int{}}, meter: newStrayMeter(program), random: random,
+		editor: &editor{random: random, gains: map[field]int{}, keepsArguments: within == sameArguments}, meter: newStrayMeter(program), random: random,
 		ways: map[string]bool{}, tried: map[uint64]bool{}, seed: maphash.MakeSeed(),
 	}
-	if fixedShape {
+	if within == sameShape {
 		e.editor.shape = program.Shape()
 	}
 	first := e.meter.run(ctx, in)

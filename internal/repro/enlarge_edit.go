@@ -110,6 +110,8 @@ type editor struct {
 	random *rand.Rand
 	shape  *symin.Shape // nil if any input will do
 	gains  map[field]int
+
+	keepsArguments bool
 }
 
 func (e *editor) reward(fields []field) {
@@ -179,6 +181,9 @@ func (e *editor) repeatArguments(in world.Input, i int) world.Input {
 
 // confine returns the input of the shape that is most like child. Only texts are taken from it.
 func (e *editor) confine(child, parent world.Input) world.Input {
+	if e.keepsArguments {
+		child.Argv = parent.Argv
+	}
 	if e.shape == nil {
 		return child
 	}

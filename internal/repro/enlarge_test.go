@@ -81,7 +81,11 @@ func TestEnlargeEndsInTheAbort(t *testing.T) {
 				t.Fatal("the small input aborts already")
 			}
 			shape := parseShape(t, program, c.shape)
-			large, ok := enlarge(t.Context(), program.WithShape(shape), crash, c.small, c.shape != "", aborts)
+			within := anyInput
+			if c.shape != "" {
+				within = sameShape
+			}
+			large, ok := enlarge(t.Context(), program.WithShape(shape), crash, c.small, within, aborts)
 			if !ok || !aborts(large) {
 				t.Fatalf("enlarge says %v of %q with %q", ok, large.Argv, large.Stdin)
 			}
@@ -93,12 +97,18 @@ func TestEnlargeEndsInTheAbort(t *testing.T) {
 
 	t.Run("no room in the shape", func(t *testing.T) {
 		small := input("", "n", "w=11")
-		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "n w=11")), crash, small, true, aborts); ok || !reflect.DeepEqual(large, small) {
+		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "n w=11")), crash, small, sameShape, aborts); ok || !reflect.DeepEqual(large, small) {
 			t.Errorf("enlarge gives %q, %v", large.Argv, ok)
 		}
 	})
+	t.Run("the user's arguments", func(t *testing.T) {
+		small := input("", "n", "w=11")
+		if large, _ := enlarge(t.Context(), program, crash, small, sameArguments, aborts); !slices.Equal(large.Argv, small.Argv) {
+			t.Errorf("enlarge gives %q", large.Argv)
+		}
+	})
 	t.Run("an error that cannot grow", func(t *testing.T) {
-		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "h --sym-stdin 11")), crash, input(as(11), "h"), true, aborts); ok {
+		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "h --sym-stdin 11")), crash, input(as(11), "h"), sameShape, aborts); ok {
 			t.Errorf("enlarge says that %q with %q aborts", large.Argv, large.Stdin)
 		}
 	})
@@ -141,7 +151,7 @@ func runNatively(t *testing.T, box *sandbox.Sandbox, in world.Input) world.Resul
 func abortOf(t *testing.T, program *guest.Program, box *sandbox.Sandbox, in world.Input) *target.Target {
 	t.Helper()
 	result := runNatively(t, box, in)
-	crash, err := target.FromCrash(program, "abort", int(syscall.SIGABRT), result.Frames)
+	crash, err := target.FromCrash(program, "abort", int(syscall.SIGABRT), result.Frames, true)
 	if err != nil || !crash.HeapAbort {
 		t.Fatalf("%s is no abort of the allocator: %v", result.Outcome, err)
 	}

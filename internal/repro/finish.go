@@ -58,6 +58,9 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 	}
 	// The environment is where secrets are, so its variables go however long that takes.
 	k := newShrinker(best.input, s.Program.Shape().Filler(), holds(lasting))
+	if s.keepsArguments() {
+		k.typed = s.Program.Shape().FixedArguments()
+	}
 	k.dropVariables()
 	k.rename(s.hostPath())
 	ctx, stop := context.WithTimeout(ctx, limit)

@@ -30,6 +30,7 @@ type Crash struct {
 	Missing []string
 
 	config Config
+	isSent bool       // the signal came from another process
 	held   *core.Held // nil if blind
 }
 
@@ -40,11 +41,18 @@ func Load(config Config) (*Crash, error) {
 		return nil, err
 	}
 	defer dump.Close()
+	if dump.Signal == 0 {
+		return nil, fmt.Errorf("%s: is a snapshot of a process that had not crashed; to get to where it was, "+
+			"save gdb's backtrace of it and use binexec reach --to trace:FILE", config.Core)
+	}
 	process, err := dump.Locate(config.Guest.Program, config.Guest.Sysroot)
 	if err != nil {
 		return nil, err
 	}
-	c := &Crash{Signal: dump.Signal, Missing: dump.Missing, config: config}
+	c := &Crash{Signal: dump.Signal, Missing: dump.Missing, config: config, isSent: dump.Sender != 0}
+	if c.isSent {
+		c.Missing = append(c.Missing, fmt.Sprintf("Another process (%d) sent the signal, so no input may lead to it.", dump.Sender))
+	}
 	if !config.Blind {
 		held := process.Held()
 		c.held = &held
@@ -62,7 +70,7 @@ func Load(config Config) (*Crash, error) {
 	if c.Frames, complete = process.Frames(c.Program.View()); !complete && len(c.Frames) < unwind.MaxFrames {
 		c.Missing = append(c.Missing, "The call stack could not be followed to its end, so it is matched as far as it goes.")
 	}
-	if c.Target, err = target.FromCrash(c.Program, "core:"+config.Core, c.Signal, c.Frames); err != nil {
+	if c.Target, err = target.FromCrash(c.Program, "core:"+config.Core, c.Signal, c.Frames, dump.MayHaveOverflowed()); err != nil {
 		return nil, fmt.Errorf("%s: %s", config.Core, strings.Join(append([]string{err.Error()}, dump.Missing...), "\n"))
 	}
 	return c, nil

@@ -114,6 +114,16 @@ func (s *Search) search(ctx context.Context) error {
 
 func (s *Search) isShapeGiven() bool { return s.Program.Shape().Size() > 0 }
 
+func (s *Search) bounds() bounds {
+	switch {
+	case s.isShapeGiven():
+		return sameShape
+	case s.keepsArguments():
+		return sameArguments
+	}
+	return anyInput
+}
+
 func (s *Search) isOver(ctx context.Context) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -133,7 +143,7 @@ func (s *Search) consider(ctx context.Context, program *guest.Program, in world.
 			confirms := func(larger world.Input) bool {
 				return s.noteTrial(s.judge.try(ctx, larger, limit), source+", with its memory error enlarged")
 			}
-			enlarge(enlarging, program, s.Target, in, s.isShapeGiven(), confirms)
+			enlarge(enlarging, program, s.Target, in, s.bounds(), confirms)
 		}
 	}
 	return s.noteTrial(t, source)

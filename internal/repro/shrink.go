@@ -17,6 +17,7 @@ type shrinker struct {
 	in     world.Input
 	holds  func(world.Input) bool
 	filler byte
+	typed  []string // arguments that must stay as they are
 	// refused saves many runs, since cuts in a uniform text give the same input.
 	refused map[[sha256.Size]byte]bool
 }
@@ -30,6 +31,9 @@ func (k *shrinker) adopt(change func(in *world.Input)) bool {
 	in := k.in
 	in.Argv, in.Env, in.Files = slices.Clone(in.Argv), slices.Clone(in.Env), slices.Clone(in.Files)
 	change(&in)
+	if !isSubsequence(k.typed, in.Argv[1:]) {
+		return false
+	}
 	key := fingerprint(in)
 	if k.refused[key] || !k.holds(in) {
 		k.refused[key] = true
@@ -37,6 +41,15 @@ func (k *shrinker) adopt(change func(in *world.Input)) bool {
 	}
 	k.in = in
 	return true
+}
+
+func isSubsequence(part, whole []string) bool {
+	for _, word := range whole {
+		if len(part) > 0 && part[0] == word {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
 }
 
 func fingerprint(in world.Input) [sha256.Size]byte {

@@ -48,6 +48,9 @@ func (s *Search) conclude() {
 	if refuted := s.refuted.Load(); refuted > 0 && s.found == nil {
 		r.addGap(casestore.Gap{Reason: "an input crashed so in the model, but not on the real CPU", Place: s.Program.Main().Name, Count: refuted})
 	}
+	if s.isSent && s.found == nil {
+		r.addGap(casestore.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
+	}
 	slices.SortStableFunc(r.Summary.Gaps, func(a, b casestore.Gap) int { return cmp.Compare(b.Count, a.Count) })
 	r.Summary.Instructions += s.judge.instructions.Load()
 	r.Summary.Seconds = time.Since(s.started).Seconds()

@@ -192,6 +192,18 @@ func (s *Shape) ArgumentRoom() (count, size int) {
 	return count, size
 }
 
+// FixedArguments returns the arguments after argv[0] that every input has as they are.
+func (s *Shape) FixedArguments() (words []string) {
+	for _, group := range s.arguments[1:] {
+		for _, t := range group.texts[:group.least] {
+			if len(t.holes) == 0 {
+				words = append(words, string(t.data))
+			}
+		}
+	}
+	return words
+}
+
 // Environment returns the environment, without terminators.
 func (s *Shape) Environment(b *expr.Builder) []memory.Bytes {
 	env := make([]memory.Bytes, len(s.env))

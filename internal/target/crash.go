@@ -14,13 +14,14 @@ import (
 )
 
 // FromCrash returns the target of crashing as a process did. Its frames are innermost first.
-func FromCrash(program *guest.Program, text string, signal int, frames []world.Frame) (*Target, error) {
+// Unless mayOverflow is set, a deep recursion is compared frame by frame like any stack.
+func FromCrash(program *guest.Program, text string, signal int, frames []world.Frame, mayOverflow bool) (*Target, error) {
 	if len(frames) == 0 {
 		return nil, errors.New("the call stack is empty, so there is nothing to head for")
 	}
 	own, callee := split(program, frames)
 	stack := CallStack{Callee: callee}
-	if repeated := recurring(program, frames); signal == int(syscall.SIGSEGV) && len(repeated) > 0 {
+	if repeated := recurring(program, frames); mayOverflow && signal == int(syscall.SIGSEGV) && len(repeated) > 0 {
 		stack.Recursion = []Level{levelOf(repeated[0])}
 		own = wayInto(own, repeated)
 	} else if own = intact(program, own); len(own) == 0 && (frames[0].Module != "" || signal == 0) {

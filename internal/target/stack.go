@@ -35,6 +35,9 @@ type CallStack struct {
 	Recursion []Level
 	// MemoryError, with no signal, says that being there is not enough: the run must make a memory error there.
 	MemoryError bool
+	// IsInferred says that lines or names placed some frame, and its address did not bear them out.
+	// The report may then be of a build in which they mean other code.
+	IsInferred bool
 
 	program *guest.Program
 	places  []uint64 // the innermost level's, as addresses of a run

@@ -43,6 +43,7 @@ func fromReport(program *guest.Program, text, name string) (*Target, error) {
 			return nil, err
 		}
 	}
+	stack.IsInferred = r.inferred || len(stack.Recursion) > 0
 	t := FromStack(program, text, report.Signal, stack)
 	t.HeapAbort = report.Signal == int(syscall.SIGABRT) && slices.ContainsFunc(frames, isAllocatorFrame)
 	if report.Signal == 0 && len(t.Places) == 0 {
@@ -119,6 +120,7 @@ func (r *resolver) levels(frames []trace.Frame) ([]Level, error) {
 			}
 			continue
 		}
+		r.inferred = r.inferred || !slices.ContainsFunc(r.placed[i], func(p Place) bool { return level.covers(p.Addr) })
 		level.Optional = level.Optional || i < coveredTo
 		level.AfterGap = level.AfterGap || gap || len(levels) > 0 && level.Calls && !r.mayCall(level, levels[len(levels)-1])
 		levels, gap = append(levels, level), false

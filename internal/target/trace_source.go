@@ -19,6 +19,8 @@ type resolver struct {
 	aborts  bool            // by a call, so the innermost frame is at one
 	placed  map[int][]Place // by frame: an address within its instruction, where the build is the same
 	inlined map[*cfg.Function][]debuginfo.InlinedCall
+
+	inferred bool // some level is not at its frame's address
 }
 
 func newResolver(program *guest.Program, report *trace.Report) *resolver {
