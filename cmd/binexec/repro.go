@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -89,12 +87,7 @@ func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
 	}
 	echoCrash(os.Stderr, crash)
 
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	endProgress := showProgress(os.Stderr, search.Progress)
-	result, searchErr := search.Run(ctx)
-	endProgress()
-
+	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
 	if f.json {
 		printShrinking(os.Stderr, result)
 		err = printJSON(os.Stdout, os.Stderr, crash.Program, &result.Result)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -147,12 +148,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	}
 	echoTargets(os.Stderr, search.Targets())
 
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	endProgress := showProgress(os.Stderr, search.Progress)
-	result, searchErr := search.Run(ctx)
-	endProgress()
-
+	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
 	if f.json {
 		err = printJSON(os.Stdout, os.Stderr, program, result)
 	} else {
@@ -162,6 +158,14 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 		return err
 	}
 	return f.status(result)
+}
+
+// runWatched shows a search's progress, and lets an interrupt end it with what it has.
+func runWatched[R any](ctx context.Context, run func(context.Context) (R, error), progress func() explore.Progress) (R, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer showProgress(os.Stderr, progress)()
+	return run(ctx)
 }
 
 // tuneCollector trades memory for speed within the budget: states are many and short-lived.
