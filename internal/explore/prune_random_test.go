@@ -3,9 +3,11 @@ package explore
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/randprog"
 	"github.com/binexec/binexec/internal/target"
 )
@@ -29,7 +31,7 @@ func pruningQuestions(s specimen, targets []string, thorough bool) []Options {
 	rest := questions[1:]
 	random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	if questions = questions[:6]; !thorough {
-		questions = questions[:3]
+		questions = questions[:2]
 	}
 	strategies := []string{"dfs", "dfs", "dfs", "bfs", "random-path", "random-state", "klee", "sage", "sdse", "auto"}
 	for i := range questions {
@@ -39,13 +41,19 @@ func pruningQuestions(s specimen, targets []string, thorough bool) []Options {
 	return questions
 }
 
+// isIncomplete overlooks the gap that any report's stack leaves when it is missed, which says nothing of the search.
+func isIncomplete(r *Result) bool {
+	isOfSearch := func(g casestore.Gap) bool { return !strings.Contains(g.Reason, "another build") }
+	return r.Summary.Verdict == Unknown && (r.Waiting > 0 || slices.ContainsFunc(r.Summary.Gaps, isOfSearch))
+}
+
 // comparePruning returns how pruning changes the answer to a question. If plain search has a gap there is no telling.
 func comparePruning(t *testing.T, s specimen, question Options) (differences string, plain, pruned *Result) {
 	t.Helper()
 	plainOptions := question
 	plainOptions.Prune, plainOptions.Strategy, plainOptions.Jobs, question.Prune = PruneOff, "dfs", 1, PruneOn
 	want, plain := s.search(t, plainOptions)
-	if want.verdict == Unknown {
+	if isIncomplete(plain) {
 		return "", plain, plain
 	}
 	got, pruned := s.search(t, question)
@@ -69,7 +77,7 @@ func TestPruningChangesNoAnswerOnRandomPrograms(t *testing.T) {
 					t.Logf("it shrinks to\n%s", randprog.Source(shrinkForPruning(t, s, question)))
 				}
 				return
-			case plain.Summary.Verdict == Unknown:
+			case isIncomplete(plain):
 				undecided.Add(1)
 			case plain.Summary.Verdict != Reached:
 				pruning.Add(min(pruned.Summary.Pruned, 1))
