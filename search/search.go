@@ -2,7 +2,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
@@ -17,6 +19,9 @@ type Options struct {
 	Strategy string
 	// Custom, unless nil, is used instead.
 	Custom Strategy
+	// Prune says whether redundant states are dropped: "auto", "on" or "off"; empty is "auto".
+	// With Custom nothing is pruned, and "on" is an error.
+	Prune string
 	// Jobs is the number of workers; zero is one for each core.
 	Jobs int
 	Seed uint64
@@ -31,6 +36,8 @@ type Result struct {
 	Verdict string
 	// Paths counts the paths that ran to their end.
 	Paths uint64
+	// Pruned counts the states that were dropped as redundant.
+	Pruned uint64
 	// Found holds a case for each target that was met.
 	Found []Case
 }
@@ -49,16 +56,21 @@ type Case struct {
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
 	settings := explore.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
+		Prune: explore.PruneMode(cmp.Or(options.Prune, "auto")),
 	}
 	if options.Custom != nil {
-		settings.Custom = newAdapter(options.Custom)
+		// Pruning runs states out of turn, which a Strategy has no way to hear of.
+		if settings.Prune != explore.PruneAuto && settings.Prune != explore.PruneOff {
+			return nil, fmt.Errorf("a custom strategy cannot go with Prune %q; leave it empty", options.Prune)
+		}
+		settings.Custom, settings.Prune = newAdapter(options.Custom), explore.PruneOff
 	}
 	s, err := explore.New((*guest.Program)(program), settings)
 	if err != nil {
 		return nil, err
 	}
 	account, err := s.Run(ctx)
-	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths}
+	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths, Pruned: account.Summary.Pruned}
 	for _, f := range account.Found {
 		result.Found = append(result.Found, Case{
 			Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed(),

@@ -53,6 +53,7 @@ The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot 
 		},
 	})
 	command.Flags().StringArrayVar(&flags.options.Targets, "to", nil, "a `TARGET` to reach; each gets its own case")
+	flags.registerIn(command)
 	return command
 }
 
@@ -65,6 +66,7 @@ func newCover() *cobra.Command {
 		Example: "  binexec cover --time 30s -- /usr/bin/cut --sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8",
 	})
 	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
+	flags.registerIn(command)
 	return command
 }
 
@@ -73,6 +75,7 @@ type searchFlags struct {
 	world                       worldFlags
 	options                     explore.Options
 	charset                     string
+	in                          []string
 	json                        bool
 	keep, native, prune, failOn *choiceValue
 }
@@ -130,6 +133,9 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	}
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	f.options.Prune = explore.PruneMode(f.prune.chosen)
+	if f.options.Prune == explore.PruneAuto && f.failOn.chosen == "crash" {
+		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still crash
+	}
 	tuneCollector(f.options.Memory)
 	return nil
 }
@@ -142,6 +148,9 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if f.options.Given, err = readGiven(os.Stderr, f.in, program); err != nil {
+		return err
+	}
 	search, err := explore.New(program, f.options)
 	if err != nil {
 		return err
@@ -149,6 +158,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	echoTargets(os.Stderr, search.Targets())
 
 	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
+	printGiven(os.Stderr, len(f.options.Given), result)
 	if f.json {
 		err = printJSON(os.Stdout, os.Stderr, program, result)
 	} else {

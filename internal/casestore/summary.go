@@ -26,10 +26,18 @@ type Summary struct {
 		Snapshots  uint64 `json:"snapshots"`
 		Recoveries uint64 `json:"recoveries"`
 	} `json:"chop"`
+	Given    *Given   `json:"given,omitempty"`
 	Gaps     []Gap    `json:"gaps"`
 	Timeline []Moment `json:"timeline"`
 	// Dead is nil unless every path was tried.
 	Dead []DeadFunction `json:"dead_code,omitzero"`
+}
+
+// Given is what came of the inputs that a search started from.
+type Given struct {
+	Inputs  int `json:"inputs"`  // that were run
+	Misfits int `json:"misfits"` // those of them that the shape does not hold
+	Blocks  int `json:"blocks"`  // covered once they had run
 }
 
 // A Moment is how far a search had got when its coverage grew.

@@ -13,6 +13,7 @@ type tour struct {
 	entry *strategy.Entry
 	until uint64 // a count of instructions
 	work  uint64 // that it may yet take
+	isLed bool   // by a given input
 }
 
 const tourWork = 3_000_000
@@ -23,22 +24,24 @@ func (s *scheduler) adopt(scout *machine.State, found []discovery, admits func(*
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.onNovelty(scout, found)
-	e := s.tree.Descend(holds)
-	if e == nil || e.Keeper != nil {
-		return
+	if e := s.tree.Descend(holds); e != nil && e.Keeper == nil && s.isFree(e) && admits(e.State) {
+		s.startTour(&tour{entry: e, until: scout.Instructions(), work: tourWork}, scout.Witness())
 	}
-	slot := slices.IndexFunc(s.lane, func(slot *laneSlot) bool { return slot.entry == e && !slot.busy })
-	if !e.IsWaiting() && slot < 0 || !admits(e.State) {
-		return
-	}
-	if slot >= 0 {
-		s.lane = slices.Delete(s.lane, slot, slot+1)
-	}
+}
+
+// isFree reports whether an entry is in no worker's hands.
+func (s *scheduler) isFree(e *strategy.Entry) bool {
+	return e.IsWaiting() || slices.ContainsFunc(s.lane, func(slot *laneSlot) bool { return slot.entry == e && !slot.busy })
+}
+
+func (s *scheduler) startTour(t *tour, witness expr.Witness) {
+	e := t.entry
+	s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot.entry == e })
 	e.Take()
-	e.State.SetWitness(scout.Witness())
+	e.State.SetWitness(witness)
 	s.lineages++
 	e.Lineage, e.Attempts = s.lineages, 0
-	s.tours = append(s.tours, &tour{entry: e, until: scout.Instructions(), work: tourWork})
+	s.tours = append(s.tours, t)
 	s.changed.Signal()
 }
 

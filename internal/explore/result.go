@@ -26,6 +26,7 @@ type Result struct {
 	Found   []*Finding // for the targets that were met, in their order
 	Missed  []string   // the other targets
 	Crashes []*Finding
+	Misfits []Misfit // those that meet a target first
 
 	Waiting     int // states that were still to be explored
 	Interrupted bool
@@ -115,6 +116,7 @@ func (s *Search) result(workers []*worker) *Result {
 			r.Missed = append(r.Missed, g.Text)
 		}
 	}
+	s.reportGiven(r)
 	r.Summary.Verdict = r.verdict()
 	r.Summary.Dead = s.deadCode(r.Summary.Verdict)
 	return r

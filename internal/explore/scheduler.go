@@ -57,6 +57,7 @@ type scheduler struct {
 	onNovelty func(*machine.State, []discovery)
 	tree      strategy.Tree
 	tours     []*tour
+	leaders   leaders
 	closer    closer
 
 	living, running int
@@ -134,6 +135,7 @@ func (s *scheduler) exchange(worker int, done job, r *report) job {
 	}
 	s.stopped = s.stopped || s.living == 0
 	for !s.stopped {
+		s.lead(worker)
 		if next := s.choose(); next.entry != nil {
 			s.running++
 			next.grant = s.closer.grant(next, s.work)
@@ -161,6 +163,7 @@ func (s *scheduler) settle(done job, r *report) bool {
 	}
 	s.addForks(e, r)
 	s.backlog.settle(done, r.Work)
+	s.leaders.settle(done, r.Work)
 	slow := s.isSlow(e, r)
 
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/familiar"
+	"github.com/binexec/binexec/internal/given"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/mutate"
@@ -35,6 +36,9 @@ type Options struct {
 	// inputs that make a memory error: the first few of each site, and any that strays further than
 	// those before. Calls do not overlap. The search goes on until it says stop.
 	Accept func(in world.Input, result *world.Result) (stop bool)
+
+	// Given are run first. They count as covered, and lead the search along their paths.
+	Given []given.Input
 
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy
@@ -70,6 +74,7 @@ type Search struct {
 	corpus     *mutate.Corpus // nil unless the strategy goes with trials
 	nearMisses mutate.NearMisses
 	familiar   *familiar.Table // nil unless familiar states are put behind
+	given      givenRuns
 	scheduler  *scheduler
 	cases      *caseKeeper
 	pruner     *pruner // nil if pruning is off
@@ -138,6 +143,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	for i := range workers {
 		workers[i] = newWorker(exploring, finishing, s, i)
 	}
+	s.runGiven(workers)
 	s.scheduler.add(strategy.NewEntry(workers[0].initialState()))
 	var group sync.WaitGroup
 	for _, w := range workers {

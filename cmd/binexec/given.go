@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/given"
+	"github.com/binexec/binexec/internal/guest"
+)
+
+func (f *searchFlags) registerIn(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.in, "in", nil, "start from the cases of an earlier run, or the raw inputs, in `DIR`")
+}
+
+// readGiven says on notes what it passed over.
+func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]given.Input, error) {
+	var set given.Set
+	for _, dir := range dirs {
+		before := len(set.Inputs)
+		if err := set.Add(dir, program.Shape()); err != nil {
+			return nil, fmt.Errorf("--in: %w", err)
+		}
+		if len(set.Inputs) == before {
+			line(notes, "--in: %s holds no input", dir)
+		}
+	}
+	for _, reason := range set.PassedOver[:min(len(set.PassedOver), mostListed)] {
+		line(notes, "passed over: %v", reason)
+	}
+	if more := len(set.PassedOver) - mostListed; more > 0 {
+		line(notes, "passed over: %d more", more)
+	}
+	return set.Inputs, nil
+}
+
+func printGiven(out io.Writer, count int, r *explore.Result) {
+	account := r.Summary.Given
+	if account == nil {
+		return
+	}
+	line(out, "started from %s, covering %s", plural(account.Inputs, "given input"), plural(account.Blocks, "block"))
+	if left := count - account.Inputs; left > 0 {
+		line(out, "passed over: %d more, since the search ended first", left)
+	}
+	if len(r.Misfits) > 0 {
+		line(out, "%d of them did not fit the symbolic input, such as %s; the search went on from the nearest that does", len(r.Misfits), r.Misfits[0].Path)
+	}
+	for _, misfit := range r.Misfits[:min(len(r.Misfits), mostListed)] {
+		if len(misfit.Meets) > 0 && len(r.Missed) > 0 {
+			line(out, "%s gets to %s, but does not fit the symbolic input", misfit.Path, strings.Join(misfit.Meets, " and "))
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/given"
+)
+
+// A Misfit is a given input that the shape does not hold.
+type Misfit struct {
+	Path  string
+	Meets []string // the targets that it gets to, although it is no answer
+}
+
+// givenRuns is what came of Options.Given.
+type givenRuns struct {
+	next atomic.Int64
+
+	mutex   sync.Mutex
+	misfits []Misfit
+	account casestore.Given
+}
+
+// runGiven shares the given inputs among the workers, before any state runs.
+func (s *Search) runGiven(workers []*worker) {
+	inputs := s.options.Given
+	if len(inputs) == 0 {
+		return
+	}
+	var group sync.WaitGroup
+	for _, w := range workers {
+		s.scheduler.leaders.machines = append(s.scheduler.leaders.machines, w.forward)
+		group.Go(func() {
+			for i := s.given.next.Add(1) - 1; i < int64(len(inputs)) && w.ctx.Err() == nil; i = s.given.next.Add(1) - 1 {
+				w.runGiven(inputs[i])
+			}
+			s.scheduler.noteCounts(w)
+		})
+	}
+	group.Wait()
+	s.given.account.Blocks, _ = s.reportedCoverage().Blocks()
+	slices.SortFunc(s.given.misfits, func(a, b Misfit) int {
+		return cmp.Or(cmp.Compare(len(b.Meets), len(a.Meets)), cmp.Compare(a.Path, b.Path))
+	})
+}
+
+func (s *scheduler) noteCounts(w *worker) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.counts[w.index] = w.counts()
+	s.work += s.counts[w.index].work
+}
+
+// runGiven runs an input as it is, and then the nearest one that the shape holds.
+func (w *worker) runGiven(in given.Input) {
+	s := w.search
+	witness, fits := s.program.Shape().Nearest(in.Input)
+	misfit := Misfit{Path: in.Path}
+	if len(s.goals) == 0 || !fits {
+		run := w.rerunner.run(in.Input, 0)
+		if run == nil {
+			return
+		}
+		if len(s.goals) == 0 {
+			w.keep(run, false)
+		}
+		for _, g := range s.goals {
+			if run.meets(g.Target) {
+				misfit.Meets = append(misfit.Meets, g.Text)
+			}
+		}
+	}
+	w.scoutGiven(witness)
+
+	s.given.mutex.Lock()
+	defer s.given.mutex.Unlock()
+	if s.given.account.Inputs++; !fits {
+		s.given.account.Misfits++
+		s.given.misfits = append(s.given.misfits, misfit)
+	}
+}
+
+// scoutGiven has the search take in all that a witness covers, and queues it as a leader.
+func (w *worker) scoutGiven(witness expr.Witness) {
+	const mostInstructions = 20_000_000
+	s := w.search
+	w.machine = w.forward
+	w.forgetStep()
+	base := w.baseOf(witness, w.forward, &w.trials.bases)
+	if base == nil {
+		return
+	}
+	scout := base.Scout(witness)
+	w.runScout(scout, mostInstructions)
+	w.makeCases(scout)
+	s.scheduler.addLeader(scout, w.discoveries)
+	if s.corpus != nil && !w.novel {
+		var far uint32
+		if s.direction.toGoals != nil {
+			far = distance.Infinite
+		}
+		s.corpus.Add(witness, scout.Instructions(), far)
+	}
+}
+
+func (s *Search) reportGiven(r *Result) {
+	if len(s.options.Given) > 0 {
+		r.Summary.Given, r.Misfits = &s.given.account, s.given.misfits
+	}
+}

@@ -1,0 +1,134 @@
+// Package given reads the inputs that a search starts from: the cases of an earlier run, or a fuzzer's corpus.
+package given
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// An Input is one of them. It need not fit the search's shape.
+type Input struct {
+	world.Input
+	Path string
+}
+
+// A Set is the inputs of some directories, with the reason for each file that is not among them.
+type Set struct {
+	Inputs     []Input
+	PassedOver []error
+
+	size int
+}
+
+// mostBytes bounds what a set holds in memory.
+const mostBytes = 256 << 20
+
+// Add reads an output directory, a case, a directory of raw inputs, or one raw input.
+func (s *Set) Add(path string, shape *symin.Shape) error {
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	before, reasons := len(s.Inputs), len(s.PassedOver)
+	if dirs, err := casestore.List(path); err == nil {
+		s.addCases(dirs, shape.First().Argv[0])
+	} else if err := s.addRaw(path, shape); err != nil {
+		return err
+	}
+	if len(s.Inputs) == before && len(s.PassedOver) > reasons {
+		return fmt.Errorf("%s holds no input that can be used: %w", path, s.PassedOver[reasons])
+	}
+	return nil
+}
+
+func (s *Set) addCases(dirs []string, argv0 string) {
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			s.PassedOver = append(s.PassedOver, err)
+			continue
+		}
+		c.Input.Argv[0] = argv0 // the program may have been moved or rebuilt
+		s.keep(Input{c.Input, dir})
+	}
+}
+
+func (s *Set) keep(in Input) {
+	size := len(in.Stdin)
+	for _, f := range in.Files {
+		size += len(f.Data)
+	}
+	if s.size+size > mostBytes {
+		s.PassedOver = append(s.PassedOver, fmt.Errorf("%s would take the inputs past %d MiB", in.Path, mostBytes>>20))
+		return
+	}
+	s.Inputs, s.size = append(s.Inputs, in), s.size+size
+}
+
+func (s *Set) addRaw(path string, shape *symin.Shape) error {
+	paths, err := rawPaths(path)
+	if err != nil {
+		return err
+	}
+	first := len(s.Inputs)
+	sizes := map[string]int{}
+	for _, name := range paths {
+		data, err := readRaw(name)
+		if err != nil {
+			s.PassedOver = append(s.PassedOver, err)
+			continue
+		}
+		in, err := shape.WithRaw(data)
+		if err != nil {
+			return fmt.Errorf("%s holds no cases, and %w", path, err)
+		}
+		if in.Streams[0] == world.Pipe && len(in.Stdin) > world.PipeSize {
+			in.Streams[0] = world.RegularFile
+		}
+		sizes[name] = len(data)
+		s.keep(Input{in, name})
+	}
+	// Of two inputs that cover the same, the smaller then becomes the case.
+	slices.SortStableFunc(s.Inputs[first:], func(a, b Input) int { return cmp.Compare(sizes[a.Path], sizes[b.Path]) })
+	return nil
+}
+
+// rawPaths leaves out hidden entries, in which fuzzers and git keep their own state.
+func rawPaths(path string) (paths []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(path, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func readRaw(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is a link to nothing", path)
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a directory; give it its own --in", path)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > symin.MaxSize:
+		return nil, fmt.Errorf("%s is larger than %d MiB", path, symin.MaxSize>>20)
+	}
+	return os.ReadFile(path)
+}
