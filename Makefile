@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -34,3 +34,7 @@ bench-crashes:
 # At most ten minutes; with FULL=1, about thirty. ARGS=-prune measures pruning instead.
 bench-coreutils:
 	go run ./bench/coreutils $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about eight.
+bench-chop:
+	go run ./bench/chop $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

@@ -1,0 +1,121 @@
+// Command chop measures chopped execution as its paper does: how much sooner it finds an
+// error in a parser, and how much it adds to a test suite. docs/benchmarks.md has the method.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+type options struct {
+	part, programs, strategies, binexec string
+	reachTime, coverTime                time.Duration
+	seeds, parallel                     int
+	full, again                         bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.BoolVar(&o.full, "full", false, "take three seeds for the parser, and longer limits")
+	flag.StringVar(&o.part, "part", "", "run only this `part`: parser or augmentation")
+	flag.StringVar(&o.programs, "programs", "bc,libyaml,libosip2", "for the augmentation: `names` with commas between them")
+	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them (default dfs,random-state,klee,auto for the parser; klee,auto for the augmentation)")
+	flag.DurationVar(&o.reachTime, "reach-time", 0, "the limit of a search of the parser (default 10s; 15s with -full)")
+	flag.DurationVar(&o.coverTime, "cover-time", 0, "the limit of each half of an augmentation (default 10s; 20s with -full)")
+	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
+	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
+	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Fatalf("chop: unexpected argument %q; -help lists the flags", flag.Arg(0))
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := o.withDefaults().run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal("chop: ", err)
+	}
+}
+
+func (o options) withDefaults() options {
+	seeds, reachTime, coverTime := 1, 10*time.Second, 10*time.Second
+	if o.full {
+		seeds, reachTime, coverTime = 3, 15*time.Second, 20*time.Second
+	}
+	o.seeds, o.reachTime, o.coverTime = seeds, cmp.Or(o.reachTime, reachTime), cmp.Or(o.coverTime, coverTime)
+	return o
+}
+
+func (o options) strategiesOr(usual string) []string {
+	return strings.Split(cmp.Or(o.strategies, usual), ",")
+}
+
+// An experiment is some jobs, and a table of those that have ended.
+type experiment interface {
+	jobs() []job
+	print(w io.Writer)
+}
+
+// run prints what it has even if it is interrupted.
+func (o options) run(ctx context.Context) error {
+	cores, err := rig.Cores()
+	switch {
+	case err != nil:
+		return err
+	case o.parallel < 1 || o.parallel > len(cores):
+		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
+	case o.reachTime < 0 || o.coverTime < 0:
+		return errors.New("a time must be more than zero")
+	case o.part != "" && o.part != "parser" && o.part != "augmentation":
+		return fmt.Errorf("-part is parser or augmentation, not %q", o.part)
+	}
+	b, err := newBench(o)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	experiments, err := b.experiments()
+	if err != nil {
+		return err
+	}
+	var jobs []job
+	for _, e := range experiments {
+		jobs = append(e.jobs(), jobs...) // the long ones first, so that the cores end together
+	}
+	err = runJobs(ctx, cores[:o.parallel], jobs)
+	for _, e := range experiments {
+		e.print(os.Stdout)
+	}
+	return err
+}
+
+func (b *bench) experiments() (all []experiment, err error) {
+	if b.part != "augmentation" {
+		e, err := newReproduction(b)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, e)
+	}
+	if b.part != "parser" {
+		e, err := newAugmentation(b)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, e)
+	}
+	return all, nil
+}
