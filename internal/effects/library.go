@@ -18,7 +18,7 @@ const (
 // callLibrary stands for a function of another module, or for one with no name.
 func (in *interpreter) callLibrary(name string) {
 	in.regs[ir.RAX] = anyNumber(64) // unless the tables say otherwise
-	name = strings.TrimSuffix(strings.TrimPrefix(name, "__isoc23_"), "_unlocked")
+	name = plainName(name)
 	if !in.memoryFunction(name) && !in.textFunction(name) && !in.streamFunction(name) &&
 		!in.kernelFunction(name) && !in.runtimeFunction(name) {
 		in.callUnknown()
@@ -30,6 +30,11 @@ func (in *interpreter) callLibrary(name string) {
 			in.regs[r] = unknown(64)
 		}
 	}
+}
+
+// plainName strips what tells the variants of a function apart.
+func plainName(name string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(name, "__isoc23_"), "_unlocked")
 }
 
 func (in *interpreter) arg(i int) value { return in.atCall.args[i] }

@@ -1,11 +1,18 @@
-// Package modref finds what a call may write, from the state in which it starts.
+// Package modref finds what a call may write, and which parts of it give a location its value.
+//
+// It is a points-to analysis that starts from the state at the call, where pointers are concrete. It tells
+// fields apart, but neither the order of stores nor the calls of one function. Package effects bounds
+// the indices and knows the C library. docs/chopping.md lists what it assumes.
 package modref
 
 import (
+	"math"
+	"slices"
+	"sync"
+
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memory"
 )
 
 // Config is what an Analysis is built from. Only Program is required.
@@ -13,43 +20,150 @@ type Config struct {
 	Program *guest.Program
 	// Block returns the live heap block that holds addr or ends there. Without it, a block is as large as its mapping.
 	Block func(m *machine.Machine, addr uint64) (Range, bool)
-	// IsAllocator reports whether addr is the entry of malloc or its kin, and gives its name.
+	// Allocator returns the name of malloc or its kin, given its entry. Only static programs need it.
 	Allocator func(addr uint64) (name string, ok bool)
 }
 
 // An Analysis answers for one program. It is safe for concurrent use.
-type Analysis struct{ config Config }
+type Analysis struct {
+	config      Config
+	errnoOffset func() int64
 
-type solution struct{}
+	mutex     sync.Mutex
+	modules   []*module
+	functions map[uint64]*function
+	recent    map[uint64][]result // by entry, latest first
+}
+
+// A result holds for any call that follows the same skipped calls, and gives the same answers.
+type result struct {
+	effects *Effects
+	earlier []Skipped
+	log     []answered
+}
 
 // New returns the analysis of a program.
-func New(config Config) *Analysis { return &Analysis{config} }
+func New(config Config) *Analysis {
+	a := &Analysis{config: config, functions: map[uint64]*function{}, recent: map[uint64][]result{}}
+	a.errnoOffset = sync.OnceValue(a.findErrno)
+	for _, m := range config.Program.Modules() {
+		a.modules = append(a.modules, &module{Module: m})
+	}
+	return a
+}
 
-// Of returns the effects of the function at whose entry m stands.
-func (a *Analysis) Of(m *machine.Machine, _ ...Skipped) *Effects {
-	e := &Effects{Errno: true, Kernel: true, Allocates: true, MayExit: true, Doubt: "not analysed"}
-	sp := m.Reg(ir.RSP).Bits
-	for _, r := range m.Memory().Regions() {
-		if r.Allows(memory.Write) {
-			if (Range{r.Start, r.End}).holds(sp) {
-				r.Start = sp + 8
-			}
-			e.Writes = append(e.Writes, Range{r.Start, r.End})
+// Of returns the effects of the function at whose entry m stands, given the calls that its path has yet to recover.
+func (a *Analysis) Of(m *machine.Machine, earlier ...Skipped) *Effects {
+	const maxRecent = 128
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	state, entry := a.snapshotOf(m, earlier), m.PC()
+	isSame := func(x, y Skipped) bool { return x.Effects == y.Effects && x.Arena == y.Arena }
+	for _, r := range a.recent[entry] {
+		if slices.EqualFunc(r.earlier, earlier, isSame) && state.agrees(r.log) {
+			return state.fit(r.effects)
 		}
 	}
-	e.Writes = merged(e.Writes)
-	e.Registers.Add(ir.RAX)
-	e.Registers.Add(ir.RDX)
+	r := a.solve(state, entry)
+	a.recent[entry] = slices.Insert(a.recent[entry][:min(len(a.recent[entry]), maxRecent-1)], 0, r)
+	return state.fit(r.effects)
+}
+
+// fit spells out effects that are in doubt, which depend on the state's mappings.
+func (s *snapshot) fit(e *Effects) *Effects {
+	if e.Doubt == "" {
+		return e
+	}
+	all := &Effects{
+		Writes: s.writable(Ranges{{0, math.MaxUint64}}), Doubt: e.Doubt,
+		Errno: true, Kernel: true, Allocates: true, MayExit: true,
+	}
+	for r := range ir.Reg(ir.NumRegs) {
+		if !isPreserved(r) {
+			all.Registers.Add(r)
+		}
+	}
+	return all
+}
+
+// isPreserved reports whether the ABI has a function leave r as it found it.
+func isPreserved(r ir.Reg) bool {
+	return r == ir.RBX || r == ir.RSP || r == ir.RBP || r >= ir.R12 && r <= ir.GSBase || r == ir.Direction
+}
+
+func (a *Analysis) solve(state *snapshot, entry uint64) result {
+	r := result{earlier: slices.Clone(state.earlier), effects: new(Effects)}
+	f, _ := a.functionAt(entry)
+	if f == nil {
+		r.effects.Doubt = "its code is not analysed"
+		return r
+	}
+	if slices.ContainsFunc(state.earlier, func(call Skipped) bool { return call.Effects.solution == nil }) {
+		r.effects.Doubt = "an earlier call may have written anything"
+		return r
+	}
+	s := &solver{
+		solution: &solution{allocations: map[uint64]bool{}},
+		snapshot: state, answers: map[question][]uint64{}, memory: map[object]*cells{},
+	}
+	s.inherit()
+	s.root = s.instanceOf(f)
+	for reg := range ir.R15 + 1 {
+		if n := f.entry[reg]; n != 0 && (reg == ir.RSP || isArgument(reg)) {
+			s.addRegister(&s.root.holders[n], reg)
+		}
+	}
+	if s.run(); s.doubt != "" {
+		r.effects.Doubt = s.doubt // which is right for any state
+		return r
+	}
+	s.settle()
+	s.bequeath()
+	r.effects, r.log = s.effects(), s.log
+	return r
+}
+
+func isArgument(r ir.Reg) bool {
+	return r == ir.RDI || r == ir.RSI || r == ir.RDX || r == ir.RCX || r == ir.R8 || r == ir.R9
+}
+
+func (s *solver) effects() *Effects {
+	e := &Effects{solution: s.solution}
+	var writes []Range
+	for _, call := range s.snapshot.earlier {
+		s.arenas = append(s.arenas, call.Arena)
+	}
+	s.arenas = merged(s.arenas)
+	writesOlder := false
+	for _, a := range s.accesses {
+		for _, p := range a.places {
+			if a.writes && p.kind == existing && !p.isEmpty() {
+				writes = append(writes, Range{uint64(p.lo), uint64(p.hi) + 1})
+			}
+			writesOlder = writesOlder || a.writes && p.kind == older
+		}
+	}
+	if e.Writes = s.snapshot.writable(merged(writes)); writesOlder {
+		e.Writes = merged(append(e.Writes, s.arenas...))
+	}
+	for _, in := range s.instances {
+		e.include(in)
+		in.holders = nil
+	}
 	return e
 }
 
-// A Slice says what a recovery passes over.
-type Slice struct {
-	// Passes takes the address of a call or branch instruction to where the run goes on in place of executing it.
-	Passes map[uint64]uint64
-	// Size counts the instructions that may still run, and Whole those of the function and its callees.
-	Size, Whole int
+func (e *Effects) include(in *instance) {
+	e.MayExit = e.MayExit || in.mayExit
+	for r := range ir.Reg(ir.NumRegs) {
+		if in.changes.Has(r) && !isPreserved(r) {
+			e.Registers.Add(r)
+		}
+	}
+	for _, rows := range in.library {
+		for _, row := range rows {
+			e.Errno, e.Kernel = e.Errno || row.Errno || row.ReturnsErrno, e.Kernel || row.Kernel
+			e.Allocates, e.MayExit = e.Allocates || row.Allocates || row.Frees, e.MayExit || row.MayHalt
+		}
+	}
 }
-
-// Slice returns the part of a call that gives a location its value.
-func (a *Analysis) Slice(_ *Effects, _ Location) *Slice { return &Slice{} }
