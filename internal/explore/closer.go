@@ -33,16 +33,20 @@ type thrift struct {
 	mostBlocks int // of a program whose effects are analysed
 }
 
-func thriftOf(mode PruneMode) thrift {
-	if mode == PruneOn {
+func thriftOf(mode PruneMode, hasTargets bool) thrift {
+	switch {
+	case mode == PruneOn && hasTargets:
 		return thrift{share: 1, mostCredit: 30_000_000, followsAll: true, mostBlocks: 20_000}
+	case mode == PruneOn:
+		// With every uncovered block a goal, few states of a real program match.
+		return thrift{share: 16, mostCredit: 6_000_000, followsAll: true, mostBlocks: 20_000}
 	}
 	// A search that is soon over is left alone.
 	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, mostBlocks: 8_000}
 }
 
-func newCloser(mode PruneMode) closer {
-	t := thriftOf(mode)
+func newCloser(mode PruneMode, hasTargets bool) closer {
+	t := thriftOf(mode, hasTargets)
 	return closer{isOn: true, thrift: t, credit: t.mostCredit}
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/prune"
@@ -49,7 +50,7 @@ func (s *Search) preparePruning() error {
 	if len(s.goals) == 0 {
 		goals.Covered = []*coverage.Set{s.explored, s.confirmed}
 	}
-	s.scheduler.closer = newCloser(mode)
+	s.scheduler.closer = newCloser(mode, len(s.goals) > 0)
 	s.pruner = &pruner{Detector: prune.New(s.program, goals, s.scheduler.closer.mostBlocks)}
 	return nil
 }
@@ -86,7 +87,7 @@ type pruningStep struct {
 // runUnlessRedundant is Machine.Run for a state of the forward search. For one that it prunes, it returns Infeasible.
 func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
 	m, p, step, state := w.forward, w.search.pruner, &w.pruning, j.entry.State
-	if step.isActive = j.grant.prunes && !p.isRefuted.Load(); !step.isActive {
+	if step.isActive = j.grant.prunes && !p.isRefuted.Load() && !chop.HasSkipped(state); !step.isActive {
 		return m.Run(state, budget)
 	}
 	m.ForgetForks()
