@@ -25,6 +25,10 @@ type Summary struct {
 	Chop struct {
 		Snapshots  uint64 `json:"snapshots"`
 		Recoveries uint64 `json:"recoveries"`
+		// Slices counts the distinct slices. The two sizes are sums over them: what they keep, and of how much.
+		Slices            uint64 `json:"slices"`
+		SliceInstructions uint64 `json:"slice_instructions"`
+		WholeInstructions uint64 `json:"whole_instructions"`
 	} `json:"chop"`
 	Given    *Given   `json:"given,omitempty"`
 	Gaps     []Gap    `json:"gaps"`

@@ -54,6 +54,7 @@ func (w *worker) pursueError(seen sighting, state *machine.State) {
 		return
 	}
 	if w.keep(run, false); len(run.errors) == 0 {
+		w.missed(seen)
 		w.tally.addGap("an input made no memory error when run from the start", seen.site)
 	}
 	if seen.goal.diverged++; seen.goal.diverged >= maxAttempts {
@@ -90,6 +91,7 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 	case run == nil:
 		return
 	case !run.meets(g.Target) && seen.isLead:
+		w.missed(seen)
 		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
 		w.tally.addGap("a memory error did not end in the abort", seen.site)
 		if s.options.Accept != nil && g.leads.isNews(run) {
@@ -97,9 +99,11 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 		}
 		return
 	case !run.meets(g.Target):
+		w.missed(seen)
 		w.tally.addGap("an input did not reach the target when run from the start", seen.site)
 		return
 	case slices.ContainsFunc(s.avoid, run.meets):
+		w.missed(seen)
 		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
 		return
 	case s.options.Accept != nil:

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
@@ -40,7 +41,8 @@ type sighting struct {
 	path    *solver.Path
 	witness expr.Witness
 	site    machine.Site
-	isLead  bool // it only makes a memory error, which may end in the goal's abort
+	debt    *chop.Debt // nil unless calls were still skipped
+	isLead  bool       // it only makes a memory error, which may end in the goal's abort
 }
 
 func newGoal(t *target.Target, program *guest.Program) *goal {
@@ -166,7 +168,7 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	if backward := w.search.direction.backward; backward != nil {
 		for addr, hook := range backward.Hooks() {
 			module := w.search.program.ModuleAt(addr)
-			prepend(hooks, []machine.Site{module.Site(addr - module.Bias)}, hook)
+			prepend(hooks, []machine.Site{module.Site(addr - module.Bias)}, unlessChopped(hook))
 		}
 	}
 	return hooks

@@ -47,6 +47,9 @@ func (w *worker) seekOutcomes(config machine.Config) machine.Config {
 
 // Condition implements machine.ConditionObserver.
 func (o *outcomeSeeker) Condition(m *machine.Machine, in *machine.Unit, addr uint64, bit memory.Value) (again bool) {
+	if bit.Sym != nil && m.HasPlaceholder(bit.Sym) {
+		return true
+	}
 	state := m.State()
 	for _, holds := range [...]bool{false, true} {
 		c := chance{Outcome: coverage.Outcome{Addr: addr, Holds: holds}, in: in, state: state, path: state.Path(), witness: state.Witness()}

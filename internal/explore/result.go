@@ -33,6 +33,7 @@ type Result struct {
 	Endings     []Count
 	ForkSites   []Count
 	InputRead   bool
+	Unskipped   []string // the named functions that are never skipped, each with the reason
 
 	NotRun      int    // cases that the real CPU has not seen
 	Unconfirmed string // why, unless the user asked for that
@@ -94,6 +95,7 @@ func (s *Search) result(workers []*worker) *Result {
 		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
 	}
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
+	s.chopping.report(r)
 	r.Summary.Timeline = s.scheduler.timeline.growth()
 	solver := &r.Summary.Solver
 	solver.Queries, solver.SATCalls, solver.Seconds = sum.solver.Queries, sum.solver.SATCalls, sum.solver.Time.Seconds()

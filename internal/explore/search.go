@@ -46,6 +46,12 @@ type Options struct {
 	Seed     uint64
 	Jobs     int // all cores if zero
 
+	// Skip names calls to skip: FUNCTION or FUNCTION@CALLSITE. The zero values of the others are their defaults.
+	Skip             []string
+	Slice            string // auto, on or off
+	RecoveryShare    float64
+	RecoveryStrategy string
+
 	// Budgets; zero is no limit.
 	Time   time.Duration
 	Work   uint64
@@ -75,6 +81,7 @@ type Search struct {
 	nearMisses mutate.NearMisses
 	familiar   *familiar.Table // nil unless familiar states are put behind
 	given      givenRuns
+	chopping   chopping
 	scheduler  *scheduler
 	cases      *caseKeeper
 	pruner     *pruner // nil if pruning is off
@@ -101,6 +108,9 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	random := rand.New(rand.NewPCG(options.Seed, 0))
 	chosen, err := s.chooseStrategy(random)
 	if err != nil {
+		return nil, err
+	}
+	if chosen, err = s.prepareChopping(chosen, random); err != nil {
 		return nil, err
 	}
 	s.scheduler = newScheduler(chosen, random, options)
@@ -144,7 +154,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		workers[i] = newWorker(exploring, finishing, s, i)
 	}
 	s.runGiven(workers)
-	s.scheduler.add(strategy.NewEntry(workers[0].initialState()))
+	s.scheduler.add(strategy.NewEntry(s.skippingNamed(workers[0].initialState())))
 	var group sync.WaitGroup
 	for _, w := range workers {
 		group.Go(w.run)

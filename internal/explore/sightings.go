@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/ccbse"
+	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/linux"
@@ -32,7 +33,7 @@ func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
 
 func (w *worker) sightingIf(g *goal, state *machine.State, cond *expr.Expr) (sighting, bool) {
 	m := w.machine
-	seen := sighting{goal: g, path: state.Path(), witness: state.Witness(), site: m.SiteOf(m.PC())}
+	seen := sighting{goal: g, path: state.Path(), witness: state.Witness(), site: m.SiteOf(m.PC()), debt: chop.DebtOf(state)}
 	if cond != nil && state.IsScout() {
 		if m.Evaluator().Eval(cond, seen.witness) == 0 {
 			return seen, false

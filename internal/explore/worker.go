@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/ccbse"
+	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
@@ -35,6 +36,7 @@ type worker struct {
 	student  *student // nil unless familiar states are put behind
 	outcomes outcomeSeeker
 	pruning  pruningStep
+	audits   audits
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -63,7 +65,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
 	}
-	w.forward = machine.New(w.seekOutcomes(s.watchStrays(s.program.Checked(config, w.sightError), w.noteStray)))
+	w.forward = machine.New(w.seekOutcomes(s.watchStrays(s.program.Checked(s.chopping.attach(config), w.sightError), w.noteStray)))
 	w.machine = w.forward
 	context.AfterFunc(exploring, w.forward.Interrupt)
 	if backward := s.direction.backward; backward != nil {
@@ -96,6 +98,7 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	}
 	if w.search.explored.Add(from, to) {
 		w.novel = true
+		w.noteChoppedEdge(m, from, to)
 		w.discoveries = append(w.discoveries, discovery{to.IR.Addr(), m.CallStack(), m.State().Instructions()})
 		w.unconfirmed = w.unconfirmed || w.search.confirmed.Lacks(from, to)
 	} else if m.State().RefusesShortcuts() {
@@ -138,6 +141,7 @@ func (w *worker) step(j job) (r report) {
 	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
 	w.finishPruning(j, &r)
+	r.forks = append(r.forks, w.startAudits(j.entry.State)...)
 	w.study(j.entry.State)
 	r.counts = w.counts()
 	return r
@@ -176,8 +180,12 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 	for range j.entry.Attempts {
 		limit *= queryTimeGrowth
 	}
+	if w.isSpentAudit(state) {
+		w.forward.ForgetForks()
+		return true, false
+	}
 	w.limitQueries(limit)
-	if j.entry.Scouting {
+	if j.entry.Scouting && !chop.HasSkipped(state) {
 		if j.entry.Scouting = false; w.forward.Confirm(state) == solver.Sat {
 			w.scout(state)
 		}
@@ -191,6 +199,7 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 	case stop == machine.Ended:
 		w.tally.addEnding(state)
 		w.checkEnd(state)
+		w.checkAudit(state)
 	case stop == machine.Undecided && j.entry.Attempts+1 >= queryAttempts && w.ctx.Err() == nil:
 		w.tally.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
 	case stop != machine.Infeasible:

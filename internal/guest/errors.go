@@ -18,6 +18,11 @@ func (p *Program) ChecksHeap() bool { return len(p.checker.Allocator) > 0 }
 // IsAllocator reports whether an instruction lies in or beside glibc's allocator.
 func (p *Program) IsAllocator(site machine.Site) bool { return p.checker.IsAllocator(site) }
 
+// AllocatorEntry returns the function of the allocator that starts at a site, or zero.
+func (p *Program) AllocatorEntry(site machine.Site) memcheck.Function {
+	return p.checker.Allocator[site]
+}
+
 // Errors returns the memory errors of a state that has the given result.
 func (p *Program) Errors(s *machine.State, result *world.Result) []memcheck.Error {
 	return p.checker.Errors(s, result.Stderr)

@@ -52,7 +52,7 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	c.name = dispatch[number].name
 	for i, r := range [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.R10, ir.R8, ir.R9} {
 		if i < dispatch[number].arity {
-			c.args[i] = m.Reg(r)
+			c.args[i] = m.Need(m.Reg(r))
 		}
 	}
 	k.fs.Now, k.fs.Decider = k.epoch+k.elapsed, m

@@ -157,6 +157,9 @@ func (k *Kernel) Start(m *machine.Machine) {
 	k.exec(m, l)
 }
 
+// IsAlone reports whether there is only one thread, of one process.
+func (k *Kernel) IsAlone() bool { return len(k.threads)+len(k.processes) == 0 }
+
 // Stream returns all that has been written to standard output (1) or error (2).
 func (k *Kernel) Stream(fd int) memory.Bytes { return k.StreamFrom(fd, 0) }
 

@@ -32,7 +32,7 @@ func (c *call) addressRoom(start, end uint64) uint64 {
 	const initialStack = 132 << 10 // Linux counts a stack as it grows
 	used := uint64(initialStack)
 	for _, r := range c.mem.Regions() {
-		if r.Start < stackBottom {
+		if r.Start < stackBottom && r.Name != memory.SparseName {
 			used += r.End - r.Start - (max(min(r.End, end), start) - min(max(r.Start, start), end))
 		}
 	}

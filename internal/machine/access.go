@@ -44,6 +44,9 @@ func (m *Machine) store(addr memory.Value, size uint64, v memory.Value) bool {
 
 // admit shows an access to the watcher and the guard, and reports whether it may take place.
 func (m *Machine) admit(addr, size uint64, access memory.Perm) bool {
+	if m.isDeferring() && access == memory.Read {
+		m.mem.Fill(addr, size)
+	}
 	if m.config.Watcher != nil && m.mem.IsWatched(addr, size) {
 		m.config.Watcher.Access(m, addr, size, access)
 		if m.takeJump() || m.paused || m.Finished() {

@@ -53,7 +53,7 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 
 // AsPointer is like Settle, for a value that is about to be used as an address.
 func (m *Machine) AsPointer(v memory.Value) memory.Value {
-	if v = m.Settle(v); v.Sym != nil && m.config.OnAddress != nil {
+	if v = m.Need(v); v.Sym != nil && m.config.OnAddress != nil {
 		m.config.OnAddress(m, v.Sym)
 		return m.Settle(v)
 	}
@@ -81,7 +81,7 @@ func (m *Machine) isSafe(addr, size uint64, access memory.Perm) bool {
 	if entry.Holds(addr, size) {
 		return true
 	}
-	return m.mem.Accessible(addr, size, access) == size && !m.mem.IsWatched(addr, size) &&
+	return m.mem.Accessible(addr, size, access) == size && m.mem.Fill(addr, size) &&
 		(m.object.holds(addr, size) || !m.mem.IsForbidden(addr, size))
 }
 

@@ -21,8 +21,8 @@ func (m *Machine) watchConditions(b *block) {
 }
 
 func (b *block) setLooks(looks int) {
-	b.looks, b.touched = looks, b.unit.touched
-	if b.ops == nil || b.hooks != nil || looks > 0 {
+	b.looks, b.touched = looks, b.demands
+	if looks > 0 {
 		b.touched.Add(attention)
 	}
 }

@@ -46,6 +46,9 @@ func following(op *uop.Op) *uop.Op {
 func (m *Machine) interpret(b *block, budget int64) (*block, halt, int64) {
 	m.fast = fastPath{block: b, budget: budget - b.count, avoid: m.symbolic, codeHash: m.mem.CodeHash()}
 	m.fast.avoid.Add(attention)
+	if m.isDeferring() {
+		m.fast.avoid.Add(offer)
+	}
 	op := b.ops
 	for {
 		if op = m.runSimple(op); op == nil {

@@ -18,6 +18,7 @@ func (m *Machine) Branch(cond *expr.Expr) bool {
 // fork is the one place where paths part. The running state keeps the side that
 // its witness takes; the other, if any, waits with its condition pending.
 func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
+	cond = m.need(cond)
 	if bit, ok := cond.Const(); ok {
 		return bit != 0, nil
 	}
@@ -49,6 +50,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 // sample returns e's value under the witness, and logs it.
 func (m *Machine) sample(e *expr.Expr) uint64 {
 	s := m.state
+	e = m.need(e)
 	m.trace.consult(e)
 	var value uint64
 	if m.replay != nil {
@@ -71,6 +73,7 @@ func (m *Machine) Sample(v memory.Value) uint64 {
 
 // Assume adds a condition that the witness satisfies to the path.
 func (m *Machine) Assume(cond *expr.Expr) {
+	cond = m.need(cond)
 	m.trace.consult(cond)
 	m.state.path = m.solver.Assume(m.state.path, cond)
 }
@@ -88,7 +91,7 @@ func (m *Machine) Constrain(cond *expr.Expr) bool {
 
 // Pin fixes v to the witness's value. If that may lose paths, it records a gap.
 func (m *Machine) Pin(v memory.Value, reason string) uint64 {
-	if v = m.Settle(v); v.Sym == nil {
+	if v = m.Need(v); v.Sym == nil {
 		return v.Bits
 	}
 	value := m.sample(v.Sym)
@@ -100,7 +103,7 @@ func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 // Enumerate returns v's value on the running path and forks for its other
 // values. Beyond limit values (at most 255) it records a gap instead.
 func (m *Machine) Enumerate(v memory.Value, limit int, reason string) uint64 {
-	if v = m.Settle(v); v.Sym == nil {
+	if v = m.Need(v); v.Sym == nil {
 		return v.Bits
 	}
 	value := m.sample(v.Sym)

@@ -24,6 +24,7 @@ type block struct {
 	salt    uint64 // tells this block's indirect edges from others'
 	variant *block // the same code for other incoming flags
 	hooks   []Hook
+	demands uop.RegSet // touched, unless it is held back
 	unit    *Unit
 
 	reports bool // its conditions
@@ -81,7 +82,7 @@ func (m *Machine) blockOf(u *Unit) *block {
 		return b
 	}
 	b := &block{
-		touched: u.touched, count: int64(len(u.IR.Insts)), addr: u.IR.Addr(), end: u.IR.End,
+		demands: u.touched, count: int64(len(u.IR.Insts)), addr: u.IR.Addr(), end: u.IR.End,
 		hooks: m.config.Hooks[u.Site], unit: u,
 	}
 	if u.IR.Exit.Kind != ir.ExitReturn {
@@ -91,8 +92,10 @@ func (m *Machine) blockOf(u *Unit) *block {
 		b.ops = &u.ops[0]
 	}
 	if u.ops == nil || b.hooks != nil {
-		b.touched.Add(attention)
+		b.demands.Add(attention)
 	}
+	m.offerBlock(b)
+	b.touched = b.demands
 	m.watchConditions(b)
 	m.blocks[u.id] = b
 	return b

@@ -53,6 +53,7 @@ type Config struct {
 	Observer Observer
 	Watcher  Watcher
 	Guard    Guard
+	Deferrer Deferrer
 	// Conditions hears of the choices that need no branch.
 	Conditions ConditionObserver
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
@@ -97,6 +98,9 @@ type Machine struct {
 	trace  *Trace // nil outside RunTraced
 	object Object // that the symbolic address in hand is known to stay within
 
+	firstPlaceholder uint32
+	beforeSyscall    *State // of a state with a Deferral, during a system call
+
 	calling     bool // inside Call
 	interrupted atomic.Bool
 
@@ -119,6 +123,9 @@ func New(config Config) *Machine {
 		exprs:     exprs,
 		evaluator: expr.NewEvaluator(),
 		solver:    solver.New(exprs, config.Seed),
+	}
+	if config.Deferrer != nil {
+		m.firstPlaceholder = config.Deferrer.FirstPlaceholder()
 	}
 	if guard := config.Guard; guard != nil {
 		m.mem.OnTrespass = func(addr, size uint64, access memory.Perm) { guard.Transfer(m, addr, size, access) }
@@ -171,6 +178,11 @@ func (m *Machine) Charge(instructions uint64) { m.count(int64(instructions)) }
 func (m *Machine) Settle(v memory.Value) memory.Value {
 	if v.Sym == nil {
 		return v
+	}
+	if m.HasPlaceholder(v.Sym) {
+		if v = memory.ValueOf(m.config.Deferrer.Resolve(m, v.Sym, false)); v.Sym == nil {
+			return v
+		}
 	}
 	m.stats.SymbolicReads++
 	m.trace.consult(v.Sym)

@@ -114,7 +114,7 @@ func constantTerm(e *expr.Expr) (sum uint64) {
 // the path as it is. The state's course must not depend on the answer, which is not logged.
 func (m *Machine) Prefer(cond *expr.Expr) bool {
 	s := m.state
-	if m.IsRebuilding() || m.evaluator.Eval(cond, s.witness) != 0 {
+	if cond = m.need(cond); m.IsRebuilding() || m.evaluator.Eval(cond, s.witness) != 0 {
 		return true
 	}
 	var verdict solver.Verdict

@@ -40,7 +40,11 @@ func (m *Machine) Run(s *State, budget uint64) Stop {
 	if s.excess != "" {
 		m.Abandon(s.excess)
 	}
-	stop := m.dispatch()
+	dispatch := m.dispatch
+	if s.deferral != nil && m.config.Deferrer != nil && m.trace == nil {
+		dispatch = m.dispatchDeferring
+	}
+	stop := dispatch()
 	m.suspend()
 	return stop
 }
@@ -67,6 +71,9 @@ func (m *Machine) dispatch() Stop {
 	s := m.state
 	var b *block // the one that the state is leaving, or in later phases is at; nil if not yet known
 	for {
+		if m.isDeferring() && m.leavesDeferred() {
+			m.Interject()
+		}
 		switch {
 		case s.end.Kind != 0:
 			return Ended
@@ -91,6 +98,9 @@ func (m *Machine) advance(b *block) *block {
 		return nil
 	case jumping:
 		m.act((*Machine).resolveJump)
+		return nil
+	case branching:
+		m.resolveBranch()
 		return nil
 	case leaving:
 		if b == nil && s.from != nil {
@@ -125,7 +135,7 @@ func (m *Machine) advance(b *block) *block {
 	if m.trace != nil {
 		return m.runTraced(b)
 	}
-	if m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) {
+	if m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) || m.mayPassOver(b) {
 		return m.runSlowly(b)
 	}
 	return m.runQuickly(b)
@@ -154,6 +164,9 @@ func (m *Machine) fault(f Fault) {
 // runQuickly runs a chain of blocks on concrete values, and deals with what stopped it.
 func (m *Machine) runQuickly(b *block) *block {
 	allowed := min(m.budget, m.state.untilPreemption())
+	if m.passes() != nil {
+		allowed = 1 // block by block
+	}
 	b, halt, left := m.interpret(b, allowed)
 	m.count(allowed - left)
 	switch halt.kind {
@@ -188,7 +201,7 @@ func (m *Machine) specialExit(b *block) *block {
 		const usualFlags = 0x246
 		m.SetReg(ir.RCX, memory.Concrete(b.end))
 		m.SetReg(ir.R11, memory.Concrete(usualFlags))
-		m.OS().Syscall(m)
+		m.syscall()
 	case ir.ExitFault:
 		m.Raise(Fault{Kind: code.Exit.Fault, Addr: m.pc, Access: memory.Execute})
 	case ir.ExitUnknown:

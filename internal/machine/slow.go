@@ -74,7 +74,7 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 		v := &m.values[operand]
 		if v.Sym != nil {
 			result := m.computeSymbolic(code, s)
-			if result.Sym != nil && result.Sym.Depth() > maxDepth {
+			if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {
 				return memory.Concrete(m.Pin(result, "expression too deep"))
 			}
 			return result
@@ -87,7 +87,14 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 // transfer takes the jump, branch, call or return that ends b.
 func (m *Machine) transfer(b *block) *block {
 	exit := &b.unit.IR.Exit
+	if m.passOver(b) {
+		return nil
+	}
 	if exit.Kind == ir.ExitBranch {
+		if s, cond := m.state, m.values[exit.Cond].Sym; cond != nil && m.HasPlaceholder(cond) {
+			s.phase, s.from, s.target, s.retries = branching, b.unit, cond, 0
+			return nil
+		}
 		m.branch(b, m.values[exit.Cond])
 		return b
 	}

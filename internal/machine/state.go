@@ -12,6 +12,7 @@ type phase uint8
 const (
 	unstarted phase = iota // the OS has yet to load the program
 	jumping                // a block has ended in a jump to a symbolic target
+	branching              // a block has ended in a branch on a placeholder
 	leaving                // the observer has yet to hear of the edge that led here
 	arriving               // the hooks have yet to run
 	inside                 // the instruction itself is next
@@ -31,7 +32,7 @@ type State struct {
 	retries  uint8 // how many values the instruction at the address has been forked on
 
 	from   *Unit      // the block that the state is jumping from or leaving
-	target *expr.Expr // where it is jumping
+	target *expr.Expr // where it is jumping, or its condition
 
 	path    *solver.Path
 	witness expr.Witness // satisfies path
@@ -46,6 +47,7 @@ type State struct {
 	end          End
 	note         any
 	findings     any
+	deferral     *Deferral
 }
 
 // NewState returns a state that starts with os.Start. The witness satisfies path.

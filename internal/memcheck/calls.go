@@ -99,7 +99,7 @@ func (g *guard) enterRoutine(m *machine.Machine, r *libc.Routine) {
 	}
 	g.trespassed = false
 	if r.Touch(m); g.trespassed || r.ReadsAhead() {
-		l.begin(m, &openCall{})
+		ledgerOf(m).begin(m, &openCall{})
 	}
 }
 
@@ -112,6 +112,11 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 	l := ledgerOf(m)
 	if l.isNested(m) {
 		return
+	}
+	isModelled := g.placer != nil && g.placer.Places(m)
+	if isModelled {
+		readyModel(m, &l, f)
+		l = ledgerOf(m)
 	}
 	c := &openCall{function: f, entered: g.here(m)}
 	switch f {
@@ -144,7 +149,7 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 		if old == 0 {
 			return
 		}
-		if g.release(m, &l, c, old); c.freed != nil && len(g.AllocatorCode) > 0 {
+		if g.release(m, &l, c, old); c.freed != nil && len(g.AllocatorCode) > 0 && !isModelled {
 			forgetKey(m.Memory(), old)
 		}
 	case UsableSize:
@@ -152,7 +157,11 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 			m.Gap("usable size of a block of symbolic size")
 		}
 	}
-	l.begin(m, c)
+	if isModelled {
+		g.model(m, &l, c)
+	} else {
+		l.begin(m, c)
+	}
 }
 
 func sized(size uint64) machine.Object {
@@ -166,7 +175,7 @@ func sized(size uint64) machine.Object {
 func request(m *machine.Machine, i int, unit uint64) machine.Object {
 	const small = 64 << 10
 	register, b := machine.ArgumentRegister(i), m.Exprs()
-	count := m.Reg(register)
+	count := m.Need(m.Reg(register))
 	atMost := func(size uint64) bool { return m.Branch(b.Ule(count.Sym, b.Const(size/unit, 64))) }
 	switch {
 	case count.Sym == nil:

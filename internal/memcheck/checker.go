@@ -51,6 +51,7 @@ type guard struct {
 	*Checker
 	listener   Listener
 	observer   machine.Observer
+	placer     Placer
 	trespassed bool
 	lastStack  *machine.Frame
 	loads      map[machine.Site]load
@@ -60,6 +61,7 @@ type guard struct {
 // must run its states from their start. listener may be nil.
 func (c *Checker) Attach(config machine.Config, listener Listener) machine.Config {
 	g := &guard{Checker: c, listener: listener, observer: config.Observer, loads: map[machine.Site]load{}}
+	g.placer, _ = config.Deferrer.(Placer)
 	hooks := map[machine.Site][]machine.Hook{}
 	maps.Copy(hooks, config.Hooks)
 	// Last, since a stub or a summary that returns leaves nothing to check.

@@ -111,12 +111,7 @@ type ledger struct {
 	hasSymbolicSize bool // some block has had one
 }
 
-func ledgerOf(m *machine.Machine) ledger {
-	if l, ok := m.Memory().Ledger().(*ledger); ok {
-		return *l
-	}
-	return ledger{}
-}
+func ledgerOf(m *machine.Machine) ledger { return ledgerOfMMU(m.Memory()) }
 
 func (l ledger) store(m *machine.Machine) {
 	m.Memory().SetLedger(&l)
@@ -198,7 +193,7 @@ func (l *ledger) admit(m *machine.Machine, b *block) {
 	l.record(b, mem.Lease())
 	l.hasSymbolicSize = l.hasSymbolicSize || b.Size.Sym != nil
 	low, high := max(b.Start-zoneBefore, first.Start), min(b.end()+zoneAfter, last.End)
-	if last.Name != "[heap]" {
+	if last.Name != "[heap]" && last.Name != memory.SparseName {
 		// The next page may be somebody else's, and musl even uses the spare ends of data segments.
 		unit := uint64(memory.PageSize)
 		if last.File != nil {

@@ -69,7 +69,7 @@ func (m *MMU) StorePlain(addr, size, bits uint64) bool {
 
 // Load reads up to eight bytes. It fails if one of them is unreadable.
 func (m *MMU) Load(addr, size uint64) (Value, bool) {
-	m.observe(addr, size, Read)
+	m.beforeRead(addr, size)
 	offset, count := span(addr, size)
 	data, marks := m.forReading(addr)
 	if data == nil {
@@ -141,7 +141,7 @@ func (m *MMU) Store(addr, size uint64, v Value) bool {
 		}
 		done += count
 	}
-	m.observe(addr, size, Write)
+	m.noteWrite(addr, size)
 	return true
 }
 
@@ -156,8 +156,8 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 	if m.Accessible(addr, size, Read) < size {
 		return Bytes{}, false
 	}
+	m.beforeRead(addr, size)
 	m.Touch(addr, size, Read)
-	m.observe(addr, size, Read)
 	out := Bytes{Data: make([]byte, size)}
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
@@ -168,7 +168,7 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 				out.Sym = make([]*expr.Expr, size)
 			}
 			for i := range count {
-				b := m.assemble(data, marks, offset+i, 1)
+				b := m.export(m.assemble(data, marks, offset+i, 1))
 				out.Data[done+i], out.Sym[done+i] = byte(b.Bits), b.Sym
 			}
 		}
@@ -184,7 +184,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 		return false
 	}
 	m.Touch(addr, size, Write)
-	m.observe(addr, size, Write)
+	m.noteWrite(addr, size)
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
 		data, marks := m.forWriting(addr + done)
@@ -223,11 +223,18 @@ func (m *MMU) Watch(addr, size uint64, watched bool) {
 	for done := uint64(0); done < size; {
 		at := addr + done
 		offset, count := span(at, size-done)
-		if watched || m.IsWatched(at, count) {
+		if _, marks := m.forReading(at); marks.watchedCount(offset, count) != wantedCount(count, watched) {
 			m.changeShadow(at, func(s *shadow) { s.watched.fill(offset, count, watched) })
 		}
 		done += count
 	}
+}
+
+func wantedCount(size uint64, watched bool) int {
+	if watched {
+		return int(size)
+	}
+	return 0
 }
 
 // IsWatched reports whether one of the size bytes at addr is readable and watched.
@@ -235,7 +242,7 @@ func (m *MMU) IsWatched(addr, size uint64) bool {
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)
 		_, marks := m.forReading(addr + done)
-		if marks != nil && marks.watched.rank(offset) != marks.watched.rank(offset+count) {
+		if marks.watchedCount(offset, count) > 0 {
 			return true
 		}
 		done += count

@@ -41,6 +41,8 @@ type MMU struct {
 	OnTrespass func(addr, size uint64, access Perm)
 	// OnAccess, if set, is told of each read before it is tried, and of each write that takes place, but not of those through an Entry.
 	OnAccess func(addr, size uint64, access Perm)
+	// Filler, if set, gives watched bytes their content.
+	Filler Filler
 
 	space Space
 	exprs *expr.Builder

@@ -97,6 +97,13 @@ func (s *shadow) anySymbolic(offset, size uint64) bool {
 	return s != nil && s.symbolic.rank(offset) != s.symbolic.rank(offset+size)
 }
 
+func (s *shadow) watchedCount(offset, size uint64) int {
+	if s == nil {
+		return 0
+	}
+	return s.watched.rank(offset+size) - s.watched.rank(offset)
+}
+
 func (s *shadow) cellAt(offset uint64) cell {
 	if s == nil || s.symbolic.window(offset, 1) == 0 {
 		return cell{}

@@ -213,6 +213,12 @@ func Sites(places []Place) []machine.Site {
 
 // Entries returns the entries of the function that a user names, by name or by address.
 func Entries(text string, program *guest.Program, base uint64) ([]machine.Site, error) {
+	places, err := EntryPlaces(text, program, base)
+	return Sites(places), err
+}
+
+// EntryPlaces is like Entries, and returns places.
+func EntryPlaces(text string, program *guest.Program, base uint64) ([]Place, error) {
 	places, err := findCode(strings.TrimSpace(text), program, base)
 	// An inlined copy has no call to return from.
 	places = slices.DeleteFunc(places, func(p Place) bool {
@@ -222,5 +228,5 @@ func Entries(text string, program *guest.Program, base uint64) ([]machine.Site, 
 	if err == nil && len(places) == 0 {
 		err = errors.New("that is not the entry of a function; it may have been inlined")
 	}
-	return Sites(places), err
+	return places, err
 }
