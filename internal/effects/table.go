@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/binexec/binexec/internal/ir"
@@ -14,6 +15,7 @@ type Call struct {
 	ReadsAnything bool
 	Copies        bool // what it reads behind its second argument, to its first
 	StoresFirst   bool // it leaves a pointer into its first argument behind its second
+	Sorts         bool // it moves what lies behind its first argument, and shows that to the function in its fourth
 	ReturnsInto   [numArgs]bool
 	ReturnsOwn    bool // a pointer into libc's data
 	ReturnsErrno  bool // the address of errno
@@ -43,8 +45,9 @@ func (a *Analysis) libraryCall(name string, site callSite) *Call {
 		in.atCall.args[i] = arg
 	}
 	in.returns(anyNumber(64))
-	streams := in.streamFunction(name)
-	known := streams || in.memoryFunction(name) || in.textFunction(name) || in.kernelFunction(name) || in.runtimeFunction(name)
+	streams := in.streamFunction(name) || in.statefulFunction(name)
+	known := streams || in.memoryFunction(name) || in.textFunction(name) || in.kernelFunction(name) ||
+		in.runtimeFunction(name) || in.indirectFunction(name)
 	if !known {
 		return nil
 	}
@@ -57,11 +60,96 @@ func (a *Analysis) libraryCall(name string, site callSite) *Call {
 	c.ReturnsErrno = name == "__errno_location"
 	c.ReturnsOwn = result&(inLibrary|inEscaped) != 0 && !c.ReturnsErrno
 	c.Streams = streams || strings.HasSuffix(name, "gettext")
-	c.Arity = arity(name)
+	c.Arity, c.Sorts = arity(name), name == "qsort"
 	if in.effects.Heap {
 		c.Allocates, c.Frees, c.Errno, c.Kernel = name != "free", in.effects.Reads.Heap, false, false
 	}
 	return c
+}
+
+// statefulFunction and indirectFunction add rows that are good for a Call, but too coarse for a Set.
+func (in *interpreter) statefulFunction(name string) bool {
+	const tmSize = 56
+	switch strings.TrimPrefix(name, "__isoc99_") {
+	case "rand", "srand", "random", "srandom":
+		in.usesLibrary()
+		return true
+	case "vprintf":
+		in.takesList(1)
+	case "vfprintf", "__vprintf_chk":
+		in.takesList(2)
+	case "__vfprintf_chk":
+		in.takesList(3)
+	case "scanf":
+		if !in.converts(0) {
+			return false
+		}
+	case "fscanf":
+		if !in.converts(1) {
+			return false
+		}
+	case "localtime_r", "gmtime_r":
+		in.scans(0, upTo(wordSize))
+		in.writes(1, upTo(tmSize))
+		in.returns(in.arg(1))
+	case "mktime", "timegm":
+		in.updates(0, upTo(tmSize))
+	case "strftime":
+		in.writes(0, in.count(1))
+		in.effects.Reads.Escaped = true
+	case "setlocale", "bindtextdomain", "textdomain", "tzset", "localtime", "gmtime", "strerror", "nl_langinfo", "localeconv":
+		in.effects.Reads.Escaped = true
+		in.returns(somewhereIn(inLibrary))
+	default:
+		return false
+	}
+	in.usesLibrary()
+	in.usesKernel()
+	return true
+}
+
+func (in *interpreter) indirectFunction(name string) bool {
+	switch strings.TrimPrefix(name, "__isoc99_") {
+	case "qsort":
+		in.updates(0, in.items())
+	case "vsnprintf":
+		in.writes(0, in.count(1))
+		in.takesList(3)
+	case "__vsnprintf_chk":
+		in.writes(0, in.count(1))
+		in.takesList(5)
+	case "sscanf":
+		in.scans(0, toEnd())
+		return in.converts(1)
+	default:
+		return false
+	}
+	return true
+}
+
+// takesList stands for printf's use of a va_list.
+func (in *interpreter) takesList(arg int) {
+	const listSize = 24
+	in.updates(arg, upTo(listSize))
+	in.usesLibrary()
+	in.effects.Reads.Escaped = true
+}
+
+// conversion finds what scanf assigns to, and with its group whether it allocates.
+var conversion = regexp.MustCompile(`%[0-9]*(m?)[^*%0-9]`)
+
+// converts stands for scanf's use of a format. It declines one that is not known, allocates, or has arguments on the stack.
+func (in *interpreter) converts(format int) bool {
+	text, known := in.layout.text(in.arg(format))
+	targets := conversion.FindAllSubmatch(text, -1)
+	for i, target := range targets {
+		if format+1+i >= numArgs || len(target[1]) > 0 {
+			return false
+		}
+		in.writes(format+1+i, toEnd())
+	}
+	in.usesLibrary()
+	return known
 }
 
 func (in *interpreter) asCall() *Call {

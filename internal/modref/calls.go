@@ -129,15 +129,19 @@ func (s *solver) link(in *instance, c *call) {
 			s.callNamed(in, c, d.Import, d.Call)
 		}
 	default:
-		called := map[uint64]bool{}
-		s.each(in.source(c.target), func(p pointer) {
-			addr := uint64(p.offset)
-			if (p.kind == existing || p.kind == named) && !called[addr] && a.isCode(addr) {
-				called[addr] = true
-				s.callAt(in, c, addr)
-			}
-		})
+		s.callIndirectly(in, c)
 	}
+}
+
+func (s *solver) callIndirectly(in *instance, c *call) {
+	called := map[uint64]bool{}
+	s.each(in.source(c.target), func(p pointer) {
+		addr := uint64(p.offset)
+		if (p.kind == existing || p.kind == named) && !called[addr] && s.snapshot.analysis.isCode(addr) {
+			called[addr] = true
+			s.callAt(in, c, addr)
+		}
+	})
 }
 
 func (s *solver) callAt(in *instance, c *call, addr uint64) {
@@ -188,6 +192,11 @@ func (s *solver) callLibrary(in *instance, c *call, row *effects.Call) {
 	first, second := in.source(c.args[0]), in.source(c.args[1])
 	if row.Copies && len(row.Writes[0]) > 0 {
 		s.copy(first, second, bytesOf(row.Writes[0][0]))
+	}
+	if row.Sorts {
+		element := c.args[0].plus(span{0, highest})
+		s.copy(first, first, span{0, highest})
+		s.callIndirectly(in, &call{position: c.position, target: c.args[3], args: [numArgs]term{element, element}, results: c.results})
 	}
 	if row.StoresFirst {
 		s.move(true, second, span{0, wordSize - 1}, first.plus(span{0, highest}))
@@ -242,11 +251,14 @@ func (s *solver) errno() pointer {
 	return pointer{anchor{offset: int64(base[0])}, anywhere()}
 }
 
+// usesAllocator counts streams, which get their buffers when they are first used.
+func usesAllocator(row *effects.Call) bool { return row.Allocates || row.Frees || row.Streams }
+
 // touchRuntime records what a library call does besides following its arguments.
 func (s *solver) touchRuntime(here site, row *effects.Call) {
 	read, written := &access{site: here, anything: row.ReadsAnything}, &access{site: here, writes: true}
 	update := func(k kind) { read.places = append(read.places, place{object{kind: k}, anywhere()}) }
-	if row.Allocates || row.Frees {
+	if usesAllocator(row) {
 		update(allocator)
 	}
 	if row.Kernel {

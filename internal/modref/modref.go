@@ -163,7 +163,7 @@ func (e *Effects) include(in *instance) {
 	for _, rows := range in.library {
 		for _, row := range rows {
 			e.Errno, e.Kernel = e.Errno || row.Errno || row.ReturnsErrno, e.Kernel || row.Kernel
-			e.Allocates, e.MayExit = e.Allocates || row.Allocates || row.Frees, e.MayExit || row.MayHalt
+			e.Allocates, e.MayExit = e.Allocates || usesAllocator(row), e.MayExit || row.MayHalt
 		}
 	}
 }

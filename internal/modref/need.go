@@ -57,6 +57,11 @@ func (c *slicer) needExit(p point) {
 	here := site{p.instance, position{p.block, atEnd, atEnd}}
 	for _, row := range p.library[here.position] {
 		c.needArguments(p, len(units), row)
+		for _, callee := range p.callees[p.block] {
+			if row.Sorts {
+				c.needResult(callee, ir.RAX)
+			}
+		}
 	}
 	c.needReads(here)
 	for _, callee := range p.callees[p.block] {

@@ -178,7 +178,11 @@ func (s *snapshot) libraryData() Ranges {
 			if p&(inexact|resultOf) != 0 || s.stack.holds(p) || s.analysis.config.Program.ModuleAt(p) != nil {
 				continue
 			}
-			if part := s.extent(p); !seen[part.Start] {
+			part, isBlock := s.block(p)
+			if s.analysis.config.Block == nil {
+				part, isBlock = s.extent(p), true
+			}
+			if isBlock && part.holds(p) && !seen[part.Start] {
 				seen[part.Start] = true
 				if found = append(found, part); part.End-part.Start <= streamSize {
 					follow(part)
