@@ -7,8 +7,12 @@ import (
 )
 
 // chopHeads names the columns of chopCells.
-func chopHeads() []string { return []string{"snapshots", "recoveries"} }
+func chopHeads() []string { return []string{"snapshots", "recoveries", "slices", "slice size"} }
 
 func chopCells(s *casestore.Summary) []string {
-	return []string{fmt.Sprint(s.Chop.Snapshots), fmt.Sprint(s.Chop.Recoveries)}
+	c, size := s.Chop, ""
+	if c.Slices > 0 {
+		size = fmt.Sprint(c.SliceInstructions, " of ", c.WholeInstructions)
+	}
+	return []string{fmt.Sprint(c.Snapshots), fmt.Sprint(c.Recoveries), fmt.Sprint(c.Slices), size}
 }
