@@ -25,7 +25,7 @@ type Effects struct {
 	slices   sync.Map
 }
 
-// A Skipped is an earlier call whose stores the running state may lack.
+// A Skipped is an earlier call whose stores the running state may lack. What it has yet to deliver is watched.
 type Skipped struct {
 	Effects *Effects
 	Arena   Range      // where its blocks lie

@@ -33,7 +33,17 @@ type Analysis struct {
 	modules   []*module
 	functions map[uint64]*function
 	recent    map[uint64][]result // by entry, latest first
+	overruns  map[uint64]int      // how often a solution has been too large, by entry
+	work      uint64              // of the question that is being answered
 }
+
+// What the analysis costs, in the units of Machine.Work.
+const (
+	workPerWord        = 1
+	workPerStep        = 8
+	workPerInstruction = 300
+	workPerNeed        = 20
+)
 
 // A result holds for any call that follows the same skipped calls, and gives the same answers.
 type result struct {
@@ -44,7 +54,7 @@ type result struct {
 
 // New returns the analysis of a program.
 func New(config Config) *Analysis {
-	a := &Analysis{config: config, functions: map[uint64]*function{}, recent: map[uint64][]result{}}
+	a := &Analysis{config: config, functions: map[uint64]*function{}, recent: map[uint64][]result{}, overruns: map[uint64]int{}}
 	a.errnoOffset = sync.OnceValue(a.findErrno)
 	for _, m := range config.Program.Modules() {
 		a.modules = append(a.modules, &module{Module: m})
@@ -57,6 +67,8 @@ func (a *Analysis) Of(m *machine.Machine, earlier ...Skipped) *Effects {
 	const maxRecent = 128
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	a.work = 0
+	defer func() { m.Spend(a.work) }()
 	state, entry := a.snapshotOf(m, earlier), m.PC()
 	isSame := func(x, y Skipped) bool { return x.Effects == y.Effects && x.Arena == y.Arena }
 	for _, r := range a.recent[entry] {
@@ -92,14 +104,15 @@ func isPreserved(r ir.Reg) bool {
 }
 
 func (a *Analysis) solve(state *snapshot, entry uint64) result {
+	const maxOverruns = 3
 	r := result{earlier: slices.Clone(state.earlier), effects: new(Effects)}
 	f, _ := a.functionAt(entry)
 	if f == nil {
 		r.effects.Doubt = "its code is not analysed"
 		return r
 	}
-	if slices.ContainsFunc(state.earlier, func(call Skipped) bool { return call.Effects.solution == nil }) {
-		r.effects.Doubt = "an earlier call may have written anything"
+	if a.overruns[entry] >= maxOverruns {
+		r.effects.Doubt = tooLarge
 		return r
 	}
 	s := &solver{
@@ -113,8 +126,12 @@ func (a *Analysis) solve(state *snapshot, entry uint64) result {
 			s.addRegister(&s.root.holders[n], reg)
 		}
 	}
-	if s.run(); s.doubt != "" {
-		r.effects.Doubt = s.doubt // which is right for any state
+	s.run()
+	if a.work += workPerStep * uint64(min(s.steps, maxSteps)); s.doubt == tooLarge {
+		a.overruns[entry]++
+	}
+	if s.doubt != "" {
+		r.effects.Doubt, r.log = s.doubt, s.log
 		return r
 	}
 	s.settle()

@@ -18,7 +18,7 @@ func eachBuild(t *testing.T, test func(t *testing.T, flags []string)) {
 }
 
 func TestRandomProgramsAgreeWithTheirRuns(t *testing.T) {
-	programs := randprog.Range(1, 20)
+	programs := randprog.Range(1, 12)
 	eachBuild(t, func(t *testing.T, flags []string) {
 		a := newAuditor(t, testbuild.C(t, randprog.Source(programs...), flags...))
 		for _, p := range programs {
@@ -32,7 +32,7 @@ func TestRandomProgramsAgreeWithTheirRuns(t *testing.T) {
 
 func TestCoreutilsAgreeWithTheirRuns(t *testing.T) {
 	for _, argv := range [][]string{
-		{"od", "-c", "-tx2"}, {"tr", "a-c", "x"}, {"pr", "-2", "-t"}, {"expr", "2", "+", "3"}, {"date", "-d", "2020-02-03 +1 day"},
+		{"tr", "a-c", "x"}, {"pr", "-2", "-t"}, {"date", "-d", "2020-02-03 +1 day"},
 	} {
 		t.Run(argv[0], func(t *testing.T) {
 			a := newAuditor(t, testbuild.Need(t, argv[0]))

@@ -100,6 +100,9 @@ func (a *Analysis) functionAt(addr uint64) (*function, string) {
 		}
 		return nil, source.Import
 	}
+	for _, b := range source.Blocks {
+		a.work += workPerInstruction * uint64(b.Count)
+	}
 	a.functions[addr] = newFunction(m, source)
 	return a.functions[addr], ""
 }

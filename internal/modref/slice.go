@@ -14,6 +14,8 @@ type Slice struct {
 	Passes map[uint64]uint64
 	// Size counts the instructions that may still run, and Whole those of the function and its callees.
 	Size, Whole int
+	// Work is what finding it cost, in the units of Machine.Work.
+	Work uint64
 }
 
 // Slice returns the part of a call that gives a location its value. Locations that the same stores reach share one.
@@ -199,7 +201,7 @@ func (c *slicer) reach(p point) {
 }
 
 func (c *slicer) result() *Slice {
-	slice := &Slice{Passes: map[uint64]uint64{}}
+	slice := &Slice{Passes: map[uint64]uint64{}, Work: workPerNeed * uint64(len(c.neededValues)+len(c.neededRegisters))}
 	for _, in := range c.instances {
 		for _, b := range in.Blocks {
 			p := point{in, b}

@@ -28,7 +28,7 @@ const (
 // Answers mark pointers in the bits that no address has.
 const (
 	inexact  = 1 << 63 // it points somewhere in the same object
-	resultOf = 1 << 62 // it is the result of the skipped call whose index the low bits hold
+	resultOf = 1 << 62 // it comes from the skipped call whose index the low bits hold
 )
 
 type answered struct {
@@ -63,7 +63,7 @@ func (s *snapshot) answer(q question) (answer []uint64) {
 	case inRegister:
 		v := s.machine.RawReg(ir.Reg(q.Start))
 		if v.Sym != nil {
-			return s.appendSymbolic(nil, v.Sym, 0)
+			return s.appendSymbolic(nil, v.Sym, 0, 0)
 		}
 		return s.appendPointer(nil, v.Bits, 0)
 	case inMemory:
@@ -93,28 +93,31 @@ func (s *snapshot) appendPointer(list []uint64, word, marks uint64) []uint64 {
 }
 
 // appendSymbolic takes a symbolic value to point into the objects that its constants do.
-func (s *snapshot) appendSymbolic(list []uint64, e *expr.Expr, depth int) []uint64 {
+func (s *snapshot) appendSymbolic(list []uint64, e *expr.Expr, marks uint64, depth int) []uint64 {
 	const maxDepth = 8
 	if e.Width() < 64 || depth > maxDepth {
 		return list
 	}
 	if i := slices.IndexFunc(s.earlier, func(call Skipped) bool { return e.Same(call.Result) }); i >= 0 {
-		if depth > 0 {
-			return append(list, uint64(i)|resultOf|inexact)
-		}
-		return append(list, uint64(i)|resultOf)
+		return append(list, uint64(i)|resultOf|marks)
+	}
+	if word, ok := e.Const(); ok {
+		return s.appendPointer(list, word, marks)
 	}
 	if e.Op() == bv.Lookup {
 		for _, word := range slices.Compact(slices.Sorted(slices.Values(e.Table()))) {
-			list = s.appendPointer(list, word, 0)
+			list = s.appendPointer(list, word, marks)
 		}
 		return list
 	}
-	if lo, hi := e.Bounds(); hi-lo < 1<<32 && e.Op() != bv.Select {
-		list = s.appendPointer(s.appendPointer(list, lo, inexact), hi, inexact)
+	if e.Op() != bv.Select {
+		marks = inexact
+		if lo, hi := e.Bounds(); hi-lo < 1<<32 {
+			list = s.appendPointer(s.appendPointer(list, lo, marks), hi, marks)
+		}
 	}
 	for _, arg := range e.Args() {
-		list = s.appendSymbolic(list, arg, depth+1)
+		list = s.appendSymbolic(list, arg, marks, depth+1)
 	}
 	return list
 }
@@ -123,11 +126,15 @@ func (s *snapshot) pointersIn(r Range) (pointers []uint64) {
 	if r.End-r.Start > wordSize {
 		r.Start = (r.Start + wordSize - 1) &^ (wordSize - 1)
 	}
+	doubted := slices.IndexFunc(s.earlier, func(call Skipped) bool { return call.Effects.solution == nil })
 	for addr := r.Start; addr+wordSize <= r.End; addr += wordSize {
+		s.analysis.work += workPerWord
 		if word, ok := s.memory.LoadPlain(addr, wordSize); ok {
 			pointers = s.appendPointer(pointers, word, 0)
+		} else if doubted >= 0 && s.memory.IsWatched(addr, wordSize) {
+			return []uint64{uint64(doubted) | resultOf}
 		} else if symbols := s.memory.Symbols(addr, wordSize); len(symbols) > 0 {
-			pointers = s.appendSymbolic(pointers, symbols[0], 0)
+			pointers = s.appendSymbolic(pointers, symbols[0], 0, 0)
 		} else if v, ok := s.memory.Load(addr, wordSize); ok {
 			pointers = s.appendPointer(pointers, v.Bits, 0)
 		}
@@ -161,10 +168,11 @@ func (s *snapshot) extent(addr uint64) Range {
 		}
 		return r
 	}
-	if r := s.regionOf(addr); r != nil {
-		return Range{r.Start, r.End}
+	r := s.regionOf(addr)
+	if r == nil || s.analysis.config.Block != nil && (r.Name == "[heap]" || r.Name == memory.SparseName) {
+		return Range{} // it dangles
 	}
-	return Range{}
+	return Range{r.Start, r.End}
 }
 
 // libraryData returns the C library's variables, and the streams and buffers that they lead to.

@@ -1,7 +1,6 @@
 package modref
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/binexec/binexec/internal/ir"
@@ -50,10 +49,35 @@ type pointer struct {
 
 // A holder is the solver's side of a node.
 type holder struct {
-	pointers []pointer
-	index    map[anchor]int // in pointers
-	growth   []uint8        // how often each has moved further
+	pointers []held
+	index    map[anchor]int // in pointers, from one, once they are many
 	users    []func(pointer)
+}
+
+type held struct {
+	pointer
+	growth   uint8 // how often it has moved further
+	isQueued bool
+}
+
+// find returns the index of an anchor, which it adds if it is new.
+func (h *holder) find(p pointer) (i int, isNew bool) {
+	const many = 12
+	if h.index == nil {
+		i = slices.IndexFunc(h.pointers, func(known held) bool { return known.anchor == p.anchor })
+	} else {
+		i = h.index[p.anchor] - 1
+	}
+	if i >= 0 {
+		return i, false
+	}
+	if h.pointers = append(h.pointers, held{pointer: p}); len(h.pointers) == many {
+		h.index = map[anchor]int{}
+	}
+	for i := len(h.index); h.index != nil && i < len(h.pointers); i++ {
+		h.index[h.pointers[i].anchor] = i + 1
+	}
+	return len(h.pointers) - 1, true
 }
 
 type news struct {
@@ -85,6 +109,8 @@ type solver struct {
 // maxSteps keeps a solution to some tens of milliseconds.
 const maxSteps = 400_000
 
+const tooLarge = "its pointers lead to too much"
+
 func (s *solver) ask(about topic, r Range) []uint64 {
 	q := question{about, r}
 	answer, ok := s.answers[q]
@@ -96,24 +122,16 @@ func (s *solver) ask(about topic, r Range) []uint64 {
 }
 
 func (s *solver) add(h *holder, p pointer) {
-	const patience = 4
+	const patience = 5
 	s.steps++
-	i, ok := h.index[p.anchor]
-	if !ok {
-		if h.index == nil {
-			h.index = map[anchor]int{}
-		}
-		i, h.index[p.anchor] = len(h.pointers), len(h.pointers)
-		h.pointers, h.growth = append(h.pointers, p), append(h.growth, 0)
-		s.work = append(s.work, news{h, i})
-		return
-	}
-	old := h.pointers[i].moved
+	i, isNew := h.find(p)
+	known := &h.pointers[i]
+	old := known.moved
 	next := span{min(old.lo, p.moved.lo), max(old.hi, p.moved.hi)}
-	if next == old {
+	if next == old && !isNew {
 		return
 	}
-	if h.growth[i]++; h.growth[i] > patience {
+	if known.growth++; known.growth > patience {
 		if next.lo < old.lo {
 			next.lo = lowest
 		}
@@ -121,8 +139,9 @@ func (s *solver) add(h *holder, p pointer) {
 			next.hi = highest
 		}
 	}
-	h.pointers[i].moved = next
-	s.work = append(s.work, news{h, i})
+	if known.moved = next; !known.isQueued {
+		known.isQueued, s.work = true, append(s.work, news{h, i})
+	}
 }
 
 // A source is the pointers of a holder, moved. That of the zero term has no holder.
@@ -141,7 +160,7 @@ func (s *solver) each(from source, use func(pointer)) {
 	user := func(p pointer) { use(pointer{p.anchor, p.moved.plus(from.moved)}) }
 	from.holder.users = append(from.holder.users, user)
 	for _, p := range from.holder.pointers {
-		user(p)
+		user(p.pointer)
 	}
 }
 
@@ -149,12 +168,13 @@ func (s *solver) flow(from source, to *holder) { s.each(from, func(p pointer) { 
 
 func (s *solver) run() {
 	for ; len(s.work) > 0 && s.doubt == ""; s.work = s.work[1:] {
-		h := s.work[0].holder
+		h, i := s.work[0].holder, s.work[0].index
+		h.pointers[i].isQueued = false
 		for _, use := range h.users {
-			use(h.pointers[s.work[0].index])
+			use(h.pointers[i].pointer)
 		}
 		if s.steps > maxSteps {
-			s.doubt = "its pointers lead to too much"
+			s.doubt = tooLarge
 		}
 	}
 }
@@ -222,87 +242,4 @@ func (s *solver) cellAt(p place, stores bool) *holder {
 
 func (s *solver) addRegister(h *holder, r ir.Reg) {
 	s.addAnswer(h, s.ask(inRegister, Range{Start: uint64(r)}))
-}
-
-func (s *solver) addAnswer(h *holder, words []uint64) {
-	for _, word := range words {
-		var moved span
-		if word&inexact != 0 {
-			moved = anywhere()
-		}
-		addr := word &^ (inexact | resultOf)
-		if word&resultOf != 0 {
-			for _, p := range s.snapshot.earlier[addr].Effects.solution.returned {
-				s.add(h, pointer{p.anchor, p.moved.plus(moved)})
-			}
-			continue
-		}
-		s.add(h, pointer{anchor{offset: int64(addr)}, moved})
-		for _, call := range s.snapshot.earlier {
-			if call.Arena.holds(addr) {
-				s.addBlocks(h, call.Effects.solution, addr, moved)
-			}
-		}
-	}
-}
-
-// addBlocks adds the blocks of a skipped call that an address in its arena may belong to.
-func (s *solver) addBlocks(h *holder, call *solution, addr uint64, moved span) {
-	offset := anywhere()
-	if extent := s.ask(extentOf, Range{Start: addr}); extent[1]-extent[0] < 1<<10 {
-		offset = at(int64(addr - extent[0]))
-	}
-	for _, site := range slices.Sorted(maps.Keys(call.allocations)) {
-		s.add(h, pointer{anchor{object: object{older, site}}, offset.plus(moved)})
-	}
-}
-
-// inherit adds the pointers that skipped calls may have stored, which the snapshot lacks.
-func (s *solver) inherit() {
-	done := map[*solution]bool{}
-	for _, call := range s.snapshot.earlier {
-		if earlier := call.Effects.solution; !done[earlier] {
-			done[earlier] = true
-			for _, left := range earlier.left {
-				s.add(s.cellAt(left.place, true), left.pointer)
-			}
-		}
-	}
-}
-
-// A leftPointer is one that a call may leave in memory.
-type leftPointer struct {
-	place   place
-	pointer pointer
-}
-
-// afterReturn renames an object as later calls know it.
-func afterReturn(o object) object {
-	if o.kind == fresh {
-		o.kind = older
-	}
-	return o
-}
-
-func lasting(h *holder) (pointers []pointer) {
-	for _, p := range h.pointers {
-		if p.object = afterReturn(p.object); p.kind != frame {
-			pointers = append(pointers, p)
-		}
-	}
-	return pointers
-}
-
-// bequeath records what inherit and addAnswer need.
-func (s *solver) bequeath() {
-	s.returned = lasting(&s.root.holders[s.root.results[0]])
-	for _, o := range s.objects {
-		for _, c := range s.memory[o].stored {
-			for _, p := range lasting(c.holder) {
-				if o.kind != frame {
-					s.left = append(s.left, leftPointer{place{afterReturn(o), c.span}, p})
-				}
-			}
-		}
-	}
 }
