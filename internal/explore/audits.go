@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/binexec/binexec/internal/chop"
@@ -20,15 +21,16 @@ const mostAuditSteps = 256
 
 // audits are a worker's, in its current step.
 type audits struct {
-	newEdge *audit
-	missed  []*audit
+	newEdges []*audit
+	missed   []*audit
 }
 
 // noteChoppedEdge remembers where the running state took an edge that no case takes.
 func (w *worker) noteChoppedEdge(m *machine.Machine, from, to *machine.Unit) {
 	state := m.State()
 	if debt := chop.DebtOf(state); debt != nil && len(w.search.goals) == 0 && w.search.confirmed.Lacks(from, to) {
-		w.audits.newEdge = &audit{seen: sighting{path: state.Path(), witness: state.Witness(), debt: debt}, from: from, to: to}
+		seen := sighting{path: state.Path(), witness: state.Witness(), debt: debt}
+		w.audits.newEdges = append(w.audits.newEdges, &audit{seen: seen, from: from, to: to})
 	}
 }
 
@@ -41,8 +43,12 @@ func (w *worker) missed(seen sighting) {
 
 // startAudits returns a state for each miss of a step whose cases have been made.
 func (w *worker) startAudits(state *machine.State) (started []*machine.State) {
-	if a := w.audits.newEdge; a != nil && !w.isSettled(a) {
-		w.audits.missed = append(w.audits.missed, a)
+	// An input that takes the last edge takes those before it.
+	for _, a := range slices.Backward(w.audits.newEdges) {
+		if !w.isSettled(a) {
+			w.audits.missed = append(w.audits.missed, a)
+			break
+		}
 	}
 	for _, a := range w.audits.missed {
 		started = append(started, w.search.chopping.engine.Audit(w.forward, state, a.seen.debt, a.seen.path, a.seen.witness, a))

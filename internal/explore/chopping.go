@@ -7,14 +7,13 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/chop"
-	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
 	"github.com/binexec/binexec/internal/target"
 )
 
-// defaultRecoveryShare is the paper's.
-const defaultRecoveryShare = 0.2
+// DefaultRecoveryShare is the paper's.
+const DefaultRecoveryShare = 0.2
 
 // RecoveryStrategies returns the names that Options.RecoveryStrategy takes, the default first.
 func RecoveryStrategies() []string { return []string{"dfs", "bfs", "random-state"} }
@@ -47,7 +46,7 @@ func (s *Search) prepareChopping(chosen strategy.Strategy, random *rand.Rand) (s
 		return nil, err
 	}
 	for _, text := range s.options.Skip {
-		if text == "auto" || text == "none" {
+		if text == SkipAuto || text == SkipNone {
 			continue
 		}
 		rule, err := chop.ParseRule(text, s.program, s.options.Base)
@@ -79,13 +78,6 @@ func (s *Search) ensureChopping() {
 	})
 }
 
-// fixedPlaces are distance.Targets that never change.
-type fixedPlaces []uint64
-
-func (p fixedPlaces) Addresses() []uint64 { return p }
-
-func (fixedPlaces) Version() uint64 { return 0 }
-
 // leadsToGoal returns the test of whether a function can lead to a goal's code, or nil if no goal has any.
 func (s *Search) leadsToGoal() func(entry uint64) bool {
 	places := beacons(s.goals).Addresses()
@@ -98,11 +90,10 @@ func (s *Search) leadsToGoal() func(entry uint64) bool {
 			above[site] = true
 		}
 	}
-	toGoals := s.graph().To(fixedPlaces(places))
-	toGoals.Refresh()
+	leads := s.graph().Leads(places)
 	return func(entry uint64) bool {
 		module := s.program.ModuleAt(entry)
-		return above[module.Site(entry-module.Bias)] || toGoals.From(entry, nil) != distance.Infinite
+		return above[module.Site(entry-module.Bias)] || leads(entry)
 	}
 }
 
@@ -111,7 +102,7 @@ func (s *Search) withRecoveries(normal strategy.Strategy) strategy.Strategy {
 	// checkChopping has seen the name.
 	recovery, _ := strategy.Parse(cmp.Or(s.options.RecoveryStrategy, RecoveryStrategies()[0]), &strategy.Environment{Random: s.chopping.random})
 	isRecovering := func(e *strategy.Entry) bool { return chop.IsRecovering(e.State) }
-	return strategy.Split(normal, recovery, isRecovering, cmp.Or(s.options.RecoveryShare, defaultRecoveryShare))
+	return strategy.Split(normal, recovery, isRecovering, cmp.Or(s.options.RecoveryShare, DefaultRecoveryShare))
 }
 
 // skippingNamed lets the first state of the search skip the named calls.
