@@ -28,7 +28,7 @@ type Slicing string
 
 // The modes. The zero value is SliceAuto.
 const (
-	SliceAuto Slicing = "auto" // for a call's first recoveries only
+	SliceAuto Slicing = "auto" // for a call's first recoveries, where it saves enough
 	SliceOn   Slicing = "on"
 	SliceOff  Slicing = "off"
 )
@@ -50,7 +50,7 @@ type Engine struct {
 	offered  map[machine.Site]bool
 
 	snapshots, recoveries atomic.Uint64
-	slices                sync.Map // the set of each *modref.Slice that has run
+	slices                sync.Map // whether each *modref.Slice that was computed has run
 }
 
 // New returns an engine that skips nothing yet.
@@ -132,7 +132,10 @@ type Stats struct {
 // Stats returns the counts so far.
 func (e *Engine) Stats() Stats {
 	stats := Stats{Snapshots: e.snapshots.Load(), Recoveries: e.recoveries.Load()}
-	for key := range e.slices.Range {
+	for key, hasRun := range e.slices.Range {
+		if !hasRun.(bool) {
+			continue
+		}
 		slice := key.(*modref.Slice)
 		stats.Slices++
 		stats.SliceInstructions += uint64(slice.Size)

@@ -26,14 +26,14 @@ func (ch *chopper) resultOf(m *machine.Machine, c *call, wanted modref.Location)
 	found := r.calls[c.id].resultFor(wanted)
 	if found == nil {
 		r.chooser.Recovered(c.frame.Callee, m.State().Depth()-c.snapshot.Depth())
-		ch.start(m, r, recovery{call: c, dependent: m.Restart(), wanted: wanted, slice: ch.sliceFor(r.calls[c.id], wanted)})
+		ch.start(m, r, recovery{call: c, dependent: m.Restart(), wanted: wanted, slice: ch.sliceFor(m, r.calls[c.id], wanted)})
 		m.Interject()
 	}
 	return found
 }
 
 // sliceFor returns nil if the call is better run whole, which serves every later need.
-func (ch *chopper) sliceFor(h *history, wanted modref.Location) *modref.Slice {
+func (ch *chopper) sliceFor(m *machine.Machine, h *history, wanted modref.Location) *modref.Slice {
 	most := 2
 	switch ch.config.Slicing {
 	case SliceOff:
@@ -45,10 +45,13 @@ func (ch *chopper) sliceFor(h *history, wanted modref.Location) *modref.Slice {
 		return nil
 	}
 	slice := ch.analysis.Slice(h.effects, wanted)
-	if slice == nil || len(slice.Passes) == 0 {
+	isWorthIt := len(slice.Passes) > 0 && (ch.config.Slicing == SliceOn || slice.Size < slice.Whole-slice.Whole/10)
+	if _, isKnown := ch.slices.LoadOrStore(slice, isWorthIt); !isKnown {
+		m.Spend(slice.Work)
+	}
+	if !isWorthIt {
 		return nil
 	}
-	ch.slices.Store(slice, nil)
 	return slice
 }
 

@@ -11,27 +11,33 @@ import (
 // An audit follows an input that did not do, in a whole run, what its chopped path had done: a skipped call
 // exited, say. It recovers the remaining calls, and so finds the inputs on which all of them return.
 type audit struct {
-	seen     sighting // with no goal, if the path only took a new edge
-	from, to *machine.Unit
-	steps    atomic.Int64
+	seen  sighting // with no goal, if the path only took new edges
+	edges [][2]*machine.Unit
+	steps atomic.Int64
 }
 
-// mostAuditSteps bounds what is spent on one edge. A target is worth any number.
+// mostAuditSteps bounds what is spent on the edges of one step. A target is worth any number.
 const mostAuditSteps = 256
 
 // audits are a worker's, in its current step.
 type audits struct {
-	newEdges []*audit
-	missed   []*audit
+	ofEdges *audit
+	missed  []*audit
 }
 
-// noteChoppedEdge remembers where the running state took an edge that no case takes.
+// noteChoppedEdge remembers where the running state took a new edge.
 func (w *worker) noteChoppedEdge(m *machine.Machine, from, to *machine.Unit) {
 	state := m.State()
-	if debt := chop.DebtOf(state); debt != nil && len(w.search.goals) == 0 && w.search.confirmed.Lacks(from, to) {
-		seen := sighting{path: state.Path(), witness: state.Witness(), debt: debt}
-		w.audits.newEdges = append(w.audits.newEdges, &audit{seen: seen, from: from, to: to})
+	debt := chop.DebtOf(state)
+	if debt == nil || len(w.search.goals) > 0 {
+		return
 	}
+	if w.audits.ofEdges == nil {
+		w.audits.ofEdges = &audit{}
+	}
+	// An input that takes the last edge takes those before it.
+	a := w.audits.ofEdges
+	a.seen, a.edges = sighting{path: state.Path(), witness: state.Witness(), debt: debt}, append(a.edges, [2]*machine.Unit{from, to})
 }
 
 // missed takes note of a sighting that its whole run did not bear out.
@@ -43,12 +49,8 @@ func (w *worker) missed(seen sighting) {
 
 // startAudits returns a state for each miss of a step whose cases have been made.
 func (w *worker) startAudits(state *machine.State) (started []*machine.State) {
-	// An input that takes the last edge takes those before it.
-	for _, a := range slices.Backward(w.audits.newEdges) {
-		if !w.isSettled(a) {
-			w.audits.missed = append(w.audits.missed, a)
-			break
-		}
+	if a := w.audits.ofEdges; a != nil && !w.isSettled(a) {
+		w.audits.missed = append(w.audits.missed, a)
 	}
 	for _, a := range w.audits.missed {
 		started = append(started, w.search.chopping.engine.Audit(w.forward, state, a.seen.debt, a.seen.path, a.seen.witness, a))
@@ -61,7 +63,8 @@ func (w *worker) isSettled(a *audit) bool {
 	if a.seen.goal != nil {
 		return a.seen.goal.met.Load()
 	}
-	return a.steps.Add(1) > mostAuditSteps || !w.search.confirmed.Lacks(a.from, a.to)
+	isLacking := func(edge [2]*machine.Unit) bool { return w.search.confirmed.Lacks(edge[0], edge[1]) }
+	return a.steps.Add(1) > mostAuditSteps || !slices.ContainsFunc(a.edges, isLacking)
 }
 
 // isSpentAudit reports whether a state is part of an audit that has nothing more to find.
