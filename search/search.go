@@ -4,7 +4,9 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
@@ -22,6 +24,9 @@ type Options struct {
 	// Prune says whether redundant states are dropped: "auto", "on" or "off"; empty is "auto".
 	// With Custom nothing is pruned, and "on" is an error.
 	Prune string
+	// Skip names calls that run only when their effects are needed: FUNCTION, FUNCTION@CALLSITE, "auto" or "none".
+	// Custom cannot go with it.
+	Skip []string
 	// Jobs is the number of workers; zero is one for each core.
 	Jobs int
 	Seed uint64
@@ -56,12 +61,15 @@ type Case struct {
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
 	settings := explore.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
-		Prune: explore.PruneMode(cmp.Or(options.Prune, "auto")),
+		Prune: explore.PruneMode(cmp.Or(options.Prune, "auto")), Skip: options.Skip,
 	}
 	if options.Custom != nil {
 		// Pruning runs states out of turn, which a Strategy has no way to hear of.
 		if settings.Prune != explore.PruneAuto && settings.Prune != explore.PruneOff {
 			return nil, fmt.Errorf("a custom strategy cannot go with Prune %q; leave it empty", options.Prune)
+		}
+		if slices.ContainsFunc(options.Skip, func(text string) bool { return text != explore.SkipNone }) {
+			return nil, errors.New("a custom strategy cannot go with Skip")
 		}
 		settings.Custom, settings.Prune = newAdapter(options.Custom), explore.PruneOff
 	}

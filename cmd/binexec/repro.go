@@ -88,6 +88,7 @@ func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
 	echoCrash(os.Stderr, crash)
 
 	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
+	echoUnskipped(os.Stderr, result.Unskipped)
 	if f.json {
 		printShrinking(os.Stderr, result)
 		err = printJSON(os.Stdout, os.Stderr, crash.Program, &result.Result)

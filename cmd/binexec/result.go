@@ -78,6 +78,7 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 	printUnconfirmed(out, r)
 	printHeapChecks(out, program)
+	printChopping(out, r)
 	s := &r.Summary
 	if s.Pruned > 0 && (s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted) {
 		line(out, "%s pruned as redundant, assuming that no write leaves its object; --prune off explores them too.", plural(s.Pruned, "state"))

@@ -73,6 +73,7 @@ func newCover() *cobra.Command {
 // searchFlags are the options that the searching commands share.
 type searchFlags struct {
 	world                       worldFlags
+	skip                        skipFlags
 	options                     explore.Options
 	charset                     string
 	in                          []string
@@ -83,6 +84,7 @@ type searchFlags struct {
 func newSearchFlags() *searchFlags {
 	return &searchFlags{
 		options: explore.Options{Time: time.Minute, Memory: 4 << 30},
+		skip:    newSkipFlags(),
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
 		prune:   newChoice("auto", "auto", "on", "off"),
@@ -102,6 +104,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
 	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
 	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto does so where it pays")
+	f.skip.register(flags)
 	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
 	flags.Var((*sizeValue)(&o.Memory), "memory", "use about this much memory at most")
 	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "search on `N` cores (default all)")
@@ -136,6 +139,7 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	if f.options.Prune == explore.PruneAuto && f.failOn.chosen == "crash" {
 		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still crash
 	}
+	f.skip.apply(&f.options)
 	tuneCollector(f.options.Memory)
 	return nil
 }
@@ -158,6 +162,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	echoTargets(os.Stderr, search.Targets())
 
 	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
+	echoUnskipped(os.Stderr, result.Unskipped)
 	printGiven(os.Stderr, len(f.options.Given), result)
 	if f.json {
 		err = printJSON(os.Stdout, os.Stderr, program, result)

@@ -29,6 +29,9 @@ type Summary struct {
 		Slices            uint64 `json:"slices"`
 		SliceInstructions uint64 `json:"slice_instructions"`
 		WholeInstructions uint64 `json:"whole_instructions"`
+		// The functions that --skip auto chose, and those that it gave up on.
+		Chosen  []string `json:"chosen,omitempty"`
+		Dropped []string `json:"dropped,omitempty"`
 	} `json:"chop"`
 	Given    *Given   `json:"given,omitempty"`
 	Gaps     []Gap    `json:"gaps"`

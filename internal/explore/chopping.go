@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/internal/target"
 )
 
@@ -51,6 +52,9 @@ func (s *Search) prepareChopping(chosen strategy.Strategy, random *rand.Rand) (s
 		}
 		rule, err := chop.ParseRule(text, s.program, s.options.Base)
 		if err != nil {
+			if hint := suggest.Hint(text, []string{SkipAuto, SkipNone}); hint != "" {
+				return nil, fmt.Errorf("--skip %q: no such function%s", text, hint)
+			}
 			return nil, fmt.Errorf("--skip %q: %w", text, err)
 		}
 		s.ensureChopping()

@@ -75,17 +75,22 @@ func (s *Search) graph() *distance.Graph {
 	return s.direction.graph
 }
 
+func (s *Search) environment(random *rand.Rand) *strategy.Environment {
+	env := &strategy.Environment{
+		Random: random, IsSubject: s.program.IsSubject, Graph: s.graph, Uncovered: coverage.Uncovered{Set: s.explored},
+	}
+	if goals := beacons(s.goals); slices.ContainsFunc(goals, func(g *goal) bool { return len(g.beacons) > 0 }) {
+		env.Goals, env.Chain = goals, s.chain
+		env.Faults = slices.ContainsFunc(goals, (*goal).mustFault)
+	}
+	return env
+}
+
 func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	if s.options.Custom != nil {
 		return s.options.Custom, nil
 	}
-	env := &strategy.Environment{
-		Random: random, IsSubject: s.program.IsSubject, Graph: s.graph, Uncovered: coverage.Uncovered{Set: s.explored},
-	}
-	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
-		env.Goals, env.Chain = goals, s.chain
-		env.Faults = slices.ContainsFunc(goals, (*goal).mustFault)
-	}
+	env := s.environment(random)
 	chosen, err := strategy.Parse(cmp.Or(s.options.Strategy, "auto"), env)
 	if d := &s.direction; d.graph != nil && env.Goals != nil {
 		d.toGoals, d.nearest = d.graph.To(env.Goals), distance.Infinite

@@ -38,7 +38,7 @@ func (w *worker) enrol() {
 // isFamiliar judges an entry when the strategy first picks it, which is before its query.
 func (w *worker) isFamiliar(j job) bool {
 	e := j.entry
-	if w.student == nil || j.tour != nil || j.lane != nil || e.Attempts > 0 || !e.State.IsPending() || e.State.Instructions() == 0 || chop.HasSkipped(e.State) {
+	if w.student == nil || w.side.isRunning || j.tour != nil || j.lane != nil || e.Attempts > 0 || !e.State.IsPending() || e.State.Instructions() == 0 || chop.HasSkipped(e.State) {
 		return false
 	}
 	isFamiliar, paths := w.search.familiar.Meet(w.student.machine, e.State)

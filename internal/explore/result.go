@@ -96,6 +96,9 @@ func (s *Search) result(workers []*worker) *Result {
 	}
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
 	s.chopping.report(r)
+	if s.autoSkip != nil {
+		r.Summary.Chop.Chosen, r.Summary.Chop.Dropped = s.autoSkip.chooser.Choices()
+	}
 	r.Summary.Timeline = s.scheduler.timeline.growth()
 	solver := &r.Summary.Solver
 	solver.Queries, solver.SATCalls, solver.Seconds = sum.solver.Queries, sum.solver.SATCalls, sum.solver.Time.Seconds()

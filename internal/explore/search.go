@@ -46,7 +46,7 @@ type Options struct {
 	Seed     uint64
 	Jobs     int // all cores if zero
 
-	// Skip names calls to skip: FUNCTION or FUNCTION@CALLSITE. The zero values of the others are their defaults.
+	// Skip names calls to skip: FUNCTION, FUNCTION@CALLSITE, SkipAuto or SkipNone. The zero values of the others are their defaults.
 	Skip             []string
 	Slice            string // auto, on or off
 	RecoveryShare    float64
@@ -82,6 +82,7 @@ type Search struct {
 	familiar   *familiar.Table // nil unless familiar states are put behind
 	given      givenRuns
 	chopping   chopping
+	autoSkip   *autoSkipper // nil unless calls may be chosen for skipping
 	scheduler  *scheduler
 	cases      *caseKeeper
 	pruner     *pruner // nil if pruning is off
@@ -111,6 +112,9 @@ func New(program *guest.Program, options Options) (*Search, error) {
 		return nil, err
 	}
 	if chosen, err = s.prepareChopping(chosen, random); err != nil {
+		return nil, err
+	}
+	if chosen, err = s.prepareAutoSkip(chosen, random); err != nil {
 		return nil, err
 	}
 	s.scheduler = newScheduler(chosen, random, options)
@@ -154,6 +158,9 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		workers[i] = newWorker(exploring, finishing, s, i)
 	}
 	s.runGiven(workers)
+	if s.autoSkip != nil {
+		s.autoSkip.start = workers[0].initialState()
+	}
 	s.scheduler.add(strategy.NewEntry(s.skippingNamed(workers[0].initialState())))
 	var group sync.WaitGroup
 	for _, w := range workers {

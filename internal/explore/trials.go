@@ -91,7 +91,7 @@ func (w *worker) try(witness expr.Witness, instructions uint64) {
 	scout := base.Scout(witness)
 	w.runScout(scout, instructions)
 	w.makeCases(scout)
-	if end := scout.End(); end.Kind == machine.Exited && end.Status == memory.Concrete(0) {
+	if end := scout.End(); w.search.corpus != nil && end.Kind == machine.Exited && end.Status == memory.Concrete(0) {
 		w.search.corpus.Accept(witness, scout.Instructions(), w.random)
 	}
 	if !w.novel {

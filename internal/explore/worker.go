@@ -37,6 +37,7 @@ type worker struct {
 	outcomes outcomeSeeker
 	pruning  pruningStep
 	audits   audits
+	side     side
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -93,6 +94,9 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	if graph := w.search.direction.graph; graph != nil {
 		graph.Observe(m, from, to)
 	}
+	if w.side.isRunning {
+		return w.sideEdge(m, from, to)
+	}
 	if w.lately != nil && w.lately.Add(from, to) {
 		w.fresh = true
 	}
@@ -111,7 +115,11 @@ func (w *worker) run() {
 	var r report
 	for j := w.search.scheduler.exchange(w.index, job{}, nil); j.entry != nil; j = w.search.scheduler.exchange(w.index, j, &r) {
 		w.tryMutants()
-		r = w.step(j)
+		if w.tryFinds(); isChopped(j.entry) {
+			r = w.stepAside(j)
+		} else {
+			r = w.step(j)
+		}
 	}
 }
 
@@ -124,7 +132,7 @@ func (w *worker) limitQueries(limit time.Duration) {
 
 func (w *worker) step(j job) (r report) {
 	run := w.stepForward
-	if w.machine = w.forward; j.entry.Keeper != nil {
+	if w.machine = w.forward; j.entry.Keeper != nil && !w.side.isRunning {
 		w.machine, run = w.tracer, w.stepBackward
 	}
 	if r.familiar = w.isFamiliar(j); r.familiar {

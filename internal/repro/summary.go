@@ -12,6 +12,7 @@ import (
 // add takes in a stage. What explains a failure is kept of the last.
 func (r *Result) add(stage *explore.Result) {
 	r.addCounts(stage)
+	r.addChopping(stage)
 	r.Waiting += stage.Waiting
 	r.Endings, r.ForkSites, r.InputRead = stage.Endings, stage.ForkSites, r.InputRead || stage.InputRead
 	for _, gap := range stage.Summary.Gaps {
@@ -31,6 +32,16 @@ func (r *Result) addCounts(stage *explore.Result) {
 	sum.Solver.SATCalls += part.Solver.SATCalls
 	sum.Solver.Seconds += part.Solver.Seconds
 	sum.Blocks.Covered, sum.Blocks.Total = max(sum.Blocks.Covered, part.Blocks.Covered), max(sum.Blocks.Total, part.Blocks.Total)
+}
+
+func (r *Result) addChopping(stage *explore.Result) {
+	sum, part := &r.Summary.Chop, &stage.Summary.Chop
+	sum.Snapshots += part.Snapshots
+	sum.Recoveries += part.Recoveries
+	sum.Slices += part.Slices
+	sum.SliceInstructions += part.SliceInstructions
+	sum.WholeInstructions += part.WholeInstructions
+	sum.Chosen, sum.Dropped, r.Unskipped = part.Chosen, part.Dropped, stage.Unskipped
 }
 
 func (r *Result) addGap(gap casestore.Gap) {
