@@ -5,9 +5,9 @@
 //	// check: reach --to win -- @ --sym-stdin 4 => verdict=reached stdin=open
 //
 // Each check runs on each build, with @ for the binary. It compares fields of
-// summary.json; a gap's reason; the stdin, argument, stdout, outcome, status, signal or
-// first error of the last case; or errors, the number of cases with one. No case may diverge
-// on the real CPU, and valgrind must see each heap error of the first build.
+// summary.json, such as paths or chop.snapshots; a gap's reason; the stdin, argument, stdout, outcome,
+// status, signal or first error of the last case; or errors, the number of cases with one.
+// No case may diverge on the real CPU, and valgrind must see each heap error of the first build.
 package testbins
 
 import (
@@ -151,6 +151,10 @@ func observed(summary map[string]any, cases []*casestore.Case, key string) strin
 		return append(last.Result.Errors, world.BadAccess{})[0].Kind
 	case "errors":
 		return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(cases), func(c *casestore.Case) bool { return c.Result.Errors == nil })))
+	}
+	if group, field, ok := strings.Cut(key, "."); ok {
+		summary, _ = summary[group].(map[string]any)
+		key = field
 	}
 	return fmt.Sprint(summary[key])
 }

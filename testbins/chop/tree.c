@@ -11,6 +11,8 @@
 // build: gcc -O0; gcc -O2
 // check: reach --to crash -- @ --sym-stdin PT\1a? => error=heap-overflow
 // check: reach --to crash -- @ --sym-stdin T\1?T\1?T? => verdict=unreachable
+// check: reach --to crash --strategy dfs --skip append_value -- @ --sym-stdin 64 => error=heap-overflow
+// check: reach --to crash --strategy klee --skip auto -- @ --sym-stdin 64 => error=heap-overflow
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
