@@ -92,8 +92,13 @@ func (a *augmentation) hold(ctx context.Context, core rig.Core, row *contestRow)
 // gain is how many more blocks plain and then chopped search covered than plain search in the same time.
 func (c *contest) gain() int { return c.Chopped.Blocks.Covered - c.Twice.Blocks.Covered }
 
+// workRatio compares the same two by their work. Other load on the machine moves it.
+func (c *contest) workRatio() float64 {
+	return float64(c.First.Work+c.Chopped.Work) / float64(max(c.Twice.Work, 1))
+}
+
 func (a *augmentation) print(w io.Writer) {
-	table := [][]string{append([]string{"program", "strategy", "blocks", "plain", "plain, twice the time", "plain, then plain", "plain, then chopped", "gain"}, chopHeads()...)}
+	table := [][]string{append([]string{"program", "strategy", "blocks", "plain", "plain, twice the time", "plain, then plain", "plain, then chopped", "gain", "work"}, chopHeads()...)}
 	var strategies []string
 	held, ahead := map[string]int{}, map[string]int{}
 	for _, row := range a.rows {
@@ -104,7 +109,7 @@ func (a *augmentation) print(w io.Writer) {
 		for _, s := range []casestore.Summary{row.First, row.Twice, row.Restarted, row.Chopped} {
 			cells = append(cells, fmt.Sprint(s.Blocks.Covered))
 		}
-		table = append(table, slices.Concat(cells, []string{fmt.Sprintf("%+d", row.gain())}, chopCells(&row.Chopped)))
+		table = append(table, slices.Concat(cells, []string{fmt.Sprintf("%+d", row.gain()), fmt.Sprintf("%.2f", row.workRatio())}, chopCells(&row.Chopped)))
 		if held[row.strategy]++; held[row.strategy] == 1 {
 			strategies = append(strategies, row.strategy)
 		}
