@@ -7,8 +7,11 @@ import (
 	"github.com/binexec/binexec/internal/modref"
 )
 
-// resultRegisters are those in which a function may return something: rax, rdx, xmm0 and xmm1's lower half.
-var resultRegisters = [...]ir.Reg{ir.RAX, ir.RDX, ir.Vector(0, 0), ir.Vector(0, 1), ir.Vector(1, 0)}
+// resultRegisters are those in which a function may return something. The x87 stack is empty at a call.
+var resultRegisters = [...]ir.Reg{
+	ir.RAX, ir.RDX, ir.Vector(0, 0), ir.Vector(0, 1), ir.Vector(1, 0),
+	ir.X87Significand(0), ir.X87Exponent(0), ir.X87Tags, ir.X87Status,
+}
 
 // FirstPlaceholder implements machine.Deferrer.
 func (ch *chopper) FirstPlaceholder() uint32 { return ch.firstPlaceholder }

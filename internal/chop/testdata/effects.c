@@ -39,6 +39,7 @@ struct node {
 APART int skip_add(int x, int y) { return x + y; }
 APART int skip_same(int x) { return x; }
 APART double skip_half(int x) { return x / 2.0; }
+APART long double skip_third(int x) { return x / 3.0L; }
 APART struct pair skip_pair(int x) { return (struct pair){x, x + 1}; }
 APART size_t skip_length(const char *s) { return strlen(s); }
 APART void skip_set(int x) { global = x; }
@@ -97,7 +98,7 @@ APART int skip_busy(void) {
 APART void skip_through(void (*callback)(int)) { callback(1); }
 
 APART void result(void) { expect(skip_same(skip_add(in[0], 1)) == in[0] + 1); }
-APART void floating(void) { expect(skip_half(7) == 3.5); }
+APART void floating(void) { expect(skip_half(7) == 3.5 && skip_third(9) == 3); }
 APART void pair(void) { expect(skip_pair(in[0]).second == in[0] + 1); }
 APART void tail_call(void) { expect(skip_length("four") == 4); }
 APART void copied_result(void) {

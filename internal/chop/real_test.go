@@ -1,0 +1,91 @@
+package chop_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/binexec/binexec/internal/chop"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A gambler skips one call in three, unless it might end the program, which only a recovery would show.
+type gambler struct {
+	random *rand.Rand
+	// returned holds the calls that always came back in a plain run.
+	returned map[uint64]bool
+}
+
+func (g gambler) Skips(_, returnAddress uint64) bool {
+	return g.returned[returnAddress] && g.random.IntN(3) == 0
+}
+
+func (gambler) Recovered(uint64, int) {}
+
+// Edge implements machine.Observer.
+func (g gambler) Edge(_ *machine.Machine, _, to *machine.Unit) bool {
+	g.returned[to.IR.Addr()] = true
+	return false
+}
+
+func runToEnd(t *testing.T, p *guest.Program, config machine.Config, chooser chop.Chooser) world.Result {
+	t.Helper()
+	config.Hooks = p.Summaries()
+	m := machine.New(p.Checked(config, nil))
+	s := p.Start(m, linux.Options{})
+	if chooser != nil {
+		chop.Begin(s, chooser)
+	}
+	for m.Run(s, 1_000_000) != machine.Ended {
+		if s.Instructions() > 200_000_000 {
+			t.Fatal("the run does not end")
+		}
+	}
+	return p.Result(m, s)
+}
+
+// ROUNDS=50 go test -run RealPrograms ./internal/chop asks more.
+func TestRealProgramsPrintTheSameWhateverIsSkipped(t *testing.T) {
+	rounds, _ := strconv.Atoi(os.Getenv("ROUNDS"))
+	commands := []string{"expr ( 12 + 30 ) * 2", "basename -a -s .c /usr/a.c b/c.d", "factor 1001 360", "seq -w 8 11"}
+	if rounds > 0 {
+		commands = append(commands, "date -u -d @86400 +%A,%F", "numfmt --to=iec 123456", "sort -r /etc/passwd", "sed -n s/o/0/gp /etc/passwd", "od -c /etc/passwd", "ls -l /etc/passwd")
+	}
+	for _, command := range commands {
+		words := strings.Fields(command)
+		t.Run(words[0], func(t *testing.T) {
+			t.Parallel()
+			p, err := guest.Load(guest.Config{Program: testbuild.Need(t, words[0]), Words: words[1:], Input: symin.Options{Env: world.DefaultEnv()}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			code, chooser := machine.NewCode(nil), gambler{rand.New(rand.NewPCG(1, 2)), map[uint64]bool{}}
+			want := runToEnd(t, p, machine.Config{Code: code, Observer: chooser}, nil)
+			for _, slicing := range []chop.Slicing{chop.SliceOff, chop.SliceOn} {
+				engine := chop.New(chop.Config{Program: p, Slicing: slicing, WatchesOutput: true})
+				for _, f := range p.Main().Graph().Functions {
+					if f != p.Main().Graph().Main && f.Import == "" {
+						engine.Offer(p.Main().Bias + f.Addr)
+					}
+				}
+				for round := range max(rounds, 3) {
+					got := runToEnd(t, p, engine.Attach(machine.Config{Code: code}), chooser)
+					if !bytes.Equal(got.Stdout, want.Stdout) || got.Outcome.String() != want.Outcome.String() {
+						t.Errorf("slicing %s, round %d: %v after %.60q, want %v after %.60q", slicing, round, got.Outcome, got.Stdout, want.Outcome, want.Stdout)
+					}
+				}
+				if stats := engine.Stats(); stats.Recoveries == 0 {
+					t.Errorf("slicing %s: nothing was recovered: %+v", slicing, stats)
+				}
+			}
+		})
+	}
+}
