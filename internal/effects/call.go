@@ -36,7 +36,7 @@ func (in *interpreter) call(b *cfg.Block) {
 	site.stackArgs = !exact || offset >= 0 || len(above) > 0 && above[0].roots != inCaller
 	in.atCall = site
 	in.useStack()
-	if callee := calleeOf(b); callee != nil {
+	if callee := calleeOf(b); callee != nil && !in.analysis.isOpaque(callee) {
 		in.callFunction(in.analysis.functions[callee.Index], b.LandingPad != nil)
 	} else {
 		in.callLibrary(importOf(b))

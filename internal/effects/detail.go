@@ -103,7 +103,9 @@ func (s *solver) detail(b *cfg.Block) Detail {
 	d.Lost = d.Lost || b.Kind == cfg.TailCall && d.Exit != Known{Base: Frame}
 	d.Clobbers = scratchRegisters()
 	if d.Callee = calleeOf(b); d.Callee != nil {
-		d.Clobbers = s.analysis.functions[d.Callee.Index].returning.Registers
+		if !s.analysis.isOpaque(d.Callee) {
+			d.Clobbers = s.analysis.functions[d.Callee.Index].returning.Registers
+		}
 		return d
 	}
 	s.call(b)
@@ -134,8 +136,16 @@ func (s *solver) detailOfUnit(unit *ir.Block) Unit {
 // that an instruction names may be that of a later array less a constant.
 func (a *Analysis) Extent(addr uint64, isNamed bool) Range {
 	r := a.layout.around(int64(addr), int64(addr))
-	if _, ok := a.layout.symbolAt(int64(addr)); ok && isNamed && !a.layout.startsArray(int64(addr)) {
+	switch _, hasSymbol := a.layout.symbolAt(int64(addr)); {
+	case hasSymbol && isNamed && !a.layout.startsArray(int64(addr)):
 		r.End = highest
+	case !hasSymbol && !isNamed && a.layout.graph.NamedBelow(addr+1) != addr:
+		// It is within an array, and the named address below may be that of a later element than the first.
+		for _, section := range a.layout.sections {
+			if section.meets(r) {
+				r.Start = min(r.Start, section.Start)
+			}
+		}
 	}
 	return r
 }

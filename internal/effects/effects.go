@@ -16,6 +16,9 @@ import (
 
 // An Analysis answers for one module. It works on demand, keeps its answers, and is safe for concurrent use.
 type Analysis struct {
+	// IsOpaque, if set before the first question, names callees that are not looked into, and so count as unknown.
+	IsOpaque func(f *cfg.Function) bool
+
 	layout  *layout
 	catches bool // the module has landing pads
 	sets    sync.Map

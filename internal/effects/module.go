@@ -36,13 +36,15 @@ func (a *Analysis) unanalysed(f *cfg.Function, order []*cfg.Function) []*cfg.Fun
 	}
 	a.functions[f.Index] = new(function)
 	for _, b := range f.Blocks {
-		if callee := calleeOf(b); callee != nil {
+		if callee := calleeOf(b); callee != nil && !a.isOpaque(callee) {
 			order = a.unanalysed(callee, order)
 			a.callers[callee.Index] = append(a.callers[callee.Index], f)
 		}
 	}
 	return append(order, f)
 }
+
+func (a *Analysis) isOpaque(f *cfg.Function) bool { return a.IsOpaque != nil && a.IsOpaque(f) }
 
 // absorb adds what earlier rounds found, so that a summary only grows, and in the end stops.
 func (s *summary) absorb(old *summary, rounds int) {

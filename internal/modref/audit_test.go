@@ -3,8 +3,10 @@ package modref_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
@@ -43,8 +45,10 @@ func newAuditor(t *testing.T, path string) *auditor {
 	if err != nil {
 		t.Fatal(err)
 	}
-	a := &auditor{t: t, program: program, analysis: modref.New(modref.Config{Program: program, Block: blockAt})}
-	hooks := allocatorHooks(program)
+	hooks, names := allocatorHooks(program)
+	a := &auditor{t: t, program: program, analysis: modref.New(modref.Config{
+		Program: program, Block: blockAt, Allocator: func(addr uint64) (string, bool) { return names[addr], names[addr] != "" },
+	})}
 	var splits []machine.Site
 	for _, module := range program.Modules() {
 		if module.IsRuntime {
@@ -56,8 +60,9 @@ func newAuditor(t *testing.T, path string) *auditor {
 				if addr == b.Function.Addr && b.Function.Import == "" {
 					name = b.Function.Name
 				}
-				splits = append(splits, module.Site(addr))
-				hooks[module.Site(addr)] = []machine.Hook{func(m *machine.Machine) { a.visit(m, name) }}
+				if site := module.Site(addr); hooks[site] == nil {
+					splits, hooks[site] = append(splits, site), []machine.Hook{func(m *machine.Machine) { a.visit(m, name, b) }}
+				}
 			}
 		}
 	}
@@ -65,7 +70,7 @@ func newAuditor(t *testing.T, path string) *auditor {
 	return a
 }
 
-func (a *auditor) visit(m *machine.Machine, function string) {
+func (a *auditor) visit(m *machine.Machine, function string, b *cfg.Block) {
 	const callsPerFunction = 2
 	sp := m.Reg(ir.RSP).Bits
 	switch {
@@ -75,6 +80,8 @@ func (a *auditor) visit(m *machine.Machine, function string) {
 			a.seen[m.PC()]++
 			a.calls = append(a.calls, &call{function, m.Snapshot(), a.analysis.Of(m), sp, top.Bits, heapEnd(m)})
 		}
+	case strings.Contains(b.Import, "longjmp"): // which may land where the call returns to
+		m.Finish(machine.End{Kind: machine.Dropped})
 	case m.PC() == a.current.returnTo && sp == a.current.sp+8:
 		m.Pause()
 	case a.slice != nil && a.slice.Passes[m.PC()] != 0:

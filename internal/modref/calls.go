@@ -20,6 +20,7 @@ type solution struct {
 	arenas    Ranges // of earlier calls
 
 	allocations map[uint64]bool // the ids of its fresh objects
+	usesStreams bool
 	returned    []pointer
 	left        []leftPointer
 }
@@ -183,10 +184,9 @@ func (s *solver) settle() {
 			}
 		}
 		a.through = source{}
-		if a.writes && slices.ContainsFunc(a.places, func(p place) bool { return p.kind == library }) {
-			for bounds := range slices.Chunk(s.ask(libraryData, Range{}), 2) {
-				a.places = append(a.places, place{span: spanOf(Range{bounds[0], bounds[1]})})
-			}
+		if slices.ContainsFunc(a.places, func(p place) bool { return p.kind == library }) {
+			s.usesStreams = s.usesStreams || a.writes
+			a.places = append(a.places, s.libraryPlaces()...)
 		}
 	}
 }

@@ -43,6 +43,7 @@ APART void sorts(void) { qsort(row, 8, sizeof *row, order); }
 APART void scans(void) { sscanf("7", "%d", &a); }
 APART void fails(void) { close(-1); }
 APART void prints(void) { printf("%d\n", a); }
+APART void inlined(void) { putc_unlocked(b, stdout); putc_unlocked(c, stdout); fflush(stdout); }
 APART void frees(void) { free(block); }
 APART void unknown(void) { getopt(1, (char *[]){"x", 0}, ""); }
 APART int both(int n) { set_c(); for (int i = 0; i < n; i++) set_d(); a = n; return b; }
@@ -52,7 +53,7 @@ APART struct pair *makes(void) { return wrap(&c); }
 int main(void) {
   block = malloc(40);
   field(&first); through(&second); through(&second); through(&first); indexed(2); indirect(); redirected();
-  copied(sizeof copy); assigned(); boxed(); stacked(); sorts(); scans(); fails(); prints(); prints(); frees(); unknown();
+  copied(sizeof copy); assigned(); boxed(); stacked(); sorts(); scans(); fails(); prints(); prints(); inlined(); frees(); unknown();
   both(3); follows(); links(); makes();
 }`
 
@@ -155,4 +156,17 @@ func TestStateThatIsNotConcreteYetIsFollowed(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestStreamsMayHaveBuffersInEarlierArenas(t *testing.T) {
+	a, calls := recordCases(t, []string{"-O2", "-w"})
+	const arenaStart = heapStart + heapSize/2
+	for earlier, want := range map[string]bool{"prints": true, "makes": false} {
+		a.machine.Enter(calls["prints"][0].start.Clone(), func() {
+			skipped := modref.Skipped{Effects: calls[earlier][0].effects, Arena: modref.Range{Start: arenaStart, End: heapStart + heapSize}}
+			if got := a.analysis.Of(a.machine, skipped).Writes.Meets(arenaStart, 1); got != want {
+				t.Errorf("printing writes the arena of %s: %v", earlier, got)
+			}
+		})
+	}
 }

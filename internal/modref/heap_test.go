@@ -44,12 +44,13 @@ func blockAt(m *machine.Machine, addr uint64) (modref.Range, bool) {
 	return modref.Range{}, false
 }
 
-func allocatorHooks(program *guest.Program) map[machine.Site][]machine.Hook {
-	hooks := map[machine.Site][]machine.Hook{}
+func allocatorHooks(program *guest.Program) (hooks map[machine.Site][]machine.Hook, names map[uint64]string) {
+	hooks, names = map[machine.Site][]machine.Hook{}, map[uint64]string{}
 	for name, function := range map[string]func(m *machine.Machine, x, y uint64) uint64{
-		"malloc": func(m *machine.Machine, size, _ uint64) uint64 { return allocate(m, size) },
-		"calloc": func(m *machine.Machine, count, size uint64) uint64 { return allocate(m, count*size) },
-		"free":   func(*machine.Machine, uint64, uint64) uint64 { return 0 },
+		"malloc":        func(m *machine.Machine, size, _ uint64) uint64 { return allocate(m, size) },
+		"calloc":        func(m *machine.Machine, count, size uint64) uint64 { return allocate(m, count*size) },
+		"aligned_alloc": func(m *machine.Machine, _, size uint64) uint64 { return allocate(m, size) },
+		"free":          func(*machine.Machine, uint64, uint64) uint64 { return 0 },
 		"realloc": func(m *machine.Machine, old, size uint64) uint64 {
 			block := allocate(m, size)
 			content, _ := m.Memory().Read(old, min(size, word(m, old-header)))
@@ -59,11 +60,12 @@ func allocatorHooks(program *guest.Program) map[machine.Site][]machine.Hook {
 	} {
 		for _, module := range program.Modules() {
 			for _, symbol := range module.File.Lookup(name) {
+				names[module.Bias+symbol.Addr] = name
 				hooks[module.Site(symbol.Addr)] = []machine.Hook{func(m *machine.Machine) {
 					m.Return(memory.Concrete(function(m, m.Reg(ir.RDI).Bits, m.Reg(ir.RSI).Bits)))
 				}}
 			}
 		}
 	}
-	return hooks
+	return hooks, names
 }

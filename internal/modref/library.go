@@ -84,6 +84,19 @@ func (s *solver) errno() pointer {
 	return pointer{anchor{offset: int64(base[0])}, anywhere()}
 }
 
+// libraryPlaces returns libc's data in the snapshot, and the arenas in which skipped calls may have put more.
+func (s *solver) libraryPlaces() (places []place) {
+	for bounds := range slices.Chunk(s.ask(libraryData, Range{}), 2) {
+		places = append(places, place{span: spanOf(Range{bounds[0], bounds[1]})})
+	}
+	for _, call := range s.snapshot.earlier {
+		if earlier := call.Effects.solution; earlier == nil || earlier.usesStreams {
+			places = append(places, place{span: spanOf(call.Arena)})
+		}
+	}
+	return places
+}
+
 // usesAllocator counts streams, which get their buffers when they are first used.
 func usesAllocator(row *effects.Call) bool { return row.Allocates || row.Frees || row.Streams }
 
@@ -99,6 +112,10 @@ func (s *solver) touchRuntime(here site, row *effects.Call) {
 	}
 	if row.Streams {
 		update(library)
+		// Inlined getc and putc follow the pointers that the call leaves in a stream.
+		for _, p := range s.libraryPlaces() {
+			s.add(s.cellAt(p, true), pointer{anchor: anchor{object: object{kind: library}}})
+		}
 	}
 	written.places = slices.Clone(read.places)
 	if row.Errno {

@@ -64,7 +64,6 @@ func New(config Config) *Analysis {
 
 // Of returns the effects of the function at whose entry m stands, given the calls that its path has yet to recover.
 func (a *Analysis) Of(m *machine.Machine, earlier ...Skipped) *Effects {
-	const maxRecent = 128
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.work = 0
@@ -77,8 +76,18 @@ func (a *Analysis) Of(m *machine.Machine, earlier ...Skipped) *Effects {
 		}
 	}
 	r := a.solve(state, entry)
-	a.recent[entry] = slices.Insert(a.recent[entry][:min(len(a.recent[entry]), maxRecent-1)], 0, r)
+	a.remember(entry, r)
 	return state.fit(r.effects)
+}
+
+// remember keeps fewer results of a function, the larger they are.
+func (a *Analysis) remember(entry uint64, r result) {
+	const fewest, most, maxAccesses = 4, 128, 50_000
+	older := most
+	if s := r.effects.solution; s != nil {
+		older = min(most, fewest+maxAccesses/(1+len(s.accesses)))
+	}
+	a.recent[entry] = slices.Insert(a.recent[entry][:min(len(a.recent[entry]), older)], 0, r)
 }
 
 // fit spells out effects that are in doubt, which depend on the state's mappings.

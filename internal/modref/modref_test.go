@@ -32,7 +32,7 @@ func TestRandomProgramsAgreeWithTheirRuns(t *testing.T) {
 
 func TestCoreutilsAgreeWithTheirRuns(t *testing.T) {
 	for _, argv := range [][]string{
-		{"tr", "a-c", "x"}, {"pr", "-2", "-t"}, {"date", "-d", "2020-02-03 +1 day"},
+		{"tr", "a-c", "x"}, {"fmt"}, {"date", "-d", "2020-02-03 +1 day"},
 	} {
 		t.Run(argv[0], func(t *testing.T) {
 			a := newAuditor(t, testbuild.Need(t, argv[0]))

@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"slices"
 
+	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/effects"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/ir"
@@ -21,11 +22,22 @@ func (a *Analysis) moduleAt(addr uint64) *module {
 		if m.Holds(addr) {
 			if m.effects == nil && !m.IsRuntime {
 				m.effects = effects.New(m.Graph())
+				// In a static program, these lead to most of libc.
+				m.effects.IsOpaque = func(f *cfg.Function) bool { return !f.Returns || a.allocatorAt(m.Bias+f.Addr) != "" }
 			}
 			return m
 		}
 	}
 	return nil
+}
+
+func (a *Analysis) allocatorAt(addr uint64) string {
+	if a.config.Allocator != nil {
+		if name, ok := a.config.Allocator(addr); ok {
+			return name
+		}
+	}
+	return ""
 }
 
 func (m *module) extent(addr uint64, isNamed bool) Range {
@@ -78,10 +90,8 @@ func (a *Analysis) functionAt(addr uint64) (*function, string) {
 	if f, ok := a.functions[addr]; ok {
 		return f, ""
 	}
-	if a.config.Allocator != nil {
-		if name, ok := a.config.Allocator(addr); ok {
-			return nil, name
-		}
+	if name := a.allocatorAt(addr); name != "" {
+		return nil, name
 	}
 	m := a.moduleAt(addr)
 	if m == nil {

@@ -18,7 +18,7 @@ type registerAt struct {
 
 func isResult(r ir.Reg) bool {
 	return r == ir.RAX || r == ir.RDX || r == ir.Vector(0, 0) || r == ir.Vector(0, 1) || r == ir.Vector(1, 0) ||
-		r == ir.X87Significand(0) || r == ir.X87Exponent(0)
+		r == ir.X87Significand(0) || r == ir.X87Exponent(0) || r == ir.X87Tags || r == ir.X87Status
 }
 
 func isFlag(r ir.Reg) bool { return r >= ir.FlagOp && r <= ir.FlagC }
@@ -117,10 +117,10 @@ func (c *slicer) need(at site) {
 		}
 		u := at.detail(at.block).Units[at.unit]
 		s := &u.IR.Stmts[at.stmt]
-		switch {
-		case s.Kind == ir.Get:
+		switch s.Kind {
+		case ir.Get:
 			c.needRegister(p, at.unit, s.Reg)
-		case s.Kind == ir.Store:
+		case ir.Store:
 			c.reach(p)
 		}
 		for _, operand := range s.Operands() {
