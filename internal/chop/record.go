@@ -3,6 +3,7 @@ package chop
 import (
 	"slices"
 
+	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/modref"
@@ -15,6 +16,7 @@ type call struct {
 	frame    *machine.Frame
 	snapshot *machine.State // at the callee's entry
 	effects  *modref.Effects
+	result   *expr.Expr // the placeholder of rax
 }
 
 // A result is what one recovery of a call left behind.

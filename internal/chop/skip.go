@@ -50,6 +50,7 @@ func (ch *chopper) Enter(m *machine.Machine) {
 		id: len(r.calls), previous: r.latest, effects: effects, snapshot: m.Snapshot(),
 		frame: &machine.Frame{Callee: m.PC(), Return: frame.Return, SP: frame.SP},
 	}
+	c.result = ch.placeholder(m.Exprs(), c, 0)
 	r.latest, r.calls = c, append(slices.Clip(r.calls), &history{call: c})
 	if effects.Kernel {
 		r.kernel = c
@@ -68,9 +69,11 @@ func (ch *chopper) Enter(m *machine.Machine) {
 }
 
 func (ch *chopper) effectsOf(m *machine.Machine, r *record) *modref.Effects {
-	var earlier []modref.Skipped
+	const workPerCall = 10
+	m.Spend(workPerCall * uint64(len(r.calls)))
+	earlier := make([]modref.Skipped, 0, len(r.calls))
 	for c := r.latest; c != nil; c = c.previous {
-		earlier = append(earlier, modref.Skipped{Effects: c.effects, Arena: arenaOf(c), Result: ch.placeholder(m.Exprs(), c, 0)})
+		earlier = append(earlier, modref.Skipped{Effects: c.effects, Arena: arenaOf(c), Result: c.result})
 	}
 	slices.Reverse(earlier)
 	// Looking at memory is no use of it.
