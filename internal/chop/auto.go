@@ -18,7 +18,8 @@ type Auto struct {
 	byEntry    map[uint64]*candidate
 	around     map[uint64]*candidate // a cache, by any address
 
-	version atomic.Uint64
+	version uint64
+	kept    []*candidate // the choices that have not been dropped
 
 	// Since the last review.
 	forks  uint64
@@ -91,18 +92,31 @@ func (a *Auto) Skips(callee, _ uint64) bool {
 	return true
 }
 
-// Recovered implements Chooser. A call that is recovered before its path forks again might as well have run.
-// One such call may be enough to drop a choice, since all of a search can lie inside its recovery.
+// Recovered implements Chooser.
 func (a *Auto) Recovered(callee uint64, forksSince int) {
 	if c := a.byEntry[callee]; c != nil && forksSince == 0 {
-		if 4*c.wasted.Add(1) >= 3*c.skips.Load() && !c.isDropped.Swap(true) {
-			a.version.Add(1)
-		}
+		c.wasted.Add(1)
 	}
 }
 
-// Version is zero until something is chosen, and changes whenever the choices do.
-func (a *Auto) Version() uint64 { return a.version.Load() }
+// DropWasted gives up the functions of which three calls in four were recovered before their path forked
+// again. One call may be enough, since all of a search can lie inside its recovery.
+func (a *Auto) DropWasted() {
+	a.kept = slices.DeleteFunc(a.kept, func(c *candidate) bool {
+		if wasted := c.wasted.Load(); wasted == 0 || 4*wasted < 3*c.skips.Load() {
+			return false
+		}
+		c.isDropped.Store(true)
+		a.version++
+		return true
+	})
+}
+
+// SkipsAny reports whether there is a choice that has not been dropped.
+func (a *Auto) SkipsAny() bool { return len(a.kept) > 0 }
+
+// Version changes whenever the choices do.
+func (a *Auto) Version() uint64 { return a.version }
 
 // Forked takes note of a new state.
 func (a *Auto) Forked(s *machine.State) {
@@ -156,7 +170,8 @@ func (a *Auto) isOpen(c *candidate) bool {
 func (a *Auto) review() {
 	for _, c := range a.judged {
 		if c.forks*pileShare >= a.forks && !c.isChosen.Swap(true) {
-			a.version.Add(1)
+			a.kept = append(a.kept, c)
+			a.version++
 		}
 		c.forks, c.isJudged = 0, false
 	}

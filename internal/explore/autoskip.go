@@ -55,6 +55,8 @@ const (
 	firstRoundWork = 200_000
 	// The chopped states' share halves after this much work in which they find nothing, and goes on falling.
 	fadingWork = 200_000_000
+	// Without targets, calls that are needed at once are dropped after this much of it.
+	droppingWork = 100_000_000
 	// Neither side saves up more work than this.
 	mostSideCredit = 2_000_000
 )
@@ -109,8 +111,9 @@ func (a *autoSkipper) Add(e *strategy.Entry) { a.plain.Add(e) }
 
 // Next implements strategy.Strategy.
 func (a *autoSkipper) Next() *strategy.Entry {
-	if a.search.scheduler.overMemory {
-		a.round = nil // or the plain states would be dropped for their sake
+	// Near the memory limit, plain states would be dropped for the sake of chopped ones.
+	if a.search.scheduler.overMemory || !a.chooser.SkipsAny() {
+		a.round, a.credit = nil, 0
 	} else if a.credit > 0 {
 		if a.wantsRound() {
 			a.startRound()
@@ -163,7 +166,7 @@ func (a *autoSkipper) Ran(e *strategy.Entry, step strategy.Step) (keep bool) {
 	}
 	r, ok := e.Keeper.(*round)
 	if !ok {
-		if a.chooser.Version() > 0 {
+		if a.chooser.SkipsAny() {
 			a.credit = min(a.credit+share*float64(step.Work), mostSideCredit)
 		}
 		step.Ended = step.Ended || a.credit > mostSideCredit/4
@@ -171,6 +174,10 @@ func (a *autoSkipper) Ran(e *strategy.Entry, step strategy.Step) (keep bool) {
 	}
 	if a.fruitless += step.Work; a.hasFound.Swap(false) {
 		a.fruitless = 0
+	}
+	// To a search for coverage even such a call is worth skipping for a while: its forks get the recoveries' small share.
+	if len(a.search.goals) > 0 || a.fruitless > droppingWork {
+		a.chooser.DropWasted()
 	}
 	if e.State.Depth() > 0 { // start-up is the same in each
 		r.work += step.Work

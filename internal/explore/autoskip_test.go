@@ -3,6 +3,7 @@ package explore
 import (
 	"os"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/binexec/binexec/internal/testbuild"
@@ -49,6 +50,29 @@ func TestAutoLeavesVerdictsAndCoverageAsTheyWere(t *testing.T) {
 				t.Errorf("%+v, but plainly %+v", got, plain)
 			}
 		}
+	}
+}
+
+// SEEDS=1000+2000 go test -run AutoChanges ./internal/explore tries other programs.
+func TestAutoChangesNoAnswerOnRandomPrograms(t *testing.T) {
+	first, count, _ := seedRange(t, 20)
+	var skipping atomic.Int64
+	forSpecimens(t, first, count, func(t *testing.T, s specimen) {
+		for _, targets := range [][]string{s.Marks, s.Outcomes, nil} {
+			want, ok := s.plainAnswer(t, targets)
+			if !ok {
+				continue
+			}
+			name := []string{"dfs", "klee", "auto", "sdse"}[s.Seed%4]
+			got, result := s.search(t, Options{Targets: targets, Strategy: name, Seed: s.Seed, Jobs: 1 + int(s.Seed%3/2), Skip: []string{SkipAuto}})
+			if fault := got.differences(want); fault != "" {
+				t.Errorf("seed %d %v, to %q under %s: %s %v", s.Seed, s.flags, targets, name, fault, result.Summary.Gaps)
+			}
+			skipping.Add(int64(min(result.Summary.Chop.Snapshots, 1)))
+		}
+	})
+	if t.Logf("%d searches skipped calls", skipping.Load()); skipping.Load() == 0 {
+		t.Error("no search put the choice of calls to the test")
 	}
 }
 
