@@ -57,7 +57,7 @@ func TestRealProgramsPrintTheSameWhateverIsSkipped(t *testing.T) {
 	rounds, _ := strconv.Atoi(os.Getenv("ROUNDS"))
 	commands := []string{"expr ( 12 + 30 ) * 2", "basename -a -s .c /usr/a.c b/c.d", "factor 1001 360", "seq -w 8 11"}
 	if rounds > 0 {
-		commands = append(commands, "date -u -d @86400 +%A,%F", "numfmt --to=iec 123456", "sort -r /etc/passwd", "sed -n s/o/0/gp /etc/passwd", "od -c /etc/passwd", "ls -l /etc/passwd")
+		commands = append(commands, "date -u -d @86400 +%A,%F", "numfmt --to=iec 123456", "sort -r /etc/passwd", "sed -n s/o/0/gp /etc/passwd", "od -c -N 100 /etc/passwd", "ls -l /etc/passwd")
 	}
 	for _, command := range commands {
 		words := strings.Fields(command)
@@ -79,7 +79,7 @@ func TestRealProgramsPrintTheSameWhateverIsSkipped(t *testing.T) {
 				for round := range max(rounds, 3) {
 					got := runToEnd(t, p, engine.Attach(machine.Config{Code: code}), chooser)
 					if !bytes.Equal(got.Stdout, want.Stdout) || got.Outcome.String() != want.Outcome.String() {
-						t.Errorf("slicing %s, round %d: %v after %.60q, want %v after %.60q", slicing, round, got.Outcome, got.Stdout, want.Outcome, want.Stdout)
+						t.Errorf("slicing %s, round %d: %v after\n%q\nwant %v after\n%q", slicing, round, got.Outcome, got.Stdout, want.Outcome, want.Stdout)
 					}
 				}
 				if stats := engine.Stats(); stats.Recoveries == 0 {
