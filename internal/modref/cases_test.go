@@ -170,3 +170,17 @@ func TestStreamsMayHaveBuffersInEarlierArenas(t *testing.T) {
 		})
 	}
 }
+
+func TestBuffersAreFoundBehindWatchedStreams(t *testing.T) {
+	a, calls := recordCases(t, []string{"-O2", "-w"})
+	m, c := a.machine, calls["prints"][1]
+	m.Enter(c.start.Clone(), func() {
+		const streamSize, bufferField = 216, 56
+		stream := word(m, a.variable("stdout").Start)
+		buffer := word(m, stream+bufferField)
+		m.Memory().Watch(stream, streamSize, true)
+		if e := a.analysis.Of(m, modref.Skipped{Effects: calls["unknown"][0].effects}); e.Doubt != "" || !e.Writes.Meets(buffer, 1) {
+			t.Errorf("the buffer at %#x is not in %#x (%s)", buffer, e.Writes, e.Doubt)
+		}
+	})
+}

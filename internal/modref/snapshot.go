@@ -131,9 +131,12 @@ func (s *snapshot) pointersIn(r Range) (pointers []uint64) {
 		s.analysis.work += workPerWord
 		if word, ok := s.memory.LoadPlain(addr, wordSize); ok {
 			pointers = s.appendPointer(pointers, word, 0)
-		} else if doubted >= 0 && s.memory.IsWatched(addr, wordSize) {
-			return []uint64{uint64(doubted) | resultOf}
-		} else if symbols := s.memory.Symbols(addr, wordSize); len(symbols) > 0 {
+			continue
+		}
+		if doubted >= 0 && s.memory.IsWatched(addr, wordSize) {
+			pointers, doubted = append(pointers, uint64(doubted)|resultOf), -1
+		}
+		if symbols := s.memory.Symbols(addr, wordSize); len(symbols) > 0 {
 			pointers = s.appendSymbolic(pointers, symbols[0], 0, 0)
 		} else if v, ok := s.memory.Load(addr, wordSize); ok {
 			pointers = s.appendPointer(pointers, v.Bits, 0)
