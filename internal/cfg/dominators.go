@@ -6,8 +6,14 @@ import "slices"
 // that is the exit. Returns, tail calls, halts and calls that never return all lead to
 // the exit. So does the last block of a loop that has no way out.
 func (f *Function) PostDominators() []*Block {
-	f.postDominatorsOnce.Do(func() { f.postDominators = findPostDominators(f.Blocks) })
+	f.postDominatorsOnce.Do(func() { f.postDominators, _ = findPostDominators(f.Blocks, (*Block).leavesFunction, true) })
 	return f.postDominators
+}
+
+// PostDominatorsTowards is like PostDominators, but counts only the paths that get to an end. A block's rank
+// is lower than those of its post-dominators, and zero if it has no way to an end.
+func (f *Function) PostDominatorsTowards(isEnd func(*Block) bool) (parents []*Block, ranks []int) {
+	return findPostDominators(f.Blocks, isEnd, false)
 }
 
 // ControlDependence returns, for each of f.Blocks, the blocks whose choice of successor decides whether it runs.
@@ -33,15 +39,15 @@ func (f *Function) ControlDependence() [][]*Block {
 func (b *Block) leavesFunction() bool { return len(b.Succs) == 0 || b.Kind == TailCall }
 
 // findPostDominators is the iteration of Cooper, Harvey and Kennedy on the reversed graph.
-func findPostDominators(blocks []*Block) []*Block {
-	const unknown = -1
-	order, exits := reversedPostOrder(blocks)
-	exit := len(order)
-	rank := make([]int, len(blocks))
+func findPostDominators(blocks []*Block, isEnd func(*Block) bool, endsLoops bool) (result []*Block, rank []int) {
+	const unknown = 0
+	order, exits := reversedPostOrder(blocks, isEnd, endsLoops)
+	exit := len(order) + 1
+	rank = make([]int, len(blocks))
 	for i, b := range order {
-		rank[b.Position] = i
+		rank[b.Position] = i + 1
 	}
-	parent := slices.Repeat([]int{unknown}, len(order)) // by rank
+	parent := make([]int, exit) // by rank
 	meet := func(a, b int) int {
 		for a != b && a != unknown {
 			if a < b {
@@ -54,8 +60,8 @@ func findPostDominators(blocks []*Block) []*Block {
 	}
 	for changed := true; changed; {
 		changed = false
-		for i, b := range slices.Backward(order) {
-			common := unknown
+		for _, b := range slices.Backward(order) {
+			i, common := rank[b.Position], unknown
 			if exits[b.Position] {
 				common = exit
 			}
@@ -68,17 +74,18 @@ func findPostDominators(blocks []*Block) []*Block {
 			parent[i] = common
 		}
 	}
-	result := make([]*Block, len(blocks))
-	for i, b := range order {
-		if parent[i] != exit {
-			result[b.Position] = order[parent[i]]
+	result = make([]*Block, len(blocks))
+	for _, b := range order {
+		if r := parent[rank[b.Position]]; r != exit {
+			result[b.Position] = order[r-1]
 		}
 	}
-	return result
+	return result, rank
 }
 
 // reversedPostOrder lists the blocks in post-order of a search against the edges, and marks those that lead to the exit.
-func reversedPostOrder(blocks []*Block) (order []*Block, exits []bool) {
+// Those with no way to an end are left out, unless endsLoops is set.
+func reversedPostOrder(blocks []*Block, isEnd func(*Block) bool, endsLoops bool) (order []*Block, exits []bool) {
 	exits = make([]bool, len(blocks))
 	seen := make([]bool, len(blocks))
 	var visit func(b *Block)
@@ -93,13 +100,13 @@ func reversedPostOrder(blocks []*Block) (order []*Block, exits []bool) {
 		order = append(order, b)
 	}
 	for _, b := range blocks {
-		if b.leavesFunction() {
+		if isEnd(b) {
 			exits[b.Position] = true
 			visit(b)
 		}
 	}
 	for _, b := range slices.Backward(blocks) {
-		if !seen[b.Position] {
+		if endsLoops && !seen[b.Position] {
 			exits[b.Position] = true
 			visit(b)
 		}

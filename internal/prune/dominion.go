@@ -44,30 +44,12 @@ func (c *code) postDominates(later, b *cfg.Block) bool {
 }
 
 func newDominion(f *cfg.Function) *dominion {
-	count := len(f.Blocks)
-	d := &dominion{make([]*cfg.Block, count), make([]int, count), make([]bool, count), slices.ContainsFunc(f.Blocks, returns)}
+	d := &dominion{isJoin: make([]bool, len(f.Blocks)), returns: slices.ContainsFunc(f.Blocks, returns)}
 	isEnd := returns
 	if !d.returns {
 		isEnd = func(b *cfg.Block) bool { return b.Import == "exit" }
 	}
-	order := d.rankBlocks(f, isEnd)
-	isPlaced := make([]bool, count)
-	for changed := true; changed; {
-		changed = false
-		for _, b := range slices.Backward(order) {
-			var next *cfg.Block
-			hasNext := isEnd(b)
-			for _, succ := range b.Succs {
-				if isPlaced[succ.Position] && hasNext {
-					next = d.meet(next, succ)
-				} else if isPlaced[succ.Position] {
-					next, hasNext = succ, true
-				}
-			}
-			changed = changed || !isPlaced[b.Position] || next != d.next[b.Position]
-			d.next[b.Position], isPlaced[b.Position] = next, true
-		}
-	}
+	d.next, d.rank = f.PostDominatorsTowards(isEnd)
 	for _, b := range f.Blocks {
 		if next := d.next[b.Position]; next != nil && (b.Kind == cfg.Branch || b.Kind == cfg.Switch) {
 			d.isJoin[next.Position] = true
@@ -76,42 +58,4 @@ func newDominion(f *cfg.Function) *dominion {
 		}
 	}
 	return d
-}
-
-// rankBlocks returns the blocks that lead to an end, in the post-order of a search backwards from there.
-func (d *dominion) rankBlocks(f *cfg.Function, isEnd func(*cfg.Block) bool) (order []*cfg.Block) {
-	seen := make([]bool, len(f.Blocks))
-	var visit func(b *cfg.Block)
-	visit = func(b *cfg.Block) {
-		if seen[b.Position] {
-			return
-		}
-		seen[b.Position] = true
-		for _, pred := range b.Preds {
-			visit(pred)
-		}
-		order = append(order, b)
-		d.rank[b.Position] = len(order)
-	}
-	for _, b := range f.Blocks {
-		if isEnd(b) {
-			visit(b)
-		}
-	}
-	return order
-}
-
-// meet returns the nearest block that post-dominates two, or nil.
-func (d *dominion) meet(x, y *cfg.Block) *cfg.Block {
-	for x != y && x != nil && y != nil {
-		if d.rank[x.Position] < d.rank[y.Position] {
-			x = d.next[x.Position]
-		} else {
-			y = d.next[y.Position]
-		}
-	}
-	if x != y {
-		return nil
-	}
-	return x
 }
