@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -108,5 +109,52 @@ func TestAutoLeavesSmallSearchesAndKeptPathsAlone(t *testing.T) {
 	}
 	if _, err := New(s.program, Options{Prune: "yes"}); err == nil || !strings.Contains(err.Error(), "auto, on or off") {
 		t.Errorf("an unknown mode gives %v", err)
+	}
+}
+
+// One path of 16, the first or the last to be explored, gives mode a second value. All meet at the same branches afterwards.
+func TestALocationThatChangesLateIsNotOverlooked(t *testing.T) {
+	const frame = `
+int mode = 7;
+int main(void) {
+	read(0, in, 12);
+	int key = 0;
+	for (int i = 0; i < 4; i++) if (in[i] & 1) { noise++; key++; }
+	if (key == %d) mode = 8;
+	for (int i = 4; i < 12; i++) if (in[i] & 1) noise++;
+	if (mode * mode == 64) target(); // a square needs the exact value, where a comparison would leave a test
+}`
+	var pruned uint64
+	for _, key := range []int{0, 4} {
+		p := loadExample(t, fmt.Sprintf(frame, key), "-O0", "--sym-stdin", "12")
+		s := run(t, p, Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn}).Summary
+		if pruned += s.Pruned; s.Verdict != Reached {
+			t.Errorf("key %d: %s after pruning %d", key, s.Verdict, s.Pruned)
+		}
+	}
+	if pruned == 0 {
+		t.Error("nothing was pruned before the change")
+	}
+}
+
+// The race detector runs this one. The relevant count keeps both workers matching, slicing and filing.
+func TestWorkersPruneTogether(t *testing.T) {
+	const source = `
+int main(void) {
+	read(0, in, 16);
+	unsigned count = 0;
+	for (int i = 0; i < 16; i++) if (in[i] & 1) { noise++; count++; }
+	if (count * count == 200) target();
+}`
+	p := loadExample(t, source, "-O0", "--sym-stdin", "16")
+	for _, targets := range [][]string{{"target"}, nil} {
+		want := Unreachable
+		if targets == nil {
+			want = Exhausted
+		}
+		s := run(t, p, Options{Targets: targets, Strategy: "random-state", Jobs: 2, Prune: PruneOn, Work: 300_000_000}).Summary
+		if s.Verdict != want || s.Pruned == 0 {
+			t.Errorf("%s after %d paths and %d pruned, want %s", s.Verdict, s.Paths, s.Pruned, want)
+		}
 	}
 }

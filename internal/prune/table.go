@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 
@@ -30,6 +31,30 @@ type summary struct {
 type location struct {
 	word
 	reg ir.Reg
+}
+
+// locations returns those whose exact values matter.
+func (r *relevance) locations() iter.Seq[location] {
+	return func(yield func(location) bool) {
+		for reg := range ir.Reg(ir.NumRegs) {
+			if r.regs.Has(reg) && !yield(location{reg: reg}) {
+				return
+			}
+		}
+		for _, w := range r.words {
+			if !yield(location{word: w}) {
+				return
+			}
+		}
+	}
+}
+
+func (r *relevance) has(l location) bool {
+	if l.bytes == 0 {
+		return r.regs.Has(l.reg)
+	}
+	i, found := r.find(l.addr)
+	return found && r.words[i] == l.word
 }
 
 // valueAt stands for what a location holds in the state that a machine has entered.
@@ -71,7 +96,7 @@ func read(m *machine.Machine, p place) (uint64, bool) {
 
 // A table holds summaries by the position of their subtree's root.
 type table struct {
-	byPosition map[machine.Position]*index[location, expr.Hash, *summary]
+	byPosition map[machine.Position]*shelf
 	// lastBytes is how much of what has been printed can be part of a text that is sought or avoided.
 	lastBytes int
 }
@@ -85,14 +110,8 @@ func (t *table) summarise(m *machine.Machine, root *machine.State, d digest, che
 			_, isConcrete := read(m, p)
 			return !isConcrete
 		})
-		bind := func(l location) { bindings = append(bindings, binding[location, expr.Hash]{l, valueAt(m, l)}) }
-		for reg := range ir.Reg(ir.NumRegs) {
-			if s.regs.Has(reg) {
-				bind(location{reg: reg})
-			}
-		}
-		for _, w := range s.words {
-			bind(location{word: w})
+		for l := range s.locations() {
+			bindings = append(bindings, binding[location, expr.Hash]{l, valueAt(m, l)})
 		}
 	})
 	if s.kernel {
@@ -111,12 +130,12 @@ func (t *table) summarise(m *machine.Machine, root *machine.State, d digest, che
 
 func (t *table) add(at machine.Position, s *summary, bindings []binding[location, expr.Hash]) {
 	if t.byPosition == nil {
-		t.byPosition = map[machine.Position]*index[location, expr.Hash, *summary]{}
+		t.byPosition = map[machine.Position]*shelf{}
 	}
 	if t.byPosition[at] == nil {
-		t.byPosition[at] = new(index[location, expr.Hash, *summary])
+		t.byPosition[at] = &shelf{history: make(map[location]history, len(bindings))}
 	}
-	t.byPosition[at].add(bindings, s)
+	t.byPosition[at].file(s, bindings)
 }
 
 // match returns a summary that a state agrees with, or nil.
@@ -127,9 +146,10 @@ func (t *table) match(m *machine.Machine, state *machine.State) (found *summary)
 		return nil
 	}
 	var work, candidates uint64
+	look := func(l location) (expr.Hash, bool) { work += lookWork; return valueAt(m, l), true }
 	m.Enter(state, func() {
-		for s := range x.matches(func(l location) (expr.Hash, bool) { work += lookWork; return valueAt(m, l), true }) {
-			if s.refined == nil && t.agrees(m, state, s) {
+		for s := range x.matches(look) {
+			if s.refined == nil && t.agrees(m, state, s) && x.confirms(s, look) {
 				found = s
 				return
 			}
