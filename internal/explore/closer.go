@@ -11,6 +11,9 @@ type closer struct {
 	isOn bool
 	thrift
 	credit int64
+	// overdraft is what matching may still spend without credit. It grows by only half of what is earned:
+	// else failing matches could take it all, and no better summary would ever be made.
+	overdraft int64
 	// focus is in the subtree that is being finished; latest is where to start on another.
 	focus, latest *strategy.Entry
 	hadTurn       bool
@@ -26,11 +29,12 @@ type grant struct {
 
 // A thrift is the terms on which a mode gets work.
 type thrift struct {
-	start      uint64 // the search's work, before which there is no pruning
-	share      int64  // it earns one part of the rest of the work to this many
-	mostCredit int64  // which is also what it starts with
-	followsAll bool
-	mostBlocks int // of a program whose effects are analysed
+	start       uint64 // the search's work, before which there is no pruning
+	share       int64  // it earns one part of the rest of the work to this many
+	mostCredit  int64  // which is also what it starts with
+	followsAll  bool
+	awaitsStall bool // start moves on while the search finds code
+	mostBlocks  int  // of a program whose effects are analysed
 }
 
 func thriftOf(mode PruneMode, hasTargets bool) thrift {
@@ -42,7 +46,7 @@ func thriftOf(mode PruneMode, hasTargets bool) thrift {
 		return thrift{share: 16, mostCredit: 6_000_000, followsAll: true, mostBlocks: 20_000}
 	}
 	// A search that is soon over is left alone.
-	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, mostBlocks: 8_000}
+	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, mostBlocks: 8_000, awaitsStall: !hasTargets}
 }
 
 func newCloser(mode PruneMode, hasTargets bool) closer {
@@ -61,12 +65,19 @@ const (
 
 func (c *closer) isActive(work uint64) bool { return c.isOn && work >= c.start }
 
+// noteFind keeps pruning out of a search that is still finding code, whose order it would only disturb.
+func (c *closer) noteFind(work uint64) {
+	if c.awaitsStall && work < c.start {
+		c.start = max(c.start, 2*work)
+	}
+}
+
 func (c *closer) grant(j job, work uint64) grant {
 	if !c.isActive(work) {
 		return grant{}
 	}
 	return grant{
-		prunes: true, matches: c.credit > -c.mostCredit, follows: c.followsAll || j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
+		prunes: true, matches: c.credit > 0 || c.overdraft > 0, follows: c.followsAll || j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
 		refines: c.credit > c.mostCredit/2, slicing: uint64(min(max(c.credit, 0), c.mostCredit/4)),
 	}
 }
@@ -95,15 +106,19 @@ func (c *closer) settle(done job, r *report, work uint64) {
 	if !done.grant.prunes || done.entry.Keeper != nil {
 		return
 	}
+	var earned int64
 	if done.closes {
 		c.credit -= int64(r.Work)
 	} else {
-		c.credit += int64(r.Work) / c.share
+		earned = int64(r.Work) / c.share
 	}
 	if r.pruning.verdict != prune.Explore {
-		c.credit, c.prunedAt = c.credit+prunedWorth, work
+		earned, c.prunedAt = earned+prunedWorth, work
 	}
-	c.credit = min(c.credit-int64(r.pruning.work+r.pruning.matching), c.mostCredit)
+	c.credit = min(c.credit+earned-int64(r.pruning.work+r.pruning.matching), c.mostCredit)
+	if c.overdraft = min(c.overdraft+earned/2, c.mostCredit/4); c.credit <= 0 {
+		c.overdraft -= int64(r.pruning.matching)
+	}
 	if r.Ended && done.entry == c.focus {
 		c.focus, c.sinceEnding = done.entry.Relative(), 0
 	}

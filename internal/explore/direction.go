@@ -121,6 +121,7 @@ type discovery struct {
 
 // discovered takes note of a state that has found new code.
 func (s *Search) discovered(state *machine.State, found []discovery) {
+	s.scheduler.closer.noteFind(s.scheduler.work)
 	var nearest uint32
 	if s.direction.toGoals != nil {
 		s.measure(state)
