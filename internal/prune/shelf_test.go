@@ -45,24 +45,30 @@ func TestSingleValuedLocationsAreLeftOutUntilTheyVary(t *testing.T) {
 	expectBindings(2)
 }
 
+// randomSummary also returns a root for it, in which the later locations seldom vary.
+func randomSummary(random *rand.Rand) (*summary, snapshot) {
+	s, root := new(summary), snapshot{}
+	for i := range 4 {
+		if random.IntN(2) == 0 {
+			s.regs.Add(ir.Reg(i))
+		}
+		at := uint64(i) * wordSize
+		s.addMemory(at, uint64(random.IntN(3))*4)
+		for _, l := range []location{{reg: ir.Reg(i)}, {word: word{at, 0x0f}}, {word: word{at, 0xff}}} {
+			if random.IntN(2<<(2*i)) == 0 {
+				root[l] = expr.Hash{Lo: 1}
+			}
+		}
+	}
+	return s, root
+}
+
 func TestShelfFindsWhatAScanFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 100 {
 		x, roots := &shelf{history: map[location]history{}}, map[*summary]snapshot{}
 		for range 60 {
-			s, state := new(summary), snapshot{}
-			for i := range 4 {
-				if random.IntN(2) == 0 {
-					s.regs.Add(ir.Reg(i))
-				}
-				s.addMemory(uint64(i)*wordSize, uint64(random.IntN(3))*4)
-				at := uint64(i) * wordSize
-				for _, l := range []location{{reg: ir.Reg(i)}, {word: word{at, 0x0f}}, {word: word{at, 0xff}}} {
-					if random.IntN(2<<(2*i)) == 0 {
-						state[l] = expr.Hash{Lo: 1}
-					}
-				}
-			}
+			s, state := randomSummary(random)
 			var got []*summary
 			for candidate := range x.matches(state.lookup) {
 				if x.confirms(candidate, state.lookup) {
