@@ -50,7 +50,7 @@ func newAugmentation(b *bench) (*augmentation, error) {
 	return a, nil
 }
 
-func (a *augmentation) jobs() (jobs []job) {
+func (a *augmentation) jobs() (jobs []rig.Job) {
 	for i := range a.rows {
 		row := &a.rows[i]
 		jobs = append(jobs, func(ctx context.Context, core rig.Core) (err error) {

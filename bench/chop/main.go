@@ -65,7 +65,7 @@ func (o options) strategiesOr(usual string) []string {
 
 // An experiment is some jobs, and a table of those that have ended.
 type experiment interface {
-	jobs() []job
+	jobs() []rig.Job
 	print(w io.Writer)
 }
 
@@ -91,11 +91,11 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var jobs []job
+	var jobs []rig.Job
 	for _, e := range experiments {
 		jobs = append(e.jobs(), jobs...) // the long ones first, so that the cores end together
 	}
-	err = runJobs(ctx, cores[:o.parallel], jobs)
+	err = rig.RunJobs(ctx, cores[:o.parallel], jobs)
 	for _, e := range experiments {
 		e.print(os.Stdout)
 	}

@@ -51,7 +51,7 @@ func newReproduction(b *bench) (*reproduction, error) {
 	return r, err
 }
 
-func (r *reproduction) jobs() (jobs []job) {
+func (r *reproduction) jobs() (jobs []rig.Job) {
 	for _, row := range r.rows {
 		for i := range row.attempts {
 			jobs = append(jobs, func(ctx context.Context, core rig.Core) (err error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,18 +50,13 @@ func newSweep(o options, r *rig.Rig, tree string) (*sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sweep{options: o, rig: r, tree: tree, dir: filepath.Join(cache, "coreutils", shortHash(build))}
+	s := &sweep{options: o, rig: r, tree: tree, dir: filepath.Join(cache, "coreutils", rig.ShortHash(build))}
 	if o.listings != "" {
 		if err := os.MkdirAll(o.listings, 0o755); err != nil {
 			return nil, err
 		}
 	}
 	return s, os.MkdirAll(s.dir, 0o755)
-}
-
-func shortHash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:8])
 }
 
 // measure returns the rows that are complete, even with an error.
@@ -98,7 +92,7 @@ func (s *sweep) resume(ctx context.Context, core rig.Core, p subject, v variant)
 	name := strings.TrimSuffix(p.name+"."+v.name, ".")
 	args := slices.Concat([]string{"--time", s.limit.String()}, strings.Fields(s.flags), v.flags,
 		[]string{"--", p.path}, strings.Fields(rig.KLEEInput(p.name)))
-	saved := filepath.Join(s.dir, p.name+"-"+shortHash(fmt.Appendf(nil, "%q", args))+".json")
+	saved := filepath.Join(s.dir, p.name+"-"+rig.ShortHash(fmt.Appendf(nil, "%q", args))+".json")
 	r := new(result)
 	if data, err := os.ReadFile(saved); s.again || err != nil || json.Unmarshal(data, r) != nil {
 		if r, err = s.cover(ctx, core, p, args); err == nil {

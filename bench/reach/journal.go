@@ -2,14 +2,14 @@ package main
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 // Verdicts of binexec, and one for a run that gave none.
@@ -42,11 +42,6 @@ type journal struct {
 	results map[trial]result
 }
 
-func shortHash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:8])
-}
-
 func openJournal(dir, binexec string) (*journal, error) {
 	build, err := os.ReadFile(binexec)
 	if err != nil {
@@ -55,7 +50,7 @@ func openJournal(dir, binexec string) (*journal, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(dir, shortHash(build)+".jsonl"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	file, err := os.OpenFile(filepath.Join(dir, rig.ShortHash(build)+".jsonl"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ type plan struct {
 }
 
 func (p *plan) trial(t *target, strategy string, seed int) trial {
-	problem := shortHash(fmt.Append(nil, t.textHash, t.Function, t.Offset, t.symbolicInput()))
+	problem := rig.ShortHash(fmt.Append(nil, t.textHash, t.Function, t.Offset, t.symbolicInput()))
 	return trial{Target: t.Name, Problem: problem, Strategy: strategy, Seed: seed, Limit: p.limit}
 }
 

@@ -1,0 +1,42 @@
+package rig
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// ShortHash names a saved result by what it depends on.
+func ShortHash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// A Job fills in one result of an experiment.
+type Job func(context.Context, Core) error
+
+// RunJobs goes on after a failure, since the other results still make a table.
+func RunJobs(ctx context.Context, cores []Core, jobs []Job) error {
+	waiting := make(chan Job, len(jobs))
+	for _, j := range jobs {
+		waiting <- j
+	}
+	close(waiting)
+	failures := make([]error, len(cores))
+	var group sync.WaitGroup
+	for i, core := range cores {
+		group.Go(func() {
+			for j := range waiting {
+				err := j(ctx, core)
+				if ctx.Err() != nil {
+					return
+				}
+				failures[i] = errors.Join(failures[i], err)
+			}
+		})
+	}
+	group.Wait()
+	return errors.Join(append(failures, ctx.Err())...)
+}
