@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -38,3 +38,7 @@ bench-coreutils:
 # At most ten minutes; with FULL=1 and ARGS='-parallel 2', about eight.
 bench-chop:
 	go run ./bench/chop $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes once the subjects are built; with FULL=1 and ARGS='-parallel 2', about forty.
+bench-seeds:
+	go run ./bench/seeds $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

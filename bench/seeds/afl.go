@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// campaignScript fuzzes from ./in, and lists the edges of that and of the queue. Its arguments are the command.
+// The fuzzer is stopped from outside, since its own -V leaves out the time that it takes to try the corpus.
+const campaignScript = `
+timeout --foreground --preserve-status -s INT -k 10 "$LIMIT" afl-fuzz -i in -o /tmp/out -t 1000+ $OPTIONS -- "$@" >/tmp/log 2>&1 ||
+	{ cat /tmp/log >&2; exit 1; }
+times
+edges() {
+	corpus=$1 list=$2
+	shift 2
+	afl-showmap -q -C -e -t 1000 -i "$corpus" -o "$list" -- "$@" >&2
+}
+edges in first "$@"
+edges /tmp/out/default/queue last "$@"
+`
+
+// A campaign is one run of afl-fuzz.
+type campaign struct {
+	corpus     [][]byte
+	dictionary []byte
+	cmplog     bool
+	seed       int
+	limit      time.Duration
+}
+
+// A yield is what a campaign found, and the processor time that it got.
+type yield struct {
+	FirstEdges, Edges int // of the corpus that it was given, and of its queue at the end
+	CPU               time.Duration
+}
+
+// run fuzzes in the sandbox.
+func (c campaign) run(ctx context.Context, core rig.Core, s subject) (yield, error) {
+	view, err := world.NewView("/usr/bin/taskset", world.ViewOptions{Mounts: []string{s.dir}})
+	if err != nil {
+		return yield{}, err
+	}
+	box, err := sandbox.New(view)
+	if err != nil {
+		return yield{}, err
+	}
+	defer box.Close()
+	input, err := c.input(core, s)
+	if err != nil {
+		return yield{}, err
+	}
+	const timeToCount = 2 * time.Minute
+	result, err := box.Run(ctx, input, sandbox.Options{Timeout: c.limit + timeToCount})
+	if err != nil {
+		return yield{}, err
+	}
+	y := yield{FirstEdges: countLines(result.Files, "first"), Edges: countLines(result.Files, "last")}
+	if y.FirstEdges == 0 || y.Edges == 0 {
+		return y, fmt.Errorf("AFL++ counted no edges (%v): %s", result.Outcome, lastOf(result.Stderr))
+	}
+	y.CPU, err = sumTimes(string(result.Stdout))
+	return y, err
+}
+
+func (c campaign) input(core rig.Core, s subject) (world.Input, error) {
+	const mode = syscall.S_IFREG | 0o644
+	var files []world.File
+	for i, data := range c.corpus {
+		files = append(files, world.File{Path: fmt.Sprintf("in/%06d", i), Mode: mode, Data: data})
+	}
+	options := fmt.Sprint("-s ", c.seed)
+	if c.cmplog {
+		options += " -c ./cmplog"
+		files = append(files, world.File{Path: "cmplog", Mode: syscall.S_IFLNK | 0o777, Data: []byte(s.cmplog())})
+	}
+	if len(c.dictionary) > 0 {
+		files = append(files, world.File{Path: "dictionary", Mode: mode, Data: c.dictionary})
+		options += " -x dictionary"
+	}
+	files, err := world.Tree(files)
+	return world.Input{
+		Argv: slices.Concat([]string{"taskset", "-c", fmt.Sprint(core), "sh", "-c", campaignScript, "sh", s.plain()}, s.args),
+		Env: append(world.DefaultEnv(), fmt.Sprint("LIMIT=", c.limit.Seconds()), "OPTIONS="+options,
+			"AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"),
+		Files:   files,
+		Streams: world.DefaultStreams(),
+	}, err
+}
+
+func countLines(files []world.File, path string) int {
+	i := slices.IndexFunc(files, func(f world.File) bool { return f.Path == path })
+	if i < 0 {
+		return 0
+	}
+	return bytes.Count(files[i].Data, []byte("\n"))
+}
+
+// sumTimes adds up what the shell's times prints, such as "0m1.250000s".
+func sumTimes(text string) (sum time.Duration, err error) {
+	for word := range strings.FieldsSeq(text) {
+		d, err := time.ParseDuration(word)
+		if err != nil {
+			return 0, err
+		}
+		sum += d
+	}
+	return sum, nil
+}
