@@ -1,0 +1,195 @@
+package corpus
+
+import (
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	queueDir    = "queue"
+	entryPrefix = "id:"
+	// settling is how long a file must have lain unchanged: afl-fuzz writes its entries in place.
+	settling = 200 * time.Millisecond
+)
+
+// A Member is our place in the sync directory of an AFL++ campaign.
+type Member struct {
+	syncDir, name string
+	lock          *os.File
+	listed        map[string]bool // the entries that Poll has dealt with
+	now           func() time.Time
+
+	mutex sync.Mutex
+	next  int
+	known map[digest]bool // what some queue holds
+}
+
+// CheckName applies afl-fuzz's rule for the names of its own members.
+func CheckName(name string) error {
+	if !regexp.MustCompile(`^[A-Za-z0-9_-]{1,24}$`).MatchString(name) {
+		return errors.New("write 1 to 24 letters, digits, - or _")
+	}
+	return nil
+}
+
+// Join makes a member, or takes up where an earlier one of that name stopped. The campaign need not have started.
+func Join(syncDir, name string) (*Member, error) {
+	if err := CheckName(name); err != nil {
+		return nil, fmt.Errorf("the name %q: %w", name, err)
+	}
+	home := filepath.Join(syncDir, name)
+	if isFuzzer(syncDir) {
+		return nil, fmt.Errorf("%s belongs to one fuzzer; name the directory above it, which afl-fuzz got with -o", syncDir)
+	}
+	if isFuzzer(home) {
+		return nil, fmt.Errorf("%s belongs to an afl-fuzz; choose another name with --name", home)
+	}
+	if err := os.MkdirAll(filepath.Join(home, queueDir), 0o777); err != nil {
+		return nil, err
+	}
+	lock, err := lockDir(home)
+	if err != nil {
+		return nil, err
+	}
+	m := &Member{syncDir: syncDir, name: name, lock: lock, now: time.Now, listed: map[string]bool{}, known: map[digest]bool{}}
+	if err := m.resume(); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func isFuzzer(dir string) bool {
+	return exists(filepath.Join(dir, "fuzzer_stats")) || exists(filepath.Join(dir, "fuzzer_setup"))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// lockDir takes the lock that afl-fuzz takes on its own directory, so that neither can join under a name in use.
+func lockDir(path string) (*os.File, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	// Like afl-fuzz, go on where the file system has no locks.
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		dir.Close()
+		return nil, fmt.Errorf("%s is in use by a running member; choose another name with --name", path)
+	}
+	return dir, nil
+}
+
+// resume finds the next number. afl-fuzz counts the entries that it reads and then looks for the entry
+// of that number, so a queue with a gap or a stray file would be read twice in part, or no more at all.
+func (m *Member) resume() error {
+	entries, err := os.ReadDir(m.Queue())
+	if err != nil {
+		return err
+	}
+	taken := map[int]bool{}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(m.Queue(), entry.Name())
+		id, ok := entryNumber(entry.Name())
+		if !ok || taken[id] {
+			return fmt.Errorf("%s would upset the numbering of the queue; remove it, or choose another name with --name", path)
+		}
+		taken[id] = true
+		if data, err := readFile(path, MaxSize); err == nil {
+			m.known[sha1.Sum(data)] = true
+		}
+	}
+	for ; m.next < len(taken); m.next++ {
+		if !taken[m.next] {
+			return fmt.Errorf("%s lacks %s%06d, so afl-fuzz would lose its place; choose another name with --name", m.Queue(), entryPrefix, m.next)
+		}
+	}
+	return nil
+}
+
+func entryNumber(name string) (int, bool) {
+	rest, ok := strings.CutPrefix(name, entryPrefix)
+	digits, _, _ := strings.Cut(rest, ",")
+	id, err := strconv.Atoi(digits)
+	return id, ok && err == nil
+}
+
+// Queue returns the directory that the member writes.
+func (m *Member) Queue() string { return filepath.Join(m.syncDir, m.name, queueDir) }
+
+// Close leaves the campaign. The queue stays.
+func (m *Member) Close() { m.lock.Close() }
+
+// Add appends an input to the queue, unless the campaign has it already. It is safe for concurrent use.
+func (m *Member) Add(data []byte) (added bool, err error) {
+	sum := sha1.Sum(data)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if len(data) == 0 || m.known[sum] {
+		return false, nil
+	}
+	if err := publish(filepath.Join(m.Queue(), fmt.Sprintf("%s%06d,sha1:%x", entryPrefix, m.next, sum[:4])), data); err != nil {
+		return false, err
+	}
+	m.next++
+	m.known[sum] = true
+	return true, nil
+}
+
+// Poll gives a reader the entries that are new in the queues, its own among them: those of an earlier
+// run are a start too, and the reader knows the rest. It returns how many other members there are.
+// What cannot be listed is tried again next time, since members come, go and move their queues on restarting.
+func (m *Member) Poll(r *Reader) (others int) {
+	members, _ := os.ReadDir(m.syncDir)
+	for _, member := range members {
+		queue := filepath.Join(m.syncDir, member.Name(), queueDir)
+		entries, err := os.ReadDir(queue)
+		if err != nil || strings.HasPrefix(member.Name(), ".") {
+			continue
+		}
+		if member.Name() != m.name {
+			others++
+		}
+		for _, entry := range entries {
+			if path := filepath.Join(queue, entry.Name()); strings.HasPrefix(entry.Name(), entryPrefix) && !m.listed[path] {
+				m.take(r, path)
+			}
+		}
+	}
+	return others
+}
+
+func (m *Member) take(r *Reader, path string) {
+	info, err := os.Stat(path)
+	// A time far ahead comes from another host's clock.
+	if err != nil || m.now().Sub(info.ModTime()).Abs() < settling {
+		return
+	}
+	data, err := readFile(path, r.MaxSize)
+	if errors.Is(err, errMissing) {
+		return // afl-fuzz is replacing it with a trimmed one
+	}
+	m.listed[path] = true
+	if err != nil {
+		r.PassOver(path, err.Error())
+		return
+	}
+	m.mutex.Lock()
+	m.known[sha1.Sum(data)] = true
+	m.mutex.Unlock()
+	r.offer(path, data)
+}
