@@ -35,6 +35,7 @@ func main() {
 	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them (default dfs,random-state,klee,auto for the parser; klee,auto for the augmentation)")
 	flag.DurationVar(&o.reachTime, "reach-time", 0, "the limit of a search of the parser (default 10s; 15s with -full)")
 	flag.DurationVar(&o.coverTime, "cover-time", 0, "the limit of each half of an augmentation (default 10s; 20s with -full)")
+	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 3 with -full)")
 	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
@@ -55,7 +56,7 @@ func (o options) withDefaults() options {
 	if o.full {
 		seeds, reachTime, coverTime = 3, 15*time.Second, 20*time.Second
 	}
-	o.seeds, o.reachTime, o.coverTime = seeds, cmp.Or(o.reachTime, reachTime), cmp.Or(o.coverTime, coverTime)
+	o.seeds, o.reachTime, o.coverTime = cmp.Or(max(o.seeds, 0), seeds), cmp.Or(o.reachTime, reachTime), cmp.Or(o.coverTime, coverTime)
 	return o
 }
 

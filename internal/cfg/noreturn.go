@@ -33,6 +33,19 @@ func unwinds(name string) bool {
 	return false
 }
 
+// Escapes reports whether a block calls longjmp or throws, so that control goes on in some caller.
+func (b *Block) Escapes() bool {
+	name := b.Import
+	if name == "" && b.Callee != nil {
+		name = b.Callee.Name
+	}
+	switch name {
+	case "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw", "__cxa_rethrow":
+		return true
+	}
+	return false
+}
+
 func (r *recovery) leavesByUnwinding(entry uint64) bool {
 	s, ok := r.file.SymbolAt(entry)
 	return ok && s.Addr == entry && unwinds(s.Name)

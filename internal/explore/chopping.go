@@ -94,6 +94,17 @@ func (s *Search) leadsToGoal() func(entry uint64) bool {
 			above[site] = true
 		}
 	}
+	// The graph does not say where a longjmp or an exception lands, and a goal may lie there.
+	for _, module := range s.program.Modules() {
+		if module.IsRuntime {
+			continue
+		}
+		for _, b := range module.Graph().Blocks {
+			if b.Escapes() {
+				places = append(places, module.Bias+b.Addr)
+			}
+		}
+	}
 	leads := s.graph().Leads(places)
 	return func(entry uint64) bool {
 		module := s.program.ModuleAt(entry)

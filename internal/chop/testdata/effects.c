@@ -63,10 +63,12 @@ APART void skip_exit(int x) {
   if (x != 77)
     exit(3);
 }
+// A call of longjmp that the graph shows would not be skipped.
+static void (*volatile jump)(struct __jmp_buf_tag *, int) = longjmp;
 APART void skip_jump(int x) {
   global = 1;
   if (x == 'x')
-    longjmp(escape, 1);
+    jump(escape, 1);
 }
 APART void skip_map(void) {
   block = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
