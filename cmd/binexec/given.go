@@ -13,7 +13,7 @@ import (
 )
 
 func (f *searchFlags) registerIn(command *cobra.Command) {
-	command.Flags().StringArrayVar(&f.in, "in", nil, "start from the cases of an earlier run, or the raw inputs, in `DIR`")
+	command.Flags().StringArrayVar(&f.in, "in", nil, "start from the cases of an earlier run, raw inputs or .ktest files in `DIR`")
 }
 
 // readGiven says on notes what it passed over.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,18 +12,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/entry"
+	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
 )
 
 type replayer struct {
 	program  string
+	entry    string
 	writable []string
 	native   *choiceValue
 	timeout  time.Duration
 
 	box    *sandbox.Sandbox
 	boxKey string // the program and view that box was made for
+	driven entry.Copy
 }
 
 func newReplay() *cobra.Command {
@@ -31,7 +36,8 @@ func newReplay() *cobra.Command {
 		Use:   "replay [--program OTHER] CASE_OR_OUT...",
 		Short: "Run cases on the real CPU, in the sandbox, and show what differs",
 		Long: "Run cases on the real CPU, in the sandbox, and show what differs from the record.\n" +
-			"The exit status is 0 if every case ends as recorded, and 1 if not.",
+			"The exit status is 0 if every case ends as recorded, and 1 if not.\n" +
+			"KLEE's .ktest files record no outcome, so for them it says how each run ends.",
 		Example:               "  binexec replay binexec-out-0\n  binexec replay --program ./cut-new binexec-out-0/cases/000007",
 		DisableFlagsInUseLine: true,
 		RunE:                  func(command *cobra.Command, args []string) error { return r.replayAll(command.Context(), args) },
@@ -39,6 +45,7 @@ func newReplay() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&r.program, "program", "", "run `OTHER` in place of the recorded program; argv[0] stays")
 	flags.StringArrayVar(&r.writable, "writable", nil, "let the program write to the host's `DIR`, as a gcov build must")
+	registerEntry(command, &r.entry)
 	flags.Var(r.native, "native", "unsafe runs with no sandbox")
 	flags.Var((*durationValue)(&r.timeout), "timeout", "stop a case after this long")
 	return command
@@ -53,17 +60,22 @@ func (r *replayer) replayAll(ctx context.Context, args []string) (err error) {
 			return err
 		}
 	}
-	var dirs []string
+	var dirs, tests []string
 	for _, arg := range args {
 		listed, err := casestore.List(arg)
-		if err != nil {
+		if found := ktest.List(arg); err != nil && len(found) > 0 {
+			tests = append(tests, found...)
+		} else if err != nil {
 			return err
 		}
 		dirs = append(dirs, listed...)
 	}
 	defer r.closeSandbox()
+	unreadable, err := r.replayKTests(ctx, tests)
+	if err != nil || len(tests) > 0 && len(dirs) == 0 {
+		return errors.Join(append(unreadable, err)...)
+	}
 	var replayed, differing int
-	var unreadable []error
 	for _, dir := range dirs {
 		c, err := casestore.Load(dir)
 		if err != nil {
@@ -97,6 +109,7 @@ func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, err
 		// Another program has other addresses.
 		c.Program, c.Watch, c.Result.Reached = r.program, nil, nil
 	}
+	c.Entry = cmp.Or(r.entry, c.Entry)
 	if err := r.openSandbox(c); err != nil {
 		return nil, err
 	}
@@ -110,12 +123,12 @@ func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, err
 
 func (r *replayer) openSandbox(c *casestore.Case) error {
 	opts := world.ViewOptions{Mounts: c.Mounts, Sysroot: c.Sysroot, Env: c.Input.Env}
-	key := fmt.Sprintf("%q %q", c.Program, opts)
+	key := fmt.Sprintf("%q %q %q", c.Program, c.Entry, opts)
 	if key == r.boxKey {
 		return nil
 	}
 	r.closeSandbox()
-	view, err := world.NewView(c.Program, opts)
+	view, err := r.view(c, opts)
 	if err != nil && r.program == "" {
 		return fmt.Errorf("%w; if the program has moved, name it with --program", err)
 	} else if err != nil {
@@ -131,9 +144,18 @@ func (r *replayer) openSandbox(c *casestore.Case) error {
 	return err
 }
 
+func (r *replayer) view(c *casestore.Case, opts world.ViewOptions) (_ *world.View, err error) {
+	if r.driven, err = entry.Make(c.Program, c.Entry); err != nil {
+		return nil, err
+	}
+	opts.Image = r.driven.Path
+	return world.NewView(c.Program, opts)
+}
+
 func (r *replayer) closeSandbox() {
 	if r.box != nil {
 		r.box.Close()
 	}
-	r.box, r.boxKey = nil, ""
+	r.driven.Remove()
+	r.box, r.boxKey, r.driven = nil, "", entry.Copy{}
 }

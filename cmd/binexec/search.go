@@ -54,6 +54,7 @@ The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot 
 	})
 	command.Flags().StringArrayVar(&flags.options.Targets, "to", nil, "a `TARGET` to reach; each gets its own case")
 	flags.registerIn(command)
+	flags.registerFormats(command)
 	return command
 }
 
@@ -67,6 +68,7 @@ func newCover() *cobra.Command {
 	})
 	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
 	flags.registerIn(command)
+	flags.registerFormats(command)
 	return command
 }
 
@@ -75,9 +77,9 @@ type searchFlags struct {
 	world                       worldFlags
 	skip                        skipFlags
 	options                     explore.Options
-	charset                     string
+	charset, entry              string
 	in                          []string
-	json                        bool
+	json, ktest                 bool
 	keep, native, prune, failOn *choiceValue
 }
 
@@ -125,7 +127,7 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot})
+	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry})
 }
 
 // settle checks and completes the options, before anything is loaded.
@@ -152,6 +154,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	defer program.Close()
 	if f.options.Given, err = readGiven(os.Stderr, f.in, program); err != nil {
 		return err
 	}
@@ -164,6 +167,9 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
 	echoUnskipped(os.Stderr, result.Unskipped)
 	printGiven(os.Stderr, len(f.options.Given), result)
+	if f.ktest {
+		searchErr = errors.Join(searchErr, writeKTests(os.Stderr, result.Dir, args[1:]))
+	}
 	if f.json {
 		err = printJSON(os.Stdout, os.Stderr, program, result)
 	} else {

@@ -24,6 +24,7 @@ type Case struct {
 	Program string // the host's path
 	Mounts  []string
 	Sysroot string
+	Entry   string // the fuzz target that was called in place of main
 
 	Input  world.Input
 	Result world.Result
@@ -51,6 +52,7 @@ type caseJSON struct {
 	Program  text                `json:"program"`
 	Mounts   []text              `json:"mounts,omitempty"`
 	Sysroot  text                `json:"sysroot,omitempty"`
+	Entry    text                `json:"entry,omitempty"`
 	Streams  [3]world.StreamKind `json:"streams"`
 	Failures []failureJSON       `json:"failures,omitempty"`
 	Watched  []watchJSON         `json:"watched,omitempty"`
@@ -185,7 +187,7 @@ func (c *Case) encode() caseJSON {
 	j := caseJSON{
 		Format: Format, Outcome: outcomeJSON{Kind: outcome.Kind, Signal: outcome.Signal, Stack: outcome.Stack},
 		Reached: append([]string{}, c.Reached...), Native: c.Native, Differences: c.Differences, Stubbed: c.Stubbed,
-		Program: text(c.Program), Sysroot: text(c.Sysroot), Streams: c.Input.Streams,
+		Program: text(c.Program), Sysroot: text(c.Sysroot), Entry: text(c.Entry), Streams: c.Input.Streams,
 		Files: []fileJSON{}, Effects: effects(c.Input.Files, c.Result.Files),
 	}
 	if outcome.Kind == world.Exited || outcome.Kind == world.MemoryError && outcome.Signal == "" {
@@ -210,7 +212,7 @@ func (c *Case) encode() caseJSON {
 // decode fills in all of a case that its JSON holds, but for files.
 func (j *caseJSON) decode() (*Case, error) {
 	c := &Case{
-		Program: string(j.Program), Sysroot: string(j.Sysroot), Native: j.Native, Differences: j.Differences, Stubbed: j.Stubbed,
+		Program: string(j.Program), Sysroot: string(j.Sysroot), Entry: string(j.Entry), Native: j.Native, Differences: j.Differences, Stubbed: j.Stubbed,
 		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams},
 		Result: world.Result{Outcome: world.Outcome{Kind: j.Outcome.Kind, Signal: j.Outcome.Signal, Stack: j.Outcome.Stack}},
 	}

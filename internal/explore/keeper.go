@@ -191,7 +191,7 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	c := &casestore.Case{
 		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched,
 		Native: casestore.NotRun, Stubbed: k.stubbed,
-		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot,
+		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot, Entry: k.program.Entry(),
 	}
 	if k.sandbox == nil {
 		return c, nil
@@ -266,6 +266,9 @@ func (k *caseKeeper) store(c *casestore.Case) *Finding {
 		k.diverged++
 	case casestore.NotRun:
 		k.notRun++
+	}
+	if c.Entry != "" { // the program as it stands would not call it
+		return &Finding{Dir: dir, Command: "binexec replay " + shellword.Quote(dir), Case: c}
 	}
 	return &Finding{Dir: dir, Command: shellword.Command(k.hostProgram, c.Input), Case: c}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -33,7 +34,7 @@ type Set struct {
 // mostBytes bounds what a set holds in memory.
 const mostBytes = 256 << 20
 
-// Add reads an output directory, a case, a directory of raw inputs, or one raw input.
+// Add reads an output directory, a case, KLEE's tests, a directory of raw inputs, or one raw input.
 func (s *Set) Add(path string, shape *symin.Shape) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
@@ -41,6 +42,8 @@ func (s *Set) Add(path string, shape *symin.Shape) error {
 	before, reasons := len(s.Inputs), len(s.PassedOver)
 	if dirs, err := casestore.List(path); err == nil {
 		s.addCases(dirs, shape.First().Argv[0])
+	} else if tests := ktest.List(path); len(tests) > 0 {
+		s.addKTests(tests, shape.First())
 	} else if err := s.addRaw(path, shape); err != nil {
 		return err
 	}

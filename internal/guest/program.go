@@ -4,6 +4,7 @@ package guest
 
 import (
 	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/entry"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
@@ -18,11 +19,13 @@ type Config struct {
 	Input   symin.Options
 	Mounts  []string
 	Sysroot string
+	Entry   string // a fuzz target to call in place of main; the caller must Close the program
 }
 
 // A Program is ready to be searched. It is safe for concurrent use.
 type Program struct {
 	config  Config
+	driven  entry.Copy
 	view    *world.View
 	host    *linux.Host
 	shape   *symin.Shape
@@ -43,10 +46,8 @@ func Load(config Config) (*Program, error) {
 		return nil, err
 	}
 	p := &Program{config: config, shape: shape}
-	if err := p.open(config.Program, p.ViewOptions()); err != nil {
-		return nil, err
-	}
-	if err := p.probe(); err != nil {
+	if err := p.load(); err != nil {
+		p.Close()
 		return nil, err
 	}
 	return p, nil
@@ -79,7 +80,7 @@ func (p *Program) View() *world.View { return p.view }
 
 // ViewOptions returns what the view was made from.
 func (p *Program) ViewOptions() world.ViewOptions {
-	return world.ViewOptions{Mounts: p.config.Mounts, Sysroot: p.config.Sysroot, Env: p.config.Input.Env}
+	return world.ViewOptions{Mounts: p.config.Mounts, Sysroot: p.config.Sysroot, Env: p.config.Input.Env, Image: p.driven.Path}
 }
 
 // Shape returns the set of inputs.

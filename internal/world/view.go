@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ type ViewOptions struct {
 	Mounts  []string // host directories, shown at their own paths
 	Sysroot string   // where the system's directories are, if not in /, or a flat directory of libraries
 	Env     []string // the guest's environment, for LD_LIBRARY_PATH and LD_PRELOAD
+	Image   string   // a file to show in the program's place, by its real path
 }
 
 // spareDir is where the guest finds a program whose own path is taken or closed to it.
@@ -32,11 +34,12 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := elffile.Open(host)
+	file, err := elffile.Open(cmp.Or(opts.Image, host))
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(host); err == nil && info.Mode()&0o111 == 0 {
+	file.Path = host
+	if info, err := os.Stat(host); err == nil && opts.Image == "" && info.Mode()&0o111 == 0 {
 		return nil, fmt.Errorf("%s: has no execute permission; give it that with chmod +x", host)
 	}
 	if host, err = realPath(host); err != nil {
@@ -52,7 +55,7 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 			return nil, err
 		}
 	}
-	b.showProgram(host)
+	b.showProgram(host, cmp.Or(opts.Image, host))
 	if err := b.showLibraries(file, opts.Env); err != nil {
 		return nil, err
 	}
@@ -244,17 +247,17 @@ func (b *viewBuilder) showDirectory(dir string) error {
 	return nil
 }
 
-func (b *viewBuilder) showProgram(host string) {
+func (b *viewBuilder) showProgram(host, image string) {
 	b.Program = host
 	if inRoot := host[min(len(b.sysroot), len(host)):]; b.sysroot != "" && Within(host, b.sysroot) {
 		b.Program = inRoot
 	}
 	m, covered := b.covering(b.Program)
 	shown, _ := b.HostPath(b.Program)
-	if covered && (shown != host || !canReach(m.Host, host)) || Within(b.Program, WorkDir) {
+	if covered && (shown != image || !canReach(m.Host, host)) || Within(b.Program, WorkDir) {
 		b.Program = spareDir + host
 	}
-	b.add(Mount{Guest: b.Program, Host: host})
+	b.add(Mount{Guest: b.Program, Host: image})
 }
 
 // canReach reports whether the guest may execute file and search the directories from top down to it.

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/ktest"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// registerFormats adds the flags for other tools' targets and tests.
+func (f *searchFlags) registerFormats(command *cobra.Command) {
+	registerEntry(command, &f.entry)
+	command.Flags().BoolVar(&f.ktest, "ktest", false, "write a .ktest file for KLEE beside each case")
+}
+
+func registerEntry(command *cobra.Command, function *string) {
+	command.Flags().StringVar(function, "entry", "", "give standard input to a fuzz target's `FUNCTION`, such as LLVMFuzzerTestOneInput, in place of running main")
+}
+
+// writeKTests says on notes which cases KLEE's format cannot hold.
+func writeKTests(notes io.Writer, out string, words []string) error {
+	dirs, err := casestore.List(out)
+	if err != nil {
+		return err
+	}
+	missed := 0
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		var test *ktest.Test
+		if err == nil {
+			test, err = ktest.New(c.Input, words)
+		}
+		if err != nil {
+			if missed++; missed <= mostListed {
+				line(notes, "no .ktest for %s: %v", dir, err)
+			}
+		} else if err := os.WriteFile(dir+ktest.Extension, test.Encode(), 0o666); err != nil {
+			return fmt.Errorf("--ktest: %w", err)
+		}
+	}
+	if missed > mostListed {
+		line(notes, "no .ktest for %d more", missed-mostListed)
+	}
+	return nil
+}
+
+// replayKTests says how each test ends, since KLEE's files record no outcome. It returns why it could not read some.
+func (r *replayer) replayKTests(ctx context.Context, paths []string) (unreadable []error, err error) {
+	ran, crashed := 0, 0
+	for _, path := range paths {
+		c, err := r.loadKTest(path)
+		if err != nil {
+			unreadable = append(unreadable, err)
+			continue
+		}
+		if err := r.openSandbox(c); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		result, err := r.box.Run(ctx, c.Input, sandbox.Options{Writable: r.writable, Timeout: r.timeout})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if ran++; result.Outcome.Kind == world.Signalled {
+			crashed++
+		}
+		line(os.Stdout, "%s: ended with %v", path, result.Outcome)
+		if len(paths) == 1 {
+			printStream("stdout", result.Stdout)
+			printStream("stderr", result.Stderr)
+		}
+	}
+	if ran > 0 {
+		line(os.Stdout, "%s of KLEE's replayed: %d ended with a signal", plural(ran, "test"), crashed)
+	}
+	return unreadable, nil
+}
+
+func printStream(name string, data []byte) {
+	for text := range bytes.Lines(data) {
+		line(os.Stdout, "  %s: %s", name, bytes.TrimSuffix(text, []byte("\n")))
+	}
+}
+
+func (r *replayer) loadKTest(path string) (*casestore.Case, error) {
+	test, err := ktest.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	in, err := test.Input()
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	if r.program != "" {
+		in.Argv[0] = r.program // KLEE's is the name of the bitcode
+	} else if !isProgram(in.Argv[0]) {
+		return nil, fmt.Errorf("%s was made for %+q; name the native program with --program", path, in.Argv[0])
+	}
+	return &casestore.Case{Program: in.Argv[0], Entry: r.entry, Input: in}, nil
+}
+
+func isProgram(name string) bool {
+	path, err := world.FindProgram(name)
+	if err == nil {
+		_, err = elffile.Open(path)
+	}
+	return err == nil
+}

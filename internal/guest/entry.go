@@ -1,0 +1,19 @@
+package guest
+
+import "github.com/binexec/binexec/internal/entry"
+
+// Entry returns the function that is given standard input in place of a call of main, or nothing.
+func (p *Program) Entry() string { return p.config.Entry }
+
+// Close removes the temporary file of a program that has an Entry. It cannot be run natively afterwards.
+func (p *Program) Close() { p.driven.Remove() }
+
+func (p *Program) load() (err error) {
+	if p.driven, err = entry.Make(p.config.Program, p.config.Entry); err != nil {
+		return err
+	}
+	if err := p.open(p.config.Program, p.ViewOptions()); err != nil {
+		return err
+	}
+	return p.probe()
+}
