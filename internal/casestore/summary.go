@@ -34,6 +34,7 @@ type Summary struct {
 		Dropped []string `json:"dropped,omitempty"`
 	} `json:"chop"`
 	Given    *Given   `json:"given,omitempty"`
+	Seeds    *Seeds   `json:"seeds,omitempty"`
 	Gaps     []Gap    `json:"gaps"`
 	Timeline []Moment `json:"timeline"`
 	// Dead is nil unless every path was tried.
@@ -45,6 +46,14 @@ type Given struct {
 	Inputs  int `json:"inputs"`  // that were run
 	Misfits int `json:"misfits"` // those of them that the shape does not hold
 	Blocks  int `json:"blocks"`  // covered once they had run
+}
+
+// Seeds is what came of making inputs for a fuzzer.
+type Seeds struct {
+	Read    int `json:"read"`    // inputs that were offered
+	Solved  int `json:"solved"`  // inputs that the solver made
+	Written int `json:"written"` // inputs of either kind that were kept
+	Edges   int `json:"edges"`   // sides of branches and targets of jumps that they take
 }
 
 // A Moment is how far a search had got when its coverage grew.

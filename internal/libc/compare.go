@@ -18,6 +18,9 @@ const (
 
 const caseBit = 'a' - 'A'
 
+// mostStepsInWalk keeps a comparison from reading on through all of a long input, where no path says that it ends.
+const mostStepsInWalk = 64
+
 func strcmp(c call) (memory.Value, bool) { return c.compareArguments(unlimited, asStrings) }
 
 func strncmp(c call) (memory.Value, bool) { return c.compareArguments(c.size(2), asStrings) }
@@ -76,7 +79,7 @@ func (c call) compare(left, right, limit uint64, how comparison) (memory.Value, 
 	var steps []step
 	b, last := c.b, memory.Concrete(0)
 	for i := uint64(0); i < limit; i++ {
-		if len(steps) > 0 && (c.Memory().IsForbidden(left+i, 1) || c.Memory().IsForbidden(right+i, 1)) {
+		if len(steps) == mostStepsInWalk && c.IsWalking() || len(steps) > 0 && (c.Memory().IsForbidden(left+i, 1) || c.Memory().IsForbidden(right+i, 1)) {
 			if !c.passes(steps) {
 				break
 			}

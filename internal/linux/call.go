@@ -43,6 +43,9 @@ func (u unsupported) Error() string { return string(u) }
 
 // Syscall implements machine.OS.
 func (k *Kernel) Syscall(m *machine.Machine) {
+	if k.Tap != nil && !k.tap.isUsed {
+		defer k.awaitTap(m)()
+	}
 	c := &call{Kernel: k, m: m, mem: m.Memory(), next: m.Reg(ir.RCX).Bits}
 	number := uint32(m.Enumerate(c.narrow(m.Reg(ir.RAX), 32), maxValues, "symbolic system call number"))
 	if int(number) >= len(dispatch) || dispatch[number] == nil {

@@ -47,6 +47,9 @@ func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 		if err != nil {
 			return err
 		}
+		if k.Tap != nil && k.Tap.File == f.Path {
+			k.tap.node = n
+		}
 		if f.Forms != nil {
 			k.fs.AddPermissions(n, f.Permissions)
 			k.fs.Vary(n, f.Form, f.Forms)

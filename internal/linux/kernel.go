@@ -25,6 +25,8 @@ type Options struct {
 	OnMissing func(path string)
 	// DeviceShift is added to the device number of every file, as on another host.
 	DeviceShift uint64
+	// Tap, if set, follows the use of one input file.
+	Tap *Tap
 }
 
 // setup is the part of a Kernel that never changes.
@@ -60,6 +62,7 @@ type Kernel struct {
 	lastSerial int // of an open file description or an address space
 
 	inputs inputState
+	tap    tapState
 }
 
 type processState uint8

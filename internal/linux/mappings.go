@@ -197,6 +197,7 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 	c.mem.Write(r.Start, data)
 	c.mem.Protect(r.Start, r.End, r.Perm)
 	c.noteRead(data)
+	c.noteTapped(f.node, r.Start, offset, data.Len())
 	c.chargeCopy(data.Len())
 	return nil
 }

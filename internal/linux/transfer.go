@@ -102,6 +102,7 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 	for _, b := range buffers {
 		count := min(int(b.size), data.Len()-done)
 		c.mem.Write(b.addr, data.Slice(done, done+count))
+		c.noteTapped(f.node, b.addr, uint64(at.offset)+uint64(done), count)
 		done += count
 	}
 	c.noteRead(data)

@@ -41,6 +41,9 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 	if addr = m.AsPointer(addr); addr.Sym == nil {
 		return onlyAt(addr.Bits)
 	}
+	if m.walk != nil {
+		return m.narrowWalking(addr.Sym, size, access)
+	}
 	if isChosenPointer(addr.Sym) {
 		return onlyAt(m.Enumerate(addr, maxPointerForks, wideAddress))
 	}

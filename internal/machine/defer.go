@@ -108,7 +108,7 @@ func (f filler) Export(e *expr.Expr) *expr.Expr {
 	return f.need(e)
 }
 
-func (m *Machine) isDeferring() bool { return m.mem.Filler != nil }
+func (m *Machine) isDeferring() bool { return m.mem.Filler != nil && m.walk == nil }
 
 // dispatchDeferring is dispatch, for a state with a Deferral.
 func (m *Machine) dispatchDeferring() (stop Stop) {

@@ -26,6 +26,9 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 	if s.scout {
 		return m.evaluator.Eval(cond, s.witness) != 0, nil
 	}
+	if m.walk != nil {
+		return m.choose(cond), nil
+	}
 	m.trace.consult(cond)
 	if value, known := m.solver.Decide(s.path, cond); known {
 		return value, nil
@@ -74,6 +77,10 @@ func (m *Machine) Sample(v memory.Value) uint64 {
 // Assume adds a condition that the witness satisfies to the path.
 func (m *Machine) Assume(cond *expr.Expr) {
 	cond = m.need(cond)
+	if m.walk != nil {
+		m.fork(cond)
+		return
+	}
 	m.trace.consult(cond)
 	m.state.path = m.solver.Assume(m.state.path, cond)
 }
@@ -94,6 +101,9 @@ func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 	if v = m.Need(v); v.Sym == nil {
 		return v.Bits
 	}
+	if m.walk != nil {
+		return m.fix(v.Sym, m.walk.in)
+	}
 	value := m.sample(v.Sym)
 	m.Assume(m.exprs.EqConst(v.Sym, value))
 	m.Gap(reason)
@@ -105,6 +115,9 @@ func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 func (m *Machine) Enumerate(v memory.Value, limit int, reason string) uint64 {
 	if v = m.Need(v); v.Sym == nil {
 		return v.Bits
+	}
+	if m.walk != nil {
+		return m.fix(v.Sym, m.walk.in)
 	}
 	value := m.sample(v.Sym)
 	m.restrict(m.exprs.EqConst(v.Sym, value), limit, reason)

@@ -29,6 +29,8 @@ type block struct {
 
 	reports bool // its conditions
 	looks   int  // how many more times it is held back from the fast path to do so
+
+	warmth warmth
 }
 
 const jumpCacheSize = 1 << 13

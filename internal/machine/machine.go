@@ -96,6 +96,7 @@ type Machine struct {
 	values []memory.Value // the slow path's temporaries
 	replay *replay
 	trace  *Trace // nil outside RunTraced
+	walk   *Walk  // nil outside RunWalk
 	object Object // that the symbolic address in hand is known to stay within
 
 	firstPlaceholder uint32
@@ -188,6 +189,9 @@ func (m *Machine) Settle(v memory.Value) memory.Value {
 	m.trace.consult(v.Sym)
 	if m.state.scout {
 		return memory.Concrete(m.evaluator.Eval(v.Sym, m.state.witness))
+	}
+	if m.walk != nil {
+		return v
 	}
 	if bits, ok := m.solver.Fixed(m.state.path, v.Sym); ok {
 		return memory.Concrete(bits)

@@ -13,6 +13,13 @@ const maxDepth = 50_000
 // runSlowly interprets the IR of one block, on values that may be symbolic. It
 // returns b if the state is now leaving it, else nil.
 func (m *Machine) runSlowly(b *block) *block {
+	if m.walk != nil {
+		return m.walkSlowly(b)
+	}
+	return m.interpretSlowly(b)
+}
+
+func (m *Machine) interpretSlowly(b *block) *block {
 	code := b.unit.IR
 	m.values = slices.Grow(m.values[:0], len(code.Stmts))[:len(code.Stmts)]
 	m.stats.SlowStatements += uint64(len(code.Stmts))
@@ -73,6 +80,9 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 	for i, operand := range s.Operands() {
 		v := &m.values[operand]
 		if v.Sym != nil {
+			if m.walk != nil && s.Kind == ir.Compute {
+				m.walk.computed = true
+			}
 			result := m.computeSymbolic(code, s)
 			if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {
 				return memory.Concrete(m.Pin(result, "expression too deep"))
@@ -112,6 +122,9 @@ func (m *Machine) transfer(b *block) *block {
 func (m *Machine) branch(b *block, cond memory.Value) {
 	taken, other := cond.Bits != 0, (*State)(nil)
 	if cond.Sym != nil {
+		if m.walk != nil {
+			m.walk.other = [2]uint64{b.unit.target, b.end}
+		}
 		taken, other = m.fork(cond.Sym)
 	}
 	here, there := b.end, b.unit.target
@@ -129,6 +142,10 @@ func (m *Machine) branch(b *block, cond memory.Value) {
 func (m *Machine) resolveJump() {
 	const tableTargets, wildTargets = 255, 3
 	s := m.state
+	if m.walk != nil {
+		m.land(s.from, m.fix(s.target, s.from))
+		return
+	}
 	target := m.sample(s.target)
 	limit := tableTargets
 	if m.mem.Accessible(target, 1, memory.Execute) == 0 {

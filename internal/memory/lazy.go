@@ -26,6 +26,11 @@ func (m *MMU) Fill(addr, size uint64) bool {
 	return !m.IsWatched(addr, size)
 }
 
+// Stand makes an expression stand for a mapped byte, even one that cannot be written.
+func (m *MMU) Stand(addr uint64, e *expr.Expr) {
+	m.changeShadow(addr, func(s *shadow) { s.replace(addr&chunkMask, 1, []cell{{whole: e}}) })
+}
+
 func (m *MMU) beforeRead(addr, size uint64) {
 	if m.observe(addr, size, Read); m.Filler != nil {
 		m.Fill(addr, size)

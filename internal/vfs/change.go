@@ -23,6 +23,13 @@ func (fs *FS) edit(n *Node) *Node {
 	return &copied
 }
 
+// Replace gives a regular file other data, as if it had begun with them.
+func (fs *FS) Replace(n *Node, data memory.Bytes) {
+	copied := *fs.current(n)
+	copied.setContent(newContent(data))
+	fs.changed = fs.changed.with(n.id, &copied)
+}
+
 // Unnamed returns a new file that is in no directory, such as a pipe.
 func (fs *FS) Unnamed(mode uint32, data memory.Bytes) *Node {
 	return fs.newNode(unnamedDevice, mode, data)

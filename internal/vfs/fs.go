@@ -23,6 +23,8 @@ type FS struct {
 	// Decider is asked wherever a symbolic type, mode or name matters. It may fork, so
 	// each operation asks all its questions before it has an effect.
 	Decider Decider
+	// OnUse, unless nil, is shown each file that can change, whenever it is looked at.
+	OnUse func(n *Node)
 
 	root      *Node
 	changed   *trie[*Node]
@@ -40,6 +42,9 @@ func (fs *FS) Root() *Node { return fs.root }
 
 func (fs *FS) current(n *Node) *Node {
 	if !n.readOnly {
+		if fs.OnUse != nil {
+			fs.OnUse(n)
+		}
 		if latest, ok := fs.changed.get(n.id); ok {
 			return latest
 		}

@@ -1,0 +1,147 @@
+package explore
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// An Examiner makes cases of inputs that another loop has found, where they crash anew or meet a target.
+// Between Open and Close it is safe for concurrent use.
+type Examiner struct {
+	search    *Search
+	rerunners []*rerunner
+
+	steering sync.Mutex
+	toGoals  *distance.Map // nil if no target has a place
+	goalsMet uint64
+}
+
+// NewExaminer resolves the targets. Of the options it uses Targets, Base, Jobs and Native.
+func NewExaminer(program *guest.Program, options Options) (*Examiner, error) {
+	s := &Search{program: program, options: options, created: time.Now(), confirmed: coverage.NewSet(program)}
+	if err := s.resolveTargets(); err != nil {
+		return nil, err
+	}
+	e := &Examiner{search: s}
+	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
+		e.toGoals = s.graph().To(goals)
+	}
+	return e, nil
+}
+
+// Targets returns what is sought.
+func (e *Examiner) Targets() []*target.Target { return e.search.Targets() }
+
+// Code returns the cache of lifted code, for the caller's machines to share.
+func (e *Examiner) Code() *machine.Code { return e.search.code }
+
+// Open readies the sandbox. Runs end with ctx, and onError is called if a case cannot be written.
+func (e *Examiner) Open(ctx context.Context, store *casestore.Store, onError func()) (err error) {
+	s := e.search
+	s.options.Store = store
+	if s.cases, err = newCaseKeeper(s.program, s.options); err != nil {
+		return err
+	}
+	s.cases.takesFrames = s.wantsFrames()
+	s.cases.start(ctx, s.options.Jobs, onError)
+	idle := machine.New(machine.Config{Code: s.code})
+	for range s.options.Jobs {
+		e.rerunners = append(e.rerunners, newRerunner(ctx, s, idle))
+	}
+	return nil
+}
+
+// Examine runs an input from the start with all checks, on the machine of one job. It takes about that many instructions.
+func (e *Examiner) Examine(job int, in world.Input, instructions uint64) {
+	s := e.search
+	run := e.rerunners[job].run(in, instructions)
+	if run == nil {
+		return
+	}
+	isCase := false
+	for _, g := range s.goals {
+		isCase = run.meets(g.Target) && e.pursue(g, run) || isCase
+	}
+	if s.cases.claimCrash(crashKeys(run.result.Outcome, run.errors)) && !isCase {
+		s.cases.enqueue(run, true)
+	}
+}
+
+// pursue reports whether a run that meets a goal in the model has become its case.
+func (e *Examiner) pursue(g *goal, run *rerun) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.met.Load() {
+		return false
+	}
+	c, native := e.search.cases.confirm(run)
+	if native != nil && !g.MetBy(native) {
+		return false
+	}
+	c.Reached = []string{g.Text}
+	if g.finding = e.search.cases.store(c); g.finding == nil {
+		return false
+	}
+	g.finding.Target = g.Text
+	g.met.Store(true)
+	return true
+}
+
+// Steers reports whether some target that has a place is still to be met.
+func (e *Examiner) Steers() bool {
+	return slices.ContainsFunc(e.search.goals, func(g *goal) bool { return len(g.beacons) > 0 && !g.met.Load() })
+}
+
+// Distance returns how many blocks lie between an address, under some calls, and such a target.
+func (e *Examiner) Distance(addr uint64, calls *machine.Frame) uint32 {
+	e.steering.Lock()
+	defer e.steering.Unlock()
+	if met := beacons(e.search.goals).Version(); met != e.goalsMet {
+		e.goalsMet = met
+		e.toGoals.Refresh()
+	}
+	return e.toGoals.From(addr, calls)
+}
+
+// Close waits for the cases, and writes the summary, which describe completes first.
+func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
+	s := e.search
+	err := s.cases.finish()
+	r := &Result{Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
+	r.Summary = casestore.Summary{
+		Verdict: Unknown, Seconds: time.Since(s.created).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
+		Gaps: []casestore.Gap{}, Timeline: []casestore.Moment{},
+	}
+	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.confirmed.Blocks()
+	for _, g := range s.goals {
+		if g.met.Load() {
+			r.Found = append(r.Found, g.finding)
+		} else {
+			r.Missed = append(r.Missed, g.Text)
+		}
+	}
+	if len(r.Found) > 0 && len(r.Missed) == 0 {
+		r.Summary.Verdict = Reached
+	}
+	describe(r)
+	return r, errors.Join(err, s.cases.out.WriteSummary(&r.Summary))
+}
+
+// Cases returns how many have been written.
+func (e *Examiner) Cases() int {
+	cases := e.search.cases
+	cases.mutex.Lock()
+	defer cases.mutex.Unlock()
+	return cases.stored
+}

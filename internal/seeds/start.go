@@ -1,0 +1,118 @@
+package seeds
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"syscall"
+
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
+)
+
+func baseInput(program *guest.Program, file string) (in world.Input, err error) {
+	if program.Shape().Size() > 0 {
+		return in, errSymbolicWords
+	}
+	in = program.Shape().Input(expr.Witness{})
+	if file == "" {
+		in.Stdin, in.Streams[0] = nil, world.RegularFile
+		return in, nil
+	}
+	in.Files, err = world.Tree(append(in.Files, world.File{Path: file, Mode: syscall.S_IFREG | 0o644}))
+	return in, err
+}
+
+// input returns the whole of a run's input.
+func (e *Engine) input(data []byte) world.Input {
+	in := e.base
+	if e.file == "" {
+		in.Stdin = data
+		return in
+	}
+	in.Files = slices.Clone(in.Files)
+	in.Files[slices.IndexFunc(in.Files, func(f world.File) bool { return f.Path == e.file })].Data = data
+	return in
+}
+
+// boot returns the process just before it first uses its input, or nil if it never does.
+func (e *Engine) boot(ctx context.Context) (start *machine.State) {
+	const slice = 100_000
+	m := machine.New(machine.Config{Code: e.examiner.Code()})
+	s := e.program.StartTapped(m, e.base, &linux.Tap{
+		File:       e.file,
+		BeforeCall: func(m *machine.Machine) { start = m.Snapshot() },
+		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				input.place(addr, offset, size)
+			}
+		},
+	})
+	for ctx.Err() == nil {
+		stop := m.Run(s, slice)
+		if guest.Kernel(s).HasUsedTap() {
+			return start
+		} else if stop == machine.Ended {
+			break
+		}
+	}
+	return nil
+}
+
+// refill gives its input to a copy of the state that boot returned.
+func refill(m *machine.Machine, s *machine.State, data []byte) *machine.State {
+	s = s.Clone()
+	m.Enter(s, func() { m.OS().(*linux.Kernel).Refill(data) })
+	return s
+}
+
+// Rounds. Each one follows the kept inputs again, longer and with more effort.
+const (
+	lastRound = 4
+	growth    = 4
+)
+
+// renew returns more to do when the queue has run dry: inputs from nothing first, then those kept so far.
+// It returns nothing after the last round. The queue's lock is held.
+func (e *Engine) renew(round int, kept [][]byte) (entries []*entry) {
+	switch {
+	case round > lastRound:
+		return nil
+	case round == 0 && len(kept) == 0:
+		return e.blanks()
+	}
+	for _, data := range kept {
+		if round > 0 {
+			data = e.grown(data, min(len(data)*growth, 256<<(2*round)))
+		}
+		entries = append(entries, &entry{class: revisited, data: data})
+	}
+	return entries
+}
+
+// blanks returns one input that suits binary formats, and one that suits text.
+func (e *Engine) blanks() []*entry {
+	binary, text := min(256, e.options.MaxSize), min(16, e.options.MaxSize)
+	if e.options.Size > 0 {
+		binary, text = e.options.Size, e.options.Size
+	}
+	return []*entry{
+		{class: offered, data: make([]byte, binary)},
+		{class: offered, data: bytes.Repeat([]byte{'a'}, text)},
+	}
+}
+
+// grown returns data lengthened to size, as far as the options allow: with letters if it is text, and else with zeros.
+func (e *Engine) grown(data []byte, size int) []byte {
+	if size = min(max(size, 16), e.options.MaxSize); e.options.Size > 0 || size <= len(data) {
+		return data
+	}
+	filler := []byte{0}
+	if bytes.IndexByte(data, 0) < 0 {
+		filler[0] = 'a'
+	}
+	return slices.Concat(data, bytes.Repeat(filler, size-len(data)))
+}
