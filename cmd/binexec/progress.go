@@ -13,9 +13,13 @@ import (
 
 const eraseLine = "\r\x1b[K"
 
+func showsProgress(out *os.File) bool {
+	return term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
 // showProgress keeps one line current, if out is a terminal, until the returned function is called.
-func showProgress(out *os.File, progress func() explore.Progress) (end func()) {
-	if !term.IsTerminal(int(out.Fd())) || os.Getenv("TERM") == "dumb" {
+func showProgress(out *os.File, progress func() string) (end func()) {
+	if !showsProgress(out) {
 		return func() {}
 	}
 	done := make(chan struct{})
@@ -30,7 +34,7 @@ func showProgress(out *os.File, progress func() explore.Progress) (end func()) {
 				return
 			case <-ticker.C:
 			}
-			line := progressLine(progress())
+			line := progress()
 			// A line that wraps could not be erased.
 			if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
 				line = line[:min(len(line), width-1)]

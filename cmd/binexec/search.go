@@ -183,6 +183,10 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 
 // runWatched shows a search's progress, and lets an interrupt end it with what it has.
 func runWatched[R any](ctx context.Context, run func(context.Context) (R, error), progress func() explore.Progress) (R, error) {
+	return runShowing(ctx, run, func() string { return progressLine(progress()) })
+}
+
+func runShowing[R any](ctx context.Context, run func(context.Context) (R, error), progress func() string) (R, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	defer showProgress(os.Stderr, progress)()

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/binexec/binexec/internal/corpus"
 	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/internal/target"
 )
@@ -54,15 +55,34 @@ type sizeValue uint64
 func (s *sizeValue) Type() string   { return "size" }
 func (s *sizeValue) String() string { return fmt.Sprintf("%gGiB", float64(*s)/(1<<30)) }
 
-func (s *sizeValue) Set(text string) error {
-	const smallest = 32 << 20
+func parseBytes(text string) (total float64, ok bool) {
 	number, unit, ok := splitQuantity(text)
 	power := slices.Index([]string{"", "k", "m", "g", "t"}, strings.TrimSuffix(strings.TrimSuffix(unit, "b"), "i"))
-	total := number * math.Pow(1024, float64(power))
-	if !ok || power < 0 || total < smallest || total >= math.MaxInt64 {
+	return number * math.Pow(1024, float64(power)), ok && power >= 0
+}
+
+func (s *sizeValue) Set(text string) error {
+	const smallest = 32 << 20
+	total, ok := parseBytes(text)
+	if !ok || total < smallest || total >= math.MaxInt64 {
 		return errors.New("write a size of at least 32MiB with its unit, such as 512MiB or 4GiB")
 	}
 	*s = sizeValue(total)
+	return nil
+}
+
+// A lengthValue is the size of a fuzzer's input, such as 100 or 4KiB.
+type lengthValue int
+
+func (l *lengthValue) Type() string   { return "bytes" }
+func (l *lengthValue) String() string { return strconv.Itoa(int(*l)) }
+
+func (l *lengthValue) Set(text string) error {
+	total, ok := parseBytes(text)
+	if !ok || total > corpus.MaxSize || total != math.Trunc(total) {
+		return errors.New("write a whole number of bytes from 1 to 1MiB, such as 100 or 4KiB")
+	}
+	*l = lengthValue(total)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -106,11 +107,22 @@ func (w *walk) dir(path string) error {
 		w.entries(path, queueDir)
 		return nil
 	}
+	if tests := ktest.List(path); len(tests) > 0 && isKLEEs(path) {
+		for _, test := range tests {
+			w.file(test)
+		}
+		return nil
+	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
 		w.entry(filepath.Join(path, entry.Name()))
 	}
 	return err
+}
+
+// isKLEEs tells a directory that KLEE wrote, whose other files are logs, from a corpus with some tests in it.
+func isKLEEs(dir string) bool {
+	return exists(filepath.Join(dir, "messages.txt")) || exists(filepath.Join(dir, "run.stats"))
 }
 
 // entries reads those of some names that exist.
@@ -139,11 +151,22 @@ func (w *walk) entry(path string) {
 }
 
 func (w *walk) file(path string) {
-	if data, err := readFile(path, w.MaxSize); err != nil {
+	if data, err := w.content(path); err != nil {
 		w.PassOver(path, err.Error())
 	} else {
 		w.keep(path, data)
 	}
+}
+
+func (w *walk) content(path string) ([]byte, error) {
+	if !ktest.IsName(path) {
+		return readFile(path, w.MaxSize)
+	}
+	data, err := readFile(path, ktest.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	return ktest.Raw(data, w.File != "")
 }
 
 func (w *walk) storedCase(dir string) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -113,5 +114,20 @@ func TestAnEarlierRunGivesItsCorpusAndCases(t *testing.T) {
 		r := newRecorder(file)
 		r.read(t, store.Dir())
 		r.expect(t, "raw", want)
+	}
+}
+
+func TestKLEEsTestsGiveTheirInput(t *testing.T) {
+	test, err := ktest.New(world.Input{Argv: []string{"p"}, Stdin: []byte("from KLEE")}, nil)
+	must(t, err)
+	dir := t.TempDir()
+	plant(t, dir, map[string]string{
+		"klee-out-0/test000001.ktest": string(test.Encode()), "klee-out-0/messages.txt": "log", "cut.ktest": "KTEST", "plain": "raw",
+	})
+	r := newRecorder("")
+	r.read(t, dir)
+	r.expect(t, "raw", "from KLEE")
+	if len(r.reasons) != 1 || r.reasons["cut.ktest"] == "" {
+		t.Errorf("passed over %q", r.reasons)
 	}
 }

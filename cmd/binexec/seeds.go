@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/binexec/binexec/internal/corpus"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/seeds"
+)
+
+// fileWord stands for the input file in the program's arguments, as in AFL++.
+const fileWord = "@@"
+
+type seedsFlags struct {
+	*searchFlags
+	engine                seeds.Options
+	syncDir, name, suffix string
+}
+
+func newSeeds() *cobra.Command { return newSeedsFlags().command() }
+
+func newSeedsFlags() *seedsFlags {
+	return &seedsFlags{searchFlags: newSearchFlags(), engine: seeds.Options{MaxSize: corpus.MaxSize, TimePerInput: seeds.DefaultTimePerInput}}
+}
+
+func (f *seedsFlags) command() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "seeds [options] -- PROGRAM ARG...",
+		Short: "Generate a fuzzer's corpus, or work beside a running AFL++",
+		Long: `Generate inputs that get a fuzzer past magic numbers, lengths and checksums.
+@@ in an argument stands for the input file; without it the input is standard input.
+
+OUT/corpus serves afl-fuzz -i, afl-fuzz -F and libFuzzer as it is, and OUT/dictionary.txt
+serves afl-fuzz -x and libFuzzer's -dict. Crashes become cases.
+
+With --afl, the defaults are one job and no time limit.`,
+		Example: `  binexec seeds -o out -- /usr/bin/readelf -a @@
+  binexec seeds --in samples --suffix .png -- ./convert @@ /dev/null
+  binexec seeds --afl findings -- ./parser @@
+  binexec seeds --entry LLVMFuzzerTestOneInput -- ./libparser.so`,
+		Args: needsProgram, RunE: f.generate, DisableFlagsInUseLine: true,
+	}
+	flags, shared := command.Flags(), f.searchFlags.command(new(cobra.Command)).Flags()
+	flags.SetInterspersed(false)
+	for _, name := range strings.Fields("env stdin file mount sysroot base time memory jobs seed out native json") {
+		flags.AddFlag(shared.Lookup(name))
+	}
+	flags.StringArrayVar(&f.in, "in", nil, "start from the corpus, or the earlier run, in `DIR`")
+	flags.StringArrayVar(&f.engine.Targets, "to", nil, "aim the seeds at a `TARGET`, as in binexec reach")
+	flags.Var((*lengthValue)(&f.engine.Size), "size", "with no corpus, make inputs of this length (default growing lengths)")
+	flags.Var((*lengthValue)(&f.engine.MaxSize), "max-size", "read and write no longer input")
+	flags.Var((*durationValue)(&f.engine.TimePerInput), "time-per-input", "the limit for each of running an input, following it and solving for its branches")
+	flags.StringVar(&f.suffix, "suffix", "", "end the name of the @@ file with `SUFFIX`, such as .png")
+	flags.StringVar(&f.syncDir, "afl", "", "join the campaign that afl-fuzz -o `SYNCDIR` runs")
+	flags.StringVar(&f.name, "name", "binexec", "our `NAME` in that campaign")
+	flags.Var(f.failOn, "fail-on", "exit with 1 if a crash is found")
+	f.registerFormats(command)
+	return command
+}
+
+// settle checks and completes the options, before anything is loaded.
+func (f *seedsFlags) settle(command *cobra.Command) error {
+	if err := f.searchFlags.settle(command); err != nil {
+		return err
+	}
+	e, o, changed := &f.engine, &f.options, command.Flags().Changed
+	e.Jobs, e.Seed, e.Time, e.Base, e.Native = o.Jobs, o.Seed, o.Time, o.Base, o.Native
+	switch {
+	case e.Size > e.MaxSize:
+		return fmt.Errorf("--size %d is above --max-size %d; raise that", e.Size, e.MaxSize)
+	case strings.Contains(f.suffix, "/") || len(f.suffix) > 100:
+		return fmt.Errorf("--suffix %q: write the end of a file's name, such as .png", f.suffix)
+	case changed("afl") && f.syncDir == "":
+		return errors.New("--afl: name the directory that afl-fuzz got with -o")
+	case changed("name") && f.syncDir == "":
+		return errors.New("--name is that of a member of a campaign; add --afl SYNCDIR")
+	case f.syncDir == "":
+		return nil
+	}
+	e.Waits, e.Jobs = true, cmp.Or(e.Jobs, 1)
+	if !changed("time") {
+		e.Time = 0
+	}
+	return nil
+}
+
+// placeFile replaces @@ up to a second --, and returns the file's name if there was one.
+func placeFile(args []string, suffix string) (placed []string, file string) {
+	if suffix != "" && !unicode.IsPunct(rune(suffix[0])) {
+		suffix = "." + suffix // as afl-fuzz -e takes it
+	}
+	placed = slices.Clone(args)
+	for i := 1; i < len(args) && args[i] != "--"; i++ {
+		if strings.Contains(args[i], fileWord) {
+			file = "input" + suffix
+			placed[i] = strings.ReplaceAll(args[i], fileWord, file)
+		}
+	}
+	return placed, file
+}
+
+// load also returns the name of the input file, or "" for standard input.
+func (f *seedsFlags) load(args []string) (*guest.Program, string, error) {
+	args, file := placeFile(args, f.suffix)
+	switch {
+	case file != "" && f.entry != "":
+		return nil, "", errors.New("--entry hands the input to the function; leave @@ out")
+	case file == "" && slices.Contains(args, fileWord):
+		return nil, "", errors.New("@@ stands after a second --, where words go to the program untouched; leave that -- out")
+	case file == "" && f.suffix != "":
+		return nil, "", errors.New("--suffix is for the input file; put @@ among the program's arguments")
+	case file == "" && f.world.stdin != "":
+		return nil, "", errors.New("--stdin: without @@ the seeds are standard input; to start from that file, give it to --in")
+	}
+	program, err := f.searchFlags.load(args)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case program.Shape().Size() > 0:
+		err = errors.New("seeds takes no symbolic words; write @@ for an input file, or nothing for standard input, and --size for its length")
+	case slices.Contains(program.Shape().FileNames(), file):
+		err = fmt.Errorf("--file: %s is the name of the @@ file; choose another", file)
+	default:
+		return program, file, nil
+	}
+	program.Close()
+	return nil, "", err
+}
+
+func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
+	if err := f.settle(command); err != nil {
+		return err
+	}
+	program, file, err := f.load(args)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	run, err := newSeedsRun(program, file, f.engine, newNotes(os.Stderr))
+	if err != nil {
+		return err
+	}
+	echoTargets(os.Stderr, run.engine.Targets())
+	if err := run.read(f.in); err != nil {
+		return err
+	}
+	if f.syncDir != "" {
+		if run.member, err = corpus.Join(f.syncDir, f.name); err != nil {
+			return fmt.Errorf("--afl: %w", err)
+		}
+		defer run.member.Close()
+	}
+	if err := run.create(f.options.Out); err != nil {
+		return err
+	}
+
+	result, runErr := runShowing(command.Context(), run.run, run.progressLine)
+	run.notes.sumUp()
+	if result == nil {
+		return runErr
+	}
+	if f.ktest {
+		runErr = errors.Join(runErr, writeKTests(os.Stderr, result.Dir, nil))
+	}
+	if f.json {
+		err = printJSON(os.Stdout, os.Stderr, program, &result.Result)
+	} else {
+		err = run.print(os.Stdout, program, result)
+	}
+	if err = errors.Join(runErr, err); err == nil && f.failOn.chosen == "crash" && len(result.Crashes) > 0 {
+		return exitError{status: statusNotFound}
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/corpus"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/seeds"
+)
+
+// A seedsRun joins the engine to the directories that it reads and writes.
+type seedsRun struct {
+	engine *seeds.Engine
+	notes  *notes
+	reader corpus.Reader
+	member *corpus.Member // nil without --afl
+
+	store  *casestore.Store
+	corpus *corpus.Dir
+	queued atomic.Int64
+	tokens int
+}
+
+func newSeedsRun(program *guest.Program, file string, o seeds.Options, notes *notes) (r *seedsRun, err error) {
+	r = &seedsRun{notes: notes}
+	o.Keep, o.PassOver = r.keep, notes.passOver
+	if r.engine, err = seeds.New(program, file, o); err != nil {
+		return nil, err
+	}
+	r.reader = corpus.Reader{MaxSize: o.MaxSize, File: file, Offer: r.engine.Offer, PassOver: notes.passOver}
+	return r, nil
+}
+
+func (r *seedsRun) read(corpora []string) error {
+	for _, path := range corpora {
+		count, err := r.reader.Read(path)
+		if err != nil {
+			return fmt.Errorf("--in: %w", err)
+		}
+		if count == 0 {
+			r.notes.say("--in: %s holds no input that can be used", path)
+		}
+	}
+	return nil
+}
+
+func (r *seedsRun) create(out string) (err error) {
+	if r.store, err = casestore.Create(out); err == nil {
+		r.corpus, err = corpus.Create(r.store.Dir())
+	}
+	return err
+}
+
+func (r *seedsRun) keep(data []byte) error {
+	if err := r.corpus.Add(data); err != nil || r.member == nil {
+		return err
+	}
+	r.reader.Know(data) // the campaign will show it to us again
+	added, err := r.member.Add(data)
+	if added {
+		r.queued.Add(1)
+	}
+	return err
+}
+
+func (r *seedsRun) run(ctx context.Context) (*seeds.Result, error) {
+	if r.member != nil && r.member.Poll(&r.reader) == 0 {
+		r.notes.say("--afl: no other member has a queue yet; watching for one")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	// A run may go on for days and then be killed, so the dictionary is kept current. The last write reports a failure.
+	group.Go(func() { every(ctx, 5*time.Second, func() { _ = r.writeDictionary() }) })
+	if r.member != nil {
+		group.Go(func() { every(ctx, 500*time.Millisecond, func() { r.member.Poll(&r.reader) }) })
+		group.Go(func() { every(ctx, time.Minute, func() { r.notes.log(r.progressLine()) }) })
+	}
+	result, err := r.engine.Run(ctx, r.store)
+	stop()
+	group.Wait()
+	return result, errors.Join(err, r.writeDictionary())
+}
+
+// every rests for the period between calls, however long they take.
+func every(ctx context.Context, period time.Duration, do func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(period):
+			do()
+		}
+	}
+}
+
+func (r *seedsRun) writeDictionary() error {
+	var text []byte
+	text, r.tokens = corpus.Dictionary(r.engine.Constants())
+	return r.store.WriteFile(corpus.DictionaryName, text)
+}
+
+func (r *seedsRun) progressLine() string { return seedsProgressLine(r.engine.Progress()) }
+
+func seedsProgressLine(p seeds.Progress) string {
+	return fmt.Sprintf("%.0fs  read %d  solved %d  written %d  waiting %d  edges %d  cases %d",
+		p.Elapsed.Seconds(), p.Read, p.Solved, p.Written, p.Waiting, p.Edges, p.Cases)
+}
+
+func (r *seedsRun) print(w io.Writer, program *guest.Program, result *seeds.Result) error {
+	out := bufio.NewWriter(w)
+	for _, f := range result.Found {
+		printFinding(out, "Reached "+f.Target, f)
+	}
+	for _, f := range result.Crashes {
+		printFinding(out, "Crash", f)
+	}
+	for _, text := range result.Missed {
+		line(out, "Not reached: %s.", text)
+	}
+	switch {
+	case result.InputRead:
+	case r.reader.File == "":
+		line(out, "The program never read its standard input. If it expects a file, put @@ among its arguments.")
+	default:
+		line(out, "The program never read the @@ file. Does it expect standard input, other arguments or a --suffix?")
+	}
+	printGaps(out, result.Summary.Gaps)
+	printUnconfirmed(out, &result.Result)
+	printHeapChecks(out, program)
+	p := r.engine.Progress()
+	line(out, "Read %s, solved %d and wrote %d, which take %s, in %.1f s.", plural(p.Read, "input"), p.Solved, p.Written, plural(p.Edges, "edge"), result.Summary.Seconds)
+	if r.member != nil {
+		line(out, "Added %s to %s.", plural(int(r.queued.Load()), "input"), r.member.Queue())
+	}
+	line(out, "The corpus is %s, beside %s with %s.", r.corpus.Path(), corpus.DictionaryName, plural(r.tokens, "token"))
+	return out.Flush()
+}
