@@ -57,7 +57,7 @@ With --afl, the defaults are one job and no time limit.`,
 	flags.StringArrayVar(&f.engine.Targets, "to", nil, "aim the seeds at a `TARGET`, as in binexec reach")
 	flags.Var((*lengthValue)(&f.engine.Size), "size", "with no corpus, make inputs of this length (default growing lengths)")
 	flags.Var((*lengthValue)(&f.engine.MaxSize), "max-size", "read and write no longer input")
-	flags.Var((*durationValue)(&f.engine.TimePerInput), "time-per-input", "the limit for each of running an input, following it and solving for its branches")
+	flags.Var((*durationValue)(&f.engine.TimePerInput), "time-per-input", "an input hangs if it runs this long; following it and solving for it get as much")
 	flags.StringVar(&f.suffix, "suffix", "", "end the name of the @@ file with `SUFFIX`, such as .png")
 	flags.StringVar(&f.syncDir, "afl", "", "join the campaign that afl-fuzz -o `SYNCDIR` runs")
 	flags.StringVar(&f.name, "name", "binexec", "our `NAME` in that campaign")

@@ -179,14 +179,14 @@ func (w *walk) storedCase(dir string) {
 }
 
 // rawInput picks the bytes of a whole run that stand for a fuzzer's input: standard input, or with @@
-// the file of that name or else the first that an argument names. Either stands in for the other.
+// the file of that name or else the first that ends an argument. Either stands in for the other.
 func rawInput(in world.Input, file string) []byte {
 	if file == "" && len(in.Stdin) > 0 {
 		return in.Stdin
 	}
-	for _, name := range slices.Concat([]string{file}, in.Argv[min(1, len(in.Argv)):]) {
+	for _, word := range slices.Concat([]string{file}, in.Argv[min(1, len(in.Argv)):]) {
 		for _, f := range in.Files {
-			if f.Path == name && f.Mode&syscall.S_IFMT == syscall.S_IFREG {
+			if strings.HasSuffix(word, f.Path) && f.Mode&syscall.S_IFMT == syscall.S_IFREG {
 				return f.Data
 			}
 		}

@@ -106,7 +106,7 @@ func TestAnEarlierRunGivesItsCorpusAndCases(t *testing.T) {
 	file := world.File{Path: "A", Mode: syscall.S_IFREG | 0o644, Data: []byte("in a file")}
 	_, err = store.Add(&casestore.Case{
 		Program: "/p", Native: casestore.NotRun, Result: world.Result{Outcome: world.Outcome{Kind: world.Exited}},
-		Input: world.Input{Argv: []string{"p", "A"}, Stdin: []byte("stream"), Files: []world.File{file}},
+		Input: world.Input{Argv: []string{"p", "--from=A"}, Stdin: []byte("stream"), Files: []world.File{file}},
 	})
 	must(t, err)
 
