@@ -21,7 +21,7 @@ func (s *Set) Dead(other *Set) []casestore.DeadFunction {
 	bypassed := bypassedFunctions(s.program)
 	dead := []casestore.DeadFunction{}
 	for _, f := range main.Graph().Functions {
-		if bypassed[f] {
+		if bypassed[f] || s.program.IsDriver(f.Addr) {
 			continue
 		}
 		ran := func(b *cfg.Block) bool { return s.Has(main.Bias+b.Addr) || other.Has(main.Bias+b.Addr) }

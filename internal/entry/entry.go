@@ -34,7 +34,7 @@ func Make(program, function string) (Copy, error) {
 	if err != nil {
 		return Copy{}, err
 	}
-	data, err := Rewrite(file, function)
+	data, err := rewrite(file, function)
 	if err != nil {
 		return Copy{}, fmt.Errorf("--entry %s: %s %w", function, host, err)
 	}
@@ -72,8 +72,17 @@ func (c Copy) Remove() {
 	}
 }
 
-// Rewrite returns the bytes of the copy. Its errors go on from the file's name.
-func Rewrite(file *elffile.File, function string) ([]byte, error) {
+// IsAdded reports whether an address of a copy lies in the code that the original lacks.
+func IsAdded(file *elffile.File, addr uint64) bool {
+	if file.ELF() == nil {
+		return false
+	}
+	s := file.ELF().Section(codeSection)
+	return s != nil && addr-s.Addr < s.Size
+}
+
+// rewrite returns the bytes of the copy. Its errors go on from the file's name.
+func rewrite(file *elffile.File, function string) ([]byte, error) {
 	img, err := newImage(file)
 	if err != nil {
 		return nil, err
@@ -99,7 +108,7 @@ func Rewrite(file *elffile.File, function string) ([]byte, error) {
 }
 
 func planDriver(img *image, function string) (d *driver, err error) {
-	if err := refuseShadowMemory(img.file); err != nil {
+	if err := refuseSanitizers(img.file); err != nil {
 		return nil, err
 	}
 	d = &driver{resetsSignals: defined(img.file, "__sanitizer_set_death_callback") != 0}
@@ -187,8 +196,8 @@ func findMain(img *image) (uint64, error) {
 	return main, nil
 }
 
-// refuseShadowMemory names the sanitizers whose terabytes of address space no guest gets.
-func refuseShadowMemory(file *elffile.File) error {
+// refuseSanitizers names those whose terabytes of address space no guest gets, and callbacks that nobody would define.
+func refuseSanitizers(file *elffile.File) error {
 	imported, _ := file.ELF().DynamicSymbols() // a static program has none
 	for _, s := range []struct{ symbol, name string }{
 		{"__asan_init", "AddressSanitizer"}, {"__msan_init", "MemorySanitizer"}, {"__tsan_init", "ThreadSanitizer"},
@@ -196,6 +205,12 @@ func refuseShadowMemory(file *elffile.File) error {
 		if defined(file, s.symbol) != 0 || slices.ContainsFunc(imported, func(i elf.Symbol) bool { return i.Name == s.symbol }) {
 			return fmt.Errorf("was built with %s; use a build without it, since binexec checks the heap itself", s.name)
 		}
+	}
+	needsCallback := func(s elf.Symbol) bool {
+		return s.Section == elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK && strings.HasPrefix(s.Name, "__sanitizer_cov_")
+	}
+	if file.Interpreter == "" && slices.ContainsFunc(imported, needsCallback) {
+		return errors.New("needs a fuzzer's coverage callbacks; build it without -fsanitize=fuzzer-no-link, or link it into a program")
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package entry
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
@@ -10,7 +9,10 @@ import (
 	"github.com/binexec/binexec/internal/elffile"
 )
 
-const pageSize = 4096
+const (
+	pageSize    = 4096
+	codeSection = ".text.entry"
+)
 
 // An image is an ELF file that gains two segments: a writable one for the slots of new imports and the
 // dynamic section, and then one for code and the loader's tables. Nothing that was there moves.
@@ -129,7 +131,7 @@ func (img *image) writeSections(codeSize uint64) {
 		names = append(append(names, name...), 0)
 	}
 	section(".got", elf.SHF_WRITE, img.dataAddr, slotsSize)
-	section(".text.entry", elf.SHF_EXECINSTR, img.codeAddr(), codeSize)
+	section(codeSection, elf.SHF_EXECINSTR, img.codeAddr(), codeSize)
 	table := &img.sections[img.header.Shstrndx]
 	table.Off, table.Size = img.add(names)-img.shift, uint64(len(names))
 	img.header.Shoff, img.header.Shnum = img.add(encode(img.sections))-img.shift, uint16(len(img.sections))
@@ -138,5 +140,5 @@ func (img *image) writeSections(codeSize uint64) {
 // table returns a copy of the bytes at an address.
 func (img *image) table(addr, size uint64) ([]byte, bool) {
 	data, ok := img.file.Bytes(addr, size)
-	return bytes.Clone(data), ok || size == 0
+	return slices.Clone(data), ok || size == 0
 }
