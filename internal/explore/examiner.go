@@ -123,7 +123,6 @@ func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 		Verdict: Unknown, Seconds: time.Since(s.created).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
 		Gaps: []casestore.Gap{}, Timeline: []casestore.Moment{},
 	}
-	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.confirmed.Blocks()
 	for _, g := range s.goals {
 		if g.met.Load() {
 			r.Found = append(r.Found, g.finding)

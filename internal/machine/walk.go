@@ -13,9 +13,9 @@ type Choice struct {
 	Fixed *expr.Expr
 	// In is the block that chose, or nil for a hook or the OS.
 	In *Unit
-	// Other is where a branch that ends a block did not go, and else zero.
-	Other uint64
-	Taken bool
+	// Went and Other are where a branch that ends a block went and did not go, and else zero.
+	Went, Other uint64
+	Taken       bool
 }
 
 // A Walk follows one input with its bytes symbolic, and makes no states: a fork is only reported.
@@ -76,9 +76,9 @@ func (m *Machine) walkSlowly(b *block) *block {
 
 // choose takes the place of a fork.
 func (m *Machine) choose(cond *expr.Expr) bool {
-	c := Choice{Cond: cond, In: m.walk.in, Other: m.walk.other[1], Taken: m.evaluator.Eval(cond, m.state.witness) != 0}
+	c := Choice{Cond: cond, In: m.walk.in, Went: m.walk.other[0], Other: m.walk.other[1], Taken: m.evaluator.Eval(cond, m.state.witness) != 0}
 	if !c.Taken {
-		c.Cond, c.Other = m.exprs.Not(cond), m.walk.other[0]
+		c.Cond, c.Went, c.Other = m.exprs.Not(cond), c.Other, c.Went
 	}
 	m.walk.OnChoice(m, c)
 	return c.Taken

@@ -35,6 +35,8 @@ func (h *hits) add(e edge) bool {
 	return count == 0
 }
 
+func (h *hits) has(e edge) bool { return h.counts[e] > 0 }
+
 func (h *hits) reset() {
 	for _, e := range h.taken {
 		h.counts[e] = 0

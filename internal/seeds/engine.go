@@ -154,7 +154,6 @@ func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, erro
 		return nil, err
 	}
 	e.isOpen.Store(true)
-	go e.program.Main().Graph()
 
 	start := e.boot(working)
 	var workers []*worker

@@ -10,13 +10,22 @@ import (
 type class uint8
 
 const (
-	newEdges  class = iota // it takes an edge that none did before
-	newCounts              // it takes some edge more or less often
-	stepping               // it covers nothing new, but takes a branch in a new context
-	revisited              // it is from an earlier round
-	offered                // it has yet to be run
+	newEdges   class = iota // it takes an edge that none did before
+	newCounts               // it takes some edge more or less often
+	stepping                // it covers nothing new, but takes a branch in a new context
+	revisited               // all its choices are to be flipped, whatever other inputs have done there
+	descendant              // it covers nothing new, but gets further than a revisited one
+	unchecked               // it has yet to be run with checks on memory
+	offered                 // it has yet to be run
 	classes
 )
+
+func (c class) isOptional() bool { return c == stepping || c == descendant }
+
+// shares says how the classes divide the work, while they all have entries.
+func shares() [offered]uint64 {
+	return [...]uint64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
+}
 
 // An entry is an input that waits to be followed.
 type entry struct {
@@ -26,8 +35,13 @@ type entry struct {
 	distance uint32 // from a target
 	gain     int    // edges that it added
 	serial   int
+	// instructions is the length of its run, if it is unchecked.
+	instructions uint64
 	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
 	course []key
+	// A descendant is its ancestor as far as the choice at from.
+	lineage *lineage
+	from    int
 }
 
 // entries is a heap: the nearest to a target first, then those that added most, then the old.
@@ -63,10 +77,13 @@ type queue struct {
 	kept    [][]byte
 	onIdle  func(round int, kept [][]byte) []*entry
 
-	serial, turn, busy int
-	round              int // the next to start
-	steppingBytes      int
-	waits, closed      bool
+	spent [offered]uint64 // work, divided by the share
+	clock uint64          // what the class that was last picked had spent
+
+	serial, busy  int
+	round         int // the next to start
+	optionalBytes int
+	waits, closed bool
 }
 
 func newQueue(waits bool) *queue {
@@ -76,14 +93,14 @@ func newQueue(waits bool) *queue {
 }
 
 func (q *queue) add(e *entry) {
-	const mostSteppingBytes = 64 << 20
+	const mostOptionalBytes = 128 << 20
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if e.class == stepping {
-		if q.steppingBytes > mostSteppingBytes {
+	if e.class.isOptional() {
+		if q.optionalBytes > mostOptionalBytes {
 			return
 		}
-		q.steppingBytes += e.size()
+		q.optionalBytes += e.size()
 	}
 	q.push(e)
 }
@@ -129,26 +146,36 @@ func (q *queue) next() (e *entry, round int) {
 	return nil, 0
 }
 
-// pop runs offers first, so that no branch is solved for that they take. The other classes take turns.
+// pop runs offers first, so that no branch is solved for that they take. Then comes the class that is furthest behind its share.
 func (q *queue) pop() *entry {
-	turns := [...]class{newEdges, newEdges, newEdges, stepping, newEdges, newEdges, newEdges, newCounts}
-	q.turn++
-	for _, c := range [...]class{offered, turns[q.turn%len(turns)], newEdges, newCounts, stepping, revisited} {
-		if len(q.byClass[c]) > 0 {
-			e := heap.Pop(&q.byClass[c]).(*entry)
-			if c == stepping {
-				q.steppingBytes -= e.size()
-			}
-			return e
+	if len(q.byClass[offered]) > 0 {
+		return heap.Pop(&q.byClass[offered]).(*entry)
+	}
+	best := offered
+	for c := range offered {
+		if len(q.byClass[c]) == 0 {
+			q.spent[c] = max(q.spent[c], q.clock) // an idle class saves nothing up
+		} else if best == offered || q.spent[c] < q.spent[best] {
+			best = c
 		}
 	}
-	return nil
+	if best == offered {
+		return nil
+	}
+	q.clock = q.spent[best]
+	e := heap.Pop(&q.byClass[best]).(*entry)
+	if best.isOptional() {
+		q.optionalBytes -= e.size()
+	}
+	return e
 }
 
-func (q *queue) done() {
+func (q *queue) done(e *entry, work uint64) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	q.busy--
+	if q.busy--; e.class != offered {
+		q.spent[e.class] += work / shares()[e.class]
+	}
 }
 
 func (q *queue) close() {

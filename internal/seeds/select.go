@@ -75,13 +75,18 @@ const (
 )
 
 // selectFlips returns what is worth trying on a trace, rarest first.
-func (w *worker) selectFlips(t *trace) (flips []flip) {
+func (w *worker) selectFlips(t *trace, e *entry) (flips []flip) {
 	w.attempts.take(t.choices)
 	for i := range t.choices {
 		c := &t.choices[i]
 		f, ok := w.consider(c)
+		isOpen := e.lineage != nil && i >= e.from && c.isSampled && (c.In == nil || !w.isRuntime(c.site)) && e.lineage.claim(c.key)
 		if !ok {
-			continue
+			if !isOpen {
+				continue
+			}
+			// What comes late is most likely what makes this input differ from the others.
+			f = flip{rarity: 2*attemptsPerEdge + len(t.choices) - i}
 		}
 		if f.index = i; w.steers {
 			f.distance = w.examiner.Distance(cmp.Or(c.Other, c.site), c.calls)

@@ -2,178 +2,102 @@ package seeds
 
 import (
 	"slices"
-	"time"
 
-	"github.com/binexec/binexec/internal/distance"
+	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/solver"
 )
 
+// Limits on the solver, in its units of work.
 const (
-	firstQueryTime = 4 * time.Millisecond // it doubles with each round
-	// deepestPremise keeps hashes and decompressors out of the path, where they would tie all bytes together.
-	deepestPremise = 200
-	mostTargets    = 96 // of one computed jump
+	dearQuery        = 200_000
+	allowancePerSite = 2_000_000 // for dear queries
+	runsPerAllowance = 256       // it grows by this fraction of the work of running inputs
+	shallowGoal      = 8         // a depth at which a goal alone is always worth a query
 )
 
-// An expansion makes new inputs from the trace of one.
-type expansion struct {
-	*worker
-	*trace
-	deadline time.Time
-	paths    []*solver.Path // before each choice, as far as they have been needed
-	sums     []checksum     // that match
-}
-
-func (w *worker) expand(e *entry) {
-	x := expansion{worker: w, trace: w.follower.follow(e.data), deadline: time.Now().Add(w.options.TimePerInput), paths: []*solver.Path{nil}}
-	w.follower.Solver().SetLimits(w.ctx, firstQueryTime<<w.round)
-	for i := range x.choices {
-		x.sums = append(x.sums, checksumsIn(x.choices[i].Cond)...)
+// solve returns a witness of a path and of a goal for a choice, near the input.
+func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
+	s := x.follower.Solver()
+	// A site whose queries are dear gets few of them.
+	allowance := allowancePerSite<<x.round + x.runner.Work()/runsPerAllowance
+	isSpent := x.squandered[c.site] > allowance
+	if isSpent && goal.Depth() > shallowGoal {
+		return x.witness, false
 	}
-	if e.course != nil {
-		x.returnTo(e.course)
-	}
-	if e.class == newEdges {
-		x.attempt(w.grown(e.data, 2*len(e.data)))
-	}
-	flips := w.selectFlips(x.trace)
-	for i, f := range flips {
-		if w.isPast(x.deadline) {
-			x.giveBack(flips[i:])
-			return
+	defer func(before uint64) {
+		if work := s.Stats().Work - before; work > dearQuery {
+			x.squandered[c.site] += work
 		}
-		if x.choices[f.index].Fixed != nil {
-			x.vary(f.index)
-		} else {
-			x.flip(f)
-		}
-	}
-}
-
-// giveBack lets other inputs try the choices for which there was no time.
-func (x *expansion) giveBack(flips []flip) {
-	for _, f := range flips {
-		x.attempts.release(x.choices[f.index].key ^ 1)
-	}
-}
-
-// pathTo returns the conditions before a choice, without the checksums.
-func (x *expansion) pathTo(index int) *solver.Path {
-	for last := len(x.paths) - 1; last < index; last++ {
-		path, c := x.paths[last], &x.choices[last]
-		if c.Cond.Depth() <= deepestPremise && checksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
-			path = x.follower.Solver().Assume(path, c.Cond)
-		}
-		x.paths = append(x.paths, path)
-	}
-	return x.paths[index]
-}
-
-func (x *expansion) flip(f flip) {
-	c := &x.choices[f.index]
-	goal := x.follower.Exprs().Not(c.Cond)
-	if sums := checksumsIn(goal); sums != nil {
-		if data := x.finish(x.follower.match(sums, x.witness)); x.attempt(data) == nothingNew && f.isFirst {
-			x.step(data, f)
-		}
-		return
-	}
-	if checksumsIn(c.Cond) != nil {
-		x.attempt(x.spoil(checksumsIn(c.Cond)[0]))
-		return
-	}
-	if w, ok := x.solve(x.pathTo(f.index), goal); ok {
-		data := x.finish(w)
-		result := x.attempt(data)
-		if result == nothingNew && (f.isFirst || x.cooled) {
-			x.step(data, f)
-		}
-		if result == kept || !f.isUnseen {
-			return
-		}
-	}
-	// The path may only seem to forbid it, by an address that was fixed or a value that is not the same next time.
-	if w, ok := x.solve(nil, goal); ok {
-		x.attempt(x.finish(w))
-	}
-}
-
-// spoil returns the input with a wrong sum.
-func (x *expansion) spoil(sum checksum) []byte {
-	data := slices.Clone(x.data)
-	data[sum.stored.Footprint().First] ^= 1
-	return data
-}
-
-// step queues an input that covers nothing new, but has got further.
-func (x *expansion) step(data []byte, f flip) {
-	e := &entry{class: stepping, data: data, distance: distance.Infinite}
-	if x.steers {
-		e.distance = f.distance
-	}
-	if f.isUnseen {
-		e.gain = 1
-	}
-	if x.cooled {
-		for i := range f.index {
-			e.course = append(e.course, x.choices[i].key)
-		}
-	}
-	x.queue.add(e)
-}
-
-// returnTo flips the first choice that has left a course. A checksum does that when its loop was too hot to be
-// followed: the computed sum is then a constant, which only a new run could tell.
-func (x *expansion) returnTo(course []key) {
-	for i := range min(len(course), len(x.choices)) {
-		c := &x.choices[i]
-		if c.key == course[i] {
+	}(s.Stats().Work)
+	// Most goals need no help from the path, and without it they are cheap.
+	for _, aim := range [...]*expr.Expr{x.justMet(goal), goal} {
+		if aim == nil {
 			continue
 		}
-		if c.key == course[i]^1 && c.Fixed == nil {
-			x.flip(flip{index: i})
-		}
-		return
-	}
-}
-
-// vary gives other values to what a choice has fixed: all those of a jump's target, and a few of a size or an address.
-func (x *expansion) vary(index int) {
-	c, b, path := &x.choices[index], x.follower.Exprs(), x.pathTo(index)
-	eval := x.follower.Evaluator().Eval
-	if c.isJump() {
-		defer func(w expr.Witness) { x.witness = w }(x.witness)
-		other := b.Not(c.Cond)
-		for range mostTargets {
-			w, ok := x.solve(path, other)
-			if !ok || x.isPast(x.deadline) {
-				return
+		w, verdict := s.Solve(nil, x.witness, aim)
+		if verdict == solver.Sat {
+			if w = x.undoNeedless(nil, goal, w); s.Admits(path, x.witness, w) && x.follower.Evaluator().Eval(goal, w) != 0 {
+				return w, true
 			}
-			x.attempt(x.finish(w))
-			path = x.follower.Solver().Assume(path, other)
-			x.witness, other = w, b.Not(b.EqConst(c.Fixed, eval(c.Fixed, w)))
-		}
-		return
-	}
-	width := c.Fixed.Width()
-	rise := b.Sub(c.Fixed, b.Const(eval(c.Fixed, x.witness), width))
-	for _, span := range [...][2]uint64{{1, 8}, {16, 112}} {
-		if w, ok := x.solve(path, b.Ule(b.Sub(rise, b.Const(span[0], width)), b.Const(span[1], width))); ok {
-			x.attempt(x.finish(w))
+		} else if aim == goal && (verdict == solver.Unsat || path == nil) {
+			return w, false
 		}
 	}
-}
-
-// solve returns a witness of a path and a goal that is near the input.
-func (x *expansion) solve(path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
-	const mostUndone = 32
-	s := x.follower.Solver()
+	if isSpent {
+		return x.witness, false
+	}
 	w, verdict := s.Solve(path, x.witness, goal)
 	if verdict != solver.Sat {
 		return w, false
 	}
-	// The solver likes letters, which make absurd lengths and offsets.
+	return x.undoNeedless(path, goal, w), true
+}
+
+// justMet returns a condition that puts a comparison of a wide number right at its limit, or nil.
+// Which of its bytes is the low one is not known, and a change to another makes an absurd length or offset.
+func (x *expansion) justMet(goal *expr.Expr) *expr.Expr {
+	b, holds := x.follower.Exprs(), goal.Op() != bv.Not
+	if !holds {
+		goal = goal.Args()[0]
+	}
+	op := goal.Op()
+	if _, sole := goal.SoleInput(); sole || op != bv.Ult && op != bv.Slt && (op != bv.Eq || holds) {
+		return nil
+	}
+	left, right := goal.Args()[0], goal.Args()[1]
+	if left.Op() == bv.Select {
+		return nil
+	}
+	one := b.Const(1, left.Width())
+	// A range is compared as an offset from its start, which is negative below it.
+	isBelow := op == bv.Ult && bv.Signed(x.follower.Evaluator().Eval(left, x.witness), left.Width()) < 0
+	switch {
+	case op == bv.Eq:
+		return b.Eq(left, b.Add(right, one))
+	case !holds:
+		return b.Eq(left, right)
+	case isBelow:
+		return b.EqConst(left, 0)
+	}
+	return b.Eq(b.Add(left, one), right)
+}
+
+// mirror moves a change of one byte to the other end of the number that a goal is about.
+// A test for zero does not tell which end is the low one.
+func (x *expansion) mirror(path *solver.Path, goal *expr.Expr, w expr.Witness) (expr.Witness, bool) {
+	span, changed := goal.Footprint(), slices.Collect(w.Differences(x.witness))
+	if size := span.Last - span.First + 1; size != 2 && size != 4 && size != 8 || len(changed) != 1 || changed[0] != span.First && changed[0] != span.Last {
+		return w, false
+	}
+	other := span.First + span.Last - changed[0]
+	w = x.witness.With(other, w.Byte(changed[0]))
+	return w, x.witness.Byte(other) == 0 && x.follower.Evaluator().Eval(goal, w) != 0 && x.follower.Solver().Admits(path, x.witness, w)
+}
+
+// undoNeedless gives bytes their old values where it can, and else small ones. The solver itself likes letters.
+func (x *expansion) undoNeedless(path *solver.Path, goal *expr.Expr, w expr.Witness) expr.Witness {
+	const mostUndone = 32
 	changed := slices.Collect(w.Differences(x.witness))
 	for _, id := range slices.Backward(changed[:min(len(changed), mostUndone)]) {
 		values := []byte{x.witness.Byte(id)}
@@ -181,25 +105,11 @@ func (x *expansion) solve(path *solver.Path, goal *expr.Expr) (expr.Witness, boo
 			values = append(values, 1)
 		}
 		for _, value := range values {
-			if nearer := w.With(id, value); x.follower.Evaluator().Eval(goal, nearer) != 0 && s.Admits(path, w, nearer) {
+			if nearer := w.With(id, value); x.follower.Evaluator().Eval(goal, nearer) != 0 && x.follower.Solver().Admits(path, w, nearer) {
 				w = nearer
 				break
 			}
 		}
 	}
-	return w, true
-}
-
-func (x *expansion) finish(w expr.Witness) []byte {
-	x.solved.Add(1)
-	return x.follower.repair(x.sums, w).Bytes()
-}
-
-// attempt tries an input unless it has been tried. One that runs far longer than its parent is taken to hang.
-func (x *expansion) attempt(data []byte) outcome {
-	const leastLimit = 3_000_000
-	if !x.isFresh(data) {
-		return abandoned
-	}
-	return x.try(data, leastLimit<<x.round+8*x.instructions)
+	return w
 }

@@ -3,6 +3,7 @@ package seeds
 import (
 	"context"
 	"hash/maphash"
+	"math/rand/v2"
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
@@ -16,26 +17,31 @@ import (
 // A worker runs, follows and changes inputs on one core.
 type worker struct {
 	*Engine
-	ctx   context.Context
-	index int
-	start *machine.State
-	round int
-	err   error
+	ctx    context.Context
+	index  int
+	start  *machine.State
+	round  int
+	random *rand.Rand
+	err    error
 
 	runner   *machine.Machine
 	hits     hits
+	ran      uint64 // the instructions of the last run that ended
+	edgesRun uint64
 	steers   bool
 	nearest  uint32 // of the run in hand to a target
 	runtimes []*guest.Module
 	tried    map[uint64]bool
 	hashSeed maphash.Seed
 
-	follower *follower
-	words    expr.Memo[[]byte] // the constant of each condition
+	follower   *follower
+	squandered map[uint64]uint64 // on dear queries, by site
+	words      expr.Memo[[]byte] // the constant of each condition
 }
 
 func newWorker(ctx context.Context, e *Engine, index int, start *machine.State) *worker {
-	w := &worker{Engine: e, ctx: ctx, index: index, start: start, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
+	w := &worker{Engine: e, ctx: ctx, index: index, start: start, squandered: map[uint64]uint64{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
+	w.random = rand.New(rand.NewPCG(e.options.Seed, uint64(index)))
 	for _, module := range e.program.Modules() {
 		if module.IsRuntime {
 			w.runtimes = append(w.runtimes, module)
@@ -52,12 +58,18 @@ func (w *worker) run() {
 		if e, w.round = w.queue.next(); e == nil {
 			return
 		}
-		if w.steers = w.examiner.Steers(); e.class == offered {
+		before := w.runner.Work() + w.follower.Work()
+		switch w.steers = w.examiner.Steers(); e.class {
+		case offered:
 			w.admit(e)
-		} else {
+		case unchecked:
+			const costOfChecks = 3
+			w.examiner.Examine(w.index, w.input(e.data), e.instructions)
+			w.runner.Spend(costOfChecks * e.instructions)
+		default:
 			w.expand(e)
 		}
-		w.queue.done()
+		w.queue.done(e, w.runner.Work()+w.follower.Work()-before)
 	}
 }
 
@@ -76,6 +88,7 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	if from == nil || !from.IsChoice() || w.isRuntime(from.IR.Addr()) {
 		return false
 	}
+	w.edgesRun++
 	if e := edgeOf(from.IR.End, to.IR.Addr()); w.hits.add(e) && w.steers && !w.coverage.has(e) {
 		w.nearest = min(w.nearest, w.examiner.Distance(to.IR.Addr(), m.CallStack()))
 	}
@@ -91,11 +104,13 @@ const (
 	crashed
 	hung
 	abandoned
+	repeated
 )
 
 // try runs an input for about limit instructions, and keeps it if it covers more.
 func (w *worker) try(data []byte, limit uint64) outcome {
-	const slice = 200_000
+	const slice, costOfEdge = 200_000, 16
+	defer func(edges uint64) { w.runner.Spend(costOfEdge * (w.edgesRun - edges)) }(w.edgesRun)
 	w.hits.reset()
 	w.nearest = distance.Infinite
 	s, deadline := refill(w.runner, w.start, data), time.Now().Add(w.options.TimePerInput)
@@ -104,6 +119,7 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 			return hung
 		}
 	}
+	w.ran = s.Instructions() - w.start.Instructions()
 	switch end := s.End().Kind; {
 	case end == machine.Killed:
 		if w.coverage.mergeCrash(&w.hits, edgeOf(s.PC(), 0)) {
@@ -120,8 +136,10 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 		return nothingNew
 	}
 	w.keep(data, gain)
-	if gain > 0 || len(w.options.Targets) > 0 {
+	if len(w.options.Targets) > 0 {
 		w.examiner.Examine(w.index, w.input(data), s.Instructions())
+	} else {
+		w.queue.add(&entry{class: unchecked, data: data, gain: gain, instructions: s.Instructions()})
 	}
 	return kept
 }
@@ -135,6 +153,7 @@ func (w *worker) keep(data []byte, gain int) {
 	if gain > 0 {
 		e.class = newEdges
 		w.queue.remember(data)
+		w.queue.add(&entry{class: revisited, data: data, gain: len(w.hits.taken) + gain, distance: w.nearest})
 	}
 	w.queue.add(e)
 	if w.options.Keep != nil && w.err == nil && len(data) > 0 {
@@ -166,7 +185,7 @@ func (w *worker) admit(e *entry) {
 	if e.name == "" || result != nothingNew {
 		w.queue.remember(e.data)
 	}
-	w.queue.add(&entry{class: revisited, data: e.data})
+	w.queue.add(&entry{class: newCounts, data: e.data, distance: w.nearest})
 }
 
 // isFresh reports whether this worker has not made an input lately.
