@@ -46,7 +46,7 @@ func (w *worker) expand(e *entry) {
 		x.attempt(w.grown(e.data, 2*len(e.data)))
 	}
 	flips := w.selectFlips(x.trace, e)
-	if len(flips) > 0 {
+	if len(flips) > 0 || e.class == revisited {
 		w.try(e.data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
 	}

@@ -69,10 +69,10 @@ func refill(m *machine.Machine, s *machine.State, data []byte) *machine.State {
 	return s
 }
 
-// Rounds. Each one follows the kept inputs again, longer and with more effort.
 const (
+	// lastRound ends the rounds, of which each follows the kept inputs again, four times as long and with more effort.
 	lastRound = 4
-	growth    = 4
+	blankSize = 256
 )
 
 // renew returns more to do when the queue has run dry: inputs from nothing first, then those kept so far.
@@ -86,7 +86,7 @@ func (e *Engine) renew(round int, kept [][]byte) (entries []*entry) {
 	}
 	for _, data := range kept {
 		if round > 0 {
-			data = e.grown(data, min(len(data)*growth, 256<<(2*round)))
+			data = e.grown(data, min(len(data), blankSize)<<(2*round))
 		}
 		entries = append(entries, &entry{class: revisited, data: data})
 	}
@@ -95,7 +95,7 @@ func (e *Engine) renew(round int, kept [][]byte) (entries []*entry) {
 
 // blanks returns one input that suits binary formats, and one that suits text.
 func (e *Engine) blanks() []*entry {
-	binary, text := min(256, e.options.MaxSize), min(16, e.options.MaxSize)
+	binary, text := min(blankSize, e.options.MaxSize), min(16, e.options.MaxSize)
 	if e.options.Size > 0 {
 		binary, text = e.options.Size, e.options.Size
 	}

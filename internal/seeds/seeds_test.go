@@ -1,0 +1,225 @@
+package seeds
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A trial is an engine on one gate of testdata/gates.c.
+type trial struct {
+	*Engine
+	mutex  sync.Mutex
+	kept   [][]byte
+	passed map[string]string
+}
+
+func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
+	t.Helper()
+	words := []string{gate}
+	if file != "" {
+		words = append(words, file)
+	}
+	program, err := guest.Load(guest.Config{Program: path, Words: words})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &trial{passed: map[string]string{}}
+	options.Jobs = max(options.Jobs, 1)
+	if options.Keep == nil {
+		options.Keep = func(data []byte) error {
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			r.kept = append(r.kept, data)
+			return nil
+		}
+	}
+	options.PassOver = func(name, reason string) { r.passed[name] = reason }
+	if r.Engine, err = New(program, file, options); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func newStore(t *testing.T) *casestore.Store {
+	t.Helper()
+	store, err := casestore.Create(filepath.Join(t.TempDir(), "out"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
+func (r *trial) run(t *testing.T) *Result {
+	t.Helper()
+	result, err := r.Run(t.Context(), newStore(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// checkPasses asks the real CPU whether some kept input passes the gate.
+func (r *trial) checkPasses(t *testing.T) {
+	t.Helper()
+	box, err := sandbox.New(r.program.View())
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	defer box.Close()
+	for _, data := range slices.Backward(r.kept) {
+		result, err := box.Run(t.Context(), r.input(data), sandbox.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result.Outcome.Kind == world.Exited && result.Outcome.Status == 42 {
+			return
+		}
+	}
+	t.Errorf("none of %d inputs passes", len(r.kept))
+}
+
+func TestGates(t *testing.T) {
+	path := testbuild.File(t, "testdata/gates.c", "-O0")
+	for _, c := range []struct {
+		gate, file string
+		options    Options
+	}{
+		{gate: "sealed", file: "input"},
+		{gate: "sealed", options: Options{Size: 32, Jobs: 3}},
+		{gate: "summed", options: Options{Size: 40}},
+		{gate: "looped", file: "dir/input.txt"},
+		{gate: "named"},
+		{gate: "switched"},
+		{gate: "lengthy", file: "input"},
+		{gate: "mapped", file: "input"},
+	} {
+		t.Run(c.gate, func(t *testing.T) {
+			r := newTrial(t, path, c.gate, c.file, c.options)
+			r.run(t)
+			if size := c.options.Size; size > 0 && slices.ContainsFunc(r.kept, func(data []byte) bool { return len(data) != size }) {
+				t.Errorf("some input is not of %d bytes", size)
+			}
+			r.checkPasses(t)
+		})
+	}
+
+	t.Run("a checksum too hot to follow is repaired", func(t *testing.T) {
+		data := bytes.Repeat([]byte("hot loop"), 500)
+		binary.LittleEndian.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
+		r := newTrial(t, path, "hot", "", Options{Size: len(data), TimePerInput: time.Minute})
+		r.Offer("valid", data)
+		r.run(t)
+		r.checkPasses(t)
+	})
+
+	t.Run("only what is read of a megabyte is symbolic", func(t *testing.T) {
+		r := newTrial(t, path, "tail", "input", Options{})
+		r.Offer("large", make([]byte, 1<<20))
+		if work := r.run(t).Summary.Work; work > 20<<20 {
+			t.Errorf("work = %d", work)
+		}
+		r.checkPasses(t)
+	})
+
+	t.Run("constants", func(t *testing.T) {
+		for gate, want := range map[string][]string{"named": {"alpha", "bravo", "charlie", "delta"}, "sealed": {"\x89SEALED\n", "\xce\xfa\xed\xfe"}} {
+			r := newTrial(t, path, gate, "", Options{Size: 32})
+			r.run(t)
+			for _, word := range want {
+				if !slices.ContainsFunc(r.Constants(), func(c []byte) bool { return string(c) == word }) {
+					t.Errorf("%q is not among %q", word, r.Constants())
+				}
+			}
+		}
+	})
+
+	t.Run("crashes are cases, and no seeds", func(t *testing.T) {
+		r := newTrial(t, path, "crash", "", Options{Size: 4, MaxSize: 8, TimePerInput: 300 * time.Millisecond})
+		for name, data := range map[string]string{"plain": "abcd", "loop": "Hang", "long": "123456789"} {
+			r.Offer(name, []byte(data))
+		}
+		var crashes []string
+		for _, finding := range r.run(t).Crashes {
+			crashes = append(crashes, string(finding.Case.Input.Stdin))
+		}
+		if slices.Sort(crashes); !slices.Equal(crashes, []string{"\x0d\xf0\xad\x0b", "\x15\xa1\xdb\x0d"}) {
+			t.Errorf("crashes = %q", crashes)
+		}
+		if slices.ContainsFunc(r.kept, func(data []byte) bool { return data[0] == 'H' || string(data) == "\x0d\xf0\xad\x0b" }) {
+			t.Errorf("kept %q", r.kept)
+		}
+		if want := map[string]string{"loop": "hangs", "long": "is larger than 8 bytes"}; !maps.Equal(r.passed, want) {
+			t.Errorf("passed over %q", r.passed)
+		}
+	})
+
+	t.Run("targets", func(t *testing.T) {
+		result := newTrial(t, path, "aimed", "", Options{Targets: []string{"aim", "hot"}}).run(t)
+		if len(result.Found) != 1 || !bytes.HasPrefix(result.Found[0].Case.Input.Stdin, []byte("AIM!")) || !slices.Equal(result.Missed, []string{"hot"}) {
+			t.Errorf("found %v, missed %v", result.Found, result.Missed)
+		}
+		if result.Summary.Verdict != explore.Unknown {
+			t.Errorf("verdict = %s", result.Summary.Verdict)
+		}
+	})
+
+	t.Run("a waiting engine takes offers", func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		var r *trial
+		r = newTrial(t, path, "lengthy", "", Options{Size: 8, Waits: true, Keep: func(data []byte) error {
+			if len(data) == 8 {
+				go r.Offer("late", make([]byte, 3000))
+			} else if binary.LittleEndian.Uint32(data[1996:]) == 0xdeadbeef {
+				cancel()
+			}
+			return nil
+		}})
+		if _, err := r.Run(ctx, newStore(t)); err != nil || !errors.Is(ctx.Err(), context.Canceled) {
+			t.Errorf("Run = %v, context: %v", err, ctx.Err())
+		}
+	})
+
+	t.Run("a failure to keep ends the run", func(t *testing.T) {
+		full := errors.New("disk full")
+		r := newTrial(t, path, "named", "", Options{Waits: true, Keep: func([]byte) error { return full }})
+		if _, err := r.Run(t.Context(), newStore(t)); !errors.Is(err, full) {
+			t.Errorf("Run = %v", err)
+		}
+	})
+
+	t.Run("an input that is never read", func(t *testing.T) {
+		if r := newTrial(t, path, "none", "", Options{}); r.run(t).InputRead || len(r.kept) > 0 {
+			t.Errorf("kept %q", r.kept)
+		}
+	})
+}
+
+// The ranges are those of AFL's technical notes.
+func TestBucketsAreAFLs(t *testing.T) {
+	starts := []int{1, 2, 3, 4, 8, 16, 32, 128}
+	for count := 1; count < 256; count++ {
+		next, _ := slices.BinarySearch(starts, count+1)
+		if got := bucket(uint8(count)); got != 1<<(next-1) {
+			t.Errorf("bucket(%d) = %#x", count, got)
+		}
+	}
+}
