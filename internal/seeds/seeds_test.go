@@ -138,7 +138,10 @@ func TestGates(t *testing.T) {
 		}
 		r.checkPasses(t)
 	})
+}
 
+func TestFindings(t *testing.T) {
+	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	t.Run("constants", func(t *testing.T) {
 		for gate, want := range map[string][]string{"named": {"alpha", "bravo", "charlie", "delta"}, "sealed": {"\x89SEALED\n", "\xce\xfa\xed\xfe"}} {
 			r := newTrial(t, path, gate, "", Options{Size: 32})
@@ -180,7 +183,10 @@ func TestGates(t *testing.T) {
 			t.Errorf("verdict = %s", result.Summary.Verdict)
 		}
 	})
+}
 
+func TestEndings(t *testing.T) {
+	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	t.Run("a waiting engine takes offers", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
