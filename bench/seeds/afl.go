@@ -14,16 +14,19 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// campaignScript fuzzes from ./in, and lists the edges of that and of the queue. Its arguments are the command.
+// campaignScript fuzzes from ./in, and lists the edges of that and of the queue. Its arguments are the parser's.
 // The fuzzer is stopped from outside, since its own -V leaves out the time that it takes to try the corpus.
+// The maps are joined here, since in AFL++ 4.04c afl-showmap -C adds edges that no input took.
 const campaignScript = `
-timeout --foreground --preserve-status -s INT -k 10 "$LIMIT" afl-fuzz -i in -o /tmp/out -t 1000+ $OPTIONS -- "$@" >/tmp/log 2>&1 ||
+timeout --foreground --preserve-status -s INT -k 10 "$LIMIT" afl-fuzz -i in -o /tmp/out -t 1000+ $OPTIONS -- "$FUZZED" "$@" >/tmp/log 2>&1 ||
 	{ cat /tmp/log >&2; exit 1; }
 times
 edges() {
 	corpus=$1 list=$2
 	shift 2
-	afl-showmap -q -C -e -t 1000 -i "$corpus" -o "$list" -- "$@" >&2
+	afl-showmap -q -e -t 1000 -i "$corpus" -o /tmp/maps -- "$PLAIN" "$@" >&2
+	find /tmp/maps -type f -exec cat {} + | cut -d: -f1 | sort -u >"$list"
+	rm -r /tmp/maps
 }
 edges in first "$@"
 edges /tmp/out/default/queue last "$@"
@@ -78,10 +81,10 @@ func (c campaign) input(core rig.Core, s subject) (world.Input, error) {
 	for i, data := range c.corpus {
 		files = append(files, world.File{Path: fmt.Sprintf("in/%06d", i), Mode: mode, Data: data})
 	}
-	options := fmt.Sprint("-s ", c.seed)
+	fuzzed, options := s.plain(), fmt.Sprint("-s ", c.seed)
 	if c.cmplog {
-		options += " -c ./cmplog"
-		files = append(files, world.File{Path: "cmplog", Mode: syscall.S_IFLNK | 0o777, Data: []byte(s.cmplog())})
+		// Given two builds, AFL++ 4.04c runs the plain one in both roles, and logs nothing.
+		fuzzed, options = s.cmplog(), options+" -c 0"
 	}
 	if len(c.dictionary) > 0 {
 		files = append(files, world.File{Path: "dictionary", Mode: mode, Data: c.dictionary})
@@ -89,8 +92,9 @@ func (c campaign) input(core rig.Core, s subject) (world.Input, error) {
 	}
 	files, err := world.Tree(files)
 	return world.Input{
-		Argv: slices.Concat([]string{"taskset", "-c", fmt.Sprint(core), "sh", "-c", campaignScript, "sh", s.plain()}, s.args),
+		Argv: slices.Concat([]string{"taskset", "-c", fmt.Sprint(core), "sh", "-c", campaignScript, "sh"}, s.args),
 		Env: append(world.DefaultEnv(), fmt.Sprint("LIMIT=", c.limit.Seconds()), "OPTIONS="+options,
+			"FUZZED="+fuzzed, "PLAIN="+s.plain(),
 			"AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"),
 		Files:   files,
 		Streams: world.DefaultStreams(),
