@@ -18,6 +18,9 @@ func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) boo
 	if !m.admit(addr.Bits, size, memory.Read) {
 		return false
 	}
+	if m.walk != nil && m.state.scout {
+		return m.loadUnfilled(addr.Bits, size, result)
+	}
 	v, ok := m.mem.Load(addr.Bits, size)
 	if !ok {
 		return m.pageFault(addr.Bits, size, memory.Read)

@@ -74,6 +74,17 @@ func (m *Machine) walkSlowly(b *block) *block {
 	return next
 }
 
+// loadUnfilled is a hot block's read, which has no use for expressions of the input's bytes.
+func (m *Machine) loadUnfilled(addr, size uint64, result *memory.Value) bool {
+	m.mem.Filler = nil
+	v, ok := m.mem.Load(addr, size)
+	if m.mem.Filler = m.walk.Filler; !ok {
+		return m.pageFault(addr, size, memory.Read)
+	}
+	*result = m.Settle(v)
+	return true
+}
+
 // choose takes the place of a fork.
 func (m *Machine) choose(cond *expr.Expr) bool {
 	c := Choice{Cond: cond, In: m.walk.in, Went: m.walk.other[0], Other: m.walk.other[1], Taken: m.evaluator.Eval(cond, m.state.witness) != 0}

@@ -13,8 +13,9 @@ import (
 
 // Limits on following one input.
 const (
-	patience        = 2048 // symbolic runs of one block
-	runtimePatience = 256  // of one in the C library
+	patience        = 2048   // symbolic runs of one block
+	runtimePatience = 256    // of one in the C library
+	mostStatements  = 50_000 // in all symbolic runs of one block, since a hash function has long ones
 	mostChoices     = 20_000
 	// The first turns of a loop are told apart one by one, and later ones by their order of magnitude.
 	distinctTurns = 16
@@ -84,10 +85,11 @@ func (f *follower) follow(data []byte) *trace {
 }
 
 func (f *follower) patience(u *machine.Unit) int {
+	runs := patience
 	if f.worker.isRuntime(u.IR.Addr()) {
-		return runtimePatience
+		runs = runtimePatience
 	}
-	return patience
+	return min(runs, mostStatements/max(1, len(u.IR.Stmts)))
 }
 
 func (f *follower) note(m *machine.Machine, made machine.Choice) {

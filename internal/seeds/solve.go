@@ -8,17 +8,21 @@ import (
 	"github.com/binexec/binexec/internal/solver"
 )
 
-// Limits on the solver, in its units of work.
+// Limits on the solver. The first two are in its units of work.
 const (
 	dearQuery        = 200_000
 	allowancePerSite = 2_000_000 // for dear queries
 	runsPerAllowance = 256       // it grows by this fraction of the work of running inputs
+	deepestGoal      = 1000      // beyond which even laying out a query takes too long
 	shallowGoal      = 8         // a depth at which a goal alone is always worth a query
 )
 
 // solve returns a witness of a path and of a goal for a choice, near the input.
 func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
 	s := x.follower.Solver()
+	if goal.Depth() > deepestGoal {
+		return x.witness, false
+	}
 	// A site whose queries are dear gets few of them.
 	allowance := allowancePerSite<<x.round + x.runner.Work()/runsPerAllowance
 	isSpent := x.squandered[c.site] > allowance
