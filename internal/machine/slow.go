@@ -81,7 +81,7 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 		v := &m.values[operand]
 		if v.Sym != nil {
 			if m.walk != nil && s.Kind == ir.Compute {
-				m.walk.computed = true
+				m.walk.computed++
 			}
 			result := m.computeSymbolic(code, s)
 			if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {

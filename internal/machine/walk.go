@@ -25,6 +25,8 @@ type Walk struct {
 	OnChoice func(m *Machine, c Choice)
 	// Patience says how often a block may compute on symbolic values. After that it takes their values on the input.
 	Patience func(u *Unit) int
+	// Allowance is how many operators the walk may compute on symbolic values. After that each block has little patience.
+	Allowance int
 	// Filler makes watched bytes symbolic when they are first read.
 	Filler memory.Filler
 	// Cooled says that some block has run out of patience.
@@ -32,13 +34,13 @@ type Walk struct {
 
 	in       *Unit
 	other    [2]uint64 // the sides that a branch leaves untaken, by its condition's value
-	computed bool
+	computed int       // operators on symbolic values
 }
 
-// warmth is what a block has left of its patience in one walk.
+// warmth is how often a block has computed on symbolic values in one walk.
 type warmth struct {
-	walk *Walk
-	left int
+	walk           *Walk
+	runs, patience int
 }
 
 // Follower returns a copy of a concrete state that is not running, for RunWalk to take along an input.
@@ -62,13 +64,15 @@ func (m *Machine) IsWalking() bool { return m.walk != nil }
 func (m *Machine) walkSlowly(b *block) *block {
 	w, s := m.walk, m.state
 	if b.warmth.walk != w {
-		b.warmth = warmth{w, w.Patience(b.unit)}
+		b.warmth = warmth{walk: w, patience: w.Patience(b.unit)}
 	}
-	w.in, w.computed, s.scout = b.unit, false, b.warmth.left <= 0
+	const littlePatience = 8
+	before := w.computed
+	w.in, s.scout = b.unit, b.warmth.runs >= b.warmth.patience || before > w.Allowance && b.warmth.runs >= littlePatience
 	w.Cooled = w.Cooled || s.scout
 	next := m.interpretSlowly(b)
-	if w.computed {
-		b.warmth.left--
+	if w.computed > before {
+		b.warmth.runs++
 	}
 	w.in, w.other, s.scout = nil, [2]uint64{}, false
 	return next

@@ -167,6 +167,9 @@ func (x *expansion) returnTo(course []key) {
 
 // vary gives other values to what a choice has fixed: all those of a jump's target, and a few of a size or an address.
 func (x *expansion) vary(index int) {
+	if x.choices[index].Fixed.Depth() > deepestGoal {
+		return
+	}
 	c, b, path := &x.choices[index], x.follower.Exprs(), x.pathTo(index)
 	eval := x.follower.Evaluator().Eval
 	if c.isJump() {

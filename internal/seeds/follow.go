@@ -13,9 +13,10 @@ import (
 
 // Limits on following one input.
 const (
-	patience        = 2048   // symbolic runs of one block
-	runtimePatience = 256    // of one in the C library
-	mostStatements  = 50_000 // in all symbolic runs of one block, since a hash function has long ones
+	patience        = 2048    // symbolic runs of one block
+	runtimePatience = 256     // of one in the C library
+	mostStatements  = 50_000  // in all symbolic runs of one block, since a hash function has long ones
+	mostOperators   = 300_000 // on symbolic values, before all loops are taken to be hot
 	mostChoices     = 20_000
 	// The first turns of a loop are told apart one by one, and later ones by their order of magnitude.
 	distinctTurns = 16
@@ -75,7 +76,7 @@ func (f *follower) follow(data []byte) *trace {
 	f.input.reset(data)
 	witness := expr.NewWitness(data)
 	s := refill(f.Machine, w.start, data).Follower(witness)
-	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Filler: f.input}
+	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
 	deadline := time.Now().Add(w.options.TimePerInput)
 	for stop := machine.OutOfBudget; stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline); {
 		stop = f.RunWalk(s, slice, walk)
