@@ -67,6 +67,9 @@ func TestMutantsStayInTheShape(t *testing.T) {
 		random, inputs := rand.New(rand.NewPCG(1, 2)), map[string]bool{}
 		for range 3000 {
 			mutant, _ := c.Mutant(random)
+			if mutant.Probe != nil { // a parent, unchanged
+				mutant, _ = c.Mutant(random)
+			}
 			in := c.shape.Input(mutant.Witness)
 			if !m.Admits(initial, mutant.Witness) {
 				t.Fatalf("%s: %+v is outside the shape", shape, in)
