@@ -87,7 +87,7 @@ func (s *Search) resolveTargets() error {
 	for _, t := range s.avoid {
 		splits = append(splits, target.Sites(t.Places)...)
 	}
-	s.code = machine.NewCode(splits)
+	s.code = s.program.Code(splits)
 
 	s.stubs = map[machine.Site][]machine.Hook{}
 	for _, text := range s.options.Stubs {

@@ -24,9 +24,9 @@ func (p *Program) probe() error {
 	if !ok {
 		return fmt.Errorf("%s: has no entry point; it is a library, not a program", p.Name())
 	}
-	code := machine.NewCode(nil)
+	p.code = machine.NewCode(nil)
 	m := machine.New(machine.Config{
-		Code:  code,
+		Code:  p.code,
 		Hooks: map[machine.Site][]machine.Hook{{Path: p.view.Program, Offset: offset}: {(*machine.Machine).Pause}},
 	})
 	_, witness := p.shape.Start(m.Exprs(), m.Solver())
@@ -35,7 +35,7 @@ func (p *Program) probe() error {
 	for _, p.bindsEagerly = range []bool{true, false} {
 		p.loaded = p.start(m, first, linux.Options{EagerBinding: p.bindsEagerly})
 		if m.Run(p.loaded, loadBudget) == machine.Paused {
-			return p.survey(code)
+			return p.survey(p.code)
 		}
 	}
 	result := p.Result(m, p.loaded)

@@ -33,6 +33,7 @@ type Program struct {
 
 	level        machine.Level
 	bindsEagerly bool
+	code         *machine.Code
 	loaded       *machine.State // at the entry point, on the first witness
 	atMain       *machine.State // nil if there is no main
 	summaries    map[machine.Site][]machine.Hook
@@ -92,6 +93,9 @@ func (p *Program) WithShape(shape *symin.Shape) *Program {
 	other.shape = shape
 	return &other
 }
+
+// Code returns a cache of lifted code with some splits. It holds the program's start-up already.
+func (p *Program) Code(splits []machine.Site) *machine.Code { return p.code.WithSplits(splits) }
 
 // Summaries returns the hooks that stand in for libc's string functions. The caller must not change them.
 func (p *Program) Summaries() map[machine.Site][]machine.Hook { return p.summaries }

@@ -56,7 +56,10 @@ type imageKey struct {
 type Code struct {
 	splits map[Site]bool
 	seed   maphash.Seed
-	count  atomic.Int64
+	count  *atomic.Int64 // of units, here and in base
+	// base, if set, serves the files that have no split.
+	base       *Code
+	splitFiles map[string]bool
 
 	mutex    sync.RWMutex
 	images   map[imageKey]*image
@@ -73,19 +76,29 @@ type changingKey struct {
 // a hook there is never passed over. Hooks on functions' entries need no split.
 func NewCode(splits []Site) *Code {
 	c := &Code{
-		splits: map[Site]bool{}, seed: maphash.MakeSeed(),
+		splits: map[Site]bool{}, splitFiles: map[string]bool{}, seed: maphash.MakeSeed(), count: new(atomic.Int64),
 		images: map[imageKey]*image{}, changing: map[changingKey]*Unit{},
 	}
 	for _, site := range splits {
-		c.splits[site] = true
+		c.splits[site], c.splitFiles[site.Path] = true, true
 	}
 	return c
+}
+
+// WithSplits is like NewCode, but shares what need not be lifted again with c, which has no splits.
+func (c *Code) WithSplits(splits []Site) *Code {
+	derived := NewCode(splits)
+	derived.base, derived.seed, derived.count = c, c.seed, c.count
+	return derived
 }
 
 const longestInstruction = 15
 
 // unitAt returns the block at an executable address.
 func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
+	if c.base != nil && r.File != nil && !c.splitFiles[r.File.Path] {
+		return c.base.unitAt(mem, r, addr, flagOp)
+	}
 	mayStraddle := r.End-addr < longestInstruction && mem.Accessible(r.End, 1, memory.Execute) == 1
 	if !r.HoldsFixedCode() || mayStraddle || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
 		return c.changingUnitAt(mem, r, addr, flagOp)

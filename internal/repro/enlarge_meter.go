@@ -31,7 +31,7 @@ type strayMeter struct {
 }
 
 func newStrayMeter(program *guest.Program) *strayMeter {
-	config := program.Checked(machine.Config{Code: machine.NewCode(nil)}, nil)
+	config := program.Checked(machine.Config{Code: program.Code(nil)}, nil)
 	meter := &strayMeter{Guard: config.Guard, program: program, spoiled: map[uint64]bool{}, limit: enlargeInstructions}
 	config.Guard = meter
 	meter.machine = machine.New(config)

@@ -45,7 +45,7 @@ type judge struct {
 
 func newJudge(program *guest.Program, crash *target.Target, mode explore.NativeMode) (j *judge, err error) {
 	j = &judge{program: program, crash: crash}
-	code := machine.NewCode(nil)
+	code := program.Code(nil)
 	j.machines.New = func() any { return machine.New(program.Checked(machine.Config{Code: code}, nil)) }
 	switch mode {
 	case explore.NativeOff:

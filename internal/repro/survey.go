@@ -32,7 +32,7 @@ func (s *Search) takeSurvey(ctx context.Context, in world.Input) world.Input {
 	const surveyShare = 10
 	ctx, stop := context.WithTimeout(ctx, s.options.Time/surveyShare)
 	defer stop()
-	code := machine.NewCode(nil)
+	code := s.Program.Code(nil)
 	for before := -1; before < len(s.survey.files) && ctx.Err() == nil; {
 		before = len(s.survey.files)
 		provided := in
