@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -95,13 +96,11 @@ func TestARunningAFLImportsAnInputWithMagicAndChecksum(t *testing.T) {
 	}
 
 	ended := startAFL(t, source, syncDir)
-	await := func(pattern string, wanted func(data []byte) bool) (problem string) {
+	await := func(pattern string, wanted func(path string) bool) (problem string) {
 		for {
 			paths, _ := filepath.Glob(filepath.Join(syncDir, "main/queue", pattern))
-			for _, path := range paths {
-				if data, _ := os.ReadFile(path); wanted(data) {
-					return ""
-				}
+			if slices.ContainsFunc(paths, wanted) {
+				return ""
 			}
 			select {
 			case how := <-ended:
@@ -110,11 +109,19 @@ func TestARunningAFLImportsAnInputWithMagicAndChecksum(t *testing.T) {
 			}
 		}
 	}
-	if problem := await("id:000000*", func(data []byte) bool { return len(data) > 0 }); problem != "" {
+	// binexec leaves an entry alone while it may still be being written.
+	hasSettled := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Size() > 0 && time.Since(info.ModTime()) > 2*time.Second
+	}
+	if problem := await("id:000000*", hasSettled); problem != "" {
 		t.Fatal(problem)
 	}
 	check(t, member.Start())
-	problem := await("*sync:solver*", isSealed)
+	problem := await("*sync:solver*", func(path string) bool {
+		data, _ := os.ReadFile(path)
+		return isSealed(data)
+	})
 	if said := leave(); problem != "" || !member.ProcessState.Success() || strings.Contains(said, "Read 0 ") || !strings.Contains(said, "solver/queue") {
 		t.Errorf("%s\nbinexec: %s", problem, said)
 	}
