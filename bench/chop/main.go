@@ -11,9 +11,7 @@ import (
 	"io"
 	"log"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -39,16 +37,7 @@ func main() {
 	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		log.Fatalf("chop: unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := o.withDefaults().run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal("chop: ", err)
-	}
+	rig.Main("chop", func(ctx context.Context) error { return o.withDefaults().run(ctx) })
 }
 
 func (o options) withDefaults() options {

@@ -10,9 +10,7 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -39,16 +37,7 @@ func main() {
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
 	flag.BoolVar(&o.prune, "prune", false, "measure the time to the same coverage with pruning off and on")
 	flag.StringVar(&o.strategies, "strategies", "klee,"+defaultStrategy, "for -prune: `names` with commas between them")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		log.Fatalf("coreutils: unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := o.withDefaults().run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal("coreutils: ", err)
-	}
+	rig.Main("coreutils", func(ctx context.Context) error { return o.withDefaults().run(ctx) })
 }
 
 func (o options) withDefaults() options {

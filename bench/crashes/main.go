@@ -12,9 +12,7 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -43,16 +41,7 @@ func main() {
 	flag.IntVar(&o.parallel, "parallel", 1, "make `N` searches side by side, each on its own processor")
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.StringVar(&o.cores, "cores", "", "only leave the cores in this `directory`, and print the commands")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		log.Fatalf("crashes: unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := o.run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal("crashes: ", err)
-	}
+	rig.Main("crashes", func(ctx context.Context) error { return o.run(ctx) })
 }
 
 func (o options) run(ctx context.Context) error {

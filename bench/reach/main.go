@@ -14,12 +14,10 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -54,16 +52,7 @@ func main() {
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.table, "table", false, "run nothing, and print the results so far")
 	flag.BoolVar(&o.list, "list", false, "prove and describe the targets, and search for none")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		log.Fatalf("reach: unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := o.run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal("reach: ", err)
-	}
+	rig.Main("reach", func(ctx context.Context) error { return o.run(ctx) })
 }
 
 func (o options) run(ctx context.Context) error {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -41,20 +39,13 @@ func main() {
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.StringVar(&o.flags, "flags", "", "more `options` for binexec seeds")
 	flag.BoolVar(&o.again, "again", false, "run again the trials that have a saved result")
-	flag.Parse()
-	if flag.NArg() > 0 {
-		log.Fatalf("seeds: unexpected argument %q; -help lists the flags", flag.Arg(0))
-	}
-	if o.full {
-		o.scale = cmp.Or(o.scale, 1)
-	}
-	o.scale = cmp.Or(o.scale, 0.1)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := o.run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal("seeds: ", err)
-	}
+	rig.Main("seeds", func(ctx context.Context) error {
+		if o.full {
+			o.scale = cmp.Or(o.scale, 1)
+		}
+		o.scale = cmp.Or(o.scale, 0.1)
+		return o.run(ctx)
+	})
 }
 
 func (o options) scaled(d time.Duration) time.Duration {

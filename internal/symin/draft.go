@@ -43,10 +43,11 @@ func (s *Shape) Draft(w expr.Witness) *Draft {
 func (d *Draft) holes(t text) []byte { return d.values[t.first:][:len(t.holes)] }
 
 func (s *Shape) isFree(group argumentGroup) bool {
-	if len(group.texts) == 0 {
-		return false
-	}
-	t := group.texts[0]
+	return len(group.texts) > 0 && s.isFreeArgument(group.texts[0])
+}
+
+// isFreeArgument reports whether a text may be any argument up to its size.
+func (s *Shape) isFreeArgument(t text) bool {
 	return len(t.holes) > 0 && len(t.holes) == len(t.data) && s.roles[t.first].kind == argumentByte
 }
 

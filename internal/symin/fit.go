@@ -60,7 +60,7 @@ func (s *Shape) preferExactArguments(from int, argv []string, failed map[[2]int]
 
 // canHold ignores the charset, which is the same for every argument.
 func (s *Shape) canHold(t text, argument string) bool {
-	if len(t.holes) > 0 && len(t.holes) == len(t.data) && s.roles[t.first].kind == argumentByte {
+	if s.isFreeArgument(t) {
 		return len(argument) <= len(t.data)
 	}
 	if len(argument) != len(t.data) {
