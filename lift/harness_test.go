@@ -88,7 +88,7 @@ func textOf(t testing.TB, file *elf.File) segment {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return segment{code, text.Addr}
+	return segment{code, text.Addr, new(decodings)}
 }
 
 func (h *harness) bounds(form int) (start, end uint64) {

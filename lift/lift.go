@@ -6,6 +6,7 @@ package lift
 import (
 	"errors"
 	"fmt"
+	"bytes"
 	"sync"
 
 	"github.com/binexec/binexec/internal/ir"
@@ -39,7 +40,7 @@ const (
 func Lift(code []byte, base, addr uint64, opts Options) *Block {
 	l := lifters.Get().(*lifter)
 	defer lifters.Put(l)
-	l.segment, l.opts = segment{code, base}, opts
+	l.segment, l.opts = segment{code, base, &l.decoded}, opts
 	block := l.liftAt(addr)
 	l.segment, l.opts = segment{}, Options{}
 	return block
@@ -64,6 +65,7 @@ type lifter struct {
 	segment segment
 	opts    Options
 	steps   []step
+	decoded decodings
 
 	flags      flagState
 	readsFlags bool
@@ -85,8 +87,16 @@ type step struct {
 func (s *step) next() uint64 { return s.addr + uint64(s.inst.Len) }
 
 type segment struct {
-	code []byte
-	base uint64
+	code    []byte
+	base    uint64
+	decoded *decodings
+}
+
+// decodings are recent instructions. Looking ahead for uses of the flags decodes most of them several times.
+type decodings [256]struct {
+	bytes   [x86.MaxLen]byte
+	inst    x86.Inst
+	meaning *meaning // nil if the slot is empty
 }
 
 func (s segment) from(addr uint64) []byte {
@@ -94,10 +104,15 @@ func (s segment) from(addr uint64) []byte {
 }
 
 func (s segment) decode(addr uint64, into *step) (err error) {
-	into.addr, into.meaning = addr, nil
-	if into.inst, err = x86.Decode(s.from(addr)); err == nil {
-		into.meaning = meaningOf(&into.inst)
+	code, slot := s.from(addr), &s.decoded[addr%uint64(len(s.decoded))]
+	if slot.meaning == nil || !bytes.HasPrefix(code, slot.bytes[:slot.inst.Len]) {
+		slot.meaning = nil
+		if slot.inst, err = x86.Decode(code); err == nil {
+			slot.meaning = meaningOf(&slot.inst)
+			copy(slot.bytes[:], code)
+		}
 	}
+	into.addr, into.inst, into.meaning = addr, slot.inst, slot.meaning
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -69,7 +70,7 @@ func (info *Info) readDWARF() *dwarf.Data {
 func findSeparate(file *elffile.File, roots []string) *elf.File {
 	if id := hex.EncodeToString(file.BuildID); len(id) > 2 {
 		for _, root := range roots {
-			found, _ := readELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
+			found, _ := openELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
 			if bytes.HasSuffix(sectionData(found, ".note.gnu.build-id"), file.BuildID) {
 				return found
 			}
@@ -82,11 +83,17 @@ func findSeparate(file *elffile.File, roots []string) *elf.File {
 	}
 	checksum := binary.LittleEndian.Uint32(rest[len(rest)-4:])
 	for _, dir := range linkDirectories(file.Path, roots) {
-		if found, data := readELF(filepath.Join(dir, filepath.Base(string(name)))); found != nil && crc32.ChecksumIEEE(data) == checksum {
+		if found, content := openELF(filepath.Join(dir, filepath.Base(string(name)))); found != nil && hasChecksum(content, checksum) {
 			return found
 		}
 	}
 	return nil
+}
+
+func hasChecksum(content io.Reader, checksum uint32) bool {
+	sum := crc32.NewIEEE()
+	_, err := io.Copy(sum, content)
+	return err == nil && sum.Sum32() == checksum
 }
 
 func linkDirectories(path string, roots []string) []string {
@@ -101,17 +108,18 @@ func linkDirectories(path string, roots []string) []string {
 	return dirs
 }
 
-// readELF does not use elffile, because a debug file has program headers but nothing to load.
-func readELF(path string) (*elf.File, []byte) {
+// openELF does not use elffile, because a debug file has program headers but nothing to load. Most of it
+// is seldom needed, so it is read on demand, and stays open until it is collected.
+func openELF(path string) (*elf.File, io.Reader) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, nil
 	}
-	data, err := os.ReadFile(path)
+	content, err := os.Open(path)
 	if err != nil {
 		return nil, nil
 	}
-	file, _ := elf.NewFile(bytes.NewReader(data))
-	return file, data
+	file, _ := elf.NewFile(content)
+	return file, content
 }
 
 func sectionData(file *elf.File, name string) []byte {

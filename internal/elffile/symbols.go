@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 )
 
 // A Symbol names a function or a variable that the file defines.
@@ -19,14 +20,14 @@ type Symbol struct {
 // Symbols returns the defined symbols by address. Of several at one address, the
 // best known comes first: a default version, global, and with few leading underscores.
 // Thread-local and absolute symbols have no address in the file, and are left out.
-func (f *File) Symbols() []Symbol { return f.index().sorted }
+func (f *File) Symbols() []Symbol { return f.index().byAddress().sorted }
 
 // Lookup returns the symbols of a name, the default version first.
 func (f *File) Lookup(name string) []Symbol { return f.index().named[name] }
 
 // SymbolAt returns the innermost symbol that covers addr, or else one of no size at addr.
 func (f *File) SymbolAt(addr uint64) (Symbol, bool) {
-	index := f.index()
+	index := f.index().byAddress()
 	after := sort.Search(len(index.sorted), func(i int) bool { return index.sorted[i].Addr > addr })
 	var best Symbol
 	found := false
@@ -43,9 +44,13 @@ func (f *File) SymbolAt(addr uint64) (Symbol, bool) {
 }
 
 type symbolIndex struct {
+	named     map[string][]Symbol
+	byAddress func() addressIndex // a library's is seldom needed
+}
+
+type addressIndex struct {
 	sorted []Symbol
 	reach  []uint64 // reach[i] is the highest end of sorted[:i+1], which bounds the search for an address
-	named  map[string][]Symbol
 }
 
 // A rankedSymbol has a low rank if it is what a reference to its name would mean.
@@ -66,22 +71,31 @@ func (f *File) index() *symbolIndex {
 }
 
 func indexSymbols(all []rankedSymbol) symbolIndex {
-	index := symbolIndex{named: make(map[string][]Symbol, len(all))}
+	named, unique := make(map[string][]Symbol, len(all)), make([]rankedSymbol, 0, len(all))
 	type identity struct {
 		name string
 		addr uint64
 	}
-	seen := make(map[identity]bool, len(all))
-	slices.SortStableFunc(all, func(a, b rankedSymbol) int { return a.rank - b.rank })
-	unique := all[:0]
-	for _, s := range all {
-		if id := (identity{s.Name, s.Addr}); !seen[id] {
-			seen[id] = true
-			unique = append(unique, s)
-			index.named[s.Name] = append(index.named[s.Name], s.Symbol)
+	repeated := map[identity]bool{} // only of names that are taken
+	for rank := rankDefault; rank <= rankOldVersion; rank++ {
+		for _, s := range all {
+			if s.rank != rank {
+				continue
+			}
+			others := named[s.Name]
+			if id := (identity{s.Name, s.Addr}); len(others) > 0 {
+				if others[0].Addr == s.Addr || repeated[id] {
+					continue
+				}
+				repeated[id] = true
+			}
+			named[s.Name], unique = append(others, s.Symbol), append(unique, s)
 		}
 	}
+	return symbolIndex{named, sync.OnceValue(func() addressIndex { return indexAddresses(unique) })}
+}
 
+func indexAddresses(unique []rankedSymbol) (index addressIndex) {
 	underscores := func(name string) int { return len(name) - len(strings.TrimLeft(name, "_")) }
 	slices.SortFunc(unique, func(a, b rankedSymbol) int {
 		if a.Addr != b.Addr {
