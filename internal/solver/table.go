@@ -163,10 +163,22 @@ func (s *Solver) keepLinks(root *expr.Expr) (links []link) {
 func (s *Solver) truth(cond *byteTerm) ByteSet {
 	set, ok := s.truths.get(cond.key)
 	if !ok {
-		set = filter(allBytes(), s.table(cond), approx.Exact(1, 1))
+		set = s.computeTruth(cond)
 		s.truths.put(cond.key, set)
 	}
 	return set
+}
+
+// computeTruth makes no table for an equality with a constant: a read at a symbolic address has one for each place.
+func (s *Solver) computeTruth(cond *byteTerm) ByteSet {
+	if cond.e.Op() == bv.Eq && cond.path == nil {
+		operand := cond.e.Args()[0]
+		if value, isConst := cond.e.Args()[1].Const(); isConst {
+			s.stats.Work += tableWork
+			return filter(allBytes(), s.soleTable(operand), approx.Exact(value, operand.Width()))
+		}
+	}
+	return filter(allBytes(), s.table(cond), approx.Exact(1, 1))
 }
 
 // filter returns the bytes of domain whose entries are wanted.
@@ -181,6 +193,9 @@ func filter(domain ByteSet, table *[256]uint64, wanted approx.Set) (kept ByteSet
 
 // hull returns a set that holds a term's values as its byte ranges over allowed.
 func (s *Solver) hull(term *byteTerm) approx.Set {
+	if term.e.Width() == 1 {
+		return s.truthHull(term)
+	}
 	key := term.allowed.mixInto(term.key)
 	set, ok := s.hulls.get(key)
 	if !ok {
@@ -194,6 +209,17 @@ func (s *Solver) hull(term *byteTerm) approx.Set {
 		s.stats.Work += uint64(term.allowed.Len())
 	}
 	return set
+}
+
+// truthHull is hull for a condition, whose truth is known for all values of its byte at once.
+func (s *Solver) truthHull(cond *byteTerm) approx.Set {
+	switch satisfying := cond.allowed.and(s.truth(cond)); {
+	case satisfying.isEmpty():
+		return approx.Exact(0, 1)
+	case satisfying == cond.allowed:
+		return approx.Exact(1, 1)
+	}
+	return cond.e.Values()
 }
 
 // meetOrKeep intersects two sets that can be disjoint only on an impossible path.
