@@ -27,13 +27,13 @@ type options struct {
 func main() {
 	log.SetFlags(0)
 	var o options
-	flag.BoolVar(&o.full, "full", false, "take three seeds for the parser, and longer limits")
+	flag.BoolVar(&o.full, "full", false, "take nine seeds for the parser, and longer augmentations")
 	flag.StringVar(&o.part, "part", "", "run only this `part`: parser or augmentation")
 	flag.StringVar(&o.programs, "programs", "bc,libyaml,libosip2", "for the augmentation: `names` with commas between them")
 	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them (default dfs,random-state,klee,auto for the parser; klee,auto for the augmentation)")
-	flag.DurationVar(&o.reachTime, "reach-time", 0, "the limit of a search of the parser (default 10s; 15s with -full)")
+	flag.DurationVar(&o.reachTime, "reach-time", 5*time.Second, "the limit of a search of the parser")
 	flag.DurationVar(&o.coverTime, "cover-time", 0, "the limit of each half of an augmentation (default 10s; 20s with -full)")
-	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 3 with -full)")
+	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 9 with -full)")
 	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
 	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
@@ -41,11 +41,11 @@ func main() {
 }
 
 func (o options) withDefaults() options {
-	seeds, reachTime, coverTime := 1, 10*time.Second, 10*time.Second
+	seeds, coverTime := 1, 10*time.Second
 	if o.full {
-		seeds, reachTime, coverTime = 3, 15*time.Second, 20*time.Second
+		seeds, coverTime = 9, 20*time.Second
 	}
-	o.seeds, o.reachTime, o.coverTime = cmp.Or(max(o.seeds, 0), seeds), cmp.Or(o.reachTime, reachTime), cmp.Or(o.coverTime, coverTime)
+	o.seeds, o.coverTime = cmp.Or(max(o.seeds, 0), seeds), cmp.Or(o.coverTime, coverTime)
 	return o
 }
 
@@ -67,7 +67,7 @@ func (o options) run(ctx context.Context) error {
 		return err
 	case o.parallel < 1 || o.parallel > len(cores):
 		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
-	case o.reachTime < 0 || o.coverTime < 0:
+	case o.reachTime <= 0 || o.coverTime < 0:
 		return errors.New("a time must be more than zero")
 	case o.part != "" && o.part != "parser" && o.part != "augmentation":
 		return fmt.Errorf("-part is parser or augmentation, not %q", o.part)
