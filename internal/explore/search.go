@@ -46,6 +46,9 @@ type Options struct {
 	Seed     uint64
 	Jobs     int // all cores if zero
 
+	// Solver takes the queries that gini does not settle; see smtlib.Names.
+	Solver string
+
 	// Skip names calls to skip: FUNCTION, FUNCTION@CALLSITE, SkipAuto or SkipNone. The zero values of the others are their defaults.
 	Skip             []string
 	Slice            string // auto, on or off

@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/solver/smtlib"
 )
 
 const (
@@ -65,6 +66,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 	config := machine.Config{
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
+		External: smtlib.New(exploring, s.options.Solver, s.options.Memory/uint64(s.options.Jobs)),
 	}
 	w.forward = machine.New(w.seekOutcomes(s.watchStrays(s.program.Checked(s.chopping.attach(config), w.sightError), w.noteStray)))
 	w.machine = w.forward

@@ -13,6 +13,7 @@ import (
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/solver/smtlib"
 )
 
 // A Hook runs before the instruction that it is attached to. If it calls Jump,
@@ -54,6 +55,8 @@ type Config struct {
 	Watcher  Watcher
 	Guard    Guard
 	Deferrer Deferrer
+	// External takes over the queries that gini does not settle.
+	External *smtlib.Solver
 	// Conditions hears of the choices that need no branch.
 	Conditions ConditionObserver
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
@@ -125,6 +128,7 @@ func New(config Config) *Machine {
 		evaluator: expr.NewEvaluator(),
 		solver:    solver.New(exprs, config.Seed),
 	}
+	m.solver.SetExternal(config.External)
 	if config.Deferrer != nil {
 		m.firstPlaceholder = config.Deferrer.FirstPlaceholder()
 	}

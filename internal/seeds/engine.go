@@ -37,6 +37,9 @@ type Options struct {
 	Targets       []string
 	Base          uint64
 	Native        explore.NativeMode
+	// Solver takes the queries that gini does not settle. Its processes share Memory.
+	Solver string
+	Memory uint64
 	// Waits keeps Run going when it has nothing to do.
 	Waits bool
 

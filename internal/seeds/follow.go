@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/quiet"
+	"github.com/binexec/binexec/internal/solver/smtlib"
 )
 
 // Limits on following one input.
@@ -62,6 +63,7 @@ func newFollower(w *worker) *follower {
 	}
 	f := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}
 	f.Machine = machine.New(machine.Config{Code: w.examiner.Code(), Seed: w.options.Seed + uint64(w.index), Hooks: hooks, Owner: f.input})
+	f.Solver().SetExternal(smtlib.New(w.ctx, w.options.Solver, w.options.Memory/uint64(w.options.Jobs)))
 	f.input.m = f.Machine
 	return f
 }

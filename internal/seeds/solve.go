@@ -17,8 +17,8 @@ const (
 	shallowGoal      = 8         // a depth at which a goal alone is always worth a query
 )
 
-// solve returns a witness of a path and of a goal for a choice, near the input.
-func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
+// solveQuickly is the first try of solve.
+func (x *expansion) solveQuickly(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
 	s := x.follower.Solver()
 	if goal.Depth() > deepestGoal {
 		return x.witness, false

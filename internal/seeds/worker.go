@@ -36,11 +36,12 @@ type worker struct {
 
 	follower   *follower
 	squandered map[uint64]uint64 // on dear queries, by site
+	hopeless   map[uint64]bool   // the sites where a long query was not settled
 	words      expr.Memo[[]byte] // the constant of each condition
 }
 
 func newWorker(ctx context.Context, e *Engine, index int, start *machine.State) *worker {
-	w := &worker{Engine: e, ctx: ctx, index: index, start: start, squandered: map[uint64]uint64{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
+	w := &worker{Engine: e, ctx: ctx, index: index, start: start, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
 	w.random = rand.New(rand.NewPCG(e.options.Seed, uint64(index)))
 	for _, module := range e.program.Modules() {
 		if module.IsRuntime {

@@ -8,7 +8,7 @@ import (
 	"github.com/binexec/binexec/internal/solver/circuit"
 )
 
-// blast is the last layer: it hands the slice to a SAT solver.
+// blast hands the slice to gini.
 func (c *slice) blast() Verdict {
 	if !c.prepare() {
 		return Unsat

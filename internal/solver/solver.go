@@ -10,6 +10,7 @@ import (
 
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/expr/approx"
+	"github.com/binexec/binexec/internal/solver/smtlib"
 )
 
 // A Verdict is the answer to a query.
@@ -57,6 +58,7 @@ type Solver struct {
 	layers    []layer
 	stats     Stats
 	limits    limits
+	external  *smtlib.Solver // nil unless the user has chosen one
 
 	identity *[256]uint64
 	tables   cache[*[256]uint64]
@@ -99,7 +101,7 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).searchLocally,
 			(*slice).searchAtRandom,
 			(*slice).enumerateMany,
-			(*slice).blast,
+			(*slice).blastOrHandOver,
 		},
 	}
 	for i := range s.identity {

@@ -19,17 +19,18 @@ const (
 // A Word is a value as literals, the lowest bit first. Words are never changed.
 type Word []z.Lit
 
-type gateKind uint8
+// A GateKind is the function that a gate computes.
+type GateKind uint8
 
 const (
-	andGate gateKind = iota
-	xorGate
-	muxGate
-	majorityGate
+	AndGate GateKind = iota
+	XorGate
+	MuxGate
+	MajorityGate
 )
 
 type gate struct {
-	kind    gateKind
+	kind    GateKind
 	x, y, z z.Lit
 }
 
@@ -156,7 +157,7 @@ func (c *Circuit) output(g gate) z.Lit {
 	out = c.fresh()
 	c.gates[g] = out
 	c.abandoned = c.onGate()
-	if g.kind == andGate {
+	if g.kind == AndGate {
 		c.clause(out.Not(), g.x)
 		c.clause(out.Not(), g.y)
 		c.clause(out, g.x.Not(), g.y.Not())
@@ -165,10 +166,10 @@ func (c *Circuit) output(g gate) z.Lit {
 	// The other gates have the same clauses for either value of the output.
 	for flip := range z.Lit(2) {
 		switch g.kind {
-		case xorGate:
+		case XorGate:
 			c.clause(out^flip, g.x, g.y.Not()^flip)
 			c.clause(out^flip, g.x.Not(), g.y^flip)
-		case muxGate:
+		case MuxGate:
 			c.clause(out^flip, g.x.Not(), g.y.Not()^flip)
 			c.clause(out^flip, g.x, g.z.Not()^flip)
 		default:
@@ -188,7 +189,7 @@ func (c *Circuit) and(x, y z.Lit) z.Lit {
 	case x == off || x == y.Not():
 		return off
 	}
-	return c.output(gate{kind: andGate, x: x, y: y})
+	return c.output(gate{kind: AndGate, x: x, y: y})
 }
 
 func (c *Circuit) or(x, y z.Lit) z.Lit { return c.and(x.Not(), y.Not()).Not() }
@@ -202,7 +203,7 @@ func (c *Circuit) xor(x, y z.Lit) z.Lit {
 	case on:
 		return y.Not() ^ negated
 	}
-	return c.output(gate{kind: xorGate, x: x, y: y}) ^ negated
+	return c.output(gate{kind: XorGate, x: x, y: y}) ^ negated
 }
 
 func (c *Circuit) mux(cond, ifSet, ifClear z.Lit) z.Lit {
@@ -222,7 +223,7 @@ func (c *Circuit) mux(cond, ifSet, ifClear z.Lit) z.Lit {
 	case ifSet == ifClear.Not():
 		return c.xor(cond, ifClear)
 	}
-	return c.output(gate{muxGate, cond, ifSet, ifClear})
+	return c.output(gate{MuxGate, cond, ifSet, ifClear})
 }
 
 func (c *Circuit) majority(x, y, carry z.Lit) z.Lit {
@@ -240,5 +241,5 @@ func (c *Circuit) majority(x, y, carry z.Lit) z.Lit {
 	case first == off:
 		return c.and(middle, last)
 	}
-	return c.output(gate{majorityGate, first, middle, last})
+	return c.output(gate{MajorityGate, first, middle, last})
 }
