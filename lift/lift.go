@@ -4,9 +4,9 @@
 package lift
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"bytes"
 	"sync"
 
 	"github.com/binexec/binexec/internal/ir"

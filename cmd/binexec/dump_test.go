@@ -25,7 +25,7 @@ func dump(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	if _, err := exec.LookPath("gdb"); err != nil {
-		ts.Value("T").(testscript.T).Skip("gdb is not installed, and the kernel writes no core here")
+		testOf(ts).Skip("gdb is not installed, and the kernel writes no core here")
 	}
 	ts.Setenv("DUMPER", "gdb")
 	run := "run " + strings.Join(args[3:], " ") + " <" + args[1]
@@ -34,6 +34,6 @@ func dump(ts *testscript.TestScript, _ bool, args []string) {
 
 func needsKernelCore(ts *testscript.TestScript, _ bool, _ []string) {
 	if ts.Getenv("DUMPER") == "gdb" {
-		ts.Value("T").(testscript.T).Skip("the kernel writes no core here")
+		testOf(ts).Skip("the kernel writes no core here")
 	}
 }

@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newCFG(), newLift())
+	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newCFG(), newLift(), newWorker())
 	return root
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/testbuild"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -23,7 +24,8 @@ func TestScripts(t *testing.T) {
 		Dir:   "testdata",
 		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "damage": damage, "dump": dump, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
+			"status": status, "damage": damage, "dump": dump, "stop-at": stopAt, "needs": needs, "start-nats": startNATS,
+			"needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
 		},
 	})
 }
@@ -61,12 +63,17 @@ func damage(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o755))
 }
 
+// needs PROGRAM skips the script unless that is installed.
+func needs(ts *testscript.TestScript, _ bool, args []string) { testbuild.Need(testOf(ts), args[0]) }
+
+func testOf(ts *testscript.TestScript) testing.TB { return ts.Value("T").(testing.TB) }
+
 func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
 	view, err := world.NewView("/usr/bin/true", world.ViewOptions{})
 	ts.Check(err)
 	box, err := sandbox.New(view)
 	if err != nil {
-		ts.Value("T").(testscript.T).Skip(err)
+		testOf(ts).Skip(err)
 	}
 	box.Close()
 }

@@ -34,7 +34,7 @@ The exit status is 0 if the crash was reproduced, 1 if not, and 3 if the stated 
   binexec repro --core core.zst --sysroot ./their-libraries -- ./their-build
   binexec repro --core core --blind -- /usr/bin/jq '.%-1' --sym-stdin 4`,
 	})
-	command.Args, command.RunE = flags.check, flags.reproduce
+	command.Args, command.RunE = flags.check, flags.punctual(flags.reproduce)
 	command.Flags().StringVar(&flags.core, "core", "", "the core dump's `FILE`; it may be compressed, or an apport report")
 	command.Flags().BoolVar(&flags.blind, "blind", false, "use only the core's signal and call stack, never the input that it holds")
 	command.Flags().Lookup("stub").Hidden = true
@@ -66,7 +66,7 @@ func (f *reproFlags) loadCrash(args []string) (*repro.Crash, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := guest.Config{Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot}
+	config := guest.Config{Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Context: f.preparing}
 	if len(args) > 0 {
 		config.Program, config.Words = args[0], args[1:]
 	}
@@ -81,6 +81,11 @@ func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	endCampaign, err := f.startCampaign(command, crash.Program)
+	if err != nil {
+		return err
+	}
+	defer endCampaign()
 	search, err := repro.New(crash, f.options)
 	if err != nil {
 		return err

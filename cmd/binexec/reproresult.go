@@ -40,6 +40,8 @@ func printReproduction(w io.Writer, crash *repro.Crash, r *repro.Result) error {
 		if r.NativeOnly {
 			line(out, "The model did not follow this input to its crash, so memory errors were not looked for.")
 		}
+	} else if r.Unstored {
+		line(out, "Reproduced, but the case could not be stored. Mend the cause, and go on with --resume.")
 	} else {
 		printFailure(out, crash, r)
 	}

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -76,16 +76,22 @@ func newCover() *cobra.Command {
 type searchFlags struct {
 	world                       worldFlags
 	skip                        skipFlags
+	nats                        natsFlags
+	solver                      solverFlag
 	options                     explore.Options
 	charset, entry              string
 	in                          []string
-	json, ktest                 bool
+	json, ktest, workersOnly    bool
 	keep, native, prune, failOn *choiceValue
+	preparing                   context.Context // see punctual
 }
+
+const defaultMemory = 4 << 30
 
 func newSearchFlags() *searchFlags {
 	return &searchFlags{
-		options: explore.Options{Time: time.Minute, Memory: 4 << 30},
+		options: explore.Options{Began: time.Now(), Time: time.Minute, Memory: defaultMemory},
+		solver:  newSolverFlag(),
 		skip:    newSkipFlags(),
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
@@ -95,7 +101,7 @@ func newSearchFlags() *searchFlags {
 }
 
 func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
-	command.Args, command.RunE, command.DisableFlagsInUseLine = needsProgram, f.search, true
+	command.Args, command.RunE, command.DisableFlagsInUseLine = needsProgram, f.punctual(f.search), true
 	flags, o := command.Flags(), &f.options
 	flags.SetInterspersed(false)
 	f.world.register(flags)
@@ -108,13 +114,17 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto does so where it pays")
 	f.skip.register(flags)
 	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
-	flags.Var((*sizeValue)(&o.Memory), "memory", "use about this much memory at most")
-	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "search on `N` cores (default all)")
+	flags.Var((*sizeValue)(&o.Memory), "memory", "use this much memory at most")
+	flags.VarP((*jobsValue)(&o.Jobs), "jobs", "j", "search on `N` cores (default all)")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that random choices follow from")
 	flags.StringVarP(&o.Out, "out", "o", "", "write results to `DIR` (default binexec-out-N)")
+	flags.BoolVar(&o.Resume, "resume", false, "go on from what --out holds; the rest of the command must be as it was")
 	flags.Var(f.keep, "keep", "keep the cases that add coverage or crash anew, or one for each path")
 	flags.Var(f.native, "native", "confirm cases on the real CPU; unsafe does so with no sandbox")
 	flags.BoolVar(&f.json, "json", false, "print summary.json instead of the text")
+	f.solver.register(flags)
+	f.nats.register(flags, "share the search with the workers on the NATS server at `URL`")
+	flags.BoolVar(&f.workersOnly, "workers-only", false, "with --nats, leave all of the search to the workers")
 	return command
 }
 
@@ -127,15 +137,15 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry})
+	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry, Context: f.preparing})
 }
 
 // settle checks and completes the options, before anything is loaded.
 func (f *searchFlags) settle(command *cobra.Command) error {
-	const mostJobs = 1024
-	if command.Flags().Changed("jobs") && (f.options.Jobs < 1 || f.options.Jobs > mostJobs) {
-		return fmt.Errorf("--jobs %d: write a number from 1 to %d", f.options.Jobs, mostJobs)
+	if err := cmp.Or(f.nats.check(command.Flags()), f.solver.settle(command)); err != nil {
+		return err
 	}
+	f.options.Solver = f.solver.chosen
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	f.options.Prune = explore.PruneMode(f.prune.chosen)
 	if f.options.Prune == explore.PruneAuto && f.failOn.chosen == "crash" {
@@ -158,14 +168,22 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	if f.options.Given, err = readGiven(os.Stderr, f.in, program); err != nil {
 		return err
 	}
-	search, err := explore.New(program, f.options)
+	endCampaign, err := f.startCampaign(command, program)
 	if err != nil {
 		return err
+	}
+	defer endCampaign()
+	search, err := explore.New(program, f.options)
+	if err != nil {
+		return cmp.Or(program.Stopped(), err)
 	}
 	echoTargets(os.Stderr, search.Targets())
 
 	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
 	echoUnskipped(os.Stderr, result.Unskipped)
+	if result.Restart != "" {
+		line(os.Stderr, "The cases were kept, but the paths were explored afresh: %s.", result.Restart)
+	}
 	printGiven(os.Stderr, len(f.options.Given), result)
 	if f.ktest {
 		searchErr = errors.Join(searchErr, writeKTests(os.Stderr, result.Dir, args[1:]))
@@ -198,7 +216,8 @@ func tuneCollector(limit uint64) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	debug.SetMemoryLimit(int64(limit))
+	const beyondHeap = 32 << 20 // our own code, mostly
+	debug.SetMemoryLimit(int64(limit - limit/16 - min(limit/4, beyondHeap)))
 }
 
 func (f *searchFlags) status(result *explore.Result) error {

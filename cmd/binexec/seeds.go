@@ -46,11 +46,12 @@ With --afl, the defaults are one job and no time limit.`,
   binexec seeds --in samples --suffix .png -- ./convert @@ /dev/null
   binexec seeds --afl findings -- ./parser @@
   binexec seeds --entry LLVMFuzzerTestOneInput -- ./libparser.so`,
-		Args: needsProgram, RunE: f.generate, DisableFlagsInUseLine: true,
+		Args: needsProgram, RunE: f.punctual(f.generate), DisableFlagsInUseLine: true,
 	}
 	flags, shared := command.Flags(), f.searchFlags.command(new(cobra.Command)).Flags()
 	flags.SetInterspersed(false)
-	for _, name := range strings.Fields("env stdin file mount sysroot base time memory jobs seed out native json") {
+	for _, name := range strings.Fields(`env stdin file mount sysroot base time memory jobs seed out resume native json solver
+		nats nats-creds nats-nkey nats-ca nats-cert nats-key workers-only`) {
 		flags.AddFlag(shared.Lookup(name))
 	}
 	flags.StringArrayVar(&f.in, "in", nil, "start from the corpus, or the earlier run, in `DIR`")
@@ -73,6 +74,7 @@ func (f *seedsFlags) settle(command *cobra.Command) error {
 	}
 	e, o, changed := &f.engine, &f.options, command.Flags().Changed
 	e.Jobs, e.Seed, e.Time, e.Base, e.Native = o.Jobs, o.Seed, o.Time, o.Base, o.Native
+	e.Began, e.Resume, e.Memory, e.Solver = o.Began, o.Resume, o.Memory, o.Solver
 	switch {
 	case e.Size > e.MaxSize:
 		return fmt.Errorf("--size %d is above --max-size %d; raise that", e.Size, e.MaxSize)
@@ -85,7 +87,8 @@ func (f *seedsFlags) settle(command *cobra.Command) error {
 	case f.syncDir == "":
 		return nil
 	}
-	e.Waits, e.Jobs = true, cmp.Or(e.Jobs, 1)
+	o.Jobs = cmp.Or(o.Jobs, 1)
+	e.Waits, e.Jobs = true, o.Jobs
 	if !changed("time") {
 		e.Time = 0
 	}
@@ -144,9 +147,15 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer program.Close()
-	run, err := newSeedsRun(program, file, f.engine, newNotes(os.Stderr))
+	endCampaign, err := f.startCampaign(command, program)
 	if err != nil {
 		return err
+	}
+	defer endCampaign()
+	f.engine.Crew = f.options.Crew
+	run, err := newSeedsRun(program, file, f.engine, newNotes(os.Stderr))
+	if err != nil {
+		return cmp.Or(program.Stopped(), err)
 	}
 	echoTargets(os.Stderr, run.engine.Targets())
 	if err := run.read(f.in); err != nil {
@@ -158,9 +167,10 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		}
 		defer run.member.Close()
 	}
-	if err := run.create(f.options.Out); err != nil {
+	if err := run.open(f.options.Out, f.options.Resume); err != nil {
 		return err
 	}
+	defer run.store.Close()
 
 	result, runErr := runShowing(command.Context(), run.run, run.progressLine)
 	run.notes.sumUp()

@@ -2,8 +2,8 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -52,9 +52,21 @@ func (r *seedsRun) read(corpora []string) error {
 	return nil
 }
 
-func (r *seedsRun) create(out string) (err error) {
-	if r.store, err = casestore.Create(out); err == nil {
-		r.corpus, err = corpus.Create(r.store.Dir())
+// open makes the output directory, or takes it up again.
+func (r *seedsRun) open(out string, resumes bool) (err error) {
+	open := casestore.Create
+	if resumes {
+		open = casestore.Reopen
+	}
+	if r.store, err = open(out); err != nil {
+		return err
+	}
+	if r.corpus, err = corpus.Create(r.store.Dir()); err != nil || !resumes {
+		return err
+	}
+	earlier, err := r.corpus.Inputs()
+	for _, read := range earlier {
+		r.engine.Recall(read)
 	}
 	return err
 }
@@ -63,7 +75,6 @@ func (r *seedsRun) keep(data []byte) error {
 	if err := r.corpus.Add(data); err != nil || r.member == nil {
 		return err
 	}
-	r.reader.Know(data) // the campaign will show it to us again
 	added, err := r.member.Add(data)
 	if added {
 		r.queued.Add(1)
@@ -86,7 +97,10 @@ func (r *seedsRun) run(ctx context.Context) (*seeds.Result, error) {
 	result, err := r.engine.Run(ctx, r.store)
 	stop()
 	group.Wait()
-	return result, errors.Join(err, r.writeDictionary())
+	if result == nil {
+		return nil, err // the dictionary may be another program's
+	}
+	return result, cmp.Or(err, r.writeDictionary())
 }
 
 // every rests for the period between calls, however long they take.

@@ -86,6 +86,22 @@ func (l *lengthValue) Set(text string) error {
 	return nil
 }
 
+// A jobsValue is a number of cores. Zero, which cannot be written, stands for all.
+type jobsValue int
+
+func (j *jobsValue) Type() string   { return "int" }
+func (j *jobsValue) String() string { return strconv.Itoa(int(*j)) }
+
+func (j *jobsValue) Set(text string) error {
+	const mostJobs = 1024
+	jobs, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil || jobs < 1 || jobs > mostJobs {
+		return fmt.Errorf("write a number from 1 to %d", mostJobs)
+	}
+	*j = jobsValue(jobs)
+	return nil
+}
+
 // A choiceValue is one of a few words.
 type choiceValue struct {
 	chosen  string

@@ -8,7 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 )
 
 // Format is the version of the directory's layout and of its JSON files.
@@ -22,9 +26,10 @@ const (
 
 // A Store is an output directory that is being written. It is safe for concurrent use.
 type Store struct {
-	dir   string
-	mutex sync.Mutex
-	count int
+	dir    string
+	lock   *os.File
+	mutex  sync.Mutex // held while a case is written
+	latest atomic.Int64
 }
 
 // Create makes an output directory, or takes an empty one. Without a name it takes the first free binexec-out-N.
@@ -48,12 +53,70 @@ func Create(dir string) (*Store, error) {
 		err = fs.ErrExist
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s holds results already; name another directory with --out, or remove it", dir)
+		return nil, fmt.Errorf("%s holds results already; name another directory with --out, go on with --resume, or remove it", dir)
 	} else if err != nil {
 		return nil, fmt.Errorf("making the output directory: %w", err)
 	}
-	return &Store{dir: dir}, nil
+	return locked(dir)
 }
+
+// Reopen takes up an output directory again. Cases are numbered on from its last.
+func Reopen(dir string) (*Store, error) {
+	if dir == "" {
+		return nil, errors.New("--resume: name the directory to go on from with --out")
+	}
+	if _, err := os.Stat(filepath.Join(dir, casesDir)); err != nil {
+		return nil, fmt.Errorf("--resume: %s holds no results; leave --resume out to start a search there", dir)
+	}
+	s, err := locked(dir)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := List(dir)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	for _, name := range cases {
+		s.latest.Store(int64(max(s.Latest(), Number(name))))
+	}
+	entries, _ := os.ReadDir(dir) // List has read it
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), partialPrefix) {
+			os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
+	return s, nil
+}
+
+// locked keeps other searches out until Close, or until the process dies. Some file systems have no locks.
+func locked(dir string) (*Store, error) {
+	lock, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		lock.Close()
+		return nil, fmt.Errorf("another search is writing to %s; wait for it, or name another directory with --out", dir)
+	}
+	return &Store{dir: dir, lock: lock}, nil
+}
+
+// Close lets another search take up the directory.
+func (s *Store) Close() {
+	// A child that is being started shares the descriptor for a moment, and would keep the lock.
+	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
+	s.lock.Close()
+}
+
+// Number returns that of a case's directory, or zero if it has none.
+func Number(dir string) int {
+	number, _ := strconv.Atoi(filepath.Base(dir))
+	return number
+}
+
+// Latest returns the number of the last case that was written, or zero.
+func (s *Store) Latest() int { return int(s.latest.Load()) }
 
 // Dir returns the directory's name.
 func (s *Store) Dir() string { return s.dir }
@@ -63,7 +126,7 @@ func (s *Store) Add(c *Case) (string, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	partial := filepath.Join(s.dir, partialPrefix+"case")
-	dir := filepath.Join(s.dir, casesDir, fmt.Sprintf("%06d", s.count+1))
+	dir := filepath.Join(s.dir, casesDir, fmt.Sprintf("%06d", s.Latest()+1))
 	err := c.write(partial)
 	if err == nil {
 		err = os.Rename(partial, dir)
@@ -72,7 +135,7 @@ func (s *Store) Add(c *Case) (string, error) {
 		os.RemoveAll(partial)
 		return "", fmt.Errorf("writing %s: %w", dir, err)
 	}
-	s.count++
+	s.latest.Add(1)
 	return dir, nil
 }
 

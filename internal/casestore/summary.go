@@ -11,6 +11,7 @@ type Summary struct {
 	Work         uint64  `json:"work"`
 	Paths        uint64  `json:"paths"`
 	Pruned       uint64  `json:"pruned"`
+	Evicted      uint64  `json:"evicted,omitempty"` // states that were moved out of memory
 	Cases        int     `json:"cases"`
 	Diverged     int     `json:"diverged"`
 	Blocks       struct {

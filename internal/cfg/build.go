@@ -25,6 +25,7 @@ func (r *recovery) build() *Graph {
 	}
 	for i := range r.reachedInOrder {
 		if r.at(i).owner != 0 && b.startsBlock(i) {
+			heed(r.ctx)
 			b.addBlock(i)
 		}
 	}
@@ -37,6 +38,7 @@ func (r *recovery) build() *Graph {
 		}
 	}
 	for n, block := range g.Blocks {
+		heed(r.ctx)
 		b.connect(block, b.lasts[n])
 	}
 	for slot, addr := range r.pointers {

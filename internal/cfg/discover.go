@@ -69,6 +69,7 @@ func (r *recovery) straightPath(i index) []index {
 
 // newSearch returns a function that reports whether it sees an instruction for the first time. Searches do not nest.
 func (r *recovery) newSearch() func(index) bool {
+	heed(r.ctx)
 	r.search++
 	search := r.search
 	return func(i index) bool {

@@ -15,6 +15,7 @@ type Graph struct {
 	Functions []*Function // by address
 	Blocks    []*Block    // by address; disjoint, but for overlapping instructions
 	Main      *Function   // nil if there is none
+	Abandoned bool        // the recovery was stopped, so the graph is empty
 
 	instructionSizes []uint8 // of every block in turn
 	references       referenceIndex

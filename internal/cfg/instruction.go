@@ -82,6 +82,7 @@ func (r *recovery) decode(addr uint64) index {
 	}
 	slot := &region.index[addr-region.addr]
 	if *slot == 0 {
+		heed(r.ctx)
 		if r.count%chunkSize == 0 {
 			r.insts = append(r.insts, new([chunkSize]instruction))
 		}

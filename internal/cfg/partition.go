@@ -13,6 +13,7 @@ func (r *recovery) partition() {
 }
 
 func (r *recovery) entries() (entries []index) {
+	heed(r.ctx)
 	for i := range r.reachedInOrder {
 		if r.at(i).entry != noEntry {
 			entries = append(entries, i)
@@ -120,6 +121,7 @@ func (r *recovery) splitAtForeignJumps() {
 		if e.kind != edgeJump && e.kind != edgeBranch {
 			continue
 		}
+		heed(r.ctx)
 		from, to := r.extentAt(r.at(e.from).addr), r.extentAt(r.at(e.to).addr)
 		foreign := from != to && to != nil && !to.fragment && from != nil && !from.fragment
 		if foreign || r.stubSlot(r.at(e.to).addr) != 0 && (r.hasSections || from != to) {
@@ -209,6 +211,7 @@ func (r *recovery) assignOwners() (done bool) {
 	}
 	var shared []index
 	for _, entry := range r.entries() {
+		heed(r.ctx)
 		r.at(entry).owner = entry
 		for stack := []index{entry}; len(stack) > 0; {
 			for e := range r.succs(pop(&stack)) {

@@ -1,6 +1,7 @@
 package cfg
 
 import (
+	"context"
 	"debug/elf"
 	"maps"
 	"slices"
@@ -12,20 +13,31 @@ import (
 )
 
 // Recover returns the graph of a file. Whatever is damaged is left out.
-func Recover(file *elffile.File) (g *Graph) {
+func Recover(file *elffile.File) *Graph { return RecoverUntil(context.Background(), file) }
+
+// RecoverUntil is Recover, but gives an empty graph that is marked Abandoned if ctx ends first.
+func RecoverUntil(ctx context.Context, file *elffile.File) (g *Graph) {
 	defer func() {
 		if recover() != nil { // a search can do without a graph, so a fault here must not end it
-			g = &Graph{File: file}
+			g = &Graph{File: file, Abandoned: ctx.Err() != nil}
 		}
 	}()
-	return analyse(file)
+	return analyse(ctx, file)
+}
+
+// heed unwinds to RecoverUntil once the context has ended. Every long loop leads here.
+func heed(ctx context.Context) {
+	if err := ctx.Err(); err != nil {
+		panic(err)
+	}
 }
 
 // analyse first grows one graph of instructions, which knows no functions but only which
 // instructions can reach a return, and then divides that among the entries it has found.
-func analyse(file *elffile.File) *Graph {
+func analyse(ctx context.Context, file *elffile.File) *Graph {
+	heed(ctx)
 	r := &recovery{
-		image: newImage(file), frames: ehframe.Read(file),
+		ctx: ctx, image: newImage(file), frames: ehframe.Read(file),
 		insts: []*[chunkSize]instruction{{}}, count: 1, edges: make([]edge, 1),
 		waiting: map[index][]index{}, jumps: map[index]*indirectJump{}, named: map[uint64]bool{},
 		lifted: map[liftKey]*ir.Block{}, swept: map[uint64]bool{}, exits: map[exitKey]bool{},
@@ -43,6 +55,7 @@ func analyse(file *elffile.File) *Graph {
 // A recovery is the state of one call of Recover.
 type recovery struct {
 	*image
+	ctx     context.Context
 	frames  *ehframe.Table
 	extents []extent // by address
 	main    uint64

@@ -244,7 +244,7 @@ func TestDamagedFiles(t *testing.T) {
 					part[random.IntN(len(part))] = byte(random.Uint32())
 				}
 				if file, err := elffile.Parse("damaged", data); err == nil {
-					checkShape(t, analyse(file))
+					checkShape(t, analyse(t.Context(), file))
 				}
 			}
 		})

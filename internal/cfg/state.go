@@ -27,6 +27,7 @@ type state struct {
 }
 
 func (r *recovery) newState() *state {
+	heed(r.ctx)
 	a := &algebra{memory: r.image, terms: map[term]*term{}, bound: map[*term]uint64{}}
 	return &state{algebra: a, code: r, stored: map[*term]*term{}}
 }

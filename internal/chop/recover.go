@@ -56,7 +56,9 @@ func (ch *chopper) sliceFor(m *machine.Machine, h *history, wanted modref.Locati
 }
 
 func (e *Engine) start(m *machine.Machine, r record, running recovery) {
-	e.recoveries.Add(1)
+	if !m.IsRebuilding() {
+		e.recoveries.Add(1)
+	}
 	running.findings = m.State().Findings()
 	c := running.call
 	m.Divert(c.snapshot)

@@ -34,7 +34,7 @@ func (ch *chopper) Offers(site machine.Site) bool { return ch.offered[site] }
 func (ch *chopper) Enter(m *machine.Machine) {
 	s, mem := m.State(), m.Memory()
 	r := recordOf(s)
-	if r.recovery != nil || len(r.calls) == mostCalls || s.IsScout() || m.IsRebuilding() || mem.IsTrusted() {
+	if r.recovery != nil || len(r.calls) == mostCalls || s.IsScout() || mem.IsTrusted() {
 		return
 	}
 	frame := m.CallStack()
@@ -56,7 +56,9 @@ func (ch *chopper) Enter(m *machine.Machine) {
 		r.kernel = c
 	}
 	r.store(s)
-	ch.snapshots.Add(1)
+	if !m.IsRebuilding() {
+		ch.snapshots.Add(1)
+	}
 	m.Gap(SkipGap)
 
 	m.Return(m.Reg(ir.RAX))

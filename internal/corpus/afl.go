@@ -25,12 +25,12 @@ const (
 type Member struct {
 	syncDir, name string
 	lock          *os.File
-	listed        map[string]bool // the entries that Poll has dealt with
 	now           func() time.Time
 
-	mutex sync.Mutex
-	next  int
-	known map[digest]bool // what some queue holds
+	mutex  sync.Mutex
+	next   int
+	known  map[digest]bool // what some queue holds
+	listed map[string]bool // the entries that Poll has dealt with
 }
 
 // CheckName applies afl-fuzz's rule for the names of its own members.
@@ -60,6 +60,7 @@ func Join(syncDir, name string) (*Member, error) {
 	if err != nil {
 		return nil, err
 	}
+	removePartial(home)
 	m := &Member{syncDir: syncDir, name: name, lock: lock, now: time.Now, listed: map[string]bool{}, known: map[digest]bool{}}
 	if err := m.resume(); err != nil {
 		m.Close()
@@ -151,7 +152,7 @@ func (m *Member) Add(data []byte) (added bool, err error) {
 }
 
 // Poll gives a reader the entries that are new in the queues, its own among them: those of an earlier
-// run are a start too, and the reader knows the rest. It returns how many other members there are.
+// run are a start too, and the caller knows the rest. It returns how many other members there are.
 // What cannot be listed is tried again next time, since members come, go and move their queues on restarting.
 func (m *Member) Poll(r *Reader) (others int) {
 	members, _ := os.ReadDir(m.syncDir)
@@ -165,12 +166,24 @@ func (m *Member) Poll(r *Reader) (others int) {
 			others++
 		}
 		for _, entry := range entries {
-			if path := filepath.Join(queue, entry.Name()); strings.HasPrefix(entry.Name(), entryPrefix) && !m.listed[path] {
+			if path := filepath.Join(queue, entry.Name()); strings.HasPrefix(entry.Name(), entryPrefix) && !m.isListed(path) {
 				m.take(r, path)
 			}
 		}
 	}
 	return others
+}
+
+func (m *Member) isListed(path string) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.listed[path]
+}
+
+func (m *Member) setListed(path string, isListed bool) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.listed[path] = isListed
 }
 
 func (m *Member) take(r *Reader, path string) {
@@ -179,17 +192,18 @@ func (m *Member) take(r *Reader, path string) {
 	if err != nil || m.now().Sub(info.ModTime()).Abs() < settling {
 		return
 	}
-	data, err := readFile(path, r.MaxSize)
-	if errors.Is(err, errMissing) {
-		return // afl-fuzz is replacing it with a trimmed one
-	}
-	m.listed[path] = true
-	if err != nil {
-		r.PassOver(path, err.Error())
-		return
-	}
-	m.mutex.Lock()
-	m.known[sha1.Sum(data)] = true
-	m.mutex.Unlock()
-	r.offer(path, data)
+	m.setListed(path, true)
+	r.offer(path, func() ([]byte, error) {
+		data, err := readFile(path, r.MaxSize)
+		if errors.Is(err, errMissing) {
+			m.setListed(path, false) // afl-fuzz is replacing it with a trimmed one
+			return nil, nil
+		}
+		if err == nil {
+			m.mutex.Lock()
+			defer m.mutex.Unlock()
+			m.known[sha1.Sum(data)] = true
+		}
+		return data, err
+	})
 }

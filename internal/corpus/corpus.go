@@ -6,8 +6,11 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // MaxSize is the largest input that AFL++ takes.
@@ -18,6 +21,9 @@ const (
 	DirName        = "corpus"
 	DictionaryName = "dictionary.txt"
 )
+
+// partialPrefix marks a file that is being written.
+const partialPrefix = ".partial-"
 
 type digest [sha1.Size]byte
 
@@ -45,10 +51,42 @@ func (d *Dir) Add(data []byte) error {
 	return publish(filepath.Join(d.path, hex.EncodeToString(sum[:])), data)
 }
 
+// Inputs returns the means to read each input later, the oldest first. That gives nil if it cannot.
+func (d *Dir) Inputs() (reads []func() []byte, err error) {
+	entries, err := os.ReadDir(d.path)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	for _, info := range files {
+		path := filepath.Join(d.path, info.Name())
+		reads = append(reads, func() []byte {
+			if data, err := readFile(path, MaxSize); err == nil {
+				return data
+			}
+			return nil
+		})
+	}
+	return reads, err
+}
+
+// removePartial clears away what a run that was killed was writing.
+func removePartial(dir string) {
+	entries, _ := os.ReadDir(dir) // what stays only takes room
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), partialPrefix) {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
 // publish makes a file appear whole. Fuzzers read every entry of its directory,
 // hidden ones too, so it is written in the directory above.
 func publish(path string, data []byte) error {
-	partial := filepath.Join(filepath.Dir(filepath.Dir(path)), ".partial-"+rand.Text())
+	partial := filepath.Join(filepath.Dir(filepath.Dir(path)), partialPrefix+rand.Text())
 	err := os.WriteFile(partial, data, 0o666)
 	if err == nil {
 		err = os.Rename(partial, path)

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha1"
 	"errors"
@@ -19,23 +20,20 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// mostBytes bounds what is read from corpora, since it all waits in memory.
-const mostBytes = 512 << 20
-
 // A Reader finds the inputs in corpora, and offers each content once.
 type Reader struct {
-	MaxSize  int
-	File     string // the name of the input among a case's files, or "" for standard input
-	Offer    func(path string, data []byte)
+	MaxSize int
+	File    string // the name of the input among a case's files, or "" for standard input
+	// Offer is given the means to read an input later, so that a corpus need not fit in memory. That
+	// returns nil for a content that it has given already, and for what it passes over. Calls of it may overlap.
+	Offer    func(path string, read func() []byte)
 	PassOver func(path, reason string)
 
 	mutex sync.Mutex
 	seen  map[digest]bool
-	size  int
 }
 
-// Know keeps an input from being offered. It is safe to call while the reader is in use.
-func (r *Reader) Know(data []byte) (isNew bool) {
+func (r *Reader) isNew(data []byte) (isNew bool) {
 	sum := sha1.Sum(data)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -47,15 +45,23 @@ func (r *Reader) Know(data []byte) (isNew bool) {
 	return isNew
 }
 
-func (r *Reader) offer(path string, data []byte) {
-	if r.Know(data) {
-		r.Offer(path, data)
-	}
+func (r *Reader) offer(path string, read func() ([]byte, error)) {
+	r.Offer(path, func() []byte {
+		data, err := read()
+		if err != nil {
+			r.PassOver(path, err.Error())
+		}
+		if err != nil || data == nil || !r.isNew(data) {
+			return nil
+		}
+		return data
+	})
 }
 
 type input struct {
 	path string
-	data []byte
+	size int64
+	read func() ([]byte, error)
 }
 
 // A walk collects the inputs below one path.
@@ -78,9 +84,9 @@ func (r *Reader) Read(path string) (int, error) {
 	} else if err := w.dir(path); err != nil {
 		return 0, err
 	}
-	slices.SortStableFunc(w.inputs, func(a, b input) int { return cmp.Compare(len(a.data), len(b.data)) })
+	slices.SortStableFunc(w.inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
 	for _, in := range w.inputs {
-		r.offer(in.path, in.data)
+		r.offer(in.path, in.read)
 	}
 	return len(w.inputs), nil
 }
@@ -151,31 +157,31 @@ func (w *walk) entry(path string) {
 }
 
 func (w *walk) file(path string) {
-	if data, err := w.content(path); err != nil {
+	r := w.Reader
+	if ktest.IsName(path) {
+		w.extract(path, func() ([]byte, error) {
+			data, err := readFile(path, ktest.MaxSize)
+			if err != nil {
+				return nil, err
+			}
+			return ktest.Raw(data, r.File != "")
+		})
+	} else if size, err := sizeOf(path, r.MaxSize); err != nil {
 		w.PassOver(path, err.Error())
 	} else {
-		w.keep(path, data)
+		w.inputs = append(w.inputs, input{path, size, func() ([]byte, error) { return readFile(path, r.MaxSize) }})
 	}
-}
-
-func (w *walk) content(path string) ([]byte, error) {
-	if !ktest.IsName(path) {
-		return readFile(path, w.MaxSize)
-	}
-	data, err := readFile(path, ktest.MaxSize)
-	if err != nil {
-		return nil, err
-	}
-	return ktest.Raw(data, w.File != "")
 }
 
 func (w *walk) storedCase(dir string) {
-	c, err := casestore.Load(dir)
-	if err != nil {
-		w.PassOver(dir, "is damaged: "+err.Error())
-		return
-	}
-	w.keep(dir, rawInput(c.Input, w.File))
+	file := w.File
+	w.extract(dir, func() ([]byte, error) {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			return nil, fmt.Errorf("is damaged: %w", err)
+		}
+		return rawInput(c.Input, file), nil
+	})
 }
 
 // rawInput picks the bytes of a whole run that stand for a fuzzer's input: standard input, or with @@
@@ -194,28 +200,36 @@ func rawInput(in world.Input, file string) []byte {
 	return in.Stdin
 }
 
-func (w *walk) keep(path string, data []byte) {
-	if err := checkSize(int64(len(data)), w.MaxSize); err != nil {
+// extract adds an input that must be read for its size to be known.
+func (w *walk) extract(path string, read func() ([]byte, error)) {
+	data, err := read()
+	if err == nil {
+		err = checkSize(int64(len(data)), w.MaxSize)
+	}
+	if err != nil {
 		w.PassOver(path, err.Error())
-	} else if w.size+len(data) > mostBytes {
-		w.PassOver(path, fmt.Sprintf("would take the inputs past %d MiB", mostBytes>>20))
 	} else {
-		w.inputs, w.size = append(w.inputs, input{path, data}), w.size+len(data)
+		w.inputs = append(w.inputs, input{path, int64(len(data)), read})
 	}
 }
 
 var errMissing = errors.New("is gone, or a link to nothing")
 
-// readFile's errors complete a sentence that starts with the path.
-func readFile(path string, maxSize int) ([]byte, error) {
+func sizeOf(path string, maxSize int) (int64, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, unreadable(err)
+		return 0, unreadable(err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("is not a regular file")
+		return 0, errors.New("is not a regular file")
 	}
-	if err := checkSize(info.Size(), maxSize); err != nil {
+	return info.Size(), checkSize(info.Size(), maxSize)
+}
+
+// readFile's errors complete a sentence that starts with the path.
+func readFile(path string, maxSize int) ([]byte, error) {
+	size, err := sizeOf(path, maxSize)
+	if err != nil {
 		return nil, err
 	}
 	file, err := os.Open(path)
@@ -223,11 +237,11 @@ func readFile(path string, maxSize int) ([]byte, error) {
 		return nil, unreadable(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, int64(maxSize)+1))
-	if err != nil {
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, int64(maxSize)+1)); err != nil {
 		return nil, unreadable(err)
 	}
-	return data, checkSize(int64(len(data)), maxSize)
+	return data.Bytes(), checkSize(int64(data.Len()), maxSize)
 }
 
 func checkSize(size int64, maxSize int) error {

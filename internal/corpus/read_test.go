@@ -42,7 +42,11 @@ type recorder struct {
 func newRecorder(file string) *recorder {
 	r := &recorder{reasons: map[string]string{}}
 	r.MaxSize, r.File = 16, file
-	r.Offer = func(_ string, data []byte) { r.offered = append(r.offered, string(data)) }
+	r.Offer = func(_ string, read func() []byte) {
+		if data := read(); data != nil {
+			r.offered = append(r.offered, string(data))
+		}
+	}
 	r.PassOver = func(path, reason string) { r.reasons[filepath.Base(path)] = reason }
 	return r
 }

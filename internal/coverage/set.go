@@ -63,18 +63,21 @@ func (s *Set) Add(from, to *machine.Unit) bool {
 	if _, known := s.edges[e]; known {
 		return false
 	}
-	before := len(s.instructions)
 	s.edges[e] = struct{}{}
-	for _, addr := range to.IR.Insts {
+	return s.addInstructions(to.IR.Insts) || e.sourceEnd != 0
+}
+
+func (s *Set) addInstructions(addrs []uint64) (isNew bool) {
+	before := len(s.instructions)
+	for _, addr := range addrs {
 		if _, known := s.instructions[addr]; !known {
 			s.instructions[addr] = s.version + 1
 		}
 	}
-	if len(s.instructions) > before {
+	if isNew = len(s.instructions) > before; isNew {
 		s.version++
-		return true
 	}
-	return e.sourceEnd != 0
+	return isNew
 }
 
 // Has reports whether the instruction at an address of a run is covered.
@@ -94,28 +97,27 @@ func (s *Set) Version() uint64 {
 
 // Blocks counts the basic blocks of the program itself.
 func (s *Set) Blocks() (covered, total int) {
+	return len(s.blockVersions()), len(s.program.Main().Graph().Blocks)
+}
+
+// blockVersions returns the version that added each covered block of the program itself, in no order.
+// It costs what is covered, which in a large program is a small part.
+func (s *Set) blockVersions() (added []uint64) {
 	main := s.program.Main()
-	blocks := main.Graph().Blocks
-	for _, b := range blocks {
-		if s.Has(main.Bias + b.Addr) {
-			covered++
+	graph := main.Graph()
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	for addr, version := range s.instructions {
+		if b := graph.BlockAt(addr - main.Bias); b != nil && main.Bias+b.Addr == addr {
+			added = append(added, version)
 		}
 	}
-	return covered, len(blocks)
+	return added
 }
 
 // BlocksAt returns how many blocks of the program itself the set had at each of some versions.
 func (s *Set) BlocksAt(versions []uint64) []int {
-	main := s.program.Main()
-	blocks := main.Graph().Blocks
-	s.mutex.RLock()
-	defer s.mutex.RUnlock()
-	var added []uint64
-	for _, b := range blocks {
-		if version, covered := s.instructions[main.Bias+b.Addr]; covered {
-			added = append(added, version)
-		}
-	}
+	added := s.blockVersions()
 	slices.Sort(added)
 	counts := make([]int, len(versions))
 	for i, version := range versions {

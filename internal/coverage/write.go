@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/x86"
 )
 
 // Write stores the set as coverage.drcov and, where there are source lines, coverage.lcov.
@@ -52,15 +54,29 @@ func (s *Set) drcov(modules []*guest.Module) []byte {
 		base := m.Start &^ 0xfff
 		fmt.Fprintf(&text, "%d, %#016x, %#016x, %#016x, 0x00000000, 0x00000000, %s\n", id, base, m.End, m.Bias+m.File.Entry, oneLine(m.Path))
 		for _, addr := range s.addresses(m) {
-			if b := m.Graph().BlockAt(addr); b != nil && b.Addr == addr {
+			if size := blockSize(m.Graph(), addr); size > 0 {
 				entries = binary.LittleEndian.AppendUint32(entries, uint32(m.Bias+addr-base))
-				entries = binary.LittleEndian.AppendUint16(entries, uint16(min(b.Size, math.MaxUint16)))
+				entries = binary.LittleEndian.AppendUint16(entries, uint16(min(size, math.MaxUint16)))
 				entries = binary.LittleEndian.AppendUint16(entries, uint16(id))
 			}
 		}
 	}
 	fmt.Fprintf(&text, "BB Table: %d bbs\n", len(entries)/entrySize)
 	return append(text.Bytes(), entries...)
+}
+
+// blockSize returns the size of the block that starts at an instruction, or zero if none does.
+// Without a graph, each instruction stands for itself.
+func blockSize(graph *cfg.Graph, addr uint64) uint64 {
+	if b := graph.BlockAt(addr); b != nil && b.Addr == addr {
+		return b.Size
+	}
+	if code, base, ok := graph.File.Code(addr); ok && graph.Abandoned {
+		if decoded, err := x86.Decode(code[addr-base:]); err == nil {
+			return uint64(decoded.Len)
+		}
+	}
+	return 0
 }
 
 // lcov gives each line a count of 1 if any of its instructions ran.

@@ -27,6 +27,8 @@ type Info struct {
 	lines    func() *lineTable
 	symbols  func() []elffile.Symbol // the functions of the separate file, by address
 	names    func() *nameIndex
+
+	separateContent io.ReaderAt // set by separate
 }
 
 // Open returns the debugging data of a file. A separate debug file is looked for by build id
@@ -34,7 +36,10 @@ type Info struct {
 func Open(file *elffile.File, debugRoots ...string) *Info {
 	info := &Info{file: file}
 	roots := append(debugRoots[:len(debugRoots):len(debugRoots)], systemRoot)
-	info.separate = lazily(func() *elf.File { return findSeparate(file, roots) })
+	info.separate = lazily(func() (found *elf.File) {
+		found, info.separateContent = findSeparate(file, roots)
+		return found
+	})
 	info.dwarf = lazily(info.readDWARF)
 	info.symbols = lazily(info.readSeparateSymbols)
 	info.lines = sync.OnceValue(func() *lineTable { return readLines(file, info.dwarf()) })
@@ -67,27 +72,27 @@ func (info *Info) readDWARF() *dwarf.Data {
 	return data
 }
 
-func findSeparate(file *elffile.File, roots []string) *elf.File {
+func findSeparate(file *elffile.File, roots []string) (*elf.File, io.ReaderAt) {
 	if id := hex.EncodeToString(file.BuildID); len(id) > 2 {
 		for _, root := range roots {
-			found, _ := openELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
+			found, content := openELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
 			if bytes.HasSuffix(sectionData(found, ".note.gnu.build-id"), file.BuildID) {
-				return found
+				return found, content
 			}
 		}
 	}
 	link := sectionData(file.ELF(), ".gnu_debuglink")
 	name, rest, _ := bytes.Cut(link, []byte{0})
 	if len(rest) < 4 {
-		return nil
+		return nil, nil
 	}
 	checksum := binary.LittleEndian.Uint32(rest[len(rest)-4:])
 	for _, dir := range linkDirectories(file.Path, roots) {
 		if found, content := openELF(filepath.Join(dir, filepath.Base(string(name)))); found != nil && hasChecksum(content, checksum) {
-			return found
+			return found, content
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func hasChecksum(content io.Reader, checksum uint32) bool {
@@ -110,7 +115,7 @@ func linkDirectories(path string, roots []string) []string {
 
 // openELF does not use elffile, because a debug file has program headers but nothing to load. Most of it
 // is seldom needed, so it is read on demand, and stays open until it is collected.
-func openELF(path string) (*elf.File, io.Reader) {
+func openELF(path string) (*elf.File, *os.File) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, nil
 	}

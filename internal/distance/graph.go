@@ -159,31 +159,53 @@ func (g *Graph) exported(name string) node {
 	return nowhere
 }
 
-func (g *Graph) holds(addr uint64) bool {
-	return slices.ContainsFunc(g.parts, func(p part) bool { return p.Holds(addr) })
-}
+func (g *Graph) holds(addr uint64) bool { return g.partAt(addr) != nil }
 
 // nodeAt returns the block around an address of a run.
 func (g *Graph) nodeAt(addr uint64) node {
 	n, known := g.nodes[addr]
-	if known {
-		return n
-	}
-	n = nowhere
-	for _, p := range g.parts {
-		if p.Holds(addr) {
-			if b := p.Graph().BlockAt(addr - p.Bias); b != nil {
-				n = p.node(b)
-			}
+	if !known {
+		if n = nowhere; g.holds(addr) {
+			n = g.partAt(addr).find(addr, nowhere)
 		}
+		g.nodes[addr] = n
 	}
-	g.nodes[addr] = n
 	return n
 }
 
+// partAt returns the part that holds an address of a run, or nil.
+func (g *Graph) partAt(addr uint64) *part {
+	for i := range g.parts {
+		if g.parts[i].Holds(addr) {
+			return &g.parts[i]
+		}
+	}
+	return nil
+}
+
+// find returns the block around an address of a run. It is quick if that starts the guessed one.
+func (p *part) find(addr uint64, guess node) node {
+	graph := p.Graph()
+	if i := int(guess - p.first); i >= 0 && i < len(graph.Blocks) && graph.Blocks[i].Addr == addr-p.Bias {
+		return guess
+	}
+	if b := graph.BlockAt(addr - p.Bias); b != nil {
+		return p.node(b)
+	}
+	return nowhere
+}
+
+// nodesAt may be asked for nearly every block, in order, so it leaves the cache alone.
 func (g *Graph) nodesAt(addrs []uint64) (nodes []node) {
+	var p *part
+	n := nowhere
 	for _, addr := range addrs {
-		if n := g.nodeAt(addr); n != nowhere {
+		if p == nil || !p.Holds(addr) {
+			if p = g.partAt(addr); p == nil {
+				continue
+			}
+		}
+		if n = p.find(addr, n+1); n != nowhere {
 			nodes = append(nodes, n)
 		}
 	}

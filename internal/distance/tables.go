@@ -9,27 +9,40 @@ import (
 
 func sum(a, b uint32) uint32 { return min(a+b, Infinite) }
 
-// A frontier finds shortest paths backwards, nearest block first.
+// A frontier finds shortest paths backwards, nearest block first. A great many blocks
+// share each distance, so only the distances are queued.
 type frontier struct {
-	best  []uint32
-	queue pqueue.Queue[node]
+	best    []uint32
+	offered map[uint32]*[]node
+	queue   pqueue.Queue[*[]node]
 }
 
 func (g *Graph) newFrontier() *frontier {
-	return &frontier{best: slices.Repeat([]uint32{Infinite}, len(g.arcs))}
+	return &frontier{best: slices.Repeat([]uint32{Infinite}, len(g.arcs)), offered: map[uint32]*[]node{}}
 }
 
 func (f *frontier) offer(n node, distance uint32) {
-	if distance < f.best[n] {
-		f.best[n] = distance
-		f.queue.Push(uint64(distance), n)
+	if distance >= f.best[n] {
+		return
 	}
+	nodes := f.offered[distance]
+	if nodes == nil {
+		nodes = new([]node)
+		f.offered[distance] = nodes
+		f.queue.Push(uint64(distance), nodes)
+	}
+	f.best[n], *nodes = distance, append(*nodes, n)
 }
 
 func (f *frontier) settle(visit func(n node, distance uint32)) []uint32 {
 	for f.queue.Len() > 0 {
-		if distance, n := f.queue.Pop(); uint32(distance) == f.best[n] {
-			visit(n, uint32(distance))
+		rank, nodes := f.queue.Pop()
+		distance := uint32(rank)
+		delete(f.offered, distance)
+		for _, n := range *nodes {
+			if f.best[n] == distance {
+				visit(n, distance)
+			}
 		}
 	}
 	return f.best

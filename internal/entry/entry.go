@@ -19,7 +19,10 @@ import (
 )
 
 // A Copy is such a program, in a temporary file. The zero value stands for none.
-type Copy struct{ Path string }
+type Copy struct {
+	Path string
+	lock *os.File // on its directory
+}
 
 // Make writes the copy of a program or library that calls function. With no function it makes none.
 func Make(program, function string) (Copy, error) {
@@ -52,12 +55,13 @@ func save(original string, data []byte) (Copy, error) {
 		temp, err = filepath.Abs(temp)
 	}
 	if err == nil {
-		temp, err = os.MkdirTemp(temp, "binexec-entry-")
+		sweep(temp)
+		temp, err = os.MkdirTemp(temp, dirPrefix)
 	}
 	if err != nil {
 		return Copy{}, fmt.Errorf("--entry needs a temporary directory: %w; name another with TMPDIR", err)
 	}
-	c, others := Copy{filepath.Join(temp, filepath.Base(original))}, info.Mode()&0o004
+	c, others := Copy{filepath.Join(temp, filepath.Base(original)), lock(temp)}, info.Mode()&0o004
 	if err := errors.Join(os.WriteFile(c.Path, data, 0o700), os.Chmod(c.Path, 0o700|others|others>>2), os.Chmod(temp, 0o711)); err != nil {
 		c.Remove()
 		return Copy{}, fmt.Errorf("--entry: %w", err)
@@ -69,6 +73,7 @@ func save(original string, data []byte) (Copy, error) {
 func (c Copy) Remove() {
 	if c.Path != "" {
 		os.RemoveAll(filepath.Dir(c.Path))
+		c.lock.Close()
 	}
 }
 

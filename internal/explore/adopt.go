@@ -24,9 +24,29 @@ func (s *scheduler) adopt(scout *machine.State, found []discovery, admits func(*
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.onNovelty(scout, found)
-	if e := s.tree.Descend(holds); e != nil && e.Keeper == nil && s.isFree(e) && admits(e.State) {
+	if e := s.holder(admits, holds); e != nil && s.isFree(e) {
 		s.startTour(&tour{entry: e, until: scout.Instructions(), work: tourWork}, scout.Witness())
 	}
+}
+
+// holder returns the entry that an input leads to, or nil. One that is not free is only a guess.
+func (s *scheduler) holder(admits func(*machine.State) bool, holds func(*expr.Expr) bool) *strategy.Entry {
+	if e := s.tree.Descend(holds); e != nil && e.Keeper == nil && (!s.isFree(e) || admits(e.State)) {
+		return e
+	}
+	// The trees of rebuilt states do not say which way an input goes.
+	tries := 2 * mostLeading
+	s.grafts = slices.DeleteFunc(s.grafts, strategy.Tree.IsEmpty)
+	for _, tree := range s.grafts {
+		for e := range tree.Entries() {
+			if e.IsWaiting() && admits(e.State) {
+				return e
+			} else if tries--; tries == 0 {
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 // isFree reports whether an entry is in no worker's hands.

@@ -111,8 +111,8 @@ func (a *autoSkipper) Add(e *strategy.Entry) { a.plain.Add(e) }
 
 // Next implements strategy.Strategy.
 func (a *autoSkipper) Next() *strategy.Entry {
-	// Near the memory limit, plain states would be dropped for the sake of chopped ones.
-	if a.search.scheduler.overMemory || !a.chooser.SkipsAny() {
+	// Near the memory limit, plain states would be evicted for the sake of chopped ones.
+	if a.search.scheduler.overMemory.Load() || !a.chooser.SkipsAny() {
 		a.round, a.credit = nil, 0
 	} else if a.credit > 0 {
 		if a.wantsRound() {

@@ -24,7 +24,7 @@ func (w *worker) makeCases(state *machine.State) {
 	defer w.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
-	always := s.options.KeepAll && completed && !state.IsScout()
+	always := s.options.KeepAll && completed && !state.IsScout() && !w.hasCase(state)
 	if wanted := always || w.unconfirmed && !s.options.KeepAll || end == machine.Killed && w.crashesAnew(state); !wanted {
 		return
 	}
@@ -36,7 +36,11 @@ func (w *worker) makeCases(state *machine.State) {
 // keep makes a case of a run that crashes anew or adds coverage.
 func (w *worker) keep(run *rerun, always bool) {
 	cases := w.search.cases
-	if crashesAnew := cases.claimCrash(crashKeys(run.result.Outcome, run.errors)); crashesAnew || run.novel || always {
+	switch crashesAnew := cases.claimCrash(crashKeys(run.result.Outcome, run.errors)); {
+	case !crashesAnew && !run.novel && !always:
+	case w.search.assistant != nil:
+		w.search.assistant.collect(run, always)
+	default:
 		cases.enqueue(run, crashesAnew)
 	}
 }
@@ -68,34 +72,46 @@ func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Wit
 	if !state.IsScout() {
 		witness = w.machine.Solver().Prettify(path, witness)
 	}
-	run := w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions())
+	return w.rerunWitness(witness, state.Instructions(), state.SiteOf(state.PC()))
+}
+
+func (w *worker) rerunWitness(witness expr.Witness, instructions uint64, site machine.Site) *rerun {
+	run := w.rerunner.run(w.search.program.Shape().Input(witness), instructions)
 	if run == nil {
-		w.tally.addGap("no time was left to confirm an input", state.SiteOf(state.PC()))
+		w.tally.addGap("no time was left to confirm an input", site)
+		return nil
 	}
+	run.witness = witness
 	return run
 }
 
 // maxDivergedCases is how many cases are kept for one goal that the real CPU does not bear out.
 const maxDivergedCases = 3
 
-// pursue confirms a sighting, and ends the search if it meets the last goal.
 func (w *worker) pursue(seen sighting, state *machine.State) {
-	s, g := w.search, seen.goal
+	g := seen.goal
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.met.Load() {
 		return
 	}
-	run := w.rerun(state, seen.path, seen.witness)
+	if run := w.rerun(state, seen.path, seen.witness); run != nil {
+		w.settleSighting(seen, run)
+	}
+}
+
+// settleSighting confirms a sighting by its whole run, and ends the search if it meets the last goal.
+func (w *worker) settleSighting(seen sighting, run *rerun) {
+	s, g := w.search, seen.goal
 	switch {
-	case run == nil:
-		return
 	case !run.meets(g.Target) && seen.isLead:
 		w.missed(seen)
 		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
 		w.tally.addGap("a memory error did not end in the abort", seen.site)
 		if s.options.Accept != nil && g.leads.isNews(run) {
 			s.offer(g, run)
+		} else if s.assistant != nil && s.assistant.Terms.WantsLeads && g.leads.isNews(run) {
+			s.collectSighting(seen, run)
 		}
 		return
 	case !run.meets(g.Target):
@@ -105,6 +121,9 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 	case slices.ContainsFunc(s.avoid, run.meets):
 		w.missed(seen)
 		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
+		return
+	case s.assistant != nil:
+		s.collectSighting(seen, run)
 		return
 	case s.options.Accept != nil:
 		if s.offer(g, run); !g.met.Load() {
@@ -130,7 +149,7 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 	}
 	g.finding.Target = g.Text
 	g.met.Store(true)
-	if !slices.ContainsFunc(s.goals, func(other *goal) bool { return !other.met.Load() }) {
+	if s.isReached() {
 		s.scheduler.onStop()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
@@ -135,14 +136,13 @@ func (c *chopping) attach(config machine.Config) machine.Config {
 	return c.engine.Attach(config)
 }
 
-func (c *chopping) report(r *Result) {
+func (c *chopping) report(summary *casestore.Summary) {
 	if c.engine == nil {
 		return
 	}
-	stats, sum := c.engine.Stats(), &r.Summary.Chop
+	stats, sum := c.engine.Stats(), &summary.Chop
 	sum.Snapshots, sum.Recoveries = stats.Snapshots, stats.Recoveries
 	sum.Slices, sum.SliceInstructions, sum.WholeInstructions = stats.Slices, stats.SliceInstructions, stats.WholeInstructions
-	r.Unskipped = c.unskipped
 }
 
 // unlessChopped keeps a hook from states whose memory only the engine can read.

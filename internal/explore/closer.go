@@ -133,8 +133,5 @@ func (s *scheduler) settlePruning(done job, r *report) {
 		s.twins = append(s.twins, state)
 		s.living++
 	}
-	for _, state := range r.pruning.revived {
-		s.offer(strategy.NewEntry(state))
-		s.living++
-	}
+	s.depot.addFirst(r.pruning.revived)
 }

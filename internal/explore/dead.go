@@ -8,5 +8,6 @@ func (s *Search) deadCode(verdict string) []casestore.DeadFunction {
 	if verdict != Exhausted || len(s.stubs) > 0 || len(s.avoid) > 0 {
 		return nil
 	}
+	s.explored.Merge(s.seen.Save())
 	return s.explored.Dead(s.confirmed)
 }

@@ -122,6 +122,9 @@ type discovery struct {
 // discovered takes note of a state that has found new code.
 func (s *Search) discovered(state *machine.State, found []discovery) {
 	s.scheduler.closer.noteFind(s.scheduler.work)
+	if s.assistant != nil {
+		s.assistant.hint(state)
+	}
 	var nearest uint32
 	if s.direction.toGoals != nil {
 		s.measure(state)

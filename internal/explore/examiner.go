@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,7 +30,8 @@ type Examiner struct {
 
 // NewExaminer resolves the targets. Of the options it uses Targets, Base, Jobs and Native.
 func NewExaminer(program *guest.Program, options Options) (*Examiner, error) {
-	s := &Search{program: program, options: options, created: time.Now(), confirmed: coverage.NewSet(program)}
+	options.Began = cmp.Or(options.Began, time.Now())
+	s := &Search{program: program, options: options, confirmed: coverage.NewSet(program)}
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
 	}
@@ -50,14 +52,22 @@ func (e *Examiner) Code() *machine.Code { return e.search.code }
 func (e *Examiner) Open(ctx context.Context, store *casestore.Store, onError func()) (err error) {
 	s := e.search
 	s.options.Store = store
-	if s.cases, err = newCaseKeeper(s.program, s.options); err != nil {
+	if s.cases, err = newCaseKeeper(s.program, s.options, true); err != nil {
 		return err
 	}
 	s.cases.takesFrames = s.wantsFrames()
+	earlier, err := s.loadCases()
+	if err != nil {
+		s.cases.closeSandbox()
+		return err
+	}
 	s.cases.start(ctx, s.options.Jobs, onError)
 	idle := machine.New(machine.Config{Code: s.code})
 	for range s.options.Jobs {
 		e.rerunners = append(e.rerunners, newRerunner(ctx, s, idle))
+	}
+	for _, f := range earlier {
+		e.rerunners[0].recall(f)
 	}
 	return nil
 }
@@ -117,10 +127,11 @@ func (e *Examiner) Distance(addr uint64, calls *machine.Frame) uint32 {
 // Close waits for the cases, and writes the summary, which describe completes first.
 func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 	s := e.search
+	s.cases.drain()
 	err := s.cases.finish()
 	r := &Result{Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
 	r.Summary = casestore.Summary{
-		Verdict: Unknown, Seconds: time.Since(s.created).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
+		Verdict: Unknown, Seconds: time.Since(s.options.Began).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
 		Gaps: []casestore.Gap{}, Timeline: []casestore.Moment{},
 	}
 	for _, g := range s.goals {

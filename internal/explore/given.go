@@ -20,8 +20,6 @@ type Misfit struct {
 
 // givenRuns is what came of Options.Given.
 type givenRuns struct {
-	next atomic.Int64
-
 	mutex   sync.Mutex
 	misfits []Misfit
 	account casestore.Given
@@ -33,28 +31,36 @@ func (s *Search) runGiven(workers []*worker) {
 	if len(inputs) == 0 {
 		return
 	}
-	var group sync.WaitGroup
-	for _, w := range workers {
-		s.scheduler.leaders.machines = append(s.scheduler.leaders.machines, w.forward)
-		group.Go(func() {
-			for i := s.given.next.Add(1) - 1; i < int64(len(inputs)) && w.ctx.Err() == nil; i = s.given.next.Add(1) - 1 {
-				w.runGiven(inputs[i])
-			}
-			s.scheduler.noteCounts(w)
-		})
-	}
-	group.Wait()
+	s.share(workers, len(inputs), func(w *worker, i int) { w.runGiven(inputs[i]) })
 	s.given.account.Blocks, _ = s.reportedCoverage().Blocks()
 	slices.SortFunc(s.given.misfits, func(a, b Misfit) int {
 		return cmp.Or(cmp.Compare(len(b.Meets), len(a.Meets)), cmp.Compare(a.Path, b.Path))
 	})
 }
 
+// share has the workers do so many things, before any state runs, and reports whether the search's time sufficed.
+func (s *Search) share(workers []*worker, count int, do func(w *worker, i int)) bool {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for _, w := range workers[:min(count, len(workers))] {
+		group.Go(func() {
+			for i := next.Add(1) - 1; i < int64(count) && w.ctx.Err() == nil; i = next.Add(1) - 1 {
+				do(w, int(i))
+			}
+			s.scheduler.noteCounts(w)
+		})
+	}
+	group.Wait()
+	return workers[0].ctx.Err() == nil
+}
+
+// noteCounts takes in what a worker has done outside any job.
 func (s *scheduler) noteCounts(w *worker) {
+	counts := w.counts()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.counts[w.index] = w.counts()
-	s.work += s.counts[w.index].work
+	s.work += counts.work - s.counts[w.index].work
+	s.takeAccounts(w, counts)
 }
 
 // runGiven runs an input as it is, and then the nearest one that the shape holds.

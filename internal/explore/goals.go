@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -62,9 +63,21 @@ func (s *Search) Targets() []*target.Target {
 	return targets
 }
 
+func (s *Search) parseTarget(text string) (*target.Target, error) {
+	if s.assistant != nil {
+		return target.ParseSent(text, s.assistant.Terms.Reports[text], s.program, s.options.Base)
+	}
+	return target.Parse(text, s.program, s.options.Base)
+}
+
+// isReached reports whether there are goals, and all are met.
+func (s *Search) isReached() bool {
+	return len(s.goals) > 0 && !slices.ContainsFunc(s.goals, func(g *goal) bool { return !g.met.Load() })
+}
+
 func (s *Search) resolveTargets() error {
 	for _, text := range s.options.Targets {
-		t, err := target.Parse(text, s.program, s.options.Base)
+		t, err := s.parseTarget(text)
 		if err != nil {
 			return err
 		}
@@ -74,7 +87,7 @@ func (s *Search) resolveTargets() error {
 		s.goals = append(s.goals, newGoal(s.options.Crash, s.program))
 	}
 	for _, text := range s.options.Avoid {
-		t, err := target.Parse(text, s.program, s.options.Base)
+		t, err := s.parseTarget(text)
 		if err != nil {
 			return fmt.Errorf("--avoid: %w", err)
 		}

@@ -54,6 +54,7 @@ type caseKeeper struct {
 	onError func()
 
 	mutex            sync.Mutex
+	queued           *sync.WaitGroup // the cases since the last flush
 	crashKeys        map[crashKey]bool
 	crashes          []*Finding
 	stored, diverged int
@@ -64,11 +65,12 @@ type caseKeeper struct {
 type queuedRun struct {
 	*rerun
 	crashesAnew bool
+	among       *sync.WaitGroup
 }
 
-func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err error) {
-	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[crashKey]bool{}}
-	if options.Accept != nil {
+func newCaseKeeper(program *guest.Program, options Options, makesCases bool) (k *caseKeeper, err error) {
+	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[crashKey]bool{}, queued: new(sync.WaitGroup)}
+	if !makesCases {
 		return k, nil
 	}
 	found, err := world.FindProgram(program.Name())
@@ -84,7 +86,11 @@ func newCaseKeeper(program *guest.Program, options Options) (k *caseKeeper, err 
 	if k.out = options.Store; k.out != nil {
 		return k, nil
 	}
-	if k.out, err = casestore.Create(options.Out); err != nil {
+	open := casestore.Create
+	if options.Resume {
+		open = casestore.Reopen
+	}
+	if k.out, err = open(options.Out); err != nil {
 		k.closeSandbox()
 		return nil, err
 	}
@@ -122,10 +128,9 @@ func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
 			for run := range k.queue {
 				c, native := k.confirm(run.rerun)
 				if finding := k.store(c); finding != nil && k.isCrashToReport(run, native) {
-					k.mutex.Lock()
-					k.crashes = append(k.crashes, finding)
-					k.mutex.Unlock()
+					k.report(finding)
 				}
+				run.among.Done()
 			}
 		})
 	}
@@ -142,11 +147,48 @@ func (k *caseKeeper) isCrashToReport(run queuedRun, native *world.Result) bool {
 	return run.crashesAnew || run.result.Outcome.Signal == "" && k.claimCrash(crashKeys(native.Outcome, nil))
 }
 
-func (k *caseKeeper) enqueue(run *rerun, crashesAnew bool) { k.queue <- queuedRun{run, crashesAnew} }
+func (k *caseKeeper) report(crash *Finding) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.crashes = append(k.crashes, crash)
+}
 
-func (k *caseKeeper) finish() error {
+func (k *caseKeeper) enqueue(run *rerun, crashesAnew bool) {
+	k.mutex.Lock()
+	among := k.queued
+	among.Add(1)
+	k.mutex.Unlock()
+	k.queue <- queuedRun{run, crashesAnew, among}
+}
+
+// flush waits for the cases that have been queued, and reports whether none has ever been lost. Calls must not overlap.
+func (k *caseKeeper) flush() bool {
+	k.mutex.Lock()
+	queued := k.queued
+	k.queued = new(sync.WaitGroup)
+	k.mutex.Unlock()
+	queued.Wait()
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.err == nil
+}
+
+// latest returns the number of the last case.
+func (k *caseKeeper) latest() int {
+	if k.out == nil {
+		return 0
+	}
+	return k.out.Latest()
+}
+
+// drain waits for the last case.
+func (k *caseKeeper) drain() {
 	close(k.queue)
 	k.group.Wait()
+}
+
+// finish follows drain.
+func (k *caseKeeper) finish() error {
 	k.closeSandbox()
 	return k.err
 }
@@ -258,6 +300,11 @@ func (k *caseKeeper) store(c *casestore.Case) *Finding {
 		k.fail(err)
 		return nil
 	}
+	return k.count(dir, c)
+}
+
+// count takes note of a case that has been written.
+func (k *caseKeeper) count(dir string, c *casestore.Case) *Finding {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	k.stored++

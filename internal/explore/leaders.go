@@ -43,19 +43,20 @@ func (s *scheduler) addLeader(scout *machine.State, found []discovery) {
 // lead starts the next leader's tour if its share allows.
 func (s *scheduler) lead(worker int) {
 	l := &s.leaders
-	if len(l.waiting) == 0 || l.credit < 0 || len(s.tours) > 0 {
+	if len(l.waiting) == 0 || l.credit < 0 || len(s.tours) > 0 || s.living == 0 {
 		return
 	}
 	m, next := l.machines[worker], l.waiting[0]
 	l.waiting = l.waiting[1:]
-	e := s.tree.Descend(func(cond *expr.Expr) bool { return m.Evaluator().Eval(cond, next.witness) != 0 })
+	admits := func(state *machine.State) bool { return m.Admits(state, next.witness) }
+	e := s.holder(admits, func(cond *expr.Expr) bool { return m.Evaluator().Eval(cond, next.witness) != 0 })
 	switch {
-	case e == nil || e.Keeper != nil:
+	case e == nil:
 	case !s.isFree(e):
 		if next.tries++; next.tries < leaderTries {
 			l.waiting = append(l.waiting, next)
 		}
-	case m.Admits(e.State, next.witness):
+	default:
 		s.startTour(&tour{entry: e, until: next.instructions + 1, work: leaderWork, isLed: true}, next.witness)
 	}
 }

@@ -2,28 +2,72 @@ package explore
 
 import (
 	"context"
+	"runtime"
 	"runtime/metrics"
 	"time"
+
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/strategy"
 )
 
-// watchMemory has the scheduler drop new forks while live data nears the budget.
+// Live data is kept between these parts of the budget. The collector needs the rest to work in.
+const fullAt, relievedAt = 0.45, 0.25
+
+// heapUse returns the bytes that the last collection found live, how many there have been, and the bytes that are resident.
+func heapUse() (live, collections, resident uint64) {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/total:gc-cycles"},
+		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64() - samples[3].Value.Uint64()
+}
+
+// watchMemory moves states to the depot whenever live data nears the budget.
 func (s *Search) watchMemory(ctx context.Context) {
-	if s.options.Memory == 0 {
+	budget := float64(s.options.Memory)
+	if budget == 0 {
 		return
 	}
-	ticker := time.NewTicker(50 * time.Millisecond)
-	defer ticker.Stop()
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
+	var answered uint64 // the collection that has been acted on
+	for range ticks(ctx, 20*time.Millisecond) {
+		live, collections, _ := heapUse()
+		isFull := float64(live) > fullAt*budget
+		if s.scheduler.overMemory.Store(isFull); isFull && collections > answered {
+			s.scheduler.evict(relievedAt * budget / float64(live))
+			runtime.GC()
+			_, answered, _ = heapUse()
 		}
-		metrics.Read(live)
-		s.scheduler.mutex.Lock()
-		// The collector needs the rest to work in.
-		s.scheduler.overMemory = live[0].Value.Uint64() > s.options.Memory/10*6
-		s.scheduler.mutex.Unlock()
 	}
+}
+
+// evict keeps a part of the waiting states in memory, and moves the others to the depot.
+func (s *scheduler) evict(part float64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.storeTwins()
+	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && isSaveable(e) })
+	kept := max(int(part*float64(len(waiting))), 2*len(s.hands))
+	var records []machine.Record
+	split(waiting, kept, func(e *strategy.Entry, isKept bool) {
+		if !isKept {
+			records = append(records, e.State.Record())
+			e.Take()
+			e.Retire()
+		}
+	})
+	batches, err := s.depot.pack(records)
+	s.depot.add(batches, nil)
+	s.fail(err)
+	s.living -= len(records)
+	s.evicted += uint64(len(records))
+	s.room = kept / 2
+}
+
+// storeTwins moves the twins to the depot.
+func (s *scheduler) storeTwins() {
+	batches, err := s.depot.pack(recordsOf(s.twins))
+	s.depot.add(nil, batches)
+	s.fail(err)
+	s.living, s.twins = s.living-len(s.twins), nil
 }

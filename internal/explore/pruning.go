@@ -33,10 +33,13 @@ type pruner struct {
 
 	// dropped are kept in case the detector's assumptions turn out not to hold of the program.
 	mutex   sync.Mutex
-	dropped []*machine.State
+	dropped []machine.Record
 }
 
-const mostDropped = 50_000
+const (
+	mostDropped   = 50_000
+	prunedTooSoon = "states were pruned before a write outside an object was seen"
+)
 
 func (s *Search) preparePruning() error {
 	mode := s.options.Prune
@@ -79,7 +82,7 @@ type pruningStep struct {
 	stop      machine.Stop
 	gaps      uint64 // the worker's count, before the step
 	postponed *machine.State
-	revived   []*machine.State
+	revived   []machine.Record
 	work      uint64 // of slicing
 	matching  uint64 // work, which is part of the step's
 }
@@ -133,7 +136,7 @@ func (w *worker) finishPruning(j job, r *report) {
 	case p.IsRefutedBy(state, len(r.forks) > 0):
 		var isWhole bool
 		if step.revived, isWhole = p.refute(); !isWhole {
-			w.tally.addGap("states were pruned before a write outside an object was seen", state.SiteOf(state.PC()))
+			w.tally.addGap(prunedTooSoon, state.SiteOf(state.PC()))
 		}
 	case step.isActive:
 		p.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
@@ -149,20 +152,20 @@ func (w *worker) finishPruning(j job, r *report) {
 }
 
 // drop notes a redundant state. It hands it back if pruning has ended meanwhile.
-func (p *pruner) drop(state *machine.State) []*machine.State {
+func (p *pruner) drop(state *machine.State) []machine.Record {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.isRefuted.Load() {
-		return []*machine.State{state}
+		return []machine.Record{state.Record()}
 	}
 	if p.count.Add(1) <= mostDropped {
-		p.dropped = append(p.dropped, state)
+		p.dropped = append(p.dropped, state.Record())
 	}
 	return nil
 }
 
 // refute ends pruning, and returns the dropped states that were kept, and whether those are all.
-func (p *pruner) refute() (dropped []*machine.State, isWhole bool) {
+func (p *pruner) refute() (dropped []machine.Record, isWhole bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.isRefuted.Swap(true) {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -95,8 +96,10 @@ type answer struct {
 
 func (s specimen) search(t *testing.T, options Options) (answer, *Result) {
 	t.Helper()
-	options.Out, options.Native = filepath.Join(t.TempDir(), "out"), NativeOff
-	options.Jobs, options.Work = max(options.Jobs, 1), 2_000_000_000
+	if !options.Resume {
+		options.Out = filepath.Join(t.TempDir(), "out")
+	}
+	options.Native, options.Jobs, options.Work = NativeOff, max(options.Jobs, 1), cmp.Or(options.Work, 2_000_000_000)
 	search, err := New(s.loaded, options)
 	if err != nil {
 		t.Fatal(err)

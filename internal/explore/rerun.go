@@ -29,15 +29,17 @@ type rerunner struct {
 
 // A rerun is what an input does in the model.
 type rerun struct {
-	input   world.Input
-	result  world.Result
-	watched []world.Location
-	errors  []memcheck.Error
-	strayed map[machine.Site]uint64 // how many bytes beyond a block each site wrote, if a goal is a heap abort
-	stacks  []*target.Target        // those with no signal whose stack it had
-	erred   bool                    // the first process made a memory error
-	novel   bool                    // it covers what no case did
-	cut     bool                    // the model could not run it to its end
+	input        world.Input
+	witness      expr.Witness // unless the input was given
+	instructions uint64       // that were expected of it
+	result       world.Result
+	watched      []world.Location
+	errors       []memcheck.Error
+	strayed      map[machine.Site]uint64 // how many bytes beyond a block each site wrote, if a goal is a heap abort
+	stacks       []*target.Target        // those with no signal whose stack it had
+	erred        bool                    // the first process made a memory error
+	novel        bool                    // it covers what no case did
+	cut          bool                    // the model could not run it to its end
 }
 
 func newRerunner(ctx context.Context, s *Search, explorer *machine.Machine) *rerunner {
@@ -96,7 +98,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	if r.machine == nil {
 		r.prepare()
 	}
-	run := &rerun{input: input, strayed: map[machine.Site]uint64{}}
+	run := &rerun{input: input, instructions: expected, strayed: map[machine.Site]uint64{}}
 	r.current = run
 	r.machine.RenewLooks()
 	program := r.search.program

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -30,6 +29,7 @@ type Result struct {
 
 	Waiting     int // states that were still to be explored
 	Interrupted bool
+	Restart     string // why a resumed search could not take up the saved states
 	Endings     []Count
 	ForkSites   []Count
 	InputRead   bool
@@ -50,15 +50,6 @@ type Progress struct {
 	Distance int
 }
 
-func (s *Search) totals() (sum counts, waiting int, elapsed time.Duration) {
-	s.scheduler.mutex.Lock()
-	defer s.scheduler.mutex.Unlock()
-	for _, c := range s.scheduler.counts {
-		sum.add(c)
-	}
-	return sum, s.scheduler.living, time.Since(s.created)
-}
-
 // reportedCoverage is that of the cases when they are the product, and else that of the search.
 func (s *Search) reportedCoverage() *coverage.Set {
 	if len(s.goals) == 0 {
@@ -69,7 +60,9 @@ func (s *Search) reportedCoverage() *coverage.Set {
 
 // Progress may be called while Run runs.
 func (s *Search) Progress() Progress {
-	sum, waiting, elapsed := s.totals()
+	s.scheduler.mutex.Lock()
+	sum, waiting, elapsed := s.scheduler.total(), s.scheduler.waiting(), time.Since(s.options.Began)
+	s.scheduler.mutex.Unlock()
 	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting, Distance: s.nearest()}
 	if elapsed > 0 {
 		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.options.Jobs))
@@ -81,39 +74,17 @@ func (s *Search) Progress() Progress {
 	return p
 }
 
-func (s *Search) result(workers []*worker) *Result {
-	sum, waiting, elapsed := s.totals()
+func (s *Search) result(total account) *Result {
 	r := &Result{
-		Crashes: s.cases.crashes, Waiting: waiting,
-		InputRead: sum.symbolicReads > 0, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
+		Summary: total.Summary, Crashes: s.cases.crashes, Waiting: s.scheduler.waiting(), Restart: s.earlier.restart,
+		Endings: mostFrequentFirst(total.Endings), ForkSites: mostFrequentFirst(total.ForkSites),
+		InputRead: total.InputRead, Unskipped: s.chopping.unskipped, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
 	}
 	if s.cases.out != nil {
 		r.Dir = s.cases.out.Dir()
 	}
-	r.Summary = casestore.Summary{
-		Seconds: elapsed.Seconds(), Instructions: sum.instructions, Work: sum.work, Paths: sum.paths, Pruned: s.prunedCount(),
-		Cases: s.cases.stored, Diverged: s.cases.diverged, Gaps: s.gaps(workers),
-	}
+	r.Summary.Cases, r.Summary.Diverged, r.Summary.Gaps = s.cases.stored, s.cases.diverged, s.gaps(total)
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
-	s.chopping.report(r)
-	if s.autoSkip != nil {
-		r.Summary.Chop.Chosen, r.Summary.Chop.Dropped = s.autoSkip.chooser.Choices()
-	}
-	r.Summary.Timeline = s.scheduler.timeline.growth()
-	solver := &r.Summary.Solver
-	solver.Queries, solver.SATCalls, solver.Seconds = sum.solver.Queries, sum.solver.SATCalls, sum.solver.Time.Seconds()
-
-	endings, forks := map[string]uint64{}, map[string]uint64{}
-	for _, w := range workers {
-		for e, count := range w.tally.endings {
-			endings[e.String()] += count
-		}
-		for _, f := range w.tally.forks {
-			forks[s.program.Describe(f.site)] += f.count
-		}
-	}
-	r.Endings, r.ForkSites = mostFrequentFirst(endings), mostFrequentFirst(forks)
-
 	for _, g := range s.goals {
 		if g.met.Load() {
 			r.Found = append(r.Found, g.finding)
@@ -139,24 +110,17 @@ func (r *Result) verdict() string {
 	return Exhausted
 }
 
-func (s *Search) gaps(workers []*worker) []casestore.Gap {
-	merged := map[gap]uint64{}
-	for _, w := range workers {
-		for g, count := range w.tally.gaps {
-			merged[g] += count
-		}
+// gaps adds those that show only in the whole.
+func (s *Search) gaps(total account) []casestore.Gap {
+	gaps := slices.Clone(total.Summary.Gaps)
+	isKnown := slices.ContainsFunc(gaps, func(g casestore.Gap) bool { return g.Reason == prunedTooSoon })
+	if total.Refuted && total.Summary.Pruned > 0 && !isKnown {
+		gaps = append(gaps, casestore.Gap{Reason: prunedTooSoon, Place: s.program.Main().Name, Count: 1})
 	}
-	gaps := append([]casestore.Gap{}, s.reportGaps()...)
-	for g, count := range merged {
-		gaps = append(gaps, casestore.Gap{Reason: g.reason, Place: s.program.Describe(g.site), Count: count})
+	if main := s.program.Main(); main.Graph().Abandoned || s.program.Stopped() != nil {
+		gaps = append(gaps, casestore.Gap{Reason: "stopped before the control flow was recovered", Place: main.Name, Count: 1})
 	}
-	if shed := s.scheduler.shed; shed > 0 {
-		gaps = append(gaps, casestore.Gap{Reason: "state dropped at the memory limit", Place: s.program.Main().Name, Count: shed})
-	}
-	slices.SortFunc(gaps, func(a, b casestore.Gap) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Place, b.Place))
-	})
-	return gaps
+	return mergeGaps(gaps)
 }
 
 func (s *Search) writeResult(r *Result) error {

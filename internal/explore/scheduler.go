@@ -1,10 +1,14 @@
 package explore
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/binexec/binexec/internal/crew"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/strategy"
 )
@@ -19,6 +23,10 @@ type job struct {
 
 	closes bool // the tour is one step, for the closer
 	grant  grant
+
+	// start is the state before the step, for a checkpoint that is taken meanwhile.
+	start      machine.Record
+	isSaveable bool
 }
 
 // A report is what a worker has to say of one step of a job.
@@ -28,7 +36,6 @@ type report struct {
 	found     []discovery
 	undecided bool // the solver gave up on the state for now
 	familiar  bool // so it did not run
-	counts    counts
 	pruning   pruningStep
 }
 
@@ -54,17 +61,26 @@ type scheduler struct {
 	random   *rand.Rand
 	onStop   func()
 	// onNovelty is shown each state that has found new code.
-	onNovelty func(*machine.State, []discovery)
-	tree      strategy.Tree
-	tours     []*tour
-	leaders   leaders
-	closer    closer
+	onNovelty  func(*machine.State, []discovery)
+	latestCase func() int
+	// trees hold the paths. tree is that of the first state, and grafts are those of rebuilt states.
+	tree          strategy.Tree
+	trees, grafts []strategy.Tree
+	tours         []*tour
+	leaders       leaders
+	closer        closer
 
-	living, running int
+	hands           []*hand // by worker
+	living, running int     // states in memory, and hands that are out
 	lineages        uint32
 	stopped         bool
+	err             error
+	hasAdvanced     bool // some path has forked or ended
 	work, maxWork   uint64
+	usualWork       uint64   // of a step
 	counts          []counts // by worker
+	gaps            map[gap]uint64
+	elsewhere       account // of earlier runs and of tasks
 	timeline        timeline
 	forks           []*strategy.Entry
 
@@ -76,17 +92,54 @@ type scheduler struct {
 
 	backlog backlog
 
-	overMemory bool
-	shed       uint64 // states dropped for want of memory
+	depot         depot
+	rebuilding    int // records in the workers' hands
+	rebuildCredit int64
+	room          int // for living states, as far as memory has shown
+	overMemory    atomic.Bool
+	evicted       uint64
+
+	lent      map[crew.ID]*loan
+	absorbing *hand // of the worker that is taking in a reply
 }
 
 func newScheduler(chosen strategy.Strategy, random *rand.Rand, options Options) *scheduler {
 	s := &scheduler{
-		strategy: chosen, random: random, maxWork: options.Work,
-		counts: make([]counts, options.Jobs), patience: basePatience,
+		strategy: chosen, random: random, maxWork: options.Work, patience: basePatience, room: math.MaxInt,
+		counts: make([]counts, options.Jobs), gaps: map[gap]uint64{}, lent: map[crew.ID]*loan{},
 	}
 	s.changed.L = &s.mutex
 	return s
+}
+
+// waiting returns how many states are yet to be explored, wherever they are.
+func (s *scheduler) waiting() int {
+	count := s.living + s.depot.count + s.rebuilding
+	for _, l := range s.lent {
+		count += len(l.records)
+	}
+	return count
+}
+
+// abort ends the search if err is an error.
+func (s *scheduler) abort(err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.fail(err)
+}
+
+// fail is abort under the lock.
+func (s *scheduler) fail(err error) {
+	if err != nil {
+		s.err, s.stopped = cmp.Or(s.err, err), true
+		s.onStop()
+	}
+}
+
+func (s *scheduler) failure() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.err
 }
 
 func (s *scheduler) stop() {
@@ -96,12 +149,18 @@ func (s *scheduler) stop() {
 	s.changed.Broadcast()
 }
 
-// add takes in an entry that forked from no other.
+// add takes in the first entry.
 func (s *scheduler) add(e *strategy.Entry) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.living++
 	s.tree = e.Tree()
+	s.plant(e)
+}
+
+// plant takes in an entry that forked from no other.
+func (s *scheduler) plant(e *strategy.Entry) {
+	s.living++
+	s.trees = append(s.trees, e.Tree())
 	s.offer(e)
 }
 
@@ -114,41 +173,6 @@ func (s *scheduler) offer(e *strategy.Entry) {
 		s.closer.latest = e
 	}
 	s.changed.Signal()
-}
-
-// exchange takes a worker's report on its job, if it has one, and gives it the next.
-// It waits while other workers may yet fork, and returns no entry when the search is over.
-func (s *scheduler) exchange(worker int, done job, r *report) job {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if done.entry != nil {
-		s.counts[worker] = r.counts
-		s.timeline.note(s.counts)
-		if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
-			s.stopped = true
-		}
-		if s.settlePruning(done, r); s.settle(done, r) && !s.stopped {
-			done.grant = s.closer.grant(done, s.work)
-			return done
-		}
-		s.running--
-	}
-	s.stopped = s.stopped || s.living == 0
-	for !s.stopped {
-		s.lead(worker)
-		if next := s.choose(); next.entry != nil {
-			s.running++
-			next.grant = s.closer.grant(next, s.work)
-			return next
-		}
-		if s.running == 0 {
-			s.stopped = true
-			break
-		}
-		s.changed.Wait()
-	}
-	s.changed.Broadcast()
-	return job{}
 }
 
 // settle files what a step produced, and reports whether the job goes on.
@@ -230,19 +254,19 @@ func (s *scheduler) isSlow(e *strategy.Entry, r *report) bool {
 func (s *scheduler) addForks(e *strategy.Entry, r *report) {
 	s.forks = s.forks[:0]
 	for _, state := range r.forks {
-		if !s.overMemory && !s.holdsBack(e, state) {
+		// States that only serve the search give way to its paths.
+		if (e.Keeper == nil || !s.overMemory.Load()) && !s.holdsBack(e, state) {
 			s.forks = append(s.forks, e.Fork(state))
 			s.offer(s.forks[len(s.forks)-1])
 		}
 	}
 	if e.Keeper == nil {
-		if s.living += len(s.forks); s.overMemory {
-			s.shed += uint64(len(r.forks))
-		}
+		s.living += len(s.forks)
 	}
 	r.Forks = s.forks
 }
 
+// choose returns no entry if all that wait are in the slow lane, and that has had its share.
 func (s *scheduler) choose() job {
 	if len(s.tours) > 0 {
 		next := s.tours[0]
@@ -272,11 +296,7 @@ func (s *scheduler) choose() job {
 		e.Take()
 		return job{entry: e}
 	}
-	if next := s.backlog.next(); next.entry != nil {
-		return next
-	}
-	s.laneCredit = 0
-	return s.chooseSlow()
+	return s.backlog.next()
 }
 
 // chooseSlow favours the oldest, so that long paths finish one by one, yet gives each some share.

@@ -3,6 +3,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -11,7 +12,9 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/checkpoint"
 	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/crew"
 	"github.com/binexec/binexec/internal/familiar"
 	"github.com/binexec/binexec/internal/given"
 	"github.com/binexec/binexec/internal/guest"
@@ -59,18 +62,25 @@ type Options struct {
 	Time   time.Duration
 	Work   uint64
 	Memory uint64
+	Began  time.Time // when Time started to count; zero is now
 
 	Out     string
-	Store   *casestore.Store // used in place of Out
+	Store   *casestore.Store // used in place of Out, and with no checkpoint
 	KeepAll bool
 	Native  NativeMode
+
+	// Resume goes on from what Out holds.
+	Resume bool
+	// Checkpoint is where a search with no Out is saved. It goes on from there if it can.
+	Checkpoint *checkpoint.Dir
+	// Crew, if set, explores in place of this process, with Assist.
+	Crew crew.Crew
 }
 
 // A Search explores one program once.
 type Search struct {
 	program *guest.Program
 	options Options
-	created time.Time
 	goals   []*goal
 	avoid   []*target.Target
 	stubs   map[machine.Site][]machine.Hook
@@ -78,6 +88,8 @@ type Search struct {
 
 	// explored is what states have run; confirmed is what the cases run.
 	explored, confirmed *coverage.Set
+	// seen is what earlier runs have explored. It may have no case, so it is still news.
+	seen *coverage.Set
 
 	direction  direction
 	corpus     *mutate.Corpus // nil unless the strategy goes with trials
@@ -89,6 +101,9 @@ type Search struct {
 	scheduler  *scheduler
 	cases      *caseKeeper
 	pruner     *pruner // nil if pruning is off
+	saver      *saver  // nil if there are no checkpoints
+	earlier    earlier
+	assistant  *assistant // nil unless the search is a task of another
 
 	accepting sync.Mutex // held during Options.Accept
 	accepted  bool
@@ -96,12 +111,29 @@ type Search struct {
 
 // New checks the options and prepares the output directory. It must be followed by Run.
 func New(program *guest.Program, options Options) (*Search, error) {
+	if options.Crew != nil {
+		options.Jobs = 1
+	}
+	s, err := newSearch(program, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepareSaving(); err != nil {
+		s.cases.closeSandbox()
+		s.closeStore()
+		return nil, err
+	}
+	return s, nil
+}
+
+func newSearch(program *guest.Program, options Options, assistant *assistant) (*Search, error) {
 	if options.Jobs <= 0 {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
+	options.Began = cmp.Or(options.Began, time.Now())
 	s := &Search{
-		program: program, options: options, created: time.Now(),
-		explored: coverage.NewSet(program), confirmed: coverage.NewSet(program),
+		program: program, options: options, assistant: assistant,
+		explored: coverage.NewSet(program), confirmed: coverage.NewSet(program), seen: coverage.NewSet(program),
 	}
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
@@ -123,28 +155,31 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	s.scheduler = newScheduler(chosen, random, options)
 	s.prepareFamiliar()
 	s.scheduler.onNovelty = s.discovered
-	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: s.created}
+	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: options.Began}
 	if err := s.preparePruning(); err != nil {
 		return nil, err
 	}
-	if s.cases, err = newCaseKeeper(program, options); err != nil {
+	if s.cases, err = newCaseKeeper(program, options, options.Accept == nil && assistant == nil); err != nil {
 		return nil, err
 	}
-	s.cases.takesFrames = s.wantsFrames()
+	s.cases.takesFrames, s.scheduler.latestCase = s.wantsFrames(), s.cases.latest
 	return s, nil
 }
 
+func (s *Search) closeStore() {
+	if s.cases.out != nil && s.options.Store == nil {
+		s.cases.out.Close()
+	}
+}
+
 // finishingTime is how long cases that were found within the budget may take to be confirmed after it.
-const finishingTime = 800 * time.Millisecond
+const finishingTime = 600 * time.Millisecond
 
 // Run explores until every target is met, the paths or the budget run out, or ctx ends.
 // It returns a result even with an error, since the cases written so far are whole.
 func (s *Search) Run(ctx context.Context) (*Result, error) {
+	defer s.closeStore()
 	exploring, stop := context.WithCancel(ctx)
-	if s.options.Time > 0 {
-		timer := time.AfterFunc(s.options.Time-time.Since(s.created), stop)
-		defer timer.Stop()
-	}
 	finishing, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	s.scheduler.onStop = stop
@@ -153,27 +188,65 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		time.AfterFunc(finishingTime, abort)
 	})
 	go s.program.Main().Graph()
-	go s.watchMemory(exploring)
-
 	s.cases.start(finishing, s.options.Jobs, stop)
-	workers := make([]*worker, s.options.Jobs)
-	for i := range workers {
-		workers[i] = newWorker(exploring, finishing, s, i)
-	}
+	workers := s.newWorkers(exploring, finishing)
+
+	var watchers sync.WaitGroup
+	watchers.Go(func() { s.watchClock(exploring, stop) })
+	watchers.Go(func() { s.watchMemory(exploring) })
+	s.begin(workers)
+	watchers.Go(func() { s.keepSaving(exploring) })
+	s.explore(workers)
+	// Unless the search was cut short, the last cases may take their time.
+	s.cases.drain()
+	stop()
+	watchers.Wait()
+	return s.end(workers, ctx.Err() != nil)
+}
+
+// begin runs the inputs that there are, and gives the scheduler its first state unless it has saved ones.
+func (s *Search) begin(workers []*worker) {
+	s.recallCases(workers)
 	s.runGiven(workers)
-	if s.autoSkip != nil {
-		s.autoSkip.start = workers[0].initialState()
+	switch first := s.skippingNamed(workers[0].initialState()); {
+	case s.earlier.hasStates:
+	case s.options.Crew != nil:
+		s.scheduler.mutex.Lock()
+		defer s.scheduler.mutex.Unlock()
+		s.scheduler.depot.addFirst([]machine.Record{first.Record()})
+	default:
+		s.scheduler.add(strategy.NewEntry(first))
 	}
-	s.scheduler.add(strategy.NewEntry(s.skippingNamed(workers[0].initialState())))
+}
+
+func (s *Search) explore(workers []*worker) {
+	if s.options.Crew != nil {
+		s.delegate(workers[0])
+		return
+	}
 	var group sync.WaitGroup
 	for _, w := range workers {
 		group.Go(w.run)
 	}
 	group.Wait()
-	err := s.cases.finish()
-	stop()
+}
 
-	result := s.result(workers)
-	result.Interrupted = ctx.Err() != nil
-	return result, errors.Join(err, s.writeResult(result))
+func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
+	err := cmp.Or(s.cases.finish(), s.scheduler.failure())
+	if s.saver != nil {
+		s.saver.mutex.Lock()
+		defer s.saver.mutex.Unlock()
+	}
+	shot := snapshot{frontier: new(frontier), statement: s.scheduler.statement()}
+	if s.saver != nil && !s.isReached() {
+		shot = s.scheduler.snapshot()
+	}
+	total := s.account(shot.statement, workers)
+	if s.saver != nil {
+		err = cmp.Or(err, s.save(shot, total, s.metTargets()))
+	}
+	result := s.result(total)
+	result.Summary.Seconds = shot.elsewhere.Summary.Seconds + time.Since(s.options.Began).Seconds()
+	result.Interrupted = isInterrupted
+	return result, cmp.Or(err, s.writeResult(result))
 }

@@ -46,7 +46,6 @@ func (w *worker) stepAside(j job) report {
 	if r.undecided && e.Attempts+1 >= quickAttempts || e.State.Depth() > 0 && e.Quiet > longestSideQuiet {
 		r.Ended, r.undecided = true, false
 	}
-	r.counts = w.counts()
 	return r
 }
 

@@ -21,7 +21,7 @@ const goalQueryTime = 5 * time.Second
 
 // sightIf notes that a state meets a goal, if cond (unless nil) can hold on its path.
 func (w *worker) sightIf(g *goal, state *machine.State, cond *expr.Expr) bool {
-	if g.met.Load() || !ccbse.IsReal(state) {
+	if g.met.Load() || !ccbse.IsReal(state) || w.machine.IsRebuilding() {
 		return true
 	}
 	seen, ok := w.sightingIf(g, state, cond)

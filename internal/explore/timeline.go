@@ -17,16 +17,13 @@ type timeline struct {
 	latest   uint64
 }
 
-// note takes the counts of every worker.
-func (t *timeline) note(workers []counts) {
+// note asks for the totals only if coverage has grown.
+func (t *timeline) note(totals func() counts) {
 	version := t.covered.Version()
 	if version == t.latest {
 		return
 	}
-	var sum counts
-	for _, c := range workers {
-		sum.add(c)
-	}
+	sum := totals()
 	t.latest, t.versions = version, append(t.versions, version)
 	t.moments = append(t.moments, casestore.Moment{
 		Seconds: time.Since(t.began).Seconds(), Work: sum.work, Paths: sum.paths, Queries: sum.solver.Queries,

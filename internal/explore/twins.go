@@ -39,12 +39,15 @@ func (s *scheduler) holdsBack(e *strategy.Entry, fork *machine.State) bool {
 
 // releaseTwins lets the twins run once no other path is left outside the slow lane.
 func (s *scheduler) releaseTwins() {
-	if s.living == len(s.twins)+len(s.lane) {
-		for _, twin := range s.twins {
-			s.offer(strategy.NewEntry(twin))
-		}
-		s.twins = nil
+	if s.living != len(s.twins)+len(s.lane) || s.rebuilding > 0 || s.depot.hasNext() {
+		return
 	}
+	s.living -= len(s.twins)
+	for _, twin := range s.twins {
+		s.plant(strategy.NewEntry(twin))
+	}
+	s.twins = nil
+	s.depot.releaseTwins()
 }
 
 // meetTwins has edges reported again when twins start to run. An input of a path that took

@@ -39,11 +39,13 @@ type worker struct {
 	pruning  pruningStep
 	audits   audits
 	side     side
+	hand     hand
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
-	queryTime                time.Duration    // of forward
-	inspector                *machine.Machine // looks into states that have ended; made when first needed
+	queryTime                time.Duration      // of forward
+	inspector                *machine.Machine   // looks into states that have ended; made when first needed
+	rebuilder                *machine.Rebuilder // likewise
 
 	// errorGoals stand for the sites of memory errors, in a search that has no target.
 	errorGoals map[machine.Site]*goal
@@ -81,6 +83,19 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *work
 	return w
 }
 
+func (s *Search) newWorkers(exploring, finishing context.Context) []*worker {
+	workers := make([]*worker, s.options.Jobs)
+	for i := range workers {
+		w := newWorker(exploring, finishing, s, i)
+		workers[i], s.scheduler.hands = w, append(s.scheduler.hands, &w.hand)
+		s.scheduler.leaders.machines = append(s.scheduler.leaders.machines, w.forward)
+	}
+	if s.autoSkip != nil {
+		s.autoSkip.start = workers[0].initialState()
+	}
+	return workers
+}
+
 // workerOf returns the worker that runs a machine. States move between workers,
 // so what a state carries must not name one.
 func workerOf(m *machine.Machine) *worker { return m.Owner().(*worker) }
@@ -95,6 +110,9 @@ func (w *worker) initialState() *machine.State {
 func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	if graph := w.search.direction.graph; graph != nil {
 		graph.Observe(m, from, to)
+	}
+	if m.IsRebuilding() {
+		return w.search.explored.Lacks(from, to) || w.search.reportedCoverage().Lacks(from, to)
 	}
 	if w.side.isRunning {
 		return w.sideEdge(m, from, to)
@@ -113,18 +131,6 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	return false
 }
 
-func (w *worker) run() {
-	var r report
-	for j := w.search.scheduler.exchange(w.index, job{}, nil); j.entry != nil; j = w.search.scheduler.exchange(w.index, j, &r) {
-		w.tryMutants()
-		if w.tryFinds(); isChopped(j.entry) {
-			r = w.stepAside(j)
-		} else {
-			r = w.step(j)
-		}
-	}
-}
-
 func (w *worker) limitQueries(limit time.Duration) {
 	if limit != w.queryTime {
 		w.queryTime = limit
@@ -138,7 +144,6 @@ func (w *worker) step(j job) (r report) {
 		w.machine, run = w.tracer, w.stepBackward
 	}
 	if r.familiar = w.isFamiliar(j); r.familiar {
-		r.counts = w.counts()
 		return r
 	}
 	w.turnEpoch()
@@ -153,7 +158,6 @@ func (w *worker) step(j job) (r report) {
 	w.finishPruning(j, &r)
 	r.forks = append(r.forks, w.startAudits(j.entry.State)...)
 	w.study(j.entry.State)
-	r.counts = w.counts()
 	return r
 }
 

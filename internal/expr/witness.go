@@ -83,7 +83,7 @@ func (w Witness) With(id uint32, value byte) Witness {
 		return w
 	}
 	for ; capacity(w.height) <= int(id); w.height++ {
-		w.root = &chunk{children: &[branchSize]*chunk{w.root}}
+		w.root = w.rootAt(w.height + 1)
 	}
 	return Witness{w.root.with(id, value, w.height), max(w.length, id+1), w.height}
 }
@@ -109,25 +109,54 @@ func (c *chunk) with(id uint32, value byte, height uint8) *chunk {
 // Differences yields the bytes in which two witnesses differ, in order.
 func (w Witness) Differences(other Witness) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		for first := uint32(0); first < max(w.length, other.length); first += leafSize {
-			mine, theirs := w.leafBytes(first), other.leafBytes(first)
-			for i := uint32(0); mine != theirs; i++ {
-				if mine[i] != theirs[i] && !yield(first+i) {
-					return
-				}
-				mine[i] = theirs[i]
-			}
-		}
+		height := max(w.height, other.height)
+		w.rootAt(height).differences(other.rootAt(height), 0, height, yield)
 	}
 }
 
-func (w Witness) leafBytes(id uint32) (bytes [leafSize]byte) {
-	if id < w.length {
-		if leaf := w.leaf(id); leaf != nil {
-			return leaf.bytes
+// rootAt returns the root under as many more branches as make it a tree of that height.
+func (w Witness) rootAt(height uint8) *chunk {
+	root := w.root
+	for range height - w.height {
+		root = &chunk{children: &[branchSize]*chunk{root}}
+	}
+	return root
+}
+
+// differences passes over what the two share, and reports whether to go on.
+func (c *chunk) differences(other *chunk, first uint32, height uint8, yield func(uint32) bool) bool {
+	switch {
+	case c == other:
+	case height == 0:
+		mine, theirs := c.content(), other.content()
+		for i := uint32(0); mine != theirs; i++ {
+			if mine[i] != theirs[i] && !yield(first+i) {
+				return false
+			}
+			mine[i] = theirs[i]
+		}
+	default:
+		for i := range branchSize {
+			if !c.child(i).differences(other.child(i), first+uint32(i*capacity(height-1)), height-1, yield) {
+				return false
+			}
 		}
 	}
+	return true
+}
+
+func (c *chunk) content() (bytes [leafSize]byte) {
+	if c != nil {
+		bytes = c.bytes
+	}
 	return bytes
+}
+
+func (c *chunk) child(i int) *chunk {
+	if c == nil {
+		return nil
+	}
+	return c.children[i]
 }
 
 // Bytes returns a copy of w's bytes.

@@ -14,7 +14,7 @@ import (
 // status as a shell would give it.
 func Emulate(ctx context.Context, program string, in world.Input, view world.ViewOptions, console *linux.Console) (status int, err error) {
 	const slice, signalBase = 10_000_000, 128
-	p := &Program{}
+	p := &Program{config: Config{Context: ctx}}
 	if err := p.open(program, view); err != nil {
 		return 0, err
 	}

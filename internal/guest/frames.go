@@ -108,7 +108,7 @@ func (p *Program) DescribeFrame(f world.Frame) string {
 		}
 	}
 	if file, err := p.host.ELF(f.Module); err == nil {
-		return newModule(f.Module, 0, file, p.config.Sysroot).describeFrame(f)
+		return p.newModule(f.Module, 0, file).describeFrame(f)
 	}
 	return fmt.Sprintf("%s+%#x", path.Base(f.Module), f.Address)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/binexec/binexec/internal/expr"
@@ -82,18 +83,26 @@ func TestASavedStateIsRebuiltWithoutTheSolver(t *testing.T) {
 	}
 
 	other := newMachine(p)
-	initial := p.Start(other, linux.Options{})
+	rebuilder := other.NewRebuilder(p.Start(other, linux.Options{}))
+	var records []machine.Record
 	for _, original := range waiting[:50] {
-		record, queries := original.Record(), other.Solver().Stats().Queries
-		rebuilt, err := other.Rebuild(initial, record)
+		records = append(records, original.Record())
+	}
+	records, err := machine.DecodeRecords(machine.EncodeRecords(records))
+	if err != nil || len(records) != 50 {
+		t.Fatalf("%d records came back: %v", len(records), err)
+	}
+	for i, original := range waiting[:50] {
+		queries := other.Solver().Stats().Queries
+		rebuilt, err := rebuilder.Rebuild(records[i])
 		if err != nil {
 			t.Fatal(err)
 		}
 		if other.Solver().Stats().Queries != queries {
 			t.Error("rebuilding asked the solver")
 		}
-		if rebuilt.PC() != original.PC() || !reflect.DeepEqual(rebuilt.Record(), record) {
-			t.Fatalf("rebuilt %+v at %#x\nfrom %+v at %#x", rebuilt.Record(), rebuilt.PC(), record, original.PC())
+		if rebuilt.Depth() != original.Depth() || rebuilt.ForkSite() != original.ForkSite() || rebuilt.IsPending() != original.IsPending() {
+			t.Fatalf("rebuilt fork %d at %#x from fork %d at %#x", rebuilt.Depth(), rebuilt.ForkSite(), original.Depth(), original.ForkSite())
 		}
 		verdict := m.Confirm(original)
 		if other.Confirm(rebuilt) != verdict {
@@ -105,9 +114,10 @@ func TestASavedStateIsRebuiltWithoutTheSolver(t *testing.T) {
 		}
 	}
 
-	foreign := waiting[50].Record()
-	foreign.Decisions = append(foreign.Decisions, make([]machine.Decision, 1000)...)
-	if _, err := other.Rebuild(initial, foreign); !errors.Is(err, machine.ErrMismatch) {
-		t.Errorf("a record of another path gave %v", err)
+	foreign := load(t, "/usr/bin/uniq", "--sym-args", "1", "2", "4", "--sym-stdin", "3")
+	other = newMachine(foreign)
+	deepest := slices.MaxFunc(waiting, func(a, b *machine.State) int { return a.Depth() - b.Depth() })
+	if _, err := other.NewRebuilder(foreign.Start(other, linux.Options{})).Rebuild(deepest.Record()); !errors.Is(err, machine.ErrMismatch) {
+		t.Errorf("a record of another program gave %v", err)
 	}
 }

@@ -28,7 +28,9 @@ func (p *Program) surveyLibc(code *machine.Code) {
 		Allocator: map[machine.Site]memcheck.Function{}, Routines: map[machine.Site]*libc.Routine{},
 		Subjects: map[string]bool{}, Runtime: map[string]bool{}, ReturnsInOrder: p.atMain != nil,
 	}
-	s := surveyor{p, code, machine.New(machine.Config{Code: code}), libc.Routines(foldsASCII(p.config.Input.Env))}
+	m, release := p.loadingMachine(machine.Config{Code: code})
+	defer release()
+	s := surveyor{p, code, m, libc.Routines(foldsASCII(p.config.Input.Env))}
 	for _, module := range p.modules {
 		// A program's own strlen need not be the standard's, unless it is linked statically.
 		isStatic := module == p.Main() && module.File.Interpreter == ""
@@ -154,7 +156,7 @@ func (s surveyor) byBehaviour(module *Module) {
 	} else {
 		s.recogniseAmong(module, called)
 	}
-	s.watchAllocator(module, memcheck.FindAllocator(s.code, s.atMain, called), len(chosen) > 0)
+	s.watchAllocator(module, memcheck.FindAllocator(s.config.Context, s.code, s.atMain, called), len(chosen) > 0)
 }
 
 // chosenFunctions returns what the resolvers of a module's IRELATIVE relocations choose.
@@ -207,7 +209,9 @@ func (c coverage) isWhole(f *cfg.Function, seen map[*cfg.Function]bool) bool {
 // as strcmp does on all inputs but one, so a function counts only if the probes ran all of it.
 func (s surveyor) recogniseAmong(module *Module, candidates []uint64) {
 	covered := coverage{module, map[*cfg.Block]bool{}}
-	r := libc.NewRecogniser(machine.New(machine.Config{Code: s.code, Observer: covered}), s.atMain, s.routines)
+	m, release := s.loadingMachine(machine.Config{Code: s.code, Observer: covered})
+	defer release()
+	r := libc.NewRecogniser(m, s.atMain, s.routines)
 	found := map[uint64]*libc.Routine{}
 	for _, addr := range candidates {
 		if routine := r.Recognise(addr); routine != nil {

@@ -41,7 +41,9 @@ func (f *mainFinder) Edge(m *machine.Machine, _, to *machine.Unit) bool {
 func (p *Program) runToMain(code *machine.Code) *machine.State {
 	const startBudget, constructorBudget = 100_000, 200_000_000
 	finder := &mainFinder{program: p.Main()}
-	m, s := machine.New(machine.Config{Code: code, Observer: finder}), p.loaded.Clone()
+	m, release := p.loadingMachine(machine.Config{Code: code, Observer: finder})
+	defer release()
+	s := p.loaded.Clone()
 	m.Enter(s, func() { finder.argv = m.Reg(ir.RSP).Bits + 8 })
 	if m.Run(s, startBudget) != machine.Paused || m.Run(s, constructorBudget) != machine.Paused {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/debuginfo"
@@ -28,15 +29,22 @@ type Module struct {
 	Graph func() *cfg.Graph
 
 	unwindTable func() *ehframe.Table
+	isAbandoned atomic.Bool // its graph is
 }
 
-func newModule(guestPath string, bias uint64, file *elffile.File, sysroot string) *Module {
+func (p *Program) newModule(guestPath string, bias uint64, file *elffile.File) *Module {
 	m := &Module{
 		Path: guestPath, Name: path.Base(guestPath), File: file, Bias: bias, Start: ^uint64(0),
-		Graph:       sync.OnceValue(func() *cfg.Graph { return cfg.Recover(file) }),
 		unwindTable: sync.OnceValue(func() *ehframe.Table { return ehframe.Read(file) }),
 	}
-	if sysroot != "" {
+	m.Graph = sync.OnceValue(func() *cfg.Graph {
+		graph := cfg.RecoverUntil(p.config.Context, file)
+		m.isAbandoned.Store(graph.Abandoned)
+		return graph
+	})
+	if remote := p.view.Remote(); remote != nil {
+		m.Debug = remoteDebugInfo(m, remote)
+	} else if sysroot := p.config.Sysroot; sysroot != "" {
 		m.Debug = debuginfo.Open(file, path.Join(sysroot, "usr/lib/debug"))
 	} else {
 		m.Debug = debuginfo.Open(file)

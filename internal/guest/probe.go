@@ -25,10 +25,11 @@ func (p *Program) probe() error {
 		return fmt.Errorf("%s: has no entry point; it is a library, not a program", p.Name())
 	}
 	p.code = machine.NewCode(nil)
-	m := machine.New(machine.Config{
+	m, release := p.loadingMachine(machine.Config{
 		Code:  p.code,
 		Hooks: map[machine.Site][]machine.Hook{{Path: p.view.Program, Offset: offset}: {(*machine.Machine).Pause}},
 	})
+	defer release()
 	_, witness := p.shape.Start(m.Exprs(), m.Solver())
 	first := symin.Concrete(p.shape.Input(witness))
 	// Eager binding fails on a missing symbol that lazy binding may never need.
@@ -55,7 +56,7 @@ func (p *Program) survey(code *machine.Code) error {
 		if err != nil {
 			return err
 		}
-		p.modules = append(p.modules, newModule(loaded.Path, loaded.Bias, file, p.config.Sysroot))
+		p.modules = append(p.modules, p.newModule(loaded.Path, loaded.Bias, file))
 	}
 	p.atMain = p.runToMain(code)
 	p.surveyLibc(code)

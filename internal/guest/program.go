@@ -3,6 +3,8 @@
 package guest
 
 import (
+	"context"
+
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/entry"
 	"github.com/binexec/binexec/internal/linux"
@@ -20,6 +22,9 @@ type Config struct {
 	Mounts  []string
 	Sysroot string
 	Entry   string // a fuzz target to call in place of main; the caller must Close the program
+
+	// Context, if set, bounds the loading, and the recovery of each module's graph whenever that is first asked for.
+	Context context.Context `json:"-"`
 }
 
 // A Program is ready to be searched. It is safe for concurrent use.
@@ -46,8 +51,14 @@ func Load(config Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.Context == nil {
+		config.Context = context.Background()
+	}
 	p := &Program{config: config, shape: shape}
-	if err := p.load(); err != nil {
+	if err = p.load(); config.Context.Err() != nil {
+		err = ErrStopped
+	}
+	if err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -75,6 +86,9 @@ func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 
 // Name returns the program as the user named it.
 func (p *Program) Name() string { return p.config.Program }
+
+// Config returns what the program was loaded from.
+func (p *Program) Config() Config { return p.config }
 
 // View returns what the guest sees of the host.
 func (p *Program) View() *world.View { return p.view }

@@ -24,6 +24,8 @@ type Host struct {
 	images  sync.Map // from a *memory.File to a function that parses it
 	written sync.Map // from a hash to a *memory.File
 
+	remoteProc sync.Map // from a path in /proc to a world.Answer
+
 	program, interpreter *image // the second is nil for a static program
 }
 

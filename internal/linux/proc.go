@@ -163,7 +163,7 @@ func (c *call) openProcFile(f *openFile) {
 		f.driver = zeroDevice
 	} else if files[i].text != nil {
 		f.node = f.node.Showing(files[i].text(c))
-	} else if data, err := os.ReadFile("/proc/" + own); err == nil {
+	} else if data, err := c.host.procText(own); err == nil {
 		f.node = f.node.Showing(memory.Bytes{Data: data})
 	} else {
 		f.driver = inert{} // as for a security label, where there are none

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"cmp"
 	"syscall"
 	"unsafe"
 
@@ -154,12 +155,11 @@ func (c *call) statfs() (uint64, error) {
 	default:
 		st.Blocks, st.Bfree, st.Bavail = vfs.Capacity, uint64(c.fs.FreeBlocks()), uint64(c.fs.FreeBlocks())
 		st.Files, st.Ffree = world.ScratchFiles, uint64(c.fs.FreeFiles(n))
+		st.Type = cmp.Or(n.SystemType(), st.Type)
+		// A search must repeat, and the counts change from moment to moment.
 		var host unix.Statfs_t
-		if n.HostPath() != "" && unix.Statfs(n.HostPath(), &host) == nil {
-			st.Type = host.Type
-			if c.Console != nil { // a search must repeat, and the counts change from moment to moment
-				st = host
-			}
+		if c.Console != nil && n.HostPath() != "" && unix.Statfs(n.HostPath(), &host) == nil {
+			st = host
 		}
 		if n.ReadOnly() {
 			st.Flags |= unix.ST_RDONLY

@@ -33,7 +33,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 	if value, known := m.solver.Decide(s.path, cond); known {
 		return value, nil
 	}
-	taken = m.sample(cond) != 0
+	taken = m.decide(cond, branched) != 0
 	negation := m.exprs.Not(cond)
 	if !taken {
 		cond, negation = negation, cond
@@ -44,24 +44,26 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 	s.depth++
 	other = m.Snapshot()
 	other.pending = negation
-	other.log = &decision{previous: s.log.previous, Decision: Decision{Value: s.log.Value, Other: true}}
+	other.log = s.log.opposite()
 	s.path = m.solver.Assume(s.path, cond)
 	m.forks = append(m.forks, other)
 	return taken, other
 }
 
 // sample returns e's value under the witness, and logs it.
-func (m *Machine) sample(e *expr.Expr) uint64 {
+func (m *Machine) sample(e *expr.Expr) uint64 { return m.decide(e, sampled) }
+
+func (m *Machine) decide(e *expr.Expr, kind decisionKind) uint64 {
 	s := m.state
 	e = m.need(e)
 	m.trace.consult(e)
 	var value uint64
 	if m.replay != nil {
-		value = m.replay.next()
+		value = m.replay.next(kind, m.pc)
 	} else {
 		value = m.evaluator.Eval(e, s.witness)
 	}
-	s.log = &decision{previous: s.log, Decision: Decision{Value: value}}
+	s.log = s.log.then(choice{value: value, kind: kind, site: uint8(m.pc)})
 	return value
 }
 

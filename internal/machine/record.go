@@ -1,106 +1,83 @@
 package machine
 
-import (
-	"errors"
-	"slices"
+import "github.com/binexec/binexec/internal/expr"
 
-	"github.com/binexec/binexec/internal/expr"
+type decisionKind uint8
+
+const (
+	sampled   decisionKind = iota // a value was taken from the witness
+	branched                      // the path forked on a condition
+	shortened                     // the path forked at a shortcut
+	decisionKinds
 )
 
-// A Decision is a value that a path took from its witness: the side of a
-// branch, or a value that was fixed.
-type Decision struct {
-	Value uint64
-	// Other says that the path is the side of this branch that waited, and so has the opposite value.
-	Other bool
+// A choice is what a path did at one decision.
+type choice struct {
+	value uint64
+	kind  decisionKind
+	other bool  // the path is the side of the fork that waited, and so has the opposite value
+	site  uint8 // the low bits of the address, by which a replay notices that it has strayed
 }
 
+// A decision ends a log, and shares the rest of it with the path's relatives. A nil one is the empty log.
 type decision struct {
-	Decision
+	choice
+	length   uint32
 	previous *decision
 }
 
-// A Record is all that is needed to rebuild a state from the initial one.
+func (d *decision) len() int {
+	if d == nil {
+		return 0
+	}
+	return int(d.length)
+}
+
+func (d *decision) then(c choice) *decision { return &decision{c, uint32(d.len() + 1), d} }
+
+// opposite returns the log of the other side of a fork.
+func (d *decision) opposite() *decision {
+	other := *d
+	other.other = true
+	return &other
+}
+
+// prefix returns the log of the first n decisions.
+func (d *decision) prefix(n int) *decision {
+	for d.len() > n {
+		d = d.previous
+	}
+	return d
+}
+
+// shared returns how many decisions two logs hold in the same memory.
+func (d *decision) shared(other *decision) int {
+	d, other = d.prefix(other.len()), other.prefix(d.len())
+	for d != other {
+		d, other = d.previous, other.previous
+	}
+	return d.len()
+}
+
+// after returns the choices that follow the first n, in the space of buffer.
+func (d *decision) after(n int, buffer []choice) []choice {
+	buffer = append(buffer[:0], make([]choice, d.len()-n)...)
+	for i := len(buffer) - 1; i >= 0; i, d = i-1, d.previous {
+		buffer[i] = d.choice
+	}
+	return buffer
+}
+
+// A Record is all that is needed to rebuild a state from the initial one. It is small, and never changes.
 type Record struct {
-	Decisions    []Decision
-	Witness      []byte
-	Pending      bool // the last decision has yet to be shown feasible
-	Instructions uint64
+	log          *decision
+	witness      expr.Witness
+	instructions uint64
+	pending      bool // the last decision has yet to be shown feasible
+	exact        bool
 }
 
 // Record describes a state that is not running.
 func (s *State) Record() Record {
-	r := Record{Witness: s.witness.Bytes(), Pending: s.pending != nil, Instructions: s.instructions}
-	for d := s.log; d != nil; d = d.previous {
-		r.Decisions = append(r.Decisions, d.Decision)
-	}
-	slices.Reverse(r.Decisions)
-	return r
-}
-
-// ErrMismatch says that a record does not describe a path of this program.
-var ErrMismatch = errors.New("the saved state does not fit this program and its inputs")
-
-// A replay feeds logged decisions to a state in place of its witness.
-type replay struct {
-	rest []Decision
-	last Decision
-}
-
-// A switchTo unwinds an operation whose state the record does not follow. A nil
-// state means that the record has run out.
-type switchTo struct{ state *State }
-
-func (r *replay) next() uint64 {
-	if len(r.rest) == 0 {
-		panic(switchTo{})
-	}
-	r.last, r.rest = r.rest[0], r.rest[1:]
-	return r.last.Value
-}
-
-// follow leaves the running state for the one just forked, if a replay says so.
-func (m *Machine) follow(other *State) {
-	if m.replay != nil && other != nil && m.replay.last.Other {
-		panic(switchTo{other})
-	}
-}
-
-// Rebuild recreates a recorded state from the initial one, with no solver
-// query. The machine must have the hooks that the state was made with.
-func (m *Machine) Rebuild(initial *State, r Record) (*State, error) {
-	if len(r.Witness) != initial.witness.Len() {
-		return nil, ErrMismatch
-	}
-	m.replay = &replay{rest: r.Decisions}
-	defer func() { m.replay = nil }()
-
-	s := initial.Clone()
-	s.SetWitness(expr.NewWitness(r.Witness))
-	for len(m.replay.rest) > 0 || s.instructions < r.Instructions && s.pending == nil {
-		if s.end.Kind != 0 || s.instructions > r.Instructions || m.interrupted.Load() {
-			return nil, ErrMismatch
-		}
-		if s = m.replayStep(s, r.Instructions-s.instructions); s == nil {
-			return nil, ErrMismatch
-		}
-		if s.pending != nil && (len(m.replay.rest) > 0 || !r.Pending) {
-			s.path, s.pending = m.solver.Assume(s.path, s.pending), nil
-		}
-	}
-	return s, nil
-}
-
-func (m *Machine) replayStep(s *State, budget uint64) (next *State) {
-	defer func() {
-		switch signal := recover().(type) {
-		case nil:
-		case switchTo:
-			next = signal.state
-		default:
-			panic(signal)
-		}
-	}()
-	m.Run(s, max(budget, 1))
-	return s
+	return Record{s.log, s.witness, s.instructions, s.pending != nil, s.fidelity == exact}
 }

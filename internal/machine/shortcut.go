@@ -13,14 +13,17 @@ const (
 // on a path, it forks a twin, which starts the hook again and takes no shortcut from then on.
 func (m *Machine) TakeShortcut() bool {
 	s := m.state
+	if s.fidelity == untempted && m.replay != nil && !m.replay.isAt(shortened) {
+		s.RefuseShortcuts() // as the original was told to, between two decisions
+	}
 	if s.fidelity != untempted {
 		return s.fidelity == approximate
 	}
-	m.sample(m.exprs.Bool(true))
+	m.decide(m.exprs.Bool(true), shortened)
 	m.trace.fork(m.exprs.Bool(true), s.path)
 	twin := m.Snapshot()
 	twin.fidelity, twin.forkSite = exact, m.pc
-	twin.log = &decision{previous: s.log.previous, Decision: Decision{Value: s.log.Value, Other: true}}
+	twin.log = s.log.opposite()
 	s.fidelity = approximate
 	m.forks = append(m.forks, twin)
 	m.follow(twin)

@@ -1,6 +1,7 @@
 package memcheck
 
 import (
+	"context"
 	"slices"
 
 	"github.com/binexec/binexec/internal/ir"
@@ -117,9 +118,10 @@ func IsMalloc(code *machine.Code, process *machine.State, function uint64) bool 
 }
 
 // FindAllocator tells the allocator's entries among a program's functions by what
-// they do. It returns nil unless it finds both malloc and free.
-func FindAllocator(code *machine.Code, process *machine.State, candidates []uint64) map[uint64]Function {
+// they do. It returns nil unless it finds both malloc and free before ctx ends.
+func FindAllocator(ctx context.Context, code *machine.Code, process *machine.State, candidates []uint64) map[uint64]Function {
 	p := newProber(code, process)
+	defer context.AfterFunc(ctx, p.m.Interrupt)()
 	var mallocs, callocs []uint64
 	for _, f := range candidates {
 		if o := p.call(process, f, large, 3); o.allocates(3 * large) {

@@ -105,7 +105,7 @@ func TestBothSidesOfAShortcutAreRebuilt(t *testing.T) {
 		t.Error("the twin did not fork")
 	}
 	for _, original := range []*machine.State{approximate, twin} {
-		rebuilt, err := r.m.Rebuild(r.initial, original.Record())
+		rebuilt, err := r.m.NewRebuilder(r.initial).Rebuild(original.Record())
 		if err != nil {
 			t.Fatal(err)
 		}

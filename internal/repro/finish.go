@@ -14,21 +14,38 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// leastFinishingTime is given to shrinking and to storing, even past the budget: a find is not thrown away, nor stored with its secrets.
-const leastFinishingTime = 3 * time.Second
+// Shrinking and storing each get a share of the budget but at least usualFinishingTime, as far as the deadline allows.
+// They get leastFinishingTime even past it.
+const (
+	usualFinishingTime = 3 * time.Second
+	leastFinishingTime = 200 * time.Millisecond
+)
+
+// finishingReserve is how long before the deadline the search ends, for the sake of what it finds last.
+func (s *Search) finishingReserve() time.Duration {
+	const longShare, shortShare = 20, 4
+	return max(s.options.Time/longShare, min(s.options.Time/shortShare, time.Second))
+}
+
+func (s *Search) finishingTime(left time.Duration) time.Duration {
+	const share = 3
+	return max(leastFinishingTime, min(max(s.options.Time/share, usualFinishingTime), left))
+}
 
 // finish shrinks the reproduction, or else the lead, and stores its case.
 func (s *Search) finish(ctx context.Context) (err error) {
 	switch {
 	case s.found != nil:
+		s.save()
 		small := s.shrink(ctx, s.found, s.judge.try, func(t *trial) bool { return t.reproduces })
 		return s.storeReproduction(ctx, small)
-	case s.lead != nil:
+	case s.lead != nil && !s.lead.isStored:
 		want := s.lead.worstError()
 		small := s.shrink(ctx, s.lead, s.judge.emulate, func(t *trial) bool {
 			return slices.ContainsFunc(t.errors, func(e memcheck.Error) bool { return e.Site == want.Site && e.Kind == want.Kind })
 		})
 		s.result.Lead, err = s.storeCase(context.WithoutCancel(ctx), small.input, explore.Options{Targets: []string{"crash"}})
+		s.lead.isStored = err == nil
 	}
 	return err
 }
@@ -37,11 +54,11 @@ type runner func(context.Context, world.Input, time.Duration) *trial
 
 // shrink returns the trial of the smallest input that is like best.
 func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike func(*trial) bool) *trial {
-	const shrinkingShare, slack = 3, 250 * time.Millisecond
+	const slack = 250 * time.Millisecond
 	s.result.Before = SizeOf(best.input)
-	limit, lasting := s.finishingTime(shrinkingShare), context.WithoutCancel(ctx)
+	limit, lasting := s.finishingTime(time.Until(s.deadline())*3/4), context.WithoutCancel(ctx)
 	if ctx.Err() != nil {
-		ctx, limit = lasting, leastFinishingTime
+		ctx, limit = lasting, min(limit, usualFinishingTime)
 	}
 	runLimit := 3*best.elapsed + slack
 	holds := func(ctx context.Context) func(world.Input) bool {
@@ -68,11 +85,8 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 	k.holds = holds(ctx)
 	k.shrink()
 	s.result.Shrunk = ctx.Err() == nil
+	s.save()
 	return best
-}
-
-func (s *Search) finishingTime(share time.Duration) time.Duration {
-	return max(leastFinishingTime, min(s.options.Time/share, s.options.Time-time.Since(s.started)))
 }
 
 // storeCase runs an input in the model and on the real CPU, as every case is. It returns nil unless both meet the target.
@@ -83,7 +97,7 @@ func (s *Search) storeCase(ctx context.Context, in world.Input, options explore.
 		return nil, err
 	}
 	stored, err := search.Run(ctx)
-	s.result.addCounts(stored)
+	s.result.addCounts(&stored.Summary)
 	s.result.NotRun, s.result.Unconfirmed = stored.NotRun, stored.Unconfirmed
 	if len(stored.Found) == 0 {
 		return nil, err
@@ -93,10 +107,9 @@ func (s *Search) storeCase(ctx context.Context, in world.Input, options explore.
 
 // storeReproduction falls back on the real run alone: the model may be too slow, or lack what the crash needs.
 func (s *Search) storeReproduction(ctx context.Context, t *trial) error {
-	const storingShare = 3
 	options := explore.Options{Crash: s.Target}
 	if t.native != nil {
-		options.Time = s.finishingTime(storingShare)
+		options.Time = s.finishingTime(time.Until(s.deadline()))
 	} else {
 		ctx = context.WithoutCancel(ctx)
 	}
@@ -126,7 +139,6 @@ func (s *Search) storeNative(t *trial) (*explore.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.result.Summary.Cases++
 	s.result.NativeOnly = true
 	return &explore.Finding{Target: s.Target.Text, Dir: dir, Command: shellword.Command(c.Program, c.Input), Case: c}, nil
 }

@@ -83,11 +83,11 @@ func (s *Search) namedFiles(in world.Input) (names []string) {
 		if exists && path.IsAbs(word) || strings.HasPrefix(word, "/dev/") || !filepath.IsLocal(name) || name == "." || len(name) > longestName {
 			return
 		}
-		if len(names) < len(s.survey.files)+mostOperands && !hasFile(in, name) && !slices.Contains(names, word) {
+		if len(names) < len(s.survey.Files)+mostOperands && !hasFile(in, name) && !slices.Contains(names, word) {
 			names = append(names, word)
 		}
 	}
-	for _, name := range s.survey.files {
+	for _, name := range s.survey.Files {
 		add(name)
 	}
 	for _, word := range slices.Backward(in.Argv[1:]) {

@@ -25,6 +25,7 @@ type trial struct {
 	native     *world.Result    // nil if it ran in the model
 	errors     []memcheck.Error // only the model sees them
 	elapsed    time.Duration
+	isStored   bool // it has its case
 }
 
 // worstError returns the first memory error that is not a read, or else the first. There must be one.

@@ -30,12 +30,37 @@ type Crash struct {
 	Missing []string
 
 	config Config
+	mark   string // tells the core from others
+	death  death
 	isSent bool       // the signal came from another process
 	held   *core.Held // nil if blind
 }
 
-// Load reads a core, and finds its program.
+// targetPrefix comes before the core's name in a case that reproduces it.
+const targetPrefix = "core:"
+
+// Load reads a core, and finds its program. It returns guest.ErrStopped as soon as the guest's Context ends.
 func Load(config Config) (*Crash, error) {
+	if config.Guest.Context == nil {
+		return load(config)
+	}
+	// Unpacking a large core takes minutes, and one from a pipe may never end.
+	var crash *Crash
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		crash, err = load(config)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return crash, err
+	case <-config.Guest.Context.Done():
+		return nil, guest.ErrStopped
+	}
+}
+
+func load(config Config) (*Crash, error) {
 	dump, err := core.Open(config.Core)
 	if err != nil {
 		return nil, err
@@ -49,7 +74,7 @@ func Load(config Config) (*Crash, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Crash{Signal: dump.Signal, Missing: dump.Missing, config: config, isSent: dump.Sender != 0}
+	c := &Crash{Signal: dump.Signal, Missing: dump.Missing, config: config, mark: dump.Mark(), isSent: dump.Sender != 0}
 	if c.isSent {
 		c.Missing = append(c.Missing, fmt.Sprintf("Another process (%d) sent the signal, so no input may lead to it.", dump.Sender))
 	}
@@ -70,7 +95,10 @@ func Load(config Config) (*Crash, error) {
 	if c.Frames, complete = process.Frames(c.Program.View()); !complete && len(c.Frames) < unwind.MaxFrames {
 		c.Missing = append(c.Missing, "The call stack could not be followed to its end, so it is matched as far as it goes.")
 	}
-	if c.Target, err = target.FromCrash(c.Program, "core:"+config.Core, c.Signal, c.Frames, dump.MayHaveOverflowed()); err != nil {
+	c.death = death{targetPrefix + config.Core, c.Signal, c.Frames, dump.MayHaveOverflowed()}
+	if c.Target, err = c.death.target(c.Program); c.Program.Stopped() != nil {
+		return nil, guest.ErrStopped
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %s", config.Core, strings.Join(append([]string{err.Error()}, dump.Missing...), "\n"))
 	}
 	return c, nil

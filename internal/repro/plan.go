@@ -46,10 +46,11 @@ func (s *Search) planStages(start world.Input) ([]stage, error) {
 // add leaves out a shape that is too large, which need not rule out the others.
 func (p *planner) add(name string, turns float64, in world.Input, free symin.Freedom) {
 	free.Charset = p.config.Guest.Input.Charset
-	if shape, err := symin.Around(in, free); err != nil {
+	r := recipe{Start: &in, Free: &free}
+	if shape, err := r.around(); err != nil {
 		p.err = err
 	} else if shape.Size() > 0 {
-		p.stages = append(p.stages, stage{name: name, shape: shape, share: turns * turn})
+		p.stages = append(p.stages, stage{name: name, recipe: r, share: turns * turn})
 	}
 }
 
@@ -87,7 +88,7 @@ func (p *planner) addRound(r round, in world.Input, files []string) {
 
 	// Only a whole environment shows that a variable was not set.
 	if !p.holdsCommand() || len(p.held.Env) == 0 {
-		free.Variables = slices.DeleteFunc(slices.Clone(p.survey.variables), func(name string) bool { return hasVariable(in.Env, name) })
+		free.Variables = slices.DeleteFunc(slices.Clone(p.survey.Variables), func(name string) bool { return hasVariable(in.Env, name) })
 	}
 	if len(free.Variables) > 0 {
 		p.add(name+" and variables", 1, in, free)

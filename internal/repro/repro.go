@@ -2,6 +2,7 @@
 package repro
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/checkpoint"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/world"
@@ -20,8 +22,17 @@ const longestRunShare = 3
 // A Result is the account of all stages. Its Found holds the reproduction, if there is one.
 type Result struct {
 	explore.Result
+	Provenance
 	// Lead is a memory error that was not seen to end in the core's abort.
 	Lead *explore.Finding
+	// Unstored says that the crash was reproduced, but its case could not be written.
+	Unstored bool
+	// Tried names the shapes that were searched.
+	Tried []string
+}
+
+// A Provenance says how the reproduction, or else the lead, came about.
+type Provenance struct {
 	// Source says in a few words where the input came from.
 	Source string
 	// Before is the size of the input before it was shrunk.
@@ -30,30 +41,34 @@ type Result struct {
 	Shrunk bool
 	// NativeOnly says that the model did not follow the input to its crash, so the case is the real run's alone.
 	NativeOnly bool
-	// Tried names the shapes that were searched.
-	Tried []string
 }
 
 // A Search looks for one crash, once.
 type Search struct {
 	*Crash
-	options explore.Options
-	started time.Time
-	survey  survey
-	judge   *judge
-	store   *casestore.Store
-	current atomic.Pointer[explore.Search]
-	refuted atomic.Uint64 // inputs that crashed so in the model alone
+	options  explore.Options
+	started  time.Time
+	earlier  float64 // the seconds of earlier runs
+	survey   survey
+	planned  int // the stages of a given shape
+	judge    *judge
+	store    *casestore.Store
+	saved    *checkpoint.Dir
+	identity checkpoint.Identity
+	current  atomic.Pointer[explore.Search]
+	refuted  atomic.Uint64 // inputs that crashed so in the model alone
 
 	mutex       sync.Mutex // guards what follows, while a stage runs
 	result      Result
 	found, lead *trial
+	journal     journal
+	saveErr     error
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
-// The budgets are those of all stages together, and there must be a time.
+// The budgets are those of all stages together, and there must be a time. A crew gets only the searches.
 func New(crash *Crash, options explore.Options) (s *Search, err error) {
-	s = &Search{Crash: crash, options: options, started: time.Now()}
+	s = &Search{Crash: crash, options: options, started: cmp.Or(options.Began, time.Now())}
 	// The core's input may need no search, which would let a bad option pass.
 	if _, err := explore.New(s.Program, s.searchOptions(options.Time, func(world.Input, *world.Result) bool { return true })); err != nil {
 		return nil, err
@@ -61,11 +76,10 @@ func New(crash *Crash, options explore.Options) (s *Search, err error) {
 	if s.judge, err = newJudge(s.Program, s.Target, options.Native); err != nil {
 		return nil, err
 	}
-	if s.store, err = casestore.Create(options.Out); err != nil {
+	if err := s.open(); err != nil {
 		s.judge.close()
 		return nil, err
 	}
-	s.result.Dir = s.store.Dir()
 	return s, nil
 }
 
@@ -81,21 +95,32 @@ func (s *Search) Progress() explore.Progress {
 
 // Run searches until the crash is reproduced, the time runs out or ctx ends. It returns a result even with an error.
 func (s *Search) Run(ctx context.Context) (*Result, error) {
+	defer s.store.Close()
 	defer s.judge.close()
-	const finishingShare = 20 // of the time, for shrinking what is found last
-	total := s.options.Time
-	searching, stop := context.WithDeadline(ctx, s.started.Add(total-total/finishingShare))
-	defer stop()
-	err := s.search(searching)
-	if err == nil {
-		err = s.finish(ctx)
+	var err error
+	if len(s.result.Found) == 0 {
+		searching, stop := context.WithDeadline(ctx, s.deadline().Add(-s.finishingReserve()))
+		defer stop()
+		s.save()
+		if err = s.search(searching); err == nil || s.found != nil {
+			err = errors.Join(err, s.finish(ctx))
+		}
+	}
+	if s.save(); len(s.result.Found) > 0 {
+		err = errors.Join(err, s.stagesDir().Discard()) // its inputs are not shrunk
 	}
 	s.result.Interrupted = ctx.Err() != nil
 	s.conclude()
-	return &s.result, errors.Join(err, s.judge.failure(), s.store.WriteSummary(&s.result.Summary))
+	// A full disk fails all that follows too.
+	return &s.result, errors.Join(s.judge.failure(), cmp.Or(err, s.saveErr, s.store.WriteSummary(&s.result.Summary)))
 }
 
+func (s *Search) deadline() time.Time { return s.started.Add(s.options.Time) }
+
 func (s *Search) search(ctx context.Context) error {
+	if s.reconsider(ctx); s.isOver(ctx) {
+		return nil
+	}
 	if s.isShapeGiven() {
 		return s.searchGivenShape(ctx)
 	}
@@ -104,11 +129,20 @@ func (s *Search) search(ctx context.Context) error {
 	if s.held == nil {
 		source = "the given input"
 	}
-	if s.consider(ctx, s.Program, start, source) {
+	if s.journal.Survey != nil {
+		s.survey = *s.journal.Survey
+	} else if s.consider(ctx, s.Program, start, source) {
 		return nil
+	} else if s.takeSurvey(ctx, start); ctx.Err() == nil {
+		s.journal.Survey = &s.survey
+		s.save()
 	}
-	start = s.takeSurvey(ctx, start)
-	s.tryGuesses(ctx, start, source)
+	start = s.survey.moveVariables(start)
+	if !s.journal.HasGuessed {
+		s.tryGuesses(ctx, start, source)
+		s.journal.HasGuessed = !s.isOver(ctx)
+		s.save()
+	}
 	return s.searchGrowingShapes(ctx, start)
 }
 
@@ -127,7 +161,7 @@ func (s *Search) bounds() bounds {
 func (s *Search) isOver(ctx context.Context) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.found != nil || ctx.Err() != nil || s.judge.failure() != nil
+	return s.found != nil || ctx.Err() != nil || s.judge.failure() != nil || s.saveErr != nil
 }
 
 // consider runs an input, and enlarges its memory error if the core's abort wants one. It reports whether the crash is found.
@@ -163,7 +197,7 @@ func (s *Search) noteTrial(t *trial, source string) bool {
 func (s *Search) noteLead(t *trial, source string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.found == nil && (s.lead == nil || s.lead.worstError().Reads && !t.worstError().Reads) {
+	if s.found == nil && (s.lead == nil || len(s.lead.errors) > 0 && s.lead.worstError().Reads && !t.worstError().Reads) {
 		s.lead, s.result.Source = t, source
 	}
 }

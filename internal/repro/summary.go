@@ -3,30 +3,51 @@ package repro
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
 )
 
+// An account is what is kept of a stage's result.
+type account struct {
+	Summary            casestore.Summary
+	Waiting            int
+	Endings, ForkSites []explore.Count
+	InputRead          bool
+	Unskipped          []string
+}
+
+func accountOf(r *explore.Result) account {
+	a := account{r.Summary, r.Waiting, r.Endings, r.ForkSites, r.InputRead, r.Unskipped}
+	a.Summary.Timeline, a.Summary.Dead = nil, nil
+	return a
+}
+
 // add takes in a stage. What explains a failure is kept of the last.
-func (r *Result) add(stage *explore.Result) {
-	r.addCounts(stage)
-	r.addChopping(stage)
-	r.Waiting += stage.Waiting
-	r.Endings, r.ForkSites, r.InputRead = stage.Endings, stage.ForkSites, r.InputRead || stage.InputRead
-	for _, gap := range stage.Summary.Gaps {
+func (r *Result) add(stage *stageRecord) {
+	a := &stage.Latest
+	r.addSummary(&a.Summary)
+	r.Waiting += a.Waiting
+	r.Endings, r.ForkSites, r.Unskipped, r.InputRead = a.Endings, a.ForkSites, a.Unskipped, r.InputRead || a.InputRead
+	if !slices.Contains(r.Tried, stage.Name) {
+		r.Tried = append(r.Tried, stage.Name)
+	}
+}
+
+func (r *Result) addSummary(part *casestore.Summary) {
+	r.addCounts(part)
+	r.addChopping(part)
+	for _, gap := range part.Gaps {
 		r.addGap(gap)
 	}
 }
 
-func (r *Result) addCounts(stage *explore.Result) {
-	sum, part := &r.Summary, &stage.Summary
+func (r *Result) addCounts(part *casestore.Summary) {
+	sum := &r.Summary
 	sum.Instructions += part.Instructions
 	sum.Work += part.Work
 	sum.Paths += part.Paths
 	sum.Pruned += part.Pruned
-	sum.Cases += part.Cases
 	sum.Diverged += part.Diverged
 	sum.Solver.Queries += part.Solver.Queries
 	sum.Solver.SATCalls += part.Solver.SATCalls
@@ -34,14 +55,14 @@ func (r *Result) addCounts(stage *explore.Result) {
 	sum.Blocks.Covered, sum.Blocks.Total = max(sum.Blocks.Covered, part.Blocks.Covered), max(sum.Blocks.Total, part.Blocks.Total)
 }
 
-func (r *Result) addChopping(stage *explore.Result) {
-	sum, part := &r.Summary.Chop, &stage.Summary.Chop
+func (r *Result) addChopping(stage *casestore.Summary) {
+	sum, part := &r.Summary.Chop, &stage.Chop
 	sum.Snapshots += part.Snapshots
 	sum.Recoveries += part.Recoveries
 	sum.Slices += part.Slices
 	sum.SliceInstructions += part.SliceInstructions
 	sum.WholeInstructions += part.WholeInstructions
-	sum.Chosen, sum.Dropped, r.Unskipped = part.Chosen, part.Dropped, stage.Unskipped
+	sum.Chosen, sum.Dropped = part.Chosen, part.Dropped
 }
 
 func (r *Result) addGap(gap casestore.Gap) {
@@ -56,21 +77,27 @@ func (r *Result) addGap(gap casestore.Gap) {
 // conclude gives the verdict. Only a shape that the user stated can be said not to hold the crash.
 func (s *Search) conclude() {
 	r := &s.result
-	if refuted := s.refuted.Load(); refuted > 0 && s.found == nil {
+	for _, stage := range s.journal.Stages {
+		r.add(stage)
+	}
+	isFound := s.found != nil || len(r.Found) > 0
+	r.Unstored, r.Summary.Cases = isFound && len(r.Found) == 0, s.store.Latest()
+	if refuted := s.refuted.Load(); refuted > 0 && !isFound {
 		r.addGap(casestore.Gap{Reason: "an input crashed so in the model, but not on the real CPU", Place: s.Program.Main().Name, Count: refuted})
 	}
-	if s.isSent && s.found == nil {
+	if s.isSent && !isFound {
 		r.addGap(casestore.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
 	}
 	slices.SortStableFunc(r.Summary.Gaps, func(a, b casestore.Gap) int { return cmp.Compare(b.Count, a.Count) })
 	r.Summary.Instructions += s.judge.instructions.Load()
-	r.Summary.Seconds = time.Since(s.started).Seconds()
+	r.Summary.Seconds = s.seconds()
 	if len(r.Found) > 0 {
 		r.Summary.Verdict = explore.Reached
 		return
 	}
 	r.Missed, r.Summary.Verdict = []string{s.Target.Text}, explore.Unknown
-	if s.isShapeGiven() && len(r.Tried) > 0 && cmp.Or(s.found, s.lead) == nil && r.Waiting == 0 && len(r.Summary.Gaps) == 0 {
+	isSettled := len(s.journal.Unsettled) == 0 && !slices.ContainsFunc(s.journal.Stages, func(r *stageRecord) bool { return !r.IsExhausted })
+	if s.planned > 0 && len(r.Tried) == s.planned && isSettled && cmp.Or(s.found, s.lead) == nil && len(r.Summary.Gaps) == 0 {
 		r.Summary.Verdict = explore.Unreachable
 	}
 }

@@ -18,59 +18,70 @@ import (
 
 // A survey is what a program asks for that its input lacks: no argument need name a file of settings.
 type survey struct {
-	files     []string // in the working directory
-	variables []string
-	elapsed   time.Duration // of one run in the model
+	Files     []string // in the working directory
+	Variables []string
+	Moved     []string      // NAME=VALUE of the variables that led to such files, pointing into the working directory
+	Elapsed   time.Duration // of one run in the model
+}
+
+func (v *survey) moveVariables(in world.Input) world.Input {
+	in.Env = slices.Clone(in.Env)
+	for _, setting := range v.Moved {
+		name, _, _ := strings.Cut(setting, "=")
+		if i := slices.IndexFunc(in.Env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }); i >= 0 {
+			in.Env[i] = setting
+		}
+	}
+	return in
 }
 
 // mostSought bounds each list of a survey.
 const mostSought = 6
 
 // takeSurvey runs the input in the model, and again with each file that it missed, since that may lead to more.
-// It returns the input with the variables that led to those files moved into the working directory.
-func (s *Search) takeSurvey(ctx context.Context, in world.Input) world.Input {
+func (s *Search) takeSurvey(ctx context.Context, in world.Input) {
 	const surveyShare = 10
 	ctx, stop := context.WithTimeout(ctx, s.options.Time/surveyShare)
 	defer stop()
 	code := s.Program.Code(nil)
-	for before := -1; before < len(s.survey.files) && ctx.Err() == nil; {
-		before = len(s.survey.files)
+	for before := -1; before < len(s.survey.Files) && ctx.Err() == nil; {
+		before = len(s.survey.Files)
 		provided := in
-		for _, name := range s.survey.files {
+		for _, name := range s.survey.Files {
 			provided = withFile(provided, regular(name, nil))
 		}
 		for _, name := range s.missedFiles(ctx, code, provided) {
-			if len(s.survey.files) == mostSought {
+			if len(s.survey.Files) == mostSought {
 				break
 			}
 			if path.IsAbs(name) && !slices.Contains(in.Argv, name) {
-				in.Env, name = s.moveVariableIn(in.Env, name)
+				name = s.moveVariableIn(in.Env, name)
+				in = s.survey.moveVariables(in)
 			}
-			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(s.survey.files, name) {
-				s.survey.files = append(s.survey.files, name)
+			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(s.survey.Files, name) {
+				s.survey.Files = append(s.survey.Files, name)
 			}
 		}
 	}
-	return in
 }
 
 // moveVariableIn finds a variable that leads to a file outside the guest's world, as HOME may, and
 // points it into the working directory. It returns the file's name from then on.
-func (s *Search) moveVariableIn(env []string, name string) ([]string, string) {
-	for i, entry := range env {
+func (s *Search) moveVariableIn(env []string, name string) string {
+	for _, entry := range env {
 		variable, value, _ := strings.Cut(entry, "=")
 		_, exists := s.Program.View().HostPath(value)
 		if exists || !path.IsAbs(value) || isLoaderSetting(entry) || !world.Within(name, path.Clean(value)) {
 			continue
 		}
-		env = slices.Clone(env)
-		if env[i] = variable + "=."; name == value {
-			env[i] = variable + "=" + path.Base(name)
-			return env, path.Base(name)
+		if name == value {
+			s.survey.Moved = append(s.survey.Moved, variable+"="+path.Base(name))
+			return path.Base(name)
 		}
-		return env, "." + strings.TrimPrefix(name, path.Clean(value))
+		s.survey.Moved = append(s.survey.Moved, variable+"=.")
+		return "." + strings.TrimPrefix(name, path.Clean(value))
 	}
-	return env, name
+	return name
 }
 
 func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.Input) (missed []string) {
@@ -87,7 +98,7 @@ func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.I
 	for ended := false; !ended && ctx.Err() == nil; {
 		ended = m.Run(state, slice) == machine.Ended
 	}
-	s.survey.elapsed = time.Since(began)
+	s.survey.Elapsed = time.Since(began)
 	return missed
 }
 
@@ -97,8 +108,8 @@ func (s *Search) noteVariable(m *machine.Machine) {
 	caller, _ := m.Memory().Load(m.Reg(ir.RSP).Bits, 8)
 	text, _ := m.Memory().Read(m.Reg(ir.RDI).Bits, m.Memory().Accessible(m.Reg(ir.RDI).Bits, longestName, memory.Read))
 	name, _, ends := strings.Cut(string(text.Data), "\x00")
-	isNew := ends && name != "" && !strings.Contains(name, "=") && !slices.Contains(s.survey.variables, name)
-	if isNew && s.Program.IsSubject(caller.Bits) && len(s.survey.variables) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
-		s.survey.variables = append(s.survey.variables, name)
+	isNew := ends && name != "" && !strings.Contains(name, "=") && !slices.Contains(s.survey.Variables, name)
+	if isNew && s.Program.IsSubject(caller.Bits) && len(s.survey.Variables) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
+		s.survey.Variables = append(s.survey.Variables, name)
 	}
 }

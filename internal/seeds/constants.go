@@ -17,10 +17,16 @@ const (
 	deepestConstant  = 3 * longestConstant
 )
 
+// A constant is a word, and the site that first compared the input with it.
+type constant struct {
+	Site uint64
+	Word string
+}
+
 // constants collects what the input is compared with.
 type constants struct {
 	mutex   sync.Mutex
-	words   []string
+	found   []constant
 	known   map[string]bool
 	perSite map[uint64]int
 }
@@ -35,9 +41,16 @@ func (c *constants) add(site uint64, word []byte) bool {
 	if !c.known[string(word)] && c.perSite[site] < constantsPerSite {
 		c.perSite[site]++
 		c.known[string(word)] = true
-		c.words = append(c.words, string(word))
+		c.found = append(c.found, constant{site, string(word)})
 	}
 	return c.known[string(word)]
+}
+
+// since leaves out the first constants.
+func (c *constants) since(count int) []constant {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return slices.Clone(c.found[count:])
 }
 
 // list puts first the words that a fuzzer is least likely to guess.
@@ -45,8 +58,8 @@ func (c *constants) list() (words [][]byte) {
 	const hopeless = 4
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, word := range c.words {
-		words = append(words, []byte(word))
+	for _, found := range c.found {
+		words = append(words, []byte(found.Word))
 	}
 	slices.SortStableFunc(words, func(x, y []byte) int { return cmp.Compare(min(weight(y), hopeless), min(weight(x), hopeless)) })
 	return words

@@ -102,3 +102,26 @@ func (c *coverage) edgeCount() int {
 	defer c.mutex.Unlock()
 	return c.edges
 }
+
+// list returns the edges, each shifted left by eight bits above its buckets.
+func (c *coverage) list() (list []uint32) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for e, buckets := range &c.buckets {
+		if buckets != 0 {
+			list = append(list, uint32(e)<<8|uint32(buckets))
+		}
+	}
+	return list
+}
+
+func (c *coverage) addList(list []uint32) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, item := range list {
+		if c.buckets[item>>8] == 0 && uint8(item) != 0 {
+			c.edges++
+		}
+		c.buckets[item>>8] |= uint8(item)
+	}
+}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/checkpoint"
+	"github.com/binexec/binexec/internal/crew"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
@@ -32,18 +34,24 @@ type Options struct {
 	Seed uint64
 	// Time bounds Run, unless it is zero. TimePerInput bounds each of running an input, following it and solving for its branches.
 	Time, TimePerInput time.Duration
+	Began              time.Time // when Time started to count; zero is now
 	// Size, unless zero, is that of the inputs made from nothing, and keeps inputs from growing.
 	Size, MaxSize int
 	Targets       []string
 	Base          uint64
 	Native        explore.NativeMode
-	// Solver takes the queries that gini does not settle. Its processes share Memory.
+	// Solver takes the queries that gini does not settle. Its processes share Memory, which also bounds the inputs that wait.
 	Solver string
 	Memory uint64
 	// Waits keeps Run going when it has nothing to do.
 	Waits bool
+	// Resume goes on from the checkpoint in the store's directory.
+	Resume bool
+	// Crew, if set, follows the inputs, with NewAssistant. This process then only runs them.
+	Crew crew.Crew
 
-	// Keep is given each input that covers more and neither crashes nor hangs. It must not change it. Calls may overlap.
+	// Keep is given each input that covers more and neither crashes nor hangs. It must not change it. Calls may overlap,
+	// and may repeat an input.
 	Keep func(data []byte) error
 	// PassOver hears of each offered input that is of no use as a seed. The reason completes a sentence
 	// that starts with the name. Calls may overlap.
@@ -66,65 +74,87 @@ type Engine struct {
 	file     string
 	base     world.Input // with the file empty
 	options  Options
-	created  time.Time
 	examiner *explore.Examiner
+	assists  bool // it only follows inputs, for another Engine
 
 	queue     *queue
+	shelf     shelf
 	coverage  coverage
 	attempts  attempts
 	constants constants
+	ledger    *ledger
 
-	read, solved, written atomic.Int64
-	followed              atomic.Uint64
-	isOpen                atomic.Bool // the examiner is
+	identity checkpoint.Identity
+	earlier  float64 // the seconds of earlier runs
+	saving   sync.Mutex
+	// settling is held for reading through each change that a snapshot must see whole.
+	settling sync.RWMutex
+
+	stop   func()
+	err    atomic.Pointer[error]
+	isOpen atomic.Bool // the examiner is
 }
 
 // New prepares a program whose arguments are concrete. Inputs go in a file of the working directory or, if that is "", to standard input.
 func New(program *guest.Program, file string, options Options) (*Engine, error) {
-	if options.Jobs <= 0 {
-		options.Jobs = runtime.GOMAXPROCS(0)
-	}
-	options.TimePerInput = cmp.Or(options.TimePerInput, DefaultTimePerInput)
-	options.MaxSize = cmp.Or(options.MaxSize, max(DefaultMaxSize, options.Size))
-	if options.Size < 0 || options.Size > options.MaxSize || options.MaxSize > world.MaxFileSize {
-		return nil, fmt.Errorf("the size (%d) must not exceed the largest size (%d), nor that %d", options.Size, options.MaxSize, world.MaxFileSize)
-	}
-	e := &Engine{program: program, file: file, options: options, created: time.Now(), queue: newQueue(options.Waits)}
-	var err error
-	if e.base, err = baseInput(program, file); err != nil {
+	e, err := newEngine(program, file, options)
+	if err != nil {
 		return nil, err
 	}
-	e.examiner, err = explore.NewExaminer(program, explore.Options{
-		Targets: options.Targets, Base: options.Base, Jobs: options.Jobs, Native: options.Native,
-	})
+	o := &e.options
+	e.examiner, err = explore.NewExaminer(program, explore.Options{Targets: o.Targets, Base: o.Base, Jobs: o.Jobs, Native: o.Native})
 	if err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
+func newEngine(program *guest.Program, file string, options Options) (e *Engine, err error) {
+	const mostOptionalBytes = 128 << 20
+	if options.Jobs <= 0 {
+		options.Jobs = runtime.GOMAXPROCS(0)
+	}
+	options.Began = cmp.Or(options.Began, time.Now())
+	options.TimePerInput = cmp.Or(options.TimePerInput, DefaultTimePerInput)
+	options.MaxSize = cmp.Or(options.MaxSize, max(DefaultMaxSize, options.Size))
+	if options.Size < 0 || options.Size > options.MaxSize || options.MaxSize > world.MaxFileSize {
+		return nil, fmt.Errorf("the size (%d) must not exceed the largest size (%d), nor that %d", options.Size, options.MaxSize, world.MaxFileSize)
+	}
+	e = &Engine{program: program, file: file, options: options, queue: newQueue(options.Waits, mostOptionalBytes), ledger: newLedger(), stop: func() {}}
+	e.queue.onIdle = e.renew
+	e.base, err = baseInput(program, file)
+	return e, err
+}
+
 // Targets returns what the seeds are aimed at.
 func (e *Engine) Targets() []*target.Target { return e.examiner.Targets() }
 
-// Offer adds an input to start from, which the caller must not change. Any goroutine may call it, before or during Run.
-func (e *Engine) Offer(name string, data []byte) {
-	if len(data) > e.options.MaxSize {
-		e.passOver(name, fmt.Sprintf("is larger than %d bytes", e.options.MaxSize))
-		return
+func (e *Engine) enqueue(waiting *entry) {
+	if !e.queue.add(waiting) {
+		e.ledger.addGap(gapDropped, machine.Site{})
 	}
-	e.queue.add(&entry{class: offered, name: name, data: data})
 }
 
-func (e *Engine) passOver(name, reason string) {
-	if e.options.PassOver != nil && name != "" {
-		e.options.PassOver(name, reason)
+// fail ends the run, unless err is nil.
+func (e *Engine) fail(err error) {
+	if err != nil {
+		e.err.CompareAndSwap(nil, &err)
+		e.stop()
 	}
+}
+
+func (e *Engine) failure() error {
+	if err := e.err.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Progress may be called at any time.
 func (e *Engine) Progress() Progress {
-	p := Progress{Elapsed: time.Since(e.created), Waiting: e.queue.waiting(), Seeds: casestore.Seeds{
-		Read: int(e.read.Load()), Solved: int(e.solved.Load()), Written: int(e.written.Load()), Edges: e.coverage.edgeCount(),
+	t := e.ledger.total()
+	p := Progress{Elapsed: time.Since(e.options.Began), Waiting: e.queue.waiting(), Seeds: casestore.Seeds{
+		Read: t.Read, Solved: t.Solved, Written: t.Written, Edges: e.coverage.edgeCount(),
 	}}
 	if e.isOpen.Load() {
 		p.Cases = e.examiner.Cases()
@@ -136,15 +166,18 @@ func (e *Engine) Progress() Progress {
 func (e *Engine) Constants() [][]byte { return e.constants.list() }
 
 // finishingTime is how long crashes that were found in time may take to be confirmed after it.
-const finishingTime = 800 * time.Millisecond
+const finishingTime = 600 * time.Millisecond
 
 // Run works until the time is up, ctx ends or nothing is left to try. Unless it fails
 // before it has started, it returns a result even with an error.
 func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, error) {
+	if err := e.prepareSaving(store.Dir()); err != nil {
+		return nil, err
+	}
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	if e.options.Time > 0 {
-		timer := time.AfterFunc(e.options.Time-time.Since(e.created), stop)
+	if e.stop = stop; e.options.Time > 0 {
+		timer := time.AfterFunc(e.options.Time-time.Since(e.options.Began), stop)
 		defer timer.Stop()
 	}
 	finishing, abort := context.WithCancel(context.WithoutCancel(ctx))
@@ -153,44 +186,47 @@ func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, erro
 		e.queue.close()
 		time.AfterFunc(finishingTime, abort)
 	})
+	go e.recoverGraphs()
+	// A case that cannot be written is among the examined inputs, which every checkpoint has.
 	if err := e.examiner.Open(finishing, store, stop); err != nil {
 		return nil, err
 	}
 	e.isOpen.Store(true)
 
+	e.save() // so that even the shortest run refuses another program
 	start := e.boot(working)
-	var workers []*worker
 	if start != nil {
-		workers = e.work(working, stop, start)
+		e.work(working, start)
 	}
-	var errs []error
+	mayRead := start != nil || working.Err() != nil
+	e.save()
+	e.fail(e.examiner.Covered().Write(store))
 	result, err := e.examiner.Close(func(r *explore.Result) {
-		progress := e.Progress()
-		r.InputRead, r.Interrupted, r.Waiting = start != nil, ctx.Err() != nil, progress.Waiting
-		r.Summary.Seeds, r.Summary.Paths = &progress.Seeds, e.followed.Load()
-		for _, w := range workers {
-			w.report(&r.Summary)
-			errs = append(errs, w.err)
-		}
+		progress, total := e.Progress(), e.ledger.total()
+		r.InputRead, r.Interrupted, r.Waiting = mayRead, ctx.Err() != nil, progress.Waiting
+		r.Summary.Seeds, r.Summary.Seconds = &progress.Seeds, e.seconds()
+		r.Summary.Blocks.Covered, r.Summary.Blocks.Total = e.examiner.Covered().Blocks()
+		total.report(e.program, &r.Summary)
 	})
-	return &Result{*result}, cmp.Or(append(errs, err)...)
+	return &Result{*result}, cmp.Or(e.failure(), err)
 }
 
-func (e *Engine) work(ctx context.Context, stop func(), start *machine.State) []*worker {
-	e.queue.onIdle = e.renew
-	workers := make([]*worker, e.options.Jobs)
-	var group sync.WaitGroup
-	for i := range workers {
-		w := newWorker(ctx, e, i, start.Clone())
-		workers[i] = w
-		group.Go(func() {
-			if w.run(); w.err != nil {
-				stop()
-			}
-		})
+func (e *Engine) work(ctx context.Context, start *machine.State) {
+	var workers, saver sync.WaitGroup
+	saving, stopSaving := context.WithCancel(ctx)
+	saver.Go(func() { e.keepSaving(saving) })
+	duty := everything
+	if e.options.Crew != nil {
+		duty = running
+		workers.Go(func() { e.delegate(ctx) })
 	}
-	group.Wait()
-	return workers
+	for i := range e.options.Jobs {
+		w := newWorker(ctx, e, i, start.Clone())
+		workers.Go(func() { w.run(duty) })
+	}
+	workers.Wait()
+	stopSaving()
+	saver.Wait()
 }
 
 var errSymbolicWords = errors.New("seeds takes concrete arguments: the input is the file at @@, or else standard input")

@@ -1,11 +1,13 @@
 package seeds
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
 	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
 )
 
@@ -25,33 +27,33 @@ type expansion struct {
 	deadline time.Time
 	paths    []*solver.Path // before each choice, as far as they have been needed
 	sums     []checksum     // that match
+	course   []byte         // the keys of the choices, as far as they have been needed
 
 	ownLength uint64 // of the input's concrete run
 	shortcuts []expr.Witness
 }
 
-func (w *worker) expand(e *entry) {
+func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(e.data), deadline: time.Now().Add(w.options.TimePerInput), paths: []*solver.Path{nil}}
+	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: time.Now().Add(w.options.TimePerInput), paths: []*solver.Path{nil}}
 	w.follower.Solver().SetLimits(w.ctx, firstQueryTime<<w.round)
 	for i := range x.choices {
 		x.sums = append(x.sums, checksumsIn(x.choices[i].Cond)...)
 	}
-	if e.course != nil {
-		x.returnTo(e.course)
-	}
+	x.returnTo(course)
 	if e.class == newEdges {
-		x.attempt(w.grown(e.data, 2*len(e.data)))
+		x.attempt(w.grown(data, 2*len(data)))
 	}
-	flips := w.selectFlips(x.trace, e)
+	flips := w.selectFlips(x.trace, &e)
 	if len(flips) > 0 || e.class == revisited {
-		w.try(e.data, 2*x.instructions+leastLimit)
+		w.try(data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
 	}
 	for i, f := range flips {
 		if w.isPast(x.deadline) {
+			w.noteGap(gapNoTime, machine.Site{})
 			x.giveBack(flips[i:])
 			return
 		}
@@ -121,7 +123,7 @@ func (x *expansion) pursue(w expr.Witness, f flip) outcome {
 		x.step(data, f)
 	}
 	if (result == nothingNew || result == kept) && x.lineage != nil {
-		x.queue.add(&entry{class: descendant, data: data, distance: f.distance, gain: x.lineage.rank(len(x.hits.taken)), lineage: x.lineage, from: f.index + 1})
+		x.enqueue(&entry{class: descendant, input: x.shelf.put(data), distance: f.distance, gain: x.lineage.rank(len(x.hits.taken)), lineage: x.lineage, from: f.index + 1})
 	}
 	return result
 }
@@ -135,7 +137,7 @@ func (x *expansion) spoil(sum checksum) []byte {
 
 // step queues an input that covers nothing new, but has got further.
 func (x *expansion) step(data []byte, f flip) {
-	e := &entry{class: stepping, data: data, distance: distance.Infinite}
+	e := &entry{class: stepping, input: x.shelf.put(data), distance: distance.Infinite}
 	if x.steers {
 		e.distance = f.distance
 	}
@@ -143,22 +145,23 @@ func (x *expansion) step(data []byte, f flip) {
 		e.gain = 1
 	}
 	if x.cooled {
-		for i := range f.index {
-			e.course = append(e.course, x.choices[i].key)
+		for i := len(x.course) / keySize; i < f.index; i++ {
+			x.course = binary.LittleEndian.AppendUint64(x.course, uint64(x.choices[i].key))
 		}
+		e.course = x.shelf.put(x.course[:keySize*f.index])
 	}
-	x.queue.add(e)
+	x.enqueue(e)
 }
 
 // returnTo flips the first choice that has left a course. A checksum does that when its loop was too hot to be
 // followed: the computed sum is then a constant, which only a new run could tell.
-func (x *expansion) returnTo(course []key) {
-	for i := range min(len(course), len(x.choices)) {
-		c := &x.choices[i]
-		if c.key == course[i] {
+func (x *expansion) returnTo(course []byte) {
+	for i := range min(len(course)/keySize, len(x.choices)) {
+		c, meant := &x.choices[i], key(binary.LittleEndian.Uint64(course[keySize*i:]))
+		if c.key == meant {
 			continue
 		}
-		if c.key == course[i]^1 && c.Fixed == nil {
+		if c.key == meant^1 && c.Fixed == nil {
 			x.flip(flip{index: i})
 		}
 		return
@@ -196,7 +199,7 @@ func (x *expansion) vary(index int) {
 }
 
 func (x *expansion) finish(w expr.Witness) []byte {
-	x.solved.Add(1)
+	x.ledger.add(tally{Solved: 1})
 	return x.follower.repair(x.sums, w).Bytes()
 }
 

@@ -26,6 +26,8 @@ const (
 // A key names one side of a choice in its context. Flipping the lowest bit gives the other side's.
 type key uint64
 
+const keySize = 8
+
 // A choice is a place on an input's path.
 type choice struct {
 	machine.Choice
@@ -63,9 +65,15 @@ func newFollower(w *worker) *follower {
 	}
 	f := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}
 	f.Machine = machine.New(machine.Config{Code: w.examiner.Code(), Seed: w.options.Seed + uint64(w.index), Hooks: hooks, Owner: f.input})
-	f.Solver().SetExternal(smtlib.New(w.ctx, w.options.Solver, w.options.Memory/uint64(w.options.Jobs)))
+	f.connectSolver()
 	f.input.m = f.Machine
 	return f
+}
+
+// connectSolver holds for as long as the worker's context does.
+func (f *follower) connectSolver() {
+	w := f.worker
+	f.Solver().SetExternal(smtlib.New(w.ctx, w.options.Solver, w.options.Memory/uint64(w.options.Jobs)))
 }
 
 // follow returns a trace that is valid until the next call.
@@ -80,10 +88,17 @@ func (f *follower) follow(data []byte) *trace {
 	s := refill(f.Machine, w.start, data).Follower(witness)
 	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
 	deadline := time.Now().Add(w.options.TimePerInput)
-	for stop := machine.OutOfBudget; stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline); {
+	stop := machine.OutOfBudget
+	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
 		stop = f.RunWalk(s, slice, walk)
 	}
-	w.followed.Add(1)
+	if stop != machine.Ended {
+		w.noteGap(gapLongPath, machine.Site{})
+	}
+	if walk.Cooled {
+		w.noteGap(gapCooled, machine.Site{})
+	}
+	w.ledger.add(tally{Followed: 1})
 	return &trace{data, witness, f.choices, s.Instructions() - w.start.Instructions(), walk.Cooled}
 }
 

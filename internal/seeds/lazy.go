@@ -9,23 +9,34 @@ import (
 
 // A lazyInput makes the input's bytes symbolic as the guest reads them from its memory. Until then they are only watched.
 type lazyInput struct {
-	m       *machine.Machine
-	data    []byte
-	extents []extent
+	m    *machine.Machine
+	data []byte
+	// extents holds those of each page, the latest last, so that a look-up does not grow with the input.
+	extents map[uint64][]extent
 }
+
+const pageSize = 4096
 
 // An extent is a part of the input that a system call has put in memory.
 type extent struct{ addr, offset, size uint64 }
 
-func (l *lazyInput) reset(data []byte) { l.data, l.extents = data, l.extents[:0] }
+func (l *lazyInput) reset(data []byte) { l.data, l.extents = data, map[uint64][]extent{} }
 
 func (l *lazyInput) place(addr, offset, size uint64) {
-	// A buffer that is filled again takes no more room.
-	if last := len(l.extents) - 1; last >= 0 && l.extents[last].addr == addr && l.extents[last].size <= size {
-		l.extents = l.extents[:last]
+	for at, end := addr, addr+size; at < end; {
+		part := extent{at, offset + at - addr, min(end-at, pageSize-at%pageSize)}
+		l.extents[at/pageSize] = part.over(l.extents[at/pageSize])
+		at += part.size
 	}
-	l.extents = append(l.extents, extent{addr, offset, size})
 	l.m.Memory().Watch(addr, size, true)
+}
+
+// over adds an extent to older ones. A buffer that is filled again, or a byte at a time, takes no more room.
+func (e extent) over(older []extent) []extent {
+	if last := len(older) - 1; last >= 0 && older[last].addr+older[last].size == e.addr && older[last].offset+older[last].size == e.offset {
+		e = extent{older[last].addr, older[last].offset, older[last].size + e.size}
+	}
+	return append(slices.DeleteFunc(older, func(old extent) bool { return old.addr >= e.addr && old.addr+old.size <= e.addr+e.size }), e)
 }
 
 // Fill implements memory.Filler.
@@ -45,7 +56,7 @@ func (l *lazyInput) Fill(addr, size uint64) {
 }
 
 func (l *lazyInput) offsetOf(addr uint64) (uint64, bool) {
-	for _, e := range slices.Backward(l.extents) {
+	for _, e := range slices.Backward(l.extents[addr/pageSize]) {
 		if addr-e.addr < e.size {
 			return e.offset + addr - e.addr, true
 		}

@@ -30,3 +30,30 @@ func (l *lineage) rank(edges int) int {
 	l.size++
 	return edges - l.size/membersPerEdge
 }
+
+// A lineageRecord is a lineage as a checkpoint and a task hold it.
+type lineageRecord struct {
+	Tried []uint64 // one side of each choice
+	Size  int
+}
+
+func (l *lineage) record() lineageRecord {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	r := lineageRecord{Size: l.size}
+	for k := range l.tried {
+		if k&1 == 0 {
+			r.Tried = append(r.Tried, uint64(k))
+		}
+	}
+	return r
+}
+
+func (l *lineage) merge(r lineageRecord) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.size = max(l.size, r.Size)
+	for _, k := range r.Tried {
+		l.tried[key(k)], l.tried[key(k^1)] = true, true
+	}
+}

@@ -6,137 +6,102 @@ import (
 	"sync"
 )
 
-// A class says why an input waits.
-type class uint8
-
-const (
-	newEdges   class = iota // it takes an edge that none did before
-	newCounts               // it takes some edge more or less often
-	stepping                // it covers nothing new, but takes a branch in a new context
-	revisited               // all its choices are to be flipped, whatever other inputs have done there
-	descendant              // it covers nothing new, but gets further than a revisited one
-	unchecked               // it has yet to be run with checks on memory
-	offered                 // it has yet to be run
-	classes
-)
-
-func (c class) isOptional() bool { return c == stepping || c == descendant }
-
-// shares says how the classes divide the work, while they all have entries.
-func shares() [offered]uint64 {
-	return [...]uint64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
-}
-
-// An entry is an input that waits to be followed.
-type entry struct {
-	class    class
-	name     string // of an offered one
-	data     []byte
-	distance uint32 // from a target
-	gain     int    // edges that it added
-	serial   int
-	// instructions is the length of its run, if it is unchecked.
-	instructions uint64
-	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
-	course []key
-	// A descendant is its ancestor as far as the choice at from.
-	lineage *lineage
-	from    int
-}
-
-// entries is a heap: the nearest to a target first, then those that added most, then the old.
-type entries []*entry
-
-func (h entries) Len() int      { return len(h) }
-func (h entries) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *entries) Push(x any)   { *h = append(*h, x.(*entry)) }
-
-func (h entries) Less(i, j int) bool {
-	switch x, y := h[i], h[j]; {
-	case x.distance != y.distance:
-		return x.distance < y.distance
-	case x.gain != y.gain:
-		return x.gain > y.gain
-	default:
-		return x.serial < y.serial
-	}
-}
-
-func (h *entries) Pop() any {
-	last := len(*h) - 1
-	e := (*h)[last]
-	*h = slices.Delete(*h, last, last+1)
-	return e
-}
-
 // A queue shares the entries among workers.
 type queue struct {
-	mutex   sync.Mutex
-	changed *sync.Cond
-	byClass [classes]entries
-	kept    [][]byte
-	onIdle  func(round int, kept [][]byte) []*entry
+	mutex    sync.Mutex
+	changed  *sync.Cond
+	byClass  [classes]entries
+	inHand   map[*entry]uint64 // with what each was charged in advance
+	kept     []*blob
+	examined []*entry // lately, so that their cases may not have been written yet
+	onIdle   func(round int, kept []*blob) []*entry
 
-	spent [offered]uint64 // work, divided by the share
-	clock uint64          // what the class that was last picked had spent
+	spent  [classes]uint64 // work, divided by the share
+	latest [classes]uint64 // what the last entry added to that
+	clock  uint64          // what the class that was last picked had spent
 
-	serial, busy  int
-	round         int // the next to start
-	optionalBytes int
-	waits, closed bool
+	serial                           int
+	round                            int // the next to start
+	optionalBytes, mostOptionalBytes int
+	waits, closed                    bool
 }
 
-func newQueue(waits bool) *queue {
-	q := &queue{waits: waits}
+func newQueue(waits bool, mostOptionalBytes int) *queue {
+	q := &queue{waits: waits, mostOptionalBytes: mostOptionalBytes, inHand: map[*entry]uint64{}}
 	q.changed = sync.NewCond(&q.mutex)
 	return q
 }
 
-func (q *queue) add(e *entry) {
-	const mostOptionalBytes = 128 << 20
+// add reports whether there was room, which only an optional entry may lack.
+func (q *queue) add(e *entry) bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if e.class.isOptional() {
-		if q.optionalBytes > mostOptionalBytes {
-			return
-		}
-		q.optionalBytes += e.size()
+	if e.class.isOptional() && q.optionalBytes > q.mostOptionalBytes {
+		return false
 	}
+	q.pushNew(e)
+	return true
+}
+
+func (q *queue) pushNew(e *entry) {
+	e.serial = q.serial + 1
 	q.push(e)
 }
 
-func (e *entry) size() int { return 100 + len(e.data) + 8*len(e.course) }
-
 func (q *queue) push(e *entry) {
-	q.serial++
-	e.serial = q.serial
+	if q.serial = max(q.serial, e.serial); e.class.isOptional() {
+		q.optionalBytes += e.size()
+	}
 	heap.Push(&q.byClass[e.class], e)
-	q.changed.Signal()
+	q.changed.Broadcast()
+}
+
+// restore takes in what an earlier run left.
+func (q *queue) restore(entries []*entry, round int) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.round = round
+	for _, e := range entries {
+		q.push(e)
+	}
 }
 
 // remember has an input followed again in later rounds.
-func (q *queue) remember(data []byte) {
+func (q *queue) remember(input *blob) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	q.kept = append(q.kept, data)
+	q.kept = append(q.kept, input)
 }
 
-// next waits for an entry, and returns it with the round, or nil at the end. done must follow an entry.
-func (q *queue) next() (e *entry, round int) {
+func (q *queue) noteExamined(e *entry) {
+	const most = 32 // more than can wait for the real CPU
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.examined = append(slices.Delete(q.examined, 0, max(0, len(q.examined)+1-most)), e)
+}
+
+// next returns an entry with the round, or nil: at the end, or at once unless it waits. done or giveBack must follow an entry.
+func (q *queue) next(d duty, waits bool) (e *entry, round int) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	for !q.closed {
-		if e := q.pop(); e != nil {
-			q.busy++
+		if e := q.pop(d); e != nil {
+			// The crew takes many before it has done any, and they must not all be of one class.
+			if q.inHand[e] = 0; d == following {
+				q.inHand[e] = max(1, q.latest[e.class])
+				q.spent[e.class] += q.inHand[e]
+			}
 			return e, max(0, q.round-1)
 		}
-		switch {
-		case q.busy == 0 && q.round <= lastRound:
+		switch isIdle := len(q.inHand) == 0 && q.count() == 0; {
+		case !waits:
+			return nil, 0
+		case isIdle && q.round <= lastRound:
 			for _, e := range q.onIdle(q.round, q.kept) {
-				q.push(e)
+				q.pushNew(e)
 			}
 			q.round++
-		case q.busy == 0 && !q.waits:
+		case isIdle && !q.waits:
 			q.closed = true
 			q.changed.Broadcast()
 		default:
@@ -147,22 +112,20 @@ func (q *queue) next() (e *entry, round int) {
 }
 
 // pop runs offers first, so that no branch is solved for that they take. Then comes the class that is furthest behind its share.
-func (q *queue) pop() *entry {
-	if len(q.byClass[offered]) > 0 {
-		return heap.Pop(&q.byClass[offered]).(*entry)
-	}
+func (q *queue) pop(d duty) *entry {
 	best := offered
-	for c := range offered {
-		if len(q.byClass[c]) == 0 {
-			q.spent[c] = max(q.spent[c], q.clock) // an idle class saves nothing up
-		} else if best == offered || q.spent[c] < q.spent[best] {
-			best = c
-		}
+	switch hasOffers := len(q.byClass[offered]) > 0; {
+	case hasOffers && d == following:
+		return nil
+	case hasOffers:
+	case d == running:
+		best = unchecked
+	default:
+		best = q.furthestBehind(d)
 	}
-	if best == offered {
+	if len(q.byClass[best]) == 0 {
 		return nil
 	}
-	q.clock = q.spent[best]
 	e := heap.Pop(&q.byClass[best]).(*entry)
 	if best.isOptional() {
 		q.optionalBytes -= e.size()
@@ -170,12 +133,54 @@ func (q *queue) pop() *entry {
 	return e
 }
 
+// furthestBehind returns offered if the other classes are empty.
+func (q *queue) furthestBehind(d duty) class {
+	best := offered
+	for c := range offered {
+		if len(q.byClass[c]) == 0 || !d.takes(c) {
+			q.spent[c] = max(q.spent[c], q.clock) // an idle class saves nothing up
+		} else if best == offered || q.spent[c] < q.spent[best] {
+			best = c
+		}
+	}
+	if best != offered {
+		q.clock = q.spent[best]
+	}
+	return best
+}
+
 func (q *queue) done(e *entry, work uint64) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.busy--; e.class != offered {
-		q.spent[e.class] += work / shares()[e.class]
+	if q.release(e); e.class != offered {
+		q.latest[e.class] = work / shares()[e.class]
+		q.spent[e.class] += q.latest[e.class]
 	}
+}
+
+// giveBack has entries that have not been started wait again, in their old places.
+func (q *queue) giveBack(entries ...*entry) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, e := range entries {
+		q.release(e)
+		q.push(e)
+	}
+}
+
+// interrupt is like giveBack, for an entry that has been started.
+func (q *queue) interrupt(e *entry) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	e.retries = true
+	q.release(e)
+	q.push(e)
+}
+
+func (q *queue) release(e *entry) {
+	q.spent[e.class] -= q.inHand[e]
+	delete(q.inHand, e)
+	q.changed.Broadcast()
 }
 
 func (q *queue) close() {
@@ -185,9 +190,13 @@ func (q *queue) close() {
 	q.changed.Broadcast()
 }
 
-func (q *queue) waiting() (count int) {
+func (q *queue) waiting() int {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
+	return q.count()
+}
+
+func (q *queue) count() (count int) {
 	for _, h := range q.byClass {
 		count += len(h)
 	}

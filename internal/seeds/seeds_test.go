@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"maps"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -14,8 +15,10 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	blocks "github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/testbuild"
 	"github.com/binexec/binexec/internal/world"
@@ -29,7 +32,7 @@ type trial struct {
 	passed map[string]string
 }
 
-func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
+func loadGate(t *testing.T, path, gate, file string) *guest.Program {
 	t.Helper()
 	words := []string{gate}
 	if file != "" {
@@ -39,6 +42,11 @@ func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return program
+}
+
+func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
+	t.Helper()
 	r := &trial{passed: map[string]string{}}
 	options.Jobs = max(options.Jobs, 1)
 	if options.Keep == nil {
@@ -50,11 +58,14 @@ func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
 		}
 	}
 	options.PassOver = func(name, reason string) { r.passed[name] = reason }
-	if r.Engine, err = New(program, file, options); err != nil {
+	var err error
+	if r.Engine, err = New(loadGate(t, path, gate, file), file, options); err != nil {
 		t.Fatal(err)
 	}
 	return r
 }
+
+func (r *trial) offer(name string, data []byte) { r.Offer(name, func() []byte { return data }) }
 
 func newStore(t *testing.T) *casestore.Store {
 	t.Helper()
@@ -125,14 +136,14 @@ func TestGates(t *testing.T) {
 		data := bytes.Repeat([]byte("hot loop"), 500)
 		binary.LittleEndian.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
 		r := newTrial(t, path, "hot", "", Options{Size: len(data), TimePerInput: time.Minute})
-		r.Offer("valid", data)
+		r.offer("valid", data)
 		r.run(t)
 		r.checkPasses(t)
 	})
 
 	t.Run("only what is read of a megabyte is symbolic", func(t *testing.T) {
 		r := newTrial(t, path, "tail", "input", Options{})
-		r.Offer("large", make([]byte, 1<<20))
+		r.offer("large", make([]byte, 1<<20))
 		if work := r.run(t).Summary.Work; work > 20<<20 {
 			t.Errorf("work = %d", work)
 		}
@@ -157,7 +168,7 @@ func TestFindings(t *testing.T) {
 	t.Run("crashes are cases, and no seeds", func(t *testing.T) {
 		r := newTrial(t, path, "crash", "", Options{Size: 4, MaxSize: 8, TimePerInput: 300 * time.Millisecond})
 		for name, data := range map[string]string{"plain": "abcd", "loop": "Hang", "long": "123456789"} {
-			r.Offer(name, []byte(data))
+			r.offer(name, []byte(data))
 		}
 		var crashes []string
 		for _, finding := range r.run(t).Crashes {
@@ -171,6 +182,23 @@ func TestFindings(t *testing.T) {
 		}
 		if want := map[string]string{"loop": "hangs", "long": "is larger than 8 bytes"}; !maps.Equal(r.passed, want) {
 			t.Errorf("passed over %q", r.passed)
+		}
+	})
+
+	t.Run("blocks and gaps", func(t *testing.T) {
+		r := newTrial(t, path, "crash", "", Options{Size: 4})
+		result := r.run(t)
+		// Each input is run by itself, from the start.
+		want := blocks.NewSet(r.program)
+		for _, data := range append(r.kept, []byte("\x0d\xf0\xad\x0b")) {
+			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: edgeRecorder(func(from, to *machine.Unit) { want.Add(from, to) })})
+			m.Run(r.program.StartOn(m, r.input(data)), 1<<30)
+		}
+		if covered, total := want.Blocks(); result.Summary.Blocks.Covered != covered || result.Summary.Blocks.Total != total || covered == 0 {
+			t.Errorf("blocks = %+v, want %d of %d", result.Summary.Blocks, covered, total)
+		}
+		if !slices.ContainsFunc(result.Summary.Gaps, func(g casestore.Gap) bool { return g.Reason == gapHang }) {
+			t.Errorf("gaps = %+v", result.Summary.Gaps)
 		}
 	})
 
@@ -193,7 +221,7 @@ func TestEndings(t *testing.T) {
 		var r *trial
 		r = newTrial(t, path, "lengthy", "", Options{Size: 8, Waits: true, Keep: func(data []byte) error {
 			if len(data) == 8 {
-				go r.Offer("late", make([]byte, 3000))
+				go r.offer("late", make([]byte, 3000))
 			} else if binary.LittleEndian.Uint32(data[1996:]) == 0xdeadbeef {
 				cancel()
 			}
@@ -227,5 +255,32 @@ func TestBucketsAreAFLs(t *testing.T) {
 		if got := bucket(uint8(count)); got != 1<<(next-1) {
 			t.Errorf("bucket(%d) = %#x", count, got)
 		}
+	}
+}
+
+func TestExtentsStayFewAndTheLatestWins(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	l, want := &lazyInput{extents: map[uint64][]extent{}}, map[uint64]uint64{}
+	var next extent
+	for range 5000 {
+		if next.size = 1 + random.Uint64N(4); random.IntN(3) == 0 || next.addr > 60 {
+			next.addr, next.offset = random.Uint64N(60), random.Uint64N(100)
+		}
+		l.extents[0] = next.over(l.extents[0])
+		for range next.size {
+			want[next.addr] = next.offset
+			next.addr, next.offset = next.addr+1, next.offset+1
+		}
+		for addr, offset := range want {
+			if got, ok := l.offsetOf(addr); !ok || got != offset {
+				t.Fatalf("%d is at %d, want %d", addr, got, offset)
+			}
+		}
+	}
+	for at := range uint64(pageSize) {
+		l.extents[0] = extent{at, 1000 + at, 1}.over(l.extents[0])
+	}
+	if len(l.extents[0]) != 1 {
+		t.Errorf("a page that was read a byte at a time has %d extents", len(l.extents[0]))
 	}
 }

@@ -3,6 +3,7 @@ package seeds
 import (
 	"cmp"
 	"hash/fnv"
+	"math"
 	"slices"
 	"sync"
 )
@@ -58,6 +59,44 @@ func (a *attempts) release(k key) {
 	}
 }
 
+func (r record) pack() uint32 {
+	if r.isTaken {
+		return math.MaxUint32
+	}
+	return uint32(r.round)<<16 | uint32(r.count)
+}
+
+func unpackRecord(packed uint32) record {
+	if packed == math.MaxUint32 {
+		return record{isTaken: true}
+	}
+	return record{round: uint8(packed >> 16), count: uint16(packed)}
+}
+
+// changes lists the records that differ from some old ones.
+func (a *attempts) changes(old map[key]record) (list attemptList) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	for k, r := range a.records {
+		if r != old[k] {
+			list.Keys, list.Records = append(list.Keys, uint64(k)), append(list.Records, r.pack())
+		}
+	}
+	return list
+}
+
+// merge keeps the further of two records.
+func (a *attempts) merge(list attemptList) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.records == nil {
+		a.records = make(map[key]record, len(list.Keys))
+	}
+	for i, k := range list.Keys {
+		a.records[key(k)] = unpackRecord(max(list.Records[i], a.records[key(k)].pack()))
+	}
+}
+
 // A flip is a choice that is to go the other way.
 type flip struct {
 	index    int
@@ -79,8 +118,8 @@ func (w *worker) selectFlips(t *trace, e *entry) (flips []flip) {
 	w.attempts.take(t.choices)
 	for i := range t.choices {
 		c := &t.choices[i]
-		f, ok := w.consider(c)
-		isOpen := e.lineage != nil && i >= e.from && c.isSampled && (c.In == nil || !w.isRuntime(c.site)) && e.lineage.claim(c.key)
+		f, ok := w.consider(c, e.retries)
+		isOpen := e.lineage != nil && i >= e.from && c.isSampled && (c.In == nil || !w.isRuntime(c.site)) && (e.lineage.claim(c.key) || e.retries)
 		if !ok {
 			if !isOpen {
 				continue
@@ -99,8 +138,13 @@ func (w *worker) selectFlips(t *trace, e *entry) (flips []flip) {
 	return flips
 }
 
-func (w *worker) consider(c *choice) (f flip, ok bool) {
-	claim := func(k key, most int) (int, bool) { return w.attempts.claim(k, w.round, most) }
+func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
+	claim := func(k key, most int) (int, bool) {
+		if retries {
+			most = math.MaxUint16 // which of the attempts so far were really made is not known
+		}
+		return w.attempts.claim(k, w.round, most)
+	}
 	if c.Fixed != nil {
 		most := attemptsPerContext
 		if c.isJump() {

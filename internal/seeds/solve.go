@@ -21,13 +21,13 @@ const (
 func (x *expansion) solveQuickly(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
 	s := x.follower.Solver()
 	if goal.Depth() > deepestGoal {
-		return x.witness, false
+		return x.giveUp(c)
 	}
 	// A site whose queries are dear gets few of them.
 	allowance := allowancePerSite<<x.round + x.runner.Work()/runsPerAllowance
 	isSpent := x.squandered[c.site] > allowance
 	if isSpent && goal.Depth() > shallowGoal {
-		return x.witness, false
+		return x.giveUp(c)
 	}
 	defer func(before uint64) {
 		if work := s.Stats().Work - before; work > dearQuery {
@@ -44,18 +44,29 @@ func (x *expansion) solveQuickly(c *choice, path *solver.Path, goal *expr.Expr) 
 			if w = x.undoNeedless(nil, goal, w); s.Admits(path, x.witness, w) && x.follower.Evaluator().Eval(goal, w) != 0 {
 				return w, true
 			}
-		} else if aim == goal && (verdict == solver.Unsat || path == nil) {
+		} else if aim == goal && verdict == solver.Unsat {
 			return w, false
+		} else if aim == goal && path == nil {
+			return x.giveUp(c)
 		}
 	}
 	if isSpent {
-		return x.witness, false
+		return x.giveUp(c)
 	}
 	w, verdict := s.Solve(path, x.witness, goal)
-	if verdict != solver.Sat {
+	switch verdict {
+	case solver.Sat:
+		return x.undoNeedless(path, goal, w), true
+	case solver.Unsat:
 		return w, false
+	default:
+		return x.giveUp(c)
 	}
-	return x.undoNeedless(path, goal, w), true
+}
+
+func (x *expansion) giveUp(c *choice) (expr.Witness, bool) {
+	x.noteGap(gapSolver, x.siteOf(c.site))
+	return x.witness, false
 }
 
 // justMet returns a condition that puts a comparison of a wide number right at its limit, or nil.

@@ -41,10 +41,19 @@ func (e *Engine) input(data []byte) world.Input {
 // boot returns the process just before it first uses its input, or nil if it never does.
 func (e *Engine) boot(ctx context.Context) (start *machine.State) {
 	const slice = 100_000
-	m := machine.New(machine.Config{Code: e.examiner.Code()})
+	var edges [][2]*machine.Unit // they count once they are known to lie before the input
+	m := machine.New(machine.Config{Code: e.examiner.Code(), Observer: edgeRecorder(func(from, to *machine.Unit) {
+		edges = append(edges, [2]*machine.Unit{from, to})
+	})})
 	s := e.program.StartTapped(m, e.base, &linux.Tap{
-		File:       e.file,
-		BeforeCall: func(m *machine.Machine) { start = m.Snapshot() },
+		File: e.file,
+		BeforeCall: func(m *machine.Machine) {
+			start = m.Snapshot()
+			for i := 0; i < len(edges) && !e.assists; i++ {
+				e.examiner.Covered().Add(edges[i][0], edges[i][1])
+			}
+			edges = nil
+		},
 		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
 			if input, ok := m.Owner().(*lazyInput); ok {
 				input.place(addr, offset, size)
@@ -76,19 +85,18 @@ const (
 )
 
 // renew returns more to do when the queue has run dry: inputs from nothing first, then those kept so far.
-// It returns nothing after the last round. The queue's lock is held.
-func (e *Engine) renew(round int, kept [][]byte) (entries []*entry) {
-	switch {
-	case round > lastRound:
-		return nil
-	case round == 0 && len(kept) == 0:
-		return e.blanks()
+// The queue's lock is held.
+func (e *Engine) renew(round int, kept []*blob) (entries []*entry) {
+	// With nothing read, what is kept so early is from a run that was killed.
+	if round == 0 && (len(kept) == 0 || e.ledger.total().Read == 0) {
+		entries = e.blanks()
 	}
-	for _, data := range kept {
+	for _, input := range kept {
+		again := &entry{class: revisited, input: input}
 		if round > 0 {
-			data = e.grown(data, min(len(data), blankSize)<<(2*round))
+			again.length = max(1, min(input.Size, blankSize)<<(2*round))
 		}
-		entries = append(entries, &entry{class: revisited, data: data})
+		entries = append(entries, again)
 	}
 	return entries
 }
@@ -100,8 +108,8 @@ func (e *Engine) blanks() []*entry {
 		binary, text = e.options.Size, e.options.Size
 	}
 	return []*entry{
-		{class: offered, data: make([]byte, binary)},
-		{class: offered, data: bytes.Repeat([]byte{'a'}, text)},
+		{class: offered, input: e.shelf.put(make([]byte, binary))},
+		{class: offered, input: e.shelf.put(bytes.Repeat([]byte{'a'}, text))},
 	}
 }
 

@@ -1,12 +1,12 @@
 package seeds
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"math/rand/v2"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
@@ -17,14 +17,16 @@ import (
 // A worker runs, follows and changes inputs on one core.
 type worker struct {
 	*Engine
-	ctx    context.Context
-	index  int
-	start  *machine.State
-	round  int
-	random *rand.Rand
-	err    error
+	ctx      context.Context
+	index    int
+	start    *machine.State
+	round    int
+	random   *rand.Rand
+	finds    [][]byte // for the starter, if the engine assists
+	reported effort
 
 	runner   *machine.Machine
+	surveyor *machine.Machine // made when first needed
 	hits     hits
 	ran      uint64 // the instructions of the last run that ended
 	edgesRun uint64
@@ -48,30 +50,65 @@ func newWorker(ctx context.Context, e *Engine, index int, start *machine.State) 
 			w.runtimes = append(w.runtimes, module)
 		}
 	}
-	w.runner = machine.New(machine.Config{Code: e.examiner.Code(), Observer: w})
+	w.runner = machine.New(machine.Config{Code: e.examiner.Code(), Observer: w, OnGap: w.noteGap})
 	w.follower = newFollower(w)
 	return w
 }
 
-func (w *worker) run() {
-	for w.err == nil {
+func (w *worker) run(d duty) {
+	for w.ctx.Err() == nil {
 		var e *entry
-		if e, w.round = w.queue.next(); e == nil {
+		if e, w.round = w.queue.next(d, true); e == nil {
 			return
 		}
-		before := w.runner.Work() + w.follower.Work()
-		switch w.steers = w.examiner.Steers(); e.class {
-		case offered:
-			w.admit(e)
-		case unchecked:
-			const costOfChecks = 3
-			w.examiner.Examine(w.index, w.input(e.data), e.instructions)
-			w.runner.Spend(costOfChecks * e.instructions)
-		default:
-			w.expand(e)
+		if work := w.handle(e); w.ctx.Err() == nil {
+			w.queue.done(e, work)
+		} else {
+			w.queue.interrupt(e)
 		}
-		w.queue.done(e, w.runner.Work()+w.follower.Work()-before)
 	}
+}
+
+// handle does what an entry waits for, and returns the work that it took.
+func (w *worker) handle(e *entry) uint64 {
+	data, err := w.shelf.get(e.input)
+	course, courseErr := w.shelf.get(e.course)
+	if err = cmp.Or(err, courseErr); err != nil {
+		w.fail(err)
+		return 0
+	}
+	switch w.steers = w.examiner.Steers(); e.class {
+	case offered:
+		w.admit(e, data)
+	case unchecked:
+		const costOfChecks = 3
+		w.examine(data, e.instructions)
+		w.runner.Spend(costOfChecks * e.instructions)
+	default:
+		if e.length > 0 {
+			data = w.grown(data, e.length)
+		}
+		w.expand(*e, data, course)
+	}
+	total := w.effort()
+	spent := total.since(w.reported)
+	w.reported = total
+	w.ledger.add(tally{Effort: spent})
+	return spent.Work
+}
+
+func (w *worker) noteGap(reason string, site machine.Site) {
+	if w.ctx.Err() == nil {
+		w.ledger.addGap(reason, site)
+	}
+}
+
+// siteOf names an address of a run.
+func (w *worker) siteOf(addr uint64) machine.Site {
+	if module := w.program.ModuleAt(addr); module != nil {
+		return module.Site(addr - module.Bias)
+	}
+	return machine.Site{Offset: addr}
 }
 
 // isRuntime is not the opposite of Program.IsSubject, which leaves out the libraries that are loaded late.
@@ -112,11 +149,13 @@ const (
 func (w *worker) try(data []byte, limit uint64) outcome {
 	const slice, costOfEdge = 200_000, 16
 	defer func(edges uint64) { w.runner.Spend(costOfEdge * (w.edgesRun - edges)) }(w.edgesRun)
+	w.makeRoom()
 	w.hits.reset()
 	w.nearest = distance.Infinite
 	s, deadline := refill(w.runner, w.start, data), time.Now().Add(w.options.TimePerInput)
 	for w.runner.Run(s, slice) != machine.Ended {
 		if s.Instructions()-w.start.Instructions() > limit || w.isPast(deadline) {
+			w.noteGap(gapHang, machine.Site{})
 			return hung
 		}
 	}
@@ -124,23 +163,24 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 	switch end := s.End().Kind; {
 	case end == machine.Killed:
 		if w.coverage.mergeCrash(&w.hits, edgeOf(s.PC(), 0)) {
-			w.examiner.Examine(w.index, w.input(data), s.Instructions())
+			w.examine(data, s.Instructions())
 		}
 		return crashed
 	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
+		w.noteGap(gapHang, machine.Site{})
 		return hung
 	case end != machine.Exited:
 		return abandoned
 	}
-	gain, isNews := w.coverage.merge(&w.hits)
-	if !isNews {
+	gain, isNews := w.keep(data, s.Instructions())
+	switch {
+	case !isNews:
 		return nothingNew
-	}
-	w.keep(data, gain)
-	if len(w.options.Targets) > 0 {
+	case w.assists:
+	case len(w.options.Targets) > 0:
 		w.examiner.Examine(w.index, w.input(data), s.Instructions())
-	} else {
-		w.queue.add(&entry{class: unchecked, data: data, gain: gain, instructions: s.Instructions()})
+	case gain > 0:
+		w.noteBlocks(data)
 	}
 	return kept
 }
@@ -149,44 +189,53 @@ func (w *worker) isPast(deadline time.Time) bool {
 	return w.ctx.Err() != nil || time.Now().After(deadline)
 }
 
-func (w *worker) keep(data []byte, gain int) {
-	e := &entry{class: newCounts, data: data, gain: gain, distance: w.nearest}
+// keep takes in a run that has ended well.
+func (w *worker) keep(data []byte, instructions uint64) (gain int, isNews bool) {
+	w.settling.RLock()
+	defer w.settling.RUnlock()
+	if gain, isNews = w.coverage.merge(&w.hits); !isNews {
+		return 0, false
+	}
+	if w.assists {
+		w.finds = append(w.finds, data)
+		return gain, true
+	}
+	input := w.shelf.put(data)
+	e := &entry{class: newCounts, input: input, gain: gain, distance: w.nearest}
 	if gain > 0 {
 		e.class = newEdges
-		w.queue.remember(data)
-		w.queue.add(&entry{class: revisited, data: data, gain: len(w.hits.taken) + gain, distance: w.nearest})
+		w.queue.remember(input)
+		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: w.nearest})
 	}
-	w.queue.add(e)
-	if w.options.Keep != nil && w.err == nil && len(data) > 0 {
-		if w.err = w.options.Keep(data); w.err == nil {
-			w.written.Add(1)
-		}
+	w.enqueue(e)
+	if check := (&entry{class: unchecked, input: input, gain: gain, instructions: instructions}); len(w.options.Targets) > 0 {
+		w.queue.noteExamined(check)
+	} else {
+		w.enqueue(check)
+	}
+	w.publish(data)
+	return gain, true
+}
+
+func (w *worker) publish(data []byte) {
+	if w.options.Keep == nil || len(data) == 0 || w.failure() != nil {
+		return
+	}
+	if err := w.options.Keep(data); err != nil {
+		w.fail(err)
+	} else {
+		w.ledger.mark(data, wasWritten)
 	}
 }
 
-// admit runs an input that was offered or made from nothing.
-func (w *worker) admit(e *entry) {
-	if e.name != "" {
-		w.read.Add(1)
-	}
-	result := w.try(e.data, ^uint64(0))
-	switch {
-	case w.ctx.Err() != nil || result == kept:
+// examine makes a case of an input, if it deserves one.
+func (w *worker) examine(data []byte, instructions uint64) {
+	if w.assists {
+		w.finds = append(w.finds, data)
 		return
-	case result == hung:
-		if w.passOver(e.name, "hangs"); e.name != "" {
-			return
-		}
-	case result == crashed:
-		w.passOver(e.name, "crashes")
-	case result == abandoned:
-		w.passOver(e.name, "cannot be run to its end in the model")
 	}
-	// Its branches may yet lead somewhere.
-	if e.name == "" || result != nothingNew {
-		w.queue.remember(e.data)
-	}
-	w.queue.add(&entry{class: newCounts, data: e.data, distance: w.nearest})
+	w.queue.noteExamined(&entry{class: unchecked, input: w.shelf.put(data), instructions: instructions})
+	w.examiner.Examine(w.index, w.input(data), instructions)
 }
 
 // isFresh reports whether this worker has not made an input lately.
@@ -203,13 +252,10 @@ func (w *worker) isFresh(data []byte) bool {
 	return true
 }
 
-func (w *worker) report(s *casestore.Summary) {
+func (w *worker) effort() (total effort) {
 	for _, m := range [...]*machine.Machine{w.runner, w.follower.Machine} {
 		stats := m.Solver().Stats()
-		s.Instructions += m.Stats().Instructions
-		s.Work += m.Work()
-		s.Solver.Queries += stats.Queries
-		s.Solver.SATCalls += stats.SATCalls
-		s.Solver.Seconds += stats.Time.Seconds()
+		total.add(effort{m.Stats().Instructions, m.Work(), stats.Queries, stats.SATCalls, stats.Time})
 	}
+	return total
 }

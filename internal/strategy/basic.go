@@ -72,13 +72,18 @@ func (s *randomState) Ran(*Entry, Step) bool { return false }
 // the program that forks much gets no more time than one that forks little.
 type randomPath struct {
 	roots  []*node
+	isRoot map[*node]bool
 	random *rand.Rand
 }
 
 func (s *randomPath) Add(e *Entry) {
-	if e.leaf.parent == nil && !slices.Contains(s.roots, e.leaf) {
-		s.roots = append(s.roots, e.leaf)
+	if e.leaf.parent != nil || s.isRoot[e.leaf] {
+		return
 	}
+	if s.isRoot == nil {
+		s.isRoot = map[*node]bool{}
+	}
+	s.roots, s.isRoot[e.leaf] = append(s.roots, e.leaf), true
 }
 
 func (s *randomPath) Next() *Entry {
@@ -86,9 +91,15 @@ func (s *randomPath) Next() *Entry {
 		return nil
 	}
 	first := s.random.IntN(len(s.roots))
-	for i := range s.roots {
-		if e := s.descend(s.roots[(first+i)%len(s.roots)]); e != nil {
+	for tried := 0; tried < len(s.roots); {
+		i := (first + tried) % len(s.roots)
+		if e := s.descend(s.roots[i]); e != nil {
 			return e
+		}
+		if tried++; (Tree{s.roots[i]}).IsEmpty() {
+			delete(s.isRoot, s.roots[i])
+			last := len(s.roots) - 1
+			s.roots[i], s.roots, tried = s.roots[last], s.roots[:last], 0
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package strategy
 
 import (
+	"iter"
+
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 )
@@ -21,9 +23,29 @@ type Tree struct{ root *node }
 // Tree returns the tree of an entry that has yet to fork.
 func (e *Entry) Tree() Tree { return Tree{e.leaf} }
 
+// IsEmpty reports whether all the entries have retired.
+func (t Tree) IsEmpty() bool { return t.root.children[0] == nil && t.root.entry == nil }
+
+// Entries yields the living entries, with relatives side by side, and how many forks lie above each.
+func (t Tree) Entries() iter.Seq2[*Entry, int] {
+	return func(yield func(*Entry, int) bool) { t.root.visit(0, yield) }
+}
+
+func (n *node) visit(depth int, yield func(*Entry, int) bool) (goOn bool) {
+	for ; n.children[0] != nil; n = n.children[0] {
+		if depth++; !n.children[1].visit(depth, yield) {
+			return false
+		}
+	}
+	return n.entry == nil || yield(n.entry, depth)
+}
+
 // Descend returns the only living entry that an input may belong to, or nil. holds evaluates a condition on that input.
 func (t Tree) Descend(holds func(*expr.Expr) bool) *Entry {
 	n := t.root
+	if n == nil {
+		return nil
+	}
 	for n.children[0] != nil {
 		if n.second != nil && holds(n.second) {
 			n = n.children[1]

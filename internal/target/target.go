@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/trace"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -46,15 +47,25 @@ type Target struct {
 	Needle []byte
 
 	Stack *CallStack
+	// Report is what the file that Text names says, if it names one.
+	Report *trace.Report
 	// HeapAbort says that the stack ends in an abort inside glibc's allocator, so the fault lies earlier.
 	HeapAbort bool
 }
 
 // Parse resolves a target. base is where the user's disassembler put the program, or zero.
 func Parse(text string, program *guest.Program, base uint64) (*Target, error) {
-	t := &Target{Text: text}
+	return (&Target{Text: text}).resolve(program, base)
+}
+
+// ParseSent is Parse for a target of another machine, which comes with its Report. It opens no file.
+func ParseSent(text string, report trace.Report, program *guest.Program, base uint64) (*Target, error) {
+	return (&Target{Text: text, Report: &report}).resolve(program, base)
+}
+
+func (t *Target) resolve(program *guest.Program, base uint64) (*Target, error) {
 	if err := t.parse(program, base); err != nil {
-		return nil, fmt.Errorf("target %q: %w", text, err)
+		return nil, fmt.Errorf("target %q: %w", t.Text, err)
 	}
 	return t, nil
 }
@@ -71,7 +82,12 @@ func (t *Target) parse(program *guest.Program, base uint64) (err error) {
 	case !strings.Contains(t.Text, ":"):
 		t.Places, err = findCode(strings.TrimSpace(t.Text), program, base)
 	case prefix == "trace":
-		reported, err := fromReport(program, t.Text, strings.TrimSpace(rest))
+		if t.Report == nil {
+			if t.Report, err = readReport(program, strings.TrimSpace(rest)); err != nil {
+				return err
+			}
+		}
+		reported, err := fromReport(program, t.Text, t.Report)
 		if err != nil {
 			return err
 		}

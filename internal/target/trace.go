@@ -17,14 +17,10 @@ import (
 const maxReportSize = 64 << 20
 
 // fromReport returns the target that the gdb backtrace or AddressSanitizer report in a file describes.
-func fromReport(program *guest.Program, text, name string) (*Target, error) {
-	report, err := readReport(name)
-	if err != nil {
-		return nil, err
-	}
+func fromReport(program *guest.Program, text string, report *trace.Report) (_ *Target, err error) {
 	frames := report.Frames
-	if slices.ContainsFunc(frames, func(f trace.Frame) bool { return f.Relative && f.Function == "" }) {
-		frames = symbolise(program, frames)
+	if len(frames) == 0 {
+		return nil, errors.New("the report has no frames")
 	}
 	if i := slices.IndexFunc(frames, func(f trace.Frame) bool { return f.Function == "main" }); i >= 0 {
 		frames = frames[:i+1]
@@ -45,6 +41,7 @@ func fromReport(program *guest.Program, text, name string) (*Target, error) {
 	}
 	stack.IsInferred = r.inferred || len(stack.Recursion) > 0
 	t := FromStack(program, text, report.Signal, stack)
+	t.Report = report
 	t.HeapAbort = report.Signal == int(syscall.SIGABRT) && slices.ContainsFunc(frames, isAllocatorFrame)
 	if report.Signal == 0 && len(t.Places) == 0 {
 		return nil, errors.New("no instruction was found for the stack's innermost frame")
@@ -52,7 +49,7 @@ func fromReport(program *guest.Program, text, name string) (*Target, error) {
 	return t, nil
 }
 
-func readReport(name string) (*trace.Report, error) {
+func readReport(program *guest.Program, name string) (*trace.Report, error) {
 	if name == "" {
 		return nil, errors.New("name a file that holds a gdb backtrace or an AddressSanitizer report")
 	}
@@ -68,7 +65,11 @@ func readReport(name string) (*trace.Report, error) {
 	if strings.HasPrefix(string(text), "\x7fELF") {
 		return nil, fmt.Errorf("%s is a binary file, not a report; for a core dump, use binexec repro --core", name)
 	}
-	return trace.Parse(string(text))
+	report, err := trace.Parse(string(text))
+	if err == nil && slices.ContainsFunc(report.Frames, func(f trace.Frame) bool { return f.Relative && f.Function == "" }) {
+		report.Frames = symbolise(program, report.Frames)
+	}
+	return report, err
 }
 
 // isHeapError reports whether an error of AddressSanitizer's is one that the model sees too.

@@ -31,7 +31,8 @@ const (
 // file once, and is safe for concurrent use.
 type Base struct {
 	mounts  []world.Mount
-	overlay string // a host directory that the guest may change, in memory
+	overlay string       // a host directory that the guest may change, in memory
+	remote  world.Remote // nil if the files are here
 	root    *Node
 	lastID  atomic.Uint64
 	data    *sync.Map // from the guest's path to a function that returns its *memory.File
@@ -43,11 +44,12 @@ type hostFile struct {
 	guest, host string // host is empty for a directory that only leads to mounts
 	children    sync.Map
 	listing     func() ([]Entry, error)
+	systemType  int64 // of a remote file
 }
 
 // NewBase returns the tree of a view.
 func NewBase(view *world.View) *Base {
-	b := &Base{mounts: append(world.DeviceLinks(), view.Mounts...), data: new(sync.Map)}
+	b := &Base{mounts: append(world.DeviceLinks(), view.Mounts...), remote: view.Remote(), data: new(sync.Map)}
 	b.root = b.ownDirectory(nil, "/")
 	return b
 }
@@ -115,6 +117,10 @@ func (b *Base) ownDirectory(parent *Node, guest string) *Node {
 // graftsDirectory reports whether a path that graftedNames lists is that of a directory.
 func (b *Base) graftsDirectory(guest string) bool {
 	if i := slices.IndexFunc(b.mounts, func(m world.Mount) bool { return m.Guest == guest }); i >= 0 {
+		if b.remote != nil {
+			n := b.findRemote(nil, guest)
+			return n != nil && n.IsDir()
+		}
 		info, err := os.Stat(b.mounts[i].Host)
 		return err == nil && info.IsDir()
 	}
@@ -128,6 +134,9 @@ func (b *Base) ownLink(parent *Node, guest, text string) *Node {
 }
 
 func (b *Base) hostNode(parent *Node, guest, host string) *Node {
+	if b.remote != nil {
+		return b.findRemote(parent, guest)
+	}
 	var st syscall.Stat_t
 	if syscall.Lstat(host, &st) != nil {
 		return nil
@@ -205,6 +214,8 @@ func (b *Base) findChild(dir *Node, name string) *Node {
 		case m.Guest != guest:
 		case m.Link != "":
 			return b.ownLink(dir, guest, m.Link)
+		case b.remote != nil:
+			return b.findRemote(dir, guest)
 		default:
 			return adoptIfPrivate(b.hostNode(dir, guest, m.Host))
 		}
@@ -225,17 +236,9 @@ func (b *Base) findChild(dir *Node, name string) *Node {
 
 // list returns the entries of a directory so that, read backwards, they are in the host's order.
 func (b *Base) list(dir *Node) ([]Entry, error) {
-	var names []string
-	if dir.lower.host != "" {
-		f, err := os.Open(dir.lower.host)
-		if err != nil {
-			return nil, Errno(err)
-		}
-		defer f.Close()
-		if names, err = f.Readdirnames(-1); err != nil {
-			return nil, Errno(err)
-		}
-		slices.Reverse(names)
+	names, err := b.hostNames(dir)
+	if err != nil {
+		return nil, Errno(err)
 	}
 	for _, name := range b.graftedNames(dir.lower.guest) {
 		if !slices.Contains(names, name) {
@@ -255,12 +258,29 @@ func (b *Base) list(dir *Node) ([]Entry, error) {
 	return entries, nil
 }
 
+func (b *Base) hostNames(dir *Node) ([]string, error) {
+	switch {
+	case dir.lower.host == "":
+		return nil, nil
+	case b.remote != nil:
+		return b.listRemote(dir)
+	}
+	f, err := os.Open(dir.lower.host)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	slices.Reverse(names)
+	return names, err
+}
+
 // file returns the data of a regular file. One path has one File, for ever.
 func (h *hostFile) file() (*memory.File, error) {
 	load, ok := h.base.data.Load(h.guest)
 	if !ok {
 		load, _ = h.base.data.LoadOrStore(h.guest, sync.OnceValues(func() (*memory.File, error) {
-			data, err := readHostFile(h.host)
+			data, err := h.read()
 			if err != nil {
 				return nil, Errno(err)
 			}

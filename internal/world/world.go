@@ -85,6 +85,8 @@ type View struct {
 	// Libraries are the guest's paths of the interpreter and then of the libraries
 	// that it loads at start-up, as it names them. They may be symbolic links.
 	Libraries []string
+
+	remote Remote
 }
 
 // A StreamKind is the type of file behind a standard stream.

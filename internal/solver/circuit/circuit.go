@@ -22,6 +22,7 @@ type Word []z.Lit
 // A GateKind is the function that a gate computes.
 type GateKind uint8
 
+// The kinds of gates.
 const (
 	AndGate GateKind = iota
 	XorGate

@@ -1,0 +1,166 @@
+package explore
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/binexec/binexec/internal/casestore"
+)
+
+// An account is what some part of a search has done: this process, an earlier run, or a task.
+// Of the Summary it uses what can be added up.
+type account struct {
+	Summary   casestore.Summary `json:"summary"`
+	InputRead bool              `json:"input_read"`
+	// Refuted says that a write has left its object, which pruning assumes that none does.
+	Refuted   bool              `json:"refuted"`
+	Endings   map[string]uint64 `json:"endings"`
+	ForkSites map[string]uint64 `json:"fork_sites"`
+}
+
+// plus leaves both as they are. The other follows a in time.
+func (a account) plus(other account) account {
+	sum, more := &a.Summary, &other.Summary
+	sum.Timeline = slices.Clip(sum.Timeline)
+	for _, m := range more.Timeline {
+		if last := len(sum.Timeline) - 1; last < 0 || m.Blocks > sum.Timeline[last].Blocks {
+			m.Seconds += sum.Seconds
+			sum.Timeline = append(sum.Timeline, m)
+		}
+	}
+	sum.Seconds += more.Seconds
+	sum.Instructions += more.Instructions
+	sum.Work += more.Work
+	sum.Paths += more.Paths
+	sum.Pruned += more.Pruned
+	sum.Evicted += more.Evicted
+	sum.Solver.Queries += more.Solver.Queries
+	sum.Solver.SATCalls += more.Solver.SATCalls
+	sum.Solver.Seconds += more.Solver.Seconds
+	chop := &sum.Chop
+	chop.Snapshots += more.Chop.Snapshots
+	chop.Recoveries += more.Chop.Recoveries
+	chop.Slices += more.Chop.Slices
+	chop.SliceInstructions += more.Chop.SliceInstructions
+	chop.WholeInstructions += more.Chop.WholeInstructions
+	chop.Chosen, chop.Dropped = union(chop.Chosen, more.Chop.Chosen), union(chop.Dropped, more.Chop.Dropped)
+	sum.Gaps = mergeGaps(slices.Concat(sum.Gaps, more.Gaps))
+
+	a.InputRead, a.Refuted = a.InputRead || other.InputRead, a.Refuted || other.Refuted
+	a.Endings, a.ForkSites = addCounts(a.Endings, other.Endings), addCounts(a.ForkSites, other.ForkSites)
+	return a
+}
+
+func union(names, more []string) []string {
+	names = slices.Clip(names)
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func addCounts(counts, more map[string]uint64) map[string]uint64 {
+	sum := map[string]uint64{}
+	maps.Copy(sum, counts)
+	for what, count := range more {
+		sum[what] += count
+	}
+	return sum
+}
+
+// mergeGaps adds up those of one reason and place, and puts the most frequent first.
+func mergeGaps(gaps []casestore.Gap) []casestore.Gap {
+	counts := map[casestore.Gap]uint64{}
+	for _, g := range gaps {
+		counts[casestore.Gap{Reason: g.Reason, Place: g.Place}] += g.Count
+	}
+	merged := []casestore.Gap{}
+	for g, count := range counts {
+		g.Count = count
+		merged = append(merged, g)
+	}
+	slices.SortFunc(merged, func(a, b casestore.Gap) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Place, b.Place))
+	})
+	return merged
+}
+
+// takeAccounts is given a worker's counts, and takes its gaps, along with the steps that they are of.
+func (s *scheduler) takeAccounts(w *worker, counts counts) {
+	s.counts[w.index] = counts
+	s.timeline.note(s.total)
+	if len(w.tally.gaps) > 0 {
+		for g, count := range w.tally.gaps {
+			s.gaps[g] += count
+		}
+		clear(w.tally.gaps)
+	}
+}
+
+// own returns the counts of this process.
+func (s *scheduler) own() (sum counts) {
+	for _, c := range s.counts {
+		sum.add(c)
+	}
+	return sum
+}
+
+// total adds what has been done elsewhere, as far as progress is told by it.
+func (s *scheduler) total() counts {
+	sum, other := s.own(), &s.elsewhere.Summary
+	sum.paths, sum.work, sum.solver.Queries = sum.paths+other.Paths, sum.work+other.Work, sum.solver.Queries+other.Solver.Queries
+	return sum
+}
+
+// A statement is a copy of what the scheduler knows of a search's account.
+type statement struct {
+	counts    counts
+	gaps      map[gap]uint64
+	evicted   uint64
+	elsewhere account
+}
+
+// statement is called under the lock.
+func (s *scheduler) statement() statement {
+	return statement{s.own(), maps.Clone(s.gaps), s.evicted, s.elsewhere}
+}
+
+// account returns that of the whole search. The workers, if given, have stopped, and add what only they know.
+func (s *Search) account(st statement, workers []*worker) account {
+	own := account{InputRead: st.counts.symbolicReads > 0, Endings: map[string]uint64{}, ForkSites: map[string]uint64{}}
+	own.Summary = casestore.Summary{
+		Seconds: time.Since(s.options.Began).Seconds(), Instructions: st.counts.instructions, Work: st.counts.work,
+		Paths: st.counts.paths, Pruned: s.prunedCount(), Evicted: st.evicted,
+	}
+	own.Refuted = s.pruner != nil && s.pruner.isRefuted.Load()
+	solver, stats := &own.Summary.Solver, st.counts.solver
+	solver.Queries, solver.SATCalls, solver.Seconds = stats.Queries, stats.SATCalls, stats.Time.Seconds()
+	s.chopping.report(&own.Summary)
+	for g, count := range st.gaps {
+		own.Summary.Gaps = append(own.Summary.Gaps, casestore.Gap{Reason: g.reason, Place: s.program.Describe(g.site), Count: count})
+	}
+	if len(workers) > 0 {
+		s.addDetails(&own, workers)
+	}
+	return st.elsewhere.plus(own)
+}
+
+func (s *Search) addDetails(own *account, workers []*worker) {
+	if s.autoSkip != nil {
+		own.Summary.Chop.Chosen, own.Summary.Chop.Dropped = s.autoSkip.chooser.Choices()
+	}
+	own.Summary.Timeline = s.scheduler.timeline.growth()
+	own.Summary.Gaps = append(own.Summary.Gaps, s.reportGaps()...)
+	for _, w := range workers {
+		for e, count := range w.tally.endings {
+			own.Endings[e.String()] += count
+		}
+		for _, f := range w.tally.forks {
+			own.ForkSites[s.program.Describe(f.site)] += f.count
+		}
+	}
+}

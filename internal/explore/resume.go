@@ -1,0 +1,162 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/checkpoint"
+	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// earlier is what a search keeps of the runs that it goes on from.
+type earlier struct {
+	hasStates bool   // else it starts from the first state
+	restart   string // why, if that repeats paths
+	// cases are run again, since they decide which others are new.
+	cases   []*Finding
+	covered coverage.Saved
+	// Under KeepAll, the cases of paths that may be explored again.
+	repeatableCases []int
+	repeatable      []expr.Witness
+}
+
+// prepareSaving loads the checkpoint, if there is to be one, or else writes a first that only says what is searched.
+func (s *Search) prepareSaving() error {
+	dir := s.options.Checkpoint
+	if dir == nil && s.cases.out != nil && s.options.Store == nil {
+		dir = checkpoint.In(s.cases.out.Dir())
+	}
+	if dir == nil {
+		return nil
+	}
+	s.saver, s.scheduler.depot.dir = &saver{dir: dir, identity: s.identity(), build: checkpoint.Build()}, dir
+	state := saved{Version: savedVersion}
+	if s.options.Resume || s.options.Checkpoint != nil {
+		found, err := dir.Load(s.saver.identity, &state)
+		if err == nil && state.Version != savedVersion {
+			err = fmt.Errorf("cannot resume: the checkpoint has version %d, and this binexec reads version %d", state.Version, savedVersion)
+		}
+		if err == nil {
+			err = s.restore(&state)
+		}
+		if found || err != nil {
+			return err
+		}
+	}
+	return dir.Save(s.saver.identity, state, nil)
+}
+
+func (s *Search) restore(state *saved) error {
+	e := &s.earlier
+	cases, err := s.loadCases()
+	if err != nil {
+		return err
+	}
+	met := s.metTargets()
+	switch {
+	case len(s.goals) > 0 && len(met) == len(s.goals):
+		e.hasStates = true
+	case state.Build == "":
+	case state.Build != s.saver.build:
+		e.restart = "another build of binexec saved them"
+	case slices.ContainsFunc(state.Met, func(text string) bool { return !slices.Contains(met, text) }):
+		e.restart = "the case of a target is gone"
+	default:
+		e.hasStates = true
+		if slices.ContainsFunc(slices.Concat(state.States, state.Twins), func(b batch) bool { return b.File == "" || b.Count < 1 }) {
+			return s.saver.dir.Damaged(machine.ErrMismatch)
+		}
+		s.scheduler.depot.add(state.States, state.Twins)
+	}
+	if e.hasStates {
+		s.scheduler.elsewhere = state.Account
+	}
+
+	e.covered = state.Covered
+	if s.seen.Merge(state.Seen); !s.seeksOutcomes() {
+		s.explored.Merge(state.Seen)
+		s.confirmed.Merge(state.Covered)
+	}
+	for _, f := range cases {
+		number := casestore.Number(f.Dir)
+		mayRepeat := !e.hasStates || number > state.LatestCase || slices.Contains(state.Repeatable, number)
+		if s.options.KeepAll && len(s.goals) == 0 && mayRepeat {
+			witness, _ := s.program.Shape().Nearest(f.Case.Input)
+			e.repeatableCases, e.repeatable = append(e.repeatableCases, number), append(e.repeatable, witness)
+		}
+		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || crashed(f.Case)) {
+			e.cases = append(e.cases, f)
+		}
+	}
+	return nil
+}
+
+func crashed(c *casestore.Case) bool {
+	return c.Result.Outcome.Kind == world.Signalled || c.Result.Outcome.Kind == world.MemoryError
+}
+
+// loadCases counts the cases that the output directory holds, and notes the targets that they meet.
+func (s *Search) loadCases() (cases []*Finding, err error) {
+	k := s.cases
+	if k.out == nil || k.out.Latest() == 0 {
+		return nil, nil
+	}
+	dirs, err := casestore.List(k.out.Dir())
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range dirs {
+		c, err := casestore.Load(dir)
+		if err != nil {
+			return nil, fmt.Errorf("cannot resume: %w", err)
+		}
+		f := k.count(dir, c)
+		for _, g := range s.goals {
+			if !g.met.Load() && c.Native != casestore.Diverged && slices.Contains(c.Reached, g.Text) {
+				f = &Finding{Target: g.Text, Dir: f.Dir, Command: f.Command, Case: c}
+				g.finding = f
+				g.met.Store(true)
+			}
+		}
+		cases = append(cases, f)
+	}
+	return cases, nil
+}
+
+// recall runs an earlier case again, so that neither what it covers nor its crash is news.
+func (r *rerunner) recall(f *Finding) {
+	k, c := r.search.cases, f.Case
+	run := r.run(c.Input, 0)
+	if run == nil {
+		return
+	}
+	keys := append(crashKeys(run.result.Outcome, run.errors), crashKeys(c.Result.Outcome, nil)...)
+	if k.claimCrash(keys) && f.Target == "" && (c.Native != casestore.Diverged || len(run.errors) > 0) {
+		k.report(f)
+	}
+}
+
+// recallCases also lets the cases lead the search, as given inputs do.
+func (s *Search) recallCases(workers []*worker) {
+	cases := s.earlier.cases
+	isWhole := s.share(workers, len(cases), func(w *worker, i int) { w.rerunner.recall(cases[i]) })
+	if !isWhole {
+		s.confirmed.Merge(s.earlier.covered) // for the report
+	}
+	if s.seeksOutcomes() {
+		s.share(workers, len(cases), func(w *worker, i int) {
+			witness, _ := s.program.Shape().Nearest(cases[i].Case.Input)
+			w.scoutGiven(witness)
+		})
+	}
+	s.earlier.cases = nil
+}
+
+// hasCase reports whether an earlier run wrote the case of a path that it did not count as finished.
+func (w *worker) hasCase(state *machine.State) bool {
+	return slices.ContainsFunc(w.search.earlier.repeatable, func(witness expr.Witness) bool { return w.forward.Admits(state, witness) })
+}

@@ -1,0 +1,73 @@
+package explore
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"time"
+
+	"github.com/binexec/binexec/internal/coverage"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/trace"
+)
+
+// A task is some subtrees for a crew to explore for a while, with all that the search knows.
+type task struct {
+	Terms   terms
+	States  batch
+	Time    time.Duration
+	Covered coverage.Saved
+	Met     []bool // by goal
+	// Hints are inputs that have found new code. Repeatable are those of earlier.
+	Hints, Repeatable [][]byte
+	// IsPatient says that a find has been turned down, so the next is no reason to reply early.
+	IsPatient bool
+}
+
+// terms are the options that hold for all tasks.
+type terms struct {
+	Targets, Avoid, Stubs, Skip       []string
+	Reports                           map[string]trace.Report // of the targets that name a file, by their text
+	Base, Seed                        uint64
+	Strategy, Slice, RecoveryStrategy string
+	Prune                             PruneMode
+	RecoveryShare                     float64
+	KeepAll, WantsLeads               bool
+}
+
+// A reply is what came of a task.
+type reply struct {
+	Account account
+	Seen    coverage.Saved
+	Finds   []remoteFind
+	Hints   [][]byte
+	// States and Twins are what is left of the subtrees. The first of States holds the leading ones.
+	States, Twins []batch
+	// HasAdvanced says that some path forked or ended. Else the time was too short to be of any use.
+	HasAdvanced bool
+}
+
+// A remoteFind is an input that did, in a whole run of the model, what is worth a case.
+type remoteFind struct {
+	Witness      []byte
+	Instructions uint64
+	Always       bool
+	// Of a sighting.
+	Goal   int // -1 for none
+	Site   machine.Site
+	IsLead bool
+}
+
+func encode(message any) ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(message)
+	return data.Bytes(), err
+}
+
+func decode[T any](data []byte, what string) (*T, error) {
+	message := new(T)
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(message); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", what, err)
+	}
+	return message, nil
+}
