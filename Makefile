@@ -1,4 +1,4 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds
+.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers
 
 build:
 	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
@@ -9,9 +9,16 @@ test:
 	@{ go test -v ./... && go test -v -race -run 'Cores|Workers' ./internal/explore; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
 
-lint:
+lint: bin/linters/installed
 	golangci-lint run ./...
 	go vet ./...
+	cd bench/peers/drivers && PATH="$(CURDIR)/bin/linters/bin:$$PATH" && ruff check && ruff format --check && mypy .
+
+# ruff and mypy, in a virtual environment.
+bin/linters/installed: .ci/linters.txt
+	python3 -m venv --clear bin/linters
+	bin/linters/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
 
 bench:
 	go run ./bench/engine
@@ -42,3 +49,11 @@ bench-chop:
 # At most ten minutes once the subjects are built; with FULL=1 and ARGS='-parallel 2', about forty.
 bench-seeds:
 	go run ./bench/seeds $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about twelve.
+bench-peers:
+	go run ./bench/peers $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# About five minutes. ARGS='-part jobs' runs one part.
+bench-scale:
+	go run ./bench/scale $(ARGS)

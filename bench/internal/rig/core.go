@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os/exec"
 	"runtime"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,27 +40,55 @@ func Timed(name string, args ...string) (stdout, stderr []byte, elapsed time.Dur
 	return cores[0].timed(context.Background(), name, args...)
 }
 
-func (c Core) timed(ctx context.Context, name string, args ...string) (stdout, stderr []byte, elapsed time.Duration, err error) {
+// Start starts a command that stays on this core.
+func (c Core) Start(command *exec.Cmd) error { return startOn([]Core{c}, command) }
+
+func startOn(cores []Core, command *exec.Cmd) (err error) {
 	// A child inherits the affinity of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var all, one unix.CPUSet
+	var all, chosen unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &all); err != nil {
-		return nil, nil, 0, err
+		return err
 	}
-	one.Set(int(c))
-	if err := unix.SchedSetaffinity(0, &one); err != nil {
-		return nil, nil, 0, err
+	for _, c := range cores {
+		chosen.Set(int(c))
+	}
+	if err := unix.SchedSetaffinity(0, &chosen); err != nil {
+		return err
 	}
 	defer func() { err = errors.Join(err, unix.SchedSetaffinity(0, &all)) }()
+	return command.Start()
+}
 
+func (c Core) timed(ctx context.Context, name string, args ...string) (stdout, stderr []byte, elapsed time.Duration, err error) {
+	used, err := Measure(ctx, []Core{c}, name, args...)
+	return used.Stdout, used.Stderr, used.Elapsed, err
+}
+
+// A Usage is what a command printed and what it cost.
+type Usage struct {
+	Stdout, Stderr []byte
+	Elapsed        time.Duration // from start to exit
+	PeakBytes      uint64        // the most that one of its processes had resident
+}
+
+// Measure runs a command on some cores. A status other than zero is no error.
+func Measure(ctx context.Context, cores []Core, name string, args ...string) (used Usage, err error) {
 	var out, messages bytes.Buffer
 	command := exec.CommandContext(ctx, name, args...)
 	command.Stdout, command.Stderr = &out, &messages
 	command.WaitDelay = time.Second // its children may hold the pipes
 	began := time.Now()
-	if err := command.Run(); command.ProcessState == nil {
-		return nil, nil, 0, err
+	if err := startOn(cores, command); err != nil {
+		return used, err
 	}
-	return out.Bytes(), messages.Bytes(), time.Since(began), context.Cause(ctx)
+	if err := command.Wait(); command.ProcessState == nil {
+		return used, err
+	}
+	used = Usage{Stdout: out.Bytes(), Stderr: messages.Bytes(), Elapsed: time.Since(began)}
+	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		used.PeakBytes = uint64(usage.Maxrss) << 10
+	}
+	return used, context.Cause(ctx)
 }

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// checkTime is ample for any subject, and keeps an answer that loops from holding up the next.
+const checkTime = 2 * time.Second
+
+// reachedBy reports whether an answer gets to the task's target on the real CPU.
+func (t task) reachedBy(ctx context.Context, args []string, stdin []byte) (bool, error) {
+	view, err := world.NewView(t.Program, world.ViewOptions{})
+	if err != nil {
+		return false, err
+	}
+	box, err := sandbox.New(view)
+	if err != nil {
+		return false, err
+	}
+	defer box.Close()
+	options := sandbox.Options{Timeout: checkTime}
+	if t.Address != nil {
+		options.Watch = []world.Location{{Module: view.Program, Address: *t.Address}}
+	}
+	input := world.Input{Argv: append([]string{t.Program}, args...), Env: world.DefaultEnv(), Stdin: stdin, Streams: world.DefaultStreams()}
+	result, err := box.Run(ctx, input, options)
+	if t.Address != nil {
+		return len(result.Reached) > 0, err
+	}
+	return result.Outcome.Kind == world.Exited && result.Outcome.Status == *t.Status, err
+}

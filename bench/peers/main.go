@@ -1,0 +1,155 @@
+// Command peers measures binexec beside angr, Triton and qemu-user. docs/benchmarks.md has the method.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
+)
+
+type options struct {
+	programs, modes, binexec string
+	limit, computeLimit      time.Duration
+	parallel                 int
+	full, again              bool
+}
+
+func (o options) pathsLimit() time.Duration { return o.limit / 2 }
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.BoolVar(&o.full, "full", false, "take every program, not every other one, and longer limits")
+	flag.StringVar(&o.programs, "programs", "", "take only these `names`, as the tables have them, with commas between them")
+	flag.StringVar(&o.modes, "tables", "run,paths,reach", "`names` with commas between them")
+	flag.DurationVar(&o.limit, "time", 0, "the limit for a target; paths are counted for half of it (default 14s; 30s with -full)")
+	flag.DurationVar(&o.computeLimit, "compute-time", 30*time.Second, "the limit for compute.c")
+	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
+	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
+	flag.BoolVar(&o.again, "again", false, "repeat the runs that have a saved result")
+	rig.Main("peers", func(ctx context.Context) error {
+		if o.full {
+			o.limit = cmp.Or(o.limit, 30*time.Second)
+		}
+		o.limit = cmp.Or(o.limit, 14*time.Second)
+		return o.run(ctx)
+	})
+}
+
+// run prints what it has even if it is interrupted.
+func (o options) run(ctx context.Context) error {
+	cores, err := rig.Cores()
+	switch {
+	case err != nil:
+		return err
+	case o.parallel < 1 || o.parallel > len(cores):
+		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
+	case o.limit <= 0 || o.computeLimit <= 0:
+		return errors.New("-time and -compute-time must be more than zero")
+	}
+	subjects, err := allSubjects(reachTargets)
+	if err != nil {
+		return err
+	}
+	if subjects, err = o.choose(subjects); err != nil {
+		return err
+	}
+	cache, err := rig.Cache()
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(cache, "peers")
+	b := bench{options: o, results: filepath.Join(dir, "results")}
+	if err := os.MkdirAll(b.results, 0o755); err != nil {
+		return err
+	}
+	for i := range subjects {
+		if err := subjects[i].prepare(dir); err != nil {
+			return err
+		}
+	}
+	r, err := o.rig()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	tools, err := installTools(r, dir)
+	if err != nil {
+		return err
+	}
+	rows, jobs := b.plan(subjects, tools)
+	err = rig.RunJobs(ctx, cores[:o.parallel], jobs)
+	o.print(os.Stdout, rows)
+	return err
+}
+
+func (o options) rig() (*rig.Rig, error) {
+	if o.binexec != "" {
+		return rig.From(o.binexec)
+	}
+	return rig.New()
+}
+
+func (o options) choose(all []subject) (chosen []subject, err error) {
+	modes, programs := strings.Split(o.modes, ","), strings.FieldsFunc(o.programs, func(r rune) bool { return r == ',' })
+	for _, mode := range modes {
+		if !slices.ContainsFunc(all, func(s subject) bool { return s.Mode == mode }) {
+			return nil, fmt.Errorf("-tables: %q is none of run, paths and reach", mode)
+		}
+	}
+	for _, name := range programs {
+		if !slices.ContainsFunc(all, func(s subject) bool { return s.title() == name && slices.Contains(modes, s.Mode) }) {
+			return nil, fmt.Errorf("-programs: the tables have no %q", name)
+		}
+	}
+	for i, s := range all {
+		wanted := slices.Contains(programs, s.title()) || len(programs) == 0 && (o.full || i%2 == 0)
+		if wanted && slices.Contains(modes, s.Mode) {
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen, nil
+}
+
+func installTools(r *rig.Rig, dir string) ([]tool, error) {
+	emulator, err := qemuTool()
+	if err != nil {
+		return nil, err
+	}
+	python, err := installPeers(dir)
+	return append([]tool{plainTool(native, 4000), emulator, binexecTool(r)}, peerTools(python)...), err
+}
+
+// plan returns the rows of the tables, and the jobs that fill them in.
+func (b bench) plan(subjects []subject, tools []tool) (rows []row, jobs []rig.Job) {
+	for _, s := range subjects {
+		r := row{subject: s, results: map[string]*result{}}
+		for _, t := range tools {
+			if s.Mode != modeRun && !t.explores() {
+				continue
+			}
+			slot := new(result)
+			r.results[t.name] = slot
+			jobs = append(jobs, func(ctx context.Context, core rig.Core) error {
+				measured, err := b.measure(ctx, core, t, s)
+				if err != nil {
+					return fmt.Errorf("%s on %s: %w", t.name, s.title(), err)
+				}
+				*slot = measured
+				return nil
+			})
+		}
+		rows = append(rows, r)
+	}
+	return rows, jobs
+}
