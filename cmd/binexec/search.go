@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -209,15 +208,6 @@ func runShowing[R any](ctx context.Context, run func(context.Context) (R, error)
 	defer stop()
 	defer showProgress(os.Stderr, progress)()
 	return run(ctx)
-}
-
-// tuneCollector trades memory for speed within the budget: states are many and short-lived.
-func tuneCollector(limit uint64) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	const beyondHeap = 32 << 20 // our own code, mostly
-	debug.SetMemoryLimit(int64(limit - limit/16 - min(limit/4, beyondHeap)))
 }
 
 func (f *searchFlags) status(result *explore.Result) error {

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"slices"
+	"time"
 
 	"github.com/binexec/binexec/internal/machine"
 )
@@ -65,7 +66,7 @@ func (w *worker) do(j job, r *report) {
 // other workers may yet fork, and returns false when the search is over.
 func (s *scheduler) exchange(w *worker) bool {
 	h, counts := &w.hand, w.counts()
-	s.mutex.Lock()
+	s.lockEagerly()
 	defer s.mutex.Unlock()
 	s.takeAccounts(w, counts)
 	if !h.isEmpty() {
@@ -86,6 +87,20 @@ func (s *scheduler) exchange(w *worker) bool {
 	h.jobs = nil // their entries stay in the tree
 	s.changed.Broadcast()
 	return false
+}
+
+// lockEagerly spins for about as long as an exchange takes. Going to sleep and being woken takes several times that.
+func (s *scheduler) lockEagerly() {
+	const spinningTime = 100 * time.Microsecond
+	if s.mutex.TryLock() {
+		return
+	}
+	for began := time.Now(); time.Since(began) < spinningTime; {
+		if s.mutex.TryLock() {
+			return
+		}
+	}
+	s.mutex.Lock()
 }
 
 // takeBack files what came of a hand, and leaves in it the jobs that go on.
