@@ -1,5 +1,7 @@
 """One concolic run under Triton, which has no loader and no libc: here is just enough of both."""
 
+from __future__ import annotations  # Triton does not export its classes
+
 from collections.abc import Callable
 from dataclasses import dataclass
 

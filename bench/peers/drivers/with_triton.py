@@ -1,5 +1,7 @@
 """Runs a task with Triton: run an input, negate each new branch of its path, and run the solutions."""
 
+from __future__ import annotations  # Triton does not export its classes
+
 import sys
 from collections import deque
 from collections.abc import Iterator
