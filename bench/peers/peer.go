@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -74,6 +75,9 @@ func drive(ctx context.Context, core rig.Core, t task, limit time.Duration, driv
 		l.err = l.hear(ctx, printed)
 		return l.reached || l.err != nil
 	})
+	if end.aborted { // a fault of the peer's native code, not of the driver
+		l.lack, end.failure = "it aborts", nil
+	}
 	if err := errors.Join(err, l.err, end.failure); err != nil {
 		return result{}, err
 	}
@@ -101,6 +105,9 @@ type listener struct {
 }
 
 func (l *listener) hear(ctx context.Context, printed line) (err error) {
+	if !bytes.HasPrefix(printed.text, []byte("{")) {
+		return nil // angr's native library prints remarks of its own
+	}
 	var e event
 	if err := json.Unmarshal(printed.text, &e); err != nil {
 		return fmt.Errorf("the driver printed %q: %w", printed.text, err)

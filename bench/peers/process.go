@@ -24,6 +24,7 @@ type ending struct {
 	elapsed time.Duration
 	peak    int64 // resident bytes
 	killed  bool
+	aborted bool
 	failure error // a status other than zero, with the messages
 }
 
@@ -70,6 +71,8 @@ func follow(ctx context.Context, core rig.Core, limit time.Duration, argv []stri
 		e.peak = usage.Maxrss << 10
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !e.killed {
+		status, _ := exit.Sys().(syscall.WaitStatus)
+		e.aborted = status.Signal() == syscall.SIGABRT
 		e.failure = fmt.Errorf("%w: %s", exit, bytes.TrimSpace(messages.Bytes()))
 	}
 	return e, ctx.Err()
