@@ -50,10 +50,10 @@ bench-chop:
 bench-seeds:
 	go run ./bench/seeds $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
-# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about twelve.
+# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about eight.
 bench-peers:
 	go run ./bench/peers $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
-# About five minutes. ARGS='-part jobs' runs one part.
+# About eight minutes. ARGS='-part jobs' runs one part.
 bench-scale:
 	go run ./bench/scale $(ARGS)

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A workload is a program with an input that is small enough to exhaust.
@@ -36,7 +38,8 @@ func (b *bench) binary(program string) (string, error) {
 }
 
 func (b *bench) jobs(ctx context.Context) (rows [][]string, failures error) {
-	rows = [][]string{{"program", "strategy", "paths, one job", "paths, two", "seconds, one job", "seconds, two", "speed-up"}}
+	rows = [][]string{{"program", "strategy", "paths", "seconds, one job", "seconds, two", "speed-up", "control"}}
+	var speedUps, controls []float64
 	for _, w := range workloads() {
 		name := filepath.Base(w.program) + " " + w.input
 		if !b.wants(name + " " + w.strategy) {
@@ -47,17 +50,55 @@ func (b *bench) jobs(ctx context.Context) (rows [][]string, failures error) {
 			return rows, err
 		}
 		args := slices.Concat([]string{endless, "--prune=off", "--strategy", w.strategy, "--", binary}, strings.Fields(w.input))
-		var paths uint64 // of the first run
-		got, err := b.compare(ctx, [2]command{{"cover", 1, args}, {"cover", 2, args}}, func(_ int, o outcome) error {
-			paths = cmp.Or(paths, o.Paths)
-			return exhausts(o, paths)
-		})
-		if failures = errors.Join(failures, err); err == nil {
-			one, two := got[0], got[1]
-			rows = append(rows, []string{
-				name, w.strategy, fmt.Sprint(one.Paths), fmt.Sprint(two.Paths), one.seconds(), two.seconds(), ratio(one.elapsed, two.elapsed),
-			})
+		one, two, pair, err := b.race(ctx, args)
+		if failures = errors.Join(failures, err); err != nil {
+			continue
 		}
+		speedUp, control := one.elapsed.Seconds()/two.elapsed.Seconds(), 2*one.elapsed.Seconds()/pair.elapsed.Seconds()
+		speedUps, controls = append(speedUps, speedUp), append(controls, control)
+		rows = append(rows, []string{
+			name, w.strategy, fmt.Sprint(one.Paths), one.seconds(), two.seconds(), fmt.Sprintf("%.2f", speedUp), fmt.Sprintf("%.2f", control),
+		})
+	}
+	if len(speedUps) > 1 {
+		rows = append(rows, []string{"geometric mean", "", "", "", "", geometricMean(speedUps), geometricMean(controls)})
 	}
 	return rows, failures
+}
+
+func geometricMean(ratios []float64) string {
+	product := 1.0
+	for _, r := range ratios {
+		product *= r
+	}
+	return fmt.Sprintf("%.2f", math.Pow(product, 1/float64(len(ratios))))
+}
+
+// race returns the medians of one job, of two, and of one job while a copy of it has the other core.
+// The last shows what the machine gives to two cores that share nothing.
+func (b *bench) race(ctx context.Context, args []string) (one, two, pair outcome, err error) {
+	alone := command{"cover", 1, args}
+	ways := [3]func() (outcome, error){
+		func() (outcome, error) { return b.run(ctx, alone) },
+		func() (outcome, error) { return b.run(ctx, command{"cover", 2, args}) },
+		func() (outcome, error) {
+			var copying sync.WaitGroup
+			defer copying.Wait()
+			copying.Go(func() { _, _ = b.runOn(ctx, b.cores[1:2], alone) }) // it fails as the other does
+			return b.run(ctx, alone)
+		},
+	}
+	var runs [3][]outcome
+	var paths uint64 // of the first run
+	for range b.repeats {
+		for i, way := range ways {
+			o, err := way()
+			paths = cmp.Or(paths, o.Paths)
+			if err := cmp.Or(err, exhausts(o, paths)); err != nil {
+				return one, two, pair, fmt.Errorf("cover %q: %w", args, err)
+			}
+			runs[i] = append(runs[i], o)
+		}
+	}
+	return median(runs[0]), median(runs[1]), median(runs[2]), nil
 }

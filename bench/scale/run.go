@@ -47,17 +47,21 @@ func (o outcome) seconds() string { return fmt.Sprintf("%.2f", o.elapsed.Seconds
 
 func (o outcome) mebibytes() string { return fmt.Sprint(o.peak >> 20) }
 
-func (b *bench) run(ctx context.Context, c command) (o outcome, err error) {
+func (b *bench) run(ctx context.Context, c command) (outcome, error) {
 	if c.cores > len(b.cores) {
-		return o, fmt.Errorf("it needs %d cores, and has %d", c.cores, len(b.cores))
+		return outcome{}, fmt.Errorf("it needs %d cores, and has %d", c.cores, len(b.cores))
 	}
+	return b.runOn(ctx, b.cores[:c.cores], c)
+}
+
+func (b *bench) runOn(ctx context.Context, cores []rig.Core, c command) (o outcome, err error) {
 	args, isSearch := []string{c.name}, c.name != "cfg"
 	if isSearch {
-		out := filepath.Join(b.Dir, "out")
+		out := filepath.Join(b.Dir, fmt.Sprint("out", cores[0]))
 		defer os.RemoveAll(out)
 		args = append(args, "--json", "-j", strconv.Itoa(c.cores), "-o", out)
 	}
-	used, err := rig.Measure(ctx, b.cores[:c.cores], b.Binexec, append(args, c.args...)...)
+	used, err := rig.Measure(ctx, cores, b.Binexec, append(args, c.args...)...)
 	if err != nil {
 		return o, err
 	}
