@@ -1,13 +1,56 @@
-.PHONY: build test lint bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers
+PREFIX = /usr/local
+DIST = dist
+FUZZTIME = 1m
+FUZZED = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func Fuzz' .)))
 
-build:
-	CGO_ENABLED=0 go build -o bin/binexec ./cmd/binexec
+COMMIT = $(shell [ -e .git ] && git describe --always --abbrev=12 --exclude='*' --dirty=+dirty 2>/dev/null)
+SOURCES := go.mod go.sum $(shell find cmd internal lift -name testdata -prune -o -type f -print)
+ROOT = $(DESTDIR)$(PREFIX)
+
+# The test of dist replaces these two, so as to compile nothing that the other tests do not.
+DIST_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false
+DIST_LDFLAGS = -s -w
+
+.PHONY: build install uninstall dist test fuzz lint
+.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers
+.DELETE_ON_ERROR:
+
+# After make, sudo make install needs no Go.
+build bin/binexec: $(SOURCES) bin/third-party-notices.txt
+	CGO_ENABLED=0 go build -ldflags '-X main.linkedCommit=$(COMMIT)' -o bin/binexec ./cmd/binexec
+
+bin/third-party-notices.txt: go.mod packaging/notices.sh
+	@mkdir -p bin
+	packaging/notices.sh > $@
+
+install: bin/binexec
+	packaging/install.sh bin "$(ROOT)"
+
+uninstall:
+	cd "$(ROOT)" && rm -rf bin/binexec share/doc/binexec share/man/man1/binexec.1 share/man/man1/binexec-*.1 \
+		share/bash-completion/completions/binexec share/zsh/site-functions/_binexec share/fish/vendor_completions.d/binexec.fish
+
+dist:
+	@set -e; build=$$(mktemp -d); trap 'rm -r "$$build"' EXIT; \
+	$(DIST_BUILD) -ldflags '$(DIST_LDFLAGS) -X main.linkedCommit=$(COMMIT)' -o "$$build/binexec" ./cmd/binexec; \
+	packaging/notices.sh > "$$build/third-party-notices.txt"; \
+	packaging/dist.sh "$$build" "$(DIST)"
 
 # The second run repeats the tests of concurrent code under the race detector.
 test:
 	@mkdir -p bin
 	@{ go test -v ./... && go test -v -race -run 'Cores|Workers' ./internal/explore; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
+
+# Go fuzzes one function at a time. A failing input is left in the package's testdata/fuzz.
+# Unless shrinking is bounded, it takes most of the time.
+fuzz:
+	@set -e; listed=$$(go test -list '^Fuzz' $(FUZZED)) || { echo "$$listed"; exit 1; }; failed=; \
+	for each in $$(echo "$$listed" | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { for (i = 0; i < n; i++) print $$2 ":" names[i]; n = 0 }'); do \
+		echo "== $$each"; \
+		go test -run '^$$' -fuzz "^$${each#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x "$${each%:*}" || failed="$$failed $$each"; \
+	done; \
+	[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 lint: bin/linters/installed
 	golangci-lint run ./...

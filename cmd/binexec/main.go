@@ -61,6 +61,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newCFG(), newLift(), newWorker())
+	equip(root)
 	return root
 }
 

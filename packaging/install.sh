@@ -1,0 +1,15 @@
+#!/bin/sh
+# install.sh BUILD ROOT lays out BUILD/binexec and all that goes with it below ROOT, such as /usr/local. It needs no Go.
+set -eu
+umask 022
+binexec=$1/binexec root=$2
+share=$root/share
+
+mkdir -p "$root/bin" "$share/doc/binexec/docs" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
+install -m 755 "$binexec" "$root/bin"
+install -m 644 README.md "$1/third-party-notices.txt" "$share/doc/binexec"
+install -m 644 docs/*.md "$share/doc/binexec/docs"
+"$binexec" manual "$share/man/man1"
+"$binexec" completion bash >"$share/bash-completion/completions/binexec"
+"$binexec" completion zsh >"$share/zsh/site-functions/_binexec"
+"$binexec" completion fish >"$share/fish/vendor_completions.d/binexec.fish"
