@@ -29,8 +29,8 @@ const (
 
 // Assist does a task of a search that has a Crew, on one core. Of the local options it uses Crash, Memory, Work and Solver.
 func Assist(ctx context.Context, program *guest.Program, local Options, data []byte) ([]byte, error) {
-	t, err := decode[task](data, "a task")
-	if err != nil {
+	t := new(task)
+	if err := taskLabel.Unpack(data, t); err != nil {
 		return nil, err
 	}
 	o := &t.Terms
@@ -90,7 +90,7 @@ func (s *Search) assist(ctx context.Context) ([]byte, error) {
 	if r.States, r.Twins, err = shot.pack(new(depot)); err != nil {
 		return nil, err
 	}
-	return encode(&r)
+	return replyLabel.Pack(&r), nil
 }
 
 func (a *assistant) collect(run *rerun, always bool) {

@@ -61,6 +61,8 @@ func (w *worker) pursueError(seen sighting, state *machine.State) {
 		w.missed(seen)
 		w.tally.addGap("an input made no memory error when run from the start", seen.site)
 	}
+	seen.goal.mutex.Lock() // an audit takes a worker's goal to others
+	defer seen.goal.mutex.Unlock()
 	if seen.goal.diverged++; seen.goal.diverged >= maxAttempts {
 		seen.goal.met.Store(true)
 	}

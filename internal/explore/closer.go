@@ -51,7 +51,7 @@ func thriftOf(mode PruneMode, hasTargets bool) thrift {
 
 func newCloser(mode PruneMode, hasTargets bool) closer {
 	t := thriftOf(mode, hasTargets)
-	return closer{isOn: true, thrift: t, credit: t.mostCredit}
+	return closer{isOn: mode != pruneWatch, thrift: t, credit: t.mostCredit}
 }
 
 const (
@@ -122,16 +122,4 @@ func (c *closer) settle(done job, r *report, work uint64) {
 	if r.Ended && done.entry == c.focus {
 		c.focus, c.sinceEnding = done.entry.Relative(), 0
 	}
-}
-
-// settlePruning files the states that pruning has put off or handed back.
-func (s *scheduler) settlePruning(done job, r *report) {
-	s.work += r.pruning.work
-	s.closer.settle(done, r, s.work)
-	if state := r.pruning.postponed; state != nil {
-		state.RefuseShortcuts()
-		s.twins = append(s.twins, state)
-		s.living++
-	}
-	s.depot.addFirst(r.pruning.revived)
 }

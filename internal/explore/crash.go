@@ -119,10 +119,10 @@ func (w *worker) sightAsLead(g *goal, state *machine.State, cond *expr.Expr) {
 func (s *Search) offer(g *goal, run *rerun) {
 	s.accepting.Lock()
 	defer s.accepting.Unlock()
-	if s.accepted || !s.options.Accept(run.input, &run.result) {
+	if s.accepted.Load() || !s.options.Accept(run.input, &run.result) {
 		return
 	}
-	s.accepted = true
+	s.accepted.Store(true)
 	if run.meets(g.Target) {
 		g.finding = &Finding{Target: g.Text, Case: &casestore.Case{Input: run.input, Result: run.result, Native: casestore.NotRun}}
 		g.met.Store(true)

@@ -115,9 +115,9 @@ func (d *delegator) submit(l *loan) error {
 	d.tasks++
 	t := task{
 		Terms: terms{
-			Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed + d.tasks, Prune: o.Prune,
+			Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed + d.tasks,
 			Strategy: o.Strategy, Slice: o.Slice, RecoveryStrategy: o.RecoveryStrategy, RecoveryShare: o.RecoveryShare,
-			KeepAll: o.KeepAll, WantsLeads: o.Accept != nil, Reports: map[string]trace.Report{},
+			Prune: s.pruneModeAfter(&s.scheduler.elsewhere), KeepAll: o.KeepAll, WantsLeads: o.Accept != nil, Reports: map[string]trace.Report{},
 		},
 		States: batch{Data: machine.EncodeRecords(l.records), Count: len(l.records)},
 		Time:   l.time, Covered: s.reportedCoverage().Save(), Hints: d.hints, IsPatient: d.isPatient,
@@ -133,11 +133,7 @@ func (d *delegator) submit(l *loan) error {
 	for _, witness := range s.earlier.repeatable {
 		t.Repeatable = append(t.Repeatable, witness.Bytes())
 	}
-	data, err := encode(&t)
-	if err != nil {
-		return err
-	}
-	id, err := d.crew.Submit(d.ctx, data)
+	id, err := d.crew.Submit(d.ctx, taskLabel.Pack(&t))
 	if err == nil {
 		s.scheduler.rename(unsubmitted, id)
 	}
@@ -161,8 +157,8 @@ func (d *delegator) absorb(answer crew.Reply) error {
 	if answer.Failure != "" {
 		return d.fail(l, answer)
 	}
-	r, err := decode[reply](answer.Data, "a worker's reply")
-	if err != nil {
+	r := new(reply)
+	if err := replyLabel.Unpack(answer.Data, r); err != nil {
 		return err
 	}
 	s.scheduler.beginAbsorbing(&d.hand)
@@ -175,6 +171,7 @@ func (d *delegator) absorb(answer crew.Reply) error {
 			return err
 		}
 	}
+	isWhole = isWhole && d.rerunner.ctx.Err() == nil // else the last run was cut short
 	isNovel := s.explored.Merge(r.Seen)
 	d.hints = keepLatest(append(d.hints, r.Hints...))
 	switch {

@@ -26,21 +26,31 @@ func load(t *testing.T, program string, words ...string) *guest.Program {
 	return p
 }
 
+func prepare(t *testing.T, p *guest.Program, options Options) *Search {
+	t.Helper()
+	s, err := New(p, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func finish(ctx context.Context, t *testing.T, s *Search) *Result {
+	t.Helper()
+	result, err := s.Run(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
 func run(t *testing.T, p *guest.Program, options Options) *Result {
 	t.Helper()
 	options.Out = filepath.Join(t.TempDir(), "out")
 	if options.Native == "" {
 		options.Native = NativeOff
 	}
-	s, err := New(p, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := s.Run(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result
+	return finish(t.Context(), t, prepare(t, p, options))
 }
 
 func cases(t *testing.T, r *Result) []*casestore.Case {

@@ -56,6 +56,9 @@ func (s *Search) share(workers []*worker, count int, do func(w *worker, i int)) 
 
 // noteCounts takes in what a worker has done outside any job.
 func (s *scheduler) noteCounts(w *worker) {
+	if w.hasDoubtfulGaps() {
+		clear(w.tally.gaps) // they are of no path
+	}
 	counts := w.counts()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

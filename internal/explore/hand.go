@@ -68,6 +68,12 @@ func (s *scheduler) exchange(w *worker) bool {
 	h, counts := &w.hand, w.counts()
 	s.lockEagerly()
 	defer s.mutex.Unlock()
+	if w.hasDoubtfulGaps() {
+		// The hand stays out, so the checkpoint has its states as they were when it was dealt.
+		s.stopped = true
+		s.changed.Broadcast()
+		return false
+	}
 	s.takeAccounts(w, counts)
 	if !h.isEmpty() {
 		s.takeBack(h)
@@ -87,6 +93,13 @@ func (s *scheduler) exchange(w *worker) bool {
 	h.jobs = nil // their entries stay in the tree
 	s.changed.Broadcast()
 	return false
+}
+
+// hasDoubtfulGaps reports whether a worker has gaps to hand in that may only be due to the search being stopped,
+// such as a query that was cut short. A resumed search would never get rid of them, nor get their paths back.
+func (w *worker) hasDoubtfulGaps() bool {
+	s := w.search
+	return len(w.tally.gaps) > 0 && w.ctx.Err() != nil && s.saver != nil && !s.isReached() && !s.accepted.Load()
 }
 
 // lockEagerly spins for about as long as an exchange takes. Going to sleep and being woken takes several times that.

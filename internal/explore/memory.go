@@ -34,17 +34,17 @@ func (s *Search) watchMemory(ctx context.Context) {
 		live, collections, _ := heapUse()
 		isFull := float64(live) > fullAt*budget
 		if s.scheduler.overMemory.Store(isFull); isFull && collections > answered {
+			s.scheduler.mutex.Lock()
 			s.scheduler.evict(relievedAt * budget / float64(live))
+			s.scheduler.mutex.Unlock()
 			runtime.GC()
 			_, answered, _ = heapUse()
 		}
 	}
 }
 
-// evict keeps a part of the waiting states in memory, and moves the others to the depot.
+// evict keeps a part of the waiting states in memory, and moves the others to the depot. It is called under the lock.
 func (s *scheduler) evict(part float64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	s.storeTwins()
 	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && isSaveable(e) })
 	kept := max(int(part*float64(len(waiting))), 2*len(s.hands))

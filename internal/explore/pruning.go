@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/binexec/binexec/internal/chop"
@@ -23,30 +22,24 @@ const (
 	PruneOff  PruneMode = "off"
 	PruneOn   PruneMode = "on"
 	PruneAuto PruneMode = "auto" // with a small share of the work, which grows while states match
+
+	// pruneWatch drops nothing, but looks out for a write that refutes what an earlier run dropped.
+	pruneWatch PruneMode = "watch"
 )
 
 // A pruner joins the detector of redundant states to a search.
 type pruner struct {
 	*prune.Detector
-	count     atomic.Uint64
 	isRefuted atomic.Bool
-
-	// dropped are kept in case the detector's assumptions turn out not to hold of the program.
-	mutex   sync.Mutex
-	dropped []machine.Record
 }
-
-const (
-	mostDropped   = 50_000
-	prunedTooSoon = "states were pruned before a write outside an object was seen"
-)
 
 func (s *Search) preparePruning() error {
 	mode := s.options.Prune
+	s.pruner, s.scheduler.closer = nil, closer{}
 	switch {
 	case mode == "" || mode == PruneOff || mode == PruneAuto && s.options.KeepAll:
 		return nil
-	case mode != PruneOn && mode != PruneAuto:
+	case mode != PruneOn && mode != PruneAuto && mode != pruneWatch:
 		return fmt.Errorf("--prune %q: write auto, on or off", mode)
 	}
 	goals := prune.Goals{Unmet: s.unmetTargets, Avoid: s.avoid, Stubs: slices.Collect(maps.Keys(s.stubs))}
@@ -58,6 +51,17 @@ func (s *Search) preparePruning() error {
 	return nil
 }
 
+// pruneModeAfter returns the mode in which to go on from other runs or tasks.
+func (s *Search) pruneModeAfter(others *account) PruneMode {
+	switch {
+	case others.Refuted:
+		return PruneOff
+	case others.Summary.Pruned > 0 && s.pruner == nil:
+		return pruneWatch
+	}
+	return s.options.Prune
+}
+
 func (s *Search) unmetTargets() (unmet []*target.Target) {
 	for _, g := range s.goals {
 		if !g.met.Load() {
@@ -67,24 +71,15 @@ func (s *Search) unmetTargets() (unmet []*target.Target) {
 	return unmet
 }
 
-// prunedCount returns how many states were dropped for good.
-func (s *Search) prunedCount() uint64 {
-	if s.pruner == nil {
-		return 0
-	}
-	return s.pruner.count.Load()
-}
-
 // A pruningStep is what one step of a worker has meant for pruning.
 type pruningStep struct {
-	isActive  bool
-	verdict   prune.Verdict
-	stop      machine.Stop
-	gaps      uint64 // the worker's count, before the step
-	postponed *machine.State
-	revived   []machine.Record
-	work      uint64 // of slicing
-	matching  uint64 // work, which is part of the step's
+	isActive bool
+	verdict  prune.Verdict
+	stop     machine.Stop
+	gaps     uint64 // the worker's count, before the step
+	refutes  bool   // the state did what pruning takes to be impossible
+	work     uint64 // of slicing
+	matching uint64 // work, which is part of the step's
 }
 
 // runUnlessRedundant is Machine.Run for a state of the forward search. For one that it prunes, it returns Infeasible.
@@ -129,15 +124,10 @@ func (w *worker) finishPruning(j job, r *report) {
 		return
 	}
 	switch {
-	case step.verdict == prune.Postponed:
-		step.postponed = state
-	case step.verdict == prune.Redundant:
-		step.revived = p.drop(state)
+	case step.verdict != prune.Explore:
 	case p.IsRefutedBy(state, len(r.forks) > 0):
-		var isWhole bool
-		if step.revived, isWhole = p.refute(); !isWhole {
-			w.tally.addGap(prunedTooSoon, state.SiteOf(state.PC()))
-		}
+		step.refutes = true
+		p.isRefuted.Store(true)
 	case step.isActive:
 		p.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
 	}
@@ -149,28 +139,4 @@ func (w *worker) finishPruning(j job, r *report) {
 		step.work, w.outcomes.chances = m.Work()-before, w.outcomes.chances[:chances]
 	}
 	r.pruning = *step
-}
-
-// drop notes a redundant state. It hands it back if pruning has ended meanwhile.
-func (p *pruner) drop(state *machine.State) []machine.Record {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.isRefuted.Load() {
-		return []machine.Record{state.Record()}
-	}
-	if p.count.Add(1) <= mostDropped {
-		p.dropped = append(p.dropped, state.Record())
-	}
-	return nil
-}
-
-// refute ends pruning, and returns the dropped states that were kept, and whether those are all.
-func (p *pruner) refute() (dropped []machine.Record, isWhole bool) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.isRefuted.Swap(true) {
-		return nil, true
-	}
-	dropped, p.dropped = p.dropped, nil
-	return dropped, p.count.Add(-uint64(len(dropped))) == 0
 }

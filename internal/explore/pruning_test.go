@@ -57,8 +57,7 @@ int main(void) {
 }
 
 // No goal lies ahead by the graph, so all but the first paths are pruned. One of those first smashes the stack.
-func TestPrunedStatesComeBackAfterAStrayWrite(t *testing.T) {
-	const source = `
+const strayWrite = `
 __attribute__((noipa, optimize("no-stack-protector"))) void copy(int n) { char room[8]; memcpy(room, in + 8, n); noise = room[0]; }
 int main(void) {
 	read(0, in, 48);
@@ -69,7 +68,9 @@ int main(void) {
 	}
 	copy(40);
 }`
-	p := loadExample(t, source, "-O0", "--sym-stdin", "48")
+
+func TestPrunedStatesComeBackAfterAStrayWrite(t *testing.T) {
+	p := loadExample(t, strayWrite, "-O0", "--sym-stdin", "48")
 	options := Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Native: NativeOff}
 	plain := run(t, p, options).Summary
 	options.Prune = PruneOn

@@ -73,7 +73,10 @@ func (s *Search) restore(state *saved) error {
 		s.scheduler.depot.add(state.States, state.Twins)
 	}
 	if e.hasStates {
-		s.scheduler.elsewhere = state.Account
+		s.scheduler.elsewhere, s.options.Prune = state.Account, s.pruneModeAfter(&state.Account)
+		if err := s.preparePruning(); err != nil {
+			return err
+		}
 	}
 
 	e.covered = state.Covered

@@ -82,66 +82,32 @@ func loadTokens(t *testing.T, size string) *guest.Program {
 	return load(t, testbuild.File(t, "../../testbins/workloads/tokens.c", "-O0"), "--sym-stdin", size)
 }
 
-// runBeside calls beside over and over while the search runs.
-func runBeside(t *testing.T, s *Search, beside func()) *Result {
-	t.Helper()
-	hasStarted, isOver := make(chan struct{}), make(chan struct{})
-	s.scheduler.strategy = &announcing{Strategy: s.scheduler.strategy, started: hasStarted}
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		defer close(isOver)
-		for range hasStarted {
-			if ctx.Err() == nil {
-				beside()
-			}
-		}
-	}()
-	result, err := s.Run(ctx)
-	cancel()
-	close(hasStarted)
-	if <-isOver; err != nil {
-		t.Fatal(err)
-	}
-	return result
-}
-
-// An announcing strategy tells of every hundredth pick, unless its listener is busy.
-type announcing struct {
+// A meddling strategy calls meddle, under the scheduler's lock, before one pick in every so many.
+type meddling struct {
 	strategy.Strategy
-	started chan<- struct{}
-	picks   int
+	meddle       func()
+	every, picks int
 }
 
-func (a *announcing) Next() *strategy.Entry {
-	if a.picks++; a.picks%100 == 0 {
-		select {
-		case a.started <- struct{}{}:
-		default:
-		}
+func (m *meddling) Next() *strategy.Entry {
+	if m.picks++; m.picks%m.every == 0 {
+		m.meddle()
 	}
-	return a.Strategy.Next()
+	return m.Strategy.Next()
 }
 
 func TestWorkersLoseNoStateThatIsEvicted(t *testing.T) {
-	p, evicted := loadTokens(t, "6"), uint64(0)
+	p := loadTokens(t, "6")
 	for _, name := range []string{"auto", "bfs", "random-state", "klee", "sage", "sdse"} {
-		s, err := New(p, Options{Strategy: name, Jobs: 3, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff})
-		if err != nil {
-			t.Fatal(err)
-		}
-		evictions := 0
-		sum := runBeside(t, s, func() {
+		s, evictions := prepare(t, p, Options{Strategy: name, Jobs: 3, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}), 0
+		s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 100, meddle: func() {
 			if evictions++; evictions < 20 {
 				s.scheduler.evict(0.3)
 			}
-		}).Summary
-		if evicted += sum.Evicted; sum.Verdict != Exhausted || sum.Paths != 4096 {
+		}}
+		if sum := finish(t.Context(), t, s).Summary; sum.Verdict != Exhausted || sum.Paths != 4096 || sum.Evicted == 0 {
 			t.Errorf("%s: %s with %d paths after %d evictions; gaps %v", name, sum.Verdict, sum.Paths, sum.Evicted, sum.Gaps)
 		}
-	}
-	// On a busy machine, one search may end before the evicting goroutine has had a turn.
-	if evicted == 0 {
-		t.Error("no state was evicted")
 	}
 }
 
@@ -156,38 +122,23 @@ func stdins(t *testing.T, r *Result) (all []string) {
 
 // The last checkpoint of a search that is killed is older than its last cases, and was taken with states in the workers' hands.
 func TestWorkersGoOnFromAnOldCheckpointWithOneCaseForEachPath(t *testing.T) {
-	p, old := loadTokens(t, "4"), filepath.Join(t.TempDir(), "old")
+	p := loadTokens(t, "4")
 	options := Options{Strategy: "random-state", Jobs: 3, KeepAll: true, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}
-	s, err := New(p, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	resume, isCopied := filepath.Join(options.Out, "resume"), false
-	runBeside(t, s, func() {
-		if isCopied {
-			return
-		}
-		_, err := s.checkpoint()
-		s.saver.mutex.Lock()
-		defer s.saver.mutex.Unlock()
-		if isCopied = true; errors.Join(err, os.CopyFS(old, os.DirFS(resume))) != nil {
-			t.Error("the checkpoint was not copied: ", err)
-		}
-	})
-	if err := errors.Join(os.RemoveAll(resume), os.Rename(old, resume)); err != nil {
+	s := prepare(t, p, options)
+	var old []snapshot
+	s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 100, meddle: func() { old = append(old, s.scheduler.takeSnapshot()) }}
+	finish(t.Context(), t, s)
+	if err := s.save(old[1], s.account(old[1].statement, nil), nil); err != nil {
 		t.Fatal(err)
 	}
 
 	options.Resume = true
-	if s, err = New(p, options); err != nil {
-		t.Fatal(err)
-	}
-	if s.scheduler.waiting() == 0 {
+	if s = prepare(t, p, options); s.scheduler.waiting() == 0 {
 		t.Error("the checkpoint has no states")
 	}
-	result, err := s.Run(t.Context())
-	if sum := result.Summary; err != nil || sum.Verdict != Exhausted || sum.Paths != 256 || sum.Cases != 256 || len(slices.Compact(stdins(t, result))) != 256 {
-		t.Errorf("%v: %+v", err, sum)
+	result := finish(t.Context(), t, s)
+	if sum := result.Summary; sum.Verdict != Exhausted || sum.Paths != 256 || sum.Cases != 256 || len(slices.Compact(stdins(t, result))) != 256 {
+		t.Errorf("%+v", sum)
 	}
 }
 
@@ -231,12 +182,8 @@ func TestStatesOfAnotherBuildAreExploredAfresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	options.Out, options.Resume, options.Work = first.Dir, true, 0
-	s, err := New(p, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := s.Run(t.Context())
-	if sum := result.Summary; err != nil || result.Restart == "" || sum.Verdict != Exhausted || sum.Paths != 64 || sum.Cases != 64 {
-		t.Errorf("%v after %d cases: %+v", err, first.Summary.Cases, sum)
+	result := finish(t.Context(), t, prepare(t, p, options))
+	if sum := result.Summary; result.Restart == "" || sum.Verdict != Exhausted || sum.Paths != 64 || sum.Cases != 64 {
+		t.Errorf("after %d cases: %+v", first.Summary.Cases, sum)
 	}
 }

@@ -69,6 +69,7 @@ type scheduler struct {
 	tours         []*tour
 	leaders       leaders
 	closer        closer
+	dropped       dropped
 
 	hands           []*hand // by worker
 	living, running int     // states in memory, and hands that are out

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
@@ -106,7 +107,7 @@ type Search struct {
 	assistant  *assistant // nil unless the search is a task of another
 
 	accepting sync.Mutex // held during Options.Accept
-	accepted  bool
+	accepted  atomic.Bool
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
@@ -232,7 +233,8 @@ func (s *Search) explore(workers []*worker) {
 }
 
 func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
-	err := cmp.Or(s.cases.finish(), s.scheduler.failure())
+	lost := s.cases.finish()
+	err := cmp.Or(lost, s.scheduler.failure())
 	if s.saver != nil {
 		s.saver.mutex.Lock()
 		defer s.saver.mutex.Unlock()
@@ -244,6 +246,9 @@ func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
 	total := s.account(shot.statement, workers)
 	if s.saver != nil {
 		err = cmp.Or(err, s.save(shot, total, s.metTargets()))
+	}
+	if lost != nil { // its path counts as explored, and may have been the last
+		total.Summary.Gaps = append(total.Summary.Gaps, casestore.Gap{Reason: "a case could not be confirmed or written", Place: s.program.Main().Name, Count: 1})
 	}
 	result := s.result(total)
 	result.Summary.Seconds = shot.elsewhere.Summary.Seconds + time.Since(s.options.Began).Seconds()

@@ -1,14 +1,17 @@
 package explore
 
 import (
-	"bytes"
-	"encoding/gob"
-	"fmt"
 	"time"
 
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/parcel"
 	"github.com/binexec/binexec/internal/trace"
+)
+
+const (
+	taskLabel  parcel.Label = "task of a search, format 1"
+	replyLabel parcel.Label = "reply to a task of a search, format 1"
 )
 
 // A task is some subtrees for a crew to explore for a while, with all that the search knows.
@@ -56,18 +59,4 @@ type remoteFind struct {
 	Goal   int // -1 for none
 	Site   machine.Site
 	IsLead bool
-}
-
-func encode(message any) ([]byte, error) {
-	var data bytes.Buffer
-	err := gob.NewEncoder(&data).Encode(message)
-	return data.Bytes(), err
-}
-
-func decode[T any](data []byte, what string) (*T, error) {
-	message := new(T)
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(message); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", what, err)
-	}
-	return message, nil
 }

@@ -76,14 +76,15 @@ type randomPath struct {
 	random *rand.Rand
 }
 
+// Add takes in the whole tree of an entry. It may not have been given the first, which a Split can keep from it.
 func (s *randomPath) Add(e *Entry) {
-	if e.leaf.parent != nil || s.isRoot[e.leaf] {
+	if s.isRoot[e.root] {
 		return
 	}
 	if s.isRoot == nil {
 		s.isRoot = map[*node]bool{}
 	}
-	s.roots, s.isRoot[e.leaf] = append(s.roots, e.leaf), true
+	s.roots, s.isRoot[e.root] = append(s.roots, e.root), true
 }
 
 func (s *randomPath) Next() *Entry {

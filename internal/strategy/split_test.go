@@ -38,3 +38,18 @@ func TestSplitSharesTheWork(t *testing.T) {
 		}
 	}
 }
+
+// A saved state may come back in the middle of a recovery, as the first of a tree.
+func TestARandomPathFindsATreeThatBeganInTheMinorList(t *testing.T) {
+	first := NewEntry(new(machine.State))
+	s := Split(&randomPath{random: rand.New(rand.NewPCG(1, 2))}, &depthFirst{}, func(e *Entry) bool { return e == first }, 0.2)
+	first.Wait()
+	s.Add(first)
+	s.Next().Take()
+	fork := first.Fork(new(machine.State))
+	fork.Wait()
+	s.Add(fork)
+	if s.Next() != fork {
+		t.Error("the fork is never picked")
+	}
+}

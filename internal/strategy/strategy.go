@@ -43,7 +43,7 @@ type Entry struct {
 	waiting    bool
 	aside      bool
 	turn       uint32 // counts the times that it has been taken
-	leaf       *node
+	root, leaf *node
 	generation uint32 // how many times the path has left its witness
 	turning    uint64 // stands for the condition on which the path last left its witness
 }
@@ -52,6 +52,7 @@ type Entry struct {
 func NewEntry(s *machine.State) *Entry {
 	e := &Entry{State: s}
 	e.leaf = &node{entry: e}
+	e.root = e.leaf
 	return e
 }
 

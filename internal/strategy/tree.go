@@ -20,8 +20,8 @@ type node struct {
 // A Tree holds an entry and all that fork from it.
 type Tree struct{ root *node }
 
-// Tree returns the tree of an entry that has yet to fork.
-func (e *Entry) Tree() Tree { return Tree{e.leaf} }
+// Tree returns the tree that holds a living entry.
+func (e *Entry) Tree() Tree { return Tree{e.root} }
 
 // IsEmpty reports whether all the entries have retired.
 func (t Tree) IsEmpty() bool { return t.root.children[0] == nil && t.root.entry == nil }
@@ -59,7 +59,7 @@ func (t Tree) Descend(holds func(*expr.Expr) bool) *Entry {
 // Fork returns the entry of a state that forked from e's.
 func (e *Entry) Fork(s *machine.State) *Entry {
 	fork := e.leaf
-	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage, turning: e.turning, generation: e.generation}
+	other := &Entry{State: s, Keeper: e.Keeper, Lineage: e.Lineage, root: e.root, turning: e.turning, generation: e.generation}
 	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
 	fork.entry, fork.children, fork.second = nil, [2]*node{e.leaf, other.leaf}, s.Pending()
 	fork.idle = true
@@ -69,7 +69,7 @@ func (e *Entry) Fork(s *machine.State) *Entry {
 // Retire takes an entry that is not waiting out of the fork tree, and lets go of its state.
 func (e *Entry) Retire() {
 	leaf, fork := e.leaf, e.leaf.parent
-	e.State, e.leaf, leaf.entry = nil, nil, nil
+	e.State, e.root, e.leaf, leaf.entry = nil, nil, nil, nil
 	if fork == nil {
 		return
 	}

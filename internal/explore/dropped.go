@@ -1,0 +1,49 @@
+package explore
+
+import (
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/prune"
+)
+
+// dropped are the states that pruning has found redundant, kept in case its assumptions turn out not to hold of the program.
+// They are the scheduler's, so that a checkpoint has each of them either among its states or in its count.
+type dropped struct {
+	count   uint64
+	records []machine.Record // of the first mostDropped
+	areBack bool
+}
+
+const (
+	mostDropped   = 50_000
+	prunedTooSoon = "states were pruned before a write outside an object was seen"
+)
+
+// settlePruning files the states that pruning has put off or dropped, and hands those back once it is refuted.
+func (s *scheduler) settlePruning(done job, r *report) {
+	s.work += r.pruning.work
+	s.closer.settle(done, r, s.work)
+	switch state, d := done.entry.State, &s.dropped; {
+	case r.pruning.verdict == prune.Postponed:
+		state.RefuseShortcuts()
+		s.twins = append(s.twins, state)
+		s.living++
+	case r.pruning.verdict == prune.Redundant && d.areBack:
+		s.depot.addFirst([]machine.Record{state.Record()})
+	case r.pruning.verdict == prune.Redundant:
+		if d.count++; d.count <= mostDropped {
+			d.records = append(d.records, state.Record())
+		}
+	case r.pruning.refutes && !d.areBack:
+		s.depot.addFirst(d.records)
+		if *d = (dropped{count: d.count - uint64(len(d.records)), areBack: true}); d.count > 0 {
+			s.gaps[gap{prunedTooSoon, state.SiteOf(state.PC())}]++
+		}
+	}
+}
+
+// prunedCount returns how many states were dropped for good.
+func (s *Search) prunedCount() uint64 {
+	s.scheduler.mutex.Lock()
+	defer s.scheduler.mutex.Unlock()
+	return s.scheduler.dropped.count
+}
