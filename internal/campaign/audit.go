@@ -61,7 +61,7 @@ func (c *Campaign) rebuild() error {
 	c.mutex.Unlock()
 	q.log("the NATS server has lost the campaign's queue; it is filled again")
 	for _, id := range slices.Sorted(maps.Keys(lost)) {
-		if err := q.send(c.running, tasks, idText(id), parcel{task: id, body: lost[id]}); err != nil {
+		if err := q.send(c.running, tasks, idText(id), letter{task: id, body: lost[id]}); err != nil {
 			return err
 		}
 	}

@@ -243,7 +243,7 @@ func TestOnlyTheFirstReplyCounts(t *testing.T) {
 	t.Parallel()
 	c := joinServer(t, natstest.Start(t, "")).start(Offer{Jobs: 1, Handler: double})
 	expectDoubles(t, c, submit(t, c, numbered(1)...))
-	check(t, c.queue.send(t.Context(), replies, "beyond the server's memory", parcel{task: 1, body: []byte("late")}))
+	check(t, c.queue.send(t.Context(), replies, "beyond the server's memory", letter{task: 1, body: []byte("late")}))
 	expectDoubles(t, c, submit(t, c, numbered(1)...))
 }
 

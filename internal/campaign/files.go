@@ -9,7 +9,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/binexec/binexec/internal/parcel"
 	"github.com/binexec/binexec/internal/world"
+)
+
+const (
+	questionLabel parcel.Label = "question to a starter, format 1"
+	answerLabel   parcel.Label = "answer of a starter, format 1"
 )
 
 // A question goes from a worker to the starter.
@@ -40,11 +46,11 @@ func (c *Campaign) answering() nats.MsgHandler {
 			defer func() { <-busy }()
 			var q question
 			a := answer{Refusal: "the question is damaged"}
-			if decode(request.Data, &q) == nil {
+			if questionLabel.Unpack(request.Data, &q) == nil {
 				a = c.answer(q)
 			}
 			if c.running.Err() == nil {
-				_ = request.Respond(encode(a)) // the worker asks again
+				_ = request.Respond(answerLabel.Pack(a)) // the worker asks again
 			}
 		}()
 	}
@@ -89,11 +95,11 @@ type fetcher struct {
 // request waits long enough for the starter to upload size bytes.
 func (f fetcher) request(ctx context.Context, q question, size int) (a answer, err error) {
 	err = f.retry(ctx, size, func(ctx context.Context) error {
-		response, err := f.conn.RequestWithContext(ctx, f.name.questions(), encode(q))
+		response, err := f.conn.RequestWithContext(ctx, f.name.questions(), questionLabel.Pack(q))
 		if err != nil {
 			return err
 		}
-		return decode(response.Data, &a)
+		return answerLabel.Unpack(response.Data, &a)
 	})
 	if err == nil && a.Refusal != "" {
 		err = errors.New(a.Refusal)

@@ -4,10 +4,8 @@
 package campaign
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/gob"
 	"encoding/hex"
 	"strconv"
 	"strings"
@@ -99,12 +97,3 @@ type digest [sha256.Size]byte
 func (d digest) String() string { return hex.EncodeToString(d[:]) }
 
 func idText(id crew.ID) string { return strconv.FormatUint(uint64(id), 10) }
-
-// encode takes the protocol's own types, on which gob cannot fail.
-func encode(value any) []byte {
-	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(value)
-	return data.Bytes()
-}
-
-func decode(data []byte, value any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(value) }

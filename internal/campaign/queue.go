@@ -101,23 +101,23 @@ func (l *Link) sweep(ctx context.Context) {
 	})
 }
 
-// A parcel is a task or a reply.
-type parcel struct {
+// A letter is a task or a reply.
+type letter struct {
 	task   crew.ID
 	body   []byte
 	failed bool
 }
 
-// send stores a parcel for a consumer. Unless the last one is minutes old, the server drops a second with the same key.
-func (q *queue) send(ctx context.Context, consumer, key string, p parcel) error {
-	header := nats.Header{taskHeader: {idText(p.task)}, jetstream.MsgIDHeader: {consumer + "-" + key}}
-	if p.failed {
+// send stores a letter for a consumer. Unless the last one is minutes old, the server drops a second with the same key.
+func (q *queue) send(ctx context.Context, consumer, key string, sent letter) error {
+	header := nats.Header{taskHeader: {idText(sent.task)}, jetstream.MsgIDHeader: {consumer + "-" + key}}
+	if sent.failed {
 		header.Set(failedHeader, "true")
 	}
-	message := &nats.Msg{Subject: q.name.subject(consumer), Header: header, Data: p.body}
-	if len(p.body) > q.mostInline() {
+	message := &nats.Msg{Subject: q.name.subject(consumer), Header: header, Data: sent.body}
+	if len(sent.body) > q.mostInline() {
 		object := newName()
-		if err := q.put(ctx, string(object), p.body); err != nil {
+		if err := q.put(ctx, string(object), sent.body); err != nil {
 			return err
 		}
 		header.Set(objectHeader, string(object))
@@ -139,12 +139,12 @@ func taskOf(message jetstream.Msg) crew.ID {
 }
 
 // unpack fails with errGone if the body is no longer there.
-func (q *queue) unpack(ctx context.Context, message jetstream.Msg) (p parcel, err error) {
-	p = parcel{task: taskOf(message), body: message.Data(), failed: message.Headers().Get(failedHeader) != ""}
+func (q *queue) unpack(ctx context.Context, message jetstream.Msg) (sent letter, err error) {
+	sent = letter{task: taskOf(message), body: message.Data(), failed: message.Headers().Get(failedHeader) != ""}
 	if object := message.Headers().Get(objectHeader); object != "" {
-		p.body, err = q.get(ctx, object)
+		sent.body, err = q.get(ctx, object)
 	}
-	return p, err
+	return sent, err
 }
 
 // discard takes a message and its body off the server. If that fails, the message comes again and is discarded then.

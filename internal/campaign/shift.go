@@ -127,26 +127,26 @@ func (s *shift) handle(ctx, lasting context.Context, q *queue, message jetstream
 	}
 }
 
-func replyTo(ctx context.Context, q *queue, message jetstream.Msg, handler crew.Handler) (parcel, error) {
-	failure := func(err error) parcel { return parcel{task: taskOf(message), body: []byte(err.Error()), failed: true} }
+func replyTo(ctx context.Context, q *queue, message jetstream.Msg, handler crew.Handler) (letter, error) {
+	failure := func(err error) letter { return letter{task: taskOf(message), body: []byte(err.Error()), failed: true} }
 	if ctx.Err() != nil {
-		return parcel{}, ctx.Err()
+		return letter{}, ctx.Err()
 	}
 	if about, err := message.Metadata(); err == nil && about.NumDelivered > mostDeliveries {
 		return failure(fmt.Errorf("%d workers took the task, and none came back with it", mostDeliveries)), nil
 	}
 	task, err := q.unpack(ctx, message)
 	if err != nil {
-		return parcel{}, err
+		return letter{}, err
 	}
 	data, err := guarded(func() ([]byte, error) { return handler(ctx, task.body) })
 	switch {
 	case ctx.Err() != nil:
-		return parcel{}, ctx.Err() // it may have been cut short, or have missed a file
+		return letter{}, ctx.Err() // it may have been cut short, or have missed a file
 	case err != nil:
 		return failure(err), nil
 	}
-	return parcel{task: task.task, body: data}, nil
+	return letter{task: task.task, body: data}, nil
 }
 
 // guarded turns a panic into an error, so that one campaign's fault costs the others nothing.

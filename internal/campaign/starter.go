@@ -127,7 +127,7 @@ func (c *Campaign) Submit(ctx context.Context, task []byte) (crew.ID, error) {
 	c.unanswered[id] = slices.Clone(task)
 	c.mutex.Unlock()
 
-	if err := c.queue.send(ctx, tasks, idText(id), parcel{task: id, body: task}); err != nil {
+	if err := c.queue.send(ctx, tasks, idText(id), letter{task: id, body: task}); err != nil {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		delete(c.unanswered, id)
@@ -199,18 +199,18 @@ func (c *Campaign) receive() {
 	}
 	defer c.transferring()()
 	defer c.queue.discard(c.running, message)
-	p, err := c.queue.unpack(c.running, message)
+	sent, err := c.queue.unpack(c.running, message)
 	if err != nil {
 		return // audit has the task done again
 	}
-	reply := crew.Reply{Task: p.task, Data: p.body}
-	if p.failed {
-		reply.Data, reply.Failure = nil, string(p.body)
+	reply := crew.Reply{Task: sent.task, Data: sent.body}
+	if sent.failed {
+		reply.Data, reply.Failure = nil, string(sent.body)
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if _, ok := c.unanswered[p.task]; ok {
-		delete(c.unanswered, p.task)
+	if _, ok := c.unanswered[sent.task]; ok {
+		delete(c.unanswered, sent.task)
 		c.ready = append(c.ready, reply)
 		select {
 		case c.arrival <- struct{}{}:

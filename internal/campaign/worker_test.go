@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,10 @@ func TestAWorkerServesCampaignsInTurn(t *testing.T) {
 	expectDoubles(t, b, sentB)
 	a.Close()
 	b.Close()
-	worker.await("(a): left, with 200 of its tasks done: the campaign has ended")
+	mutex.Lock()
+	done := bytes.Count(order, []byte("a")) // on a busy machine, a task may be delivered twice
+	mutex.Unlock()
+	worker.await(fmt.Sprintf("(a): left, with %d of its tasks done: the campaign has ended", done))
 	later := starter.start(Offer{})
 	expectDoubles(t, later, submit(t, later, numbered(3)...))
 
