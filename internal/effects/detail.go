@@ -101,7 +101,7 @@ func (s *solver) detail(b *cfg.Block) Detail {
 		return d
 	}
 	d.Lost = d.Lost || b.Kind == cfg.TailCall && d.Exit != Known{Base: Frame}
-	d.Clobbers = scratchRegisters()
+	d.Clobbers = ScratchRegisters()
 	if d.Callee = calleeOf(b); d.Callee != nil {
 		if !s.analysis.isOpaque(d.Callee) {
 			d.Clobbers = s.analysis.functions[d.Callee.Index].returning.Registers
@@ -149,6 +149,3 @@ func (a *Analysis) Extent(addr uint64, isNamed bool) Range {
 	}
 	return r
 }
-
-// Exported returns the module's variables that other modules can name.
-func (a *Analysis) Exported() Ranges { return a.layout.exported }

@@ -50,11 +50,6 @@ func (a *Analysis) cached(key any, find func() *Set) *Set {
 	return set.(*Set)
 }
 
-// Between returns the effects from side, a successor of branch, up to the branch's immediate post-dominator.
-func (a *Analysis) Between(branch, side *cfg.Block) *Set {
-	return a.Until(side, branch.Function.PostDominators()[branch.Position])
-}
-
 // Until returns the effects from the start of one block up to the start of another of its
 // function or, if join is nil, through the function's return.
 func (a *Analysis) Until(from, join *cfg.Block) *Set {

@@ -24,9 +24,9 @@ func (in *interpreter) callLibrary(name string) {
 		in.callUnknown()
 		in.returns(unknown(64))
 	}
-	in.effects.addRegisters(scratchRegisters())
+	in.effects.addRegisters(ScratchRegisters())
 	for r := ir.RAX + 1; r < numGeneral; r++ {
-		if !isPreserved(r) {
+		if !IsPreserved(r) {
 			in.regs[r] = unknown(64)
 		}
 	}

@@ -87,7 +87,7 @@ func (a *auditor) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 		join := branch.Function.PostDominators()[branch.Position]
 		isOpen := slices.ContainsFunc(a.open, func(r *region) bool { return r.side == here && r.frame.SP == frame.SP })
 		if here != join && !isOpen && slices.Contains(branch.Succs, here) {
-			a.open = append(a.open, &region{side: here, join: join, set: a.analysis.Between(branch, here), frame: frame})
+			a.open = append(a.open, &region{side: here, join: join, set: a.analysis.Until(here, join), frame: frame})
 		}
 	}
 	return true

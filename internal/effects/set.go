@@ -110,10 +110,10 @@ func (s *Set) addRegisters(regs uop.RegSet) {
 	}
 }
 
-// scratchRegisters returns the registers that a call may change.
-func scratchRegisters() (regs uop.RegSet) {
+// ScratchRegisters returns the registers that a call may change.
+func ScratchRegisters() (regs uop.RegSet) {
 	for r := range ir.Reg(ir.NumRegs) {
-		if !isPreserved(r) {
+		if !IsPreserved(r) {
 			regs.Add(r)
 		}
 	}
@@ -122,7 +122,7 @@ func scratchRegisters() (regs uop.RegSet) {
 
 // restoreRegisters takes out the registers that a function puts back before it returns.
 func (s *Set) restoreRegisters() {
-	for i, scratch := range scratchRegisters() {
+	for i, scratch := range ScratchRegisters() {
 		s.Registers[i] &= scratch
 	}
 }

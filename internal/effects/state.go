@@ -16,8 +16,8 @@ func argumentRegisters() [numArgs]ir.Reg {
 	return [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9}
 }
 
-// isPreserved reports whether the ABI has a function leave r as it found it.
-func isPreserved(r ir.Reg) bool {
+// IsPreserved reports whether the ABI has a function leave r as it found it.
+func IsPreserved(r ir.Reg) bool {
 	return r == ir.RBX || r == ir.RSP || r == ir.RBP || r >= ir.R12 && r <= ir.GSBase || r == ir.Direction
 }
 
@@ -38,7 +38,7 @@ type state struct {
 func entryState() *state {
 	s := new(state)
 	for r := range numGeneral {
-		if s.regs[r] = unknown(64); isPreserved(r) {
+		if s.regs[r] = unknown(64); IsPreserved(r) {
 			s.regs[r] = somewhereIn(inCaller)
 		}
 	}

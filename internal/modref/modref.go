@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/binexec/binexec/internal/effects"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
@@ -95,21 +96,10 @@ func (s *snapshot) fit(e *Effects) *Effects {
 	if e.Doubt == "" {
 		return e
 	}
-	all := &Effects{
-		Writes: s.writable(Ranges{{0, math.MaxUint64}}), Doubt: e.Doubt,
+	return &Effects{
+		Writes: s.writable(Ranges{{0, math.MaxUint64}}), Registers: effects.ScratchRegisters(), Doubt: e.Doubt,
 		Errno: true, Kernel: true, Allocates: true, MayExit: true,
 	}
-	for r := range ir.Reg(ir.NumRegs) {
-		if !isPreserved(r) {
-			all.Registers.Add(r)
-		}
-	}
-	return all
-}
-
-// isPreserved reports whether the ABI has a function leave r as it found it.
-func isPreserved(r ir.Reg) bool {
-	return r == ir.RBX || r == ir.RSP || r == ir.RBP || r >= ir.R12 && r <= ir.GSBase || r == ir.Direction
 }
 
 func (a *Analysis) solve(state *snapshot, entry uint64) result {
@@ -182,7 +172,7 @@ func (s *solver) effects() *Effects {
 func (e *Effects) include(in *instance) {
 	e.MayExit = e.MayExit || in.mayExit
 	for r := range ir.Reg(ir.NumRegs) {
-		if in.changes.Has(r) && !isPreserved(r) {
+		if in.changes.Has(r) && !effects.IsPreserved(r) {
 			e.Registers.Add(r)
 		}
 	}

@@ -37,7 +37,7 @@ func (c *slicer) needToRun(p point) {
 	}
 	if p.detail(p.block).Returns && p.instance != c.root {
 		for r := range ir.R15 + 1 {
-			if isPreserved(r) && p.changes.Has(r) {
+			if effects.IsPreserved(r) && p.changes.Has(r) {
 				c.needBeforeCall(p, r)
 			}
 		}
@@ -165,7 +165,7 @@ func (c *slicer) needRegister(p point, unit int, r ir.Reg) {
 			c.needAfterUnit(p, unit-1, r)
 			return
 		}
-		if p.block == p.Entry && !isPreserved(r) {
+		if p.block == p.Entry && !effects.IsPreserved(r) {
 			c.needFromCallers(p.instance, r)
 		}
 		for _, pred := range p.block.Preds {
