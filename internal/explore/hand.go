@@ -54,9 +54,12 @@ func (w *worker) run() {
 func (w *worker) do(j job, r *report) {
 	forks := r.forks[:0]
 	w.tryMutants()
-	if w.tryFinds(); isChopped(j.entry) {
+	switch w.tryFinds(); {
+	case w.ctx.Err() != nil: // a trial may have met the last target
+		*r = report{}
+	case isChopped(j.entry):
 		*r = w.stepAside(j)
-	} else {
+	default:
 		*r = w.step(j)
 	}
 	r.forks, r.found = append(forks, r.forks...), slices.Clone(r.found)
@@ -79,7 +82,7 @@ func (s *scheduler) exchange(w *worker) bool {
 		s.takeBack(h)
 		s.running--
 	}
-	s.stopped = s.stopped || s.waiting() == 0
+	s.stopped = s.stopped || s.waiting() == 0 || w.ctx.Err() != nil
 	for !s.stopped {
 		if s.deal(h, w.index); !h.isEmpty() {
 			h.latestCase = s.latestCase()
