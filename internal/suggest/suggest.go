@@ -2,25 +2,53 @@
 package suggest
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strings"
 )
 
 // Hint returns `; did you mean "x"?` for the candidate nearest to word, or "" if none is near.
 func Hint(word string, candidates []string) string {
-	best, limit := "", 2+len(word)/4
+	if best := cmp.Or(Misspelt(word, candidates), overlapping(word, candidates)); best != "" {
+		return fmt.Sprintf("; did you mean %q?", best)
+	}
+	return ""
+}
+
+// bare leaves out what says nothing of which name was meant.
+func bare(name string) string { return strings.ToLower(strings.TrimLeft(name, "-")) }
+
+// Misspelt returns the candidate that is a few slips of the hand from word, or "".
+func Misspelt(word string, candidates []string) (best string) {
+	word = bare(word)
+	limit := min(2+len(word)/4, len(word))
 	for _, candidate := range candidates {
-		if max(len(candidate)-len(word), len(word)-len(candidate)) >= limit {
+		name := bare(candidate)
+		if max(len(name)-len(word), len(word)-len(name)) >= limit {
 			continue
 		}
-		if d := distance(strings.ToLower(word), strings.ToLower(candidate)); d < limit {
+		if d := distance(word, name); d < limit {
 			best, limit = candidate, d
 		}
 	}
-	if best == "" {
-		return ""
+	return best
+}
+
+// overlapping returns the candidate that holds word, or is a large part of it, with the least left over.
+func overlapping(word string, candidates []string) (best string) {
+	const shortest = 3
+	word = bare(word)
+	least := math.MaxInt
+	for _, candidate := range candidates {
+		name := bare(candidate)
+		holds := len(word) >= shortest && strings.Contains(name, word)
+		isPart := len(name) >= max(shortest, len(word)/2) && strings.Contains(word, name)
+		if over := max(len(name)-len(word), len(word)-len(name)); (holds || isPart) && over < least {
+			best, least = candidate, over
+		}
 	}
-	return fmt.Sprintf("; did you mean %q?", best)
+	return best
 }
 
 // distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
