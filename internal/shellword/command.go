@@ -9,7 +9,12 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// Command returns a line of bash that runs a program on an input. Files, if
+// newline ends the words that end in one.
+const newline = `"$nl"`
+
+func word(s string) string { return asciiWord(s, newline) }
+
+// Command returns a line of sh that runs a program on an input. Files, if
 // there are any, are made in a new temporary directory. A comment at the end names what
 // the line does not reproduce.
 func Command(program string, in world.Input) string {
@@ -19,6 +24,9 @@ func Command(program string, in world.Input) string {
 	}
 	if len(in.Files) > 0 {
 		command = `(cd "$(mktemp -d)" && ` + strings.Join(append(creating(in.Files), command), " && ") + ")"
+	}
+	if strings.Contains(command, newline) {
+		command = `(nl=$(printf '\n.'); nl=${nl%.}; ` + command + ")"
 	}
 	var lacking []string
 	for fd, name := range []string{"input", "output", "error"} {
@@ -39,21 +47,21 @@ func invocation(program string, in world.Input) string {
 	var words []string
 	isPiped := len(in.Stdin) > 0 || in.Streams[0] == world.Pipe
 	if isPiped {
-		words = append(words, printing(in.Stdin), "|")
+		words = append(words, printing(in.Stdin, ""), "|")
 	}
 	// The search ran in the C locale, with none of the caller's variables.
 	words = append(words, "env", "-i")
 	for _, setting := range in.Env {
-		words = append(words, Quote(setting))
+		words = append(words, word(setting))
 	}
 	if len(in.Argv) > 0 && path.Base(in.Argv[0]) != path.Base(program) { // a multi-call program goes by its name
-		words = append(words, "/bin/bash", "-c", `'exec -a "$0" "$@"'`, Quote(in.Argv[0]))
+		words = append(words, "/bin/bash", "-c", `'exec -a "$0" "$@"'`, word(in.Argv[0]))
 	} else if strings.Contains(program, "=") { // env would take it for a variable
 		words = append(words, "/bin/sh", "-c", `'exec "$@"'`, "sh")
 	}
 	words = append(words, Quote(program))
 	for _, arg := range in.Argv[min(1, len(in.Argv)):] {
-		words = append(words, Quote(arg))
+		words = append(words, word(arg))
 	}
 	if !isPiped {
 		words = append(words, "</dev/null")
@@ -61,27 +69,19 @@ func invocation(program string, in world.Input) string {
 	return strings.Join(words, " ")
 }
 
-func printing(data []byte) string {
-	format := escape(data, `'%`)
-	if strings.HasPrefix(format, "-") {
-		return "printf -- '" + format + "'"
-	}
-	return "printf '" + format + "'"
-}
-
 func creating(files []world.File) []string {
 	var steps, modes []string
 	for _, f := range files {
-		name, usual := Quote("./"+f.Path), uint32(0o644)
+		name, usual := word("./"+f.Path), uint32(0o644)
 		switch f.Type() {
 		case syscall.S_IFDIR:
 			steps, usual = append(steps, "mkdir "+name), 0o755
 		case syscall.S_IFLNK:
-			steps, usual = append(steps, "ln -s -- "+Quote(string(f.Data))+" "+name), f.Permissions()
+			steps, usual = append(steps, "ln -s -- "+word(string(f.Data))+" "+name), f.Permissions()
 		case syscall.S_IFIFO:
 			steps = append(steps, "mkfifo "+name)
 		default:
-			steps = append(steps, printing(f.Data)+" >"+name)
+			steps = append(steps, printing(f.Data, "")+" >"+name)
 		}
 		if f.Permissions() != usual {
 			// Last first, so that a directory is closed only after what it holds.

@@ -1,4 +1,4 @@
-// Package shellword turns arbitrary bytes into text that is safe to show on a terminal or paste into bash.
+// Package shellword turns arbitrary bytes into text that is safe to show on a terminal or paste into a shell.
 package shellword
 
 import (
@@ -14,19 +14,47 @@ func isPlain(c rune) bool {
 	return c < utf8.RuneSelf && (unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune("%+,-./:=@_", c))
 }
 
-// Quote returns one word of bash, in printable ASCII, that stands for s. No word can hold a NUL.
+// Quote returns one word of sh that stands for a user's own text, such as a path. Accents stay readable.
+// No word can hold a NUL, and a newline at the very end needs bash.
 func Quote(s string) string {
-	switch {
-	case s != "" && !strings.ContainsFunc(s, func(c rune) bool { return !isPlain(c) }):
-		return s
-	case !strings.ContainsFunc(s, func(c rune) bool { return c < ' ' || c > '~' }):
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	if Printable([]byte(s)) == s {
+		return literal(s)
 	}
-	return "$'" + escape([]byte(s), `'!`) + "'"
+	return asciiWord(s, `$'\n'`)
 }
 
-// escape writes bytes with the backslash escapes that printf and $'...' share, in
-// octal for those in special as well.
+func literal(s string) string {
+	if s != "" && !strings.ContainsFunc(s, func(c rune) bool { return !isPlain(c) }) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// asciiWord returns a word that any terminal and locale pass on unchanged. It has printf make the
+// other bytes, since dash lacks $'...'. The shell drops the last newlines of that, so they are written as newline.
+func asciiWord(s, newline string) string {
+	body := strings.TrimRight(s, "\n")
+	ending := strings.Repeat(newline, len(s)-len(body))
+	switch {
+	case strings.ContainsFunc(body, func(c rune) bool { return c < ' ' || c > '~' }):
+		// Within double quotes, an old bash would take a ! for history.
+		return `"$(` + printing([]byte(body), "!") + `)"` + ending
+	case body == "" && ending != "":
+		return ending
+	}
+	return literal(body) + ending
+}
+
+// printing returns a command that prints data. The bytes in special are written in octal.
+func printing(data []byte, special string) string {
+	format := escape(data, `'%`+special)
+	if strings.HasPrefix(format, "-") {
+		return "printf -- '" + format + "'"
+	}
+	return "printf '" + format + "'"
+}
+
+// escape writes bytes with the backslash escapes of printf, in octal for those in special as well.
 func escape(data []byte, special string) string {
 	var text strings.Builder
 	for _, c := range data {

@@ -48,7 +48,7 @@ func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
 		}
 		return string(data)
 	}
-	for range 60 {
+	for i := range 60 {
 		first, second, value, stdin, content, name := text(""), text(""), text(""), text("\x00"), text("\x00"), "d/f"+text("")
 		line := Command(program, world.Input{
 			Argv: []string{[]string{program, "alias"}[random.IntN(2)], first, second}, Env: []string{"V=" + value}, Stdin: []byte(stdin),
@@ -61,10 +61,20 @@ func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
 		if strings.ContainsFunc(line, func(c rune) bool { return c < ' ' || c > '~' }) {
 			t.Fatalf("%q is not printable", line)
 		}
-		in := world.Input{Argv: []string{"bash", "-c", line}, Env: world.DefaultEnv(), Streams: world.DefaultStreams()}
+		in := world.Input{Argv: []string{"bash", "-c", `exec "$0" -c "$1"`, []string{"sh", "bash"}[i%2], line}, Env: world.DefaultEnv(), Streams: world.DefaultStreams()}
 		got, err := box.Run(t.Context(), in, sandbox.Options{})
 		if want := "<" + first + "><" + second + "><" + value + ">" + stdin + content + "100400"; err != nil || string(got.Stdout) != want {
 			t.Fatalf("%s\nprinted %q, want %q; %v %s", line, got.Stdout, want, err, got.Stderr)
+		}
+	}
+}
+
+func TestPathsStayReadable(t *testing.T) {
+	for path, want := range map[string]string{
+		"out/a+b=c:d": "out/a+b=c:d", "José's files": `'José'\''s files'`, "": "''", "a\x1b!": `"$(printf 'a\033\041')"`,
+	} {
+		if got := Quote(path); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
