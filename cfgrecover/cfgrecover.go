@@ -60,6 +60,13 @@ func Open(path string) (*Graph, error) {
 // BlockAt returns the block that holds addr, or nil.
 func (g *Graph) BlockAt(addr uint64) *Block { return g.block(g.recovered.BlockAt(addr)) }
 
+// Code returns the executable segment that holds addr, and its address, as package lift takes them.
+// The code is nil if there is none, and must not be changed.
+func (g *Graph) Code(addr uint64) (code []byte, base uint64) {
+	code, base, _ = g.recovered.File.Code(addr)
+	return code, base
+}
+
 // MayModify reports whether a call of f that returns may write any of the size bytes at addr in the file's data.
 // The answer errs towards yes, under the assumptions that docs/cfg.md lists.
 func (g *Graph) MayModify(f *Function, addr, size uint64) bool {

@@ -13,14 +13,11 @@ import (
 	"github.com/binexec/binexec/internal/x86"
 )
 
-// A Block is the meaning of a run of instructions that is entered at the top.
-// Its String and Listing methods print it.
-type Block = ir.Block
-
 // Options adapt a block to where it will run.
 type Options struct {
 	// FlagOp is what the slot of that name holds on entry: it says which
 	// operation last set the flags. It matters only to a block that reads them.
+	// Zero says that the slot flags.a holds them, as RFLAGS lays them out.
 	FlagOp uint64
 	// StopBefore, unless nil, names addresses that may only be the first of a block.
 	StopBefore func(addr uint64) bool

@@ -34,3 +34,6 @@ func Load(config Config) (*Program, error) {
 	})
 	return (*Program)(program), err
 }
+
+// Bias returns what a run adds to the addresses that objdump and package cfgrecover give for the program.
+func (p *Program) Bias() uint64 { return (*guest.Program)(p).Main().Bias }

@@ -5,64 +5,47 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"github.com/binexec/binexec/binexec"
 	"github.com/binexec/binexec/posixmodel"
 	"github.com/binexec/binexec/search"
 )
 
+// Find the argument that gets a program to a function.
 func ExampleRun() {
-	program, err := posixmodel.Load(posixmodel.Config{Program: "/usr/bin/echo", Args: []string{"--sym-arg", "10"}})
+	dir, path := compile("testdata/lock.c")
+	defer os.RemoveAll(dir)
+	program, err := posixmodel.Load(posixmodel.Config{Program: path, Args: []string{"--sym-arg", "3"}})
 	if err != nil {
 		log.Fatal(err)
 	}
-	scratch, _ := os.MkdirTemp("", "example")
-	defer os.RemoveAll(scratch)
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 
-	result, err := search.Run(ctx, program, search.Options{
-		Targets: []string{"stdout:Free Software Foundation"},
-		Out:     filepath.Join(scratch, "out"),
-	})
-	if err == nil {
-		fmt.Println(result.Verdict, result.Found[0].Argv[1:])
-	}
-	// Output: reached [--version]
-}
-
-// shortestFirst runs the state that has executed the fewest instructions.
-type shortestFirst struct{ waiting []*binexec.State }
-
-func (s *shortestFirst) Add(state *binexec.State) { s.waiting = append(s.waiting, state) }
-
-func (s *shortestFirst) Next() *binexec.State {
-	if len(s.waiting) == 0 {
-		return nil
-	}
-	next := slices.MinFunc(s.waiting, func(a, b *binexec.State) int { return int(a.Instructions() - b.Instructions()) })
-	s.waiting = slices.DeleteFunc(s.waiting, func(state *binexec.State) bool { return state == next })
-	return next
-}
-
-func ExampleStrategy() {
-	program, err := posixmodel.Load(posixmodel.Config{Program: "/usr/bin/true", Args: []string{"--sym-arg", "3"}})
+	result, err := search.Run(ctx, program, search.Options{Targets: []string{"unlock"}, Out: filepath.Join(dir, "out")})
 	if err != nil {
 		log.Fatal(err)
 	}
-	scratch, _ := os.MkdirTemp("", "example")
-	defer os.RemoveAll(scratch)
-
-	result, err := search.Run(context.Background(), program, search.Options{
-		Targets: []string{"exit:1"},
-		Custom:  &shortestFirst{},
-		Out:     filepath.Join(scratch, "out"),
-	})
-	if err == nil {
-		fmt.Println(result.Verdict)
+	fmt.Println(result.Verdict)
+	for _, found := range result.Found {
+		fmt.Printf("%s: %q\n", found.Target, found.Argv[1:])
 	}
-	// Output: unreachable
+	// Output:
+	// reached
+	// unlock: ["go!"]
+}
+
+// compile builds a C file in a new directory.
+func compile(source string) (dir, program string) {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	program = filepath.Join(dir, "program")
+	if out, err := exec.Command("gcc", "-o", program, source).CombinedOutput(); err != nil {
+		log.Fatalf("%v\n%s", err, out)
+	}
+	return dir, program
 }

@@ -29,6 +29,7 @@ type Options struct {
 	Skip []string
 	// Jobs is the number of workers; zero is one for each core.
 	Jobs int
+	// Seed is what random choices follow from. With one job, a search repeats.
 	Seed uint64
 	// Out is the directory for the cases and the summary; empty is the first free binexec-out-N.
 	Out string

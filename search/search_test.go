@@ -2,8 +2,11 @@ package search_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/binexec/binexec/binexec"
+	"github.com/binexec/binexec/cfgrecover"
 	"github.com/binexec/binexec/internal/testbuild"
 	"github.com/binexec/binexec/posixmodel"
 	"github.com/binexec/binexec/search"
@@ -41,5 +44,52 @@ func TestPruning(t *testing.T) {
 	}
 	if _, err := reach(t, manyPaths, search.Options{Prune: "on", Custom: &shortestFirst{}}); err == nil {
 		t.Error("a custom strategy was left to miss the states that pruning takes")
+	}
+}
+
+// A stack is a strategy that loses the states beyond its room.
+type stack struct {
+	room    int
+	waiting []*binexec.State
+	seen    []uint64
+}
+
+func (s *stack) Add(state *binexec.State) {
+	s.seen = append(s.seen, state.PC())
+	if len(s.waiting) < s.room {
+		s.waiting = append(s.waiting, state)
+	}
+}
+
+func (s *stack) Next() (state *binexec.State) {
+	if last := len(s.waiting) - 1; last >= 0 {
+		state, s.waiting = s.waiting[last], s.waiting[:last]
+	}
+	return state
+}
+
+func TestAStrategyThatLosesStatesProvesNothing(t *testing.T) {
+	const source = `int main(int argc, char **argv) { int n = 0; for (int i = 0; i < 4; i++) if (argv[1][i] == 'a') n++; return n; }`
+	path := testbuild.C(t, source, "-O0", "-pie", "-fPIE")
+	program, err := posixmodel.Load(posixmodel.Config{Program: path, Args: []string{"--sym-arg", "????"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	graph, err := cfgrecover.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for room, want := range map[int]string{0: "unknown", 1: "unknown", 100: "unreachable"} {
+		custom := &stack{room: room}
+		result, err := search.Run(t.Context(), program, search.Options{Targets: []string{"exit:5"}, Custom: custom, Jobs: 1, Out: t.TempDir()})
+		if err != nil || result.Verdict != want {
+			t.Errorf("with room for %d: %+v, %v", room, result, err)
+		}
+		if room > 0 && !slices.ContainsFunc(custom.seen, func(pc uint64) bool {
+			block := graph.BlockAt(pc - program.Bias())
+			return block != nil && block.Function == graph.Main
+		}) {
+			t.Errorf("none of %#x is in main, with a bias of %#x", custom.seen, program.Bias())
+		}
 	}
 }
