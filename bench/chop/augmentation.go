@@ -39,7 +39,7 @@ type augmentation struct {
 func newAugmentation(b *bench) (*augmentation, error) {
 	a := &augmentation{bench: b}
 	for name := range strings.SplitSeq(b.programs, ",") {
-		s, err := b.subject(name)
+		s, err := subjectNamed(name)
 		if err != nil {
 			return nil, err
 		}

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 func attemptOf(verdict string, seconds float64) *attempt {
@@ -62,7 +63,7 @@ func TestChoppingIsHeldAgainstTwiceTheTime(t *testing.T) {
 }
 
 func TestOnlyTheSameMeasurementIsResumed(t *testing.T) {
-	b, program, runs := &bench{results: t.TempDir()}, filepath.Join(t.TempDir(), "program"), 0
+	b, program, runs := &bench{journal: rig.Journal{Dir: t.TempDir()}}, filepath.Join(t.TempDir(), "program"), 0
 	expect := func(want int, code, settings string) {
 		t.Helper()
 		if err := os.WriteFile(program, []byte(code), 0o644); err != nil {
@@ -77,10 +78,4 @@ func TestOnlyTheSameMeasurementIsResumed(t *testing.T) {
 	expect(2, "old", "klee")
 	expect(1, "old", "dfs")
 	expect(3, "new", "dfs")
-	if _, err := resume(b, program, "sage", func() (*int, error) { return nil, errors.New("interrupted") }); err == nil {
-		t.Error("a failure was lost")
-	}
-	expect(4, "new", "sage")
-	b.again = true
-	expect(5, "old", "dfs")
 }

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"strings"
 	"time"
@@ -18,15 +17,16 @@ import (
 )
 
 type options struct {
-	part, programs, strategies, binexec string
-	reachTime, coverTime                time.Duration
-	seeds, parallel                     int
-	full, again                         bool
+	rig.Flags
+	part, programs, strategies string
+	reachTime, coverTime       time.Duration
+	seeds                      int
+	full, again                bool
 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take nine seeds for the parser, and longer augmentations")
 	flag.StringVar(&o.part, "part", "", "run only this `part`: parser or augmentation")
 	flag.StringVar(&o.programs, "programs", "bc,libyaml,libosip2", "for the augmentation: `names` with commas between them")
@@ -34,8 +34,6 @@ func main() {
 	flag.DurationVar(&o.reachTime, "reach-time", 5*time.Second, "the limit of a search of the parser")
 	flag.DurationVar(&o.coverTime, "cover-time", 0, "the limit of each half of an augmentation (default 10s; 20s with -full)")
 	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 9 with -full)")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
 	rig.Main("chop", func(ctx context.Context) error { return o.withDefaults().run(ctx) })
 }
@@ -61,12 +59,10 @@ type experiment interface {
 
 // run prints what it has even if it is interrupted.
 func (o options) run(ctx context.Context) error {
-	cores, err := rig.Cores()
+	cores, err := o.Cores()
 	switch {
 	case err != nil:
 		return err
-	case o.parallel < 1 || o.parallel > len(cores):
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
 	case o.reachTime <= 0 || o.coverTime < 0:
 		return errors.New("a time must be more than zero")
 	case o.part != "" && o.part != "parser" && o.part != "augmentation":
@@ -85,7 +81,7 @@ func (o options) run(ctx context.Context) error {
 	for _, e := range experiments {
 		jobs = append(e.jobs(), jobs...) // the long ones first, so that the cores end together
 	}
-	err = rig.RunJobs(ctx, cores[:o.parallel], jobs)
+	err = rig.RunJobs(ctx, cores, jobs)
 	for _, e := range experiments {
 		e.print(os.Stdout)
 	}

@@ -41,7 +41,7 @@ type reproduction struct {
 }
 
 func newReproduction(b *bench) (*reproduction, error) {
-	path, err := b.compile("tree", "testbins/chop/tree.c")
+	path, err := compile("tree", "testbins/chop/tree.c")
 	r := &reproduction{bench: b, parser: subject{"tree", path, 64}}
 	for _, strategy := range b.strategiesOr("dfs,random-state,klee,auto") {
 		for _, w := range []way{{noSkip, "off"}, {"append_value", "on"}, {"append_value", "off"}, {"auto", "on"}, {"auto", "off"}} {

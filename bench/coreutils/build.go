@@ -72,18 +72,12 @@ func buildIn(ctx context.Context, dir string) error {
 	command := exec.CommandContext(ctx, "sh", "-c", buildScript)
 	command.Dir = dir
 	command.Env = append(os.Environ(), "HOME="+dir, "TMPDIR="+dir, "PATH=/usr/bin:/bin")
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	if os.Geteuid() != 0 {
+		return rig.RunBuild(command, nil)
+	}
 	// coreutils is not to be configured by root.
-	if os.Geteuid() == 0 {
-		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(dir, nobody, nobody); err != nil {
-			return err
-		}
+	if err := os.Chown(dir, nobody, nobody); err != nil {
+		return err
 	}
-	if out, err := command.CombinedOutput(); err != nil {
-		const shown = 2000
-		return fmt.Errorf("%w\n%s", err, out[max(0, len(out)-shown):])
-	}
-	return nil
+	return rig.RunBuild(command, &syscall.Credential{Uid: nobody, Gid: nobody})
 }

@@ -25,7 +25,7 @@ func printCoverage(w io.Writer, rows []row) {
 	}
 	rig.PrintMarkdown(w, table)
 	percents := each(rows, row.percent)
-	fmt.Fprintf(w, "\nAll %d: mean %.1f%%, median %.1f%%.\n", len(rows), mean(percents), median(percents))
+	fmt.Fprintf(w, "\nAll %d: mean %.1f%%, median %.1f%%.\n", len(rows), mean(percents), rig.Midpoint(percents))
 	compare(w, "in KLEE's table", those(rows, func(r row) bool { return r.klee != nil }))
 	compare(w, "left out of tuning (†)", those(rows, row.isHeldOut))
 	for _, r := range rows {
@@ -70,9 +70,4 @@ func mean(figures []float64) (sum float64) {
 		sum += f
 	}
 	return sum / float64(len(figures))
-}
-
-func median(figures []float64) float64 {
-	sorted := slices.Sorted(slices.Values(figures))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -56,27 +56,19 @@ func countLines(ctx context.Context, tree, program, out string) (lineCount, erro
 
 // replay gives the cases a directory of their own for counters, so that any number of replays can share a build.
 func replay(ctx context.Context, program, out, counters string) error {
-	dirs, err := casestore.List(out)
+	cases, err := rig.Cases(out)
 	if err != nil {
 		return err
 	}
-	view, err := world.NewView(program, world.ViewOptions{})
-	if err != nil {
-		return err
-	}
-	box, err := sandbox.New(view)
+	box, _, err := rig.Sandbox(program, world.ViewOptions{})
 	if err != nil {
 		return err
 	}
 	defer box.Close()
-	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
-		if err != nil {
-			return err
-		}
+	for _, c := range cases {
 		c.Input.Env = append(slices.Clone(c.Input.Env), "GCOV_PREFIX="+counters)
 		if _, err := box.Run(ctx, c.Input, sandbox.Options{Writable: []string{counters}, Timeout: sandbox.TimeoutFor(c.Result)}); err != nil {
-			return fmt.Errorf("replaying %s: %w", dir, err)
+			return fmt.Errorf("replaying %q: %w", c.Input.Argv, err)
 		}
 	}
 	return nil

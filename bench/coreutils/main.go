@@ -8,7 +8,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"strings"
 	"time"
@@ -17,22 +16,20 @@ import (
 )
 
 type options struct {
+	rig.Flags
 	programs, flags, strategies string
-	binexec, listings           string
+	listings                    string
 	limit                       time.Duration
-	parallel                    int
 	full, prune, again          bool
 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take the 24 programs of KLEE's table, unless -programs names others")
 	flag.StringVar(&o.programs, "programs", "", "`names` with commas between them, or the groups sample (the default), table, tuning, held-out and all")
 	flag.DurationVar(&o.limit, "time", 0, "the limit of a run (default 60s; 15s for -prune without -full)")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
 	flag.StringVar(&o.flags, "flags", "", "more `options` for binexec cover, with spaces between them")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.StringVar(&o.listings, "listings", "", "leave each program's annotated source, NAME.gcov, in this `directory`")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
 	flag.BoolVar(&o.prune, "prune", false, "measure the time to the same coverage with pruning off and on")
@@ -52,12 +49,10 @@ func (o options) withDefaults() options {
 }
 
 func (o options) run(ctx context.Context) error {
-	cores, err := rig.Cores()
+	cores, err := o.Cores()
 	switch {
 	case err != nil:
 		return err
-	case o.parallel < 1 || o.parallel > len(cores):
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
 	case o.limit < 0:
 		return errors.New("-time must be more than zero")
 	}
@@ -73,7 +68,7 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := o.newRig()
+	r, err := rig.New(o.Built)
 	if err != nil {
 		return err
 	}
@@ -82,14 +77,7 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.tabulate(ctx, cores[:o.parallel], subjects)
-}
-
-func (o options) newRig() (*rig.Rig, error) {
-	if o.binexec != "" {
-		return rig.From(o.binexec)
-	}
-	return rig.New()
+	return s.tabulate(ctx, cores, subjects)
 }
 
 // tabulate prints what it has even if it is interrupted.

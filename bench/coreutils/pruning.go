@@ -82,7 +82,7 @@ func printRaces(w io.Writer, rows []row, without, with int) {
 	}
 	rig.PrintMarkdown(w, table)
 	fmt.Fprintf(w, "\nMedians of off over on, at the same coverage: time %.2f, work %.2f, paths %.2f, queries %.2f.\n",
-		median(each(races, race.byTime)), median(each(races, race.byWork)), median(each(races, race.byPaths)), median(each(races, race.byQueries)))
+		rig.Midpoint(each(races, race.byTime)), rig.Midpoint(each(races, race.byWork)), rig.Midpoint(each(races, race.byPaths)), rig.Midpoint(each(races, race.byQueries)))
 	fmt.Fprintf(w, "Exhausted: %d / %d of %d programs.\n", exhaustedOff, exhaustedOn, len(rows))
 	worst := slices.Index(gains, slices.Min(gains))
 	fmt.Fprintf(w, "Points of line coverage gained: mean %+.1f, least %+.1f (%s).\n\n", mean(gains), gains[worst], rows[worst].name)

@@ -2,15 +2,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/casestore"
@@ -33,76 +30,50 @@ type row struct {
 	results []*result
 }
 
-// A sweep covers programs with one build of binexec, and keeps each result in a file so that it can resume.
+// A sweep covers programs with one build of binexec.
 type sweep struct {
 	options
-	rig  *rig.Rig
-	tree string // the gcov build
-	dir  string // of the results
+	rig     *rig.Rig
+	tree    string // the gcov build
+	journal rig.Journal
 }
 
 func newSweep(o options, r *rig.Rig, tree string) (*sweep, error) {
-	build, err := os.ReadFile(r.Binexec)
-	if err != nil {
-		return nil, err
+	journal, err := r.Journal("coreutils", o.again)
+	if err == nil && o.listings != "" {
+		err = os.MkdirAll(o.listings, 0o755)
 	}
-	cache, err := rig.Cache()
-	if err != nil {
-		return nil, err
-	}
-	s := &sweep{options: o, rig: r, tree: tree, dir: filepath.Join(cache, "coreutils", rig.ShortHash(build))}
-	if o.listings != "" {
-		if err := os.MkdirAll(o.listings, 0o755); err != nil {
-			return nil, err
-		}
-	}
-	return s, os.MkdirAll(s.dir, 0o755)
+	return &sweep{options: o, rig: r, tree: tree, journal: journal}, err
 }
 
 // measure returns the rows that are complete, even with an error.
 func (s *sweep) measure(ctx context.Context, cores []rig.Core, subjects []subject, variants []variant) ([]row, error) {
-	type cell struct{ subject, variant int }
-	rows, waiting := make([]row, len(subjects)), make(chan cell, len(subjects)*len(variants))
+	rows := make([]row, len(subjects))
+	var jobs []rig.Job
 	for i, subject := range subjects {
 		rows[i] = row{subject, make([]*result, len(variants))}
-		for j := range variants {
-			waiting <- cell{i, j}
+		for j, v := range variants {
+			jobs = append(jobs, func(ctx context.Context, core rig.Core) (err error) {
+				rows[i].results[j], err = s.resume(ctx, core, subject, v)
+				return err
+			})
 		}
 	}
-	close(waiting)
-	failures := make([]error, len(cores))
-	var group sync.WaitGroup
-	for i, core := range cores {
-		group.Go(func() {
-			for c := range waiting {
-				r, err := s.resume(ctx, core, subjects[c.subject], variants[c.variant])
-				if ctx.Err() != nil {
-					return
-				}
-				rows[c.subject].results[c.variant], failures[i] = r, errors.Join(failures[i], err)
-			}
-		})
-	}
-	group.Wait()
-	rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Contains(r.results, nil) })
-	return rows, errors.Join(append(failures, ctx.Err())...)
+	err := rig.RunJobs(ctx, cores, jobs)
+	return slices.DeleteFunc(rows, func(r row) bool { return slices.Contains(r.results, nil) }), err
 }
 
 func (s *sweep) resume(ctx context.Context, core rig.Core, p subject, v variant) (*result, error) {
 	name := strings.TrimSuffix(p.name+"."+v.name, ".")
 	args := slices.Concat([]string{"--time", s.limit.String()}, strings.Fields(s.flags), v.flags,
 		[]string{"--", p.path}, strings.Fields(rig.KLEEInput(p.name)))
-	saved := filepath.Join(s.dir, p.name+"-"+rig.ShortHash(fmt.Appendf(nil, "%q", args))+".json")
-	r := new(result)
-	if data, err := os.ReadFile(saved); s.again || err != nil || json.Unmarshal(data, r) != nil {
-		if r, err = s.cover(ctx, core, p, args); err == nil {
-			err = r.save(saved)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		log.Printf("%s: %.1f%%", name, r.Lines.percent())
+	r, err := rig.Resume(s.journal, p.name+"-"+rig.ShortHash(fmt.Appendf(nil, "%q", args)), func() (*result, error) {
+		return s.cover(ctx, core, p, args)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	log.Printf("%s: %.1f%%", name, r.Lines.percent())
 	if s.listings == "" {
 		return r, nil
 	}
@@ -118,12 +89,4 @@ func (s *sweep) cover(ctx context.Context, core rig.Core, p subject, args []stri
 	}
 	r.Lines, err = countLines(ctx, s.tree, p.name, out)
 	return r, err
-}
-
-func (r *result) save(path string) error {
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o644)
 }

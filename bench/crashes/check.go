@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/world"
@@ -16,11 +16,7 @@ import (
 // dies as the known input does. It takes neither binexec's word nor its reading of the core.
 func (s *subject) check(ctx context.Context, out string) (verdict, detail string, err error) {
 	known := s.input()
-	view, err := world.NewView(s.program, world.ViewOptions{Env: known.Env})
-	if err != nil {
-		return "", "", err
-	}
-	box, err := sandbox.New(view)
+	box, _, err := rig.Sandbox(s.program, world.ViewOptions{Env: known.Env})
 	if err != nil {
 		return "", "", err
 	}
@@ -32,13 +28,12 @@ func (s *subject) check(ctx context.Context, out string) (verdict, detail string
 	if want.Outcome.Signal != world.SignalName(int(s.signal)) || len(ownFrames(want)) == 0 {
 		return "", "", fmt.Errorf("%s: in the sandbox, the known input gives %s and %d frames", s.name, want.Outcome, len(want.Frames))
 	}
-	dirs, _ := casestore.List(out)
+	cases, err := rig.Cases(out)
+	if err != nil {
+		return "", "", err
+	}
 	detail = "binexec stored no case"
-	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
-		if err != nil {
-			return "", "", err
-		}
+	for _, c := range cases {
 		got, err := box.Run(ctx, c.Input, sandbox.Options{Frames: true})
 		if err != nil {
 			return "", "", err

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -74,21 +73,9 @@ func knownCrashes() []crash {
 }
 
 // choose returns the crashes in a list of names with commas between them, or all for an empty list.
-func choose(list string) (chosen []crash, err error) {
-	known := knownCrashes()
+func choose(list string) ([]crash, error) {
 	if list == "" {
-		return known, nil
+		return knownCrashes(), nil
 	}
-	var names []string
-	for _, c := range known {
-		names = append(names, c.name)
-	}
-	for name := range strings.SplitSeq(list, ",") {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("-crashes: %q is none of %s", name, strings.Join(names, ", "))
-		}
-		chosen = append(chosen, known[i])
-	}
-	return chosen, nil
+	return rig.Pick("-crashes", list, knownCrashes(), func(c crash) string { return c.name })
 }

@@ -105,7 +105,7 @@ func TestTheShortRunFitsInTenMinutes(t *testing.T) {
 }
 
 func TestATrialIsMeasuredOnce(t *testing.T) {
-	journal, runs := t.TempDir(), 0
+	journal, runs := rig.Journal{Dir: t.TempDir()}, 0
 	for _, o := range []options{{}, {}, {full: true}} {
 		for _, trial := range knownTrials(o) {
 			err := trial.resume(journal, func() (result, error) { runs++; return result{Verdict: lead}, nil })

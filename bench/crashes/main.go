@@ -10,7 +10,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -27,19 +26,18 @@ const (
 )
 
 type options struct {
-	crashes, binexec, cores string
-	seed, parallel          int
-	full                    bool
+	rig.Flags
+	crashes, cores string
+	seed           int
+	full           bool
 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "allow a search 1 minute and a blind one 5, instead of 30 seconds each")
 	flag.StringVar(&o.crashes, "crashes", "", "`names` with commas between them (default all)")
 	flag.IntVar(&o.seed, "seed", 1, "the searches' seed")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` searches side by side, each on its own processor")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.StringVar(&o.cores, "cores", "", "only leave the cores in this `directory`, and print the commands")
 	rig.Main("crashes", func(ctx context.Context) error { return o.run(ctx) })
 }
@@ -52,14 +50,11 @@ func (o options) run(ctx context.Context) error {
 	if o.cores != "" {
 		return leaveCores(ctx, crashes, o.cores)
 	}
-	processors, err := rig.Cores()
+	processors, err := o.Cores()
 	if err != nil {
 		return err
 	}
-	if o.parallel < 1 || o.parallel > len(processors) {
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of processors", len(processors))
-	}
-	r, err := o.rig()
+	r, err := rig.New(o.Built)
 	if err != nil {
 		return err
 	}
@@ -72,15 +67,8 @@ func (o options) run(ctx context.Context) error {
 		return err
 	}
 	trials := o.trials(subjects)
-	err = measureAll(ctx, r, processors[:o.parallel], trials)
+	err = measureAll(ctx, r, processors, trials)
 	return errors.Join(err, printTable(os.Stdout, trials))
-}
-
-func (o options) rig() (*rig.Rig, error) {
-	if o.binexec != "" {
-		return rig.From(o.binexec)
-	}
-	return rig.New()
 }
 
 func (o options) trials(subjects []*subject) (trials []*trial) {

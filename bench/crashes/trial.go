@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -48,60 +44,27 @@ func (t *trial) String() string {
 }
 
 func measureAll(ctx context.Context, r *rig.Rig, processors []rig.Core, trials []*trial) error {
-	journal, err := journalOf(r.Binexec)
+	journal, err := r.Journal("crashes", false)
 	if err != nil {
 		return err
 	}
-	queue := make(chan *trial, len(trials))
+	var jobs []rig.Job
 	for _, t := range trials {
-		queue <- t
-	}
-	close(queue)
-	var group sync.WaitGroup
-	errs := make([]error, len(processors))
-	for i, processor := range processors {
-		group.Go(func() {
-			for t := range queue {
-				if errs[i] = t.resume(journal, func() (result, error) { return t.measure(ctx, r, processor) }); errs[i] != nil {
-					return
-				}
-				log.Printf("%s: %s in %.1f s  %s", t, t.result.Verdict, t.result.Elapsed.Seconds(), t.result.Detail)
+		jobs = append(jobs, func(ctx context.Context, processor rig.Core) error {
+			if err := t.resume(journal, func() (result, error) { return t.measure(ctx, r, processor) }); err != nil {
+				return err
 			}
+			log.Printf("%s: %s in %.1f s  %s", t, t.result.Verdict, t.result.Elapsed.Seconds(), t.result.Detail)
+			return nil
 		})
 	}
-	group.Wait()
-	return errors.Join(errs...)
-}
-
-// journalOf returns the directory that holds the results of one build.
-func journalOf(binexec string) (string, error) {
-	build, err := os.ReadFile(binexec)
-	if err != nil {
-		return "", err
-	}
-	cache, err := rig.Cache()
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256(build)
-	dir := filepath.Join(cache, "crashes", fmt.Sprintf("%x", sum[:8]))
-	return dir, os.MkdirAll(dir, 0o755)
+	return rig.RunJobs(ctx, processors, jobs)
 }
 
 // resume takes the trial's result from the journal, or else measures it and puts it there.
-func (t *trial) resume(journal string, measure func() (result, error)) error {
-	sum := sha256.Sum256(fmt.Append(nil, t.crash, t.isBlind, t.seed, t.limit))
-	path := filepath.Join(journal, fmt.Sprintf("%s-%x.json", t.name, sum[:8]))
-	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &t.result) == nil {
-		return nil
-	}
-	measured, err := measure()
-	if err != nil {
-		return err
-	}
-	t.result = measured
-	data, err := json.Marshal(measured)
-	return errors.Join(err, os.WriteFile(path, data, 0o644))
+func (t *trial) resume(journal rig.Journal, measure func() (result, error)) (err error) {
+	t.result, err = rig.Resume(journal, t.name+"-"+rig.ShortHash(fmt.Append(nil, t.crash, t.isBlind, t.seed, t.limit)), measure)
+	return err
 }
 
 func (t *trial) measure(ctx context.Context, r *rig.Rig, processor rig.Core) (result, error) {

@@ -3,8 +3,8 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
-	"log"
 	"strconv"
 	"time"
 
@@ -19,19 +19,19 @@ const (
 	referenceRoundsPerSecond = 4850
 )
 
-func main() {
-	if err := measure(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { rig.Main("engine", measure) }
 
-func measure() error {
-	r, err := rig.New()
+func measure(ctx context.Context) error {
+	cores, err := rig.Cores()
+	if err != nil {
+		return err
+	}
+	r, err := rig.New("")
 	if err != nil {
 		return err
 	}
 	defer r.Close()
-	scale, err := compute(r)
+	scale, err := compute(ctx, r, cores[0])
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func measure() error {
 		{name: "tokens.c", bytes: 8, paths: 65536, goal: 1.5, klee: 5.2},
 		{name: "records.c", bytes: 12, paths: 512, goal: 2, klee: 9.2},
 	} {
-		if err := w.explore(r, scale); err != nil {
+		if err := w.explore(ctx, r, cores[0], scale); err != nil {
 			return err
 		}
 	}
@@ -47,25 +47,25 @@ func measure() error {
 }
 
 // compute returns the factor that turns the reference machine's times into this one's.
-func compute(r *rig.Rig) (scale float64, err error) {
+func compute(ctx context.Context, r *rig.Rig, core rig.Core) (scale float64, err error) {
 	binary, err := r.Compile("testbins/workloads/compute.c", "-O2")
 	if err != nil {
 		return 0, err
 	}
 	var natives, emulations []time.Duration
 	for range repeats {
-		want, _, native, err := rig.Timed(binary, strconv.Itoa(rounds))
+		native, err := rig.Measure(ctx, []rig.Core{core}, binary, strconv.Itoa(rounds))
 		if err != nil {
 			return 0, err
 		}
-		got, messages, emulated, err := rig.Timed(r.Binexec, "run", "--", binary, strconv.Itoa(rounds))
+		emulated, err := rig.Measure(ctx, []rig.Core{core}, r.Binexec, "run", "--", binary, strconv.Itoa(rounds))
 		if err != nil {
 			return 0, err
 		}
-		if !bytes.Equal(got, want) {
-			return 0, fmt.Errorf("compute.c printed %q, natively %q: %s", got, want, messages)
+		if !bytes.Equal(emulated.Stdout, native.Stdout) {
+			return 0, fmt.Errorf("compute.c printed %q, natively %q: %s", emulated.Stdout, native.Stdout, emulated.Stderr)
 		}
-		natives, emulations = append(natives, native), append(emulations, emulated)
+		natives, emulations = append(natives, native.Elapsed), append(emulations, emulated.Elapsed)
 	}
 	native, emulated := rig.Median(natives).Seconds(), rig.Median(emulations).Seconds()
 	scale = referenceRoundsPerSecond * native / rounds
@@ -82,14 +82,14 @@ type workload struct {
 	goal, klee float64 // seconds on the reference machine
 }
 
-func (w workload) explore(r *rig.Rig, scale float64) error {
+func (w workload) explore(ctx context.Context, r *rig.Rig, core rig.Core, scale float64) error {
 	binary, err := r.Compile("testbins/workloads/"+w.name, "-O0")
 	if err != nil {
 		return err
 	}
 	var times []time.Duration
 	for range repeats {
-		summary, elapsed, err := r.Search("cover", "--prune", "off", "--", binary, "--sym-stdin", strconv.Itoa(w.bytes))
+		summary, elapsed, err := r.SearchOn(ctx, core, "cover", "--prune", "off", "--", binary, "--sym-stdin", strconv.Itoa(w.bytes))
 		if err != nil {
 			return err
 		}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/casestore"
@@ -35,17 +32,18 @@ func (t *tally) add(other tally) {
 	t.Notes = append(t.Notes, other.Notes...)
 }
 
-const rowFormat = "| %-9v | %5v | %9v | %8v | %7v | %6v | %7v | %11v | %15v |\n"
-
-func (t *tally) print(name string) {
-	fmt.Printf(rowFormat, name, t.Cases, t.Confirmed, t.Diverged, t.NotRun, t.Marked, t.Unknown, t.Errors, t.Agreed)
+func (t *tally) row(name string) []string {
+	row := []string{name}
+	for _, count := range []int{t.Cases, t.Confirmed, t.Diverged, t.NotRun, t.Marked, t.Unknown, t.Errors, t.Agreed} {
+		row = append(row, fmt.Sprint(count))
+	}
+	return row
 }
 
-// A sweep covers programs with one build of binexec, and keeps each tally in a file so that it can resume.
+// A sweep covers programs with one build of binexec.
 type sweep struct {
 	options
 	rig *rig.Rig
-	dir string
 }
 
 func (o options) subjects() (chosen []string, err error) {
@@ -65,87 +63,46 @@ func measureCover(ctx context.Context, o options) error {
 		return err
 	}
 	s := sweep{options: o}
-	if s.rig, err = rig.New(); err != nil {
+	if s.rig, err = rig.New(""); err != nil {
 		return err
 	}
 	defer s.rig.Close()
-	if err := s.openDir(); err != nil {
-		return err
-	}
 	tallies, err := s.coverAll(ctx, paths)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\ncover: %d programs, %v each\n\n", len(paths), o.limit)
-	fmt.Printf(rowFormat, "Program", "Cases", "Confirmed", "Diverged", "Not run", "Marked", "Unknown", "Heap errors", "Valgrind agrees")
-	fmt.Println("|---" + strings.Repeat("|--:", 8) + "|")
+	rows := [][]string{{"Program", "Cases", "Confirmed", "Diverged", "Not run", "Marked", "Unknown", "Heap errors", "Valgrind agrees"}}
 	var total tally
 	for i, t := range tallies {
-		t.print(filepath.Base(paths[i]))
+		rows = append(rows, t.row(filepath.Base(paths[i])))
 		total.add(t)
 	}
-	total.print("total")
+	rig.PrintMarkdown(os.Stdout, append(rows, total.row("total")))
 	fmt.Printf("\n%.2f%% of the cases are confirmed.\n", 100*float64(total.Confirmed)/float64(max(total.Cases, 1)))
 	list("things to look into", total.Notes)
 	return nil
 }
 
-func (s *sweep) openDir() error {
-	build, err := os.ReadFile(s.rig.Binexec)
-	if err != nil {
-		return err
-	}
-	cache, err := rig.Cache()
-	if err != nil {
-		return err
-	}
-	sum := sha256.Sum256(build)
-	s.dir = filepath.Join(cache, "fidelity", fmt.Sprintf("%x-%v", sum[:8], s.limit))
-	return os.MkdirAll(s.dir, 0o755)
-}
-
 func (s *sweep) coverAll(ctx context.Context, paths []string) ([]tally, error) {
-	cores, err := rig.Cores()
+	cores, err := rig.FirstCores("-jobs", s.jobs)
 	if err != nil {
 		return nil, err
 	}
-	if s.jobs < 1 || s.jobs > len(cores) {
-		return nil, fmt.Errorf("-jobs is from 1 to %d here", len(cores))
+	journal, err := s.rig.Journal("fidelity", false)
+	if err != nil {
+		return nil, err
 	}
-	waiting := make(chan int, len(paths))
-	for i := range paths {
-		waiting <- i
-	}
-	close(waiting)
-	tallies, failures := make([]tally, len(paths)), make([]error, len(paths))
-	var group sync.WaitGroup
-	for _, core := range cores[:s.jobs] {
-		group.Go(func() {
-			for i := range waiting {
-				if ctx.Err() == nil {
-					fmt.Fprintf(os.Stderr, "%d/%d %s\n", i+1, len(paths), paths[i])
-					tallies[i], failures[i] = s.resume(ctx, core, paths[i])
-				}
-			}
+	tallies := make([]tally, len(paths))
+	var jobs []rig.Job
+	for i, path := range paths {
+		jobs = append(jobs, func(ctx context.Context, core rig.Core) (err error) {
+			log.Printf("%d/%d %s", i+1, len(paths), path)
+			tallies[i], err = rig.Resume(journal, fmt.Sprint(filepath.Base(path), "-", s.limit), func() (tally, error) { return s.cover(ctx, core, path) })
+			return err
 		})
 	}
-	group.Wait()
-	return tallies, errors.Join(append(failures, ctx.Err())...)
-}
-
-func (s *sweep) resume(ctx context.Context, core rig.Core, path string) (t tally, err error) {
-	saved := filepath.Join(s.dir, filepath.Base(path)+".json")
-	if data, err := os.ReadFile(saved); err == nil && json.Unmarshal(data, &t) == nil {
-		return t, nil
-	}
-	if t, err = s.cover(ctx, core, path); err != nil {
-		return t, err
-	}
-	data, err := json.Marshal(t)
-	if err != nil {
-		return t, err
-	}
-	return t, os.WriteFile(saved, data, 0o644)
+	return tallies, rig.RunJobs(ctx, cores, jobs)
 }
 
 func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally, err error) {
@@ -163,15 +120,11 @@ func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally,
 			t.Notes = append(t.Notes, fmt.Sprintf("%s: %s at %s", name, gap.Reason, gap.Place))
 		}
 	}
-	dirs, err := casestore.List(out)
+	cases, err := rig.Cases(out)
 	if err != nil {
 		return t, err
 	}
-	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
-		if err != nil {
-			return t, err
-		}
+	for _, c := range cases {
 		t.count(c)
 		if err := t.checkErrors(ctx, c); err != nil {
 			return t, err

@@ -6,11 +6,11 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 type options struct {
@@ -27,14 +27,7 @@ func main() {
 	flag.BoolVar(&o.full, "full", false, "cover every program of coreutils, not every third")
 	flag.DurationVar(&o.limit, "time", 10*time.Second, "how long to cover each program")
 	flag.IntVar(&o.jobs, "jobs", 1, "cover `N` programs side by side, each on its own core")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := measure(ctx, o)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "fidelity:", err)
-		os.Exit(1)
-	}
+	rig.Main("fidelity", func(ctx context.Context) error { return measure(ctx, o) })
 }
 
 func measure(ctx context.Context, o options) error {

@@ -86,15 +86,11 @@ func search(ctx context.Context, core rig.Core, r *rig.Rig, t task, limit time.D
 
 // checkCase holds binexec's answer to the same test as the peers'.
 func checkCase(ctx context.Context, t task, out string) error {
-	dirs, err := casestore.List(out)
+	cases, err := rig.Cases(out)
 	if err != nil {
 		return err
 	}
-	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
-		if err != nil {
-			return err
-		}
+	for _, c := range cases {
 		if reached, err := t.reachedBy(ctx, c.Input.Argv[1:], c.Input.Stdin); reached || err != nil {
 			return err
 		}

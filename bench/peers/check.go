@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -13,18 +14,14 @@ const checkTime = 2 * time.Second
 
 // reachedBy reports whether an answer gets to the task's target on the real CPU.
 func (t task) reachedBy(ctx context.Context, args []string, stdin []byte) (bool, error) {
-	view, err := world.NewView(t.Program, world.ViewOptions{})
-	if err != nil {
-		return false, err
-	}
-	box, err := sandbox.New(view)
+	box, module, err := rig.Sandbox(t.Program, world.ViewOptions{})
 	if err != nil {
 		return false, err
 	}
 	defer box.Close()
 	options := sandbox.Options{Timeout: checkTime}
 	if t.Address != nil {
-		options.Watch = []world.Location{{Module: view.Program, Address: *t.Address}}
+		options.Watch = []world.Location{{Module: module, Address: *t.Address}}
 	}
 	input := world.Input{Argv: append([]string{t.Program}, args...), Env: world.DefaultEnv(), Stdin: stdin, Streams: world.DefaultStreams()}
 	result, err := box.Run(ctx, input, options)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,24 +17,22 @@ import (
 )
 
 type options struct {
-	programs, modes, binexec string
-	limit, computeLimit      time.Duration
-	parallel                 int
-	full, again              bool
+	rig.Flags
+	programs, modes     string
+	limit, computeLimit time.Duration
+	full, again         bool
 }
 
 func (o options) pathsLimit() time.Duration { return o.limit / 2 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take every program, not every other one, and longer limits")
 	flag.StringVar(&o.programs, "programs", "", "take only these `names`, as the tables have them, with commas between them")
 	flag.StringVar(&o.modes, "tables", "run,paths,reach", "`names` with commas between them")
 	flag.DurationVar(&o.limit, "time", 0, "the limit for a target; paths are counted for half of it (default 14s; 30s with -full)")
 	flag.DurationVar(&o.computeLimit, "compute-time", 30*time.Second, "the limit for compute.c")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.again, "again", false, "repeat the runs that have a saved result")
 	rig.Main("peers", func(ctx context.Context) error {
 		if o.full {
@@ -48,12 +45,10 @@ func main() {
 
 // run prints what it has even if it is interrupted.
 func (o options) run(ctx context.Context) error {
-	cores, err := rig.Cores()
+	cores, err := o.Cores()
 	switch {
 	case err != nil:
 		return err
-	case o.parallel < 1 || o.parallel > len(cores):
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
 	case o.limit <= 0 || o.computeLimit <= 0:
 		return errors.New("-time and -compute-time must be more than zero")
 	}
@@ -64,21 +59,17 @@ func (o options) run(ctx context.Context) error {
 	if subjects, err = o.choose(subjects); err != nil {
 		return err
 	}
-	cache, err := rig.Cache()
+	results, err := rig.Cache("peers", "results")
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(cache, "peers")
-	b := bench{options: o, results: filepath.Join(dir, "results")}
-	if err := os.MkdirAll(b.results, 0o755); err != nil {
-		return err
-	}
+	dir, b := filepath.Dir(results), bench{options: o, journal: rig.Journal{Dir: results, Again: o.again}}
 	for i := range subjects {
 		if err := subjects[i].prepare(dir); err != nil {
 			return err
 		}
 	}
-	r, err := o.rig()
+	r, err := rig.New(o.Built)
 	if err != nil {
 		return err
 	}
@@ -88,16 +79,9 @@ func (o options) run(ctx context.Context) error {
 		return err
 	}
 	rows, jobs := b.plan(subjects, tools)
-	err = rig.RunJobs(ctx, cores[:o.parallel], jobs)
+	err = rig.RunJobs(ctx, cores, jobs)
 	o.print(os.Stdout, rows)
 	return err
-}
-
-func (o options) rig() (*rig.Rig, error) {
-	if o.binexec != "" {
-		return rig.From(o.binexec)
-	}
-	return rig.New()
 }
 
 func (o options) choose(all []subject) (chosen []subject, err error) {

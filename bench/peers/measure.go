@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,7 +20,7 @@ const short = time.Second
 // A bench keeps each result in a file, so that it can resume.
 type bench struct {
 	options
-	results string
+	journal rig.Journal
 }
 
 // measure returns a tool's result on a subject.
@@ -67,7 +66,7 @@ func (b bench) perRound(ctx context.Context, core rig.Core, t tool, compute task
 
 // resume names a result by all that it depends on, so those of the peers outlast a change to binexec.
 func (b bench) resume(ctx context.Context, core rig.Core, t tool, asked task, limit time.Duration) (r result, err error) {
-	code, err := digest(append([]string{asked.Program}, t.files...)...)
+	code, err := rig.Digest(append([]string{asked.Program}, t.files...)...)
 	if err != nil {
 		return r, err
 	}
@@ -75,19 +74,13 @@ func (b bench) resume(ctx context.Context, core rig.Core, t tool, asked task, li
 	if err != nil {
 		return r, err
 	}
-	path := filepath.Join(b.results, rig.ShortHash(key)+".json")
-	if data, err := os.ReadFile(path); !b.again && err == nil && json.Unmarshal(data, &r) == nil {
-		return r, nil
-	}
-	if r, err = steadily(ctx, core, t, asked, limit); err != nil {
+	return rig.Resume(b.journal, rig.ShortHash(key), func() (result, error) {
+		r, err := steadily(ctx, core, t, asked, limit)
+		if err == nil {
+			log.Printf("%s %s, %s: %.2f s", asked.Mode, filepath.Base(asked.Program), t.name, r.Elapsed.Seconds())
+		}
 		return r, err
-	}
-	log.Printf("%s %s, %s: %.2f s", asked.Mode, filepath.Base(asked.Program), t.name, r.Elapsed.Seconds())
-	data, err := json.Marshal(r)
-	if err != nil {
-		return r, err
-	}
-	return r, os.WriteFile(path, data, 0o644)
+	})
 }
 
 func steadily(ctx context.Context, core rig.Core, t tool, asked task, limit time.Duration) (result, error) {

@@ -22,7 +22,7 @@ const (
 
 // installPeers returns the Python of a virtual environment in dir, which it makes once.
 func installPeers(dir string) (string, error) {
-	version, err := digest(requirements)
+	version, err := rig.Digest(requirements)
 	if err != nil {
 		return "", err
 	}

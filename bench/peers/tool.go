@@ -3,10 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -69,21 +65,4 @@ func qemuTool() (tool, error) {
 	t := plainTool(qemu, 2000, "/lib64/ld-linux-x86-64.so.2", "--library-path", filepath.Join(root, "usr/lib/x86_64-linux-gnu"), program)
 	t.files = []string{program}
 	return t, err
-}
-
-// digest streams the files, since the peak memory of a child is never less than this process's.
-func digest(files ...string) (string, error) {
-	sum := sha256.New()
-	for _, path := range files {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		_, err = io.Copy(sum, file)
-		file.Close()
-		if err != nil {
-			return "", err
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:8]), nil
 }

@@ -43,14 +43,11 @@ type journal struct {
 }
 
 func openJournal(dir, binexec string) (*journal, error) {
-	build, err := os.ReadFile(binexec)
+	build, err := rig.Digest(binexec)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(dir, rig.ShortHash(build)+".jsonl"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	file, err := os.OpenFile(filepath.Join(dir, build+".jsonl"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}

@@ -12,10 +12,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,22 +32,21 @@ const (
 )
 
 type options struct {
-	targets, strategies, binexec string
-	seeds, parallel              int
-	limit                        time.Duration
-	full, table, list            bool
+	rig.Flags
+	targets, strategies string
+	seeds               int
+	limit               time.Duration
+	full, table, list   bool
 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take all targets and strategies, unless they are named")
 	flag.StringVar(&o.targets, "targets", "", "`names` with commas between them, or all (default "+someTargets+")")
 	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them, or all (default "+someStrategies+")")
 	flag.IntVar(&o.seeds, "seeds", 3, "use the seeds from 1 to `N`")
 	flag.DurationVar(&o.limit, "time", 10*time.Second, "the limit of a run")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` runs side by side, each on its own core")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.BoolVar(&o.table, "table", false, "run nothing, and print the results so far")
 	flag.BoolVar(&o.list, "list", false, "prove and describe the targets, and search for none")
 	rig.Main("reach", func(ctx context.Context) error { return o.run(ctx) })
@@ -60,18 +57,14 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cores, err := rig.Cores()
+	cores, err := o.Cores()
 	if err != nil {
 		return err
 	}
-	if o.parallel < 1 || o.parallel > len(cores) {
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
-	}
-	cache, err := rig.Cache()
+	dir, err := rig.Cache("reach")
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(cache, "reach")
 	if o.list || !o.table {
 		if err := prepare(ctx, p.targets, filepath.Join(dir, "stripped")); err != nil {
 			return err
@@ -81,7 +74,7 @@ func (o options) run(ctx context.Context) error {
 		describe(p.targets)
 		return nil
 	}
-	return o.tabulate(ctx, p, cores[:o.parallel], dir)
+	return o.tabulate(ctx, p, cores, dir)
 }
 
 func (o options) plan() (*plan, error) {
@@ -95,17 +88,7 @@ func (o options) plan() (*plan, error) {
 		o.strategies = allStrategies
 	}
 	targets, err := chooseTargets(cmp.Or(o.targets, someTargets))
-	return &plan{targets: targets, strategies: split(cmp.Or(o.strategies, someStrategies)), seeds: o.seeds, limit: o.limit}, err
-}
-
-// split returns the items of a list, each once.
-func split(list string) (items []string) {
-	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); !slices.Contains(items, item) {
-			items = append(items, item)
-		}
-	}
-	return items
+	return &plan{targets: targets, strategies: rig.Split(cmp.Or(o.strategies, someStrategies)), seeds: o.seeds, limit: o.limit}, err
 }
 
 func chooseTargets(list string) ([]*target, error) {
@@ -113,19 +96,7 @@ func chooseTargets(list string) ([]*target, error) {
 	if err != nil || list == all {
 		return known, err
 	}
-	var names []string
-	for _, t := range known {
-		names = append(names, t.Name)
-	}
-	var chosen []*target
-	for _, name := range split(list) {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return nil, fmt.Errorf("-targets: %q is none of %s", name, strings.Join(names, ", "))
-		}
-		chosen = append(chosen, known[i])
-	}
-	return chosen, nil
+	return rig.Pick("-targets", list, known, func(t *target) string { return t.Name })
 }
 
 // prepare strips the programs into dir, whose path is the same every time because it is part of argv[0].
@@ -156,16 +127,9 @@ func describe(targets []*target) {
 	rig.PrintMarkdown(os.Stdout, rows)
 }
 
-func (o options) rig() (*rig.Rig, error) {
-	if o.binexec != "" {
-		return rig.From(o.binexec)
-	}
-	return rig.New()
-}
-
 // tabulate prints the table even if it is interrupted.
 func (o options) tabulate(ctx context.Context, p *plan, cores []rig.Core, dir string) error {
-	r, err := o.rig()
+	r, err := rig.New(o.Built)
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -58,38 +58,31 @@ func (p *plan) measure(ctx context.Context, r *rig.Rig, cores []rig.Core, j *jou
 	jobs := p.pending(j)
 	rounds := (len(jobs) + len(cores) - 1) / len(cores)
 	log.Printf("runs to go: %d, about %v at worst; results go to %s", len(jobs), time.Duration(rounds)*p.limit, j.file.Name())
-	queue := make(chan int, len(jobs))
-	for i := range jobs {
-		queue <- i
-	}
-	close(queue)
-
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var workers sync.WaitGroup
-	for _, core := range cores {
-		workers.Go(func() {
-			for i := range queue {
-				if p.isLost(p.cell(j, jobs[i].target, jobs[i].Strategy)) {
-					continue
-				}
-				outcome, err := jobs[i].run(ctx, r, core)
-				if ctx.Err() != nil {
-					return
-				}
-				log.Printf("%d/%d %s, %s, seed %d: %s after %.2f s", i+1, len(jobs),
-					outcome.Target, outcome.Strategy, outcome.Seed, outcome.Verdict, outcome.Elapsed.Seconds())
-				if err != nil {
-					log.Print(err)
-				}
-				if err := j.add(outcome); err != nil {
-					stop(err)
-				}
+	var runs []rig.Job
+	for i, job := range jobs {
+		runs = append(runs, func(ctx context.Context, core rig.Core) error {
+			if p.isLost(p.cell(j, job.target, job.Strategy)) {
+				return nil
 			}
+			outcome, err := job.run(ctx, r, core)
+			if ctx.Err() != nil {
+				return nil
+			}
+			log.Printf("%d/%d %s, %s, seed %d: %s after %.2f s", i+1, len(jobs),
+				outcome.Target, outcome.Strategy, outcome.Seed, outcome.Verdict, outcome.Elapsed.Seconds())
+			if err != nil {
+				log.Print(err)
+			}
+			if err := j.add(outcome); err != nil {
+				stop(err)
+			}
+			return nil
 		})
 	}
-	workers.Wait()
-	return context.Cause(ctx)
+	err := rig.RunJobs(ctx, cores, runs)
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 // run returns a result even with an error, which says why the run failed.

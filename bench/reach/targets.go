@@ -138,11 +138,7 @@ func (t *target) prove(ctx context.Context) error {
 	if !t.admits(t.Hit) {
 		return fmt.Errorf("%q does not fit %s", t.Hit, t.symbolicInput())
 	}
-	view, err := world.NewView(t.stripped, world.ViewOptions{})
-	if err != nil {
-		return err
-	}
-	box, err := sandbox.New(view)
+	box, module, err := rig.Sandbox(t.stripped, world.ViewOptions{})
 	if err != nil {
 		return err
 	}
@@ -156,7 +152,7 @@ func (t *target) prove(ctx context.Context) error {
 		result, err := box.Run(ctx, world.Input{
 			Argv: append([]string{t.stripped}, in.Args...), Env: world.DefaultEnv(),
 			Stdin: []byte(in.Stdin), Streams: world.DefaultStreams(),
-		}, sandbox.Options{Watch: []world.Location{{Module: view.Program, Address: t.address}}})
+		}, sandbox.Options{Watch: []world.Location{{Module: module, Address: t.address}}})
 		switch reached, known := len(result.Reached) > 0, i == 0; {
 		case err != nil:
 			return err

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 )
@@ -51,12 +50,7 @@ func main() {
 		if b.cores, err = rig.Cores(); err != nil {
 			return err
 		}
-		if *built != "" {
-			b.Rig, err = rig.From(*built)
-		} else {
-			b.Rig, err = rig.New()
-		}
-		if err != nil {
+		if b.Rig, err = rig.New(*built); err != nil {
 			return err
 		}
 		defer b.Close()
@@ -64,19 +58,12 @@ func main() {
 	})
 }
 
-func selectParts(names string) (selected []part, err error) {
+func selectParts(names string) ([]part, error) {
 	all := parts()
 	if names == "" {
 		return slices.DeleteFunc(all, func(p part) bool { return p.onRequest }), nil
 	}
-	for name := range strings.SplitSeq(names, ",") {
-		i := slices.IndexFunc(all, func(p part) bool { return p.name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("-part: there is no %q; -help lists the parts", name)
-		}
-		selected = append(selected, all[i])
-	}
-	return selected, nil
+	return rig.Pick("-part", names, all, func(p part) string { return p.name })
 }
 
 // report goes on after a part fails, and prints the rows that it did measure.

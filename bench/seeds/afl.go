@@ -49,11 +49,7 @@ type yield struct {
 
 // run fuzzes in the sandbox.
 func (c campaign) run(ctx context.Context, core rig.Core, s subject) (yield, error) {
-	view, err := world.NewView("/usr/bin/taskset", world.ViewOptions{Mounts: []string{s.dir}})
-	if err != nil {
-		return yield{}, err
-	}
-	box, err := sandbox.New(view)
+	box, _, err := rig.Sandbox("/usr/bin/taskset", world.ViewOptions{Mounts: []string{s.dir}})
 	if err != nil {
 		return yield{}, err
 	}
@@ -69,7 +65,7 @@ func (c campaign) run(ctx context.Context, core rig.Core, s subject) (yield, err
 	}
 	y := yield{FirstEdges: countLines(result.Files, "first"), Edges: countLines(result.Files, "last")}
 	if y.FirstEdges == 0 || y.Edges == 0 {
-		return y, fmt.Errorf("AFL++ counted no edges (%v): %s", result.Outcome, lastOf(result.Stderr))
+		return y, fmt.Errorf("AFL++ counted no edges (%v): %s", result.Outcome, rig.Tail(result.Stderr))
 	}
 	y.CPU, err = sumTimes(string(result.Stdout))
 	return y, err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"time"
 
@@ -21,22 +20,21 @@ const (
 )
 
 type options struct {
-	programs, arms, binexec, flags string
-	scale                          float64
-	repeats, parallel              int
-	full, again                    bool
+	rig.Flags
+	programs, arms, flags string
+	scale                 float64
+	repeats               int
+	full, again           bool
 }
 
 func main() {
-	log.SetFlags(0)
 	var o options
+	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take the whole times: 120 s a trial")
 	flag.StringVar(&o.programs, "programs", "readelf,libyaml,libpng,libtasn1", "`names` with commas between them")
 	flag.StringVar(&o.arms, "arms", "afl,cmplog,seeds", "the ways to fuzz: `names` with commas between them")
 	flag.Float64Var(&o.scale, "scale", 0, "multiply all times by this `factor` (default 0.1; 1 with -full)")
 	flag.IntVar(&o.repeats, "repeats", 3, "take the median of `N` trials")
-	flag.IntVar(&o.parallel, "parallel", 1, "make `N` trials side by side, each on its own core")
-	flag.StringVar(&o.binexec, "binexec", "", "measure this `file` instead of a fresh build")
 	flag.StringVar(&o.flags, "flags", "", "more `options` for binexec seeds")
 	flag.BoolVar(&o.again, "again", false, "run again the trials that have a saved result")
 	rig.Main("seeds", func(ctx context.Context) error {
@@ -54,12 +52,10 @@ func (o options) scaled(d time.Duration) time.Duration {
 
 // run prints what it has even if it is interrupted.
 func (o options) run(ctx context.Context) error {
-	cores, err := rig.Cores()
+	cores, err := o.Cores()
 	switch {
 	case err != nil:
 		return err
-	case o.parallel < 1 || o.parallel > len(cores):
-		return fmt.Errorf("-parallel must be from 1 to %d, the number of cores", len(cores))
 	case o.repeats < 1:
 		return errors.New("-repeats must be 1 or more")
 	case o.scaled(wholeTime) < time.Second:
@@ -79,7 +75,7 @@ func (o options) run(ctx context.Context) error {
 	}
 	defer b.close()
 	t := newTable(subjects, arms, o.repeats)
-	err = rig.RunJobs(ctx, cores[:o.parallel], t.jobs(b))
+	err = rig.RunJobs(ctx, cores, t.jobs(b))
 	fmt.Printf("Edges after %v, of which seeds has %v; the median of %d, and the range.\n\n",
 		o.scaled(wholeTime), o.scaled(seedingTime), o.repeats)
 	t.print(os.Stdout)

@@ -7,9 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 )
@@ -42,21 +40,19 @@ func (s subject) plain() string  { return filepath.Join(s.dir, "plain") }
 func (s subject) cmplog() string { return filepath.Join(s.dir, "cmplog") }
 
 func prepareSubjects(ctx context.Context, names string) (subjects []subject, err error) {
-	all := parsers()
-	for name := range strings.SplitSeq(names, ",") {
-		i := slices.IndexFunc(all, func(p parser) bool { return p.name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("no program is named %q; -help lists them", name)
-		}
-		subjects = append(subjects, subject{parser: all[i]})
+	chosen, err := rig.Pick("-programs", names, parsers(), func(p parser) string { return p.name })
+	if err != nil {
+		return nil, err
 	}
 	if _, err := exec.LookPath("afl-fuzz"); err != nil {
 		return nil, fmt.Errorf("install Debian's package afl++: %w", err)
 	}
-	for i := range subjects {
-		if err := subjects[i].build(ctx); err != nil {
-			return nil, fmt.Errorf("building %s: %w", subjects[i].name, err)
+	for _, p := range chosen {
+		s := subject{parser: p}
+		if err := s.build(ctx); err != nil {
+			return nil, fmt.Errorf("building %s: %w", s.name, err)
 		}
+		subjects = append(subjects, s)
 	}
 	return subjects, nil
 }
@@ -67,15 +63,15 @@ func (s *subject) build(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("install Debian's package %s: %w", s.debianPackage, err)
 	}
-	cache, err := rig.Cache()
+	cache, err := rig.Cache("seeds")
 	if err != nil {
 		return err
 	}
 	source, version, _ := strings.Cut(installed, "=")
-	s.dir = filepath.Join(cache, "seeds", s.name+"-"+version)
+	s.dir = filepath.Join(cache, s.name+"-"+version)
 	if _, err := os.Stat(s.cmplog()); err != nil {
 		log.Printf("instrumenting %s in %s; this takes up to a few minutes, once", source, s.dir)
-		if err := s.instrument(ctx, source); err != nil {
+		if err := rig.RunBuild(exec.CommandContext(ctx, "sh", filepath.Join(recipes, "build.sh"), s.name, source, s.dir), nil); err != nil {
 			return err
 		}
 	}
@@ -83,22 +79,6 @@ func (s *subject) build(ctx context.Context) error {
 		return nil
 	}
 	// The path is the same in every run, since its length moves the stack.
-	s.program = filepath.Join(cache, "seeds", s.name)
+	s.program = filepath.Join(cache, s.name)
 	return rig.Command("gcc", "-O2", "-s", "-o", s.program, filepath.Join(recipes, s.name+".c"), "-l"+s.library)
-}
-
-func (s *subject) instrument(ctx context.Context, source string) error {
-	command := exec.CommandContext(ctx, "sh", filepath.Join(recipes, "build.sh"), s.name, source, s.dir)
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	if out, err := command.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, lastOf(out))
-	}
-	return nil
-}
-
-// lastOf returns as much of a tool's output as explains its failure.
-func lastOf(output []byte) []byte {
-	const shown = 2000
-	return output[max(0, len(output)-shown):]
 }

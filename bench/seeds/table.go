@@ -28,10 +28,6 @@ func (c cell) sorted(figure func(*result) int) (figures []int) {
 func lastEdges(r *result) int  { return r.Edges }
 func firstEdges(r *result) int { return r.FirstEdges }
 
-func median(sorted []int) float64 {
-	return float64(sorted[(len(sorted)-1)/2]+sorted[len(sorted)/2]) / 2
-}
-
 func spread(sorted []int) string {
 	switch len(sorted) {
 	case 0:
@@ -39,14 +35,14 @@ func spread(sorted []int) string {
 	case 1:
 		return fmt.Sprint(sorted[0])
 	}
-	return fmt.Sprintf("%v (%d–%d)", median(sorted), sorted[0], sorted[len(sorted)-1])
+	return fmt.Sprintf("%v (%d–%d)", rig.Midpoint(sorted), sorted[0], sorted[len(sorted)-1])
 }
 
 func gain(sorted, baseline []int) string {
 	if len(sorted) == 0 || len(baseline) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%+.0f%%", 100*(median(sorted)/median(baseline)-1))
+	return fmt.Sprintf("%+.0f%%", 100*(rig.Midpoint(sorted)/rig.Midpoint(baseline)-1))
 }
 
 type table struct {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,21 +23,14 @@ type arm struct {
 	seeds, cmplog bool
 }
 
-func parseArms(names string) (arms []arm, err error) {
+func parseArms(names string) ([]arm, error) {
 	all := []arm{
 		{name: "afl", title: "AFL++"},
 		{name: "cmplog", title: "CmpLog", cmplog: true},
 		{name: "seeds", title: "seeds, then AFL++", seeds: true},
 		{name: "both", title: "seeds, then CmpLog", seeds: true, cmplog: true},
 	}
-	for name := range strings.SplitSeq(names, ",") {
-		i := slices.IndexFunc(all, func(a arm) bool { return a.name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("no arm is named %q; there are afl, cmplog, seeds and both", name)
-		}
-		arms = append(arms, all[i])
-	}
-	return arms, nil
+	return rig.Pick("-arms", names, all, func(a arm) string { return a.name })
 }
 
 type trial struct {
@@ -58,25 +50,15 @@ type result struct {
 // A bench keeps each result in a file, so that it can resume.
 type bench struct {
 	options
-	rig *rig.Rig // nil unless an arm needs binexec
-	dir string
+	rig     *rig.Rig // nil unless an arm needs binexec
+	journal rig.Journal
 }
 
 func newBench(o options, arms []arm) (*bench, error) {
-	cache, err := rig.Cache()
-	if err != nil {
-		return nil, err
-	}
-	b := &bench{options: o, dir: filepath.Join(cache, "seeds", "results")}
-	if err := os.MkdirAll(b.dir, 0o755); err != nil {
-		return nil, err
-	}
-	switch {
-	case !slices.ContainsFunc(arms, func(a arm) bool { return a.seeds }):
-	case o.binexec != "":
-		b.rig, err = rig.From(o.binexec)
-	default:
-		b.rig, err = rig.New()
+	dir, err := rig.Cache("seeds", "results")
+	b := &bench{options: o, journal: rig.Journal{Dir: dir, Again: o.again}}
+	if err == nil && slices.ContainsFunc(arms, func(a arm) bool { return a.seeds }) {
+		b.rig, err = rig.New(o.Built)
 	}
 	return b, err
 }
@@ -87,8 +69,8 @@ func (b *bench) close() {
 	}
 }
 
-// savedAt names a result by all that it depends on, so those of AFL++ alone outlast a change to binexec.
-func (b *bench) savedAt(t trial) (string, error) {
+// savedAs names a result by all that it depends on, so those of AFL++ alone outlast a change to binexec.
+func (b *bench) savedAs(t trial) (string, error) {
 	key := fmt.Appendf(nil, "%q %q %v", campaignScript, t.args, b.scaled(wholeTime))
 	programs := []string{t.plain()}
 	if t.arm.seeds {
@@ -102,26 +84,15 @@ func (b *bench) savedAt(t trial) (string, error) {
 		}
 		key = append(key, code...)
 	}
-	return filepath.Join(b.dir, fmt.Sprintf("%s-%s-%d-%s.json", t.name, t.arm.name, t.seed, rig.ShortHash(key))), nil
+	return fmt.Sprintf("%s-%s-%d-%s", t.name, t.arm.name, t.seed, rig.ShortHash(key)), nil
 }
 
 func (b *bench) resume(ctx context.Context, core rig.Core, t trial) (*result, error) {
-	path, err := b.savedAt(t)
+	name, err := b.savedAs(t)
 	if err != nil {
 		return nil, err
 	}
-	r := new(result)
-	if data, err := os.ReadFile(path); !b.again && err == nil && json.Unmarshal(data, r) == nil {
-		return r, nil
-	}
-	if r, err = b.measure(ctx, core, t); err != nil {
-		return nil, err
-	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return nil, err
-	}
-	return r, os.WriteFile(path, data, 0o644)
+	return rig.Resume(b.journal, name, func() (*result, error) { return b.measure(ctx, core, t) })
 }
 
 func (b *bench) measure(ctx context.Context, core rig.Core, t trial) (*result, error) {

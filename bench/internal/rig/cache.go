@@ -12,13 +12,13 @@ import (
 // coreutilsPackage names one build, which has its symbols.
 const coreutilsPackage = "coreutils=9.4=hd590300_0"
 
-// Cache returns the directory in which the benchmarks keep things between runs.
-func Cache() (string, error) {
+// Cache makes and returns a directory below that in which the benchmarks keep things between runs.
+func Cache(below ...string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "binexec-bench")
+	dir := filepath.Join(cache, "binexec-bench", filepath.Join(below...))
 	return dir, os.MkdirAll(dir, 0o755)
 }
 

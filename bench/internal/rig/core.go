@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -30,14 +31,16 @@ func Cores() ([]Core, error) {
 	return cores, nil
 }
 
-// Timed runs a command on one core, and returns its output and its time from start to exit.
-// A status other than zero is no error.
-func Timed(name string, args ...string) (stdout, stderr []byte, elapsed time.Duration, err error) {
+// FirstCores returns as many cores as a flag asks for.
+func FirstCores(flag string, count int) ([]Core, error) {
 	cores, err := Cores()
 	if err != nil {
-		return nil, nil, 0, err
+		return nil, err
 	}
-	return cores[0].timed(context.Background(), name, args...)
+	if count < 1 || count > len(cores) {
+		return nil, fmt.Errorf("%s must be from 1 to %d, the number of cores", flag, len(cores))
+	}
+	return cores[:count], nil
 }
 
 // Start starts a command that stays on this core.
@@ -59,11 +62,6 @@ func startOn(cores []Core, command *exec.Cmd) (err error) {
 	}
 	defer func() { err = errors.Join(err, unix.SchedSetaffinity(0, &all)) }()
 	return command.Start()
-}
-
-func (c Core) timed(ctx context.Context, name string, args ...string) (stdout, stderr []byte, elapsed time.Duration, err error) {
-	used, err := Measure(ctx, []Core{c}, name, args...)
-	return used.Stdout, used.Stderr, used.Elapsed, err
 }
 
 // A Usage is what a command printed and what it cost.

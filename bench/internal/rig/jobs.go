@@ -2,17 +2,9 @@ package rig
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"sync"
 )
-
-// ShortHash names a saved result by what it depends on.
-func ShortHash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%x", sum[:8])
-}
 
 // A Job fills in one result of an experiment.
 type Job func(context.Context, Core) error

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 )
 
 // PrintMarkdown pads the columns, so that the table reads well in a terminal too. The first row is the head.
@@ -25,4 +26,16 @@ func PrintMarkdown(w io.Writer, rows [][]string) {
 		}
 		fmt.Fprintln(w, "|")
 	}
+}
+
+// Median returns the middle of some times, which it sorts. Of two it takes the longer.
+func Median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// Midpoint is the median that, of two, takes their mean.
+func Midpoint[N int | float64](figures []N) float64 {
+	sorted := slices.Sorted(slices.Values(figures))
+	return float64(sorted[(len(sorted)-1)/2]+sorted[len(sorted)/2]) / 2
 }
