@@ -57,9 +57,10 @@ func (f *searchFlags) punctual(run runner) runner {
 // reportUnbegun gives the summary of a search that was stopped before its first step.
 func (f *searchFlags) reportUnbegun(command *cobra.Command, elapsed time.Duration, interrupted bool) error {
 	summary := casestore.Summary{
-		Verdict: explore.Unknown, Seconds: elapsed.Seconds(),
+		Verdict: explore.Unknown, Seconds: elapsed.Seconds(), Interrupted: interrupted,
 		Gaps: []casestore.Gap{{Reason: guest.ErrStopped.Error(), Place: "start-up", Count: 1}},
 	}
+	summary.SetCommand(f.options.Command)
 	// The results of an earlier run stay as they are.
 	if !command.Flags().Changed("resume") {
 		out, err := casestore.Create(f.options.Out)

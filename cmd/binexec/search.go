@@ -144,7 +144,7 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	if err := cmp.Or(f.nats.check(command.Flags()), f.solver.settle(command)); err != nil {
 		return err
 	}
-	f.options.Solver = f.solver.chosen
+	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	f.options.Prune = explore.PruneMode(f.prune.chosen)
 	if f.options.Prune == explore.PruneAuto && f.failOn.chosen == "crash" {

@@ -74,7 +74,7 @@ func (f *seedsFlags) settle(command *cobra.Command) error {
 	}
 	e, o, changed := &f.engine, &f.options, command.Flags().Changed
 	e.Jobs, e.Seed, e.Time, e.Base, e.Native = o.Jobs, o.Seed, o.Time, o.Base, o.Native
-	e.Began, e.Resume, e.Memory, e.Solver = o.Began, o.Resume, o.Memory, o.Solver
+	e.Began, e.Resume, e.Memory, e.Solver, e.Command = o.Began, o.Resume, o.Memory, o.Solver, o.Command
 	switch {
 	case e.Size > e.MaxSize:
 		return fmt.Errorf("--size %d is above --max-size %d; raise that", e.Size, e.MaxSize)

@@ -140,18 +140,7 @@ func (s *Store) Add(c *Case) (string, error) {
 }
 
 // WriteFile replaces a file of the directory in one step.
-func (s *Store) WriteFile(name string, data []byte) error {
-	partial := filepath.Join(s.dir, partialPrefix+name)
-	err := os.WriteFile(partial, data, 0o666)
-	if err == nil {
-		err = os.Rename(partial, filepath.Join(s.dir, name))
-	}
-	if err != nil {
-		os.Remove(partial)
-		return fmt.Errorf("writing %s: %w", name, err)
-	}
-	return nil
-}
+func (s *Store) WriteFile(name string, data []byte) error { return WriteOutput(s.dir, name, data) }
 
 // List returns the case that a path names, or the cases of an output directory or of its cases/, in order.
 func List(path string) ([]string, error) {

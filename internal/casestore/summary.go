@@ -1,15 +1,34 @@
 package casestore
 
+import "fmt"
+
 const summaryFile = "summary.json"
+
+// CoverageFile holds the blocks that were covered, in the drcov format.
+const CoverageFile = "coverage.drcov"
+
+// WayFile names the drcov file with the blocks that lead to one of Summary.Targets.
+func WayFile(index int) string { return fmt.Sprintf("target-%d.drcov", index+1) }
+
+// A Text is a string that keeps its bytes in JSON, even if they are not UTF-8.
+type Text = text
 
 // A Summary is the content of summary.json.
 type Summary struct {
-	Format       int     `json:"format"`
-	Verdict      string  `json:"verdict"`
+	Format    int      `json:"format"`
+	Verdict   string   `json:"verdict"`
+	Command   []Text   `json:"command,omitempty"`
+	Program   *Binary  `json:"program,omitempty"`   // nil if it was never loaded
+	Libraries []Binary `json:"libraries,omitempty"` // those whose coverage counts
+	Targets   []Target `json:"targets,omitempty"`
+
 	Seconds      float64 `json:"seconds"`
 	Instructions uint64  `json:"instructions"`
 	Work         uint64  `json:"work"`
 	Paths        uint64  `json:"paths"`
+	Forks        uint64  `json:"forks"`
+	Waiting      int     `json:"waiting"` // states or inputs that were left
+	Interrupted  bool    `json:"interrupted,omitempty"`
 	Pruned       uint64  `json:"pruned"`
 	Evicted      uint64  `json:"evicted,omitempty"` // states that were moved out of memory
 	Cases        int     `json:"cases"`
@@ -34,12 +53,39 @@ type Summary struct {
 		Chosen  []string `json:"chosen,omitempty"`
 		Dropped []string `json:"dropped,omitempty"`
 	} `json:"chop"`
-	Given    *Given   `json:"given,omitempty"`
-	Seeds    *Seeds   `json:"seeds,omitempty"`
-	Gaps     []Gap    `json:"gaps"`
-	Timeline []Moment `json:"timeline"`
+	Given    *Given            `json:"given,omitempty"`
+	Seeds    *Seeds            `json:"seeds,omitempty"`
+	Gaps     []Gap             `json:"gaps"`
+	Endings  map[string]uint64 `json:"endings,omitempty"` // how many paths ended in each way
+	Sites    []Site            `json:"sites,omitempty"`
+	Timeline []Moment          `json:"timeline"`
 	// Dead is nil unless every path was tried.
 	Dead []DeadFunction `json:"dead_code,omitzero"`
+}
+
+// A Binary is the program or one of its libraries.
+type Binary struct {
+	Name    string `json:"name"` // as places spell it
+	Path    Text   `json:"path"` // the host's
+	SHA256  string `json:"sha256"`
+	BuildID string `json:"build_id,omitempty"`
+}
+
+// A Target is something that was sought.
+type Target struct {
+	Target  string   `json:"target"`           // as the user wrote it
+	Places  []string `json:"places,omitempty"` // its code, or that which refers to its text
+	Reached bool     `json:"reached"`
+	Case    string   `json:"case,omitempty"`  // its name in cases/
+	Stack   []string `json:"stack,omitempty"` // of the case, when it is at one of the target's own places
+}
+
+// A Site is an instruction at which paths forked or the solver was asked.
+type Site struct {
+	Place   string  `json:"place"`
+	Forks   uint64  `json:"forks"`
+	Queries uint64  `json:"queries"`
+	Seconds float64 `json:"solver_seconds"`
 }
 
 // Given is what came of the inputs that a search started from.
@@ -73,9 +119,18 @@ type Gap struct {
 	Count  uint64 `json:"count"`
 }
 
-// JSON returns the summary as it is written.
+// SetCommand records the words of the command line.
+func (s *Summary) SetCommand(words []string) {
+	s.Command = nil
+	for _, word := range words {
+		s.Command = append(s.Command, Text(word))
+	}
+}
+
+// JSON returns the summary as it is written, with only the busiest sites.
 func (s Summary) JSON() []byte {
 	s.Format, s.Gaps, s.Timeline = Format, append([]Gap{}, s.Gaps...), append([]Moment{}, s.Timeline...)
+	s.Sites = busiest(s.Sites)
 	return marshal(s)
 }
 

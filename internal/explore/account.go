@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -15,41 +14,18 @@ type account struct {
 	Summary   casestore.Summary `json:"summary"`
 	InputRead bool              `json:"input_read"`
 	// Refuted says that a write has left its object, which pruning assumes that none does.
-	Refuted   bool              `json:"refuted"`
-	Endings   map[string]uint64 `json:"endings"`
-	ForkSites map[string]uint64 `json:"fork_sites"`
+	Refuted bool `json:"refuted"`
 }
 
 // plus leaves both as they are. The other follows a in time.
 func (a account) plus(other account) account {
 	sum, more := &a.Summary, &other.Summary
-	sum.Timeline = slices.Clip(sum.Timeline)
-	for _, m := range more.Timeline {
-		if last := len(sum.Timeline) - 1; last < 0 || m.Blocks > sum.Timeline[last].Blocks {
-			m.Seconds += sum.Seconds
-			sum.Timeline = append(sum.Timeline, m)
-		}
-	}
+	sum.Timeline = casestore.ExtendTimeline(sum.Timeline, more.Timeline, sum.Seconds)
 	sum.Seconds += more.Seconds
-	sum.Instructions += more.Instructions
-	sum.Work += more.Work
-	sum.Paths += more.Paths
-	sum.Pruned += more.Pruned
-	sum.Evicted += more.Evicted
-	sum.Solver.Queries += more.Solver.Queries
-	sum.Solver.SATCalls += more.Solver.SATCalls
-	sum.Solver.Seconds += more.Solver.Seconds
-	chop := &sum.Chop
-	chop.Snapshots += more.Chop.Snapshots
-	chop.Recoveries += more.Chop.Recoveries
-	chop.Slices += more.Chop.Slices
-	chop.SliceInstructions += more.Chop.SliceInstructions
-	chop.WholeInstructions += more.Chop.WholeInstructions
-	chop.Chosen, chop.Dropped = union(chop.Chosen, more.Chop.Chosen), union(chop.Dropped, more.Chop.Dropped)
-	sum.Gaps = mergeGaps(slices.Concat(sum.Gaps, more.Gaps))
-
+	sum.AddCounts(more)
+	sum.Chop.Chosen, sum.Chop.Dropped = union(sum.Chop.Chosen, more.Chop.Chosen), union(sum.Chop.Dropped, more.Chop.Dropped)
+	sum.Gaps = casestore.MergeGaps(sum.Gaps, more.Gaps)
 	a.InputRead, a.Refuted = a.InputRead || other.InputRead, a.Refuted || other.Refuted
-	a.Endings, a.ForkSites = addCounts(a.Endings, other.Endings), addCounts(a.ForkSites, other.ForkSites)
 	return a
 }
 
@@ -61,32 +37,6 @@ func union(names, more []string) []string {
 		}
 	}
 	return names
-}
-
-func addCounts(counts, more map[string]uint64) map[string]uint64 {
-	sum := map[string]uint64{}
-	maps.Copy(sum, counts)
-	for what, count := range more {
-		sum[what] += count
-	}
-	return sum
-}
-
-// mergeGaps adds up those of one reason and place, and puts the most frequent first.
-func mergeGaps(gaps []casestore.Gap) []casestore.Gap {
-	counts := map[casestore.Gap]uint64{}
-	for _, g := range gaps {
-		counts[casestore.Gap{Reason: g.Reason, Place: g.Place}] += g.Count
-	}
-	merged := []casestore.Gap{}
-	for g, count := range counts {
-		g.Count = count
-		merged = append(merged, g)
-	}
-	slices.SortFunc(merged, func(a, b casestore.Gap) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Place, b.Place))
-	})
-	return merged
 }
 
 // takeAccounts is given a worker's counts, and takes its gaps, along with the steps that they are of.
@@ -131,10 +81,10 @@ func (s *scheduler) statement() statement {
 
 // account returns that of the whole search. The workers, if given, have stopped, and add what only they know.
 func (s *Search) account(st statement, workers []*worker) account {
-	own := account{InputRead: st.counts.symbolicReads > 0, Endings: map[string]uint64{}, ForkSites: map[string]uint64{}}
+	own := account{InputRead: st.counts.symbolicReads > 0}
 	own.Summary = casestore.Summary{
 		Seconds: time.Since(s.options.Began).Seconds(), Instructions: st.counts.instructions, Work: st.counts.work,
-		Paths: st.counts.paths, Pruned: s.prunedCount(), Evicted: st.evicted,
+		Paths: st.counts.paths, Forks: st.counts.forks, Pruned: s.prunedCount(), Evicted: st.evicted,
 	}
 	own.Refuted = s.pruner != nil && s.pruner.isRefuted.Load()
 	solver, stats := &own.Summary.Solver, st.counts.solver
@@ -155,12 +105,13 @@ func (s *Search) addDetails(own *account, workers []*worker) {
 	}
 	own.Summary.Timeline = s.scheduler.timeline.growth()
 	own.Summary.Gaps = append(own.Summary.Gaps, s.reportGaps()...)
+	own.Summary.Endings = map[string]uint64{}
 	for _, w := range workers {
 		for e, count := range w.tally.endings {
-			own.Endings[e.String()] += count
+			own.Summary.Endings[e.String()] += count
 		}
-		for _, f := range w.tally.forks {
-			own.ForkSites[s.program.Describe(f.site)] += f.count
+		for _, c := range w.tally.sites {
+			own.Summary.Sites = append(own.Summary.Sites, casestore.Site{Place: s.program.Describe(c.site), Forks: c.forks, Queries: c.queries, Seconds: c.time.Seconds()})
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/binexec/binexec/internal/distance"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/solver"
 	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -26,16 +27,19 @@ type Examiner struct {
 	steering sync.Mutex
 	toGoals  *distance.Map // nil if no target has a place
 	goalsMet uint64
+
+	noting   sync.Mutex
+	timeline timeline
 }
 
-// NewExaminer resolves the targets. Of the options it uses Targets, Base, Jobs and Native.
+// NewExaminer resolves the targets. Of the options it uses Targets, Base, Jobs, Native, Began and Command.
 func NewExaminer(program *guest.Program, options Options) (*Examiner, error) {
 	options.Began = cmp.Or(options.Began, time.Now())
 	s := &Search{program: program, options: options, confirmed: coverage.NewSet(program)}
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
 	}
-	e := &Examiner{search: s}
+	e := &Examiner{search: s, timeline: timeline{covered: s.confirmed, began: options.Began}}
 	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
 		e.toGoals = s.graph().To(goals)
 	}
@@ -108,6 +112,13 @@ func (e *Examiner) pursue(g *goal, run *rerun) bool {
 	return true
 }
 
+// NoteGrowth extends the timeline if Covered has grown. The totals are those of the caller's loop.
+func (e *Examiner) NoteGrowth(paths, work, queries uint64) {
+	e.noting.Lock()
+	defer e.noting.Unlock()
+	e.timeline.note(func() counts { return counts{paths: paths, work: work, solver: solver.Stats{Queries: queries}} })
+}
+
 // Steers reports whether some target that has a place is still to be met.
 func (e *Examiner) Steers() bool {
 	return slices.ContainsFunc(e.search.goals, func(g *goal) bool { return len(g.beacons) > 0 && !g.met.Load() })
@@ -132,20 +143,15 @@ func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 	r := &Result{Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
 	r.Summary = casestore.Summary{
 		Verdict: Unknown, Seconds: time.Since(s.options.Began).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
-		Gaps: []casestore.Gap{}, Timeline: []casestore.Moment{},
+		Gaps: []casestore.Gap{}, Timeline: e.timeline.growth(),
 	}
-	for _, g := range s.goals {
-		if g.met.Load() {
-			r.Found = append(r.Found, g.finding)
-		} else {
-			r.Missed = append(r.Missed, g.Text)
-		}
-	}
+	s.reportGoals(r)
 	if len(r.Found) > 0 && len(r.Missed) == 0 {
 		r.Summary.Verdict = Reached
 	}
 	describe(r)
-	return r, errors.Join(err, s.cases.out.WriteSummary(&r.Summary))
+	r.NameSubject(s.program, s.options.Command)
+	return r, errors.Join(err, s.writeWays(r.Summary.Targets), s.cases.out.WriteSummary(&r.Summary))
 }
 
 // Cases returns how many have been written.

@@ -77,7 +77,7 @@ func (s *Search) Progress() Progress {
 func (s *Search) result(total account) *Result {
 	r := &Result{
 		Summary: total.Summary, Crashes: s.cases.crashes, Waiting: s.scheduler.waiting(), Restart: s.earlier.restart,
-		Endings: mostFrequentFirst(total.Endings), ForkSites: mostFrequentFirst(total.ForkSites),
+		Endings: mostFrequentFirst(total.Summary.Endings), ForkSites: forkSites(total.Summary.Sites),
 		InputRead: total.InputRead, Unskipped: s.chopping.unskipped, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
 	}
 	if s.cases.out != nil {
@@ -85,13 +85,7 @@ func (s *Search) result(total account) *Result {
 	}
 	r.Summary.Cases, r.Summary.Diverged, r.Summary.Gaps = s.cases.stored, s.cases.diverged, s.gaps(total)
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
-	for _, g := range s.goals {
-		if g.met.Load() {
-			r.Found = append(r.Found, g.finding)
-		} else {
-			r.Missed = append(r.Missed, g.Text)
-		}
-	}
+	s.reportGoals(r)
 	s.reportGiven(r)
 	r.Summary.Verdict = r.verdict()
 	r.Summary.Dead = s.deadCode(r.Summary.Verdict)
@@ -120,7 +114,7 @@ func (s *Search) gaps(total account) []casestore.Gap {
 	if main := s.program.Main(); main.Graph().Abandoned || s.program.Stopped() != nil {
 		gaps = append(gaps, casestore.Gap{Reason: "stopped before the control flow was recovered", Place: main.Name, Count: 1})
 	}
-	return mergeGaps(gaps)
+	return casestore.MergeGaps(gaps)
 }
 
 func (s *Search) writeResult(r *Result) error {
@@ -128,9 +122,10 @@ func (s *Search) writeResult(r *Result) error {
 	if out == nil {
 		return nil
 	}
-	var err error
+	r.NameSubject(s.program, s.options.Command)
+	err := s.writeWays(r.Summary.Targets)
 	if r.Summary.Dead != nil {
-		err = out.WriteDead(r.Summary.Dead)
+		err = errors.Join(err, out.WriteDead(r.Summary.Dead))
 	}
 	return errors.Join(err, s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
 }

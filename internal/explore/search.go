@@ -65,6 +65,7 @@ type Options struct {
 	Memory uint64
 	Began  time.Time // when Time started to count; zero is now
 
+	Command []string // its words, for the summary
 	Out     string
 	Store   *casestore.Store // used in place of Out, and with no checkpoint
 	KeepAll bool

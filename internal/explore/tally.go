@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -14,7 +16,8 @@ import (
 type tally struct {
 	completed uint64
 	endings   map[ending]uint64
-	forks     map[uint64]*forkCount
+	forks     uint64
+	sites     map[uint64]*siteCost // by their address in a run
 	gaps      map[gap]uint64
 	gapCount  uint64
 }
@@ -26,9 +29,10 @@ type ending struct {
 	reason   string
 }
 
-type forkCount struct {
-	site  machine.Site
-	count uint64
+type siteCost struct {
+	site           machine.Site
+	forks, queries uint64
+	time           time.Duration // in the solver
 }
 
 type gap struct {
@@ -37,7 +41,7 @@ type gap struct {
 }
 
 func newTally() tally {
-	return tally{endings: map[ending]uint64{}, forks: map[uint64]*forkCount{}, gaps: map[gap]uint64{}}
+	return tally{endings: map[ending]uint64{}, sites: map[uint64]*siteCost{}, gaps: map[gap]uint64{}}
 }
 
 func (t *tally) addGap(reason string, site machine.Site) {
@@ -45,13 +49,19 @@ func (t *tally) addGap(reason string, site machine.Site) {
 	t.gapCount++
 }
 
-func (t *tally) addFork(s *machine.State) {
-	f := t.forks[s.ForkSite()]
-	if f == nil {
-		f = &forkCount{site: s.SiteOf(s.ForkSite())}
-		t.forks[s.ForkSite()] = f
+// costAt returns the counts of an address in a state.
+func (t *tally) costAt(s *machine.State, addr uint64) *siteCost {
+	c := t.sites[addr]
+	if c == nil {
+		c = &siteCost{site: s.SiteOf(addr)}
+		t.sites[addr] = c
 	}
-	f.count++
+	return c
+}
+
+func (t *tally) addFork(s *machine.State) {
+	t.forks++
+	t.costAt(s, s.ForkSite()).forks++
 }
 
 func (t *tally) addEnding(s *machine.State) {
@@ -86,5 +96,14 @@ func mostFrequentFirst(counts map[string]uint64) []Count {
 		list = append(list, Count{what, counts[what]})
 	}
 	slices.SortStableFunc(list, func(a, b Count) int { return cmp.Compare(b.Times, a.Times) })
+	return list
+}
+
+func forkSites(sites []casestore.Site) (list []Count) {
+	for _, site := range sites {
+		if site.Forks > 0 {
+			list = append(list, Count{site.Place, site.Forks})
+		}
+	}
 	return list
 }

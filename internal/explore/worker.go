@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"time"
@@ -151,7 +152,9 @@ func (w *worker) step(j job) (r report) {
 	w.forgetStep()
 	w.pruning = pruningStep{gaps: w.tally.gapCount}
 	before := w.machine.Work()
+	asked, pendingSite := w.machine.Solver().Stats(), pendingSiteOf(j.entry.State)
 	r.Ended, r.undecided = run(j)
+	w.chargeSolving(j.entry.State, pendingSite, asked)
 	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
 	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
@@ -161,8 +164,24 @@ func (w *worker) step(j job) (r report) {
 	return r
 }
 
+// pendingSiteOf returns the branch that is to be solved before a state can run, or zero.
+func pendingSiteOf(state *machine.State) uint64 {
+	if state.IsPending() {
+		return state.ForkSite()
+	}
+	return 0
+}
+
+// chargeSolving puts a step's queries down to the branch that it began with, or else to its path's latest.
+func (w *worker) chargeSolving(state *machine.State, pendingSite uint64, before solver.Stats) {
+	if now := w.machine.Solver().Stats(); now.Queries > before.Queries {
+		c := w.tally.costAt(state, cmp.Or(pendingSite, state.ForkSite(), state.PC()))
+		c.queries, c.time = c.queries+now.Queries-before.Queries, c.time+now.Time-before.Time
+	}
+}
+
 func (w *worker) counts() counts {
-	c := counts{paths: w.tally.completed}
+	c := counts{paths: w.tally.completed, forks: w.tally.forks}
 	c.addMachine(w.forward)
 	if w.tracer != nil {
 		c.addMachine(w.tracer)
@@ -236,8 +255,8 @@ const solverGaveUp = "the solver gave up"
 
 // counts are running totals.
 type counts struct {
-	paths, work, instructions, symbolicReads uint64
-	solver                                   solver.Stats
+	paths, forks, work, instructions, symbolicReads uint64
+	solver                                          solver.Stats
 }
 
 func (c *counts) addMachine(m *machine.Machine) {
@@ -247,6 +266,7 @@ func (c *counts) addMachine(m *machine.Machine) {
 
 func (c *counts) add(other counts) {
 	c.paths += other.paths
+	c.forks += other.forks
 	c.work += other.work
 	c.instructions += other.instructions
 	c.symbolicReads += other.symbolicReads

@@ -19,7 +19,7 @@ type account struct {
 
 func accountOf(r *explore.Result) account {
 	a := account{r.Summary, r.Waiting, r.Endings, r.ForkSites, r.InputRead, r.Unskipped}
-	a.Summary.Timeline, a.Summary.Dead = nil, nil
+	a.Summary.Dead = nil
 	return a
 }
 
@@ -36,42 +36,33 @@ func (r *Result) add(stage *stageRecord) {
 
 func (r *Result) addSummary(part *casestore.Summary) {
 	r.addCounts(part)
-	r.addChopping(part)
-	for _, gap := range part.Gaps {
-		r.addGap(gap)
-	}
+	r.Summary.Chop.Chosen, r.Summary.Chop.Dropped = part.Chop.Chosen, part.Chop.Dropped
+	r.addGaps(part.Gaps...)
 }
 
+// addCounts keeps the coverage and the timeline of the search that covered most.
 func (r *Result) addCounts(part *casestore.Summary) {
 	sum := &r.Summary
-	sum.Instructions += part.Instructions
-	sum.Work += part.Work
-	sum.Paths += part.Paths
-	sum.Pruned += part.Pruned
+	sum.AddCounts(part)
 	sum.Diverged += part.Diverged
-	sum.Solver.Queries += part.Solver.Queries
-	sum.Solver.SATCalls += part.Solver.SATCalls
-	sum.Solver.Seconds += part.Solver.Seconds
-	sum.Blocks.Covered, sum.Blocks.Total = max(sum.Blocks.Covered, part.Blocks.Covered), max(sum.Blocks.Total, part.Blocks.Total)
-}
-
-func (r *Result) addChopping(stage *casestore.Summary) {
-	sum, part := &r.Summary.Chop, &stage.Chop
-	sum.Snapshots += part.Snapshots
-	sum.Recoveries += part.Recoveries
-	sum.Slices += part.Slices
-	sum.SliceInstructions += part.SliceInstructions
-	sum.WholeInstructions += part.WholeInstructions
-	sum.Chosen, sum.Dropped = part.Chosen, part.Dropped
-}
-
-func (r *Result) addGap(gap casestore.Gap) {
-	gaps := r.Summary.Gaps
-	if i := slices.IndexFunc(gaps, func(old casestore.Gap) bool { return old.Reason == gap.Reason && old.Place == gap.Place }); i >= 0 {
-		gaps[i].Count += gap.Count
-	} else {
-		r.Summary.Gaps = append(gaps, gap)
+	if sum.Blocks.Total = max(sum.Blocks.Total, part.Blocks.Total); part.Blocks.Covered > sum.Blocks.Covered {
+		sum.Blocks.Covered, sum.Timeline = part.Blocks.Covered, part.Timeline
 	}
+}
+
+func (r *Result) addGaps(gaps ...casestore.Gap) {
+	r.Summary.Gaps = casestore.MergeGaps(r.Summary.Gaps, gaps)
+}
+
+// nameSubject puts into the summary what was searched, and for what.
+func (s *Search) nameSubject() {
+	r := &s.result
+	var found *explore.Finding
+	if len(r.Found) > 0 {
+		found = r.Found[0]
+	}
+	r.NameSubject(s.Program, s.options.Command)
+	r.Summary.Targets = []casestore.Target{explore.TargetOf(s.Target, s.Target.Beacons(s.Program), found)}
 }
 
 // conclude gives the verdict. Only a shape that the user stated can be said not to hold the crash.
@@ -83,12 +74,12 @@ func (s *Search) conclude() {
 	isFound := s.found != nil || len(r.Found) > 0
 	r.Unstored, r.Summary.Cases = isFound && len(r.Found) == 0, s.store.Latest()
 	if refuted := s.refuted.Load(); refuted > 0 && !isFound {
-		r.addGap(casestore.Gap{Reason: "an input crashed so in the model, but not on the real CPU", Place: s.Program.Main().Name, Count: refuted})
+		r.addGaps(casestore.Gap{Reason: "an input crashed so in the model, but not on the real CPU", Place: s.Program.Main().Name, Count: refuted})
 	}
 	if s.isSent && !isFound {
-		r.addGap(casestore.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
+		r.addGaps(casestore.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
 	}
-	slices.SortStableFunc(r.Summary.Gaps, func(a, b casestore.Gap) int { return cmp.Compare(b.Count, a.Count) })
+	s.nameSubject()
 	r.Summary.Instructions += s.judge.instructions.Load()
 	r.Summary.Seconds = s.seconds()
 	if len(r.Found) > 0 {

@@ -43,6 +43,8 @@ type Options struct {
 	// Solver takes the queries that gini does not settle. Its processes share Memory, which also bounds the inputs that wait.
 	Solver string
 	Memory uint64
+	// Command is the words of the command line, for the summary.
+	Command []string
 	// Waits keeps Run going when it has nothing to do.
 	Waits bool
 	// Resume goes on from the checkpoint in the store's directory.
@@ -102,7 +104,7 @@ func New(program *guest.Program, file string, options Options) (*Engine, error) 
 		return nil, err
 	}
 	o := &e.options
-	e.examiner, err = explore.NewExaminer(program, explore.Options{Targets: o.Targets, Base: o.Base, Jobs: o.Jobs, Native: o.Native})
+	e.examiner, err = explore.NewExaminer(program, explore.Options{Targets: o.Targets, Base: o.Base, Jobs: o.Jobs, Native: o.Native, Began: o.Began, Command: o.Command})
 	if err != nil {
 		return nil, err
 	}
@@ -201,11 +203,13 @@ func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, erro
 	mayRead := start != nil || working.Err() != nil
 	e.save()
 	e.fail(e.examiner.Covered().Write(store))
+	e.noteGrowth()
 	result, err := e.examiner.Close(func(r *explore.Result) {
 		progress, total := e.Progress(), e.ledger.total()
 		r.InputRead, r.Interrupted, r.Waiting = mayRead, ctx.Err() != nil, progress.Waiting
 		r.Summary.Seeds, r.Summary.Seconds = &progress.Seeds, e.seconds()
 		r.Summary.Blocks.Covered, r.Summary.Blocks.Total = e.examiner.Covered().Blocks()
+		r.Summary.Timeline = e.wholeTimeline(store.Dir(), r.Summary.Timeline)
 		total.report(e.program, &r.Summary)
 	})
 	return &Result{*result}, cmp.Or(e.failure(), err)

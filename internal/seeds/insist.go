@@ -11,6 +11,7 @@ import (
 // solve returns a witness of a path and of a goal for a choice, near the input. The usual limit
 // is too short for an external solver, so if there is one, a query that fails gets a long second try.
 func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
+	defer x.chargeSolving(c.site, x.follower.Solver().Stats())
 	w, ok := x.solveQuickly(c, path, goal)
 	if ok || !smtlib.IsExternal(x.options.Solver) || x.hopeless[c.site] || goal.Depth() > deepestGoal {
 		return w, ok

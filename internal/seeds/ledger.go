@@ -1,7 +1,6 @@
 package seeds
 
 import (
-	"cmp"
 	"crypto/sha1"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/solver"
 )
 
 // The gaps that are not the machine's.
@@ -41,6 +41,7 @@ type tally struct {
 	Followed              uint64
 	Effort                effort
 	Gaps                  map[gap]uint64
+	Sites                 map[machine.Site]effort // the solver's, for each branch
 }
 
 func (e *effort) add(more effort) {
@@ -73,7 +74,7 @@ type ledger struct {
 }
 
 func newLedger() *ledger {
-	return &ledger{tally: tally{Gaps: map[gap]uint64{}}, known: map[digest]standing{}}
+	return &ledger{tally: tally{Gaps: map[gap]uint64{}, Sites: map[machine.Site]effort{}}, known: map[digest]standing{}}
 }
 
 func (l *ledger) add(more tally) {
@@ -85,6 +86,33 @@ func (l *ledger) add(more tally) {
 	for g, count := range more.Gaps {
 		t.Gaps[g] += count
 	}
+	for site, spent := range more.Sites {
+		spent.add(t.Sites[site])
+		t.Sites[site] = spent
+	}
+}
+
+// chargeSolving puts the queries since some moment down to a branch.
+func (w *worker) chargeSolving(site uint64, before solver.Stats) {
+	if now := w.follower.Solver().Stats(); now.Queries > before.Queries {
+		w.ledger.add(tally{Sites: map[machine.Site]effort{w.siteOf(site): {Queries: now.Queries - before.Queries, SolverTime: now.Time - before.Time}}})
+	}
+}
+
+// noteGrowth extends the timeline, if blocks have been gained.
+func (e *Engine) noteGrowth() {
+	e.ledger.mutex.Lock()
+	defer e.ledger.mutex.Unlock()
+	t := &e.ledger.tally
+	e.examiner.NoteGrowth(t.Followed, t.Effort.Work, t.Effort.Queries)
+}
+
+// wholeTimeline puts this run's moments after those of the summary that it is about to replace.
+func (e *Engine) wholeTimeline(out string, own []casestore.Moment) (moments []casestore.Moment) {
+	if last, err := casestore.ReadSummary(out); err == nil && e.earlier > 0 {
+		moments = slices.DeleteFunc(last.Timeline, func(m casestore.Moment) bool { return m.Seconds > e.earlier })
+	}
+	return casestore.ExtendTimeline(moments, own, e.earlier)
 }
 
 func (l *ledger) addGap(reason string, site machine.Site) {
@@ -119,7 +147,7 @@ func (l *ledger) total() tally {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	t := l.tally
-	t.Gaps = maps.Clone(t.Gaps)
+	t.Gaps, t.Sites = maps.Clone(t.Gaps), maps.Clone(t.Sites)
 	return t
 }
 
@@ -133,7 +161,8 @@ func (t *tally) report(program *guest.Program, s *casestore.Summary) {
 		}
 		s.Gaps = append(s.Gaps, casestore.Gap{Reason: g.Reason, Place: place, Count: count})
 	}
-	slices.SortFunc(s.Gaps, func(a, b casestore.Gap) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Place, b.Place))
-	})
+	for site, spent := range t.Sites {
+		s.Sites = append(s.Sites, casestore.Site{Place: program.Describe(site), Queries: spent.Queries, Seconds: spent.SolverTime.Seconds()})
+	}
+	s.Gaps, s.Sites = casestore.MergeGaps(s.Gaps), casestore.MergeSites(s.Sites)
 }

@@ -177,11 +177,13 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 	case !isNews:
 		return nothingNew
 	case w.assists:
+		return kept
 	case len(w.options.Targets) > 0:
 		w.examiner.Examine(w.index, w.input(data), s.Instructions())
 	case gain > 0:
 		w.noteBlocks(data)
 	}
+	w.noteGrowth()
 	return kept
 }
 
