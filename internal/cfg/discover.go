@@ -224,9 +224,14 @@ func (r *recovery) markReturning(i index) {
 			delete(r.waiting, i)
 		}
 	}
-	for _, call := range resumed {
-		r.calleeReturns(call)
+	slices.Reverse(resumed)
+	if r.resumed = append(r.resumed, resumed...); r.isResuming {
+		return // to the loop below, since a chain of callers can be longer than our stack
 	}
+	for r.isResuming = true; len(r.resumed) > 0; {
+		r.calleeReturns(pop(&r.resumed))
+	}
+	r.isResuming = false
 }
 
 func (r *recovery) calleeReturns(call index) {

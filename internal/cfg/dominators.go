@@ -88,16 +88,25 @@ func findPostDominators(blocks []*Block, isEnd func(*Block) bool, endsLoops bool
 func reversedPostOrder(blocks []*Block, isEnd func(*Block) bool, endsLoops bool) (order []*Block, exits []bool) {
 	exits = make([]bool, len(blocks))
 	seen := make([]bool, len(blocks))
-	var visit func(b *Block)
-	visit = func(b *Block) {
-		if seen[b.Position] {
-			return
+	type place struct {
+		block *Block
+		preds []*Block // yet to be visited
+	}
+	var stack []place
+	enter := func(b *Block) {
+		if !seen[b.Position] {
+			seen[b.Position], stack = true, append(stack, place{b, b.Preds})
 		}
-		seen[b.Position] = true
-		for _, pred := range b.Preds {
-			visit(pred)
+	}
+	visit := func(b *Block) {
+		for enter(b); len(stack) > 0; {
+			if top := &stack[len(stack)-1]; len(top.preds) == 0 {
+				order = append(order, pop(&stack).block)
+			} else {
+				b, top.preds = top.preds[0], top.preds[1:]
+				enter(b)
+			}
 		}
-		order = append(order, b)
 	}
 	for _, b := range blocks {
 		if isEnd(b) {

@@ -13,6 +13,9 @@ import (
 
 var le = binary.LittleEndian
 
+// maxSpans bounds the lists of sections that are searched for every address.
+const maxSpans = 1024
+
 // A span is a range of addresses.
 type span struct{ addr, end uint64 }
 
@@ -32,7 +35,7 @@ type image struct {
 	regions     []region
 	hasSections bool
 	relro       []span // writable only while the program is loaded
-	dynamic     map[elf.DynTag]uint64
+	names       string // the dynamic string table
 
 	pointers  map[uint64]uint64 // the address that each slot holds
 	imports   map[uint64]string // the symbol that each slot is bound to
@@ -41,19 +44,17 @@ type image struct {
 
 func newImage(file *elffile.File) *image {
 	m := &image{
-		file: file, dynamic: map[elf.DynTag]uint64{},
-		pointers: map[uint64]uint64{}, imports: map[uint64]string{}, resolvers: map[uint64]uint64{},
+		file: file, pointers: map[uint64]uint64{}, imports: map[uint64]string{}, resolvers: map[uint64]uint64{},
 	}
 	if p, ok := ehframe.ProgramHeader(file, elf.PT_GNU_RELRO); ok {
 		m.relro = append(m.relro, span{p.Vaddr, p.Vaddr + p.Memsz})
 	}
 	for _, s := range m.sections() {
-		if s.Name == ".got" || s.Name == ".data.rel.ro" {
+		if (s.Name == ".got" || s.Name == ".data.rel.ro") && len(m.relro) < maxSpans {
 			m.relro = append(m.relro, span{s.Addr, s.Addr + s.Size})
 		}
 	}
 	m.findRegions()
-	m.readDynamic()
 	m.relocate()
 	if !file.PIE {
 		m.scanForPointers()
@@ -77,12 +78,12 @@ func (m *image) findRegions() {
 		}
 	}
 	for _, s := range m.sections() {
-		if s.Flags&elf.SHF_EXECINSTR != 0 && s.Size > 0 {
+		if s.Flags&elf.SHF_EXECINSTR != 0 && s.Size > 0 && len(m.regions) < maxSpans {
 			add(s.Addr, s.Size, strings.HasPrefix(s.Name, ".plt") || s.Name == ".iplt")
 		}
 	}
 	_, _, hasEntry := m.file.Code(m.file.Entry)
-	if m.hasSections = len(m.regions) > 0 && (!hasEntry || m.file.Entry == 0 || m.regionAt(m.file.Entry) != nil); !m.hasSections {
+	if m.hasSections = len(m.regions) > 0 && len(m.regions) < maxSpans && (!hasEntry || m.file.Entry == 0 || m.regionAt(m.file.Entry) != nil); !m.hasSections {
 		m.regions = nil
 		for _, s := range m.file.Segments {
 			add(s.Addr, s.FileSize, false)
@@ -100,23 +101,17 @@ func (m *image) regionAt(addr uint64) *region {
 	return nil
 }
 
-func (m *image) readDynamic() {
-	entries, _ := m.file.Bytes(m.file.DynamicAddr, m.file.DynamicSize)
-	for ; len(entries) >= 16 && le.Uint64(entries) != 0; entries = entries[16:] {
-		m.dynamic[elf.DynTag(le.Uint64(entries))] = le.Uint64(entries[8:])
-	}
-}
-
 func (m *image) relocate() {
 	const dtRelrSize, dtRelr = 35, 36
 	table := func(addr, size elf.DynTag) []byte {
-		data, _ := m.file.Bytes(m.dynamic[addr], m.dynamic[size])
+		data, _ := m.file.Bytes(m.file.Dynamic(addr), m.file.Dynamic(size))
 		return data
 	}
+	m.names = string(table(elf.DT_STRTAB, elf.DT_STRSZ))
 	m.applyRelocations(table(elf.DT_RELA, elf.DT_RELASZ)) //nolint:misspell // ELF's name
 	m.applyRelocations(table(elf.DT_JMPREL, elf.DT_PLTRELSZ))
 	m.applyPackedRelocations(table(dtRelr, dtRelrSize))
-	if len(m.dynamic) > 0 {
+	if m.file.IsDynamic() {
 		return
 	}
 	for _, s := range m.sections() { // a static program applies these itself
@@ -143,17 +138,14 @@ func (m *image) applyRelocations(table []byte) {
 }
 
 func (m *image) bind(slot, symbol, addend uint64) {
-	entry, ok := m.file.Bytes(m.dynamic[elf.DT_SYMTAB]+symbol*elf.Sym64Size, elf.Sym64Size)
+	entry, ok := m.file.Bytes(m.file.Dynamic(elf.DT_SYMTAB)+symbol*elf.Sym64Size, elf.Sym64Size)
 	if !ok {
 		return
 	}
-	names, _ := m.file.Bytes(m.dynamic[elf.DT_STRTAB], m.dynamic[elf.DT_STRSZ])
-	name := names[min(uint64(le.Uint32(entry)), uint64(len(names))):]
-	for i, b := range name {
-		if b == 0 {
-			m.imports[slot] = string(name[:i])
-			break
-		}
+	const longestName = 1 << 16
+	rest := m.names[min(int(le.Uint32(entry)), len(m.names)):]
+	if name, _, isWhole := strings.Cut(rest[:min(len(rest), longestName)], "\x00"); isWhole {
+		m.imports[slot] = name
 	}
 	if defined := le.Uint16(entry[6:]) != 0; defined && elf.ST_TYPE(entry[4]) != elf.STT_GNU_IFUNC {
 		m.pointers[slot] = le.Uint64(entry[8:]) + addend

@@ -191,6 +191,7 @@ func (r *recovery) standsAlone(entry, target index) bool {
 
 // body returns the instructions that are reached from start without passing an entry.
 func (r *recovery) body(start index) map[index]bool {
+	heed(r.ctx)
 	body := map[index]bool{start: true}
 	for stack := []index{start}; len(stack) > 0; {
 		for e := range r.succs(pop(&stack)) {

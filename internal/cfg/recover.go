@@ -66,8 +66,10 @@ type recovery struct {
 
 	unvisited    []index
 	waiting      map[index][]index // the calls that go on once an entry is known to return
-	statusCalls  []index           // calls that return or not depending on their first argument
-	exitingCalls []index           // those of them that have been found not to
+	resumed      []index           // those of them whose entry now is, the next last
+	isResuming   bool
+	statusCalls  []index // calls that return or not depending on their first argument
+	exitingCalls []index // those of them that have been found not to
 	newJumps     []index
 	jumps        map[index]*indirectJump
 	taken        []uint64        // code addresses that instructions take, yet to be followed
@@ -91,7 +93,7 @@ func (r *recovery) seed() {
 		}
 	}
 	r.main = r.findMain()
-	starts := []uint64{r.file.Entry, r.main, r.dynamic[elf.DT_INIT], r.dynamic[elf.DT_FINI]}
+	starts := []uint64{r.file.Entry, r.main, r.file.Dynamic(elf.DT_INIT), r.file.Dynamic(elf.DT_FINI)}
 	for _, addr := range slices.Concat(starts, r.initialisers(), slices.Sorted(maps.Values(r.resolvers))) {
 		if addr != 0 {
 			r.addEntry(addr, certainEntry)
@@ -105,7 +107,7 @@ func (r *recovery) initialisers() []uint64 {
 	for addr, size := range map[elf.DynTag]elf.DynTag{
 		elf.DT_PREINIT_ARRAY: elf.DT_PREINIT_ARRAYSZ, elf.DT_INIT_ARRAY: elf.DT_INIT_ARRAYSZ, elf.DT_FINI_ARRAY: elf.DT_FINI_ARRAYSZ,
 	} {
-		arrays = append(arrays, span{r.dynamic[addr], r.dynamic[addr] + r.dynamic[size]})
+		arrays = append(arrays, span{r.file.Dynamic(addr), r.file.Dynamic(addr) + r.file.Dynamic(size)})
 	}
 	var functions []uint64
 	for _, s := range r.sections() {

@@ -280,6 +280,7 @@ func (r *recovery) surroundings(addr uint64) span {
 	if e := r.extentAt(addr); e != nil {
 		return e.span
 	}
+	heed(r.ctx)
 	region := r.regionAt(addr)
 	isEntry := func(addr uint64) bool { return r.at(region.index[addr-region.addr]).entry >= framedEntry }
 	s := span{addr, addr + 1}

@@ -9,11 +9,14 @@ import (
 // Substitutions let a short symbol stand for a huge name, so names are cut at 2^maxNameBits bytes.
 const maxNameBits = 12
 
+// maxMangledSize bounds the depth of the demangler's recursion.
+const maxMangledSize = 1 << 16
+
 // Demangle returns a C++ or Rust symbol as its source spells it, and any other name as it is.
 func Demangle(name string) string { return demangleWith(name) }
 
 func demangleWith(name string, options ...demangle.Option) (text string) {
-	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
+	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") || len(name) > maxMangledSize {
 		return name
 	}
 	defer func() {

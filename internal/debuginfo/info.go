@@ -4,17 +4,16 @@ package debuginfo
 
 import (
 	"bytes"
-	"debug/dwarf"
 	"debug/elf"
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
 	"io"
-	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/hostfile"
 )
 
 const systemRoot = "/usr/lib/debug"
@@ -23,12 +22,12 @@ const systemRoot = "/usr/lib/debug"
 type Info struct {
 	file     *elffile.File
 	separate func() *elf.File // nil if there is no separate debug file
-	dwarf    func() *dwarf.Data
+	dwarf    func() *debugData
 	lines    func() *lineTable
 	symbols  func() []elffile.Symbol // the functions of the separate file, by address
 	names    func() *nameIndex
 
-	separateContent io.ReaderAt // set by separate
+	separateContent *io.SectionReader // set by separate
 }
 
 // Open returns the debugging data of a file. A separate debug file is looked for by build id
@@ -61,18 +60,17 @@ func guarded(read func()) {
 	read()
 }
 
-func (info *Info) readDWARF() *dwarf.Data {
+func (info *Info) readDWARF() *debugData {
 	file := info.file.ELF()
 	if file == nil || file.Section(".debug_info") == nil && file.Section(".zdebug_info") == nil {
 		if file = info.separate(); file == nil {
 			return nil
 		}
 	}
-	data, _ := file.DWARF()
-	return data
+	return loadDWARF(file)
 }
 
-func findSeparate(file *elffile.File, roots []string) (*elf.File, io.ReaderAt) {
+func findSeparate(file *elffile.File, roots []string) (*elf.File, *io.SectionReader) {
 	if id := hex.EncodeToString(file.BuildID); len(id) > 2 {
 		for _, root := range roots {
 			found, content := openELF(filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
@@ -113,18 +111,15 @@ func linkDirectories(path string, roots []string) []string {
 	return dirs
 }
 
-// openELF does not use elffile, because a debug file has program headers but nothing to load. Most of it
+// openELF does not use elffile.Open, because a debug file has program headers but nothing to load. Most of it
 // is seldom needed, so it is read on demand, and stays open until it is collected.
-func openELF(path string) (*elf.File, *os.File) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, nil
-	}
-	content, err := os.Open(path)
+func openELF(path string) (*elf.File, *io.SectionReader) {
+	content, size, err := hostfile.Open(path, elffile.MaxSize)
 	if err != nil {
 		return nil, nil
 	}
-	file, _ := elf.NewFile(content)
-	return file, content
+	whole := io.NewSectionReader(content, 0, size)
+	return elffile.ReadSections(whole, size), whole
 }
 
 func sectionData(file *elf.File, name string) []byte {

@@ -26,54 +26,47 @@ func (info *Info) InlinedCalls(addr uint64) (calls []InlinedCall) {
 	return calls
 }
 
-func inlinedCalls(data *dwarf.Data, addr uint64) (calls []InlinedCall) {
-	entries := data.Reader()
-	unit, err := entries.SeekPC(addr)
-	if err != nil {
-		return nil
+func inlinedCalls(data *debugData, addr uint64) (calls []InlinedCall) {
+	b := data.newBudget()
+	for _, offset := range data.units {
+		if unit := data.entryAt(offset, b); unit != nil && (InlinedCall{Ranges: data.ranges(unit, b)}).Holds(addr) {
+			return inlinedCallsIn(data, unit, addr, b)
+		}
 	}
-	lines, err := data.LineReader(unit)
-	if lines == nil || err != nil {
+	return nil
+}
+
+func inlinedCallsIn(data *debugData, unit *dwarf.Entry, addr uint64, b *budget) (calls []InlinedCall) {
+	lines := data.lineReader(unit, b)
+	if lines == nil {
 		return nil
 	}
 	files := lines.Files()
-	inside := []bool{false} // for each open entry, whether it is in the function
-	for len(inside) > 0 {
-		e, err := entries.Next()
-		if e == nil || err != nil {
-			break
-		}
-		isInside := inside[len(inside)-1]
+	inside := []bool{false} // at each depth, whether the entries are in the function
+	for e, depth := range data.entries(unit.Offset, b) {
+		isInside := inside[depth]
 		switch {
-		case e.Tag == 0:
-			inside = inside[:len(inside)-1]
 		case e.Tag == dwarf.TagSubprogram:
-			ranges, _ := data.Ranges(e)
-			isInside = InlinedCall{Ranges: ranges}.Holds(addr)
+			isInside = InlinedCall{Ranges: data.ranges(e, b)}.Holds(addr)
 		case e.Tag == dwarf.TagInlinedSubroutine && isInside:
-			ranges, _ := data.Ranges(e)
 			line, _ := e.Val(dwarf.AttrCallLine).(int64)
-			call := InlinedCall{Ranges: ranges, Callee: nameOf(data, e), Line: int(line)}
+			call := InlinedCall{Ranges: data.ranges(e, b), Callee: nameOf(data, e, b), Line: int(line)}
 			if file, _ := e.Val(dwarf.AttrCallFile).(int64); uint64(file) < uint64(len(files)) && files[file] != nil {
 				call.File = files[file].Name
 			}
 			calls = append(calls, call)
 		}
-		if e.Children {
-			inside = append(inside, isInside)
-		}
+		inside = append(inside[:depth+1], isInside)
 	}
 	return calls
 }
 
 // nameOf returns the name of an entry's function, without its scope unless it is mangled.
-func nameOf(data *dwarf.Data, e *dwarf.Entry) string {
-	const maxHops = 8
-	d, entries := declare(e, ""), data.Reader()
+func nameOf(data *debugData, e *dwarf.Entry, b *budget) string {
+	d := declare(e, "")
 	for hop := 0; d.symbol == "" && d.origin != 0 && hop < maxHops; hop++ {
-		entries.Seek(d.origin)
-		origin, err := entries.Next()
-		if origin == nil || err != nil {
+		origin := data.entryAt(d.origin, b)
+		if origin == nil {
 			break
 		}
 		d = declare(origin, "")

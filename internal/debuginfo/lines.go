@@ -98,23 +98,24 @@ func (info *Info) suggestFile(file string) string {
 	return fmt.Sprintf("; it has code from %q", slices.Min(alike))
 }
 
-func readLines(file *elffile.File, data *dwarf.Data) *lineTable {
+func readLines(file *elffile.File, data *debugData) *lineTable {
 	t := &lineTable{starts: map[string][]start{}}
 	if data == nil {
 		return t
 	}
-	guarded(func() {
-		for units := data.Reader(); ; units.SkipChildren() {
-			unit, err := units.Next()
-			if unit == nil || err != nil {
+	b := data.newBudget()
+	for _, offset := range data.units {
+		guarded(func() {
+			unit := data.entryAt(offset, b)
+			if unit == nil || unit.Tag == dwarf.TagTypeUnit || unit.Tag == dwarf.TagPartialUnit { // these borrow the table of another
 				return
 			}
-			if lines, err := data.LineReader(unit); lines != nil && err == nil {
+			if lines := data.lineReader(unit, b); lines != nil {
 				dir, _ := unit.Val(dwarf.AttrCompDir).(string)
-				guarded(func() { t.addUnit(file, lines, dir) })
+				t.addUnit(file, lines, dir)
 			}
-		}
-	})
+		})
+	}
 	slices.SortStableFunc(t.rows, func(a, b Row) int { return cmp.Compare(a.Addr, b.Addr) })
 	return t
 }

@@ -3,7 +3,6 @@ package debuginfo
 import (
 	"cmp"
 	"debug/dwarf"
-	"debug/elf"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,16 +57,7 @@ func (info *Info) Describe(addr uint64) string {
 }
 
 func (info *Info) readSeparateSymbols() (functions []elffile.Symbol) {
-	if info.separate() == nil {
-		return nil
-	}
-	symbols, _ := info.separate().Symbols()
-	for _, s := range symbols {
-		if kind := elf.ST_TYPE(s.Info); (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC) && isCode(info.file, s.Value) {
-			name, _, _ := strings.Cut(s.Name, "@")
-			functions = append(functions, elffile.Symbol{Name: name, Addr: s.Value, Size: s.Size, Func: true})
-		}
-	}
+	functions = slices.DeleteFunc(elffile.Functions(info.separate()), func(s elffile.Symbol) bool { return !isCode(info.file, s.Addr) })
 	// Of several names for one address, Describe takes the last.
 	slices.SortFunc(functions, func(a, b elffile.Symbol) int {
 		return cmp.Or(cmp.Compare(a.Addr, b.Addr), len(b.Name)-len(a.Name), cmp.Compare(a.Name, b.Name))
@@ -124,6 +114,9 @@ func withoutCloneSuffix(symbol string) string {
 	return strings.TrimSuffix(symbol, ".abi0")
 }
 
+// maxHops bounds the way from an entry to the one that names its function.
+const maxHops = 8
+
 // A declaration is what DWARF says of a function's name, which may be in another entry.
 type declaration struct {
 	symbol string
@@ -131,40 +124,35 @@ type declaration struct {
 }
 
 // addDWARFEntries adds the inlined copies of functions, and the functions that have no symbol.
-func (info *Info) addDWARFEntries(data *dwarf.Data, bySymbol map[string][]uint64) {
+func (info *Info) addDWARFEntries(data *debugData, bySymbol map[string][]uint64) {
 	type instance struct {
 		declaration
 		addr uint64
 	}
 	declared := map[dwarf.Offset]declaration{}
 	var instances []instance
-	var scopes []string // for each open entry, what qualifies the names in it
-	for entries := data.Reader(); ; {
-		e, err := entries.Next()
-		if e == nil || err != nil {
-			break
-		}
-		if e.Tag == 0 {
-			scopes = scopes[:max(len(scopes)-1, 0)]
-			continue
-		}
-		scope := ""
-		if len(scopes) > 0 {
-			scope = scopes[len(scopes)-1]
-		}
-		if e.Tag == dwarf.TagSubprogram || e.Tag == dwarf.TagInlinedSubroutine {
-			d := declare(e, scope)
-			declared[e.Offset] = d
-			if addr := entryAddress(data, e); isCode(info.file, addr) {
-				instances = append(instances, instance{d, addr})
+	b := data.newBudget()
+	for _, unit := range data.units {
+		scopes := []string{""} // at each depth, what qualifies the names
+		for e, depth := range data.entries(unit, b) {
+			scope := scopes[depth]
+			if e.Tag == dwarf.TagSubprogram || e.Tag == dwarf.TagInlinedSubroutine {
+				d := declare(e, scope)
+				declared[e.Offset] = d
+				b.spendOnText(len(d.symbol))
+				if addr := entryAddress(data, e, b); isCode(info.file, addr) {
+					instances = append(instances, instance{d, addr})
+				}
 			}
-		}
-		if e.Children {
-			scopes = append(scopes, innerScope(e, scope))
+			if e.Children {
+				inner := innerScope(e, scope)
+				if scopes = append(scopes[:depth+1], inner); len(inner) > len(scope) {
+					b.spendOnText(len(inner))
+				}
+			}
 		}
 	}
 	for _, in := range instances {
-		const maxHops = 8
 		for hop := 0; in.symbol == "" && hop < maxHops; hop++ {
 			in.declaration = declared[in.origin]
 		}
@@ -196,14 +184,14 @@ func declare(e *dwarf.Entry, scope string) (d declaration) {
 }
 
 // entryAddress returns where the code of a function or of an inlined copy is entered, or zero.
-func entryAddress(data *dwarf.Data, e *dwarf.Entry) uint64 {
+func entryAddress(data *debugData, e *dwarf.Entry, b *budget) uint64 {
 	if addr, ok := cmp.Or(e.Val(dwarf.AttrEntrypc), e.Val(dwarf.AttrLowpc)).(uint64); ok {
 		return addr
 	}
 	if e.Val(dwarf.AttrRanges) == nil {
 		return 0
 	}
-	if ranges, _ := data.Ranges(e); len(ranges) > 0 {
+	if ranges := data.ranges(e, b); len(ranges) > 0 {
 		return ranges[0][0] // compilers list the entry's range first, and cold parts later
 	}
 	return 0

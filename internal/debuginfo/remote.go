@@ -3,10 +3,9 @@ package debuginfo
 import (
 	"bytes"
 	"debug/elf"
-	"io"
-	"math"
 
 	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/hostfile"
 )
 
 // OpenWith is Open for a file of another machine. It looks at no file of this one: the separate debug
@@ -14,8 +13,8 @@ import (
 func OpenWith(file *elffile.File, separate func() []byte) *Info {
 	info := Open(file)
 	info.separate = lazily(func() *elf.File {
-		found, _ := elf.NewFile(bytes.NewReader(separate()))
-		return found
+		data := separate()
+		return elffile.ReadSections(bytes.NewReader(data), int64(len(data)))
 	})
 	return info
 }
@@ -25,5 +24,5 @@ func (info *Info) SeparateFile() ([]byte, error) {
 	if info.separate() == nil || info.separateContent == nil {
 		return nil, nil
 	}
-	return io.ReadAll(io.NewSectionReader(info.separateContent, 0, math.MaxInt64))
+	return hostfile.ReadStart(info.separateContent, info.separateContent.Size())
 }

@@ -44,6 +44,7 @@ type Table struct {
 func Read(file *elffile.File) *Table {
 	t := &Table{file: file}
 	commons := map[uint64]*common{}
+	room := len(file.Data) // for tables of call sites, which only damage makes frames share
 	for section := locate(file); section.more(); {
 		start := section.addr
 		length := section.fixed(4)
@@ -58,6 +59,11 @@ func Read(file *elffile.File) *Table {
 		if distance := record.fixed(4); distance == 0 {
 			commons[start] = readCommon(record)
 		} else if frame, ok := readFrame(record, commons[here-distance]); ok {
+			if table, _, _ := t.siteTable(&frame); len(table.data) <= room {
+				room -= len(table.data)
+			} else {
+				frame.lsda = 0
+			}
 			t.Frames = append(t.Frames, frame)
 		}
 	}
@@ -124,6 +130,10 @@ func readerAt(file *elffile.File, addr uint64) reader {
 }
 
 func readCommon(r reader) *common {
+	const longest = 1024 // its program runs again for every row
+	if len(r.data) > longest {
+		return nil
+	}
 	c := &common{lsdaEncoding: omitted}
 	version, augmentation := r.byte(), r.text()
 	c.codeAlign, c.dataAlign = r.uleb(), r.sleb()
@@ -174,21 +184,9 @@ type CallSite struct {
 }
 
 // CallSites returns the ranges of f that have a landing pad, by address.
-func (t *Table) CallSites(f *Frame) []CallSite {
-	if f.lsda == 0 {
-		return nil
-	}
-	r := readerAt(t.file, f.lsda)
-	padBase := f.Addr
-	if encoding := r.byte(); encoding != omitted {
-		padBase = r.pointer(encoding)
-	}
-	if typeEncoding := r.byte(); typeEncoding != omitted {
-		r.uleb()
-	}
-	encoding := r.byte()
-	var sites []CallSite
-	for table := r.take(r.uleb()); table.more(); {
+func (t *Table) CallSites(f *Frame) (sites []CallSite) {
+	table, encoding, padBase := t.siteTable(f)
+	for table.more() {
 		start, size, pad := f.Addr+table.number(encoding), table.number(encoding), table.number(encoding)
 		table.uleb() // the action
 		if pad != 0 && !table.failed && start < f.End {
@@ -196,4 +194,21 @@ func (t *Table) CallSites(f *Frame) []CallSite {
 		}
 	}
 	return sites
+}
+
+// siteTable reads the header of f's data for exceptions (its LSDA).
+func (t *Table) siteTable(f *Frame) (table reader, encoding byte, padBase uint64) {
+	if f.lsda == 0 {
+		return reader{}, 0, 0
+	}
+	r := readerAt(t.file, f.lsda)
+	padBase = f.Addr
+	if encoding := r.byte(); encoding != omitted {
+		padBase = r.pointer(encoding)
+	}
+	if typeEncoding := r.byte(); typeEncoding != omitted {
+		r.uleb()
+	}
+	encoding = r.byte()
+	return r.take(r.uleb()), encoding, padBase
 }

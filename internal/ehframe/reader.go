@@ -55,13 +55,16 @@ func (r *reader) fixed(size uint64) uint64 {
 func (r *reader) byte() byte { return byte(r.fixed(1)) }
 
 func (r *reader) leb() (value uint64, bits uint) {
-	for {
+	const mostBytes = 32 // assemblers pad some numbers, to align what follows
+	for range mostBytes {
 		b := r.byte()
 		value |= uint64(b&0x7f) << bits
 		if bits += 7; b < 0x80 {
 			return value, bits
 		}
 	}
+	r.fail()
+	return 0, bits
 }
 
 func (r *reader) uleb() uint64 {

@@ -58,7 +58,8 @@ func TestLibcSymbolsNeedNoSectionHeaders(t *testing.T) {
 	if err != nil || f.ELF() != nil || f.Soname != "libc.so.6" {
 		t.Fatalf("without sections: %v", err)
 	}
-	symbols, _ := whole.ELF().DynamicSymbols()
+	versioned, _ := elf.NewFile(bytes.NewReader(whole.Data))
+	symbols, _ := versioned.DynamicSymbols()
 	for _, s := range symbols {
 		if s.Section == elf.SHN_UNDEF || s.Section == elf.SHN_ABS || elf.ST_TYPE(s.Info) == elf.STT_TLS {
 			continue

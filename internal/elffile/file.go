@@ -8,8 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
+
+	"github.com/binexec/binexec/internal/hostfile"
+)
+
+// MaxSize bounds a file, and what its compressed sections unpack to.
+const MaxSize = 4 << 30
+
+const (
+	maxProgramHeaders = 65536 / programHeaderSize // as in Linux
+	maxOverlap        = 8                         // the segments, or the sections, hold at most so many times the file
+	maxPacking        = 100                       // compressed sections unpack to at most so many times the file
 )
 
 // A Segment is a part of the file that is mapped into memory (PT_LOAD).
@@ -46,31 +56,38 @@ type File struct {
 	symbols      symbolIndex
 }
 
-// Open reads the file at path.
+// Open reads the file at path. Of one that is no program it reads only the start.
 func Open(path string) (*File, error) {
-	info, err := os.Stat(path)
+	data, err := readProgram(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: no such file (%w)", path, fs.ErrNotExist)
+	case errors.Is(err, hostfile.ErrDirectory):
+		return nil, fmt.Errorf("%s: %w, not a program", path, err)
+	case errors.Is(err, hostfile.ErrIrregular):
+		return nil, fmt.Errorf("%s: %w; copy the program to one", path, err)
+	case errors.Is(err, hostfile.ErrTooLarge):
+		return nil, fmt.Errorf("%s: %w; if it is a program, strip it", path, err)
 	case err != nil:
-		return nil, unreadable(path, err)
-	case info.IsDir():
-		return nil, fmt.Errorf("%s: is a directory, not a program", path)
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: is not a regular file; copy the program to one", path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return Parse(path, data)
 }
 
-func unreadable(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+func readProgram(path string) ([]byte, error) {
+	file, size, err := hostfile.Open(path, MaxSize)
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("%s: cannot be read: %w", path, err)
+	defer file.Close()
+	start, err := hostfile.ReadStart(file, min(size, startSize))
+	if err == nil {
+		_, err = (&File{Data: start}).readHeader()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return hostfile.ReadStart(file, size)
 }
 
 // Parse reads a file from data, which it keeps. Errors start with name.
@@ -108,12 +125,15 @@ func (f *File) FileOffset(addr uint64) (uint64, bool) {
 	return s.Offset + addr - s.Addr, ok
 }
 
+// Dynamic returns the value of a dynamic entry, or zero.
+func (f *File) Dynamic(tag elf.DynTag) uint64 { return f.dynamic[tag] }
+
+// IsDynamic reports whether the file has any dynamic entry.
+func (f *File) IsDynamic() bool { return len(f.dynamic) > 0 }
+
 // ELF returns the file's sections and debugging data, or nil if its section headers are damaged.
 func (f *File) ELF() *elf.File {
-	f.sectionsOnce.Do(func() {
-		defer func() { _ = recover() }() // debug/elf is not hardened against hostile files
-		f.sections, _ = elf.NewFile(bytes.NewReader(f.Data))
-	})
+	f.sectionsOnce.Do(func() { f.sections = ReadSections(bytes.NewReader(f.Data), int64(len(f.Data))) })
 	return f.sections
 }
 
@@ -141,13 +161,4 @@ func slice(data []byte, offset, n uint64) ([]byte, bool) {
 		return nil, false
 	}
 	return data[offset : offset+n : offset+n], true
-}
-
-// stringAt returns a string of a string table, or nothing if offset is outside it.
-func stringAt(table []byte, offset uint64) string {
-	if offset >= uint64(len(table)) {
-		return ""
-	}
-	text, _, _ := bytes.Cut(table[offset:], []byte{0})
-	return string(text)
 }

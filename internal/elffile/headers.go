@@ -10,6 +10,7 @@ import (
 )
 
 const (
+	startSize         = 128 // enough to tell what a file is
 	programHeaderSize = 56
 	dynamicEntrySize  = 16
 	noteHeaderSize    = 12
@@ -43,10 +44,14 @@ func (f *File) parse() error {
 	if len(f.Segments) == 0 {
 		return errors.New("is damaged: it has no segment to load")
 	}
+	var mapped uint64
 	for _, s := range f.Segments {
-		if header.Phoff-s.Offset < s.FileSize {
+		if mapped += s.FileSize; header.Phoff-s.Offset < s.FileSize {
 			f.HeaderAddr = s.Addr + header.Phoff - s.Offset
 		}
+	}
+	if mapped > maxOverlap*uint64(len(f.Data)) {
+		return fmt.Errorf("is damaged: its segments map it more than %d times over", maxOverlap)
 	}
 	f.readDynamic()
 	return nil
@@ -78,6 +83,8 @@ func (f *File) readHeader() (h elf.Header64, err error) {
 		return h, fmt.Errorf("has ELF type %#x, so it is not an executable or library", h.Type)
 	case h.Phentsize != programHeaderSize:
 		return h, fmt.Errorf("is damaged: its program headers have %d bytes each, not %d", h.Phentsize, programHeaderSize)
+	case h.Phnum > maxProgramHeaders:
+		return h, fmt.Errorf("is damaged: it has %d program headers, and Linux's limit is %d", h.Phnum, maxProgramHeaders)
 	}
 	return h, nil
 }
@@ -89,7 +96,7 @@ func checkMagic(data []byte) error {
 	case bytes.HasPrefix([]byte(elf.ELFMAG), data[:min(len(data), len(elf.ELFMAG))]):
 		return nil
 	case bytes.HasPrefix(data, []byte("#!")):
-		line, _, _ := bytes.Cut(data[2:min(len(data), 128)], []byte("\n"))
+		line, _, _ := bytes.Cut(data[2:min(len(data), startSize)], []byte("\n"))
 		return fmt.Errorf("is not an ELF file but a script for %q; name the binary that it runs", bytes.TrimSpace(line))
 	case bytes.HasPrefix(data, []byte("MZ")):
 		return errors.New("is not an ELF file; it looks like a Windows program, and only Linux programs are supported")
@@ -147,7 +154,8 @@ func (f *File) readProgramHeader(p elf.Prog64) error {
 		if !present {
 			return f.cutShort("the name of its interpreter")
 		}
-		if f.Interpreter = stringAt(contents, 0); f.Interpreter == "" {
+		const longestPath = 4096
+		if f.Interpreter = newStringTable(contents[:min(len(contents), longestPath)], 1).at(0); f.Interpreter == "" {
 			return errors.New("names no interpreter: it is damaged, or holds only debugging data")
 		}
 	case elf.PT_DYNAMIC:
@@ -155,8 +163,9 @@ func (f *File) readProgramHeader(p elf.Prog64) error {
 	case elf.PT_GNU_STACK:
 		f.ExecStack = elf.ProgFlag(p.Flags)&elf.PF_X != 0
 	case elf.PT_NOTE:
+		const mostSearched = 1 << 20
 		if f.BuildID == nil {
-			f.BuildID = findBuildID(contents, p.Align)
+			f.BuildID = findBuildID(contents[:min(len(contents), mostSearched)], p.Align)
 		}
 	}
 	return nil
@@ -199,15 +208,15 @@ func (f *File) readDynamic() {
 		}
 		f.dynamic[tag] = value
 	}
-	names := f.dynamicTable(elf.DT_STRTAB)
+	names := newStringTable(f.dynamicTable(elf.DT_STRTAB), len(needed))
 	for _, offset := range needed {
-		if name := stringAt(names, offset); name != "" {
+		if name := names.at(offset); name != "" {
 			f.Needed = append(f.Needed, name)
 		}
 	}
 	text := func(tag elf.DynTag) string {
 		if offset, ok := f.dynamic[tag]; ok {
-			return stringAt(names, offset)
+			return names.at(offset)
 		}
 		return ""
 	}

@@ -66,7 +66,7 @@ const (
 )
 
 func (f *File) index() *symbolIndex {
-	f.symbolsOnce.Do(func() { f.symbols = indexSymbols(append(f.dynamicSymbols(), f.staticSymbols()...)) })
+	f.symbolsOnce.Do(func() { f.symbols = indexSymbols(append(f.dynamicSymbols(), staticSymbols(f.ELF())...)) })
 	return &f.symbols
 }
 
@@ -113,18 +113,22 @@ func indexAddresses(unique []rankedSymbol) (index addressIndex) {
 	return index
 }
 
-func (f *File) staticSymbols() []rankedSymbol {
-	file := f.ELF()
+func staticSymbols(file *elf.File) []rankedSymbol {
 	if file == nil {
 		return nil
 	}
-	section := file.SectionByType(elf.SHT_SYMTAB)
-	if section == nil || int(section.Link) >= len(file.Sections) {
-		return nil
+	entries, names := symbolSection(file, elf.SHT_SYMTAB)
+	return readSymbols(entries, names, nil)
+}
+
+// Functions returns those that the static table of a result of ReadSections names, in its order.
+func Functions(file *elf.File) (functions []Symbol) {
+	for _, s := range staticSymbols(file) {
+		if s.Func {
+			functions = append(functions, s.Symbol)
+		}
 	}
-	table, _ := slice(f.Data, section.Offset, section.FileSize)
-	names, _ := slice(f.Data, file.Sections[section.Link].Offset, file.Sections[section.Link].FileSize)
-	return readSymbols(table, names, nil)
+	return functions
 }
 
 // dynamicSymbols finds its tables as the loader does, so it needs no section headers.
@@ -166,6 +170,7 @@ func (f *File) dynamicSymbolCount() uint64 {
 func readSymbols(table, names, versions []byte) []rankedSymbol {
 	const hiddenVersion = 0x8000
 	var symbols []rankedSymbol
+	spellings := newStringTable(names, len(table)/elf.Sym64Size)
 	for i := range len(table) / elf.Sym64Size {
 		entry := table[i*elf.Sym64Size:]
 		kind, section := elf.ST_TYPE(entry[4]), elf.SectionIndex(le.Uint16(entry[6:]))
@@ -174,7 +179,7 @@ func readSymbols(table, names, versions []byte) []rankedSymbol {
 			continue
 		}
 		// The static table spells versions out: name@old, name@@default.
-		name, version, versioned := strings.Cut(stringAt(names, uint64(le.Uint32(entry))), "@")
+		name, version, versioned := strings.Cut(spellings.at(uint64(le.Uint32(entry))), "@")
 		if name == "" {
 			continue
 		}

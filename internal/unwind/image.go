@@ -3,6 +3,7 @@ package unwind
 import (
 	"bytes"
 	"debug/elf"
+	"encoding/binary"
 
 	"github.com/binexec/binexec/internal/ehframe"
 	"github.com/binexec/binexec/internal/elffile"
@@ -51,16 +52,15 @@ func (u *unwinder) findVDSO(addr uint64) *image {
 	const pageSize, maxPages = 4096, 8
 	for back := range uint64(maxPages) {
 		start := addr&^(pageSize-1) - back*pageSize
-		if _, ok := u.load(start, 1); !ok {
+		if magic, ok := u.load(start, uint64(len(elf.ELFMAG))); !ok {
 			return nil
+		} else if uint32(magic) != binary.LittleEndian.Uint32([]byte(elf.ELFMAG)) {
+			continue
 		}
 		data := make([]byte, maxPages*pageSize)
 		size, _ := u.memory.ReadAt(data, int64(start))
-		if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-			continue
-		}
 		file, err := elffile.Parse("vDSO", data[:size])
-		if err != nil || len(file.Segments) == 0 {
+		if err != nil {
 			return nil
 		}
 		m := &image{Module: Module{File: file, Bias: start - file.Segments[0].Addr}}
