@@ -5,12 +5,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 )
 
 // openReport returns the value of an apport report's CoreDump field, still compressed.
 func openReport(report *bufio.Reader) (io.Reader, error) {
-	for atStart := true; ; {
+	for atStart, size := true, 0; size <= maxReportText; {
 		line, isPart, err := report.ReadLine()
 		if err == io.EOF {
 			return nil, errors.New("it holds no core dump (no CoreDump field)")
@@ -20,8 +21,9 @@ func openReport(report *bufio.Reader) (io.Reader, error) {
 		if atStart && string(bytes.TrimSpace(line)) == "CoreDump: base64" && line[0] != ' ' {
 			return &fieldReader{report: report, atStart: true}, nil
 		}
-		atStart = !isPart
+		atStart, size = !isPart, size+len(line)+1
 	}
+	return nil, fmt.Errorf("it has more than the limit of %d MiB before its core dump; take that out with apport-unpack", maxReportText>>20)
 }
 
 // A fieldReader decodes a binary field: indented lines, each of them base64 with its own padding.

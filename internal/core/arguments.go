@@ -97,8 +97,9 @@ func splitStrings(area []byte, addr uint64, pointers []uint64, argc int) []strin
 
 // lostSeparator guesses the byte that followed start.
 func lostSeparator(start []byte, inEnv bool) byte {
+	const longestName = 256
 	switch {
-	case (inEnv || bytes.HasPrefix(start, []byte("--"))) && !bytes.Contains(start, []byte("=")):
+	case (inEnv || bytes.HasPrefix(start, []byte("--"))) && len(start) <= longestName && !bytes.Contains(start, []byte("=")):
 		return '='
 	case inEnv:
 		return ':'

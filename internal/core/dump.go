@@ -3,10 +3,8 @@
 package core
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -36,12 +34,6 @@ type Dump struct {
 	command  string // the start of the command line, with spaces between the words
 }
 
-const (
-	headerSize        = 64
-	programHeaderSize = 56
-	maxSegments       = 1 << 20
-)
-
 // Open reads a core of the kernel's or of gdb's. It may be compressed, or inside an apport report.
 func Open(path string) (*Dump, error) {
 	file, err := os.Open(path)
@@ -63,6 +55,9 @@ func Open(path string) (*Dump, error) {
 // Close releases the file. Processes located from the dump stop working.
 func (d *Dump) Close() { d.file.Close() }
 
+// Mark tells the dumps of two processes apart, however each is packed. It may hold secrets.
+func (d *Dump) Mark() string { return fmt.Sprint(d.regs, d.auxv, d.command) }
+
 // MayHaveOverflowed is false if the fault is known to lie far from the end of the stack, however deep that is.
 func (d *Dump) MayHaveOverflowed() bool {
 	sp := d.stackPointer()
@@ -74,9 +69,9 @@ func (d *Dump) parse(file io.ReaderAt, size uint64) error {
 	if err != nil {
 		return err
 	}
-	d.memory.file = file
+	d.memory.file, d.memory.size = file, size
 	notes := noteReader{Dump: d}
-	var wholeSize uint64
+	wholeSize, roomForNotes := uint64(0), min(size, maxNotes)
 	for _, h := range headers {
 		if h.Off+h.Filesz < h.Off || h.Vaddr+h.Memsz < h.Vaddr {
 			return errors.New("is damaged: a segment's size is impossible")
@@ -87,6 +82,8 @@ func (d *Dump) parse(file io.ReaderAt, size uint64) error {
 		present := min(h.Filesz, size-min(h.Off, size))
 		switch elf.ProgType(h.Type) {
 		case elf.PT_NOTE:
+			present = min(present, roomForNotes)
+			roomForNotes -= present
 			notes.read(io.NewSectionReader(file, int64(min(h.Off, size)), int64(present)))
 		case elf.PT_LOAD:
 			d.memory.segments = append(d.memory.segments, segment{
@@ -109,60 +106,6 @@ func (d *Dump) parse(file io.ReaderAt, size uint64) error {
 		d.Missing = append(d.Missing, "The core has no list of mapped files, so its libraries are unknown.")
 	}
 	return nil
-}
-
-// readHeaders checks that the file is a core of our processor, and returns its program headers.
-func readHeaders(file io.ReaderAt, size uint64) ([]elf.Prog64, error) {
-	start := make([]byte, headerSize)
-	n, _ := file.ReadAt(start, 0)
-	switch {
-	case size == 0:
-		return nil, errors.New("is empty; was the limit on core files 0 (ulimit -c), or the disk full?")
-	case !bytes.HasPrefix(start, []byte(elf.ELFMAG)):
-		return nil, errors.New("is not a core dump: it is not an ELF file, a compressed one or an apport report")
-	case n < headerSize:
-		return nil, errors.New("is cut short inside its ELF header")
-	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if elf.Data(start[elf.EI_DATA]) == elf.ELFDATA2MSB {
-		order = binary.BigEndian
-	}
-	var h elf.Header64
-	_, _ = binary.Decode(start, order, &h) // the length is right
-	switch {
-	case elf.Type(h.Type) != elf.ET_CORE:
-		return nil, errors.New("is not a core dump, but a program, library or object file")
-	case elf.Machine(h.Machine) != elf.EM_X86_64:
-		return nil, fmt.Errorf("is a core from another processor, %s; only x86-64 is supported", processorName(elf.Machine(h.Machine)))
-	case elf.Class(start[elf.EI_CLASS]) != elf.ELFCLASS64:
-		return nil, errors.New("is the core of a 32-bit (x32) program; only x86-64 is supported")
-	case h.Phentsize != programHeaderSize || order != binary.LittleEndian:
-		return nil, errors.New("is damaged: its ELF header is wrong")
-	}
-	count := uint64(h.Phnum)
-	if count == 0xffff { // PN_XNUM: the count is in the first section header
-		var first elf.Section64
-		if binary.Read(io.NewSectionReader(file, int64(min(h.Shoff, size)), headerSize), order, &first) != nil {
-			return nil, errors.New("is cut short before the count of its segments")
-		}
-		count = uint64(first.Info)
-	}
-	if count > maxSegments {
-		return nil, fmt.Errorf("is damaged: it claims %d segments", count)
-	}
-	if h.Phoff > size || count*programHeaderSize > size-h.Phoff {
-		return nil, fmt.Errorf("is cut short at %d bytes, inside its table of segments; nothing can be had from it", size)
-	}
-	headers := make([]elf.Prog64, count)
-	return headers, binary.Read(io.NewSectionReader(file, int64(h.Phoff), int64(count*programHeaderSize)), order, headers)
-}
-
-func processorName(m elf.Machine) string {
-	names := map[elf.Machine]string{
-		elf.EM_386: "32-bit x86 (i386)", elf.EM_AARCH64: "AArch64 (arm64)", elf.EM_ARM: "32-bit ARM", elf.EM_RISCV: "RISC-V",
-		elf.EM_PPC64: "64-bit PowerPC", elf.EM_S390: "s390", elf.EM_MIPS: "MIPS", elf.EM_LOONGARCH: "LoongArch",
-	}
-	return cmp.Or(names[m], m.String())
 }
 
 func (d *Dump) describeCut(size, wholeSize uint64) {

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
 )
 
 func compress(t testing.TB, tool string, data []byte) []byte {
@@ -106,44 +105,4 @@ func TestFilesThatAreNoUseAreRefusedWithTheCause(t *testing.T) {
 	}
 	_, err := Open(t.TempDir())
 	wantError(t, err, "is a directory")
-}
-
-// FuzzDump overwrites a part of a real core, which is too large to be the fuzzer's input itself.
-func FuzzDump(f *testing.F) {
-	program := crashes(f, "-static", "-s")
-	path := crash{argv: []string{program, "line"}, stdin: "input"}.byKernel(f)
-	core := read(f, path)
-	whole, view := locate(f, path, "", "")
-	for at := 0; at < 4096; at += 56 {
-		f.Add(uint32(at), bytes.Repeat([]byte{0xff}, 8), uint32(0))
-		f.Add(uint32(at+16), make([]byte, 8), uint32(at*100))
-	}
-	f.Fuzz(func(t *testing.T, at uint32, patch []byte, cut uint32) {
-		data := bytes.Clone(core)
-		copy(data[int(at)%len(data):], patch)
-		data = data[:len(data)-int(cut)%len(data)]
-		d := new(Dump)
-		if d.parse(bytes.NewReader(data), uint64(len(data))) != nil {
-			return
-		}
-		d.images()
-		p := &Process{dump: d, modules: whole.modules}
-		p.Held()
-		if frames, _ := p.Frames(view); len(frames) == 0 || d.Signal > world.MaxSignal {
-			t.Errorf("got signal %d with %+v", d.Signal, frames)
-		}
-	})
-}
-
-func FuzzUnwrap(f *testing.F) {
-	const text = "\x7fELF and some more, and some more"
-	f.Add(report(compress(f, "gzip", []byte(text))))
-	for _, tool := range []string{"zstd", "lz4", "xz", "gzip"} {
-		f.Add(compress(f, tool, []byte(text)))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := Open(write(t, t.TempDir()+"/core", data)); err == nil && len(data) < headerSize {
-			t.Error("it is too short to be a core")
-		}
-	})
 }

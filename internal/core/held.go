@@ -48,11 +48,11 @@ func (p *Process) Held() Held {
 // nameFiles pairs the contents of open files with the arguments that look most like names, in order.
 func (h *Held) nameFiles(contents [][]byte) {
 	var operands []int
+	seen := map[string]bool{}
 	for i := len(h.Argv) - 1; i > 0; i-- {
 		name := operand(h.Argv[i])
-		isRepeat := slices.ContainsFunc(operands, func(j int) bool { return operand(h.Argv[j]) == name })
-		if strings.Trim(path.Base(name), "./") != "" && name[0] != '-' && !inSystem(name) && !isRepeat {
-			operands = append(operands, i)
+		if strings.Trim(path.Base(name), "./") != "" && name[0] != '-' && !inSystem(name) && !seen[name] {
+			operands, seen[name] = append(operands, i), true
 		}
 	}
 	slices.SortStableFunc(operands, func(i, j int) int { return cmp.Compare(oddness(h.Argv[i]), oddness(h.Argv[j])) })

@@ -11,7 +11,10 @@ import (
 	"github.com/binexec/binexec/internal/elffile"
 )
 
-const pageSize = 4096
+const (
+	pageSize  = 4096
+	maxImages = 4096
+)
 
 // An image is a program or library as the core describes it.
 type image struct {
@@ -24,10 +27,10 @@ type image struct {
 	buildID   []byte
 }
 
-// images returns the files that the process had loaded as code.
+// images returns the files that the process had loaded as code. It stops at one more than maxImages.
 func (d *Dump) images() []image {
 	var images []image
-	for rest := d.mappings; len(rest) > 0; {
+	for rest := d.mappings; len(rest) > 0 && len(images) <= maxImages; {
 		n := 1
 		for n < len(rest) && continues(rest[0], rest[n]) {
 			n++
@@ -72,11 +75,14 @@ func (d *Dump) imageOf(parts []mapping) (image, bool) {
 	}
 	im.path, im.deleted = strings.CutSuffix(first.path, " (deleted)")
 	im.isProgram = im.addr <= d.auxv[atEntry] && d.auxv[atEntry] < im.end
+	if !im.isProgram && len(parts) == 1 {
+		return im, false
+	}
 	page := d.memory.bytes(im.addr, pageSize)
 	if len(page) < pageSize {
-		return im, im.isProgram || len(parts) > 1 && strings.Contains(path.Base(im.path), ".so")
+		return im, im.isProgram || strings.Contains(path.Base(im.path), ".so")
 	}
-	if !bytes.HasPrefix(page, []byte(elf.ELFMAG)) || !im.isProgram && len(parts) == 1 {
+	if !bytes.HasPrefix(page, []byte(elf.ELFMAG)) {
 		return im, false
 	}
 	im.hasHeader, im.segments, im.buildID = true, programHeaders(page), buildIDOf(page)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/world"
@@ -18,6 +19,9 @@ import (
 // they are the same builds. The program is "" unless the user named one.
 func (d *Dump) Locate(program, sysroot string) (*Process, error) {
 	images := d.images()
+	if len(images) > maxImages {
+		return nil, fmt.Errorf("%s: lists more than the limit of %d libraries", d.path, maxImages)
+	}
 	if !slices.ContainsFunc(images, func(im image) bool { return im.isProgram }) {
 		if program == "" || d.auxv[atEntry] == 0 {
 			return nil, fmt.Errorf("%s: does not say which program it is from; name the program after --", d.path)
@@ -42,7 +46,7 @@ func (d *Dump) Locate(program, sysroot string) (*Process, error) {
 		}
 		if im.addr == 0 { // the core lists no files
 			m.bias = d.auxv[atEntry] - file.Entry
-		} else if len(file.Segments) > 0 {
+		} else {
 			m.bias = im.addr - file.Segments[0].Addr&^(pageSize-1)
 		}
 		p.modules = append(p.modules, m)
@@ -77,14 +81,15 @@ func describeID(id []byte) string {
 
 // A finder looks for the files of images.
 type finder struct {
-	program string      // the user's
-	root    *world.View // of a sysroot that is a whole system
-	flat    []string    // the files of one that is not
-	nearby  []string    // directories to which files may have been copied
+	program string                   // the user's
+	root    *world.View              // of a sysroot that is a whole system
+	flat    []string                 // the files of one that is not
+	nearby  []string                 // directories to which files may have been copied
+	kept    map[fileID]*elffile.File // those that matched, so that a core cannot make us hold one many times
 }
 
 func newFinder(corePath, program, sysroot string) (f *finder, err error) {
-	f = &finder{nearby: []string{filepath.Dir(corePath)}}
+	f = &finder{nearby: []string{filepath.Dir(corePath)}, kept: map[fileID]*elffile.File{}}
 	if program != "" {
 		if f.program, err = world.FindProgram(program); err != nil {
 			return nil, err
@@ -143,9 +148,9 @@ func inSystem(name string) bool {
 func (f *finder) find(im *image) (*elffile.File, error) {
 	var reason error
 	for _, host := range f.candidates(im) {
-		file, err := openAbsolute(host)
+		file, isMatch, err := f.try(host, im)
 		switch {
-		case err == nil && im.matches(file):
+		case isMatch:
 			return file, nil
 		case reason != nil || errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -158,7 +163,7 @@ func (f *finder) find(im *image) (*elffile.File, error) {
 	}
 	if im.buildID != nil && (!im.isProgram || f.program == "") { // it may have been copied under another name
 		for _, host := range f.flat {
-			if file, err := openAbsolute(host); err == nil && im.matches(file) {
+			if file, isMatch, _ := f.try(host, im); isMatch {
 				return file, nil
 			}
 		}
@@ -167,6 +172,23 @@ func (f *finder) find(im *image) (*elffile.File, error) {
 		reason = errors.New("not found")
 	}
 	return nil, reason
+}
+
+type fileID struct{ device, inode uint64 }
+
+func (f *finder) try(host string, im *image) (file *elffile.File, isMatch bool, err error) {
+	var stat syscall.Stat_t
+	_ = syscall.Stat(host, &stat) // opening it fails too, and says why
+	id := fileID{stat.Dev, stat.Ino}
+	if file = f.kept[id]; file == nil {
+		if file, err = openAbsolute(host); err != nil {
+			return nil, false, err
+		}
+	}
+	if isMatch = im.matches(file); isMatch {
+		f.kept[id] = file
+	}
+	return file, isMatch, nil
 }
 
 func openAbsolute(name string) (*elffile.File, error) {

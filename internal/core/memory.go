@@ -17,6 +17,7 @@ type segment struct {
 // memory is what the core holds of the process's address space.
 type memory struct {
 	file     io.ReaderAt
+	size     uint64    // of the file
 	segments []segment // by address
 }
 
@@ -50,7 +51,7 @@ func (m *memory) ReadAt(p []byte, at int64) (n int, err error) {
 
 // bytes returns as many of the size bytes at addr as the core has in a row.
 func (m *memory) bytes(addr, size uint64) []byte {
-	data := make([]byte, size)
+	data := make([]byte, min(size, m.size))
 	n, _ := m.ReadAt(data, int64(addr))
 	return data[:n]
 }
@@ -59,8 +60,8 @@ func (m *memory) bytes(addr, size uint64) []byte {
 // Of a huge process it visits the start of each segment.
 func (m *memory) eachWritable(overlap uint64, visit func(addr uint64, data []byte, own int)) {
 	const pieceSize, perSegment = 1 << 20, 32 << 20
-	budget := uint64(512 << 20)
-	buffer := make([]byte, pieceSize+overlap)
+	budget := min(512<<20, m.size)
+	buffer := make([]byte, min(pieceSize+overlap, budget))
 	for _, s := range m.segments {
 		if s.flags&elf.PF_W == 0 {
 			continue

@@ -23,6 +23,7 @@ const (
 	noteFiles   = 0x46494c45
 	noteSignal  = 0x53494749 // NT_SIGINFO
 	maxNoteSize = 16 << 20
+	maxNotes    = 1 << 30 // bytes in all
 )
 
 // Keys of the auxiliary vector.
@@ -72,8 +73,8 @@ type noteReader struct {
 	info    []byte // the faulting thread's siginfo_t
 }
 
-func (r *noteReader) read(notes io.Reader) {
-	eachNote(bufio.NewReader(notes), func(owner string, kind elf.NType, data []byte) {
+func (r *noteReader) read(notes *io.SectionReader) {
+	eachNote(bufio.NewReaderSize(notes, int(min(notes.Size(), pageSize))), func(owner string, kind elf.NType, data []byte) {
 		r.byGDB = r.byGDB || owner == "GDB"
 		if owner != "CORE" {
 			return

@@ -3,9 +3,9 @@ package core
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"compress/zlib"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	maxWrappers = 4 // a compressed report holds a compressed core
-	maxUnpacked = 32 << 30
-	maxWindow   = 256 << 20
+	maxWrappers   = 4 // a compressed report holds a compressed core
+	maxUnpacked   = 32 << 30
+	maxWindow     = 256 << 20
+	maxReportText = 256 << 20 // before the core in an apport report
 )
 
 // A wrapper is a format that a core may be stored in.
@@ -74,19 +75,54 @@ func (d *Dump) unpack() (size int64, err error) {
 	defer d.file.Close()
 	d.file = plain
 
-	limit := int64(maxUnpacked)
-	if start, _ := stream.Peek(len(elf.ELFMAG)); string(start) != elf.ELFMAG {
-		limit = headerSize // enough to say what it is not
-	}
 	out := &sparseWriter{file: plain}
-	size, damage := io.Copy(out, io.LimitReader(stream, limit))
+	size, damage := copyCore(out, stream)
 	if err := errors.Join(out.err, plain.Truncate(size)); err != nil {
 		return 0, fmt.Errorf("cannot be unpacked: %w; TMPDIR can name a place with more room", err)
 	}
-	if damage != nil {
-		d.Missing = append(d.Missing, fmt.Sprintf("The %s is cut short or damaged (%v).", format, damage))
+	if errors.Is(damage, errTooLarge) {
+		return 0, damage
+	} else if damage != nil {
+		d.Missing = append(d.Missing, fmt.Sprintf("The %s is cut short or damaged (%v).", cmp.Or(format, "stream"), damage))
 	}
 	return size, nil
+}
+
+var errTooLarge = fmt.Errorf("unpacks to more than the limit of %d GiB; unpack it to a file, which is read in place whatever its size", maxUnpacked>>30)
+
+// copyCore copies no more than a core's headers call for, so what is no core, or too large, is not unpacked.
+func copyCore(out io.Writer, stream io.Reader) (size int64, err error) {
+	// The first has room for the most segments that an ELF header can count, and the second for gdb's section headers.
+	const startSize, trailerSize = 4 << 20, 64 << 20
+	var start bytes.Buffer
+	if size, err = io.Copy(io.MultiWriter(out, &start), io.LimitReader(stream, startSize)); size < startSize {
+		return size, err
+	}
+	claimed := claimedSize(start.Bytes())
+	if claimed > maxUnpacked {
+		return size, errTooLarge
+	} else if claimed == 0 {
+		return size, nil
+	}
+	rest, err := io.Copy(out, io.LimitReader(stream, int64(claimed)+trailerSize-size))
+	return size + rest, err
+}
+
+// claimedSize returns where the last segment of a core ends, or zero for what is no core.
+func claimedSize(start []byte) (size uint64) {
+	h, err := readHeader(bytes.NewReader(start), uint64(len(start)))
+	if err != nil {
+		return 0
+	}
+	if h.Phnum == manySegments {
+		size = h.Shoff
+	}
+	for _, p := range programHeaders(start) {
+		if p.Filesz > 0 {
+			size = max(size, min(p.Off, maxUnpacked)+min(p.Filesz, maxUnpacked))
+		}
+	}
+	return size
 }
 
 // unwrap removes every layer of packing, and names the innermost.
@@ -105,7 +141,7 @@ func unwrap(file io.Reader) (stream *bufio.Reader, format string, err error) {
 		if err != nil {
 			return nil, "", fmt.Errorf("cannot read this %s: %w", w.name, err)
 		}
-		stream, format = bufio.NewReader(inner), w.name
+		stream, format = bufio.NewReader(io.LimitReader(inner, 2*maxUnpacked)), w.name
 	}
 	return stream, format, nil
 }
