@@ -225,6 +225,11 @@ func (j *caseJSON) decode() (*Case, error) {
 	if c.Input.Streams == [3]world.StreamKind{} {
 		c.Input.Streams = world.DefaultStreams()
 	}
+	for _, kind := range c.Input.Streams {
+		if kind != world.RegularFile && kind != world.Pipe && kind != world.Terminal {
+			return nil, fmt.Errorf("unknown kind of stream %q", kind)
+		}
+	}
 	for _, dir := range j.Mounts {
 		c.Mounts = append(c.Mounts, string(dir))
 	}

@@ -2,6 +2,7 @@ package casestore
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -87,16 +88,23 @@ func TestDamagedCasesAreRefusedWithTheCause(t *testing.T) {
 		}
 	}
 	for want, damage := range map[string]func(dir string) error{
-		"use a newer one":           edit(`"format": 1`, `"format": 2`),
-		"case.json is damaged":      edit(`{`, `[`),
-		"../empty":                  edit(`"empty"`, `"../empty"`),
-		"link/x":                    edit(`"pipe",`+"\n      \"type\"", `"link/x", "type"`),
-		"beyond its data":           edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 2, "count": 1}]`),
-		"case.json makes it larger": edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 0, "count": 4000000000}]`),
-		"unknown kind":              edit(`"exit"`, `"other"`),
-		"stdout is missing":         func(dir string) error { return os.Remove(filepath.Join(dir, "stdout")) },
-		`"A" is missing`:            func(dir string) error { return os.Remove(filepath.Join(dir, "files/A")) },
-		"larger than the limit":     func(dir string) error { return os.Truncate(filepath.Join(dir, "stdin"), 1<<30) },
+		"use a newer one":                        edit(`"format": 1`, `"format": 2`),
+		"case.json is damaged":                   edit(`{`, `[`),
+		"../empty":                               edit(`"empty"`, `"../empty"`),
+		"link/x":                                 edit(`"pipe",`+"\n      \"type\"", `"link/x", "type"`),
+		"beyond its data":                        edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 2, "count": 1}]`),
+		"case.json makes it larger":              edit(`"mode": "0600"`, `"mode": "0600", "zeros": [{"at": 0, "count": 4000000000}]`),
+		"unknown kind of stream":                 edit(`"file",`, `"tape",`),
+		"longer than the limit of 4095":          edit(`"empty"`, `"`+strings.Repeat("a/", 2048)+`a"`),
+		`256 entries in "mounts"`:                edit(`"/data"`, strings.Repeat(`"/",`, 256)+`"/"`),
+		"case.json makes it larger than":         edit(`"effects": [`, `"effects": [`+strings.Repeat("{},", maxCaseSize/valueSize)),
+		"argv is larger than the limit of 2 MiB": func(dir string) error { return os.Truncate(filepath.Join(dir, "argv"), 3<<20) },
+		"files/B is not a regular":               func(dir string) error { return syscall.Mkfifo(filepath.Join(dir, "files/B"), 0o644) },
+		"not a directory":                        func(dir string) error { return errors.Join(os.RemoveAll(dir), syscall.Mkfifo(dir, 0o644)) },
+		"unknown kind":                           edit(`"exit"`, `"other"`),
+		"stdout is missing":                      func(dir string) error { return os.Remove(filepath.Join(dir, "stdout")) },
+		`"A" is missing`:                         func(dir string) error { return os.Remove(filepath.Join(dir, "files/A")) },
+		"larger than the limit":                  func(dir string) error { return os.Truncate(filepath.Join(dir, "stdin"), 1<<30) },
 		"stdin is not a regular": func(dir string) error {
 			os.Remove(filepath.Join(dir, "stdin"))
 			return os.Symlink("argv", filepath.Join(dir, "stdin"))

@@ -2,9 +2,11 @@ package casestore
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,32 +15,43 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/binexec/binexec/internal/hostfile"
 	"github.com/binexec/binexec/internal/world"
 )
 
-// maxCaseSize bounds what one case may make us read.
-const maxCaseSize = 512 << 20
+const (
+	// maxCaseSize bounds what one case may make us hold. Each value in case.json counts as valueSize bytes.
+	maxCaseSize, valueSize = 512 << 20, 128
+
+	maxCommandSize = world.MaxStack / 4 // of argv or env, as in Linux
+	maxPathSize    = 4095
+)
 
 // Load reads a case. It may come from anyone: nothing outside its directory is read.
 func Load(dir string) (*Case, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	c, err := (&reader{root: root, allowance: maxCaseSize}).read()
+	c, err := load(dir, maxCaseSize)
 	if err != nil {
 		return nil, fmt.Errorf("case %s: %w", dir, err)
 	}
 	return c, nil
 }
 
+func load(dir string, allowance int64) (*Case, error) {
+	root, err := os.OpenRoot(dir + "/.") // a FIFO would block
+	if err != nil {
+		return nil, hostfile.Unreadable(err)
+	}
+	defer root.Close()
+	return (&reader{root: root, allowance: allowance}).read()
+}
+
 type reader struct {
 	root      *os.Root
 	allowance int64
+	entries   int // of files/
 }
 
-func (r *reader) file(name string) ([]byte, error) {
+func (r *reader) file(name string, limit int64) ([]byte, error) {
 	info, err := r.root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -47,6 +60,8 @@ func (r *reader) file(name string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
 	case info.Size() == 0:
 		return nil, nil
 	}
@@ -74,10 +89,14 @@ func (r *reader) read() (*Case, error) {
 	}
 	var argv, env []byte
 	for _, part := range []struct {
-		name string
-		data *[]byte
-	}{{"argv", &argv}, {"env", &env}, {"stdin", &c.Input.Stdin}, {"stdout", &c.Result.Stdout}, {"stderr", &c.Result.Stderr}} {
-		if *part.data, err = r.file(part.name); err != nil {
+		name  string
+		data  *[]byte
+		limit int64
+	}{
+		{"argv", &argv, maxCommandSize}, {"env", &env, maxCommandSize}, {"stdin", &c.Input.Stdin, maxCaseSize},
+		{"stdout", &c.Result.Stdout, maxCaseSize}, {"stderr", &c.Result.Stderr, maxCaseSize},
+	} {
+		if *part.data, err = r.file(part.name, part.limit); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +113,10 @@ func (r *reader) read() (*Case, error) {
 }
 
 func (r *reader) description() (*caseJSON, error) {
-	data, err := r.file(caseFile)
+	data, err := r.file(caseFile, maxCaseSize)
+	if err == nil {
+		err = r.spend(caseFile, valueSize*countValues(data))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +130,38 @@ func (r *reader) description() (*caseJSON, error) {
 	case j.Format < 1:
 		return nil, fmt.Errorf("%s does not give its format", caseFile)
 	}
-	return j, r.spend(caseFile, countZeros(j.Files)+countZeros(j.Effects))
+	return j, cmp.Or(j.checkCounts(), r.spend(caseFile, countZeros(j.Files)+countZeros(j.Effects)))
+}
+
+// countValues returns about how many a JSON text has. Two bytes of text can become a whole struct.
+func countValues(text []byte) (count int64) {
+	inString := false
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '"':
+			inString = !inString
+		case text[i] == '\\':
+			i++
+		case text[i] == ',' && !inString:
+			count++
+		}
+	}
+	return count
+}
+
+func (j *caseJSON) checkCounts() error {
+	for _, list := range []struct {
+		name         string
+		count, limit int
+	}{
+		{"files", len(j.Files), world.ScratchFiles}, {"effects", len(j.Effects), 2 * world.ScratchFiles},
+		{"watched", len(j.Watched), 1 << 16}, {"mounts", len(j.Mounts), 256}, {"failures", len(j.Failures), 256},
+	} {
+		if list.count > list.limit {
+			return fmt.Errorf("%s has more than the limit of %d entries in %q", caseFile, list.limit, list.name)
+		}
+	}
+	return nil
 }
 
 func splitTerminated(data []byte) []string {
@@ -131,7 +184,7 @@ func (r *reader) workingDirectory(listed []fileJSON) ([]world.File, error) {
 	}
 	for _, entry := range listed {
 		f, err := entry.decode()
-		if err != nil {
+		if err = cmp.Or(err, r.spendOnPath(f.Path)); err != nil {
 			return nil, fmt.Errorf("%s: %w", caseFile, err)
 		}
 		if stored := found[f.Path]; stored.Type() == f.Type() {
@@ -152,25 +205,42 @@ func (r *reader) collect(dir string, found map[string]world.File) error {
 	if err != nil {
 		return err
 	}
-	entries, err := handle.ReadDir(-1)
-	handle.Close()
-	for _, entry := range entries {
-		if err != nil {
-			break
-		}
-		f := world.File{Path: path.Join(dir, entry.Name())}
-		switch stored := path.Join(filesDir, f.Path); {
-		case entry.IsDir():
-			f.Mode, err = syscall.S_IFDIR|0o755, r.collect(f.Path, found)
-		case entry.Type() == fs.ModeSymlink:
-			var link string
-			link, err = r.root.Readlink(stored)
-			f.Mode, f.Data = syscall.S_IFLNK|0o777, []byte(link)
-		default:
-			f.Mode = syscall.S_IFREG | 0o644
-			f.Data, err = r.file(stored)
-		}
-		found[f.Path] = f
+	entries, err := handle.ReadDir(world.ScratchFiles + 1)
+	if handle.Close(); err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	return err
+	if r.entries += len(entries); r.entries > world.ScratchFiles {
+		return fmt.Errorf("%s/ has more than the limit of %d entries", filesDir, world.ScratchFiles)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if found[name], err = r.entry(name, entry.Type(), found); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) entry(name string, kind fs.FileMode, found map[string]world.File) (world.File, error) {
+	if err := r.spendOnPath(name); err != nil {
+		return world.File{}, err
+	}
+	switch stored := path.Join(filesDir, name); kind {
+	case fs.ModeDir:
+		return world.File{Path: name, Mode: syscall.S_IFDIR | 0o755}, r.collect(name, found)
+	case fs.ModeSymlink:
+		link, err := r.root.Readlink(stored)
+		return world.File{Path: name, Mode: syscall.S_IFLNK | 0o777, Data: []byte(link)}, err
+	default:
+		data, err := r.file(stored, maxCaseSize)
+		return world.File{Path: name, Mode: syscall.S_IFREG | 0o644, Data: data}, err
+	}
+}
+
+// spendOnPath pays for the directories on the way too, since each is opened or looked up by its whole path.
+func (r *reader) spendOnPath(name string) error {
+	if len(name) > maxPathSize {
+		return fmt.Errorf("the path %.40q... is longer than the limit of %d bytes", name, maxPathSize)
+	}
+	return r.spend("the depth of "+filesDir+"/", int64(len(name)*strings.Count(name, "/")))
 }

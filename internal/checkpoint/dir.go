@@ -12,10 +12,15 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/binexec/binexec/internal/hostfile"
 )
 
 // format is the version of checkpoint.json's frame. The state within it is its owner's.
 const format = 1
+
+// The most bytes that are read of the index, and of a file that it lists.
+const maxIndexSize, maxFileSize = 256 << 20, 1 << 30
 
 const (
 	indexFile   = "checkpoint.json"
@@ -78,11 +83,11 @@ func (d *Dir) Save(identity Identity, state any, files []string) error {
 // Load reads the checkpoint into state, if there is one. It refuses one of another identity.
 func (d *Dir) Load(identity Identity, state any) (found bool, err error) {
 	path := filepath.Join(d.path, indexFile)
-	data, err := os.ReadFile(path)
+	data, err := hostfile.Read(path, maxIndexSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
-		return false, fmt.Errorf("cannot resume: %w", err)
+		return false, fmt.Errorf("cannot resume: %s %w", path, err)
 	}
 	var saved index
 	if err := json.Unmarshal(data, &saved); err != nil {
@@ -99,6 +104,9 @@ func (d *Dir) Load(identity Identity, state any) (found bool, err error) {
 	}
 	return true, nil
 }
+
+// Discard removes the checkpoint, and those below it.
+func (d *Dir) Discard() error { return os.RemoveAll(d.path) }
 
 // Damaged returns the error for a checkpoint that makes no sense.
 func (d *Dir) Damaged(cause error) error {
@@ -119,12 +127,12 @@ func (d *Dir) Put(data []byte) (name string, err error) {
 
 // Get reads a file of Put.
 func (d *Dir) Get(name string) ([]byte, error) {
-	data, err := os.ReadFile(filepath.Join(d.path, filepath.Base(name)))
+	data, err := hostfile.Read(filepath.Join(d.path, filepath.Base(name)), maxFileSize)
 	if err == nil && nameOf(data) != name {
-		err = fmt.Errorf("%s does not have the content that was written", name)
+		err = errors.New("does not have the content that was written")
 	}
 	if err != nil {
-		return nil, d.Damaged(err)
+		return nil, d.Damaged(fmt.Errorf("%q %w", name, err))
 	}
 	return data, nil
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -195,7 +196,7 @@ func (m *Member) take(r *Reader, path string) {
 	m.setListed(path, true)
 	r.offer(path, func() ([]byte, error) {
 		data, err := readFile(path, r.MaxSize)
-		if errors.Is(err, errMissing) {
+		if errors.Is(err, fs.ErrNotExist) {
 			m.setListed(path, false) // afl-fuzz is replacing it with a trimmed one
 			return nil, nil
 		}

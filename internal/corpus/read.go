@@ -1,13 +1,11 @@
 package corpus
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha1"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/hostfile"
 	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -147,7 +146,7 @@ func (w *walk) entry(path string) {
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		if err := w.dir(path); err != nil {
-			w.PassOver(path, unreadable(err).Error())
+			w.PassOver(path, hostfile.Unreadable(err).Error())
 		}
 	} else if stem, _, _ := strings.Cut(name, "."); strings.EqualFold(stem, "readme") {
 		w.PassOver(path, "is a README; name it with --in if it is an input")
@@ -160,7 +159,7 @@ func (w *walk) file(path string) {
 	r := w.Reader
 	if ktest.IsName(path) {
 		w.extract(path, func() ([]byte, error) {
-			data, err := readFile(path, ktest.MaxSize)
+			data, err := hostfile.Read(path, ktest.MaxSize)
 			if err != nil {
 				return nil, err
 			}
@@ -213,35 +212,23 @@ func (w *walk) extract(path string, read func() ([]byte, error)) {
 	}
 }
 
-var errMissing = errors.New("is gone, or a link to nothing")
-
 func sizeOf(path string, maxSize int) (int64, error) {
-	info, err := os.Stat(path)
+	size, err := hostfile.Size(path, math.MaxInt64)
 	if err != nil {
-		return 0, unreadable(err)
+		return 0, err
 	}
-	if !info.Mode().IsRegular() {
-		return 0, errors.New("is not a regular file")
-	}
-	return info.Size(), checkSize(info.Size(), maxSize)
+	return size, checkSize(size, maxSize)
 }
 
 // readFile's errors complete a sentence that starts with the path.
 func readFile(path string, maxSize int) ([]byte, error) {
-	size, err := sizeOf(path, maxSize)
-	if err != nil {
+	data, err := hostfile.Read(path, int64(maxSize))
+	if errors.Is(err, hostfile.ErrTooLarge) {
+		return nil, tooLarge(maxSize)
+	} else if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := data.ReadFrom(io.LimitReader(file, int64(maxSize)+1)); err != nil {
-		return nil, unreadable(err)
-	}
-	return data.Bytes(), checkSize(int64(data.Len()), maxSize)
+	return data, checkSize(int64(len(data)), maxSize)
 }
 
 func checkSize(size int64, maxSize int) error {
@@ -249,17 +236,9 @@ func checkSize(size int64, maxSize int) error {
 	case size == 0:
 		return errors.New("is empty")
 	case size > int64(maxSize):
-		return fmt.Errorf("is larger than --max-size, %d bytes", maxSize)
+		return tooLarge(maxSize)
 	}
 	return nil
 }
 
-func unreadable(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errMissing
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	return fmt.Errorf("cannot be read: %w", err)
-}
+func tooLarge(maxSize int) error { return fmt.Errorf("is larger than --max-size, %d bytes", maxSize) }

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/hostfile"
 	"github.com/binexec/binexec/internal/ktest"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
@@ -66,9 +66,13 @@ func (s *Set) addCases(dirs []string, argv0 string) {
 }
 
 func (s *Set) keep(in Input) {
+	const perWord, perFile = 16, 48 // what holds them
 	size := len(in.Stdin)
+	for _, word := range slices.Concat(in.Argv, in.Env) {
+		size += perWord + len(word)
+	}
 	for _, f := range in.Files {
-		size += len(f.Data)
+		size += perFile + len(f.Path) + len(f.Data)
 	}
 	if s.size+size > mostBytes {
 		s.PassedOver = append(s.PassedOver, fmt.Errorf("%s would take the inputs past %d MiB", in.Path, mostBytes>>20))
@@ -120,18 +124,12 @@ func rawPaths(path string) (paths []string, err error) {
 }
 
 func readRaw(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s is a link to nothing", path)
+	switch data, err := hostfile.Read(path, symin.MaxSize); {
+	case errors.Is(err, hostfile.ErrDirectory):
+		return nil, fmt.Errorf("%s %w; give it its own --in", path, err)
 	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%s is a directory; give it its own --in", path)
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > symin.MaxSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, symin.MaxSize>>20)
+		return nil, fmt.Errorf("%s %w", path, err)
+	default:
+		return data, nil
 	}
-	return os.ReadFile(path)
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/binexec/binexec/internal/hostfile"
 )
 
 // Extension ends the name of a test file.
@@ -53,18 +55,9 @@ func List(path string) (paths []string) {
 
 // Load reads a test file. Its errors name the file.
 func Load(path string) (*Test, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, MaxSize>>20)
-	}
-	data, err := os.ReadFile(path)
+	data, err := hostfile.Read(path, MaxSize)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	t, err := Parse(data)
 	if err != nil {

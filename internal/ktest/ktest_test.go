@@ -1,6 +1,7 @@
 package ktest
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/fuzztest"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -215,23 +217,30 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(echo))
 	f.Add(testOf("p --sym-args 0 1 1 --sym-files 1 1 --sym-stdin 1 --max-fail 1", "n_args", "\x01\x00\x00\x00", "arg00", "a\x00",
 		"A_data", "a", "A_data_stat", stat(0o644), "stdin", "b", "stdin_stat", stat(0), "read_fail", "\x01\x00\x00\x00").Encode())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		test, err := Parse(data)
-		if err != nil {
-			return
-		}
-		if again, err := Parse(test.Encode()); err != nil || !reflect.DeepEqual(again, test) {
-			t.Fatalf("%+v came back as %+v, %v", test, again, err)
-		}
-		in, err := test.Input()
-		if err != nil {
-			return
-		}
-		if test, err = New(in, nil); err != nil {
-			return
-		}
-		if back, err := test.Input(); err != nil || !slices.Equal(back.Argv[1:], in.Argv[1:]) || !slices.Equal(back.Stdin, in.Stdin) {
-			t.Fatalf("got %s, %v; want %s", describe(back), err, describe(in))
-		}
-	})
+	f.Fuzz(func(t *testing.T, data []byte) { fuzztest.Bounded(t, len(data), func() { checkRoundTrips(t, data) }) })
+}
+
+func checkRoundTrips(t *testing.T, data []byte) {
+	test, err := Parse(data)
+	if raw, rawErr := Raw(data, true); rawErr == nil && (err != nil || !bytes.Contains(data, raw)) {
+		t.Fatalf("the raw input %q is not in the test (%v)", raw, err)
+	} else if err != nil {
+		return
+	}
+	if again, err := Parse(test.Encode()); err != nil || !reflect.DeepEqual(again, test) {
+		t.Fatalf("%+v came back as %+v, %v", test, again, err)
+	}
+	in, err := test.Input()
+	if err != nil {
+		return
+	}
+	if _, err := world.Tree(in.Files); err != nil {
+		t.Fatal(err)
+	}
+	if test, err = New(in, nil); err != nil {
+		return
+	}
+	if back, err := test.Input(); err != nil || !slices.Equal(back.Argv[1:], in.Argv[1:]) || !slices.Equal(back.Stdin, in.Stdin) {
+		t.Fatalf("got %s, %v; want %s", describe(back), err, describe(in))
+	}
 }
