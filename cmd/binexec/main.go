@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newCFG(), newLift(), newWorker())
+	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newReport(), newCFG(), newLift(), newWorker())
 	equip(root)
 	return root
 }

@@ -8,12 +8,6 @@ import (
 	"github.com/binexec/binexec/internal/cfg"
 )
 
-// Colours give the fill of each box as a CSS colour. Nil, or an empty result, leaves the usual one.
-type Colours struct {
-	Block    func(*cfg.Block) string
-	Function func(*cfg.Function) string
-}
-
 // A diagram is what DOT and SVG both draw. Its text is printable.
 type diagram struct {
 	title  string
@@ -30,95 +24,98 @@ type box struct {
 
 type arrow struct {
 	from, to int
-	style    style
+	kind     string
 }
 
-type style struct {
-	colour string
-	dashed bool
-}
-
+// The kinds of arrow.
 const (
-	plainColour    = "#57606a"
-	takenColour    = "#1a7f37"
-	notTakenColour = "#cf222e"
-	caseColour     = "#0969da"
-
-	usualFill   = "#f6f8fa"
-	entryFill   = "#ddf4ff"
-	deadEndFill = "#fff1e5"
-	libraryFill = "#ffffff"
+	plain    = "plain"
+	taken    = "taken"
+	notTaken = "not-taken"
+	switched = "case"
+	indirect = "indirect" // to a landing pad, or to a function that is passed as an argument
 )
 
-func draw(g *cfg.Graph, functions []*cfg.Function, colours Colours) *diagram {
-	if len(functions) == 1 {
-		return drawBlocks(g, functions[0], colours.Block)
+func colourOf(kind string) string {
+	switch kind {
+	case taken:
+		return "#1a7f37"
+	case notTaken:
+		return "#cf222e"
+	case switched:
+		return "#0969da"
 	}
-	return drawCalls(g, functions, colours.Function)
+	return "#57606a"
 }
 
-func chooseFill[T any](choose func(T) string, subject T, entry, deadEnd bool) string {
-	if choose != nil {
-		if fill := choose(subject); fill != "" {
-			return fill
-		}
-	}
+const libraryFill = "#ffffff"
+
+func fillOf(isEntry, isDeadEnd bool) string {
 	switch {
-	case entry:
-		return entryFill
-	case deadEnd:
-		return deadEndFill
+	case isEntry:
+		return "#ddf4ff"
+	case isDeadEnd:
+		return "#fff1e5"
 	}
-	return usualFill
+	return "#f6f8fa"
 }
 
-func drawBlocks(g *cfg.Graph, f *cfg.Function, colour func(*cfg.Block) string) *diagram {
+func draw(g *cfg.Graph, functions []*cfg.Function) *diagram {
+	if len(functions) == 1 {
+		return drawBlocks(g, functions[0])
+	}
+	return drawCalls(g, functions)
+}
+
+func drawBlocks(g *cfg.Graph, f *cfg.Function) *diagram {
 	d := &diagram{title: printable(f.Name), root: f.Entry.Position}
 	for _, b := range f.Blocks {
-		lines := disassembly(g, b)
+		lines := Disassembly(g, b)
 		if b == f.Entry {
 			lines = append([]string{d.title + ":"}, lines...)
 		}
 		deadEnd := len(b.Succs) == 0 && (b.Kind == cfg.Call || b.Kind == cfg.Halt)
-		d.boxes = append(d.boxes, box{b.Addr, lines, chooseFill(colour, b, b == f.Entry, deadEnd)})
+		d.boxes = append(d.boxes, box{b.Addr, lines, fillOf(b == f.Entry, deadEnd)})
 		for n, next := range b.Succs {
-			s := style{colour: plainColour, dashed: next == b.LandingPad}
+			kind := plain
 			switch {
+			case next == b.LandingPad:
+				kind = indirect
 			case b.Kind == cfg.Switch:
-				s.colour = caseColour
+				kind = switched
 			case b.Kind == cfg.Branch && n == 0:
-				s.colour = takenColour
+				kind = taken
 			case b.Kind == cfg.Branch:
-				s.colour = notTakenColour
+				kind = notTaken
 			}
-			d.arrows = append(d.arrows, arrow{b.Position, next.Position, s})
+			d.arrows = append(d.arrows, arrow{b.Position, next.Position, kind})
 		}
 	}
 	return d
 }
 
-// drawCalls draws functions and what they call. A dashed arrow leads to a function that is passed as an argument.
-func drawCalls(g *cfg.Graph, functions []*cfg.Function, colour func(*cfg.Function) string) *diagram {
-	c := callDiagram{diagram: diagram{title: "call graph"}, main: g.Main, colour: colour, known: map[any]int{}}
+// drawCalls draws functions and what they call.
+func drawCalls(g *cfg.Graph, functions []*cfg.Function) *diagram {
+	c := callDiagram{diagram: diagram{title: "call graph"}, main: g.Main, known: map[any]int{}}
 	drawn := map[arrow]bool{}
 	for _, f := range functions {
 		if f.Import != "" {
 			continue
 		}
 		from := c.functionBox(f)
-		connect := func(to int, dashed bool) {
-			if a := (arrow{from, to, style{plainColour, dashed}}); !drawn[a] {
+		connect := func(to int, kind string) {
+			if a := (arrow{from, to, kind}); !drawn[a] {
 				drawn[a], c.arrows = true, append(c.arrows, a)
 			}
 		}
 		for _, b := range f.Blocks {
 			if b.Import != "" {
-				connect(c.boxFor(b.Import, box{lines: []string{printable(calleeName(b))}, fill: libraryFill}), false)
+				connect(c.boxFor(b.Import, box{lines: []string{printable(calleeName(b))}, fill: libraryFill}), plain)
 			} else if b.Callee != nil {
-				connect(c.functionBox(b.Callee), false)
+				connect(c.functionBox(b.Callee), plain)
 			}
 			for _, passed := range b.FunctionArgs {
-				connect(c.functionBox(passed), true)
+				connect(c.functionBox(passed), indirect)
 			}
 		}
 	}
@@ -128,13 +125,12 @@ func drawCalls(g *cfg.Graph, functions []*cfg.Function, colour func(*cfg.Functio
 
 type callDiagram struct {
 	diagram
-	main   *cfg.Function
-	colour func(*cfg.Function) string
-	known  map[any]int // by function, or by the name of an import
+	main  *cfg.Function
+	known map[any]int // by function, or by the name of an import
 }
 
 func (c *callDiagram) functionBox(f *cfg.Function) int {
-	return c.boxFor(f, box{f.Addr, []string{printable(f.Name)}, chooseFill(c.colour, f, f == c.main, !f.Returns)})
+	return c.boxFor(f, box{f.Addr, []string{printable(f.Name)}, fillOf(f == c.main, !f.Returns)})
 }
 
 func (c *callDiagram) boxFor(key any, b box) int {
@@ -154,14 +150,14 @@ func (d *diagram) writeDOT(w io.Writer) {
 		for _, line := range b.lines {
 			label.WriteString(escape(line) + `\l`)
 		}
-		fmt.Fprintf(w, "  n%d [label=\"%s\", fillcolor=\"%s\"];\n", n, label.String(), escape(b.fill))
+		fmt.Fprintf(w, "  n%d [label=\"%s\", fillcolor=\"%s\"];\n", n, label.String(), b.fill)
 	}
 	for _, a := range d.arrows {
 		line := "solid"
-		if a.style.dashed {
+		if a.kind == indirect {
 			line = "dashed"
 		}
-		fmt.Fprintf(w, "  n%d -> n%d [color=\"%s\", style=%s];\n", a.from, a.to, a.style.colour, line)
+		fmt.Fprintf(w, "  n%d -> n%d [color=\"%s\", style=%s];\n", a.from, a.to, colourOf(a.kind), line)
 	}
 	fmt.Fprintln(w, "}")
 }

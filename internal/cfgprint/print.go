@@ -25,9 +25,9 @@ func Write(w io.Writer, g *cfg.Graph, functions []*cfg.Function, format string) 
 	case "json":
 		return writeJSON(w, functions)
 	case "dot":
-		return buffered(w, func(w io.Writer) { draw(g, functions, Colours{}).writeDOT(w) })
+		return buffered(w, draw(g, functions).writeDOT)
 	case "svg":
-		return SVG(w, g, functions, Colours{})
+		return buffered(w, draw(g, functions).writeSVG)
 	}
 	return fmt.Errorf("unknown format %q; use text, json, dot or svg", format)
 }
@@ -79,8 +79,8 @@ func successors(b *cfg.Block) []string {
 	return addrs
 }
 
-// disassembly returns a line for each instruction of b.
-func disassembly(g *cfg.Graph, b *cfg.Block) (lines []string) {
+// Disassembly returns a line for each instruction of b.
+func Disassembly(g *cfg.Graph, b *cfg.Block) (lines []string) {
 	code, _ := g.File.Bytes(b.Addr, b.Size)
 	for _, addr := range g.Instructions(b) {
 		text, _ := lift.Disassemble(code[min(addr-b.Addr, uint64(len(code))):], addr)
@@ -108,7 +108,7 @@ func writeText(w io.Writer, g *cfg.Graph, functions []*cfg.Function) {
 		for _, b := range f.Blocks {
 			fmt.Fprintf(w, "  %#x  %s\n", b.Addr, ending(b))
 			if len(functions) == 1 {
-				fmt.Fprintf(w, "      %s\n", strings.Join(disassembly(g, b), "\n      "))
+				fmt.Fprintf(w, "      %s\n", strings.Join(Disassembly(g, b), "\n      "))
 			}
 		}
 	}

@@ -86,14 +86,20 @@ func textOfXML(t *testing.T, document string) (text string) {
 	}
 }
 
-func TestColours(t *testing.T) {
+func TestAPictureHasABoxForEachBlockAndAnArrowForEachEdge(t *testing.T) {
 	g := recoverProgram(t)
-	var out strings.Builder
-	err := SVG(&out, g, []*cfg.Function{g.Main}, Colours{Block: func(b *cfg.Block) string {
-		return map[cfg.Kind]string{cfg.Return: "gold"}[b.Kind]
-	}})
-	if err != nil || strings.Count(out.String(), `fill="gold"`) != 1 || strings.Count(out.String(), "<g ") != len(g.Main.Blocks) {
-		t.Errorf("got %v and\n%s", err, &out)
+	picture, edges := Draw(g, g.Main), 0
+	for _, b := range g.Main.Blocks {
+		edges += len(b.Succs)
+	}
+	if len(picture.Boxes) != len(g.Main.Blocks) || len(picture.Arrows) != edges {
+		t.Fatalf("%d boxes and %d arrows", len(picture.Boxes), len(picture.Arrows))
+	}
+	for _, a := range picture.Arrows {
+		from := g.Main.Blocks[a.From]
+		if n := slices.Index(from.Succs, g.Main.Blocks[a.To]); n < 0 || (a.Kind == taken) != (from.Kind == cfg.Branch && n == 0) {
+			t.Errorf("%+v leaves the %s at %#x", a, from.Kind, from.Addr)
+		}
 	}
 }
 
