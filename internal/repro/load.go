@@ -104,6 +104,13 @@ func load(config Config) (*Crash, error) {
 	return c, nil
 }
 
+// RuntimeDepth counts the innermost frames of a stack that lie in the program's runtime.
+func (c *Crash) RuntimeDepth(frames []world.Frame) int {
+	return max(0, slices.IndexFunc(frames, func(f world.Frame) bool {
+		return !slices.ContainsFunc(c.Program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && m.Path == f.Module })
+	}))
+}
+
 // environment returns the core's or the default one, with the user's settings.
 // The core's library path led to the libraries on its machine; libraryDirs does on this one.
 func (c *Crash) environment(libraryDirs []string) []string {

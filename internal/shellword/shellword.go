@@ -3,6 +3,7 @@ package shellword
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,6 +53,15 @@ func printing(data []byte, special string) string {
 		return "printf -- '" + format + "'"
 	}
 	return "printf '" + format + "'"
+}
+
+// ExpandHome replaces a leading ~/, which a shell leaves alone in the middle of a word.
+func ExpandHome(path string) string {
+	home, err := os.UserHomeDir()
+	if err != nil || !strings.HasPrefix(path, "~/") {
+		return path
+	}
+	return home + path[1:]
 }
 
 // escape writes bytes with the backslash escapes of printf, in octal for those in special as well.

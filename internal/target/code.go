@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -8,18 +9,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/debuginfo"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/lift"
 )
-
-// ParseAddress reads a hexadecimal number, with or without 0x.
-func ParseAddress(text string) (uint64, bool) {
-	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
-	addr, err := strconv.ParseUint(digits, 16, 64)
-	return addr, err == nil
-}
 
 // String shows the place with its instruction.
 func (p Place) String() string {
@@ -28,35 +24,72 @@ func (p Place) String() string {
 	return p.Module.Describe(p.Addr) + ": " + text
 }
 
-// findCode resolves [MODULE:]FUNCTION[+OFFSET], [MODULE+]ADDRESS or [MODULE:]FILE:LINE.
-func findCode(text string, program *guest.Program, base uint64) ([]Place, error) {
+// findCode resolves [MODULE:]FUNCTION[+OFFSET], [MODULE+]ADDRESS or [MODULE:]FILE:LINE into the target's places.
+func (t *Target) findCode(program *guest.Program, base uint64) (err error) {
+	text, modules := strings.TrimSpace(t.Text), program.Modules()
 	if text == "" {
-		return nil, errors.New("it is empty; name a function, an address, a source line or an outcome")
+		return errors.New("it is empty; name a function, an address, a source line or an outcome")
 	}
-	modules := program.Modules()
-	if name, rest, ok := strings.Cut(text, ":"); ok && moduleNamed(modules, name) != nil {
-		modules, text = []*guest.Module{moduleNamed(modules, name)}, rest
-	}
-	// A word such as "add" or "face" is a function if there is one; no name starts with a digit.
-	addr, isHex := ParseAddress(text)
-	if !isHex || text[0] > '9' {
-		if places, err := findFunction(text, modules); places != nil || err != nil {
-			return places, err
+	for i := range len(text) - 1 { // a module's name may hold a colon too
+		if m := moduleNamed(modules, text[:i]); m != nil && text[i] == ':' && text[i+1] != ':' {
+			modules, text = []*guest.Module{m}, strings.TrimSpace(text[i+1:])
+			break
 		}
+	}
+	text, isGDB := undress(text)
+	addr, isHex := ParseAddress(text)
+	if isHex && text[0] <= '9' { // no name starts with a digit
+		t.Places, err = findAddress(modules[0], addr, base)
+		return err
+	}
+	if t.Places, err = findFunction(text, modules); err != nil {
+		return err
 	}
 	if isHex {
-		return findAddress(modules[0], addr, base)
+		return t.chooseNameOrAddress(text, addr, modules, base)
+	}
+	if t.Places != nil {
+		return nil
 	}
 	if i := strings.LastIndexByte(text, '+'); i > 0 {
-		if offset, ok := ParseAddress(text[i+1:]); ok {
-			return findOffset(strings.TrimSpace(text[:i]), offset, modules)
+		if _, ok := ParseAddress(text[i+1:]); ok {
+			return t.findOffset(strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:]), isGDB, modules)
 		}
 	}
-	if i := strings.LastIndexByte(text, ':'); i > 0 && text[i-1] != ':' {
-		if line, err := strconv.Atoi(text[i+1:]); err == nil {
-			return findLine(text[:i], line, modules)
+	t.Places, err = findUnnamed(text, modules, base)
+	return err
+}
+
+// chooseNameOrAddress settles a word such as "add" or "face". It is a function if there is one.
+func (t *Target) chooseNameOrAddress(word string, addr uint64, modules []*guest.Module, base uint64) error {
+	places, err := findAddress(modules[0], addr, base)
+	switch {
+	case t.Places != nil && err == nil:
+		t.Doubt = fmt.Sprintf("%s is taken as the function; for the address, write %#x", word, addr)
+	case t.Places == nil && err != nil:
+		return fmt.Errorf("%w\nAs an address: %w", unknownFunction(word, modules), err)
+	case t.Places == nil:
+		t.Places = places
+	}
+	return nil
+}
+
+// findUnnamed resolves a source line or a disassembler's label, and explains all else.
+func findUnnamed(text string, modules []*guest.Module, base uint64) ([]Place, error) {
+	if match := label.FindStringSubmatch(text); match != nil {
+		addr, _ := ParseAddress(match[1])
+		return findAddress(modules[0], addr, base)
+	}
+	if match := fileAndLine.FindStringSubmatch(text); match != nil {
+		line, _ := strconv.Atoi(match[2])
+		places, err := findLine(match[1], line, modules)
+		if err != nil && suggest.Misspelt(match[1], outcomes()) != "" && !strings.Contains(match[1], ".") {
+			err = unknownPrefix(match[1], modules)
 		}
-		return nil, unknownPrefix(text[:i], modules)
+		return places, err
+	}
+	if prefix, _, ok := strings.Cut(text, ":"); ok && !strings.Contains(text, prefix+"::") {
+		return nil, unknownPrefix(prefix, modules)
 	}
 	return nil, unknownFunction(text, modules)
 }
@@ -117,43 +150,6 @@ func placesIn(m *guest.Module, addrs []uint64) []Place {
 	return places
 }
 
-func findAddress(m *guest.Module, addr, base uint64) ([]Place, error) {
-	if base != 0 {
-		if addr < base {
-			return nil, fmt.Errorf("it lies below --base %#x", base)
-		}
-		addr += (m.Start-m.Bias)&^0xfff - base
-	}
-	if _, _, ok := m.File.Code(addr); !ok {
-		return nil, fmt.Errorf("%#x is not in the code of %s; give the address as objdump -d prints it, or say with --base where your disassembler put the program", addr, m.Name)
-	}
-	if b := m.Graph().BlockAt(addr); b != nil {
-		starts := m.Graph().Instructions(b)
-		if i, found := slices.BinarySearch(starts, addr); !found {
-			return nil, fmt.Errorf("%#x is inside the instruction at %s", addr, Place{m, starts[i-1]})
-		}
-	}
-	return []Place{{m, addr}}, nil
-}
-
-func findOffset(name string, offset uint64, modules []*guest.Module) ([]Place, error) {
-	if m := moduleNamed(modules, name); m != nil {
-		return findAddress(m, offset, 0)
-	}
-	places, err := findFunction(name, modules)
-	switch {
-	case err != nil:
-		return nil, err
-	case places == nil && strings.Contains(name, ".so"):
-		return nil, unknownPrefix(name, modules)
-	case places == nil:
-		return nil, unknownFunction(name, modules)
-	case len(places) > 1:
-		return nil, fmt.Errorf("there are %d copies of %s, so an offset is ambiguous; give an address", len(places), name)
-	}
-	return findAddress(places[0].Module, places[0].Addr+offset, 0)
-}
-
 func findLine(file string, line int, modules []*guest.Module) ([]Place, error) {
 	var places []Place
 	var first error
@@ -182,7 +178,7 @@ func unknownPrefix(prefix string, modules []*guest.Module) error {
 	for _, m := range modules {
 		names = append(names, m.Name)
 	}
-	hint := suggest.Hint(prefix, append([]string{"exit", "signal", "stdout", "stderr", "trace"}, names...))
+	hint := suggest.Hint(prefix, append(outcomes(), names...))
 	return fmt.Errorf("%q is no outcome (exit, signal, stdout, stderr) and no loaded file (%s)%s", prefix, strings.Join(names, ", "), hint)
 }
 
@@ -191,10 +187,7 @@ func unknownFunction(name string, modules []*guest.Module) error {
 	for _, m := range modules {
 		names = append(names, m.Debug.FunctionNames()...)
 	}
-	hint := suggest.Hint(name, names)
-	if hint == "" {
-		hint = "; binexec cfg lists the functions, and in a stripped program an address serves instead"
-	}
+	hint := cmp.Or(outcomeHint(name), suggest.Hint(name, names), "; binexec cfg lists the functions, and in a stripped program an address serves instead")
 	where := modules[0].Name
 	if len(modules) > 1 {
 		where += " or its libraries"
@@ -219,9 +212,10 @@ func Entries(text string, program *guest.Program, base uint64) ([]machine.Site, 
 
 // EntryPlaces is like Entries, and returns places.
 func EntryPlaces(text string, program *guest.Program, base uint64) ([]Place, error) {
-	places, err := findCode(strings.TrimSpace(text), program, base)
+	t := Target{Text: text}
+	err := t.findCode(program, base)
 	// An inlined copy has no call to return from.
-	places = slices.DeleteFunc(places, func(p Place) bool {
+	places := slices.DeleteFunc(t.Places, func(p Place) bool {
 		symbol, named := p.Module.File.SymbolAt(p.Addr)
 		return (!named || symbol.Addr != p.Addr) && p.Module.Graph().FunctionAt(p.Addr) == nil
 	})
@@ -229,4 +223,23 @@ func EntryPlaces(text string, program *guest.Program, base uint64) ([]Place, err
 		err = errors.New("that is not the entry of a function; it may have been inlined")
 	}
 	return places, err
+}
+
+// Functions returns those of a graph that a user names, by name or by an address within.
+func Functions(graph *cfg.Graph, text string) (chosen []*cfg.Function, err error) {
+	name, _ := undress(strings.TrimSpace(text))
+	entries := debuginfo.Open(graph.File).Functions(name)
+	var names []string
+	for _, f := range graph.Functions {
+		if names = append(names, f.Name); f.Name == name || slices.Contains(entries, f.Addr) {
+			chosen = append(chosen, f)
+		}
+	}
+	if addr, ok := ParseAddress(name); ok && chosen == nil && graph.BlockAt(addr) != nil {
+		chosen = append(chosen, graph.BlockAt(addr).Function)
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("no such function in %s%s", graph.File.Path, suggest.Hint(name, names))
+	}
+	return chosen, nil
 }

@@ -3,13 +3,16 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/internal/trace"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -45,6 +48,8 @@ type Target struct {
 	Places []Place
 	Number int // the exit status, the signal, or the stream's descriptor
 	Needle []byte
+	// Doubt names another reading of Text, if one is possible.
+	Doubt string
 
 	Stack *CallStack
 	// Report is what the file that Text names says, if it names one.
@@ -71,57 +76,76 @@ func (t *Target) resolve(program *guest.Program, base uint64) (*Target, error) {
 }
 
 func (t *Target) parse(program *guest.Program, base uint64) (err error) {
-	prefix, rest, _ := strings.Cut(t.Text, ":")
+	prefix, rest, hasColon := strings.Cut(t.Text, ":")
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
-	if strings.HasPrefix(rest, ":") && prefix != "stdout" && prefix != "stderr" {
-		prefix = "" // a C++ or Rust name, such as signal::raise
-	}
 	switch {
-	case t.Text == "crash":
+	case strings.TrimSpace(t.Text) == "crash":
 		t.Kind = Crash
-	case !strings.Contains(t.Text, ":"):
-		t.Places, err = findCode(strings.TrimSpace(t.Text), program, base)
-	case prefix == "trace":
-		if t.Report == nil {
-			if t.Report, err = readReport(program, strings.TrimSpace(rest)); err != nil {
-				return err
-			}
-		}
-		reported, err := fromReport(program, t.Text, t.Report)
-		if err != nil {
-			return err
-		}
-		*t = *reported
-	case prefix == "exit":
-		t.Kind = Exit
-		if t.Number, err = strconv.Atoi(strings.TrimSpace(rest)); err != nil || t.Number < 0 || t.Number > 255 {
-			return errors.New("an exit status is a number from 0 to 255")
-		}
-	case prefix == "signal":
-		t.Kind = Signal
-		t.Number, err = parseSignal(strings.TrimSpace(rest))
-	case prefix == "stdout" || prefix == "stderr":
-		t.Kind, t.Needle, t.Number = Output, []byte(rest), 1
-		if prefix == "stderr" {
-			t.Number = 2
-		}
+	case hasColon && (prefix == "stdout" || prefix == "stderr"):
+		t.Kind, t.Needle, t.Number = Output, []byte(rest), map[string]int{"stdout": 1, "stderr": 2}[prefix]
 		if rest == "" {
 			return errors.New("the text to look for is empty")
 		}
+	case !hasColon || strings.HasPrefix(rest, ":"): // or a C++ or Rust name, such as signal::raise
+		err = t.findCode(program, base)
+	case prefix == "trace":
+		err = t.parseTrace(program, strings.TrimSpace(rest))
+	case prefix == "exit":
+		t.Kind = Exit
+		t.Number, err = parseStatus(strings.TrimSpace(rest))
+	case prefix == "signal":
+		t.Kind = Signal
+		t.Number, err = parseSignal(strings.TrimSpace(rest))
 	default:
-		t.Places, err = findCode(strings.TrimSpace(t.Text), program, base)
+		err = t.findCode(program, base)
 	}
 	return err
+}
+
+// outcomes are the words that may stand before a colon.
+func outcomes() []string { return []string{"exit", "signal", "stdout", "stderr", "trace"} }
+
+// outcomeHint returns a suggestion for what is no function, but looks like an outcome or a report, or else "".
+func outcomeHint(text string) string {
+	meant := ""
+	if number, ok := world.SignalNumber(text); ok {
+		meant = "signal:" + world.SignalName(number)
+	} else if i := strings.IndexAny(text, " =("); i > 0 && slices.Contains(outcomes(), text[:i]) {
+		meant = text[:i] + ":" + strings.TrimSuffix(text[i+1:], ")")
+	} else if slices.Contains([]string{".txt", ".log"}, path.Ext(text)) {
+		meant = "trace:" + text
+	} else {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", meant)
+}
+
+func parseStatus(text string) (int, error) {
+	digits, isHex := strings.CutPrefix(strings.ToLower(text), "0x")
+	base := 10
+	if isHex {
+		base = 16
+	}
+	status, err := strconv.ParseInt(digits, base, 32)
+	switch {
+	case err == nil && status < 0:
+		return 0, fmt.Errorf("an exit status is a number from 0 to 255; exit(%d) gives %d", status, uint8(status))
+	case err != nil || status > 255:
+		return 0, errors.New("an exit status is a number from 0 to 255")
+	}
+	return int(status), nil
 }
 
 func parseSignal(name string) (int, error) {
 	if number, ok := world.SignalNumber(name); ok {
 		return number, nil
 	}
-	if number, err := strconv.Atoi(name); err == nil && number >= 1 && number <= world.MaxSignal {
-		return number, nil
+	var names []string
+	for number := 1; number <= world.MaxSignal; number++ {
+		names = append(names, world.SignalName(number))
 	}
-	return 0, errors.New("no such signal; write a name such as SIGSEGV, or a number")
+	hint := suggest.Hint("SIG"+strings.TrimPrefix(strings.ToUpper(name), "SIG"), names)
+	return 0, fmt.Errorf("no such signal%s", cmp.Or(hint, "; write a name such as SIGSEGV, or a number"))
 }
 
 // MetBy reports whether a run met the target. The run must have watched its places, and for a

@@ -4,17 +4,29 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/trace"
 )
 
-const maxReportSize = 64 << 20
+// parseTrace makes the target that of its Report, which it reads from a file unless it has one.
+func (t *Target) parseTrace(program *guest.Program, name string) (err error) {
+	if t.Report == nil {
+		if t.Report, err = readReport(program, name); err != nil {
+			return err
+		}
+	}
+	reported, err := fromReport(program, t.Text, t.Report)
+	if err == nil {
+		*t = *reported
+	}
+	return err
+}
 
 // fromReport returns the target that the gdb backtrace or AddressSanitizer report in a file describes.
 func fromReport(program *guest.Program, text string, report *trace.Report) (_ *Target, err error) {
@@ -53,19 +65,12 @@ func readReport(program *guest.Program, name string) (*trace.Report, error) {
 	if name == "" {
 		return nil, errors.New("name a file that holds a gdb backtrace or an AddressSanitizer report")
 	}
-	file, err := os.Open(name)
+	file, err := os.Open(shellword.ExpandHome(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxReportSize))
-	if err != nil {
-		return nil, err
-	}
-	if strings.HasPrefix(string(text), "\x7fELF") {
-		return nil, fmt.Errorf("%s is a binary file, not a report; for a core dump, use binexec repro --core", name)
-	}
-	report, err := trace.Parse(string(text))
+	report, err := trace.Read(file)
 	if err == nil && slices.ContainsFunc(report.Frames, func(f trace.Frame) bool { return f.Relative && f.Function == "" }) {
 		report.Frames = symbolise(program, report.Frames)
 	}

@@ -103,9 +103,9 @@ func (l *listing) rank() []int {
 
 // unwrap joins a frame's text with the lines that continue it, but not with those of local variables.
 func unwrap(text string, following []string) string {
-	const mostLines = 64
+	const mostLines, longest = 64, 64 << 10
 	for _, line := range following[:min(len(following), mostLines)] {
-		if number.MatchString(line) || strings.HasPrefix(text, "<") {
+		if number.MatchString(line) || strings.HasPrefix(text, "<") || len(text) > longest {
 			break
 		}
 		bare := gdbLiteral.ReplaceAllString(text, "")

@@ -2,10 +2,16 @@
 package trace
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A Frame is one numbered line of a stack. What the report leaves out is zero.
@@ -32,6 +38,23 @@ type Report struct {
 	IsCut  bool    // gdb had more frames to show
 }
 
+// maxSize bounds a report. It holds a backtrace of 100,000 frames.
+const maxSize = 16 << 20
+
+// Read is Parse for a file, which is in UTF-8 unless it starts with the mark of UTF-16.
+func Read(file io.Reader) (*Report, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(text, []byte("\x7fELF")):
+		return nil, errors.New("it is a binary file, not a report; for a core dump, use binexec repro --core")
+	case len(text) > maxSize:
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB; keep only the part with the stack", maxSize>>20)
+	}
+	return Parse(string(text))
+}
+
 // Parse finds the stack in a text, which may hold much else.
 func Parse(text string) (*Report, error) {
 	lines := cleanLines(text)
@@ -46,7 +69,7 @@ func Parse(text string) (*Report, error) {
 }
 
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	colour = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\x1b]*(?:\a|\x1b\\)|\(B)`) // and a terminal's other codes
 	// A margin is what mail and logs put before a line.
 	margin = regexp.MustCompile(`^(?:[\s>|]|\[[\d\s.:TZ+-]+\]|\d{4}-\d\d-\d\dT[\d:.]+Z)*`)
 	pager  = regexp.MustCompile(`-+Type <(?:RET|return)>.*?--+c?`)
@@ -54,7 +77,7 @@ var (
 )
 
 func cleanLines(text string) (lines []string) {
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
 		if strings.Contains(line, "\x1b") || strings.Contains(line, "Type <") {
 			line = pager.ReplaceAllString(colour.ReplaceAllString(line, ""), "")
 		}

@@ -1,10 +1,13 @@
 package trace
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf16"
 )
 
 func summary(r *Report) string {
@@ -69,7 +72,7 @@ freed by thread T0 here:
 
 func TestReportsAreReadHoweverTheyWerePasted(t *testing.T) {
 	for name, example := range examples() {
-		for _, ending := range []string{"\n", "\r\n", "\n> ", "\x1b[m\n\x1b[34m", "\n[ 12.5] "} {
+		for _, ending := range []string{"\n", "\r\n", "\r", "\x1b(B\x1b[?2004l\x1b]8;;\a\n", "\n> ", "\x1b[m\n\x1b[34m", "\n[ 12.5] "} {
 			report, err := Parse("Hello,\n" + strings.ReplaceAll("\n"+example[0], "\n", ending) + "\nThanks\n")
 			if err != nil {
 				t.Errorf("%s, %q: %v", name, ending, err)
@@ -77,6 +80,22 @@ func TestReportsAreReadHoweverTheyWerePasted(t *testing.T) {
 				t.Errorf("%s, %q: got\n%s\nwant\n%s", name, ending, got, example[1])
 			}
 		}
+	}
+}
+
+func TestReportsAreReadHoweverTheyWereSaved(t *testing.T) {
+	const text, want = "#0  café () at é.c:2\r\n#1  main () at é.c:7\r\n", "0 \n0 0 café|é.c:2|\n1 0 main|é.c:7|"
+	files := map[string][]byte{"UTF-8": []byte(text), "UTF-8 with a mark": []byte("\ufeff" + text)}
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		files[order.String()], _ = binary.Append(nil, order, utf16.Encode([]rune("\ufeff"+text)))
+	}
+	for name, data := range files {
+		if report, err := Read(bytes.NewReader(data)); err != nil || summary(report) != want {
+			t.Errorf("%s: %+v, %v", name, report, err)
+		}
+	}
+	if _, err := Read(strings.NewReader(text + strings.Repeat(" ", maxSize))); err == nil || !strings.Contains(err.Error(), "16 MiB") {
+		t.Errorf("a report above the limit: %v", err)
 	}
 }
 
