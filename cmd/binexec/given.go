@@ -28,10 +28,11 @@ func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]given.
 			line(notes, "--in: %s holds no input", dir)
 		}
 	}
-	for _, reason := range set.PassedOver[:min(len(set.PassedOver), mostListed)] {
+	reasons, more := listed(set.PassedOver)
+	for _, reason := range reasons {
 		line(notes, "passed over: %v", reason)
 	}
-	if more := len(set.PassedOver) - mostListed; more > 0 {
+	if more > 0 {
 		line(notes, "passed over: %d more", more)
 	}
 	return set.Inputs, nil

@@ -5,16 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/cfgprint"
-	"github.com/binexec/binexec/internal/debuginfo"
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
 	"github.com/binexec/binexec/lift"
@@ -23,9 +20,12 @@ import (
 func newCFG() *cobra.Command {
 	format := newChoice("text", "text", "json", "dot", "svg")
 	command := inspecting(&cobra.Command{
-		Use:     "cfg [--function F] [--format text|json|dot|svg] PROGRAM",
-		Short:   "Print the functions and control-flow graph of a program or library",
-		Example: "  binexec cfg /usr/bin/cut\n  binexec cfg --function main --format svg /usr/bin/cut > main.svg",
+		Use:   "cfg [--function F] [--format text|json|dot|svg] PROGRAM",
+		Short: "Print the functions and control-flow graph of a program or library",
+		Example: `  # List the functions and their blocks
+  binexec cfg /usr/bin/cut
+  # Draw one function
+  binexec cfg --function main --format svg /usr/bin/cut > main.svg`,
 	}, func(out io.Writer, graph *cfg.Graph, functions []*cfg.Function) error {
 		return cfgprint.Write(out, graph, functions, format.chosen)
 	})
@@ -61,9 +61,11 @@ func inspecting(command *cobra.Command, show func(io.Writer, *cfg.Graph, []*cfg.
 			return err
 		}
 		graph := cfg.Recover(file)
-		functions, err := selectFunctions(graph, *name)
-		if err != nil {
-			return err
+		functions := graph.Functions
+		if *name != "" {
+			if functions, err = target.Functions(graph, *name); err != nil {
+				return fmt.Errorf("--function %q: %w", *name, err)
+			}
 		}
 		out := bufio.NewWriter(os.Stdout)
 		if err := show(out, graph, functions); err != nil {
@@ -72,27 +74,6 @@ func inspecting(command *cobra.Command, show func(io.Writer, *cfg.Graph, []*cfg.
 		return out.Flush()
 	}
 	return command
-}
-
-func selectFunctions(graph *cfg.Graph, name string) ([]*cfg.Function, error) {
-	if name == "" {
-		return graph.Functions, nil
-	}
-	entries := debuginfo.Open(graph.File).Functions(name)
-	var chosen []*cfg.Function
-	var names []string
-	for _, f := range graph.Functions {
-		if names = append(names, f.Name); f.Name == name || slices.Contains(entries, f.Addr) {
-			chosen = append(chosen, f)
-		}
-	}
-	if addr, ok := target.ParseAddress(name); ok && chosen == nil && graph.BlockAt(addr) != nil {
-		chosen = append(chosen, graph.BlockAt(addr).Function)
-	}
-	if chosen == nil {
-		return nil, fmt.Errorf("--function %q: no such function in %s%s", name, graph.File.Path, suggest.Hint(name, names))
-	}
-	return chosen, nil
 }
 
 func printLifted(out io.Writer, graph *cfg.Graph, functions []*cfg.Function) error {

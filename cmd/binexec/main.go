@@ -2,18 +2,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-
-	"github.com/binexec/binexec/internal/shellword"
-	"github.com/binexec/binexec/internal/suggest"
 )
 
 // Exit statuses.
@@ -33,8 +27,7 @@ type exitError struct {
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
 func main() {
-	root := newRoot()
-	command, err := root.ExecuteContextC(context.Background())
+	command, err := execute(newRoot(), os.Args[1:])
 	if err == nil {
 		return
 	}
@@ -43,56 +36,47 @@ func main() {
 		exit.status = statusRunFailed
 	}
 	if exit.cause != nil {
-		for line := range strings.SplitSeq("binexec: "+strings.TrimSpace(exit.cause.Error()), "\n") {
-			fmt.Fprintln(os.Stderr, shellword.Printable([]byte(strings.TrimLeft(line, "\t"))))
+		for text := range strings.SplitSeq("binexec: "+strings.TrimSpace(exit.cause.Error()), "\n") {
+			line(os.Stderr, "%s", strings.TrimLeft(text, "\t"))
 		}
 	}
 	os.Exit(exit.status)
 }
 
+// execute also returns the command that the arguments name.
+func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
+	command, _, _ := root.Find(args[:min(len(args), 1)])
+	if err := proofread(command, args[min(len(args), 1):]); err != nil {
+		return command, err
+	}
+	root.SetArgs(args)
+	return root.ExecuteC()
+}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "binexec",
-		Short:         "Find inputs for x86-64 Linux programs, without their source",
-		Example:       "  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10",
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Use:   "binexec COMMAND [options] -- PROGRAM ARG...",
+		Short: "Find inputs for x86-64 Linux programs, without their source",
+		Long: `Find inputs for x86-64 Linux programs, without their source. binexec runs a program on symbolic
+input, and confirms each answer on the real CPU, in a sandbox.`,
+		Example: `  # Find an argument that makes a program print a text
+  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
+  # Generate tests, and run them on another build
+  binexec cover -o tests -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
+  binexec replay --program ./cut-new tests
+  # Turn a core dump into a small crashing input
+  binexec repro --core core
+  # Make a fuzzer's corpus
+  binexec seeds -o out -- /usr/bin/readelf -a @@`,
+		DisableFlagsInUseLine: true,
+		SilenceUsage:          true,
+		SilenceErrors:         true,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(printUsage)
+	root.SetHelpCommand(newHelp())
 	root.AddCommand(newRun(), newReach(), newCover(), newRepro(), newSeeds(), newReplay(), newReport(), newCFG(), newLift(), newWorker())
 	equip(root)
+	refuseUnknownCommands(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
-
-func explainFlagError(command *cobra.Command, err error) error {
-	var unknown *pflag.NotExistError
-	if !errors.As(err, &unknown) {
-		return err
-	}
-	var names []string
-	command.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	hint := suggest.Hint("--"+unknown.GetSpecifiedName(), names)
-	if hint == "" {
-		hint = fmt.Sprintf("; the program and its arguments go after --, and %s --help lists the options", command.CommandPath())
-	}
-	return fmt.Errorf("%w%s", err, hint)
-}
-
-// needsProgram checks a command line that ends in PROGRAM ARG...
-func needsProgram(command *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return fmt.Errorf("no program given; write %s", command.UseLine())
-	}
-	if before := command.ArgsLenAtDash(); before > 0 {
-		return fmt.Errorf("%q stands before --, where only options go; write %s", args[0], command.UseLine())
-	}
-	return nil
 }

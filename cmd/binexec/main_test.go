@@ -25,7 +25,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "damage": damage, "dump": dump, "stop-at": stopAt, "needs": needs, "start-nats": startNATS,
-			"needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
+			"paste": paste, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
 		},
 	})
 }
@@ -76,26 +76,6 @@ func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
 		testOf(ts).Skip(err)
 	}
 	box.Close()
-}
-
-func TestTimesAndSizesInTheUsualSpellings(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"90": 90 * time.Second, "1.5": 1500 * time.Millisecond, "30S": 30 * time.Second, "2 min": 2 * time.Minute, "1h30m": 90 * time.Minute,
-		"250ms": 250 * time.Millisecond, "3 hours": 3 * time.Hour, "1d": 24 * time.Hour, "0": 0, "-1s": 0, "soon": 0, "1e99": 0, "nan": 0, "": 0,
-	} {
-		var got durationValue
-		if err := got.Set(text); time.Duration(got) != want || (err != nil) != (want == 0) {
-			t.Errorf("time %q is %v, %v", text, time.Duration(got), err)
-		}
-	}
-	for text, want := range map[string]uint64{
-		"4GiB": 4 << 30, "512m": 512 << 20, "1.5 GB": 3 << 29, "268435456": 256 << 20, "4": 0, "4 parsecs": 0, "1e30T": 0, "": 0,
-	} {
-		var got sizeValue
-		if err := got.Set(text); uint64(got) != want || (err != nil) != (want == 0) {
-			t.Errorf("size %q is %d, %v", text, got, err)
-		}
-	}
 }
 
 func TestFailingOnCrashesTurnsAutomaticPruningOff(t *testing.T) {

@@ -28,6 +28,8 @@ func (f *searchFlags) punctual(run runner) runner {
 		ctx, release := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer release()
 		command.SetContext(ctx)
+		// A closed pipe must not kill a search. Native runs would inherit signal.Ignore.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 		preparing, abandon := context.WithCancel(context.Background())
 		defer abandon()
@@ -74,7 +76,7 @@ func (f *searchFlags) reportUnbegun(command *cobra.Command, elapsed time.Duratio
 	switch {
 	case f.json:
 		_, err := os.Stdout.Write(summary.JSON())
-		return err
+		return unlessClosed(err)
 	case interrupted:
 		line(os.Stdout, "Interrupted after %.1f s, before the program was loaded and analysed. No path was explored.", summary.Seconds)
 	default:

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -15,6 +18,14 @@ const eraseLine = "\r\x1b[K"
 
 func showsProgress(out *os.File) bool {
 	return term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// watch shows a search's progress while it runs. A repeated signal, as timeout sends, does not cost the summary.
+func watch[R any](ctx context.Context, run func(context.Context) (R, error), progress func() string) (R, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer showProgress(os.Stderr, progress)()
+	return run(ctx)
 }
 
 // showProgress keeps one line current, if out is a terminal, until the returned function is called.

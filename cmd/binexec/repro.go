@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -30,8 +31,11 @@ If any of the input is stated as symbolic, the search keeps to that shape.
 ` + inputHelp + `
 
 The exit status is 0 if the crash was reproduced, 1 if not, and 3 if the stated shape cannot do so.`,
-		Example: `  binexec repro --core core
+		Example: `  # With a core that the kernel wrote after ulimit -c unlimited, or that coredumpctl dump -o saved
+  binexec repro --core core
+  # With a core from another machine
   binexec repro --core core.zst --sysroot ./their-libraries -- ./their-build
+  # Without reading the input that the core holds
   binexec repro --core core --blind -- /usr/bin/jq '.%-1' --sym-stdin 4`,
 	})
 	command.Args, command.RunE = flags.check, flags.punctual(flags.reproduce)
@@ -51,7 +55,7 @@ func (f *reproFlags) check(command *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return nil
 	}
-	return needsProgram(command, args)
+	return needsSearchedProgram(command, args)
 }
 
 func (f *reproFlags) loadCrash(args []string) (*repro.Crash, error) {
@@ -91,15 +95,14 @@ func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
 		return err
 	}
 	echoCrash(os.Stderr, crash)
+	noteArguments(os.Stderr, command, args, crash.Program)
 
-	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
+	result, searchErr := watch(command.Context(), search.Run, func() string { return progressLine(search.Progress()) })
 	echoUnskipped(os.Stderr, result.Unskipped)
 	if f.json {
 		printShrinking(os.Stderr, result)
-		err = printJSON(os.Stdout, os.Stderr, crash.Program, &result.Result)
-	} else {
-		err = printReproduction(os.Stdout, crash, result)
 	}
+	err = f.present(crash.Program, &result.Result, func(out io.Writer) { printReproduction(out, crash, result) })
 	if err := errors.Join(searchErr, err); err != nil {
 		return err
 	}

@@ -1,23 +1,20 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/repro"
 	"github.com/binexec/binexec/internal/world"
 )
 
 func echoCrash(out io.Writer, crash *repro.Crash) {
 	place := ""
-	if own := crash.Frames[runtimeDepth(crash.Program, crash.Frames):]; len(own) > 0 {
+	if own := crash.Frames[crash.RuntimeDepth(crash.Frames):]; len(own) > 0 {
 		place = " at " + crash.Program.DescribeFrame(own[0])
 	}
 	line(out, "the core is of %s: %s%s", crash.Program.Name(), world.SignalName(crash.Signal), place)
@@ -26,8 +23,7 @@ func echoCrash(out io.Writer, crash *repro.Crash) {
 	}
 }
 
-func printReproduction(w io.Writer, crash *repro.Crash, r *repro.Result) error {
-	out := bufio.NewWriter(w)
+func printReproduction(out io.Writer, crash *repro.Crash, r *repro.Result) {
 	if len(r.Found) > 0 {
 		f := r.Found[0]
 		printCommand(out, "Reproduced", f)
@@ -47,7 +43,6 @@ func printReproduction(w io.Writer, crash *repro.Crash, r *repro.Result) error {
 	}
 	printShrinking(out, r)
 	printTotals(out, crash.Program, &r.Result)
-	return out.Flush()
 }
 
 func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
@@ -84,20 +79,13 @@ func printShrinking(out io.Writer, r *repro.Result) {
 	}
 }
 
-// runtimeDepth counts the innermost frames that lie in the runtime.
-func runtimeDepth(program *guest.Program, frames []world.Frame) int {
-	return max(0, slices.IndexFunc(frames, func(f world.Frame) bool {
-		return !slices.ContainsFunc(program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && m.Path == f.Module })
-	}))
-}
-
 // printBeside prints the core's stack and another, with the program's innermost frames on one row.
 func printBeside(out io.Writer, crash *repro.Crash, heading string, frames []world.Frame) {
 	const mostFrames = 24
 	program := crash.Program
-	deepest := max(runtimeDepth(program, crash.Frames), runtimeDepth(program, frames))
+	deepest := max(crash.RuntimeDepth(crash.Frames), crash.RuntimeDepth(frames))
 	column := func(heading string, frames []world.Frame) []string {
-		cells := append([]string{heading}, make([]string, deepest-runtimeDepth(program, frames))...)
+		cells := append([]string{heading}, make([]string, deepest-crash.RuntimeDepth(frames))...)
 		for i, f := range frames[:min(len(frames), mostFrames)] {
 			cells = append(cells, fmt.Sprintf("#%d %s", i, program.DescribeFrame(f)))
 		}
@@ -107,7 +95,10 @@ func printBeside(out io.Writer, crash *repro.Crash, heading string, frames []wor
 		return cells
 	}
 	left, right := column("the core ("+world.SignalName(crash.Signal)+")", crash.Frames), column(heading, frames)
-	width := len(slices.MaxFunc(left, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+	width := 0
+	for _, cell := range left {
+		width = max(width, utf8.RuneCountInString(cell))
+	}
 	rows := max(len(left), len(right))
 	left, right = append(left, make([]string, rows-len(left))...), append(right, make([]string, rows-len(right))...)
 	for i := range rows {

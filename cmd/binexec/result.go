@@ -2,58 +2,67 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"syscall"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/target"
 	"github.com/binexec/binexec/internal/world"
 )
 
-// line prints one line in which no byte from a program or a user can act on the terminal.
-func line(out io.Writer, format string, args ...any) {
-	fmt.Fprintln(out, shellword.Printable(fmt.Appendf(nil, format, args...)))
-}
-
-func plural[N int | uint64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// mostListed is how many entries of a list are printed; the output directory has them all.
-const mostListed = 5
-
 func echoTargets(out io.Writer, targets []*target.Target) {
 	for _, t := range targets {
-		for _, place := range t.Places[:min(len(t.Places), mostListed)] {
+		places, more := listed(t.Places)
+		for _, place := range places {
 			line(out, "target %s is %s", t.Text, place)
 		}
-		if more := len(t.Places) - mostListed; more > 0 {
+		if more > 0 {
 			line(out, "target %s is also at %s", t.Text, plural(more, "other place"))
+		}
+		if t.Doubt != "" {
+			line(out, "note: %s", t.Doubt)
 		}
 	}
 }
 
-func printJSON(out, notes io.Writer, program *guest.Program, r *explore.Result) error {
-	printHeapChecks(notes, program)
-	printUnconfirmed(notes, r)
-	_, err := out.Write(r.Summary.JSON())
+// present prints a search's result as the flags ask. A reader that has left, as head does, is no error:
+// the results are on disk, and the exit status stays the search's.
+func (f *searchFlags) present(program *guest.Program, r *explore.Result, printText func(io.Writer)) error {
+	out := bufio.NewWriter(os.Stdout)
+	if f.json {
+		printHeapChecks(os.Stderr, program)
+		printUnconfirmed(os.Stderr, r)
+		_, _ = out.Write(r.Summary.JSON()) // Flush reports a failure
+	} else {
+		printText(out)
+		printNext(out, r)
+	}
+	return unlessClosed(out.Flush())
+}
+
+func unlessClosed(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
 	return err
 }
 
-func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
-	out := bufio.NewWriter(w)
+func printFindings(out io.Writer, r *explore.Result) {
 	for _, f := range r.Found {
 		printFinding(out, "Reached "+f.Target, f)
 	}
 	for _, f := range r.Crashes {
 		printFinding(out, "Crash", f)
 	}
+}
+
+func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
+	printFindings(out, r)
 	for _, text := range r.Missed {
 		if r.Summary.Verdict == explore.Unreachable {
 			line(out, "Unreachable: %s. Every path within the stated inputs was explored or avoided.", text)
@@ -63,7 +72,9 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 	}
 	if len(r.Found)+len(r.Missed) == 0 {
 		line(out, "%s.", whyStopped(r))
-		printDeadCode(out, r)
+		if program.Shape().Size() > 0 { // or else all that lies behind any input would be listed
+			printDeadCode(out, r)
+		}
 	}
 	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
@@ -72,7 +83,6 @@ func printResult(w io.Writer, program *guest.Program, r *explore.Result) error {
 		printGaps(out, r.Summary.Gaps)
 	}
 	printTotals(out, program, r)
-	return out.Flush()
 }
 
 func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
@@ -107,10 +117,11 @@ func printCommand(out io.Writer, heading string, f *explore.Finding) {
 	const longestCommand = 8 << 10
 	command := f.Command
 	if len(command) > longestCommand {
-		command = "binexec replay " + shellword.Quote(f.Dir) + " # the input is too long to print"
+		command = "binexec replay " + pathWord(f.Dir) + " # the input is too long to print"
 	}
 	fmt.Fprintf(out, "\n    %s\n\n", command)
-	for _, e := range result.Errors[:min(len(result.Errors), mostListed)] {
+	errs, _ := listed(result.Errors)
+	for _, e := range errs {
 		printStack(out, e.Kind+": "+e.Description, e.Stack)
 		printStack(out, "freed at", e.Freed)
 		printStack(out, "allocated at", e.Allocated)
@@ -189,10 +200,11 @@ func printCounts(out io.Writer, heading string, counts []explore.Count) {
 		return
 	}
 	line(out, "%s", heading)
-	for _, c := range counts[:min(len(counts), mostListed)] {
+	counts, more := listed(counts)
+	for _, c := range counts {
 		line(out, "%9d  %s", c.Times, c.What)
 	}
-	if more := len(counts) - mostListed; more > 0 {
+	if more > 0 {
 		line(out, "%9s  and %d more", "", more)
 	}
 }

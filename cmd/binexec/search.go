@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,8 +41,12 @@ func newReach() *cobra.Command {
 ` + inputHelp + `
 
 The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot be.`,
-		Example: `  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
-  binexec reach --to unlock --charset printable -- ./crackme --sym-stdin 'flag{????????}'`,
+		Example: `  # Find an argument that makes a program print a text
+  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
+  # Get to a function, with input of a known form
+  binexec reach --to unlock --charset printable -- ./crackme --sym-stdin 'flag{????????}'
+  # Find a file that crashes a program as a bug report shows
+  binexec reach --to trace:backtrace.txt --time 5m -- ./parser A --sym-files 1 64`,
 		PreRunE: func(*cobra.Command, []string) error {
 			if len(flags.options.Targets) == 0 {
 				return errors.New("no target given; name one with --to, or use binexec cover")
@@ -60,10 +63,20 @@ The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot 
 func newCover() *cobra.Command {
 	flags := newSearchFlags()
 	command := flags.command(&cobra.Command{
-		Use:     "cover [options] -- PROGRAM ARG...",
-		Short:   "Generate tests that cover a program, and report its crashes",
-		Long:    "Generate tests that cover a program, confirm them on the real CPU, and report crashes.\n\n" + inputHelp,
-		Example: "  binexec cover --time 30s -- /usr/bin/cut --sym-args 0 1 10 --sym-args 0 2 2 --sym-files 1 8 --sym-stdin 8",
+		Use:   "cover [options] -- PROGRAM ARG...",
+		Short: "Generate tests that cover a program, and report its crashes",
+		Long: `Generate tests that cover a program, confirm them on the real CPU, and report crashes.
+The program starts in an empty directory; --file and --mount show it files of yours.
+
+` + inputHelp + `
+
+The exit status is 0 however the search ended, unless --fail-on says otherwise.`,
+		Example: `  # Try up to three short arguments, and eight bytes of standard input
+  binexec cover -o tests -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
+  # Go on with that search
+  binexec cover -o tests --resume -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
+  # Look for crashes in a program that reads a file, and fail if there is one
+  binexec cover --time 5m --fail-on crash -- ./parser A --sym-files 1 64`,
 	})
 	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
 	flags.registerIn(command)
@@ -100,7 +113,7 @@ func newSearchFlags() *searchFlags {
 }
 
 func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
-	command.Args, command.RunE, command.DisableFlagsInUseLine = needsProgram, f.punctual(f.search), true
+	command.Args, command.RunE, command.DisableFlagsInUseLine = needsSearchedProgram, f.punctual(f.search), true
 	flags, o := command.Flags(), &f.options
 	flags.SetInterspersed(false)
 	f.world.register(flags)
@@ -117,7 +130,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.VarP((*jobsValue)(&o.Jobs), "jobs", "j", "search on `N` cores (default all)")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the `NUMBER` that random choices follow from")
 	flags.StringVarP(&o.Out, "out", "o", "", "write results to `DIR` (default binexec-out-N)")
-	flags.BoolVar(&o.Resume, "resume", false, "go on from what --out holds; the rest of the command must be as it was")
+	flags.BoolVar(&o.Resume, "resume", false, "go on from what --out holds, with the same program and input")
 	flags.Var(f.keep, "keep", "keep the cases that add coverage or crash anew, or one for each path")
 	flags.Var(f.native, "native", "confirm cases on the real CPU; unsafe does so with no sandbox")
 	flags.BoolVar(&f.json, "json", false, "print summary.json instead of the text")
@@ -164,6 +177,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer program.Close()
+	noteArguments(os.Stderr, command, args, program)
 	if f.options.Given, err = readGiven(os.Stderr, f.in, program); err != nil {
 		return err
 	}
@@ -178,7 +192,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	}
 	echoTargets(os.Stderr, search.Targets())
 
-	result, searchErr := runWatched(command.Context(), search.Run, search.Progress)
+	result, searchErr := watch(command.Context(), search.Run, func() string { return progressLine(search.Progress()) })
 	echoUnskipped(os.Stderr, result.Unskipped)
 	if result.Restart != "" {
 		line(os.Stderr, "The cases were kept, but the paths were explored afresh: %s.", result.Restart)
@@ -187,27 +201,11 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	if f.ktest {
 		searchErr = errors.Join(searchErr, writeKTests(os.Stderr, result.Dir, args[1:]))
 	}
-	if f.json {
-		err = printJSON(os.Stdout, os.Stderr, program, result)
-	} else {
-		err = printResult(os.Stdout, program, result)
-	}
+	err = f.present(program, result, func(out io.Writer) { printResult(out, program, result) })
 	if err := errors.Join(searchErr, err); err != nil {
 		return err
 	}
 	return f.status(result)
-}
-
-// runWatched shows a search's progress, and lets an interrupt end it with what it has.
-func runWatched[R any](ctx context.Context, run func(context.Context) (R, error), progress func() explore.Progress) (R, error) {
-	return runShowing(ctx, run, func() string { return progressLine(progress()) })
-}
-
-func runShowing[R any](ctx context.Context, run func(context.Context) (R, error), progress func() string) (R, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	defer showProgress(os.Stderr, progress)()
-	return run(ctx)
 }
 
 func (f *searchFlags) status(result *explore.Result) error {

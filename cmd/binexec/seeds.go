@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -42,11 +43,15 @@ OUT/corpus serves afl-fuzz -i, afl-fuzz -F and libFuzzer as it is, and OUT/dicti
 serves afl-fuzz -x and libFuzzer's -dict. Crashes become cases.
 
 With --afl, the defaults are one job and no time limit.`,
-		Example: `  binexec seeds -o out -- /usr/bin/readelf -a @@
+		Example: `  # Make out/corpus and out/dictionary.txt from nothing
+  binexec seeds -o out -- /usr/bin/readelf -a @@
+  # Start from files that you have
   binexec seeds --in samples --suffix .png -- ./convert @@ /dev/null
+  # Help a running afl-fuzz -o findings
   binexec seeds --afl findings -- ./parser @@
+  # Make a corpus for a libFuzzer target
   binexec seeds --entry LLVMFuzzerTestOneInput -- ./libparser.so`,
-		Args: needsProgram, RunE: f.punctual(f.generate), DisableFlagsInUseLine: true,
+		Args: needsSearchedProgram, RunE: f.punctual(f.generate), DisableFlagsInUseLine: true,
 	}
 	flags, shared := command.Flags(), f.searchFlags.command(new(cobra.Command)).Flags()
 	flags.SetInterspersed(false)
@@ -147,6 +152,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer program.Close()
+	noteArguments(os.Stderr, command, args, program)
 	endCampaign, err := f.startCampaign(command, program)
 	if err != nil {
 		return err
@@ -172,7 +178,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 	}
 	defer run.store.Close()
 
-	result, runErr := runShowing(command.Context(), run.run, run.progressLine)
+	result, runErr := watch(command.Context(), run.run, run.progressLine)
 	run.notes.sumUp()
 	if result == nil {
 		return runErr
@@ -180,11 +186,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 	if f.ktest {
 		runErr = errors.Join(runErr, writeKTests(os.Stderr, result.Dir, nil))
 	}
-	if f.json {
-		err = printJSON(os.Stdout, os.Stderr, program, &result.Result)
-	} else {
-		err = run.print(os.Stdout, program, result)
-	}
+	err = f.present(program, &result.Result, func(out io.Writer) { run.print(out, program, result) })
 	if err = errors.Join(runErr, err); err == nil && f.failOn.chosen == "crash" && len(result.Crashes) > 0 {
 		return exitError{status: statusNotFound}
 	}

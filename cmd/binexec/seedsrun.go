@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -128,14 +127,8 @@ func seedsProgressLine(p seeds.Progress) string {
 		p.Elapsed.Seconds(), p.Read, p.Solved, p.Written, p.Waiting, p.Edges, p.Cases)
 }
 
-func (r *seedsRun) print(w io.Writer, program *guest.Program, result *seeds.Result) error {
-	out := bufio.NewWriter(w)
-	for _, f := range result.Found {
-		printFinding(out, "Reached "+f.Target, f)
-	}
-	for _, f := range result.Crashes {
-		printFinding(out, "Crash", f)
-	}
+func (r *seedsRun) print(out io.Writer, program *guest.Program, result *seeds.Result) {
+	printFindings(out, &result.Result)
 	for _, text := range result.Missed {
 		line(out, "Not reached: %s.", text)
 	}
@@ -155,5 +148,4 @@ func (r *seedsRun) print(w io.Writer, program *guest.Program, result *seeds.Resu
 		line(out, "Added %s to %s.", plural(int(r.queued.Load()), "input"), r.member.Queue())
 	}
 	line(out, "The corpus is %s, beside %s with %s.", r.corpus.Path(), corpus.DictionaryName, plural(r.tokens, "token"))
-	return out.Flush()
 }

@@ -43,7 +43,7 @@ func (s *shareValue) String() string { return fmt.Sprint(float64(*s)) }
 
 func (s *shareValue) Set(text string) error {
 	digits, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	share, err := strconv.ParseFloat(digits, 64)
+	share, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(digits), ",", ".", 1), 64)
 	if isPercent {
 		share /= 100
 	}
@@ -74,8 +74,9 @@ func printChopping(out io.Writer, r *explore.Result) {
 		heading string
 		names   []string
 	}{{"Chosen for skipping", c.Chosen}, {"Tried, but needed at once", c.Dropped}} {
-		text := strings.Join(list.names[:min(len(list.names), mostListed)], ", ")
-		if more := len(list.names) - mostListed; more > 0 {
+		names, more := listed(list.names)
+		text := strings.Join(names, ", ")
+		if more > 0 {
 			text += fmt.Sprintf(" and %d more", more)
 		}
 		if text != "" {

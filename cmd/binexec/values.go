@@ -1,26 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/binexec/binexec/internal/corpus"
+	"github.com/binexec/binexec/internal/quantity"
 	"github.com/binexec/binexec/internal/suggest"
 	"github.com/binexec/binexec/internal/target"
 )
 
-// splitQuantity parts "1.5 GiB" into its number and its unit, in lower case.
-func splitQuantity(text string) (number float64, unit string, ok bool) {
-	text = strings.ToLower(strings.TrimSpace(text))
-	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	return number, text[len(digits):], err == nil && number > 0
+// refusal returns why a quantity is ambiguous, if it is, and else the advice.
+func refusal(err error, advice string) error {
+	if err != nil && !errors.Is(err, quantity.ErrForm) {
+		return err
+	}
+	return errors.New(advice)
 }
 
 // A durationValue is a time such as 90, 90s, 1.5min or 1h30m.
@@ -30,42 +30,25 @@ func (d *durationValue) Type() string   { return "time" }
 func (d *durationValue) String() string { return fmt.Sprintf("%gs", time.Duration(*d).Seconds()) }
 
 func (d *durationValue) Set(text string) error {
-	if parsed, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(text))); err == nil && parsed > 0 {
-		*d = durationValue(parsed)
-		return nil
+	parsed, err := quantity.Duration(text)
+	if err != nil {
+		return refusal(err, "write a positive time such as 30s, 5m or 1h30m")
 	}
-	seconds := map[string]float64{
-		"": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400,
-	}
-	number, unit, ok := splitQuantity(text)
-	scale := seconds[strings.TrimSuffix(unit, "s")]
-	if unit == "ms" {
-		scale = 1e-3
-	}
-	if total := number * scale * float64(time.Second); ok && total >= 1 && total < math.MaxInt64 {
-		*d = durationValue(total)
-		return nil
-	}
-	return errors.New("write a positive time such as 30s, 5m or 1h30m")
+	*d = durationValue(parsed)
+	return nil
 }
 
-// A sizeValue is a number of bytes such as 512M or 4GiB. Every unit is a power of 1024.
+// A sizeValue is an amount of memory, such as 512M or 4GiB.
 type sizeValue uint64
 
 func (s *sizeValue) Type() string   { return "size" }
 func (s *sizeValue) String() string { return fmt.Sprintf("%gGiB", float64(*s)/(1<<30)) }
 
-func parseBytes(text string) (total float64, ok bool) {
-	number, unit, ok := splitQuantity(text)
-	power := slices.Index([]string{"", "k", "m", "g", "t"}, strings.TrimSuffix(strings.TrimSuffix(unit, "b"), "i"))
-	return number * math.Pow(1024, float64(power)), ok && power >= 0
-}
-
 func (s *sizeValue) Set(text string) error {
 	const smallest = 32 << 20
-	total, ok := parseBytes(text)
-	if !ok || total < smallest || total >= math.MaxInt64 {
-		return errors.New("write a size of at least 32MiB with its unit, such as 512MiB or 4GiB")
+	total, err := quantity.Bytes(text)
+	if err != nil || total < smallest {
+		return refusal(err, "write a size of at least 32MiB with its unit, such as 512MiB or 4GiB")
 	}
 	*s = sizeValue(total)
 	return nil
@@ -78,9 +61,9 @@ func (l *lengthValue) Type() string   { return "bytes" }
 func (l *lengthValue) String() string { return strconv.Itoa(int(*l)) }
 
 func (l *lengthValue) Set(text string) error {
-	total, ok := parseBytes(text)
-	if !ok || total > corpus.MaxSize || total != math.Trunc(total) {
-		return errors.New("write a whole number of bytes from 1 to 1MiB, such as 100 or 4KiB")
+	total, err := quantity.Bytes(text)
+	if err != nil || total < 1 || total > corpus.MaxSize {
+		return refusal(err, "write a whole number of bytes from 1 to 1MiB, such as 100 or 4KiB")
 	}
 	*l = lengthValue(total)
 	return nil
@@ -115,7 +98,9 @@ func (c *choiceValue) String() string { return c.chosen }
 
 func (c *choiceValue) Set(text string) error {
 	if c.chosen = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.choices, c.chosen) {
-		return fmt.Errorf("the choices are %s%s", strings.Join(c.choices, ", "), suggest.Hint(text, c.choices))
+		// By its letters, "no" is nearest to "on".
+		synonyms := map[string]string{"no": "off", "of": "off", "false": "off", "never": "off", "0": "off", "yes": "on", "true": "on", "always": "on", "1": "on"}
+		return fmt.Errorf("the choices are %s%s", strings.Join(c.choices, ", "), suggest.Hint(cmp.Or(synonyms[c.chosen], text), c.choices))
 	}
 	return nil
 }

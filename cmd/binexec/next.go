@@ -1,0 +1,29 @@
+package main
+
+import (
+	"io"
+	"strings"
+
+	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/internal/shellword"
+)
+
+// pathWord returns a path as an operand in a command to paste.
+func pathWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return shellword.Quote(path)
+}
+
+// printNext says what can be done with the results.
+func printNext(out io.Writer, r *explore.Result) {
+	dir := pathWord(r.Dir)
+	if r.Waiting > 0 && r.Summary.Verdict != explore.Reached {
+		line(out, "To search on, repeat the command with: --resume --out %s", dir)
+	}
+	if r.Summary.Cases > 0 {
+		line(out, "To run the cases again: binexec replay %s", dir)
+	}
+	line(out, "To see it all on one page: binexec report %s", dir)
+}
