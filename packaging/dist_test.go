@@ -80,7 +80,7 @@ func checkInstalled(t *testing.T, root, manSuffix, zshDir string) {
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 		t.Error("the program is not static")
 	}
-	for _, page := range strings.Fields("binexec binexec-reach binexec-worker") {
+	for _, page := range strings.Fields("binexec binexec-reach binexec-report binexec-worker") {
 		only(t, root, "share/man/man1", page+manSuffix)
 	}
 	only(t, root, "share/zsh", zshDir, "_binexec")

@@ -66,18 +66,25 @@ func manPage(command *cobra.Command) []byte {
 	page.Help(command.Long)
 	if !command.HasParent() {
 		page.Section("COMMANDS")
-		for _, c := range commands {
-			page.Definition(pageName(c)+"(1)", c.Short)
+		for _, g := range arrange(documented(command), (*cobra.Command).Name, commandSections(), "More commands") {
+			page.Subsection(g.title)
+			for _, c := range g.items {
+				page.Definition(pageName(c)+"(1)", c.Short)
+			}
 		}
 	}
 	page.Section("OPTIONS")
 	command.InitDefaultHelpFlag()
 	command.InitDefaultVersionFlag()
-	command.Flags().VisitAll(func(f *pflag.Flag) {
-		if !f.Hidden {
+	groups := flagGroups(command)
+	for _, g := range groups {
+		if len(groups) > 1 {
+			page.Subsection(g.title)
+		}
+		for _, f := range g.items {
 			page.Definition(describeOption(f))
 		}
-	})
+	}
 	page.Section("EXAMPLES")
 	page.Examples(command.Example)
 	page.Section("SEE ALSO")

@@ -16,7 +16,7 @@ type Page struct{ text bytes.Buffer }
 func New(name, summary, source string) *Page {
 	p := new(Page)
 	p.line(`.TH "%s" 1 "" "%s" "User Commands"`, escape(strings.ToUpper(name)), escape(source))
-	p.line(".nh\n.ad l")
+	p.line(".nh\n.ad l\n.ss 12 0") // no hyphenation, a ragged edge, and one space after a sentence
 	p.Section("NAME")
 	p.line(`%s \- %s`, escape(name), escape(strings.ToLower(summary[:1])+summary[1:]))
 	return p
@@ -27,6 +27,9 @@ func (p *Page) Bytes() []byte { return p.text.Bytes() }
 
 // Section starts a section.
 func (p *Page) Section(title string) { p.line(".SH %s", title) }
+
+// Subsection starts a part of a section.
+func (p *Page) Subsection(title string) { p.line(".SS %s", escape(title)) }
 
 // Synopsis adds a form of a command.
 func (p *Page) Synopsis(command, operands string) {
