@@ -16,8 +16,9 @@ import (
 
 // direction is what steers a search. Each part is nil unless the strategy needs it.
 type direction struct {
-	graph    *distance.Graph
-	backward *ccbse.Search
+	environment *strategy.Environment
+	graph       *distance.Graph
+	backward    *ccbse.Search
 
 	// For the progress line, under the scheduler's lock.
 	toGoals  *distance.Map
@@ -91,6 +92,7 @@ func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 		return s.options.Custom, nil
 	}
 	env := s.environment(random)
+	s.direction.environment = env
 	chosen, err := strategy.Parse(cmp.Or(s.options.Strategy, "auto"), env)
 	if d := &s.direction; d.graph != nil && env.Goals != nil {
 		d.toGoals, d.nearest = d.graph.To(env.Goals), distance.Infinite

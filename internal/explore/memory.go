@@ -35,7 +35,7 @@ func (s *Search) watchMemory(ctx context.Context) {
 		isFull := float64(live) > fullAt*budget
 		if s.scheduler.overMemory.Store(isFull); isFull && collections > answered {
 			s.scheduler.mutex.Lock()
-			s.scheduler.evict(relievedAt * budget / float64(live))
+			s.relieve(relievedAt * budget / float64(live))
 			s.scheduler.mutex.Unlock()
 			runtime.GC()
 			_, answered, _ = heapUse()
@@ -43,7 +43,15 @@ func (s *Search) watchMemory(ctx context.Context) {
 	}
 }
 
-// evict keeps a part of the waiting states in memory, and moves the others to the depot. It is called under the lock.
+// relieve is called under the scheduler's lock.
+func (s *Search) relieve(part float64) {
+	s.scheduler.evict(part)
+	if env := s.direction.environment; env != nil {
+		env.Shed()
+	}
+}
+
+// evict keeps a part of the waiting states in memory, and moves the others to the depot.
 func (s *scheduler) evict(part float64) {
 	s.storeTwins()
 	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && isSaveable(e) })

@@ -102,7 +102,7 @@ func TestWorkersLoseNoStateThatIsEvicted(t *testing.T) {
 		s, evictions := prepare(t, p, Options{Strategy: name, Jobs: 3, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}), 0
 		s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 100, meddle: func() {
 			if evictions++; evictions < 20 {
-				s.scheduler.evict(0.3)
+				s.relieve(0.3)
 			}
 		}}
 		if sum := finish(t.Context(), t, s).Summary; sum.Verdict != Exhausted || sum.Paths != 4096 || sum.Evicted == 0 {

@@ -30,6 +30,15 @@ type Environment struct {
 	// What the strategies that share work among sites have in common.
 	breeder     *breeder
 	toUncovered *guide
+	shareTrees  []*shareTree
+}
+
+// Shed has the strategies let go of what they remember of entries that are gone, which would
+// in the end fill any memory. It changes their order, so it is for when memory is short.
+func (env *Environment) Shed() {
+	for _, t := range env.shareTrees {
+		t.shed()
+	}
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.

@@ -3,6 +3,7 @@ package strategy
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/binexec/binexec/internal/pqueue"
 )
@@ -14,6 +15,7 @@ type share struct {
 	picks    uint64
 	plainest uint32 // the least generation of the entries that it has held
 	queued   bool
+	isKept   bool // while the tree sheds
 	children pqueue.Queue[*share]
 	pool     ticketList // only of a leaf
 }
@@ -98,4 +100,31 @@ func (sh *share) reward() {
 		sh.charged /= 2
 		sh.parent.rerank()
 	}
+}
+
+// shed forgets the shares in which nothing waits, but for those that have been picked again and again.
+func (t *shareTree) shed() {
+	t.root.dropLapsed()
+	for _, sh := range t.shares {
+		for matters := sh.queued || sh.picks > 1; matters && sh.parent != nil && !sh.isKept; sh = sh.parent {
+			sh.isKept = true
+		}
+	}
+	kept := map[shareKey]*share{} // a map never shrinks
+	for key, sh := range t.shares {
+		if sh.isKept {
+			kept[key], sh.isKept = sh, false
+		}
+	}
+	t.shares = kept
+}
+
+// dropLapsed reports whether an entry still waits in sh or below it.
+func (sh *share) dropLapsed() bool {
+	sh.pool = slices.DeleteFunc(sh.pool, Ticket.Lapsed)
+	sh.children.Rerank(func(rank uint64, child *share) (uint64, bool) {
+		child.queued = child.dropLapsed()
+		return rank, child.queued
+	})
+	return len(sh.pool)+sh.children.Len() > 0
 }

@@ -57,6 +57,7 @@ func newForkSites(env *Environment, by grouping, goals distance.Targets) *forkSi
 		grouping:  by, isSubject: env.IsSubject, breeder: env.breeder,
 		toUncovered: env.toUncovered, running: map[*Entry]*excursion{},
 	}
+	env.shareTrees = append(env.shareTrees, &s.shareTree)
 	if goals != nil {
 		s.toGoals = newGuide(env.Graph().To(goals))
 	}
