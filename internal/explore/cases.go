@@ -135,7 +135,8 @@ func (w *worker) settleSighting(seen sighting, run *rerun) {
 	}
 	c, native := s.cases.confirm(run)
 	for _, other := range s.goals {
-		if run.meets(other.Target) {
+		// The run may have gone on to another goal by way of a place to avoid.
+		if other == g || len(s.avoid) == 0 && run.meets(other.Target) {
 			c.Reached = append(c.Reached, other.Text)
 		}
 	}

@@ -71,3 +71,13 @@ func TestAResumedSearchAnswersForWhatWasPruned(t *testing.T) {
 		}
 	}
 }
+
+func TestACaseDoesNotMeetOnResumingWhatLiesBeyondAPlaceToAvoid(t *testing.T) {
+	p := loadExample(t, `APART void first(void) { noise++; } APART void between(void) { noise--; } int main(void) { first(); between(); return 7; }`, "-O1")
+	options := Options{Targets: []string{"first", "exit:7"}, Avoid: []string{"between"}, Jobs: 1, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}
+	for _, options.Resume = range []bool{false, true} {
+		if r := finish(t.Context(), t, prepare(t, p, options)); r.Summary.Verdict != Unreachable || len(r.Found) != 1 {
+			t.Errorf("resumed %t: %s, with %d targets met", options.Resume, r.Summary.Verdict, len(r.Found))
+		}
+	}
+}
