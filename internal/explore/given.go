@@ -99,15 +99,10 @@ func (w *worker) runGiven(in given.Input) {
 func (w *worker) scoutGiven(witness expr.Witness) {
 	const mostInstructions = 20_000_000
 	s := w.search
-	w.machine = w.forward
-	w.forgetStep()
-	base := w.baseOf(witness, w.forward, &w.trials.bases)
-	if base == nil {
+	scout := w.scoutFromBase(witness, mostInstructions)
+	if scout == nil {
 		return
 	}
-	scout := base.Scout(witness)
-	w.runScout(scout, mostInstructions)
-	w.makeCases(scout)
 	s.scheduler.addLeader(scout, w.discoveries)
 	if s.corpus != nil && !w.novel {
 		var far uint32

@@ -68,7 +68,6 @@ func (w *worker) tryFinds() {
 	if len(w.side.finds) == 0 {
 		return
 	}
-	w.machine = w.forward
 	before := w.forward.Work()
 	for _, f := range w.side.finds {
 		if w.try(f.witness, max(trialInstructions, 4*f.instructions)); w.novel {

@@ -67,7 +67,6 @@ func (w *worker) tryMutants() {
 	if corpus == nil || !w.trials.due(m.Work(), !w.search.nearMisses.IsEmpty()) {
 		return
 	}
-	w.machine = m
 	before := m.Work()
 	for range mostAtOnce {
 		if mutant, ok := w.nextMutant(); ok && w.ctx.Err() == nil {
@@ -82,15 +81,25 @@ func (w *worker) tryMutants() {
 	w.search.scheduler.charge(m.Work() - before)
 }
 
-func (w *worker) try(witness expr.Witness, instructions uint64) {
+// scoutFromBase runs a witness concretely and makes its cases. It returns nil for one that the shape rules out.
+func (w *worker) scoutFromBase(witness expr.Witness, instructions uint64) *machine.State {
+	w.machine = w.forward
 	w.forgetStep()
 	base := w.baseOf(witness, w.forward, &w.trials.bases)
 	if base == nil {
-		return
+		return nil
 	}
 	scout := base.Scout(witness)
 	w.runScout(scout, instructions)
 	w.makeCases(scout)
+	return scout
+}
+
+func (w *worker) try(witness expr.Witness, instructions uint64) {
+	scout := w.scoutFromBase(witness, instructions)
+	if scout == nil {
+		return
+	}
 	if end := scout.End(); w.search.corpus != nil && end.Kind == machine.Exited && end.Status == memory.Concrete(0) {
 		w.search.corpus.Accept(witness, scout.Instructions(), w.random)
 	}

@@ -25,8 +25,8 @@ type limits struct {
 const shortestTimeOut = 50 * time.Millisecond
 
 // SetLimits makes a query end with Unknown soon after ctx is cancelled, or after
-// perQuery if that is positive. That time is counted in work, so that runs repeat;
-// the clock ends only what counts none, which is a SAT search.
+// perQuery if that is positive. That time is counted in work, so that runs repeat.
+// The clock is for a SAT search, which counts none, and allows shortestTimeOut at least.
 func (s *Solver) SetLimits(ctx context.Context, perQuery time.Duration) {
 	s.limits.ctx, s.limits.perQuery = ctx, perQuery
 }
