@@ -2,7 +2,6 @@ package machine
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
@@ -44,7 +43,7 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 	if m.walk != nil {
 		return m.narrowWalking(addr.Sym, size, access)
 	}
-	if isChosenPointer(addr.Sym) {
+	if pointerChoice(addr.Sym) != nil {
 		return onlyAt(m.Enumerate(addr, maxPointerForks, wideAddress))
 	}
 	m.object = m.PartAtObject(addr.Sym, size)
@@ -63,16 +62,21 @@ func (m *Machine) AsPointer(v memory.Value) memory.Value {
 	return v
 }
 
-// isChosenPointer reports whether an address is, but for an offset, the result of a cmov between pointers.
-func isChosenPointer(e *expr.Expr) bool {
-	switch e.Op() {
-	case bv.Select:
-		_, high := e.Bounds()
-		return high > memory.PageSize
-	case bv.Add:
-		return slices.ContainsFunc(e.Args(), func(term *expr.Expr) bool { return term.Op() == bv.Select && isChosenPointer(term) })
+// pointerChoice returns the condition of a cmov between pointers, if an address is its result but for an offset.
+func pointerChoice(e *expr.Expr) *expr.Expr {
+	terms := []*expr.Expr{e}
+	if e.Op() == bv.Add {
+		terms = e.Args()
 	}
-	return false
+	for _, term := range terms {
+		if term.Op() != bv.Select {
+			continue
+		}
+		if _, high := term.Bounds(); high > memory.PageSize {
+			return term.Args()[0]
+		}
+	}
+	return nil
 }
 
 // isSafe reports whether an access would neither fault nor need the watcher or the guard.

@@ -115,6 +115,9 @@ func (m *Machine) narrowWalking(addr *expr.Expr, size uint64, access memory.Perm
 			return table
 		}
 	}
+	if cond := pointerChoice(addr); cond != nil && !m.state.scout {
+		m.choose(cond) // the other pointer may be null, and lies too far away to be found by varying this one
+	}
 	return onlyAt(m.fix(addr, m.walk.in))
 }
 
