@@ -12,9 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"binexec": main}) }
@@ -69,13 +67,7 @@ func needs(ts *testscript.TestScript, _ bool, args []string) { testbuild.Need(te
 func testOf(ts *testscript.TestScript) testing.TB { return ts.Value("T").(testing.TB) }
 
 func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
-	view, err := world.NewView("/usr/bin/true", world.ViewOptions{})
-	ts.Check(err)
-	box, err := sandbox.New(view)
-	if err != nil {
-		testOf(ts).Skip(err)
-	}
-	box.Close()
+	openSandbox(testOf(ts), "/usr/bin/true")
 }
 
 func TestFailingOnCrashesTurnsAutomaticPruningOff(t *testing.T) {

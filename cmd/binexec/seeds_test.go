@@ -23,7 +23,7 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -33,6 +33,25 @@ func check(t *testing.T, err error) {
 // isSealed is the format that testdata/sealed.c accepts.
 func isSealed(data []byte) bool {
 	return len(data) >= 24 && bytes.HasPrefix(data, []byte("\x89SEAL\r\n\x1a")) && binary.LittleEndian.Uint32(data[20:]) == crc32.ChecksumIEEE(data[:20])
+}
+
+// aflEnv lets afl-fuzz start on any machine.
+func aflEnv() []string {
+	return append(world.DefaultEnv(), "AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1")
+}
+
+// openSandbox skips the test where there can be none.
+func openSandbox(t testing.TB, program string, mounts ...string) *sandbox.Sandbox {
+	t.Helper()
+	view, err := world.NewView(program, world.ViewOptions{Mounts: mounts})
+	check(t, err)
+	box, err := sandbox.New(view)
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		t.Skip(err)
+	}
+	check(t, err)
+	t.Cleanup(func() { box.Close() })
+	return box
 }
 
 // startAFL runs afl-fuzz in the sandbox until the test ends. The channel tells of an earlier end.
@@ -45,9 +64,8 @@ func startAFL(t *testing.T, source, syncDir string) <-chan string {
 	target, err := os.ReadFile(instrumented)
 	check(t, err)
 	in := world.Input{
-		Argv: []string{"afl-fuzz", "-M", "main", "-s1", "-t5000", "-i", "in", "-o", syncDir, "--", "./target", "@@"},
-		Env: append(world.DefaultEnv(), "AFL_IMPORT_FIRST=1", "AFL_SYNC_TIME=1", "AFL_DISABLE_TRIM=1",
-			"AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"),
+		Argv:    []string{"afl-fuzz", "-M", "main", "-s1", "-t5000", "-i", "in", "-o", syncDir, "--", "./target", "@@"},
+		Env:     append(aflEnv(), "AFL_IMPORT_FIRST=1", "AFL_SYNC_TIME=1", "AFL_DISABLE_TRIM=1"),
 		Streams: world.DefaultStreams(),
 	}
 	in.Files, err = world.Tree([]world.File{
@@ -55,13 +73,7 @@ func startAFL(t *testing.T, source, syncDir string) <-chan string {
 		{Path: "in/seed", Mode: syscall.S_IFREG | 0o644, Data: []byte("twenty-four plain bytes.")},
 	})
 	check(t, err)
-	view, err := world.NewView(testbuild.Need(t, "afl-fuzz"), world.ViewOptions{Mounts: []string{syncDir}})
-	check(t, err)
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	}
-	check(t, err)
+	box := openSandbox(t, testbuild.Need(t, "afl-fuzz"), syncDir)
 
 	ended := make(chan string, 1)
 	go func() {
@@ -69,10 +81,7 @@ func startAFL(t *testing.T, source, syncDir string) <-chan string {
 		result, err := box.Run(t.Context(), in, sandbox.Options{Writable: []string{syncDir}, Timeout: 2 * time.Minute})
 		ended <- fmt.Sprintf("%v, %v\n%s%s", result.Outcome, err, result.Stdout, result.Stderr)
 	}()
-	t.Cleanup(func() {
-		<-ended
-		box.Close()
-	})
+	t.Cleanup(func() { <-ended })
 	return ended
 }
 
