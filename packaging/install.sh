@@ -5,10 +5,11 @@ umask 022
 binexec=$1/binexec root=$2
 share=$root/share
 
-mkdir -p "$root/bin" "$share/doc/binexec/docs" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
+mkdir -p "$root/bin" "$share/doc/binexec/docs" "$share/doc/binexec/examples" "$share/bash-completion/completions" "$share/zsh/site-functions" "$share/fish/vendor_completions.d"
 install -m 755 "$binexec" "$root/bin"
 install -m 644 README.md "$1/third-party-notices.txt" "$share/doc/binexec"
 install -m 644 docs/*.md "$share/doc/binexec/docs"
+install -m 644 examples/* "$share/doc/binexec/examples"
 "$binexec" manual "$share/man/man1"
 "$binexec" completion bash >"$share/bash-completion/completions/binexec"
 "$binexec" completion zsh >"$share/zsh/site-functions/_binexec"
