@@ -103,12 +103,13 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	r.machine.RenewLooks()
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
-	for r.machine.Run(state, slice) != machine.Ended && state.Instructions() < r.allowance(state)+4*expected {
+	before := r.machine.Work()
+	for r.machine.Run(state, slice) != machine.Ended && excess(state.Instructions(), r.machine.Work()-before, expected) < r.allowance(state) {
 		if r.ctx.Err() != nil {
 			return nil
 		}
 	}
-	r.overrun += state.Instructions() - min(state.Instructions(), leastAllowance+4*expected)
+	r.overrun += max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance
 	reached := run.result.Reached
 	run.result = program.Result(r.machine, state)
 	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
@@ -122,6 +123,11 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 		}
 	}
 	return run
+}
+
+// excess returns how far a run has gone beyond what was expected of it. Work counts too, since a loop of dear system calls has few instructions.
+func excess(instructions, work, expected uint64) uint64 {
+	return max(instructions-min(instructions, 4*expected), work-min(work, 256*expected))
 }
 
 const leastAllowance = 2_000_000
