@@ -16,7 +16,7 @@ var (
 	gdbThread    = regexp.MustCompile(`^Thread ([\d.]+) \(.*:$`)
 	gdbAddress   = regexp.MustCompile(`^0x([[:xdigit:]]+) in\s+`)
 	gdbArguments = regexp.MustCompile(` \((?:\)(?: |$)|\.\.\.\)|\s*[\w@.#~$]+=)`)
-	gdbPlace     = regexp.MustCompile(`^.*\) (?:at (.+):(\d+)|from (\S.*))$`)
+	gdbPlace     = regexp.MustCompile(`^.*\) (?:at (.+?):(\d+)(?:\s.*)?|from (\S.*))$`)
 	gdbLiteral   = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.[0-7]*|[^'\\])'`)
 )
 

@@ -11,7 +11,7 @@ var (
 	sanitizerHeading = regexp.MustCompile(`ERROR: AddressSanitizer:? (?:attempting )?([\w-]+)`)
 	sanitizerFrame   = regexp.MustCompile(`^0x([[:xdigit:]]+)\s*(.*?)(?:\s*\(BuildId: ([[:xdigit:]]+)\))?$`)
 	sanitizerModule  = regexp.MustCompile(`(?:^|\s)\(([^()]+)\+0x([[:xdigit:]]+)\)$`)
-	sanitizerSource  = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?$`)
+	sanitizerSource  = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?(?:\s[^:]*)?$`)
 	gdbEnding        = regexp.MustCompile(`(?:\) (?:at|from) \S| \(\)$| \(\w+=)`)
 )
 

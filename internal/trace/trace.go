@@ -81,7 +81,7 @@ func cleanLines(text string) (lines []string) {
 		if strings.Contains(line, "\x1b") || strings.Contains(line, "Type <") {
 			line = pager.ReplaceAllString(colour.ReplaceAllString(line, ""), "")
 		}
-		line = strings.ReplaceAll(line, "\u00a0", " ")
+		line = strings.ReplaceAll(strings.ReplaceAll(line, "\u00a0", " "), "\x00", "")
 		if line = strings.TrimSpace(line[len(margin.FindString(line)):]); line != "" {
 			lines = append(lines, line)
 		}

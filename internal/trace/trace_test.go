@@ -66,7 +66,9 @@ a.cc:20
 freed by thread T0 here:
     #0 0x91 in free a.cc:1
 `, "0 heap-use-after-free\n0 51 ns::f(char const*, int) const|/my src/a.cc:12|\n1 62 main|a.cc:20|\n2 27305 __libc_start_main|:0|/lib/libc.so.6\n3 10d1 |:0|/tmp/a"},
-		"a sanitizer's stack alone": {"#0 0x51 in f a.c:2\n#1 0x61 in main a.c:7\n", "0 \n0 51 f|a.c:2|\n1 62 main|a.c:7|"},
+		"gdb's, with remarks":          {"#0  f (p=0x0) at a.c:2   <-- here (see b.c:4)\n#1  main () at a.c:7\x00\n", "0 \n0 0 f|a.c:2|\n1 0 main|a.c:7|"},
+		"a sanitizer's, with a remark": {"#0 0x51 in f a.c:2:5  <-- here\n", "0 \n0 51 f|a.c:2|"},
+		"a sanitizer's stack alone":    {"#0 0x51 in f a.c:2\n#1 0x61 in main a.c:7\n", "0 \n0 51 f|a.c:2|\n1 62 main|a.c:7|"},
 	}
 }
 
