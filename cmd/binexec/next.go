@@ -2,8 +2,10 @@ package main
 
 import (
 	"io"
+	"path/filepath"
 	"strings"
 
+	"github.com/binexec/binexec/internal/corpus"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/shellword"
 )
@@ -19,7 +21,11 @@ func pathWord(path string) string {
 // printNext says what can be done with the results.
 func printNext(out io.Writer, r *explore.Result) {
 	dir := pathWord(r.Dir)
-	if r.Waiting > 0 && r.Summary.Verdict != explore.Reached {
+	seeds := r.Summary.Seeds
+	if seeds != nil && seeds.Written > 0 {
+		line(out, "To fuzz from there, give afl-fuzz: -i %s -x %s", pathWord(filepath.Join(r.Dir, corpus.DirName)), pathWord(filepath.Join(r.Dir, corpus.DictionaryName)))
+	}
+	if r.Waiting > 0 && r.Summary.Verdict != explore.Reached && (seeds == nil || r.InputRead) {
 		line(out, "To search on, repeat the command with: --resume --out %s", dir)
 	}
 	if r.Summary.Cases > 0 {

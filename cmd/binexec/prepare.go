@@ -46,7 +46,7 @@ func (f *searchFlags) punctual(run runner) runner {
 		if err := run(command, args); !errors.Is(err, guest.ErrStopped) {
 			return err
 		}
-		if err := f.reportUnbegun(command, time.Since(began), ctx.Err() != nil); err != nil {
+		if err := f.reportUnbegun(time.Since(began), ctx.Err() != nil); err != nil {
 			return err
 		}
 		if command.Name() == "reach" || command.Name() == "repro" {
@@ -57,14 +57,14 @@ func (f *searchFlags) punctual(run runner) runner {
 }
 
 // reportUnbegun gives the summary of a search that was stopped before its first step.
-func (f *searchFlags) reportUnbegun(command *cobra.Command, elapsed time.Duration, interrupted bool) error {
+func (f *searchFlags) reportUnbegun(elapsed time.Duration, interrupted bool) error {
 	summary := casestore.Summary{
 		Verdict: explore.Unknown, Seconds: elapsed.Seconds(), Interrupted: interrupted,
 		Gaps: []casestore.Gap{{Reason: guest.ErrStopped.Error(), Place: "start-up", Count: 1}},
 	}
 	summary.SetCommand(f.options.Command)
 	// The results of an earlier run stay as they are.
-	if !command.Flags().Changed("resume") {
+	if !f.options.Resume {
 		out, err := casestore.Create(f.options.Out)
 		if err != nil {
 			return err
