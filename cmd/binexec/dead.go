@@ -18,7 +18,8 @@ func printDeadCode(out io.Writer, r *explore.Result) {
 		blocks += f.Blocks
 	}
 	line(out, "No input of this shape reaches %s in %s:", plural(blocks, "block"), plural(len(dead), "function"))
-	for _, f := range dead[:min(len(dead), mostListed)] {
+	first, _ := listed(dead)
+	for _, f := range first {
 		line(out, "  %s", f.Describe(mostListed, filepath.Base))
 	}
 	line(out, "  the whole list is in %s", filepath.Join(r.Dir, casestore.DeadFile))

@@ -50,7 +50,8 @@ func printGiven(out io.Writer, count int, r *explore.Result) {
 	if len(r.Misfits) > 0 {
 		line(out, "%d of them did not fit the symbolic input, such as %s; the search went on from the nearest that does", len(r.Misfits), r.Misfits[0].Path)
 	}
-	for _, misfit := range r.Misfits[:min(len(r.Misfits), mostListed)] {
+	misfits, _ := listed(r.Misfits)
+	for _, misfit := range misfits {
 		if len(misfit.Meets) > 0 && len(r.Missed) > 0 {
 			line(out, "%s gets to %s, but does not fit the symbolic input", misfit.Path, strings.Join(misfit.Meets, " and "))
 		}

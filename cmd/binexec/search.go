@@ -26,64 +26,6 @@ const inputHelp = `After PROGRAM, these words stand for symbolic input, among th
 In place of N, --sym-arg and --sym-stdin take a template in which ? is a symbolic
 byte, such as 'flag{????}'. A second -- ends these words.`
 
-func newReach() *cobra.Command {
-	flags := newSearchFlags()
-	command := flags.command(&cobra.Command{
-		Use:   "reach --to TARGET [options] -- PROGRAM ARG...",
-		Short: "Find an input that gets to a function, an address or an outcome",
-		Long: `Find an input that gets to each target, and confirm it on the real CPU. A target is
-  a function        parse_args, ns::Parser::feed, libc.so.6:abort
-  an address        0x2a8e, libjq.so.1+0xb0ca, main+0x1c
-  a source line     seq.c:214
-  an outcome        exit:42, signal:SIGSEGV, crash, stdout:TEXT, stderr:TEXT
-  a call stack      trace:FILE, with a gdb backtrace or an AddressSanitizer report
-
-` + inputHelp + `
-
-The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot be.`,
-		Example: `  # Find an argument that makes a program print a text
-  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
-  # Get to a function, with input of a known form
-  binexec reach --to unlock --charset printable -- ./crackme --sym-stdin 'flag{????????}'
-  # Find a file that crashes a program as a bug report shows
-  binexec reach --to trace:backtrace.txt --time 5m -- ./parser A --sym-files 1 64`,
-		PreRunE: func(*cobra.Command, []string) error {
-			if len(flags.options.Targets) == 0 {
-				return errors.New("no target given; name one with --to, or use binexec cover")
-			}
-			return nil
-		},
-	})
-	command.Flags().StringArrayVar(&flags.options.Targets, "to", nil, "a `TARGET` to reach; each gets its own case")
-	flags.registerIn(command)
-	flags.registerFormats(command)
-	return command
-}
-
-func newCover() *cobra.Command {
-	flags := newSearchFlags()
-	command := flags.command(&cobra.Command{
-		Use:   "cover [options] -- PROGRAM ARG...",
-		Short: "Generate tests that cover a program, and report its crashes",
-		Long: `Generate tests that cover a program, confirm them on the real CPU, and report crashes.
-The program starts in an empty directory; --file and --mount show it files of yours.
-
-` + inputHelp + `
-
-The exit status is 0 however the search ended, unless --fail-on says otherwise.`,
-		Example: `  # Try up to three short arguments, and eight bytes of standard input
-  binexec cover -o tests -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
-  # Go on with that search
-  binexec cover -o tests --resume -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
-  # Look for crashes in a program that reads a file, and fail if there is one
-  binexec cover --time 5m --fail-on crash -- ./parser A --sym-files 1 64`,
-	})
-	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
-	flags.registerIn(command)
-	flags.registerFormats(command)
-	return command
-}
-
 // searchFlags are the options that the searching commands share.
 type searchFlags struct {
 	world                       worldFlags

@@ -186,7 +186,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 	if f.ktest {
 		runErr = errors.Join(runErr, writeKTests(os.Stderr, result.Dir, nil))
 	}
-	err = f.present(program, &result.Result, func(out io.Writer) { run.print(out, program, result) })
+	err = f.present(program, result, func(out io.Writer) { run.print(out, program, result) })
 	if err = errors.Join(runErr, err); err == nil && f.failOn.chosen == "crash" && len(result.Crashes) > 0 {
 		return exitError{status: statusNotFound}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/corpus"
+	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/seeds"
 )
@@ -81,7 +82,7 @@ func (r *seedsRun) keep(data []byte) error {
 	return err
 }
 
-func (r *seedsRun) run(ctx context.Context) (*seeds.Result, error) {
+func (r *seedsRun) run(ctx context.Context) (*explore.Result, error) {
 	if r.member != nil && r.member.Poll(&r.reader) == 0 {
 		r.notes.say("--afl: no other member has a queue yet; watching for one")
 	}
@@ -127,8 +128,8 @@ func seedsProgressLine(p seeds.Progress) string {
 		p.Elapsed.Seconds(), p.Read, p.Solved, p.Written, p.Waiting, p.Edges, p.Cases)
 }
 
-func (r *seedsRun) print(out io.Writer, program *guest.Program, result *seeds.Result) {
-	printFindings(out, &result.Result)
+func (r *seedsRun) print(out io.Writer, program *guest.Program, result *explore.Result) {
+	printFindings(out, result)
 	for _, text := range result.Missed {
 		line(out, "Not reached: %s.", text)
 	}
@@ -140,7 +141,7 @@ func (r *seedsRun) print(out io.Writer, program *guest.Program, result *seeds.Re
 		line(out, "The program never read the @@ file. Does it expect standard input, other arguments or a --suffix?")
 	}
 	printGaps(out, result.Summary.Gaps)
-	printUnconfirmed(out, &result.Result)
+	printUnconfirmed(out, result)
 	printHeapChecks(out, program)
 	p := r.engine.Progress()
 	line(out, "Read %s, solved %d and wrote %d, which take %s, in %.1f s.", plural(p.Read, "input"), p.Solved, p.Written, plural(p.Edges, "edge"), result.Summary.Seconds)

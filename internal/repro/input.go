@@ -159,3 +159,17 @@ func (s *Search) setsLocale() bool {
 func isLocaleSetting(entry string) bool {
 	return strings.HasPrefix(entry, "LC_") || strings.HasPrefix(entry, "LANG=")
 }
+
+func withVariable(env []string, setting string) []string {
+	name, _, _ := strings.Cut(setting, "=")
+	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), setting)
+}
+
+func hasVariable(env []string, name string) bool {
+	return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
+// isLoaderSetting reports whether a variable decides which libraries there are, and so cannot change once they are loaded.
+func isLoaderSetting(entry string) bool {
+	return strings.HasPrefix(entry, "LD_LIBRARY_PATH=") || strings.HasPrefix(entry, "LD_PRELOAD=")
+}

@@ -130,17 +130,8 @@ func (c *Crash) environment(libraryDirs []string) []string {
 	return env
 }
 
-func withVariable(env []string, setting string) []string {
-	name, _, _ := strings.Cut(setting, "=")
-	return append(slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), setting)
-}
-
 // keepsArguments reports whether the user gave the arguments.
 func (c *Crash) keepsArguments() bool { return len(c.config.Guest.Words) > 0 }
 
 // holdsCommand reports whether the core's arguments and environment may be used, and are there.
 func (c *Crash) holdsCommand() bool { return c.held != nil && len(c.held.Argv) > 0 }
-
-func hasVariable(env []string, name string) bool {
-	return slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-}

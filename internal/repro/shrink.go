@@ -60,11 +60,6 @@ func fingerprint(in world.Input) [sha256.Size]byte {
 	return sha256.Sum256(text)
 }
 
-// isLoaderSetting reports whether a variable decides which libraries there are, and so cannot change once they are loaded.
-func isLoaderSetting(entry string) bool {
-	return strings.HasPrefix(entry, "LD_LIBRARY_PATH=") || strings.HasPrefix(entry, "LD_PRELOAD=")
-}
-
 func (k *shrinker) dropVariables() {
 	fixed := slices.DeleteFunc(slices.Clone(k.in.Env), func(entry string) bool { return !isLoaderSetting(entry) })
 	cut(slices.DeleteFunc(slices.Clone(k.in.Env), isLoaderSetting), 1, func(env []string) bool {

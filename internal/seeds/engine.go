@@ -5,7 +5,6 @@ package seeds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -24,7 +23,7 @@ import (
 
 // Defaults of Options.
 const (
-	DefaultMaxSize      = 1 << 20
+	defaultMaxSize      = 1 << 20
 	DefaultTimePerInput = 2 * time.Second
 )
 
@@ -66,9 +65,6 @@ type Progress struct {
 	casestore.Seeds
 	Waiting, Cases int
 }
-
-// A Result is the account of a Run.
-type Result struct{ explore.Result }
 
 // An Engine makes seeds for one program, once.
 type Engine struct {
@@ -118,7 +114,7 @@ func newEngine(program *guest.Program, file string, options Options) (e *Engine,
 	}
 	options.Began = cmp.Or(options.Began, time.Now())
 	options.TimePerInput = cmp.Or(options.TimePerInput, DefaultTimePerInput)
-	options.MaxSize = cmp.Or(options.MaxSize, max(DefaultMaxSize, options.Size))
+	options.MaxSize = cmp.Or(options.MaxSize, max(defaultMaxSize, options.Size))
 	if options.Size < 0 || options.Size > options.MaxSize || options.MaxSize > world.MaxFileSize {
 		return nil, fmt.Errorf("the size (%d) must not exceed the largest size (%d), nor that %d", options.Size, options.MaxSize, world.MaxFileSize)
 	}
@@ -172,7 +168,7 @@ const finishingTime = 600 * time.Millisecond
 
 // Run works until the time is up, ctx ends or nothing is left to try. Unless it fails
 // before it has started, it returns a result even with an error.
-func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, error) {
+func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*explore.Result, error) {
 	if err := e.prepareSaving(store.Dir()); err != nil {
 		return nil, err
 	}
@@ -212,7 +208,7 @@ func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*Result, erro
 		r.Summary.Timeline = e.wholeTimeline(store.Dir(), r.Summary.Timeline)
 		total.report(e.program, &r.Summary)
 	})
-	return &Result{*result}, cmp.Or(e.failure(), err)
+	return result, cmp.Or(e.failure(), err)
 }
 
 func (e *Engine) work(ctx context.Context, start *machine.State) {
@@ -232,5 +228,3 @@ func (e *Engine) work(ctx context.Context, start *machine.State) {
 	stopSaving()
 	saver.Wait()
 }
-
-var errSymbolicWords = errors.New("seeds takes concrete arguments: the input is the file at @@, or else standard input")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/checkpoint"
+	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/testbuild"
 )
 
@@ -23,7 +24,7 @@ type history struct {
 }
 
 // run ends once it has kept some inputs, unless that is zero: by an interrupt, or with a failure to keep the last.
-func (h *history) run(t *testing.T, keeps int, failure error) (*trial, *Result, error) {
+func (h *history) run(t *testing.T, keeps int, failure error) (*trial, *explore.Result, error) {
 	t.Helper()
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -66,7 +67,7 @@ func TestResumingAfterEachFind(t *testing.T) {
 			}
 			h := &history{path: path, gate: gate}
 			var r *trial
-			result := &Result{}
+			result := &explore.Result{}
 			for result.Interrupted = true; result.Interrupted; {
 				if r, result, err = h.run(t, 1, nil); err != nil {
 					t.Fatal(err)

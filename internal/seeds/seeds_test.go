@@ -76,7 +76,7 @@ func newStore(t *testing.T) *casestore.Store {
 	return store
 }
 
-func (r *trial) run(t *testing.T) *Result {
+func (r *trial) run(t *testing.T) *explore.Result {
 	t.Helper()
 	result, err := r.Run(t.Context(), newStore(t))
 	if err != nil {
