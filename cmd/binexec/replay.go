@@ -22,6 +22,7 @@ type replayer struct {
 	program  string
 	entry    string
 	writable []string
+	trusted  []string
 	native   *choiceValue
 	timeout  time.Duration
 
@@ -38,13 +39,16 @@ func newReplay() *cobra.Command {
 		Long: "Run cases on the real CPU, in the sandbox, and show what differs from the record.\n" +
 			"The exit status is 0 if every case ends as recorded, and 1 if not.\n" +
 			"KLEE's .ktest files record no outcome, so for them it says how each run ends.",
-		Example:               "  binexec replay binexec-out-0\n  binexec replay --program ./cut-new binexec-out-0/cases/000007",
+		Example: "  # Check that a search's cases still end as recorded\n  binexec replay binexec-out-0\n" +
+			"  # Run one case on another build\n  binexec replay --program ./cut-new binexec-out-0/cases/000007\n" +
+			"  # Measure line coverage with a gcov build\n  binexec replay --program build/cut --writable build binexec-out-0",
 		DisableFlagsInUseLine: true,
 		RunE:                  func(command *cobra.Command, args []string) error { return r.replayAll(command.Context(), args) },
 	}
 	flags := command.Flags()
 	flags.StringVar(&r.program, "program", "", "run `OTHER` in place of the recorded program; argv[0] stays")
 	flags.StringArrayVar(&r.writable, "writable", nil, "let the program write to the host's `DIR`, as a gcov build must")
+	flags.StringArrayVar(&r.trusted, "trust", nil, "let cases mount the host's `DIR`, though it holds sockets or FIFOs")
 	registerEntry(command, &r.entry)
 	flags.Var(r.native, "native", "unsafe runs with no sandbox")
 	flags.Var((*durationValue)(&r.timeout), "timeout", "stop a case after this long")
@@ -132,6 +136,9 @@ func (r *replayer) openSandbox(c *casestore.Case) error {
 	if err != nil && r.program == "" {
 		return fmt.Errorf("%w; if the program has moved, name it with --program", err)
 	} else if err != nil {
+		return err
+	}
+	if err := view.CheckInert(c.Mounts, r.trusted); err != nil {
 		return err
 	}
 	open := sandbox.New

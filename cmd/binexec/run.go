@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -14,26 +15,34 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
+type runFlags struct {
+	worldFlags
+	entry  string
+	memory sizeValue
+}
+
 func newRun() *cobra.Command {
-	var flags worldFlags
-	var function string
+	flags := &runFlags{memory: 2 * world.MaxAddresses} // enough for one process to fill its addresses
 	command := &cobra.Command{
 		Use:   "run [options] -- PROGRAM ARG...",
 		Short: "Emulate a program on concrete input",
 		Long: "Emulate a program on concrete input, with your streams, environment and working directory.\n" +
 			"What it writes to files stays in memory. The exit status is the program's, or 125 if binexec fails.",
-		Example:               "  binexec run -- sort -r notes.txt\n  echo hello | binexec run -- /usr/bin/sha256sum",
+		Example: "  # Sort a file of the working directory\n  binexec run -- sort -r notes.txt\n" +
+			"  # Give the program your standard input\n  echo hello | binexec run -- /usr/bin/sha256sum\n" +
+			"  # Call a fuzz target on one input\n  binexec run --entry LLVMFuzzerTestOneInput --stdin crash.bin -- ./libparser.so",
 		Args:                  needsProgram,
 		DisableFlagsInUseLine: true,
-		RunE:                  func(command *cobra.Command, args []string) error { return emulate(command, &flags, function, args) },
+		RunE:                  flags.emulate,
 	}
 	command.Flags().SetInterspersed(false)
 	flags.register(command.Flags())
-	registerEntry(command, &function)
+	command.Flags().Var(&flags.memory, "memory", "use this much memory at most")
+	registerEntry(command, &flags.entry)
 	return command
 }
 
-func emulate(command *cobra.Command, flags *worldFlags, function string, args []string) (err error) {
+func (flags *runFlags) emulate(command *cobra.Command, args []string) (err error) {
 	in := world.Input{Argv: args, Streams: world.DefaultStreams()}
 	console := &linux.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if in.Env, err = flags.environment(os.Environ()); err != nil {
@@ -57,14 +66,15 @@ func emulate(command *cobra.Command, flags *worldFlags, function string, args []
 	if err != nil {
 		return err
 	}
-	driven, err := entry.Make(args[0], function)
+	driven, err := entry.Make(args[0], flags.entry)
 	if err != nil {
 		return err
 	}
 	defer driven.Remove()
 	view.Image = driven.Path
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is the guest's to deal with
-	status, err := guest.Emulate(command.Context(), args[0], in, view, console)
+	debug.SetMemoryLimit(int64(flags.memory - flags.memory/8))
+	status, err := guest.Emulate(command.Context(), args[0], in, view, console, uint64(flags.memory/8*5))
 	if err == nil && status != 0 {
 		return exitError{status: status}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,7 @@ type worldFlags struct {
 func (w *worldFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&w.env, "env", nil, "set `NAME=VALUE` in the program's environment")
 	flags.StringVar(&w.stdin, "stdin", "", "take standard input from `FILE`")
-	flags.StringArrayVar(&w.files, "file", nil, "put a copy of a host file in the working directory, as `NAME=HOSTPATH`")
+	flags.StringArrayVar(&w.files, "file", nil, "put a copy of a host file in the working directory, as `NAME=HOSTPATH` or HOSTPATH alone")
 	flags.StringArrayVar(&w.mounts, "mount", nil, "show the host's `DIR`, read-only")
 	flags.StringVar(&w.sysroot, "sysroot", "", "take the system's directories from `DIR`")
 }
@@ -44,7 +45,7 @@ func (w *worldFlags) input(charset string) (opts symin.Options, err error) {
 	if opts.Files, err = w.workingFiles(); err != nil || w.stdin == "" {
 		return opts, err
 	}
-	if opts.Stdin, err = os.ReadFile(w.stdin); err != nil {
+	if opts.Stdin, err = readInputFile(w.stdin); err != nil {
 		return opts, fmt.Errorf("--stdin: %w", err)
 	}
 	return opts, nil
@@ -67,16 +68,36 @@ func (w *worldFlags) workingFiles() ([]world.File, error) {
 	var files []world.File
 	for _, setting := range w.files {
 		name, host, ok := strings.Cut(setting, "=")
-		if !ok || !filepath.IsLocal(name) {
+		if !ok {
+			if host = name; !filepath.IsLocal(name) {
+				name = filepath.Base(name)
+			}
+		}
+		if !filepath.IsLocal(name) {
 			return nil, fmt.Errorf("--file %q: write NAME=HOSTPATH, with a NAME inside the working directory", setting)
 		}
-		data, err := os.ReadFile(host)
+		data, err := readInputFile(host)
 		if err != nil {
 			return nil, fmt.Errorf("--file: %w", err)
 		}
 		files = append(files, world.File{Path: filepath.Clean(name), Mode: syscall.S_IFREG | 0o644, Data: data})
 	}
 	return world.Tree(files)
+}
+
+// readInputFile takes a pipe too, and stops reading one that has no end.
+func readInputFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, world.MaxFileSize+1))
+	if len(data) > world.MaxFileSize {
+		return nil, fmt.Errorf("%s holds more than %d MiB, the most that a case can; cut it with head -c, or show its directory with --mount",
+			name, world.MaxFileSize>>20)
+	}
+	return data, err
 }
 
 // view returns absolute paths, since cases are replayed from anywhere.

@@ -11,14 +11,14 @@ import (
 )
 
 // Emulate runs a program on one input, with live streams, and returns its
-// status as a shell would give it.
-func Emulate(ctx context.Context, program string, in world.Input, view world.ViewOptions, console *linux.Console) (status int, err error) {
+// status as a shell would give it. An address space of the guest may take so many bytes of memory.
+func Emulate(ctx context.Context, program string, in world.Input, view world.ViewOptions, console *linux.Console, memory uint64) (status int, err error) {
 	const slice, signalBase = 10_000_000, 128
 	p := &Program{config: Config{Context: ctx}}
 	if err := p.open(program, view); err != nil {
 		return 0, err
 	}
-	m := machine.New(machine.Config{Code: machine.NewCode(nil)})
+	m := machine.New(machine.Config{Code: machine.NewCode(nil), Memory: memory})
 	s := p.start(m, symin.Concrete(in), linux.Options{Console: console})
 	for m.Run(s, slice) != machine.Ended {
 		if err := ctx.Err(); err != nil {
@@ -30,7 +30,10 @@ func Emulate(ctx context.Context, program string, in world.Input, view world.Vie
 		return int(end.Status.Bits), nil
 	case machine.Killed:
 		return signalBase + end.Signal, nil
-	default:
-		return 0, fmt.Errorf("%s at %s", end.Reason, p.Describe(s.SiteOf(s.PC())))
 	}
+	err = fmt.Errorf("%s at %s", s.End().Reason, p.Describe(s.SiteOf(s.PC())))
+	if s.End().Reason == machine.TooMuchMemory {
+		err = fmt.Errorf("%w; raise --memory", err)
+	}
+	return 0, err
 }

@@ -83,6 +83,12 @@ func (s surveyor) byName(module *Module) {
 		s.checker.StackCheckFailures = append(s.checker.StackCheckFailures, module.Site(symbol.Addr))
 	}
 
+	for _, symbol := range module.File.Lookup("__errno_location") {
+		if after, errno, ok := s.m.Call(cmp.Or(s.atMain, s.loaded), module.Bias+symbol.Addr, resolverBudget); ok {
+			s.m.Enter(after, func() { s.checker.ErrnoOffset = errno - s.m.Reg(ir.FSBase).Bits })
+		}
+	}
+
 	// The first module that defines malloc serves the whole process.
 	definesMalloc := func(m *Module) bool { return len(m.File.Lookup("malloc")) > 0 }
 	if i := slices.IndexFunc(s.modules, definesMalloc); i < 0 || s.modules[i] != module {

@@ -87,7 +87,7 @@ func (c call) compare(left, right, limit uint64, how comparison) (memory.Value, 
 		}
 		x, leftOK := c.comparedByte(left+i, how)
 		y, rightOK := c.comparedByte(right+i, how)
-		if !leftOK || !rightOK {
+		if !leftOK || !rightOK || i == longestScan {
 			return memory.Value{}, false
 		}
 		c.Charge(1)

@@ -10,9 +10,8 @@ import (
 
 // canTouch reports whether a summary may access a range itself.
 func (c call) canTouch(addr, size uint64, access memory.Perm) bool {
-	const largest = 64 << 20 // more is left to the real routine, which the budget can interrupt
 	mem := c.Memory()
-	return size <= largest && mem.Accessible(addr, size, access) == size && (mem.Filler != nil || !mem.IsWatched(addr, size))
+	return size <= largestCopy && mem.Accessible(addr, size, access) == size && (mem.Filler != nil || !mem.IsWatched(addr, size))
 }
 
 // copy moves size bytes and writes zeros after them, up to total.

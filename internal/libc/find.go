@@ -72,9 +72,9 @@ func strrchr(c call) (memory.Value, bool) {
 func memrchr(c call) (memory.Value, bool) { return c.findLast(c.pointer(0), c.size(2), c.character()) }
 
 func (c call) findLast(s, size uint64, wanted memory.Value) (memory.Value, bool) {
-	for ; size > 0; size-- {
+	for whole := size; size > 0; size-- {
 		v, ok := c.byteAt(s + size - 1)
-		if !ok || c.same(v, wanted) {
+		if ok = ok && whole-size < longestScan; !ok || c.same(v, wanted) {
 			return memory.Concrete(s + size - 1), ok
 		}
 		c.Charge(1)
@@ -147,8 +147,7 @@ func strstr(c call) (memory.Value, bool) {
 	if !ok {
 		return memory.Value{}, false
 	}
-	const mostSteps = 1 << 24 // more is left to the real routine, which the budget can interrupt
-	for at := haystack; (at-haystack)*size < mostSteps; at++ {
+	for at := haystack; (at-haystack)*size < longestScan; at++ {
 		difference, ok := c.compare(at, needle, size, asStrings)
 		if !ok || difference.Sym == nil && difference.Bits == 0 || difference.Sym != nil && c.Branch(c.b.EqConst(difference.Sym, 0)) {
 			return memory.Concrete(at), ok

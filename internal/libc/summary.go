@@ -119,6 +119,12 @@ const (
 	maxSizes    = 64
 )
 
+// More bytes than these are left to the real routine, which the budget can interrupt.
+const (
+	largestCopy = 1 << 20
+	longestScan = 16 << 20
+)
+
 const unlimited = ^uint64(0)
 
 func (c call) argument(i int) memory.Value { return c.Reg(machine.ArgumentRegister(i)) }
@@ -174,7 +180,7 @@ func (c call) isNUL(x memory.Value) bool { return c.same(x, memory.Concrete(0)) 
 func (c call) scan(addr, limit uint64, stops func(memory.Value) bool) (index uint64, ok bool) {
 	for ; index < limit; index++ {
 		v, ok := c.byteAt(addr + index)
-		if !ok {
+		if !ok || index == longestScan {
 			return 0, false
 		}
 		if stops(v) {
@@ -192,9 +198,9 @@ func (c call) text(addr uint64) ([]byte, bool) {
 	var text []byte
 	for ; ; addr++ {
 		bits, ok := c.Memory().LoadPlain(addr, 1)
-		if !ok || bits == 0 {
+		if !ok || bits == 0 || len(text) == longestScan {
 			c.Charge(uint64(len(text)))
-			return text, ok
+			return text, ok && bits == 0
 		}
 		text = append(text, byte(bits))
 	}

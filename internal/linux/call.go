@@ -60,6 +60,7 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	}
 	k.fs.Now, k.fs.Decider = k.epoch+k.elapsed, m
 	k.glimpse = nil
+	c.chargeTables()
 	k.syncShared(c.mem, atEachCall)
 	run := dispatch[number].run
 	if k.thread.wait == nil {
@@ -70,6 +71,14 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	result, err := run(c)
 	k.inputs.failures.countUse()
 	c.finish(result, err)
+}
+
+// chargeTables counts the work of searching and copying the kernel's tables, once they are long.
+func (c *call) chargeTables() {
+	const many, workPerEntry = 128, 16
+	if entries := len(c.open) + len(c.threads) + len(c.process.timers) + len(c.mem.Regions()); entries > many {
+		c.m.Spend(workPerEntry * uint64(entries))
+	}
 }
 
 // finish hands the thread what its handler returned, and leaves the kernel.

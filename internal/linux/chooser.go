@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // The paths through the host's directories are countless, so there are limits. Beyond
@@ -162,13 +163,13 @@ func (n *nameChooser) candidates(dir *vfs.Node) (found []candidate, ok bool) {
 
 // freeName completes a path whose next name dir does not hold.
 func (n *nameChooser) freeName(dir *vfs.Node) string {
-	if b := n.m.Exprs(); n.rest.Len() > vfs.MaxName+1 {
+	if b := n.m.Exprs(); n.rest.Len() > world.MaxName+1 {
 		fits := b.Bool(false)
-		for i := range vfs.MaxName + 1 {
+		for i := range world.MaxName + 1 {
 			fits = b.Or(fits, vfs.EndsName(b, n.rest.At(i)))
 		}
 		if !n.m.Branch(fits) {
-			return n.done + strings.Repeat(vfs.Unused, vfs.MaxName+1)
+			return n.done + strings.Repeat(vfs.Unused, world.MaxName+1)
 		}
 	}
 	switch {

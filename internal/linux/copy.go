@@ -25,9 +25,12 @@ func (c *call) copyBetween(in, out *openFile, fromArg int, to position, sizeArg 
 	if err != nil {
 		return 0, err
 	}
-	size := int64(c.length(c.args[sizeArg], uint64(max(0, c.fs.Length(in.node)-from.offset))))
+	size := int64(c.length(c.args[sizeArg], uint64(min(max(0, c.fs.Length(in.node)-from.offset), maxTransfer))))
 	if in.node.Is(out.node) && from.offset < to.offset+size && to.offset < from.offset+size {
 		return 0, syscall.EINVAL
+	}
+	if !c.m.Claim(uint64(size)) {
+		return 0, syscall.ENOMEM
 	}
 	data, err := c.fs.ReadAt(in.node, from.offset, size)
 	if err != nil || size == 0 {

@@ -66,7 +66,10 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 		Consulted: k.inputs.consulted, Waited: k.Waited(), ListedProc: k.inputs.listedProc,
 	}
 	if dir, err := k.fs.Reach(world.WorkDir); err == nil {
-		result.Files = k.fs.Files(dir, ev, w)
+		var fits bool
+		if result.Files, fits = k.fs.Files(dir, ev, w); !fits {
+			end.Kind = machine.Exhausted
+		}
 		world.SortFiles(result.Files)
 	}
 	if result.ListedProc {

@@ -9,7 +9,11 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 )
 
-const allRights = memory.Read | memory.Write | memory.Execute
+const (
+	allRights = memory.Read | memory.Write | memory.Execute
+	// maxMappings is Linux's default for vm.max_map_count.
+	maxMappings = 65530
+)
 
 // findRoom returns the highest free range below the libraries' ceiling.
 func findRoom(mem *memory.MMU, size, align uint64) (uint64, bool) {
@@ -153,7 +157,7 @@ func (c *call) place(hint, size uint64, flags int) (uint64, error) {
 	default:
 		start, found = findRoom(c.mem, size, memory.PageSize)
 	}
-	if !found || size > c.addressRoom(start, start+size) {
+	if !found || size > c.addressRoom(start, start+size) || len(c.mem.Regions()) > maxMappings {
 		return 0, syscall.ENOMEM
 	}
 	return start, nil
@@ -188,6 +192,9 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 		c.mem.Map(r)
 		c.bindLibrary(r)
 		return nil
+	}
+	if !c.m.Claim(2 * (r.End - r.Start)) {
+		return syscall.ENOMEM
 	}
 	data, err := c.fs.ReadAt(f.node, int64(offset), int64(r.End-r.Start))
 	if err != nil {
@@ -242,7 +249,7 @@ func (c *call) mprotect() (uint64, error) {
 		return 0, err
 	case rights&^(int(allRights)|unix.PROT_GROWSDOWN) != 0:
 		return 0, syscall.EINVAL
-	case !c.isMapped(start, end):
+	case !c.isMapped(start, end) || len(c.mem.Regions()) > maxMappings:
 		return 0, syscall.ENOMEM
 	case rights&unix.PROT_GROWSDOWN != 0:
 		start = c.mem.RegionAt(start).Start

@@ -10,6 +10,7 @@ import (
 
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // A pathName is a path operand, made concrete.
@@ -48,7 +49,7 @@ func (c *call) readString(addr uint64) (memory.Bytes, error) {
 	b := c.m.Exprs()
 	ends := b.Bool(false)
 	size, err := uint64(0), syscall.ENAMETOOLONG
-	for ; size <= vfs.MaxPath; size++ {
+	for ; size <= world.MaxPath; size++ {
 		if c.mem.IsForbidden(addr+size, 1) && c.m.Branch(ends) {
 			return c.readTerminated(addr, size), nil // only a longer string would be a memory error
 		}

@@ -71,12 +71,19 @@ func (k *Kernel) isBroken(index int) bool {
 
 // newPipe takes the first place from lowest on that no file refers to.
 func (k *Kernel) newPipe(lowest, capacity int) int {
-	for index := lowest; ; index++ {
-		if hasReader, hasWriter := k.ends(index); !hasReader && !hasWriter {
-			k.pipes = replaced(k.pipes, index, &pipe{capacity: capacity})
-			return index
+	isUsed := map[int]bool{}
+	for _, f := range k.open {
+		if f != nil && isPipe(f.driver) {
+			ch := f.driver.(channel)
+			isUsed[ch.in], isUsed[ch.out] = true, true
 		}
 	}
+	index := lowest
+	for isUsed[index] {
+		index++
+	}
+	k.pipes = replaced(k.pipes, index, &pipe{capacity: capacity})
+	return index
 }
 
 func (k *Kernel) editPipe(index int) *pipe {
@@ -186,6 +193,7 @@ func (c *call) send(f *openFile, ch channel, buffers []buffer, total uint64) (ui
 		data := c.gather(buffers, done, min(total, done+uint64(c.pipes[ch.out].capacity)+1))
 		count, err := ch.write(c, f, position{}, data)
 		c.chargeCopy(int(count))
+		c.m.Claim(uint64(count))
 		done += uint64(count)
 		if w, waits := errors.AsType[*wait](err); waits {
 			w.progress = done

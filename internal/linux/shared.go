@@ -95,6 +95,7 @@ func (c *call) mapShared(r memory.Region, s sharedMapping) {
 	s.start, s.end, s.perm = r.Start, r.End, r.Perm
 	c.mem.Map(memory.Region{Start: r.Start, End: r.End, Name: pastEnd})
 	c.refresh(c.mem, &s)
+	c.m.Claim(uint64(s.seen.Len()))
 	c.process.shared = appended(c.process.shared, s)
 	c.noteRead(s.seen)
 	c.chargeCopy(s.seen.Len())

@@ -142,7 +142,7 @@ func (c *call) statfs() (uint64, error) {
 		return 0, err
 	}
 	st := unix.Statfs_t{
-		Type: unix.TMPFS_MAGIC, Bsize: vfs.BlockSize, Frsize: vfs.BlockSize, Namelen: vfs.MaxName,
+		Type: unix.TMPFS_MAGIC, Bsize: vfs.BlockSize, Frsize: vfs.BlockSize, Namelen: world.MaxName,
 		Flags: flagsAreValid | unix.ST_NOSUID | unix.ST_NODEV | unix.ST_NOATIME,
 	}
 	switch {

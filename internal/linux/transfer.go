@@ -79,7 +79,8 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 		return 0, syscall.EBADF
 	}
 	limit := int64(maxTransfer)
-	if left, known := f.driver.remaining(c.Kernel, f, at.offset); known {
+	left, known := f.driver.remaining(c.Kernel, f, at.offset)
+	if known {
 		limit = left
 	}
 	if isPipe(f.driver) && !slices.ContainsFunc(everySecond(operands), func(size memory.Value) bool { return !c.equals(size, 0) }) {
@@ -93,6 +94,9 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 	buffers, total, whole := c.buffers(operands, uint64(limit), memory.Write)
 	if !whole && total == 0 {
 		return 0, syscall.EFAULT
+	}
+	if d, isDevice := f.driver.(device); (known || isDevice && d != nullDevice) && !c.m.Claim(2*total) {
+		return 0, syscall.ENOMEM
 	}
 	data, err := f.driver.read(c, f, at, int64(total))
 	if err != nil {
@@ -143,9 +147,23 @@ func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64,
 	case isChannel:
 		return c.send(f, ch, buffers, total)
 	}
+	if total = min(total, mostTaken(f)); !c.m.Claim(total) {
+		return 0, syscall.ENOMEM
+	}
 	c.chargeCopy(int(total))
 	count, err := f.driver.write(c, f, at, c.gather(buffers, 0, total))
 	return uint64(count), err
+}
+
+// mostTaken returns a size from which on all writes to a file have one effect.
+func mostTaken(f *openFile) uint64 {
+	switch f.driver.(type) {
+	case captured, undecidedOutput:
+		return world.MaxOutput + 1
+	case stored:
+		return world.MaxFileSize
+	}
+	return maxTransfer
 }
 
 func everySecond(operands []memory.Value) (sizes []memory.Value) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 const maxAttributeSize = 64 << 10
@@ -33,7 +34,7 @@ func attributeRows(name string, arity int, run func(c *call, n *vfs.Node) (uint6
 
 func (c *call) attributeName() (string, error) {
 	name, err := c.text(2)
-	if err == nil && (name == "" || len(name) > vfs.MaxName) {
+	if err == nil && (name == "" || len(name) > world.MaxName) {
 		err = syscall.ERANGE
 	}
 	return name, err
@@ -82,6 +83,7 @@ func (c *call) setxattr(n *vfs.Node) (uint64, error) {
 	case size > maxAttributeSize:
 		return 0, syscall.E2BIG
 	}
+	c.m.Claim(size)
 	value, ok := c.mem.Read(c.word(3), size)
 	if !ok {
 		return 0, syscall.EFAULT

@@ -207,6 +207,7 @@ func (m *Machine) mayPassOver(b *block) bool {
 }
 
 func (m *Machine) syscall() {
+	m.Spend(syscallWork)
 	if m.isDeferring() {
 		m.config.Deferrer.Syscall(m)
 		m.beforeSyscall = m.Snapshot()

@@ -55,6 +55,8 @@ type Config struct {
 	Watcher  Watcher
 	Guard    Guard
 	Deferrer Deferrer
+	// Memory is the most that one address space may take. Zero means a quarter of the Go runtime's memory limit.
+	Memory uint64
 	// External takes over the queries that gini does not settle.
 	External *smtlib.Solver
 	// Conditions hears of the choices that need no branch.
@@ -93,6 +95,7 @@ type Machine struct {
 	budget int64
 
 	workLimit uint64 // at which Run returns, whatever is left of the budget
+	scales    scales
 
 	linker
 	fast   fastPath
@@ -165,12 +168,13 @@ const (
 	slowStatementWork = 6
 	forkWork          = 200
 	switchWork        = 200
+	syscallWork       = 200
 )
 
 // Work returns a count that grows with the time spent, but repeats exactly from run to run.
 func (m *Machine) Work() uint64 {
 	return m.stats.Instructions + slowStatementWork*m.stats.SlowStatements +
-		forkWork*m.stats.Forks + switchWork*m.stats.Switches + m.stats.Spent + m.solver.Stats().Work
+		forkWork*m.stats.Forks + switchWork*m.stats.Switches + m.stats.Spent + m.mem.Work() + m.solver.Stats().Work
 }
 
 // Spend counts work that belongs to no path.

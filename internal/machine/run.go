@@ -68,23 +68,28 @@ func (m *Machine) count(instructions int64) {
 }
 
 func (m *Machine) dispatch() Stop {
+	const stepSize = 256 // about what a hook, a system call or a new block leaves behind
 	s := m.state
 	var b *block // the one that the state is leaving, or in later phases is at; nil if not yet known
 	for {
 		if m.isDeferring() && m.leavesDeferred() {
 			m.Interject()
 		}
-		switch {
+		switch work := m.Work(); {
 		case s.end.Kind != 0:
 			return Ended
 		case m.paused:
 			return Paused
 		case len(m.forks) > 0:
 			return Forked
-		case m.budget <= 0 || m.interrupted.Load() || m.Work() > m.workLimit:
+		case m.budget <= 0 || m.interrupted.Load() || work > m.workLimit:
 			return OutOfBudget
+		case work >= m.scales.due:
+			m.weigh()
+		default:
+			m.scales.claimed += stepSize
+			b = m.advance(b)
 		}
-		b = m.advance(b)
 	}
 }
 
@@ -163,7 +168,7 @@ func (m *Machine) fault(f Fault) {
 
 // runQuickly runs a chain of blocks on concrete values, and deals with what stopped it.
 func (m *Machine) runQuickly(b *block) *block {
-	allowed := min(m.budget, m.state.untilPreemption())
+	allowed := min(m.budget, m.state.untilPreemption(), weighingWork)
 	if m.passes() != nil {
 		allowed = 1 // block by block
 	}

@@ -43,6 +43,7 @@ type State struct {
 	forkSite     uint64
 	depth        int
 	instructions uint64
+	made         uint64 // about how many bytes the path has allocated
 	preemptAt    uint64 // a count of instructions, or zero for never
 	end          End
 	note         any
@@ -146,6 +147,7 @@ func (m *Machine) resume(s *State) {
 }
 
 func (m *Machine) suspend() {
+	m.attribute()
 	m.state.context, m.state.space = m.SaveContext(m.pc), m.mem.Suspend()
 }
 

@@ -21,6 +21,8 @@ type Checker struct {
 	AllocatorCode []Range
 	// StackCheckFailures are the entries of __stack_chk_fail.
 	StackCheckFailures []machine.Site
+	// ErrnoOffset is errno's address less the thread pointer, or zero if that is not known.
+	ErrnoOffset uint64
 	// Subjects holds the paths of the files that are not, and do not contain, the C library.
 	Subjects map[string]bool
 	// Runtime holds the paths of the files that are only the C library and its kin.

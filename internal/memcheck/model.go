@@ -42,7 +42,10 @@ func (g *guard) model(m *machine.Machine, l *ledger, c *openCall) {
 			result = c.old.Capacity
 		}
 	default:
-		if result = g.allocate(m, l, c); result == 0 && c.old != nil {
+		if result = g.allocate(m, l, c); result == 0 && g.ErrnoOffset != 0 {
+			m.Memory().Store(m.Reg(ir.FSBase).Bits+g.ErrnoOffset, 4, memory.Concrete(uint64(syscall.ENOMEM)))
+		}
+		if result == 0 && c.old != nil {
 			l.record(c.old, m.Memory().Lease())
 			c.freed = nil
 		}

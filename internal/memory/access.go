@@ -158,6 +158,7 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 	}
 	m.beforeRead(addr, size)
 	m.Touch(addr, size, Read)
+	m.spendOn(size / chunkSize)
 	out := Bytes{Data: make([]byte, size)}
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)

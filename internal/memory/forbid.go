@@ -17,7 +17,7 @@ func (m *MMU) Allow(addr, size uint64) {
 		m.mark(addr, size, false)
 		return
 	}
-	for _, number := range m.space.pagesWithin(addr>>pageBits, (addr+size-1)>>pageBits+1) {
+	for _, number := range m.pagesWithin(addr>>pageBits, (addr+size-1)>>pageBits+1) {
 		start := max(addr, number<<pageBits)
 		m.mark(start, min(addr+size, (number+1)<<pageBits)-start, false)
 	}

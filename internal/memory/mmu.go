@@ -48,6 +48,8 @@ type MMU struct {
 	exprs *expr.Builder
 	zeros chunk
 	seed  maphash.Seed
+
+	copies, work uint64
 }
 
 // NewMMU returns an MMU on an empty space. MMUs that exchange spaces need the same seed.
@@ -86,8 +88,24 @@ func (m *MMU) Resume(s Space) {
 	m.space = s
 }
 
-// Resident returns the number of bytes that have been written and are still mapped.
-func (m *MMU) Resident() uint64 { return m.space.Resident() }
+// Size returns about how much of the host's memory the space's concrete content takes.
+func (m *MMU) Size() uint64 {
+	return uint64(m.space.chunks)*chunkSize + uint64(m.space.pages)*uint64(unsafe.Sizeof(page{}))
+}
+
+// Allocated returns about how many bytes the MMU has ever taken for what was written: chunks, and at most a page for each.
+func (m *MMU) Allocated() uint64 { return 2 * chunkSize * m.copies }
+
+// Work returns what operations on much at once have cost, in concretely executed instructions.
+func (m *MMU) Work() uint64 { return m.work }
+
+// spendOn counts a pass over some pages or chunks. A short one is too cheap to matter.
+func (m *MMU) spendOn(items uint64) {
+	const many, workPerItem = 1024, 16
+	if items > many {
+		m.work += workPerItem * items
+	}
+}
 
 func (m *MMU) flushWrites() {
 	for _, i := range m.filledWrites {
@@ -160,6 +178,7 @@ func (m *MMU) forWriting(addr uint64) (*chunk, *shadow) {
 			}
 			copied := *m.content(r, p, addr)
 			p.chunks[index] = &copied
+			m.copies++
 			p.ownChunks |= 1 << index
 		}
 		m.cache(addr, p.chunks[index], p.shadowAt(index), true)

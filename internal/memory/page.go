@@ -37,14 +37,12 @@ type Space struct {
 	layout *layout
 	root   *page
 	owner  *owner // nil while everything is shared
-	chunks int
+	chunks int32
+	pages  int32
 
 	trusted bool
 	ledger  any
 }
-
-// Resident returns the number of bytes that have been written and are still mapped.
-func (s Space) Resident() uint64 { return uint64(s.chunks) * chunkSize }
 
 func (s *Space) findPage(number uint64) *page {
 	p := s.root
@@ -65,6 +63,7 @@ func (s *Space) ownPage(number uint64) *page {
 		switch {
 		case p == nil:
 			p = &page{number: number, owner: s.owner}
+			s.pages++
 		case p.owner != s.owner:
 			copied := *p
 			copied.owner, copied.ownChunks, copied.ownShadows, copied.ownShadowTable = s.owner, 0, 0, false
@@ -117,9 +116,11 @@ func (p *page) ownShadow(index uint64) *shadow {
 func (p *page) isEmpty() bool { return p.shadows == nil && p.chunks == [chunksPerPage]*chunk{} }
 
 // pagesWithin lists the numbers of the pages from first up to end that hold something.
-func (s *Space) pagesWithin(first, end uint64) []uint64 {
+func (m *MMU) pagesWithin(first, end uint64) []uint64 {
 	var numbers []uint64
-	if end-first <= uint64(s.chunks)/chunksPerPage+1 {
+	s := &m.space
+	m.spendOn(min(end-first, uint64(s.pages)))
+	if end-first <= uint64(s.pages) {
 		for number := first; number < end; number++ {
 			if p := s.findPage(number); p != nil && !p.isEmpty() {
 				numbers = append(numbers, number)
@@ -145,7 +146,7 @@ func (s *Space) pagesWithin(first, end uint64) []uint64 {
 
 // Discard forgets what was written to the pages from start up to end.
 func (m *MMU) Discard(start, end uint64) {
-	for _, number := range m.space.pagesWithin(start>>pageBits, end>>pageBits) {
+	for _, number := range m.pagesWithin(start>>pageBits, end>>pageBits) {
 		p := m.space.ownPage(number)
 		for _, c := range p.chunks {
 			if c != nil {
@@ -161,7 +162,7 @@ func (m *MMU) Discard(start, end uint64) {
 func (m *MMU) Move(from, to, size uint64) {
 	m.observe(from, size, Read)
 	m.Discard(to, to+size)
-	for _, number := range m.space.pagesWithin(from>>pageBits, (from+size)>>pageBits) {
+	for _, number := range m.pagesWithin(from>>pageBits, (from+size)>>pageBits) {
 		source := m.space.ownPage(number)
 		target := m.space.ownPage(number - from>>pageBits + to>>pageBits)
 		target.chunks, target.shadows = source.chunks, source.shadows

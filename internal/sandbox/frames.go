@@ -75,7 +75,7 @@ func openModule(path string) *elffile.File {
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > elffile.MaxSize {
 		return nil
 	}
 	data := make([]byte, info.Size())

@@ -80,6 +80,8 @@ func (s *supervisor) grafts() ([]graft, error) {
 	}
 	for _, m := range s.Mounts {
 		switch {
+		case m.Link == world.TempDir && slices.ContainsFunc(s.Writable, func(dir writableDir) bool { return world.Within(dir.Path, m.Guest) }):
+			// The host's /dev/shm takes the place of the link.
 		case m.Link != "":
 			grafts = append(grafts, graft{path: m.Guest, link: m.Link})
 		case s.isPrivateFile(m.Host):

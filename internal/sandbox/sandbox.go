@@ -23,6 +23,9 @@ import (
 // DefaultTimeout is how long a run may take if its options do not say.
 const DefaultTimeout = 10 * time.Second
 
+// maxModules bounds the files with watched instructions, which are kept in memory.
+const maxModules = 64
+
 // ErrUnavailable is wrapped by the error of New where the host does not allow a sandbox.
 var ErrUnavailable = errors.New("the sandbox cannot be set up")
 
@@ -74,6 +77,10 @@ func New(view *world.View) (*Sandbox, error) {
 		if world.Within(m.Guest, world.WorkDir) {
 			return nil, fmt.Errorf("cannot show %s to the guest, whose working directory is %s; move it", m.Guest, world.WorkDir)
 		}
+		// The root is built with more rights than the guest's, so no step may be led through a link.
+		if slices.ContainsFunc(world.DeviceLinks(), func(link world.Mount) bool { return world.Within(m.Guest, link.Guest) }) {
+			return nil, fmt.Errorf("cannot show %+q to the guest, which has a link of its own there", m.Guest)
+		}
 	}
 	s, err := open(view, setup{Isolated: true, Mounts: view.Mounts}, view.Program)
 	if err != nil {
@@ -117,14 +124,16 @@ func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.
 		Program: s.program, Input: in, Frames: opts.Frames,
 		Timeout: cmp.Or(opts.Timeout, DefaultTimeout), MaxOutput: cmp.Or(opts.MaxOutput, world.MaxOutput),
 	}
+	seen := make(map[world.Location]bool, len(opts.Watch))
 	for _, l := range opts.Watch {
+		if seen[l] {
+			continue
+		}
 		w, err := s.locate(l)
 		if err != nil {
 			return world.Result{}, err
 		}
-		if !slices.Contains(req.Watches, w) {
-			req.Watches = append(req.Watches, w)
-		}
+		req.Watches, seen[l] = append(req.Watches, w), true
 	}
 	if len(in.Failures) > 0 {
 		entry, err := s.locateEntry()
@@ -215,6 +224,9 @@ func (s *Sandbox) module(guest string) (file *elffile.File, host string, err err
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.modules[host] == nil {
+		if len(s.modules) == maxModules {
+			return nil, "", fmt.Errorf("cannot watch more than %d files", maxModules)
+		}
 		if s.modules[host], err = elffile.Open(host); err != nil {
 			return nil, "", err
 		}

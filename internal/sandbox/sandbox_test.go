@@ -36,7 +36,7 @@ func TestTheGuestLivesInTheDescribedWorld(t *testing.T) {
 	r.expect(string(r.run(Options{}, "addresses").Stdout), "addresses")
 
 	sh := newRig(t, New, "sh")
-	sh.expect("fd full null random stderr stdin stdout urandom zero", "-c", "echo $(ls /dev)")
+	sh.expect("fd full null random shm stderr stdin stdout urandom zero", "-c", "echo $(ls /dev)")
 	sh.expect(fmt.Sprint(world.FileTime().Unix(), " 755"), "-c", "stat -c '%Y %a' .")
 	groups := []string{strconv.Itoa(world.GID)}
 	if slices.Contains(world.Groups(), world.OverflowID) {

@@ -162,7 +162,7 @@ func (s *supervisor) run(ctx context.Context, req request) (result world.Result,
 	var tooMuchOutput bool
 	result.Stdout, result.Stderr, tooMuchOutput = streams.finish()
 
-	files, filesErr := collectFiles(dir)
+	files, filesErr := collectFiles(dir, req.Input.Files)
 	result.Files = files
 	if tooMuchOutput || errors.Is(filesErr, errTooManyFiles) {
 		result.Outcome, filesErr = world.Outcome{Kind: world.TimedOut}, nil

@@ -12,12 +12,6 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// Sparse files and hard links let a small file system hold any amount, so reading it back has limits too.
-const (
-	maxCollectedBytes = 4 * world.MaxFileSize
-	maxDepth          = unix.PathMax / 2
-)
-
 var errTooManyFiles = errors.New("the guest left too much behind")
 
 func setFileTime(dir int, name string) error {
@@ -72,12 +66,16 @@ func createFile(dir int, f world.File) error {
 
 // A collector reads a directory that nothing is changing any more.
 type collector struct {
-	files  []world.File
-	budget int64
+	files       []world.File
+	budget      int64
+	largestKept int64
 }
 
-func collectFiles(workDir *os.File) ([]world.File, error) {
-	c := collector{budget: maxCollectedBytes}
+func collectFiles(workDir *os.File, inputs []world.File) ([]world.File, error) {
+	c := collector{budget: world.MaxLeftBehind, largestKept: world.MaxKept}
+	for _, f := range inputs {
+		c.largestKept = max(c.largestKept, int64(len(f.Data)))
+	}
 	if err := workDir.Chmod(0o700); err != nil {
 		return nil, err
 	}
@@ -104,7 +102,7 @@ func (c *collector) read(dir int, prefix, name string, depth int) error {
 		return err
 	}
 	f := world.File{Path: prefix + name, Mode: st.Mode}
-	if c.budget -= int64(len(f.Path)) + st.Size; c.budget < 0 || depth > maxDepth {
+	if c.budget -= int64(len(f.Path)) + st.Size; c.budget < 0 || depth > world.MaxDepth {
 		return errTooManyFiles
 	}
 	var err error
@@ -118,9 +116,12 @@ func (c *collector) read(dir int, prefix, name string, depth int) error {
 			return err
 		}
 		defer file.Close()
-		if f.Type() == unix.S_IFDIR {
+		switch {
+		case f.Type() == unix.S_IFDIR:
 			err = c.readDir(file, f.Path+"/", depth+1)
-		} else {
+		case st.Size > c.largestKept:
+			f.Data, err = world.Digest(file)
+		default:
 			f.Data = make([]byte, st.Size)
 			_, err = io.ReadFull(file, f.Data)
 		}

@@ -122,22 +122,18 @@ func variableName(entry string) string {
 	return name
 }
 
-// preferArguments deals argv out to the groups, leaving enough for those that follow.
 func (s *Shape) preferArguments(argv []string) {
-	needed := 0
-	for _, group := range s.arguments {
-		needed += group.least
+	counts, isExact := s.dealExactly(argv)
+	if !isExact {
+		counts = deal(s.arguments, len(argv), nil)
 	}
-	for _, group := range s.arguments {
-		needed -= group.least
-		count := min(max(len(argv)-needed, group.least), len(group.texts))
-		if group.least < len(group.texts) {
-			s.preferred[group.count] = byte(count)
+	for i, group := range s.arguments {
+		if group.varies() {
+			s.preferred[group.count] = byte(counts[i])
 		}
-		for _, t := range group.texts[:min(count, len(argv))] {
-			s.prefer(t, append([]byte(argv[0]), 0))
-			argv = argv[1:]
-		}
+	}
+	for t, argument := range dealt(s.arguments, counts, argv) {
+		s.prefer(t, append([]byte(argument), 0))
 	}
 }
 

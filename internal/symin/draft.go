@@ -21,11 +21,7 @@ type Draft struct {
 func (s *Shape) Draft(w expr.Witness) *Draft {
 	d := &Draft{shape: s, values: w.Bytes()}
 	for _, group := range s.freeGroups() {
-		count := len(group.texts)
-		if group.least < count {
-			count = min(int(d.values[group.count]), count)
-		}
-		for _, t := range group.texts[:count] {
+		for _, t := range group.present(w) {
 			argument, _, _ := bytes.Cut(d.holes(t), []byte{0})
 			d.Arguments = append(d.Arguments, slices.Clone(argument))
 		}
@@ -111,15 +107,12 @@ func (d *Draft) Fit(random *rand.Rand) expr.Witness {
 	groups := s.freeGroups()
 	counts, arguments := place(groups, d.Arguments, random)
 	for i, group := range groups {
-		if group.least < len(group.texts) {
+		if group.varies() {
 			d.values[group.count] = byte(counts[i])
 		}
-		for _, t := range group.texts[:counts[i]] {
-			if len(arguments) > 0 {
-				d.fill(t, append(arguments[0], 0))
-				arguments = arguments[1:]
-			}
-		}
+	}
+	for t, argument := range dealt(groups, counts, arguments) {
+		d.fill(t, append(argument, 0))
 	}
 	for i, t := range s.otherTexts() {
 		data := d.Texts[i]
@@ -147,55 +140,4 @@ func (d *Draft) fill(t text, data []byte) {
 			holes[i] = value
 		}
 	}
-}
-
-// place says how many arguments each group gets. It changes their order only if fewer bytes are then lost.
-func place(groups []argumentGroup, arguments [][]byte, random *rand.Rand) (counts []int, order [][]byte) {
-	const tries, triesInOrder = 12, 3
-	least := -1
-	for try := 0; try < tries && least != 0; try++ {
-		tried := slices.Clone(arguments)
-		if try >= triesInOrder && len(tried) > 1 {
-			moved := random.IntN(len(tried))
-			tried = slices.Insert(slices.Delete(tried, moved, moved+1), random.IntN(len(tried)-1), arguments[moved])
-		}
-		shares := deal(groups, len(tried), try == 0, random)
-		if lost := loss(groups, shares, tried); least < 0 || lost < least {
-			least, counts, order = lost, shares, tried
-		}
-	}
-	return counts, order
-}
-
-// deal shares out a number of arguments among the groups, to the first that has room or at random.
-func deal(groups []argumentGroup, total int, inOrder bool, random *rand.Rand) []int {
-	counts := make([]int, len(groups))
-	for i, group := range groups {
-		counts[i], total = group.least, total-group.least
-	}
-	for ; total > 0 && len(groups) > 0; total-- {
-		first := 0
-		if !inOrder {
-			first = random.IntN(len(groups))
-		}
-		for i := range groups {
-			if at := (first + i) % len(groups); counts[at] < len(groups[at].texts) {
-				counts[at]++
-				break
-			}
-		}
-	}
-	return counts
-}
-
-func loss(groups []argumentGroup, counts []int, arguments [][]byte) (lost int) {
-	for i, group := range groups {
-		for _, t := range group.texts[:min(counts[i], len(arguments))] {
-			lost, arguments = lost+max(0, len(arguments[0])-len(t.holes)), arguments[1:]
-		}
-	}
-	for _, argument := range arguments {
-		lost += len(argument) + 1
-	}
-	return lost
 }

@@ -41,7 +41,7 @@ type File struct {
 
 func (p *parser) symFiles(operands []string) error {
 	count, errCount := number("NUM", operands[0], MaxFiles)
-	size, errSize := number("N", operands[1], MaxSize)
+	size, errSize := byteCount("N", operands[1], MaxSize)
 	if err := cmp.Or(errCount, errSize); err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *parser) vary(f *file, target string) (err error) {
 
 func (p *parser) symFile(operand string) error {
 	name, size, ok := strings.Cut(operand, ":")
-	if at := strings.LastIndexByte(operand, ':'); ok && isNumber(operand[at+1:]) {
+	if at := strings.LastIndexByte(operand, ':'); ok && isSize(operand[at+1:]) {
 		name, size = operand[:at], operand[at+1:]
 	}
 	if !ok || name == "" {

@@ -13,7 +13,6 @@ import (
 // Nearest returns the witness of an input if the shape holds it, and else that of one much like it.
 func (s *Shape) Nearest(in world.Input) (w expr.Witness, fits bool) {
 	like := s.StartingFrom(in)
-	like.preferExactArguments(0, in.Argv, map[[2]int]bool{})
 	like.preferForms(in.Files)
 	like.preferFailures(in.Failures)
 	if s.stdinIsTyped.present && in.Streams[0] == world.Terminal {
@@ -30,47 +29,6 @@ func isSame(a, b world.Input) bool {
 	sameFile := func(f, g world.File) bool { return f.Path == g.Path && f.Mode == g.Mode && bytes.Equal(f.Data, g.Data) }
 	return slices.Equal(a.Argv, b.Argv) && slices.Equal(a.Env, b.Env) && bytes.Equal(a.Stdin, b.Stdin) &&
 		a.Streams == b.Streams && slices.Equal(a.Failures, b.Failures) && slices.EqualFunc(a.Files, b.Files, sameFile)
-}
-
-// preferExactArguments deals argv out to the groups from one on, if there is a way that loses nothing.
-// failed holds the groups and numbers of arguments for which there is none.
-func (s *Shape) preferExactArguments(from int, argv []string, failed map[[2]int]bool) bool {
-	if from == len(s.arguments) || failed[[2]int{from, len(argv)}] {
-		return from == len(s.arguments) && len(argv) == 0
-	}
-	group, most := s.arguments[from], 0
-	for most < min(len(argv), len(group.texts)) && s.canHold(group.texts[most], argv[most]) {
-		most++
-	}
-	for count := most; count >= group.least; count-- {
-		if !s.preferExactArguments(from+1, argv[count:], failed) {
-			continue
-		}
-		if group.least < len(group.texts) {
-			s.preferred[group.count] = byte(count)
-		}
-		for i, argument := range argv[:count] {
-			s.prefer(group.texts[i], append([]byte(argument), 0))
-		}
-		return true
-	}
-	failed[[2]int{from, len(argv)}] = true
-	return false
-}
-
-// canHold ignores the charset, which is the same for every argument.
-func (s *Shape) canHold(t text, argument string) bool {
-	if s.isFreeArgument(t) {
-		return len(argument) <= len(t.data)
-	}
-	if len(argument) != len(t.data) {
-		return false
-	}
-	filled := slices.Clone(t.data)
-	for _, at := range t.holes {
-		filled[at] = argument[at]
-	}
-	return string(filled) == argument
 }
 
 func (s *Shape) preferForms(files []world.File) {

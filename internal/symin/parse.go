@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/binexec/binexec/internal/quantity"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -141,6 +142,21 @@ func number(name, word string, limit int) (int, error) {
 	return value, nil
 }
 
+// isSize tells a size, however it is spelt, from a template.
+func isSize(word string) bool {
+	_, err := quantity.Bytes(word)
+	return isNumber(word) || !strings.Contains(word, "?") && !errors.Is(err, quantity.ErrForm)
+}
+
+// byteCount is like number, for one that may have a unit.
+func byteCount(name, word string, limit int) (int, error) {
+	size, err := quantity.Bytes(word)
+	if errors.Is(err, quantity.ErrForm) || size > int64(limit) {
+		return 0, fmt.Errorf("%s must be a whole number from 0 to %d", name, limit)
+	}
+	return int(size), err
+}
+
 // allocate adds input bytes, and returns the first.
 func (p *parser) allocate(count int, r role) (uint32, error) {
 	first := len(p.roles)
@@ -168,8 +184,8 @@ func (p *parser) unknownText(size int, kind roleKind) (t text, err error) {
 
 // sizeOrTemplate reads an operand that may be either, and gives its bytes the matching role.
 func (p *parser) sizeOrTemplate(word string, limit int, ifSize, ifTemplate roleKind) (text, error) {
-	if isNumber(word) {
-		size, err := number("N", word, limit)
+	if isSize(word) {
+		size, err := byteCount("N", word, limit)
 		if err != nil {
 			return text{}, err
 		}
@@ -195,7 +211,7 @@ func (p *parser) symArg(operands []string) error {
 func (p *parser) symArgs(operands []string) error {
 	least, errLeast := number("MIN", operands[0], MaxArguments)
 	most, errMost := number("MAX", operands[1], MaxArguments)
-	size, errSize := number("N", operands[2], MaxArgumentSize)
+	size, errSize := byteCount("N", operands[2], MaxArgumentSize)
 	err := cmp.Or(errLeast, errMost, errSize)
 	if err != nil {
 		return err

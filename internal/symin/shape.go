@@ -69,6 +69,16 @@ type argumentGroup struct {
 	count uint32 // the input byte that says how many, unless least is all of them
 }
 
+func (g argumentGroup) varies() bool { return g.least < len(g.texts) }
+
+// present returns the texts that are arguments under a witness.
+func (g argumentGroup) present(w expr.Witness) []text {
+	if !g.varies() {
+		return g.texts
+	}
+	return g.texts[:min(max(int(w.Byte(g.count)), g.least), len(g.texts))]
+}
+
 // Concrete returns the shape that holds one input.
 func Concrete(in world.Input) *Shape {
 	s := &Shape{stdin: text{data: in.Stdin}, streams: in.Streams, failures: in.Failures}
@@ -103,11 +113,7 @@ func (s *Shape) Input(w expr.Witness) world.Input {
 		in.Env = append(in.Env, t.evalString(w))
 	}
 	for _, group := range s.arguments {
-		count := len(group.texts)
-		if group.least < count {
-			count = min(max(int(w.Byte(group.count)), group.least), count)
-		}
-		for _, t := range group.texts[:count] {
+		for _, t := range group.present(w) {
 			in.Argv = append(in.Argv, t.evalString(w))
 		}
 	}

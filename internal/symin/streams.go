@@ -29,7 +29,7 @@ func (p *parser) symStdin(operands []string) (err error) {
 	}
 	limit := StreamLimit
 	if hasLimit {
-		if limit, err = number("LIMIT", limitWord, world.PipeSize); err != nil {
+		if limit, err = byteCount("LIMIT", limitWord, world.PipeSize); err != nil {
 			return err
 		}
 	}

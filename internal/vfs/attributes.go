@@ -96,6 +96,7 @@ func (fs *FS) checkExtended(n *Node, name string, want Access) error {
 }
 
 func (fs *FS) indexOfExtended(n *Node, name string) int {
+	fs.spendOn(len(fs.ListExtended(n)))
 	return slices.IndexFunc(fs.ListExtended(n), func(e Extended) bool { return e.Name == name })
 }
 

@@ -58,7 +58,7 @@ func NewBase(view *world.View) *Base {
 // absolute and free of links. What the caller owns there, the guest owns.
 func (b *Base) WithOverlay(dir string) *Base {
 	mounts := slices.DeleteFunc(slices.Clone(b.mounts), func(m world.Mount) bool {
-		return m.Guest == m.Host && world.Within(m.Guest, dir)
+		return m.Guest == m.Host && world.Within(m.Guest, dir) || m.Link != "" && world.Within(dir, m.Guest)
 	})
 	over := &Base{mounts: append(mounts, world.Mount{Guest: dir, Host: dir}), overlay: dir, data: b.data}
 	if dir == "/" {
@@ -89,7 +89,7 @@ func (b *Base) ownNumber(guest string) uint64 {
 	if guest == "/" {
 		return 1
 	}
-	const maxDepth = MaxPath / 2
+	const maxDepth = world.MaxPath / 2
 	first := slices.IndexFunc(b.graftedPaths(), func(p string) bool { return world.Within(p, guest) })
 	return uint64(1 + first*maxDepth + strings.Count(guest, "/"))
 }

@@ -113,6 +113,8 @@ func (fs *FS) unlink(at Place) {
 	if n.attributes.Links == 0 {
 		fs.blocks -= n.content.added
 		fs.removed++
+	} else {
+		fs.extraNames--
 	}
 }
 
@@ -134,6 +136,7 @@ func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (
 		fs.unlink(at)
 	}
 	n := fs.newNode(dir.attributes.Device, mode, data)
+	fs.largestInput = max(fs.largestInput, int64(data.Len()))
 	fs.attach(at, n)
 	return n, nil
 }
@@ -198,9 +201,13 @@ func (fs *FS) Link(n *Node, at Place) error {
 		return syscall.EPERM
 	case fs.Stat(n).Links == 0 && !fs.current(n).linkable:
 		return syscall.ENOENT
+	case fs.FreeFiles(at.Dir) <= 0:
+		return syscall.ENOSPC
 	}
 	fs.attach(at, n)
-	n = fs.edit(n)
+	if n = fs.edit(n); n.attributes.Links > 0 {
+		fs.extraNames++
+	}
 	n.attributes.Links, n.linkable = n.attributes.Links+1, false
 	return nil
 }
@@ -386,5 +393,5 @@ func (fs *FS) FreeFiles(n *Node) int64 {
 	if !n.IsScratch() {
 		return world.ScratchFiles
 	}
-	return world.ScratchFiles - 1 - max(0, int64(fs.created[n.attributes.Device-tempDevice])-int64(fs.removed))
+	return world.ScratchFiles - 1 - max(0, int64(fs.created[n.attributes.Device-tempDevice])+int64(fs.extraNames)-int64(fs.removed))
 }

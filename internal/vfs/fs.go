@@ -7,14 +7,11 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
 )
 
-// Limits on names.
-const (
-	MaxName  = 255
-	MaxPath  = 4095
-	maxLinks = 40
-)
+// maxLinks is how many symbolic links one walk follows.
+const maxLinks = 40
 
 // An FS is one path's file system. Copying the value copies the file system.
 type FS struct {
@@ -26,12 +23,14 @@ type FS struct {
 	// OnUse, unless nil, is shown each file that can change, whenever it is looked at.
 	OnUse func(n *Node)
 
-	root      *Node
-	changed   *trie[*Node]
-	created   [3]uint32 // files on each device from tempDevice on
-	removed   uint32
-	blocks    int64 // taken up by what the guest has written
-	spellings []memory.Bytes
+	root         *Node
+	changed      *trie[*Node]
+	created      [3]uint32 // files on each device from tempDevice on
+	removed      uint32
+	extraNames   int32 // hard links, which tmpfs counts as files
+	blocks       int64 // taken up by what the guest has written
+	largestInput int64 // of the files that the run started with
+	spellings    []memory.Bytes
 }
 
 // New returns a file system that holds just what its base does.
@@ -84,6 +83,7 @@ func (fs *FS) lookup(dir *Node, name string) (string, *Node) {
 	case dir.lower != nil:
 		return name, dir.lower.base.child(dir, name)
 	}
+	fs.spendOn(len(dir.entries))
 	i := slices.IndexFunc(dir.entries, func(e Entry) bool { return e.Name == name })
 	if i < 0 && len(fs.spellings) > 0 && !IsPlaceholder(name) {
 		i = slices.IndexFunc(dir.entries, func(e Entry) bool { return fs.isSpelt(e.Name, name) })
@@ -92,6 +92,14 @@ func (fs *FS) lookup(dir *Node, name string) (string, *Node) {
 		return name, nil
 	}
 	return dir.entries[i].Name, fs.settle(dir.entries[i].Node)
+}
+
+// spendOn counts the work of searching and copying a list, if it is long.
+func (fs *FS) spendOn(entries int) {
+	const many, workPerEntry = 256, 4
+	if entries > many {
+		fs.Decider.Spend(workPerEntry * uint64(entries))
+	}
 }
 
 // Entries returns the names in a directory, less "." and "..". A listing reads them backwards.
@@ -179,7 +187,7 @@ func (fs *FS) checkLookup(dir *Node, name string) error {
 		return syscall.ENOTDIR
 	case fs.Check(dir, Execute) != nil:
 		return syscall.EACCES
-	case len(name) > MaxName:
+	case len(name) > world.MaxName:
 		return syscall.ENAMETOOLONG
 	}
 	return nil

@@ -11,10 +11,11 @@ import (
 // PermissionBits is the width of a mode without its type.
 const PermissionBits = 12
 
-// A Decider gives conditions their value on one path.
+// A Decider gives conditions their value on one path, and counts its work.
 type Decider interface {
 	Exprs() *expr.Builder
 	Branch(cond *expr.Expr) bool
+	Spend(work uint64)
 }
 
 // A choice holds the forms that a file may yet take.
@@ -147,35 +148,4 @@ func (fs *FS) dropPrivileges(n *Node) {
 		runsAsGroup := b.Extract(a.Permissions, groupExecuteBit, 1)
 		a.Permissions = b.And(a.Permissions, b.Select(runsAsGroup, without(syscall.S_ISUID|syscall.S_ISGID), without(syscall.S_ISUID)))
 	}
-}
-
-// Files returns what lies below a directory on the input that a witness stands for, whatever its permissions.
-func (fs *FS) Files(dir *Node, ev *expr.Evaluator, w expr.Witness) []world.File {
-	var files []world.File
-	entries, _ := fs.Entries(dir) // only a directory of the host can fail, and then looks empty
-	for _, e := range entries {
-		n := fs.current(e.Node)
-		if c := n.choice; c != nil {
-			n = n.inForm(c.forms[min(int(ev.Eval(c.index, w)), len(c.forms)-1)])
-		}
-		f := world.File{Path: fs.evalName(e.Name, ev, w), Mode: n.attributes.Mode}
-		if n.attributes.Permissions != nil {
-			f.Mode = n.Type() | uint32(ev.Eval(n.attributes.Permissions, w))
-		}
-		switch n.Type() {
-		case syscall.S_IFLNK:
-			f.Data = fs.LinkText(n).Eval(ev, w)
-		case syscall.S_IFREG:
-			data, _ := fs.ReadAt(n, 0, n.attributes.Size) // a file in memory cannot fail
-			f.Data = data.Eval(ev, w)
-		case syscall.S_IFDIR:
-			below := fs.Files(n, ev, w)
-			for i := range below {
-				below[i].Path = f.Path + "/" + below[i].Path
-			}
-			files = append(files, below...)
-		}
-		files = append(files, f)
-	}
-	return files
 }

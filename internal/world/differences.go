@@ -93,8 +93,12 @@ func dataDifference(name string, want, got []byte) []string {
 
 func locationsOnlyIn(these, others []Location, verb string) []string {
 	var found []string
+	isOther := make(map[Location]bool, len(others))
+	for _, l := range others {
+		isOther[l] = true
+	}
 	for _, l := range these {
-		if !slices.Contains(others, l) {
+		if !isOther[l] {
 			found = append(found, fmt.Sprintf("%s %#x in %+q", verb, l.Address, l.Module))
 		}
 	}

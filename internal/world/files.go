@@ -8,6 +8,12 @@ import (
 	"syscall"
 )
 
+// Linux's limits on the bytes of a file's name, and of a path.
+const (
+	MaxName = 255
+	MaxPath = 4095
+)
+
 // Type returns the file's type, such as syscall.S_IFDIR.
 func (f File) Type() uint32 { return f.Mode & syscall.S_IFMT }
 
@@ -41,10 +47,17 @@ func SortFiles(files []File) {
 }
 
 // Tree returns files in order, with the directories that they imply (of mode 0755).
-// It fails unless creating them one by one would stay inside an empty directory.
+// It fails unless creating them one by one would stay inside an empty working directory, and fit there.
 func Tree(files []File) ([]File, error) {
 	types := make(map[string]uint32, len(files))
+	size := 0
 	for _, f := range files {
+		if size += len(f.Data); size > ScratchSize {
+			return nil, fmt.Errorf("the files hold more than the working directory's %d MiB", ScratchSize>>20)
+		}
+		if len(f.Path) > MaxPath || slices.ContainsFunc(strings.Split(f.Path, "/"), func(name string) bool { return len(name) > MaxName }) {
+			return nil, fmt.Errorf("file name %+.40q... is too long: Linux allows %d bytes for a name, and %d for a path", f.Path, MaxName, MaxPath)
+		}
 		if !isBelow(f.Path) {
 			return nil, fmt.Errorf("file name %+q is not a plain path below the working directory", f.Path)
 		}
@@ -56,12 +69,16 @@ func Tree(files []File) ([]File, error) {
 	tree := slices.Clone(files)
 	for _, f := range files {
 		for dir := path.Dir(f.Path); dir != "."; dir = path.Dir(dir) {
-			if kind, given := types[dir]; !given {
-				types[dir] = syscall.S_IFDIR
-				tree = append(tree, File{Path: dir, Mode: syscall.S_IFDIR | 0o755})
-			} else if kind != syscall.S_IFDIR {
+			if kind, known := types[dir]; known && kind != syscall.S_IFDIR {
 				return nil, fmt.Errorf("file %+q lies below %+q, which is not a directory", f.Path, dir)
+			} else if known {
+				break // its own parents are seen to
 			}
+			types[dir] = syscall.S_IFDIR
+			tree = append(tree, File{Path: dir, Mode: syscall.S_IFDIR | 0o755})
+		}
+		if len(tree) >= ScratchFiles {
+			return nil, fmt.Errorf("there are more files and directories than the working directory's %d", ScratchFiles-1)
 		}
 	}
 	SortFiles(tree)

@@ -25,7 +25,15 @@ type librarySearch struct {
 	modules              []*module
 	loaded               map[string]bool // by name, soname and host path
 	isMusl               bool
+	tries                int
 }
+
+// The environment and a sysroot's configuration may come from a stranger's case.
+const (
+	maxTries      = 100_000 // of a path for a library
+	maxConfigSize = 1 << 20
+	maxConfigs    = 256
+)
 
 func (b *viewBuilder) showLibraries(program *elffile.File, env []string) error {
 	s := &librarySearch{viewBuilder: b, loaded: make(map[string]bool)}
@@ -63,6 +71,9 @@ func (s *librarySearch) find(name string, by *module) error {
 	if s.loaded[name] || s.isMusl && isPartOfMusl(name) {
 		return nil
 	}
+	if s.tries > maxTries {
+		return fmt.Errorf("not found in %d tries", maxTries)
+	}
 	candidates := expandDirs(name, by)
 	if !strings.Contains(name, "/") {
 		for _, dir := range s.searchPath(by) {
@@ -70,7 +81,8 @@ func (s *librarySearch) find(name string, by *module) error {
 		}
 	}
 	reason := errNotFound
-	for _, guest := range candidates {
+	for _, guest := range candidates[:min(len(candidates), maxTries)] {
+		s.tries++
 		err := s.load(guest, by)
 		if err == nil {
 			s.loaded[name] = true
@@ -128,6 +140,7 @@ func (s *librarySearch) load(guest string, by *module) error {
 // dropped: they would be looked up in the guest's own working directory.
 func expandDirs(list string, m *module) []string {
 	var dirs []string
+	seen := map[string]bool{}
 	for entry := range strings.SplitSeq(list, ":") {
 		for _, lib := range []string{"lib/x86_64-linux-gnu", "lib64", "lib"} { // $LIB differs by distribution
 			values := map[string]string{"ORIGIN": m.guest[:strings.LastIndex(m.guest, "/")], "PLATFORM": "x86_64", "LIB": lib}
@@ -137,8 +150,8 @@ func expandDirs(list string, m *module) []string {
 				}
 				return "$" + name
 			})
-			if path.IsAbs(dir) && !slices.Contains(dirs, dir) {
-				dirs = append(dirs, dir)
+			if path.IsAbs(dir) && !seen[dir] {
+				dirs, seen[dir] = append(dirs, dir), true
 			}
 		}
 	}
@@ -169,7 +182,7 @@ func (s *librarySearch) configuredDirs(interpreter string) []string {
 
 // readConfig returns the directories that a file like ld.so.conf lists.
 func (s *librarySearch) readConfig(guest string, seen map[string]bool) []string {
-	if seen[guest] {
+	if seen[guest] || len(seen) == maxConfigs {
 		return nil
 	}
 	seen[guest] = true
@@ -184,6 +197,9 @@ func (s *librarySearch) readConfig(guest string, seen map[string]bool) []string 
 			continue
 		}
 		for _, pattern := range words[1:] {
+			if s.tries++; s.tries > maxTries {
+				return dirs
+			}
 			if !path.IsAbs(pattern) {
 				pattern = path.Join(path.Dir(guest), pattern)
 			}
@@ -199,6 +215,7 @@ func (s *librarySearch) readConfig(guest string, seen map[string]bool) []string 
 func (s *librarySearch) glob(pattern string) []string {
 	host, _ := s.HostPath(path.Dir(pattern))
 	entries, _ := os.ReadDir(host)
+	s.tries += len(entries)
 	var names []string
 	for _, e := range entries {
 		if ok, _ := path.Match(path.Base(pattern), e.Name()); ok {
@@ -211,7 +228,7 @@ func (s *librarySearch) glob(pattern string) []string {
 // readText returns the contents of a guest's file, or nothing: configuration is optional.
 func (s *librarySearch) readText(guest string) string {
 	host, _ := s.HostPath(guest)
-	if info, err := os.Stat(host); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(host); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
 		return ""
 	}
 	data, _ := os.ReadFile(host)

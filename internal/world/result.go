@@ -1,7 +1,9 @@
 package world
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -60,6 +62,16 @@ func Abridged(files []File) []File {
 		short[i].Data = slices.Clone(f.Data[:min(len(f.Data), mostBytes)])
 	}
 	return short
+}
+
+// MaxKept is the size up to which a result holds a file whole, unless the run started with a larger one.
+const MaxKept = 4 << 20
+
+// Digest returns the line that stands for the data of a larger file.
+func Digest(data io.Reader) ([]byte, error) {
+	hash := sha256.New()
+	size, err := io.Copy(hash, data)
+	return fmt.Appendf(nil, "binexec: %d bytes with the SHA-256 %x\n", size, hash.Sum(nil)), err
 }
 
 // Forever is the wait of a run that nothing will wake.

@@ -27,6 +27,9 @@ type ViewOptions struct {
 // spareDir is where the guest finds a program whose own path is taken or closed to it.
 const spareDir = "/host"
 
+// sharedMemoryDir is where shm_open and sem_open make their files. Unless the view takes it from the host, it leads to TempDir.
+const sharedMemoryDir = "/dev/shm"
+
 // NewView returns the view in which a program runs. The program is a host path or a
 // name on PATH. In the view it has that path with all symbolic links resolved.
 func NewView(program string, opts ViewOptions) (*View, error) {
@@ -58,6 +61,9 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	b.showProgram(host, cmp.Or(opts.Image, host))
 	if err := b.showLibraries(file, opts.Env); err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(b.Mounts, func(m Mount) bool { return Within(m.Guest, sharedMemoryDir) }) {
+		b.add(Mount{Guest: sharedMemoryDir, Link: TempDir})
 	}
 	slices.SortFunc(b.Mounts, func(x, y Mount) int { return strings.Compare(x.Guest, y.Guest) })
 	return b.View, nil

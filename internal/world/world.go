@@ -35,6 +35,10 @@ const (
 	// ScratchSize and ScratchFiles bound each tmpfs. There is room for a file of MaxFileSize, so that its limit is met first.
 	ScratchSize  = 160 << 20
 	ScratchFiles = 16384
+	// Sparse files and hard links let a tmpfs hold any amount. A run that leaves more bytes in its
+	// working directory than MaxLeftBehind, or deeper directories than MaxDepth, has timed out.
+	MaxLeftBehind = 4 * MaxFileSize
+	MaxDepth      = 2048
 )
 
 // FileTime returns the access and modification time of the files that a run starts with.
