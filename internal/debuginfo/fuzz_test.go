@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -54,6 +55,22 @@ func FuzzDemangle(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestCostlyNamesStayMangled(t *testing.T) {
+	doubling := "_Z1fIiEv1AIT_E1BIS2_S2_E"
+	for part := int64(4); part < 60; part++ {
+		previous := "S" + strings.ToUpper(strconv.FormatInt(part, 36)) + "_"
+		doubling += "S0_I" + previous + previous + "E"
+	}
+	if start := doubling[:len("_Z1fIiEv1AIT_E1BIS2_S2_E")+11]; Demangle(start) != "void f<int>(A<int>, B<A<int>, A<int> >, A<B<A<int>, A<int> >, B<A<int>, A<int> > >)" {
+		t.Errorf("%s is %s", start, Demangle(start))
+	}
+	for _, name := range []string{doubling, "_Z1f" + strings.Repeat("P", 60_000) + "i"} {
+		if text := Demangle(name); text != name {
+			t.Errorf("%.40s became %.40s", name, text)
+		}
+	}
 }
 
 // withSections returns a program whose debugging data is just the given sections.
