@@ -5,11 +5,9 @@ import (
 
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
 )
 
 const (
-	x87DefaultControl   = 0x037f
 	x87ExceptionMasks   = 0x003f
 	x87ExceptionStatus  = 0x80ff
 	x87EnvironmentBytes = 28
@@ -29,12 +27,11 @@ func (t *table) addX87State() {
 		l.popST(1)
 	}, x86asm.FFREEP)
 
-	hasWideLayout := func(inst *x86.Inst) bool { return inst.DataSize != 16 }
 	for op, lift := range map[x86asm.Op]func(*lifter){
 		x86asm.FNSTENV: (*lifter).fnstenv, x86asm.FLDENV: (*lifter).fldenv,
 		x86asm.FNSAVE: (*lifter).fnsave, x86asm.FRSTOR: (*lifter).frstor,
 	} {
-		t.add(meaning{lift: lift, accepts: hasWideLayout}, op)
+		t.add(meaning{lift: lift, accepts: isNot16Bit}, op)
 	}
 }
 
@@ -46,7 +43,7 @@ func (l *lifter) emms() {
 func (l *lifter) fninit() {
 	l.emms()
 	l.Put(ir.X87Status, l.Const(16, 0))
-	l.Put(ir.X87Control, l.Const(16, x87DefaultControl))
+	l.Put(ir.X87Control, l.Const(16, x87ControlInitial))
 }
 
 // longTags returns two bits for each physical register: 0 for a normal number,

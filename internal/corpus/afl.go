@@ -34,8 +34,8 @@ type Member struct {
 	listed map[string]bool // the entries that Poll has dealt with
 }
 
-// CheckName applies afl-fuzz's rule for the names of its own members.
-func CheckName(name string) error {
+// checkName applies afl-fuzz's rule for the names of its own members.
+func checkName(name string) error {
 	if !regexp.MustCompile(`^[A-Za-z0-9_-]{1,24}$`).MatchString(name) {
 		return errors.New("write 1 to 24 letters, digits, - or _")
 	}
@@ -44,7 +44,7 @@ func CheckName(name string) error {
 
 // Join makes a member, or takes up where an earlier one of that name stopped. The campaign need not have started.
 func Join(syncDir, name string) (*Member, error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, fmt.Errorf("the name %q: %w", name, err)
 	}
 	home := filepath.Join(syncDir, name)
