@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
+
+	"github.com/binexec/binexec/internal/hostfile"
 )
 
 // maxOutputFile bounds a summary or a coverage file.
@@ -19,20 +19,18 @@ const maxOutputFile = 256 << 20
 
 // ReadOutput reads a file at the top of an output directory, which may come from anyone: it follows no link.
 func ReadOutput(dir, name string) ([]byte, error) {
-	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	switch {
+	path := filepath.Join(dir, name)
+	switch info, err := os.Lstat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s is missing", name)
-	case errors.Is(err, syscall.ELOOP):
+	case err == nil && info.Mode().Type() == fs.ModeSymlink:
 		return nil, fmt.Errorf("%s is a symbolic link, which is not followed", name)
-	case err != nil:
-		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxOutputFile {
-		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", name, maxOutputFile>>20)
+	data, err := hostfile.Read(path, maxOutputFile)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
 	}
-	return io.ReadAll(io.LimitReader(file, maxOutputFile))
+	return data, nil
 }
 
 // ReadSummary reads the summary of an output directory.

@@ -2,6 +2,8 @@ package coverage
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,15 +13,16 @@ import (
 	"github.com/binexec/binexec/internal/guest"
 )
 
-// Write stores the set as coverage.drcov and, where there are source lines, coverage.lcov.
+// Write stores the set as coverage.drcov and, where there are source lines, as coverage.lcov with SourcesFile.
 func (s *Set) Write(out *casestore.Store) error {
 	if err := out.WriteFile(casestore.CoverageFile, s.Drcov()); err != nil {
 		return err
 	}
-	if lcov := s.lcov(); len(lcov) > 0 {
-		return out.WriteFile("coverage.lcov", lcov)
+	files := s.lines()
+	if len(files) == 0 {
+		return nil
 	}
-	return nil
+	return errors.Join(out.WriteFile("coverage.lcov", lcov(files)), out.WriteFile(SourcesFile, digests(mostCoveredFirst(files))))
 }
 
 func (s *Set) subjects() []*guest.Module {
@@ -42,14 +45,31 @@ func (s *Set) addresses(m *guest.Module) []uint64 {
 
 func oneLine(name string) string { return strings.NewReplacer("\n", "?", "\r", "?").Replace(name) }
 
-// lcov gives each line a count of 1 if any of its instructions ran.
-func (s *Set) lcov() []byte {
-	files := map[string]map[int]int{}
+// lineHits has a 1 for each line of a file of which any instruction ran, and a 0 for its other lines with code.
+type lineHits map[int]int
+
+func (h lineHits) total() (hits int) {
+	for _, hit := range h {
+		hits += hit
+	}
+	return hits
+}
+
+func mostCoveredFirst(files map[string]lineHits) []string {
+	hits := map[string]int{}
+	for name, lines := range files {
+		hits[name] = lines.total()
+	}
+	return slices.SortedFunc(maps.Keys(files), func(a, b string) int { return cmp.Or(hits[b]-hits[a], cmp.Compare(a, b)) })
+}
+
+func (s *Set) lines() map[string]lineHits {
+	files := map[string]lineHits{}
 	for _, m := range s.subjects() {
 		covered := s.addresses(m)
 		for row := range m.Debug.Lines() {
 			if files[row.File] == nil {
-				files[row.File] = map[int]int{}
+				files[row.File] = lineHits{}
 			}
 			hit := files[row.File][row.Line]
 			if i, _ := slices.BinarySearch(covered, row.Addr); i < len(covered) && covered[i] < row.End {
@@ -58,15 +78,18 @@ func (s *Set) lcov() []byte {
 			files[row.File][row.Line] = hit
 		}
 	}
+	return files
+}
+
+func lcov(files map[string]lineHits) []byte {
 	var text bytes.Buffer
 	for _, file := range slices.Sorted(maps.Keys(files)) {
-		lines, hits := files[file], 0
+		lines := files[file]
 		fmt.Fprintf(&text, "SF:%s\n", oneLine(file))
 		for _, line := range slices.Sorted(maps.Keys(lines)) {
 			fmt.Fprintf(&text, "DA:%d,%d\n", line, lines[line])
-			hits += lines[line]
 		}
-		fmt.Fprintf(&text, "LF:%d\nLH:%d\nend_of_record\n", len(lines), hits)
+		fmt.Fprintf(&text, "LF:%d\nLH:%d\nend_of_record\n", len(lines), lines.total())
 	}
 	return text.Bytes()
 }

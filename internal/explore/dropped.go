@@ -40,10 +40,3 @@ func (s *scheduler) settlePruning(done job, r *report) {
 		}
 	}
 }
-
-// prunedCount returns how many states were dropped for good.
-func (s *Search) prunedCount() uint64 {
-	s.scheduler.mutex.Lock()
-	defer s.scheduler.mutex.Unlock()
-	return s.scheduler.dropped.count
-}

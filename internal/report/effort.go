@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	mostShares = 12
+	mostShares = 10
 	elsewhere  = "elsewhere"
 )
 
@@ -21,13 +22,22 @@ func (b *builder) addEffort() {
 	b.addEndings()
 }
 
+// shareAt also leaves a remark in the code, if the share is large.
+func (p *program) shareAt(site casestore.Site, fraction float64, amount, kind, remark string) share {
+	const leastRemarkable = 0.1
+	at := p.locate(site.Place)
+	if fraction >= leastRemarkable {
+		p.mark(at, kind, remark)
+	}
+	return share{p.link(at), fraction, amount}
+}
+
 func (b *builder) addForks() {
 	s, p := b.summary, b.program
 	sites, rest := casestore.MergeSites(s.Sites), s.Forks
 	for _, site := range sites[:min(len(sites), mostShares)] {
 		if site.Forks > 0 {
-			at := p.mark(p.locate(site.Place), forksMark, plural(site.Forks, "fork"))
-			b.page.Forks = append(b.page.Forks, share{at, fraction(site.Forks, s.Forks), count(site.Forks)})
+			b.page.Forks = append(b.page.Forks, p.shareAt(site, fraction(site.Forks, s.Forks), count(site.Forks), forksMark, plural(site.Forks, "fork")))
 			rest -= min(rest, site.Forks)
 		}
 	}
@@ -42,8 +52,8 @@ func (b *builder) addSolving() {
 	slices.SortStableFunc(sites, func(a, b casestore.Site) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	for _, site := range sites[:min(len(sites), mostShares)] {
 		if site.Seconds > 0 {
-			at := p.mark(p.locate(site.Place), solverMark, duration(site.Seconds)+" for "+plural(site.Queries, "query"))
-			b.page.Solving = append(b.page.Solving, share{at, fraction(site.Seconds, s.Solver.Seconds), duration(site.Seconds)})
+			remark := fmt.Sprintf("%s in the solver, for %s", duration(site.Seconds), plural(site.Queries, "query"))
+			b.page.Solving = append(b.page.Solving, p.shareAt(site, fraction(site.Seconds, s.Solver.Seconds), duration(site.Seconds), solverMark, remark))
 			rest -= site.Seconds
 		}
 	}

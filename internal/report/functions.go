@@ -16,7 +16,7 @@ const (
 	mostFunctions    = 20_000
 	mostCodeBytes    = 8 << 20
 	mostGraphBlocks  = 1500
-	mostListedBlocks = 10_000
+	mostInstructions = 30_000 // of one function
 	mostCallers      = 30
 )
 
@@ -34,6 +34,7 @@ type functionData struct {
 	Address string          `json:"address"`
 	Blocks  int             `json:"blocks"`
 	Covered int             `json:"covered"`
+	Imports []string        `json:"imports,omitempty"`
 	Marks   []mark          `json:"marks,omitempty"`
 	Body    json.RawMessage `json:"body,omitempty"` // a body, unless it was left out
 }
@@ -48,11 +49,12 @@ type body struct {
 }
 
 type blockData struct {
-	Code    []string `json:"code"`
-	Rows    []int    `json:"rows,omitempty"` // for each instruction, its index in the source or -1
-	Covered bool     `json:"covered,omitempty"`
-	Ways    []int    `json:"ways,omitempty"` // the targets on whose way it lies
-	Callee  string   `json:"callee,omitempty"`
+	Code     []string       `json:"code"`
+	Literals map[int]string `json:"literals,omitempty"` // by instruction
+	Rows     []int          `json:"rows,omitempty"`     // for each instruction, its index in the source or -1
+	Covered  bool           `json:"covered,omitempty"`
+	Ways     []int          `json:"ways,omitempty"` // the targets on whose way it lies
+	Callee   string         `json:"callee,omitempty"`
 }
 
 type deadView struct {
@@ -78,21 +80,25 @@ func (b *builder) addFunctions() {
 	b.page.Remark = b.whoseCoverage()
 	functions := p.byImportance()
 	b.omit(len(functions)-mostFunctions, "more function", "that binexec cfg lists")
-	room, bodiless := mostCodeBytes, 0
+	room, crowdedOut, idle := mostCodeBytes, 0, 0
 	for _, f := range functions[:min(len(functions), mostFunctions)] {
 		row := functionData{
 			ID: p.idOf(f), File: slices.Index(p.modules, p.owners[f]), Name: visible(f.Name), Address: fmt.Sprintf("%#x", f.Addr),
-			Blocks: len(f.Blocks), Covered: p.coveredOf(f.Blocks), Marks: p.marks[f],
+			Blocks: len(f.Blocks), Covered: p.coveredOf(f.Blocks), Marks: p.marks[f], Imports: importsOf(f),
 		}
-		if room > 0 && len(f.Blocks) <= mostListedBlocks && p.rankOf(f) != idleLibraryCode {
+		switch {
+		case p.rankOf(f) == idleLibraryCode:
+			idle++
+		case room <= 0 || instructionsOf(f) > mostInstructions:
+			crowdedOut++
+		default:
 			row.Body, _ = json.Marshal(b.bodyOf(f)) // none of its types can fail
 			room -= len(row.Body)
-		} else {
-			bodiless++
 		}
 		data.Functions = append(data.Functions, row)
 	}
-	b.omit(bodiless, "function", "without their code, which binexec cfg --function prints: first those that never ran, and those of libraries")
+	b.omit(crowdedOut, "function", "whose code there was no room for; binexec cfg --function prints it")
+	b.omit(idle, "library function", "that never ran, and whose code is not shown")
 	b.page.Code, b.page.Sources = data, b.sources.quoted()
 	b.warnOfSources()
 }
@@ -107,6 +113,13 @@ func (b *builder) whoseCoverage() string {
 		return "This is what the search ran, on all its paths."
 	}
 	return "This is what the cases run."
+}
+
+func instructionsOf(f *cfg.Function) (total int) {
+	for _, b := range f.Blocks {
+		total += b.Count
+	}
+	return total
 }
 
 // The claims of a function to room on the page, best first.
@@ -156,8 +169,9 @@ func (b *builder) bodyOf(f *cfg.Function) body {
 	var rows [][]int
 	code.Source, rows = b.sources.of(m, f)
 	for i, block := range f.Blocks {
-		data := blockData{Covered: p.covered[block]}
-		for _, line := range cfgprint.Disassembly(m.graph, block) {
+		lines := cfgprint.Disassembly(m.graph, block)
+		data := blockData{Covered: p.covered[block], Literals: literalsOf(m.graph, block, lines)}
+		for _, line := range lines {
 			data.Code = append(data.Code, visible(line))
 		}
 		if rows != nil {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -65,17 +66,21 @@ func (at place) in(m *module) place {
 	return at
 }
 
-// locateStack turns each return address into the call before it.
+// locateStack turns each return address into the call before it, and ends at main.
 func (p *program) locateStack(stack []string) (places []place) {
 	const mostFrames = 64
+	belowMain := 0
 	for i, frame := range stack[:min(len(stack), mostFrames)] {
 		at := p.locate(frame)
 		if i > 0 {
 			at = p.callBefore(at)
 		}
 		places = append(places, at)
+		if at.block != nil && at.block.Function == p.modules[0].graph.Main {
+			belowMain = len(places)
+		}
 	}
-	return places
+	return places[:cmp.Or(belowMain, len(places))]
 }
 
 func (p *program) callBefore(at place) place {

@@ -108,7 +108,7 @@ func (b *builder) openProgram() (*elffile.File, error) {
 		return nil, fmt.Errorf("--program: %w", err)
 	case recorded == nil:
 		b.warn("The summary does not name the program, so %s is taken to be it, unchecked.", path)
-	case !hasDigest(file, recorded) && (recorded.BuildID == "" || recorded.BuildID != hex.EncodeToString(file.BuildID)):
+	case digestOf(file.Data) != recorded.SHA256 && (recorded.BuildID == "" || recorded.BuildID != hex.EncodeToString(file.BuildID)):
 		b.warn("%s is not the program of the run, so its code is not shown. That had the SHA-256 %s.", path, recorded.SHA256)
 		return nil, nil
 	}
@@ -119,19 +119,13 @@ func (b *builder) openProgram() (*elffile.File, error) {
 // openRecorded returns a file only if it has the recorded digest. Whoever wrote that has had the file,
 // so a directory from someone else cannot bring a private one onto the page. Nor does the reason for a refusal.
 func openRecorded(path string, recorded *casestore.Binary) *elffile.File {
-	if !isPlainFile(path) {
-		return nil
-	}
-	if file, err := elffile.Open(path); err == nil && hasDigest(file, recorded) {
+	if file, err := elffile.Open(path); err == nil && digestOf(file.Data) == recorded.SHA256 {
 		return file
 	}
 	return nil
 }
 
-func hasDigest(file *elffile.File, recorded *casestore.Binary) bool {
-	sum := sha256.Sum256(file.Data)
-	return hex.EncodeToString(sum[:]) == recorded.SHA256
-}
+func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (p *program) add(index int, name string, file *elffile.File) {
 	m := &module{index: index, name: name, graph: cfg.Recover(file), debug: debuginfo.Open(file)}

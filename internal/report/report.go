@@ -55,7 +55,7 @@ func Write(dir string, options Options) (*Result, error) {
 		b.warn("%v, so no case is shown.", casesErr)
 	}
 	b.summary = summary
-	if b.sources, err = openSources(options); err != nil {
+	if b.sources, err = openSources(dir, options); err != nil {
 		return nil, err
 	}
 	defer b.sources.close()

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/coverage"
 )
 
 // A sourceRow is a line of a file, or else the heading of the lines that follow.
@@ -20,21 +22,27 @@ type sourceRow struct {
 	Text string `json:"text"`
 }
 
-// sources reads the files that DWARF names. A program may name any, so only what looks like source code is read.
+// sources reads the files that DWARF names: those whose digests the run recorded, or those below a directory that the user has named.
 type sources struct {
-	isOff bool
-	root  *os.Root               // nil unless the user has said where they are
-	files map[string]*sourceFile // by the name in the DWARF; nil if it cannot be read
+	isOff   bool
+	digests map[string]bool
+	root    *os.Root               // nil without --source
+	files   map[string]*sourceFile // by the name in the DWARF; nil if it is not to be had
 }
 
 type sourceFile struct {
-	path    string
-	lines   []string
-	isNewer bool // than the binary
+	path       string
+	lines      []string
+	isRecorded bool
 }
 
-func openSources(options Options) (s *sources, err error) {
-	s = &sources{isOff: options.NoSource, files: map[string]*sourceFile{}}
+func openSources(dir string, options Options) (s *sources, err error) {
+	s = &sources{isOff: options.NoSource, digests: map[string]bool{}, files: map[string]*sourceFile{}}
+	list, _ := casestore.ReadOutput(dir, coverage.SourcesFile) // only a program with DWARF has one
+	for line := range strings.Lines(string(list)) {
+		digest, _, _ := strings.Cut(line, " ")
+		s.digests[digest] = true
+	}
 	if options.Source != "" {
 		if s.root, err = os.OpenRoot(options.Source); err != nil {
 			return nil, fmt.Errorf("--source: %w; name the directory that holds the source files", err)
@@ -49,51 +57,26 @@ func (s *sources) close() {
 	}
 }
 
-// isPlainFile keeps devices and pipes out, and the files of /proc, which claim to be empty and may never end.
-func isPlainFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0
-}
-
-func looksLikeSource(path string) bool {
-	const extensions = ".c .h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .tcc .ipp .inl .inc .def .s .asm .y .yy .l .ll .m .mm " +
-		".rs .go .zig .d .nim .swift .hs .ml .f .f90 .f95 .pas .pp .adb .ads"
-	return slices.Contains(strings.Fields(extensions), strings.ToLower(filepath.Ext(path))) && !strings.HasPrefix(filepath.Base(path), ".")
-}
-
 // find returns the host's path of a file. Below --source it is the longest end of the name that is there.
-func (s *sources) find(name string) (path string, ok bool) {
+func (s *sources) find(name string) string {
 	if s.root == nil {
-		return name, filepath.IsAbs(name)
+		return name
 	}
 	for more := true; more; _, name, more = strings.Cut(name, "/") {
 		if _, err := s.root.Stat(name); fs.ValidPath(name) && err == nil {
-			return filepath.Join(s.root.Name(), name), true
+			return filepath.Join(s.root.Name(), name)
 		}
 	}
-	return "", false
+	return ""
 }
 
-func (s *sources) read(name, binary string) *sourceFile {
-	const largest = 8 << 20
-	path, ok := s.find(name)
-	if !ok {
+func (s *sources) read(name string) *sourceFile {
+	data, path := coverage.ReadSource(s.find(name))
+	isRecorded := s.digests[digestOf(data)]
+	if len(data) == 0 || !isRecorded && s.root == nil {
 		return nil
 	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil || !looksLikeSource(path) || !isPlainFile(path) {
-		return nil
-	}
-	info, err := os.Stat(path)
-	if err != nil || info.Size() > largest {
-		return nil
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil
-	}
-	built, err := os.Stat(binary)
-	return &sourceFile{path, strings.Split(strings.TrimSuffix(string(data), "\n"), "\n"), err == nil && info.ModTime().After(built.ModTime())}
+	return &sourceFile{path, strings.Split(strings.TrimSuffix(string(data), "\n"), "\n"), isRecorded}
 }
 
 type sourceLine struct {
@@ -122,7 +105,7 @@ func (s *sources) of(m *module, f *cfg.Function) (listing []sourceRow, rows [][]
 	mostUsedFirst := func(a, b string) int { return cmp.Or(len(used[b])-len(used[a]), cmp.Compare(a, b)) }
 	for _, name := range slices.SortedFunc(maps.Keys(used), mostUsedFirst) {
 		if _, known := s.files[name]; !known {
-			s.files[name] = s.read(name, m.graph.File.Path)
+			s.files[name] = s.read(name)
 		}
 		file := s.files[name]
 		if file == nil {
@@ -163,7 +146,7 @@ func withContext(lines []int, last int) (all []int) {
 }
 
 func expandTabs(line string) string {
-	const stop = 8
+	const stop = 4
 	var out strings.Builder
 	for part := range strings.SplitSeq(line[:min(len(line), longestName+1)], "\t") {
 		out.WriteString(part)
@@ -184,18 +167,18 @@ func (s *sources) quoted() (paths []string) {
 }
 
 func (b *builder) warnOfSources() {
-	var missing, newer []string
+	var missing, changed []string
 	for name, file := range b.sources.files {
 		if file == nil {
 			missing = append(missing, name)
-		} else if file.isNewer {
-			newer = append(newer, file.path)
+		} else if !file.isRecorded && len(b.sources.digests) > 0 {
+			changed = append(changed, file.path)
 		}
 	}
 	if len(missing) > 0 {
-		b.omit(len(missing), "source file", fmt.Sprintf("that cannot be read or may not be quoted, such as %s; --source says where to look", visible(slices.Min(missing))))
+		b.omit(len(missing), "source file", fmt.Sprintf("that had moved or changed, or could not be read, such as %s; --source says where to look", visible(slices.Min(missing))))
 	}
-	if len(newer) > 0 {
-		b.warn("The program is older than %s, such as %s, so lines may be out of place.", plural(len(newer), "source file"), slices.Min(newer))
+	if len(changed) > 0 {
+		b.warn("The run did not see %s in this form, such as %s, so lines may be out of place.", plural(len(changed), "source file"), slices.Min(changed))
 	}
 }

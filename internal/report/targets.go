@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/explore"
 )
 
@@ -35,6 +36,9 @@ func (b *builder) addTargets() {
 			way = b.describeReached(&v, t, i)
 		} else {
 			way = b.describeMissed(&v, places)
+		}
+		if last := len(v.Steps) - 1; len(v.Places) == 1 && last >= 0 && v.Steps[last] == v.Places[0] {
+			v.Places = nil
 		}
 		for _, links := range [][]link{v.Places, v.Steps} {
 			for n := range links {
@@ -72,8 +76,6 @@ func (b *builder) describeReached(v *targetView, t casestore.Target, index int) 
 	}
 	if main := p.modules[0].graph.Main; main != nil && len(steps) == 0 {
 		steps = []place{p.placeOf(main.Entry, main.Addr)}
-	} else if first := slices.IndexFunc(steps, func(at place) bool { return at.block != nil && at.block.Function == main }); first >= 0 {
-		steps = steps[first:]
 	}
 	v.Steps = p.links(steps)
 	way, err := p.readBlocks(b.dir, casestore.WayFile(index))
@@ -81,6 +83,14 @@ func (b *builder) describeReached(v *targetView, t casestore.Target, index int) 
 		v.Remark = visible(fmt.Sprintf("The way is not marked: %v. A case that runs for long has none.", err))
 	}
 	return way
+}
+
+// endOfWay returns the target's own place in a block, or else its call of the target.
+func (p *program) endOfWay(block *cfg.Block, places []place) place {
+	if i := slices.IndexFunc(places, func(at place) bool { return at.block == block }); i >= 0 {
+		return places[i]
+	}
+	return p.placeOf(block, block.Last)
 }
 
 func (b *builder) describeMissed(v *targetView, places []place) blockSet {
@@ -99,7 +109,7 @@ func (b *builder) describeMissed(v *targetView, places []place) blockSet {
 	way := blockSet{}
 	for i, block := range path {
 		if way[block] = true; i == len(path)-1 {
-			v.Steps = append(v.Steps, p.link(p.placeOf(block, block.Addr)))
+			v.Steps = append(v.Steps, p.link(p.endOfWay(block, places)))
 		} else if path[i+1].Function != block.Function {
 			v.Steps = append(v.Steps, p.link(p.placeOf(block, block.Last)))
 		}
@@ -107,7 +117,7 @@ func (b *builder) describeMissed(v *targetView, places []place) blockSet {
 	if left := len(path) - 1 - stop; left == 0 {
 		v.Remark = "The search ran this code, but no input met the target. The shortest way to it is marked in the graphs."
 	} else {
-		at := p.mark(p.placeOf(path[stop], path[stop].Last), stopMark, "coverage stopped here, on the way to "+v.Text)
+		at := p.mark(p.placeOf(path[stop], path[stop].Last), stopMark, "coverage stopped here, short of "+v.Text)
 		v.Stop, v.Remark = &at, fmt.Sprintf("Coverage stopped %s short, on the shortest way in the graph. That way is marked, but no input need take it.", plural(left, "block"))
 	}
 	return way

@@ -76,6 +76,8 @@ func (b *builder) verdictOnTargets() verdict {
 		return verdict{"Reached " + subject, "good", []string{fmt.Sprintf("The search took %s.", duration(s.Seconds))}}
 	case isRepro:
 		v.Headline = "Did not reproduce the crash"
+	case len(s.Targets) > 1 && s.Verdict == explore.Unreachable:
+		v.Headline = fmt.Sprintf("Reached %d of %s; no other can be", reached, plural(len(s.Targets), "target"))
 	case len(s.Targets) > 1:
 		v.Headline = fmt.Sprintf("Reached %d of %s", reached, plural(len(s.Targets), "target"))
 	case s.Verdict == explore.Unreachable:
@@ -132,10 +134,8 @@ func (b *builder) onCases() (sentences []string) {
 	switch {
 	case all == 0:
 		return []string{"There is no case."}
-	case all == 1 && confirmed == 1:
-		return []string{"The real CPU confirmed the case."}
 	case all == confirmed:
-		return []string{fmt.Sprintf("The real CPU confirmed all %s.", plural(all, "case"))}
+		return []string{"The real CPU confirmed every case."}
 	case confirmed+diverged == 0:
 		return []string{"No case has been run on the real CPU; binexec replay does that."}
 	}
@@ -154,12 +154,12 @@ func (b *builder) addFigures() {
 	}
 	add(percent(fraction(s.Blocks.Covered, s.Blocks.Total)), fmt.Sprintf("%s of %s", count(s.Blocks.Covered), plural(s.Blocks.Total, "block")), "coverage", len(s.Timeline)+len(b.program.modules) > 0)
 	if s.Seeds != nil {
-		add(count(s.Seeds.Written), fmt.Sprintf("seeds, of %s solved for", count(s.Seeds.Solved)), "", false)
+		add(count(s.Seeds.Written), fmt.Sprintf("%s, of %s tried", inflect(s.Seeds.Written, "seed"), count(s.Seeds.Read+s.Seeds.Solved)), "", false)
 	} else {
-		add(count(s.Paths), "paths completed", "", false)
+		add(count(s.Paths), inflect(s.Paths, "path")+" completed", "", false)
 	}
-	add(count(b.cases.count), "cases", "cases", b.cases.count > 0)
-	add(count(b.cases.crashes), "distinct crashes", "crashes", b.cases.crashes > 0)
-	add(count(len(s.Gaps)), "gaps", "gaps", len(s.Gaps) > 0)
+	add(count(b.cases.count), inflect(b.cases.count, "case"), "cases", b.cases.count > 0)
+	add(count(b.cases.crashes), inflect(b.cases.crashes, "distinct crash"), "crashes", b.cases.crashes > 0)
+	add(count(len(s.Gaps)), inflect(len(s.Gaps), "gap"), "gaps", len(s.Gaps) > 0)
 	add(duration(s.Seconds), duration(s.Solver.Seconds)+" in the solver", "effort", len(s.Sites)+len(s.Endings) > 0)
 }

@@ -32,7 +32,9 @@ func count[N int | uint64](n N) string {
 	return digits
 }
 
-func plural[N int | uint64](n N, noun string) string {
+func plural[N int | uint64](n N, noun string) string { return count(n) + " " + inflect(n, noun) }
+
+func inflect[N int | uint64](n N, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "sh"):
@@ -42,7 +44,7 @@ func plural[N int | uint64](n N, noun string) string {
 	default:
 		noun += "s"
 	}
-	return count(n) + " " + noun
+	return noun
 }
 
 // fraction lies between 0 and 1 whatever a summary says.
@@ -65,8 +67,10 @@ func duration(seconds float64) string {
 	switch {
 	case seconds == 0:
 		return "0 s"
+	case seconds < 0.001:
+		return fmt.Sprintf("%.0f µs", 1e6*seconds)
 	case seconds < 0.01:
-		return fmt.Sprintf("%.2f ms", 1000*seconds)
+		return fmt.Sprintf("%.1f ms", 1000*seconds)
 	case seconds < 1:
 		return fmt.Sprintf("%.0f ms", 1000*seconds)
 	case seconds < 100:

@@ -5,14 +5,20 @@ const boxPadding = 7;
 const maxColumns = 90;
 
 const zoomStep = 1.3;
+const firstScale = 0.85;
 const leastReadableScale = 0.35;
+const overviewWidth = 190;
+const overviewHeight = 320;
 
 /** A function's control-flow graph, which can be zoomed and dragged. */
 class Graph {
   /** @param {(block: number) => void} onSelect */
   constructor(onSelect) {
     this.pane = byId("graph");
+    this.overview = byId("overview");
     this.onSelect = onSelect;
+    this.pane.addEventListener("scroll", () => this.moveFrame());
+    for (const kind of ["pointerdown", "pointermove"]) this.overview.addEventListener(kind, (event) => event.buttons === 1 && this.jumpTo(event));
     byId("zoom-in").addEventListener("click", () => this.zoomBy(zoomStep));
     byId("zoom-out").addEventListener("click", () => this.zoomBy(1 / zoomStep));
     byId("zoom-fit").addEventListener("click", () => this.fit());
@@ -34,11 +40,11 @@ class Graph {
    */
   draw(f, classesOf, marksOf) {
     const { blocks, entry, picture } = f.body;
-    this.picture = picture;
     if (!picture) {
-      this.pane.replaceChildren(html("p", { class: "aside" }, ["This function is too large to draw."]));
+      this.clear("This function is too large to draw.");
       return;
     }
+    this.picture = picture;
     this.arrows = (picture.arrows ?? []).map((arrow) => {
       const mayHaveRun = blocks[arrow.from].covered && blocks[arrow.to].covered;
       return svg("g", { class: `arrow ${arrow.kind} ${mayHaveRun ? "" : "faint"}` }, [svg("path", { d: arrow.path }), svg("path", { class: "head", d: arrow.head })]);
@@ -50,13 +56,47 @@ class Graph {
     });
     this.canvas = svg("svg", { viewBox: `0 0 ${picture.width} ${picture.height}` }, [...this.arrows, ...this.boxes]);
     this.pane.replaceChildren(this.canvas);
-    this.setScale(Math.max(0.75, Math.min(1, this.pane.clientWidth / picture.width)));
+    this.drawOverview(blocks.map(classesOf));
+    this.setScale(Math.max(firstScale, Math.min(1, this.pane.clientWidth / picture.width)));
+  }
+
+  /** @param {string} reason */
+  clear(reason) {
+    this.picture = undefined;
+    this.overview.hidden = true;
+    this.pane.replaceChildren(html("p", { class: "aside" }, [reason]));
+  }
+
+  /** @param {string[]} classes of each block */
+  drawOverview(classes) {
+    const { width, height, boxes } = this.picture;
+    const scale = Math.min(overviewWidth / width, overviewHeight / height);
+    this.frame = svg("rect", { class: "frame" });
+    const size = { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale };
+    this.overview.replaceChildren(svg("svg", size, [...boxes.map((box, n) => svg("rect", { ...box, class: classes[n] })), this.frame]));
+  }
+
+  /** Shows in the overview which part is in view. */
+  moveFrame() {
+    if (!this.picture) return;
+    const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = this.pane;
+    const scale = this.scale;
+    fill(this.frame, { x: scrollLeft / scale, y: scrollTop / scale, width: clientWidth / scale, height: clientHeight / scale }, []);
+    this.overview.hidden = scrollWidth * scrollHeight < 3 * clientWidth * clientHeight;
+  }
+
+  /** @param {PointerEvent} event in the overview */
+  jumpTo(event) {
+    const map = this.overview.firstChild.getBoundingClientRect();
+    const { scrollWidth, scrollHeight, clientWidth, clientHeight } = this.pane;
+    this.pane.scrollTo(((event.x - map.x) / map.width) * scrollWidth - clientWidth / 2, ((event.y - map.y) / map.height) * scrollHeight - clientHeight / 2);
   }
 
   /** @param {number} scale */
   setScale(scale) {
     this.scale = scale;
     fill(this.canvas, { width: this.picture.width * scale, height: this.picture.height * scale, class: scale < leastReadableScale ? "far" : "" }, []);
+    this.moveFrame();
   }
 
   fittingScale() {

@@ -3,13 +3,13 @@
 
 /**
  * @typedef {{address: string, kind: string, text: string}} Mark
- * @typedef {{code: string[], rows?: number[], covered?: boolean, ways?: number[], callee?: string}} Block
+ * @typedef {{code: string[], literals?: Object<number, string>, rows?: number[], covered?: boolean, ways?: number[], callee?: string}} Block
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  * @typedef {{from: number, to: number, kind: string, path: string, head: string}} Arrow
  * @typedef {{width: number, height: number, boxes: Box[], arrows?: Arrow[]}} Picture
  * @typedef {{line?: number, text: string}} SourceRow
  * @typedef {{blocks: Block[], entry: number, picture?: Picture, source?: SourceRow[], callers?: {name: string, href: string}[]}} Body
- * @typedef {{id: string, file: number, name: string, address: string, blocks: number, covered: number, marks?: Mark[], body?: Body}} Func
+ * @typedef {{id: string, file: number, name: string, address: string, blocks: number, covered: number, imports?: string[], marks?: Mark[], body?: Body}} Func
  * @typedef {{files: string[], targets: string[], functions: Func[]}} Code
  */
 

@@ -27,11 +27,12 @@ class FunctionTable {
   constructor(code) {
     this.code = code;
     this.functions = [...code.functions];
+    this.headings = byId("table").querySelectorAll("th[data-key]");
     this.key = "";
     this.ascends = false;
     for (const id of ["filter", "extent", "file"]) byId(id).addEventListener("input", () => this.show(firstRows));
     byId("more").addEventListener("click", () => this.show(this.limit + furtherRows));
-    for (const heading of byId("table").tHead.rows[0].cells) heading.addEventListener("click", () => this.sortBy(heading.dataset.key));
+    for (const heading of this.headings) heading.addEventListener("click", () => this.sortBy(heading.dataset.key));
     addEventListener("keydown", (event) => {
       if (event.key === "/" && event.target !== byId("filter") && !byId("viewer").open) {
         event.preventDefault();
@@ -47,7 +48,7 @@ class FunctionTable {
     const value = sortKeys[key];
     const sign = this.ascends ? 1 : -1;
     this.functions.sort((f, g) => sign * ((value(f) > value(g)) - (value(f) < value(g))) || g.blocks - f.blocks);
-    for (const heading of byId("table").tHead.rows[0].cells) {
+    for (const heading of this.headings) {
       heading.ariaSort = heading.dataset.key !== key ? null : this.ascends ? "ascending" : "descending";
     }
     this.show(this.limit ?? firstRows);
@@ -60,7 +61,7 @@ class FunctionTable {
     const file = byId("file").value;
     const matching = this.functions
       .filter(extents[byId("extent").value])
-      .filter((f) => (file === "all" || f.file === Number(file)) && (f.name.toLowerCase().includes(text) || f.address.includes(text)));
+      .filter((f) => (file === "all" || f.file === Number(file)) && [f.name, f.address, ...(f.imports ?? [])].some((word) => word.toLowerCase().includes(text)));
     const shown = matching.slice(0, limit);
     byId("table").tBodies[0].replaceChildren(...shown.map((f) => this.row(f, file === "all")));
     byId("matches").textContent = `${count(shown.length)} of ${count(matching.length)} shown`;
@@ -75,8 +76,10 @@ class FunctionTable {
     const name = html("td", {}, [f.body ? html("a", { class: "code", href: `#code/${f.id}` }, [f.name]) : html("span", { class: "code" }, [f.name])]);
     if (namesFile) name.append(" ", html("span", { class: "aside" }, [this.code.files[f.file]]));
     for (const kind of new Set(f.marks?.map((mark) => mark.kind))) name.append(" ", html("span", { class: `tag ${kind}` }, [kind]));
+    const imports = f.imports?.join(", ") ?? "";
     return html("tr", {}, [
       name,
+      html("td", { class: "imports aside", title: imports }, [imports]),
       html("td", { class: "number code aside" }, [f.address]),
       ...[f.blocks, f.covered, f.blocks - f.covered].map((n) => html("td", { class: "number" }, [count(n)])),
       html("td", { class: "bar" }, [html("progress", { value: f.covered, max: f.blocks, "aria-label": "coverage" })]),

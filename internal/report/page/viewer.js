@@ -11,8 +11,8 @@ const addressOf = (instruction) => instruction.slice(0, instruction.indexOf(" ")
 const listingRow = (classes, label, content) =>
   html("div", { class: `row ${classes}` }, [html("span", { class: "label" }, [String(label)]), html("span", {}, content)]);
 
-/** @param {Mark} mark */
-const remarkOf = (mark) => html("span", { class: `tag ${mark.kind}` }, [mark.text]);
+/** @param {Mark[]} marks */
+const remarksOf = (marks) => html("div", { class: "remarks" }, marks.map((mark) => html("span", { class: `tag ${mark.kind}` }, [mark.text])));
 
 /** One function's graph, source and disassembly, at #code/FUNCTION[/ADDRESS[/TARGET]]. */
 class Viewer {
@@ -58,8 +58,7 @@ class Viewer {
     byId("callers").hidden = callers.length === 0;
     byId("source").hidden = !f?.body?.source;
     if (!f?.body) {
-      this.graph.picture = undefined;
-      byId("graph").replaceChildren(html("p", { class: "aside" }, ["This function's code was left out of the page. binexec cfg --function prints it."]));
+      this.graph.clear("This function's code was left out of the page. binexec cfg --function prints it.");
       byId("disassembly").replaceChildren();
       return;
     }
@@ -87,7 +86,8 @@ class Viewer {
       const rows = block.code.map((line, n) => {
         const text = line.slice(line.indexOf(" ") + 2);
         const isCall = block.callee && n === block.code.length - 1;
-        const row = listingRow(classes, addressOf(line), [isCall ? html("a", { href: block.callee }, [text]) : text, ...this.marksAt(line).map(remarkOf)]);
+        const literal = block.literals?.[n] ? html("span", { class: "literal" }, [block.literals[n]]) : "";
+        const row = listingRow(classes, addressOf(line), [isCall ? html("a", { href: block.callee }, [text]) : text, literal, remarksOf(this.marksAt(line))]);
         row.addEventListener("click", () => this.select(index, n, byId("disassembly")));
         return row;
       });
@@ -106,7 +106,7 @@ class Viewer {
       if (!line) return html("div", { class: "file" }, [text]);
       const blocks = uses[n].map((use) => body.blocks[use.block]);
       const marks = uses[n].flatMap((use) => this.marksAt(body.blocks[use.block].code[use.instruction]));
-      const row = listingRow(blocks.length > 0 ? this.classesOf(blocks) : "", line, [text, ...marks.map(remarkOf)]);
+      const row = listingRow(blocks.length > 0 ? this.classesOf(blocks) : "", line, [text, remarksOf(marks)]);
       row.classList.toggle("resumes", source[n - 1].line < line - 1);
       if (blocks.length > 0) row.addEventListener("click", () => this.select(uses[n][0].block, uses[n][0].instruction, byId("source")));
       return row;
