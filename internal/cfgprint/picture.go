@@ -45,7 +45,32 @@ type Arrow struct {
 }
 
 // Draw lays out a function. Each block's box has room for its Disassembly, and the entry's for the function's name above that.
-func Draw(g *cfg.Graph, f *cfg.Function) *Picture { return drawBlocks(g, f).picture() }
+// It returns nil if the graph is too large or tangled to be worth drawing.
+func Draw(g *cfg.Graph, f *cfg.Function) *Picture {
+	const mostBlocks, mostCrossings = 1500, 100_000
+	if len(f.Blocks) > mostBlocks {
+		return nil
+	}
+	d := drawBlocks(g, f)
+	if d.crossings() > mostCrossings {
+		return nil
+	}
+	return d.picture()
+}
+
+// crossings counts the layers that arrows pass through. A layout's time and size go by that.
+func (d *diagram) crossings() (count int) {
+	l := new(layout)
+	for range d.boxes {
+		l.boxes = append(l.boxes, new(cell))
+	}
+	l.assignLayers(d.arrows, d.root)
+	for _, a := range d.arrows {
+		span := l.boxes[a.to].layer - l.boxes[a.from].layer
+		count += max(span, -span)
+	}
+	return count
+}
 
 func (d *diagram) picture() *Picture {
 	cells := make([]*cell, len(d.boxes))

@@ -145,3 +145,23 @@ func TestLayoutKeepsCellsApartAndInView(t *testing.T) {
 		}
 	}
 }
+
+func TestATangledGraphIsNotDrawn(t *testing.T) {
+	g, f := recoverProgram(t), new(cfg.Function)
+	for n := range 1000 {
+		f.Blocks = append(f.Blocks, &cfg.Block{Position: n, Function: f})
+	}
+	f.Entry = f.Blocks[0]
+	for n, b := range f.Blocks[1:] {
+		f.Blocks[n].Succs = []*cfg.Block{b}
+	}
+	if Draw(g, f) == nil {
+		t.Error("a chain is not drawn")
+	}
+	for _, b := range f.Blocks {
+		b.Succs = append(b.Succs, f.Entry)
+	}
+	if Draw(g, f) != nil {
+		t.Error("half a million crossings are drawn")
+	}
+}

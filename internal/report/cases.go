@@ -70,8 +70,8 @@ func (b *builder) addCases(dirs []string) {
 		if name := filepath.Base(dir); wanted[name] {
 			b.cases.ofTargets[name] = targetCase{b.viewOf(dir, c), c.Result.Outcome.Stack}
 		}
-		if isCrash(c) {
-			b.addCrash(groups, dir, c)
+		for _, cause := range causesOf(c) {
+			b.addCrash(groups, cause, dir, c)
 		}
 	}
 	b.cases.crashes = len(groups)
@@ -82,16 +82,17 @@ func (b *builder) addCases(dirs []string) {
 	}
 }
 
-func isCrash(c *casestore.Case) bool {
-	return c.Result.Outcome.Kind == world.Signalled || c.Result.Outcome.Kind == world.MemoryError
+// causesOf returns a case's first memory errors, or else its signal unless the real CPU disagreed.
+func causesOf(c *casestore.Case) []world.BadAccess {
+	const mostErrors = 5
+	errors, outcome := c.Result.Errors, c.Result.Outcome
+	if len(errors) == 0 && outcome.Kind == world.Signalled && c.Native != casestore.Diverged {
+		return []world.BadAccess{{Kind: outcome.Signal, Stack: outcome.Stack}}
+	}
+	return errors[:min(len(errors), mostErrors)]
 }
 
-func (b *builder) addCrash(groups map[string]*crashGroup, dir string, c *casestore.Case) {
-	outcome := c.Result.Outcome
-	cause := world.BadAccess{Kind: cmp.Or(outcome.Signal, outcome.String()), Stack: outcome.Stack}
-	if len(c.Result.Errors) > 0 {
-		cause = c.Result.Errors[0]
-	}
+func (b *builder) addCrash(groups map[string]*crashGroup, cause world.BadAccess, dir string, c *casestore.Case) {
 	key := cause.Kind + "\n" + strings.Join(cause.Stack, "\n")
 	g, isKnown := groups[key]
 	if !isKnown && len(groups) < mostCrashGroups {

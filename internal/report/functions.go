@@ -15,7 +15,6 @@ import (
 const (
 	mostFunctions    = 20_000
 	mostCodeBytes    = 8 << 20
-	mostGraphBlocks  = 1500
 	mostInstructions = 30_000 // of one function
 	mostCallers      = 30
 )
@@ -97,8 +96,8 @@ func (b *builder) addFunctions() {
 		}
 		data.Functions = append(data.Functions, row)
 	}
-	b.omit(crowdedOut, "function", "whose code there was no room for; binexec cfg --function prints it")
-	b.omit(idle, "library function", "that never ran, and whose code is not shown")
+	b.omit(crowdedOut, "function", "with no room for the code, which binexec cfg --function prints")
+	b.omit(idle, "library function", "that never ran, listed without code")
 	b.page.Code, b.page.Sources = data, b.sources.quoted()
 	b.warnOfSources()
 }
@@ -162,10 +161,7 @@ func (p *program) byImportance() (functions []*cfg.Function) {
 func (b *builder) bodyOf(f *cfg.Function) body {
 	p := b.program
 	m := p.owners[f]
-	code := body{Entry: f.Entry.Position}
-	if len(f.Blocks) <= mostGraphBlocks {
-		code.Picture = cfgprint.Draw(m.graph, f)
-	}
+	code := body{Entry: f.Entry.Position, Picture: cfgprint.Draw(m.graph, f)}
 	var rows [][]int
 	code.Source, rows = b.sources.of(m, f)
 	for i, block := range f.Blocks {

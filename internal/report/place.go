@@ -107,10 +107,14 @@ func (p *program) href(b *cfg.Block, addr uint64) string {
 }
 
 func nameOf(b *cfg.Block, addr uint64) string {
-	if f := b.Function; addr != f.Addr {
-		return fmt.Sprintf("%s%+#x", visible(f.Name), int64(addr-f.Addr))
+	switch f := b.Function; {
+	case addr > f.Addr:
+		return fmt.Sprintf("%s+%#x", visible(f.Name), addr-f.Addr)
+	case addr < f.Addr: // a cold part
+		return fmt.Sprintf("%s at %#x", visible(f.Name), addr)
+	default:
+		return visible(f.Name)
 	}
-	return visible(b.Function.Name)
 }
 
 // link also puts the place's function among the first to be shown.
@@ -126,6 +130,9 @@ func (p *program) link(at place) link {
 	l := link{Name: visible(at.symbol), Where: visible(at.where), Href: p.href(at.block, at.addr)}
 	if l.Name == "" {
 		l.Name = nameOf(at.block, at.addr)
+	}
+	if p.owners[f].index == 0 {
+		l.Where = fmt.Sprintf("%#x", at.addr)
 	}
 	if file, line, ok := p.owners[f].debug.LineAt(at.addr); ok {
 		l.Line = fmt.Sprintf("%s:%d", visible(path.Base(file)), line)

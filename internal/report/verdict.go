@@ -132,6 +132,8 @@ func (b *builder) whyStopped() (sentences []string) {
 func (b *builder) onCases() (sentences []string) {
 	all, confirmed, diverged := b.cases.count, b.cases.native[casestore.Confirmed], b.cases.native[casestore.Diverged]
 	switch {
+	case all == 0 && b.summary.Seeds != nil:
+		return []string{"The seeds are in corpus/, and no crash was found."}
 	case all == 0:
 		return []string{"There is no case."}
 	case all == confirmed:
