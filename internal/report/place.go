@@ -85,9 +85,12 @@ func (p *program) locateStack(stack []string) (places []place) {
 
 func (p *program) callBefore(at place) place {
 	for _, m := range p.modules {
-		if strings.HasPrefix(at.where, m.name+"+0x") {
-			at.addr--
-			return at.in(m)
+		if !strings.HasPrefix(at.where, m.name+"+0x") {
+			continue
+		}
+		// The return address of a call that never returns may bear the next function's name.
+		if call := (place{addr: at.addr - 1}).in(m); call.block != nil {
+			return p.placeOf(call.block, call.addr)
 		}
 	}
 	return at

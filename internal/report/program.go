@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/cfg"
@@ -131,6 +132,10 @@ func (p *program) add(index int, name string, file *elffile.File) {
 	m := &module{index: index, name: name, graph: cfg.Recover(file), debug: debuginfo.Open(file)}
 	p.modules = append(p.modules, m)
 	for _, f := range m.graph.Functions {
+		// A separate debug file has names that the graph lacks, and nothing else uses this graph.
+		if name := m.debug.Describe(f.Addr); strings.HasPrefix(f.Name, "sub_") && name != "" && !strings.Contains(name, "+0x") {
+			f.Name = name
+		}
 		if p.owners[f] = m; index > 0 && p.exports[f.Name] == nil {
 			p.exports[f.Name] = f
 		}

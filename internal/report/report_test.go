@@ -301,8 +301,13 @@ func testAnUnstrippedCopyWillDo(t *testing.T, s specimen) {
 	if strings.Contains(s.report(t, Options{}).data(), "decoy") {
 		t.Error("the stripped program has names")
 	}
-	if decoy, _ := s.report(t, Options{Program: s.program}).function(t, "decoy"); decoy.Covered != decoy.Blocks {
-		t.Errorf("got %d of %d blocks", decoy.Covered, decoy.Blocks)
+	linked := stripped + "-with-a-debug-file"
+	must(t, os.Link(s.program, stripped+".debug"))
+	must(t, exec.Command(testbuild.Need(t, "objcopy"), "--add-gnu-debuglink="+stripped+".debug", stripped, linked).Run())
+	for _, program := range []string{s.program, linked} {
+		if decoy, code := s.report(t, Options{Program: program}).function(t, "decoy"); decoy.Covered != decoy.Blocks || code.Source == nil {
+			t.Errorf("%s: %d of %d blocks, and the source %v", program, decoy.Covered, decoy.Blocks, code.Source)
+		}
 	}
 }
 
