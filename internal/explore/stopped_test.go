@@ -51,17 +51,16 @@ func TestAResumedSearchAnswersForWhatWasPruned(t *testing.T) {
 	options := Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}
 	s := prepare(t, p, options)
 	var beforeTheWrite snapshot
-	var pruned uint64
 	s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 1, meddle: func() {
 		if s.scheduler.dropped.count > 0 {
-			beforeTheWrite, pruned = s.scheduler.takeSnapshot(), s.scheduler.dropped.count
+			beforeTheWrite = s.scheduler.takeSnapshot()
 		}
 	}}
 	finish(t.Context(), t, s)
 	options.Resume = true
 	for _, options.Prune = range []PruneMode{PruneOn, PruneOff} {
 		total := s.account(beforeTheWrite.statement, nil)
-		total.Refuted, total.Summary.Pruned = false, pruned
+		total.Refuted = false
 		if err := s.save(beforeTheWrite, total, nil); err != nil {
 			t.Fatal(err)
 		}
