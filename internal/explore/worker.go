@@ -172,9 +172,9 @@ func pendingSiteOf(state *machine.State) uint64 {
 	return 0
 }
 
-// chargeSolving puts a step's queries down to the branch that it began with, or else to its path's latest.
+// chargeSolving puts a step's solver time down to the branch that it began with, or else to its path's latest.
 func (w *worker) chargeSolving(state *machine.State, pendingSite uint64, before solver.Stats) {
-	if now := w.machine.Solver().Stats(); now.Queries > before.Queries {
+	if now := w.machine.Solver().Stats(); now.Time > before.Time {
 		c := w.tally.costAt(state, cmp.Or(pendingSite, state.ForkSite(), state.PC()))
 		c.queries, c.time = c.queries+now.Queries-before.Queries, c.time+now.Time-before.Time
 	}

@@ -334,4 +334,8 @@ func testASearchThatNeverBegan(t *testing.T, s specimen) {
 	if page := s.report(t, Options{}); page.warnings != "" || !strings.Contains(page.text, "The search never began") {
 		t.Errorf("the warnings are %q", page.warnings)
 	}
+	s.editSummary(t, func(sum *casestore.Summary) { sum.Gaps[0].Reason = "stopped before the control flow was recovered" })
+	if strings.Contains(s.report(t, Options{}).text, "Covered 0%") {
+		t.Error("the verdict gives a share of no blocks")
+	}
 }

@@ -94,7 +94,9 @@ func (b *builder) verdictOnTargets() verdict {
 func (b *builder) verdictOnCoverage() verdict {
 	s := b.summary
 	v := verdict{fmt.Sprintf("Covered %s of the program's blocks", percent(fraction(s.Blocks.Covered, s.Blocks.Total))), "good", b.whyStopped()}
-	if s.Seeds != nil {
+	if s.Blocks.Total == 0 {
+		v.Headline, v.Tone = "The search ended before the program's blocks were known", "open"
+	} else if s.Seeds != nil {
 		v.Headline = fmt.Sprintf("Made %s, covering %s of the program's blocks", plural(s.Seeds.Written, "seed"), percent(fraction(s.Blocks.Covered, s.Blocks.Total)))
 	}
 	if b.cases.crashes > 0 {
