@@ -24,9 +24,9 @@ func allBytes() byteSet { return byteRange(0, 255) }
 func parseCharset(name string) (set byteSet, err error) {
 	const remedy = `write printable, any, or a class such as '[a-z0-9\n]'`
 	switch {
-	case name == "" || name == "any":
+	case name == "" || strings.EqualFold(name, "any"):
 		return allBytes(), nil
-	case name == "printable":
+	case strings.EqualFold(name, "printable"):
 		return byteRange(' ', '~'), nil
 	case !strings.HasPrefix(name, "[") || !strings.HasSuffix(name, "]"):
 		return set, errors.New("is not a set of bytes; " + remedy)

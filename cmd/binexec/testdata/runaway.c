@@ -1,4 +1,4 @@
-// Runs away in the manner that its argument names, unless its input starts with "ok".
+// Runs away in the manner that its argument names, unless its input starts with "o". It exits with 42 for "ok".
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -105,6 +105,6 @@ static void run_away(const char *how) {
 
 int main(int argc, char **argv) {
 	read(0, (void *)input, sizeof input);
-	if (input[0] == 'o' && input[1] == 'k') return 42;
-	run_away(argv[1]);
+	if (input[0] != 'o') run_away(argv[1]);
+	else if (input[1] == 'k') exit(42);
 }
