@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -76,7 +77,7 @@ func (w *worldFlags) workingFiles() ([]world.File, error) {
 		if !filepath.IsLocal(name) {
 			return nil, fmt.Errorf("--file %q: write NAME=HOSTPATH, with a NAME inside the working directory", setting)
 		}
-		data, err := readInputFile(host)
+		data, err := readInputFile(shellword.ExpandHome(host))
 		if err != nil {
 			return nil, fmt.Errorf("--file: %w", err)
 		}

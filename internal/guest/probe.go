@@ -30,8 +30,7 @@ func (p *Program) probe() error {
 		Hooks: map[machine.Site][]machine.Hook{{Path: p.view.Program, Offset: offset}: {(*machine.Machine).Pause}},
 	})
 	defer release()
-	_, witness := p.shape.Start(m.Exprs(), m.Solver())
-	first := symin.Concrete(p.shape.Input(witness))
+	first := symin.Concrete(p.shape.First())
 	// Eager binding fails on a missing symbol that lazy binding may never need.
 	for _, p.bindsEagerly = range []bool{true, false} {
 		p.loaded = p.start(m, first, linux.Options{EagerBinding: p.bindsEagerly})

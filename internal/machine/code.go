@@ -92,10 +92,14 @@ func (c *Code) WithSplits(splits []Site) *Code {
 	return derived
 }
 
-const longestInstruction = 15
+const (
+	longestInstruction = 15
+	// maxChanging bounds the units of code that may change, since none is ever freed.
+	maxChanging = 1 << 18
+)
 
-// unitAt returns the block at an executable address.
-func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
+// unitAt returns the block at an executable address, or else the gap that is in its place.
+func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) (_ *Unit, gap string) {
 	if c.base != nil && r.File != nil && !c.splitFiles[r.File.Path] {
 		return c.base.unitAt(mem, r, addr, flagOp)
 	}
@@ -109,7 +113,7 @@ func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *U
 	im.mutex.RUnlock()
 	for _, u := range units {
 		if u.suits(flagOp) {
-			return u
+			return u, ""
 		}
 	}
 	u := c.lift(r, im.bytes, im.start, addr, lift.Options{FlagOp: flagOp})
@@ -117,7 +121,7 @@ func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *U
 	im.mutex.Lock()
 	defer im.mutex.Unlock()
 	im.units[addr] = append(im.units[addr], u)
-	return u
+	return u, ""
 }
 
 func (c *Code) imageOf(r *memory.Region) *image {
@@ -138,23 +142,25 @@ func (c *Code) imageOf(r *memory.Region) *image {
 	return im
 }
 
-// changingUnitAt lifts one instruction, since that one may rewrite the next. It
-// returns nil if the instruction's bytes are symbolic.
-func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) *Unit {
+// changingUnitAt lifts one instruction, since that one may rewrite the next.
+func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) (_ *Unit, gap string) {
 	window, _ := mem.Read(addr, mem.Accessible(addr, longestInstruction, memory.Execute))
 	key := changingKey{addr, flagOp, string(window.Data)}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	u := c.changing[key]
 	if u == nil {
+		if len(c.changing) == maxChanging {
+			return nil, "too much generated code"
+		}
 		always := func(uint64) bool { return true }
 		u = c.lift(r, window.Data, addr, addr, lift.Options{FlagOp: flagOp, KeepFlags: true, StopBefore: always})
 		c.changing[key] = u
 	}
 	if !window.Slice(0, min(window.Len(), int(u.Size()))).IsConcrete() {
-		return nil
+		return nil, "symbolic code"
 	}
-	return u
+	return u, ""
 }
 
 func (c *Code) lift(r *memory.Region, bytes []byte, base, addr uint64, opts lift.Options) *Unit {

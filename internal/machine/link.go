@@ -126,20 +126,23 @@ func (m *Machine) translate() *block {
 		m.fault(Fault{Kind: ir.FaultPage, Addr: m.pc, Access: memory.Execute})
 		return nil
 	}
-	u := m.config.Code.unitAt(m.mem, r, m.pc, m.slots[ir.FlagOp])
+	u, gap := m.config.Code.unitAt(m.mem, r, m.pc, m.slots[ir.FlagOp])
 	if u == nil {
-		m.Abandon("symbolic code")
+		m.Abandon(gap)
 		return nil
 	}
 	return m.blockOf(u)
 }
 
-// specialise returns the variant of b that suits the current flags.
+// specialise returns the variant of b that suits the current flags, or nil if the path has ended.
 func (m *Machine) specialise(b *block) *block {
-	for !b.unit.suits(m.slots[ir.FlagOp]) {
+	for b != nil && !b.unit.suits(m.slots[ir.FlagOp]) {
 		if b.variant == nil {
-			// A copy, since the unit's own block may head a chain that leads back here.
-			variant := *m.translate()
+			lifted := m.translate()
+			if lifted == nil {
+				return nil
+			}
+			variant := *lifted // a copy, since the unit's own block may head a chain that leads back here
 			variant.variant, variant.next = nil, [2]*block{}
 			m.watchConditions(&variant)
 			b.variant = &variant

@@ -136,7 +136,9 @@ func (m *Machine) advance(b *block) *block {
 		return b
 	}
 	s.phase = inside
-	b = m.specialise(b)
+	if b = m.specialise(b); b == nil {
+		return nil
+	}
 	if m.trace != nil {
 		return m.runTraced(b)
 	}
@@ -187,7 +189,9 @@ func (m *Machine) runQuickly(b *block) *block {
 		m.count(int64(halt.inst) - b.count)
 		m.pc = b.unit.IR.Insts[halt.inst]
 		if halt.inst > 0 {
-			b = m.specialise(m.fetch())
+			if b = m.specialise(m.fetch()); b == nil {
+				return nil
+			}
 		}
 		return m.runSlowly(b)
 	}

@@ -35,7 +35,8 @@ type Base struct {
 	remote  world.Remote // nil if the files are here
 	root    *Node
 	lastID  atomic.Uint64
-	data    *sync.Map // from the guest's path to a function that returns its *memory.File
+	misses  atomic.Uint64 // names that the host lacks
+	data    *sync.Map     // from the guest's path to a function that returns its *memory.File
 }
 
 // A hostFile is the part of a Node of the Base that is read when it is first needed.
@@ -196,10 +197,11 @@ func (b *Base) graftedNames(dir string) []string {
 
 // child returns the file of a name in a directory of the Base, or nil.
 func (b *Base) child(dir *Node, name string) *Node {
+	const mostMisses = 1 << 16
 	found, ok := dir.lower.children.Load(name)
 	if !ok {
 		n := b.findChild(dir, name)
-		if n == nil && dir.lower.host == "" {
+		if n == nil && (dir.lower.host == "" || b.misses.Add(1) > mostMisses) {
 			return nil // not worth remembering: the guest can make up any number of names
 		}
 		found, _ = dir.lower.children.LoadOrStore(name, n)

@@ -80,8 +80,10 @@ func (fs *FS) editEntries(dir *Node) *Node {
 	return dir
 }
 
-func (fs *FS) attach(at Place, n *Node) {
-	dir := fs.editEntries(at.Dir)
+func (fs *FS) attach(at Place, n *Node) { fs.attachTo(fs.editEntries(at.Dir), at, n) }
+
+// attachTo adds a name to the version of at.Dir that is being edited.
+func (fs *FS) attachTo(dir *Node, at Place, n *Node) {
 	position := int64(oldestPosition)
 	if count := len(dir.entries); count > 0 {
 		position = dir.entries[count-1].Position - 1
@@ -118,7 +120,7 @@ func (fs *FS) unlink(at Place) {
 	}
 }
 
-// Populate puts a file below dir, whatever the permissions. Its parent must be there.
+// Populate puts a file below dir, whatever the permissions. Its parent must be there, and fs must not have been copied yet.
 func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (*Node, error) {
 	parent, base := path.Split(name)
 	dir, err := fs.descend(dir, parent)
@@ -137,7 +139,11 @@ func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (
 	}
 	n := fs.newNode(dir.attributes.Device, mode, data)
 	fs.largestInput = max(fs.largestInput, int64(data.Len()))
-	fs.attach(at, n)
+	if fs.current(dir).lower == nil {
+		fs.attachTo(fs.edit(dir), at, n) // with no copy of the entries, which would make many files quadratic
+	} else {
+		fs.attach(at, n)
+	}
 	return n, nil
 }
 
