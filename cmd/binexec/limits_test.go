@@ -55,10 +55,12 @@ func TestARunawayCostsOnePath(t *testing.T) {
 		})
 	}
 
-	for _, how := range []string{"memset", "children"} {
+	for how, c := range map[string]struct{ memory, want string }{
+		"memset": {"96M", "; raise --memory"}, "children": {"96M", "too much memory"}, "code": {"2G", "too much generated code"},
+	} {
 		t.Run("run "+how, func(t *testing.T) {
-			if _, notes := binexec(t, "run", "--memory=96M", "--", program, how); !strings.Contains(notes, "too much memory") || !strings.Contains(notes, "raise --memory") {
-				t.Errorf("got %q", notes)
+			if _, notes := binexec(t, "run", "--memory", c.memory, "--", program, how); !strings.Contains(notes, c.want) {
+				t.Errorf("got %q, want %q", notes, c.want)
 			}
 		})
 	}

@@ -10,13 +10,3 @@ func (p *Program) IsDriver(addr uint64) bool { return entry.IsAdded(p.Main().Fil
 
 // Close removes the temporary file of a program that has an Entry. It cannot be run natively afterwards.
 func (p *Program) Close() { p.driven.Remove() }
-
-func (p *Program) load() (err error) {
-	if p.driven, err = entry.Make(p.config.Program, p.config.Entry); err != nil {
-		return err
-	}
-	if err := p.open(p.config.Program, p.ViewOptions()); err != nil {
-		return err
-	}
-	return p.probe()
-}

@@ -65,6 +65,16 @@ func Load(config Config) (*Program, error) {
 	return p, nil
 }
 
+func (p *Program) load() (err error) {
+	if p.driven, err = entry.Make(p.config.Program, p.config.Entry); err != nil {
+		return err
+	}
+	if err := p.open(p.config.Program, p.ViewOptions()); err != nil {
+		return err
+	}
+	return p.probe()
+}
+
 // open finds the program and its libraries, and the processor that they need.
 func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 	if p.view, err = world.NewView(program, opts); err != nil {
@@ -123,6 +133,11 @@ func (p *Program) Start(m *machine.Machine, opts linux.Options) *machine.State {
 // StartOn returns the start of a run on one input, with no shortcut.
 func (p *Program) StartOn(m *machine.Machine, in world.Input) *machine.State {
 	return p.start(m, symin.Concrete(in), linux.Options{})
+}
+
+// StartTapped returns the start of a run on an input of which one file is to be replaced.
+func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap) *machine.State {
+	return p.start(m, symin.Concrete(in), linux.Options{EagerBinding: p.bindsEagerly, Tap: tap})
 }
 
 func (p *Program) start(m *machine.Machine, shape *symin.Shape, opts linux.Options) *machine.State {

@@ -246,16 +246,15 @@ func storeOptional[T any](c *call, addr uint64, value T) error {
 }
 
 func (c *call) storeBytes(addr uint64, data []byte) error {
-	if !c.mem.Write(addr, memory.Bytes{Data: data}) {
+	return c.storeData(addr, memory.Bytes{Data: data})
+}
+
+// storeData is like storeBytes for bytes that may be symbolic.
+func (c *call) storeData(addr uint64, data memory.Bytes) error {
+	if !c.mem.Write(addr, data) {
 		return syscall.EFAULT
 	}
 	return nil
-}
-
-func (c *call) noteRead(data memory.Bytes) {
-	if c.OnSymbolicRead != nil && !data.IsConcrete() {
-		c.OnSymbolicRead()
-	}
 }
 
 // exhaust ends a path that would go on, or wait, beyond the guest's limits.

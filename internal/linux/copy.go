@@ -37,7 +37,6 @@ func (c *call) copyBetween(in, out *openFile, fromArg int, to position, sizeArg 
 		return 0, err
 	}
 	c.chargeCopy(data.Len())
-	c.noteRead(data)
 	count, err := out.driver.write(c, out, to, data)
 	if err != nil {
 		return 0, err

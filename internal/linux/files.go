@@ -149,14 +149,6 @@ func (c *call) readlinkat() (uint64, error) {
 	return size, c.storeData(c.word(2), text.Slice(0, int(size)))
 }
 
-// storeData is like storeBytes for bytes that may be symbolic.
-func (c *call) storeData(addr uint64, data memory.Bytes) error {
-	if !c.mem.Write(addr, data) {
-		return syscall.EFAULT
-	}
-	return nil
-}
-
 func (c *call) getcwd() (uint64, error) {
 	name, err := c.fs.Path(c.process.workDir)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/world"
 )
 
 func (c *call) ioctl(f *openFile) (uint64, error) {
@@ -24,7 +26,7 @@ func (c *call) ioctl(f *openFile) (uint64, error) {
 		return 0, syscall.EOPNOTSUPP
 	case bytesToRead:
 		if f.driver == (piped{}) {
-			return 0, store(c, c.word(2), int32(c.peekInput(pipeSize).Len()))
+			return 0, store(c, c.word(2), int32(c.peekInput(world.PipeSize).Len()))
 		}
 		if left, known := f.driver.remaining(c.Kernel, f, f.offset); known {
 			return 0, store(c, c.word(2), int32(left))

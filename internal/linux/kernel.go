@@ -19,8 +19,6 @@ type Options struct {
 	// OnOutput is called after standard output or error (fd 1 or 2) has grown from
 	// length before. The call has had its effect by then, so OnOutput must not fork.
 	OnOutput func(m *machine.Machine, fd int, before int)
-	// OnSymbolicRead is called when a read or a mapping hands the guest symbolic bytes.
-	OnSymbolicRead func()
 	// OnMissing is called with each path that a system call looks for in vain.
 	OnMissing func(path string)
 	// DeviceShift is added to the device number of every file, as on another host.

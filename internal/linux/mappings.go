@@ -203,7 +203,6 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 	c.mem.Map(memory.Region{Start: r.Start, End: r.End, Perm: readWrite})
 	c.mem.Write(r.Start, data)
 	c.mem.Protect(r.Start, r.End, r.Perm)
-	c.noteRead(data)
 	c.noteTapped(f.node, r.Start, offset, data.Len())
 	c.chargeCopy(data.Len())
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // atomicWrite is PIPE_BUF: a write of at most this size is never split.
@@ -233,7 +234,7 @@ func (c *call) pipe() (uint64, error) {
 	} else if flags&^(unix.O_CLOEXEC|unix.O_NONBLOCK) != 0 {
 		return 0, syscall.EINVAL
 	}
-	index, node := c.newPipe(0, pipeSize), c.fs.Unnamed(unix.S_IFIFO|0o600, memory.Bytes{})
+	index, node := c.newPipe(0, world.PipeSize), c.fs.Unnamed(unix.S_IFIFO|0o600, memory.Bytes{})
 	c.editPipe(index).isUnnamed = true
 	return 0, c.installPair(addr,
 		openFile{node: node, driver: channel{in: index, out: noPipe}, flags: flags | unix.O_RDONLY},
@@ -290,7 +291,7 @@ func (c *call) awaitOtherEnd(w wait) (uint64, error) {
 func (k *Kernel) pipeOf(n *vfs.Node) int {
 	i := slices.IndexFunc(k.open, func(f *openFile) bool { return f != nil && n.Is(f.node) && isPipe(f.driver) })
 	if i < 0 {
-		return k.newPipe(0, pipeSize)
+		return k.newPipe(0, world.PipeSize)
 	}
 	ch := k.open[i].driver.(channel)
 	return max(ch.in, ch.out)
@@ -307,7 +308,7 @@ func (c *call) controlPipe(f *openFile, command int) (uint64, error) {
 	case command == unix.F_GETPIPE_SZ && ok:
 		return uint64(c.pipes[index].capacity), nil
 	case command == unix.F_GETPIPE_SZ:
-		return pipeSize, nil
+		return world.PipeSize, nil
 	case !c.below(c.narrow(c.args[2], 32), mostCapacity+1):
 		return 0, syscall.EPERM
 	}

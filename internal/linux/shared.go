@@ -97,7 +97,6 @@ func (c *call) mapShared(r memory.Region, s sharedMapping) {
 	c.refresh(c.mem, &s)
 	c.m.Claim(uint64(s.seen.Len()))
 	c.process.shared = appended(c.process.shared, s)
-	c.noteRead(s.seen)
 	c.chargeCopy(s.seen.Len())
 }
 

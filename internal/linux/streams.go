@@ -12,8 +12,6 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-const pipeSize = world.PipeSize
-
 // A chunk is the latest write to an output stream. The nil chunk is an empty stream.
 type chunk struct {
 	previous *chunk

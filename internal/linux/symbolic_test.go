@@ -135,13 +135,12 @@ func TestStatusAndOutputStaySymbolic(t *testing.T) {
 	s := program(t, `char c; read(0, &c, 1); write(2, "<", 1); write(1, "ab", 2); write(1, &c, 1); return c;`)
 	var events []string
 	paths := s.explore(s.parse("--sym-stdin", "1"), linux.Options{
-		OnSymbolicRead: func() { events = append(events, "read") },
 		OnOutput: func(m *machine.Machine, fd, before int) {
 			added := m.OS().(*linux.Kernel).StreamFrom(fd, before)
 			events = append(events, fmt.Sprint(fd, before, added.Len(), added.IsConcrete()))
 		},
 	})
-	if want := []string{"read", "2 0 1 true", "1 0 2 true", "1 2 1 false"}; !slices.Equal(events, want) {
+	if want := []string{"2 0 1 true", "1 0 2 true", "1 2 1 false"}; !slices.Equal(events, want) {
 		t.Errorf("events are %q, want %q", events, want)
 	}
 	if status := paths[0].state.End().Status.Sym; len(paths) != 1 || status == nil || status.Width() != 8 {

@@ -109,7 +109,6 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 		c.noteTapped(f.node, b.addr, uint64(at.offset)+uint64(done), count)
 		done += count
 	}
-	c.noteRead(data)
 	c.chargeCopy(done)
 	return uint64(done), nil
 }

@@ -77,3 +77,29 @@ func (c *callStack) unwindOlder(sp uint64) {
 		c.older = c.older.Caller
 	}
 }
+
+// ForgetCalls empties the running thread's call stack.
+func (m *Machine) ForgetCalls() { m.calls.reset(nil) }
+
+// NoteCall records a call that the OS has made, whose return address is at sp.
+func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
+	m.calls.reserve()
+	m.calls.push(returnTo, callee, sp)
+}
+
+// MayHaveReturnedFrom reports whether the return that has just popped sp may have ended a
+// call that pushed another address there. Ended calls are remembered only for a while.
+func (m *Machine) MayHaveReturnedFrom(sp uint64, known *Frame) bool {
+	if c := &m.calls; c.open < len(c.recent) && c.recent[c.open].sp == sp {
+		return c.recent[c.open].returnTo != m.pc
+	}
+	for _, f := range [...]*Frame{known, m.state.context.calls} {
+		for f != nil && f.SP < sp {
+			f = f.Caller
+		}
+		if f != nil && f.SP == sp {
+			return f.Return != m.pc
+		}
+	}
+	return false
+}

@@ -42,9 +42,6 @@ func (s *State) Deferral() *Deferral { return s.deferral }
 // SetDeferral replaces the Deferrer's share.
 func (s *State) SetDeferral(d *Deferral) { s.deferral = d }
 
-// Space returns the memory of a state that is not running.
-func (s *State) Space() memory.Space { return s.space }
-
 // SetOS gives the running state an OS that others may hold too.
 func (m *Machine) SetOS(os OS) { m.state.os, m.state.ownsOS = os, false }
 

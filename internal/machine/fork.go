@@ -98,6 +98,18 @@ func (m *Machine) Constrain(cond *expr.Expr) bool {
 	return verdict == solver.Sat
 }
 
+// Prefer moves the witness to an input that meets cond, if the solver finds one, and leaves
+// the path as it is. The state's course must not depend on the answer, which is not logged.
+func (m *Machine) Prefer(cond *expr.Expr) bool {
+	s := m.state
+	if cond = m.need(cond); m.IsRebuilding() || m.evaluator.Eval(cond, s.witness) != 0 {
+		return true
+	}
+	var verdict solver.Verdict
+	s.witness, verdict = m.solver.Solve(s.path, s.witness, cond)
+	return verdict == solver.Sat
+}
+
 // Pin fixes v to the witness's value. If that may lose paths, it records a gap.
 func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 	if v = m.Need(v); v.Sym == nil {

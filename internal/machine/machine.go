@@ -218,7 +218,7 @@ func (m *Machine) Return(result memory.Value) {
 	sp := m.Pin(m.Reg(ir.RSP), "symbolic stack pointer")
 	to, ok := m.mem.Load(sp, 8)
 	if !ok {
-		m.Raise(Fault{Kind: ir.FaultPage, Addr: sp, Access: memory.Read})
+		m.raise(Fault{Kind: ir.FaultPage, Addr: sp, Access: memory.Read})
 		return
 	}
 	m.Jump(m.Pin(to, "symbolic return address"))

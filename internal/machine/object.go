@@ -5,7 +5,6 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/memory"
-	"github.com/binexec/binexec/internal/solver"
 )
 
 // An Object is a range that accesses through a pointer into it must not leave.
@@ -108,36 +107,4 @@ func constantTerm(e *expr.Expr) (sum uint64) {
 		_, sum = e.KnownBits()
 	}
 	return sum
-}
-
-// Prefer moves the witness to an input that meets cond, if the solver finds one, and leaves
-// the path as it is. The state's course must not depend on the answer, which is not logged.
-func (m *Machine) Prefer(cond *expr.Expr) bool {
-	s := m.state
-	if cond = m.need(cond); m.IsRebuilding() || m.evaluator.Eval(cond, s.witness) != 0 {
-		return true
-	}
-	var verdict solver.Verdict
-	s.witness, verdict = m.solver.Solve(s.path, s.witness, cond)
-	return verdict == solver.Sat
-}
-
-// IsRebuilding reports whether the running state retraces a saved path, on which nothing is news.
-func (m *Machine) IsRebuilding() bool { return m.replay != nil }
-
-// MayHaveReturnedFrom reports whether the return that has just popped sp may have ended a
-// call that pushed another address there. Ended calls are remembered only for a while.
-func (m *Machine) MayHaveReturnedFrom(sp uint64, known *Frame) bool {
-	if c := &m.calls; c.open < len(c.recent) && c.recent[c.open].sp == sp {
-		return c.recent[c.open].returnTo != m.pc
-	}
-	for _, f := range [...]*Frame{known, m.state.context.calls} {
-		for f != nil && f.SP < sp {
-			f = f.Caller
-		}
-		if f != nil && f.SP == sp {
-			return f.Return != m.pc
-		}
-	}
-	return false
 }

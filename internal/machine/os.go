@@ -70,8 +70,8 @@ func (m *Machine) Finish(end End) {
 // Finished reports whether the running path has ended.
 func (m *Machine) Finished() bool { return m.state.end.Kind != 0 }
 
-// Raise hands an exception at PC to the OS.
-func (m *Machine) Raise(f Fault) { m.OS().Fault(m, f) }
+// raise hands an exception at PC to the OS.
+func (m *Machine) raise(f Fault) { m.OS().Fault(m, f) }
 
 // Gap records that the search is less than complete at PC.
 func (m *Machine) Gap(reason string) {

@@ -31,6 +31,9 @@ func (r *replay) next(kind decisionKind, pc uint64) uint64 {
 	return r.last.value
 }
 
+// IsRebuilding reports whether the running state retraces a saved path, on which nothing is news.
+func (m *Machine) IsRebuilding() bool { return m.replay != nil }
+
 // follow leaves the running state for the one just forked, if a replay says so.
 func (m *Machine) follow(other *State) {
 	if m.replay != nil && other != nil && m.replay.last.other {

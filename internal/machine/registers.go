@@ -32,6 +32,14 @@ func (m *Machine) Reg(r ir.Reg) memory.Value {
 	return v
 }
 
+// RawReg is like Reg, but does not ask whether the path leaves a symbolic register one value.
+func (m *Machine) RawReg(r ir.Reg) memory.Value {
+	if m.symbolic.Has(r) {
+		return memory.Value{Sym: m.symbols[r]}
+	}
+	return memory.Concrete(m.slots[r])
+}
+
 // SetReg sets a register. A symbolic value is 64 bits wide.
 func (m *Machine) SetReg(r ir.Reg, v memory.Value) {
 	m.trace.use(r, true)

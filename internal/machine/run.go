@@ -24,6 +24,9 @@ const (
 // Forks returns the states that the last Run created. The slice is reused.
 func (m *Machine) Forks() []*State { return m.forks }
 
+// ForgetForks empties Forks, as a Run that forks nothing would.
+func (m *Machine) ForgetForks() { m.forks = m.forks[:0] }
+
 // Run executes s until it forks or ends, or for about budget instructions:
 // fewer, if symbolic values make them dear.
 func (m *Machine) Run(s *State, budget uint64) Stop {
@@ -164,7 +167,7 @@ func (m *Machine) leave(from *Unit, to uint64) {
 }
 
 func (m *Machine) fault(f Fault) {
-	m.Raise(f)
+	m.raise(f)
 	m.takeJump()
 }
 
@@ -212,7 +215,7 @@ func (m *Machine) specialExit(b *block) *block {
 		m.SetReg(ir.R11, memory.Concrete(usualFlags))
 		m.syscall()
 	case ir.ExitFault:
-		m.Raise(Fault{Kind: code.Exit.Fault, Addr: m.pc, Access: memory.Execute})
+		m.raise(Fault{Kind: code.Exit.Fault, Addr: m.pc, Access: memory.Execute})
 	case ir.ExitUnknown:
 		m.Abandon("unknown instruction " + code.Exit.Text)
 	default:

@@ -138,6 +138,12 @@ func (s *State) Leaving() *Unit {
 // RegionAt returns the mapping that holds an address of a state that is not running, or nil.
 func (s *State) RegionAt(addr uint64) *memory.Region { return s.space.RegionAt(addr) }
 
+// Ledger returns what the guard has attached to the memory of a state that is not running.
+func (s *State) Ledger() any { return s.space.Ledger() }
+
+// Space returns the memory of a state that is not running.
+func (s *State) Space() memory.Space { return s.space }
+
 func (m *Machine) resume(s *State) {
 	m.stats.Switches++
 	m.state, m.forks, m.paused = s, m.forks[:0], false

@@ -6,22 +6,15 @@ import (
 	"github.com/binexec/binexec/internal/machine"
 )
 
-func ledgerIn(s *machine.State) ledger {
-	if l, ok := s.Ledger().(*ledger); ok {
-		return *l
-	}
-	return ledger{}
-}
-
 // IsPlain reports whether a state has made no error, and every size that its checks go by is concrete.
 func IsPlain(s *machine.State) bool {
-	l := ledgerIn(s)
+	l := asLedger(s.Ledger())
 	return len(recorded(s)) == 0 && !l.hasSymbolicSize && (l.open == nil || l.open.others == nil && l.open.wanted.Size.Sym == nil)
 }
 
 // Alike reports whether the same accesses are errors in two plain states.
 func Alike(s, t *machine.State) bool {
-	x, y := ledgerIn(s), ledgerIn(t)
+	x, y := asLedger(s.Ledger()), asLedger(t.Ledger())
 	return x.open == y.open && x.low == y.low && x.high == y.high &&
 		(x.spans == y.spans || slices.Equal(x.spans.appendOutlines(nil), y.spans.appendOutlines(nil)))
 }

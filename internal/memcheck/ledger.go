@@ -111,7 +111,15 @@ type ledger struct {
 	hasSymbolicSize bool // some block has had one
 }
 
-func ledgerOf(m *machine.Machine) ledger { return ledgerOfMMU(m.Memory()) }
+func ledgerOf(m *machine.Machine) ledger { return asLedger(m.Memory().Ledger()) }
+
+// asLedger returns what an address space holds, which is nothing before the first block.
+func asLedger(attached any) ledger {
+	if l, ok := attached.(*ledger); ok {
+		return *l
+	}
+	return ledger{}
+}
 
 func (l ledger) store(m *machine.Machine) {
 	m.Memory().SetLedger(&l)

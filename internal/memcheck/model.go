@@ -99,16 +99,9 @@ type Block struct{ *block }
 // IsLive reports whether b has yet to be freed.
 func (b Block) IsLive() bool { return b.isLive() }
 
-func ledgerOfMMU(mem *memory.MMU) ledger {
-	if l, ok := mem.Ledger().(*ledger); ok {
-		return *l
-	}
-	return ledger{}
-}
-
 // BlockAround returns the block, live or freed, that holds addr or ends there.
 func BlockAround(mem *memory.MMU, addr uint64) (Block, bool) {
-	if s, _ := ledgerOfMMU(mem).spans.around(addr); s != nil && addr <= s.end {
+	if s, _ := asLedger(mem.Ledger()).spans.around(addr); s != nil && addr <= s.end {
 		return Block{s.block}, true
 	}
 	return Block{}, false
@@ -116,7 +109,7 @@ func BlockAround(mem *memory.MMU, addr uint64) (Block, bool) {
 
 // BlocksWithin returns the blocks that have a byte from start up to end, in order.
 func BlocksWithin(mem *memory.MMU, start, end uint64) (blocks []Block) {
-	spans := ledgerOfMMU(mem).spans
+	spans := asLedger(mem.Ledger()).spans
 	s, next := spans.around(start)
 	if s == nil || s.end <= start {
 		s = next

@@ -114,6 +114,9 @@ func (m *MMU) Lease() Lease {
 // Ledger returns what SetLedger attached to the space, or to the one that it was forked from.
 func (m *MMU) Ledger() any { return m.space.ledger }
 
+// Ledger returns what MMU.SetLedger attached to the space.
+func (s Space) Ledger() any { return s.ledger }
+
 // SetLedger attaches the record of why bytes are forbidden: a pointer to something
 // that changes only under a Lease. A space must have one before any of its bytes is.
 func (m *MMU) SetLedger(ledger any) { m.space.ledger = ledger }

@@ -2,9 +2,6 @@ package memory
 
 import "github.com/binexec/binexec/internal/expr"
 
-// SparseName names a mapping that only reserves addresses for heap blocks, and counts against no limit.
-const SparseName = "[arenas]"
-
 // A Filler makes watched bytes stand for content that is not known yet.
 // While an MMU has one, a write clears the mark, and Load and Read have such bytes filled first.
 type Filler interface {
@@ -49,9 +46,3 @@ func (m *MMU) export(v Value) Value {
 	}
 	return ValueOf(m.Filler.Export(v.Sym))
 }
-
-// MapsAlike reports whether two spaces have the same mappings because one stems from the other.
-func (s Space) MapsAlike(other Space) bool { return s.layout == other.layout }
-
-// Another returns a second MMU for the same worker, on an empty space.
-func (m *MMU) Another() *MMU { return NewMMU(m.exprs, m.seed) }

@@ -55,6 +55,9 @@ type MMU struct {
 // NewMMU returns an MMU on an empty space. MMUs that exchange spaces need the same seed.
 func NewMMU(exprs *expr.Builder, seed maphash.Seed) *MMU { return &MMU{exprs: exprs, seed: seed} }
 
+// Another returns a second MMU for the same worker, on an empty space.
+func (m *MMU) Another() *MMU { return NewMMU(m.exprs, m.seed) }
+
 func slot(addr uint64) uint64 { return addr >> chunkBits % cacheSize }
 
 // ReadEntry returns the only entry that may serve a load from addr.

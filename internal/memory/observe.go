@@ -27,6 +27,3 @@ func (m *MMU) Symbols(addr, size uint64) (symbols []*expr.Expr) {
 	}
 	return symbols
 }
-
-// Ledger returns what MMU.SetLedger attached to the space.
-func (s Space) Ledger() any { return s.ledger }

@@ -37,6 +37,9 @@ type Region struct {
 	everWritable bool
 }
 
+// SparseName names a mapping that only reserves addresses for heap blocks, and counts against no limit.
+const SparseName = "[arenas]"
+
 // HoldsFixedCode reports whether the region is executable and sure to hold its file's bytes.
 func (r *Region) HoldsFixedCode() bool {
 	return r.Perm&Execute != 0 && r.File != nil && !r.everWritable
@@ -76,6 +79,9 @@ func (s Space) Regions() []Region {
 	}
 	return s.layout.regions
 }
+
+// MapsAlike reports whether two spaces have the same mappings because one stems from the other.
+func (s Space) MapsAlike(other Space) bool { return s.layout == other.layout }
 
 // RegionAt returns the region that holds addr, or nil.
 func (m *MMU) RegionAt(addr uint64) *Region { return m.space.RegionAt(addr) }

@@ -21,7 +21,7 @@ func (p *parser) maxFail(operands []string) (err error) {
 	if p.maxFailures > 0 {
 		return errors.New("is given already; use it once")
 	}
-	if p.maxFailures, err = number("N", operands[0], MaxFailures); err != nil {
+	if p.maxFailures, err = number("N", operands[0], mostFailures); err != nil {
 		return err
 	}
 	p.failureSlots = uint32(len(p.roles))

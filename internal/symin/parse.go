@@ -16,12 +16,12 @@ import (
 // The limits on symbolic input.
 const (
 	MaxSize         = 1 << 20     // input bytes in all
-	MaxArgumentSize = 128<<10 - 1 // the kernel's own
+	maxArgumentSize = 128<<10 - 1 // the kernel's own
 	MaxArguments    = 255         // of one --sym-args
 	MaxFiles        = 26
-	MaxFailures     = 16
-	// StreamLimit is where an unbounded stream ends at the latest, unless the user says.
-	StreamLimit = 1024
+	mostFailures    = 16
+	// streamLimit is where an unbounded stream ends at the latest, unless the user says.
+	streamLimit = 1024
 
 	// maxRestricted bounds the bytes under a charset. Each needs a condition before the first instruction runs.
 	maxRestricted = 1 << 16
@@ -205,7 +205,7 @@ func (p *parser) sizeOrTemplate(word string, limit int, ifSize, ifTemplate roleK
 }
 
 func (p *parser) symArg(operands []string) error {
-	t, err := p.sizeOrTemplate(operands[0], MaxArgumentSize, argumentByte, templateByte)
+	t, err := p.sizeOrTemplate(operands[0], maxArgumentSize, argumentByte, templateByte)
 	p.addArgument(t)
 	return err
 }
@@ -213,7 +213,7 @@ func (p *parser) symArg(operands []string) error {
 func (p *parser) symArgs(operands []string) error {
 	least, errLeast := number("MIN", operands[0], MaxArguments)
 	most, errMost := number("MAX", operands[1], MaxArguments)
-	size, errSize := byteCount("N", operands[2], MaxArgumentSize)
+	size, errSize := byteCount("N", operands[2], maxArgumentSize)
 	err := cmp.Or(errLeast, errMost, errSize)
 	if err != nil {
 		return err
@@ -241,7 +241,7 @@ func (p *parser) symEnv(operand string) error {
 	if !ok || name == "" || strings.ContainsAny(name, "=\x00") {
 		return errors.New("write NAME:N, for a variable of 0 to N bytes")
 	}
-	t, err := p.sizeOrTemplate(size, MaxArgumentSize-len(name)-1, argumentByte, templateByte)
+	t, err := p.sizeOrTemplate(size, maxArgumentSize-len(name)-1, argumentByte, templateByte)
 	if err != nil {
 		return err
 	}

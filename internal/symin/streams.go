@@ -27,7 +27,7 @@ func (p *parser) symStdin(operands []string) (err error) {
 		p.stdin, err = p.sizeOrTemplate(operands[0], MaxSize, dataByte, dataByte)
 		return err
 	}
-	limit := StreamLimit
+	limit := streamLimit
 	if hasLimit {
 		if limit, err = byteCount("LIMIT", limitWord, world.PipeSize); err != nil {
 			return err

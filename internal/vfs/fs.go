@@ -199,11 +199,11 @@ func (fs *FS) Find(from Origin, name string, follow bool) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return at.Existing()
+	return at.existing()
 }
 
-// Existing returns the file at a place.
-func (p Place) Existing() (*Node, error) {
+// existing returns the file at a place.
+func (p Place) existing() (*Node, error) {
 	switch {
 	case p.Node == nil:
 		return nil, syscall.ENOENT

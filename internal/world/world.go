@@ -50,8 +50,8 @@ func DefaultEnv() []string { return []string{"LC_ALL=C", "PATH=/usr/local/bin:/u
 // Devices returns the names in the guest's /dev.
 func Devices() []string { return []string{"full", "null", "random", "urandom", "zero"} }
 
-// DescriptorDir has a name for each open descriptor.
-const DescriptorDir = "/proc/self/fd"
+// descriptorDir has a name for each open descriptor.
+const descriptorDir = "/proc/self/fd"
 
 // The files behind the standard streams are here, where the working directory hides them.
 const (
@@ -68,10 +68,10 @@ func StreamName(fd int) string { return [...]string{"stdin", "stdout", "stderr"}
 // DeviceLinks returns the symbolic links in the guest's /dev, in order of creation.
 func DeviceLinks() []Mount {
 	return []Mount{
-		{Guest: "/dev/fd", Link: DescriptorDir},
-		{Guest: "/dev/stderr", Link: DescriptorDir + "/2"},
-		{Guest: "/dev/stdin", Link: DescriptorDir + "/0"},
-		{Guest: "/dev/stdout", Link: DescriptorDir + "/1"},
+		{Guest: "/dev/fd", Link: descriptorDir},
+		{Guest: "/dev/stderr", Link: descriptorDir + "/2"},
+		{Guest: "/dev/stdin", Link: descriptorDir + "/0"},
+		{Guest: "/dev/stdout", Link: descriptorDir + "/1"},
 	}
 }
 

@@ -1,0 +1,43 @@
+package linux
+
+import (
+	"math/rand/v2"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// randomBytes returns the next bytes of a sequence that is the same in every run.
+func (k *Kernel) randomBytes(count int) []byte {
+	k.draws++
+	source := rand.NewPCG(k.draws, 0)
+	data := make([]byte, 0, count+7)
+	for len(data) < count {
+		data = le.AppendUint64(data, source.Uint64())
+	}
+	return data[:count]
+}
+
+func (c *call) getrandom() (uint64, error) {
+	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
+		return 0, syscall.EINVAL
+	}
+	consulted, isMallocKey := c.inputs.consulted, c.asksForMallocKey()
+	count, err := c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
+	if c.inputs.consulted = consulted; !isMallocKey {
+		c.consult(world.Randomness)
+	}
+	return count, err
+}
+
+// asksForMallocKey tells glibc's key against double frees, which no program sees, from
+// the seed of a temporary name. That is asked for alike, but lies on the stack.
+func (c *call) asksForMallocKey() bool {
+	const keySize = 8
+	stack := c.mem.RegionAt(c.m.Sample(c.m.Reg(ir.RSP)))
+	return c.args[1] == memory.Concrete(keySize) && c.int(2) == unix.GRND_NONBLOCK && c.mem.RegionAt(c.word(0)) != stack
+}
