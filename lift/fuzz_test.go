@@ -22,7 +22,7 @@ const codeAddr, dataAddr = 0x10000, 0x4000_0000
 // FuzzLift decodes, lifts, validates, prints and compiles any bytes. It then holds the compiled block against the reference evaluator.
 func FuzzLift(f *testing.F) {
 	for i, code := range []string{
-		"\x48\x39\xf7\x48\x0f\x4c\xc1\x48\x8b\x44\xf7\x10\x72\x00", "\x55\x48\x89\xe5\xd3\xd0\x11\xc8\x48\xf7\xf9\xc9\xc3", "\xf3\xa6",
+		"\x48\x39\xf7\x48\x0f\x4c\xc1\x48\x8b\x44\x24\x10\x72\x00", "\x55\x48\x89\xe5\xd3\xd0\x11\xc8\x48\xf7\xf9\xc9\xc3", "\xf3\xa6",
 		"\x66\x0f\x38\x00\xc1\x66\x0f\x3a\x63\xc1\x0c\xf2\x0f\x58\x04\x24", "\xc4\xe2\x75\x36\xc0\xc4\xe2\x69\x90\x04\x88\xc4\xe2\xf3\xf5\xc2",
 		"\xd9\xe8\xdb\x04\x24\xde\xf9\xd9\xfe\xdd\x1c\x24", "\x0f\xae\x24\x24\x9c\x9d", "\x62\xf1\x7c\x48\x10\x00",
 	} {
@@ -83,7 +83,7 @@ func (p prepared) Start(m *machine.Machine) {
 }
 
 func compareWithReference(t *testing.T, code []byte, want irtest.Machine) {
-	page := bytes.Repeat([]byte{0xcc}, memory.PageSize)
+	page := bytes.Repeat([]byte{0xeb}, memory.PageSize) // a jump, wherever the code ends
 	copy(page, code)
 	block := lift.Lift(page, codeAddr, codeAddr, lift.Options{})
 	state := machine.NewState(prepared{snippet{code: string(page)}, want}, nil, expr.NewWitness(nil))
