@@ -50,6 +50,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
+		x.deadline = time.Now().Add(w.options.TimePerInput) // a run that hangs must leave the flips their time
 	}
 	for i, f := range flips {
 		if w.isPast(x.deadline) {
