@@ -5,7 +5,7 @@ import "testing"
 func TestHints(t *testing.T) {
 	names := []string{"--time", "--to", "--out", "--strategy", "parse_args", "parse_long_options", "ns::Parser::feed", "read"}
 	for word, want := range map[string]string{
-		"--tmie": "--time", "--TO": "--to", "--timeout": "--time", "--max-time": "--time", "--output": "--out", "--strat": "--strategy",
+		"--tmie": "--time", "--TO": "--to", "--timeout": "--time", "--max-time": "--time", "--output": "--out", "--stra": "--strategy",
 		"parse": "parse_args", "Parser::feed": "ns::Parser::feed", "--xy": "", "do_read_header": "", "": "",
 	} {
 		if want != "" {
