@@ -1,3 +1,6 @@
+# The product has no cgo. With the same setting everywhere, each package is compiled once.
+export CGO_ENABLED = 0
+
 PREFIX = /usr/local
 DIST = dist
 FUZZTIME = 1m
@@ -8,7 +11,7 @@ SOURCES := go.mod go.sum $(shell find cmd internal lift -name testdata -prune -o
 ROOT = $(DESTDIR)$(PREFIX)
 
 # The test of dist replaces these two, so as to compile nothing that the other tests do not.
-DIST_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false
+DIST_BUILD = go build -trimpath -buildvcs=false
 DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
@@ -17,7 +20,7 @@ DIST_LDFLAGS = -s -w
 
 # After make, sudo make install needs no Go.
 build bin/binexec: $(SOURCES) bin/third-party-notices.txt
-	CGO_ENABLED=0 go build -ldflags '-X main.linkedCommit=$(COMMIT)' -o bin/binexec ./cmd/binexec
+	go build -ldflags '-X main.linkedCommit=$(COMMIT)' -o bin/binexec ./cmd/binexec
 
 bin/third-party-notices.txt: go.mod packaging/notices.sh
 	@mkdir -p bin
@@ -39,7 +42,7 @@ dist:
 # The second run repeats the tests of concurrent code under the race detector.
 test:
 	@mkdir -p bin
-	@{ go test -v ./... && go test -v -race -run 'Cores|Workers' ./internal/explore; } > bin/test.log 2>&1; \
+	@{ go test -v ./... && CGO_ENABLED=1 go test -v -race -run 'Cores|Workers' ./internal/explore; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
 
 # Go fuzzes one function at a time. A failing input is left in the package's testdata/fuzz.
