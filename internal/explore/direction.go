@@ -78,7 +78,7 @@ func (s *Search) graph() *distance.Graph {
 
 func (s *Search) environment(random *rand.Rand) *strategy.Environment {
 	env := &strategy.Environment{
-		Random: random, IsSubject: s.program.IsSubject, Graph: s.graph, Uncovered: coverage.Uncovered{Set: s.explored},
+		Random: random, Worker: s.servedWorker, IsSubject: s.program.IsSubject, Graph: s.graph, Uncovered: coverage.Uncovered{Set: s.explored},
 	}
 	if goals := beacons(s.goals); slices.ContainsFunc(goals, func(g *goal) bool { return len(g.beacons) > 0 }) {
 		env.Goals, env.Chain = goals, s.chain
@@ -86,6 +86,8 @@ func (s *Search) environment(random *rand.Rand) *strategy.Environment {
 	}
 	return env
 }
+
+func (s *Search) servedWorker() int { return s.scheduler.served }
 
 func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	if s.options.Custom != nil {

@@ -77,6 +77,7 @@ func (s *scheduler) exchange(w *worker) bool {
 		s.changed.Broadcast()
 		return false
 	}
+	s.served = w.index
 	s.takeAccounts(w, counts)
 	if !h.isEmpty() {
 		s.takeBack(h)
@@ -91,6 +92,7 @@ func (s *scheduler) exchange(w *worker) bool {
 		}
 		if s.stopped = s.stopped || s.running == 0; !s.stopped {
 			s.changed.Wait()
+			s.served = w.index
 		}
 	}
 	h.jobs = nil // their entries stay in the tree

@@ -58,6 +58,7 @@ type scheduler struct {
 	dropped       dropped
 
 	hands           []*hand // by worker
+	served          int     // the worker that came last to exchange its hand
 	living, running int     // states in memory, and hands that are out
 	lineages        uint32
 	stopped         bool

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/internal/expr"
 )
@@ -16,6 +17,7 @@ import (
 type NearMisses struct {
 	mutex  sync.Mutex
 	inputs []Mutant
+	hasAny atomic.Bool // workers ask at every step, and must not meet at the lock
 }
 
 // Add keeps an input that got there after so many instructions.
@@ -23,6 +25,7 @@ func (n *NearMisses) Add(random *rand.Rand, w expr.Witness, instructions uint64)
 	const most = 256
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
+	n.hasAny.Store(true)
 	if len(n.inputs) < most {
 		n.inputs = append(n.inputs, Mutant{Witness: w, Instructions: instructions})
 	} else {
@@ -31,11 +34,7 @@ func (n *NearMisses) Add(random *rand.Rand, w expr.Witness, instructions uint64)
 }
 
 // IsEmpty reports whether no input has got there.
-func (n *NearMisses) IsEmpty() bool {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	return len(n.inputs) == 0
-}
+func (n *NearMisses) IsEmpty() bool { return !n.hasAny.Load() }
 
 // pick returns the quicker of two inputs, lest they drift towards ever longer runs.
 func (n *NearMisses) pick(random *rand.Rand) Mutant {

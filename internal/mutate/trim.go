@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 )
@@ -11,7 +12,7 @@ func (c *Corpus) queueTrimmed(p *parent, random *rand.Rand) {
 	const mostArguments, mostCuts = 4, 12
 	arguments := c.shape.Draft(p.witness).Arguments
 	queue := func(kept ...[]byte) {
-		key := string(slices.Concat(slices.Concat(kept...), []byte{byte(len(kept))}))
+		key := string(append(bytes.Join(kept, []byte{0}), byte(len(kept))))
 		if !c.trimmed[key] {
 			c.trimmed[key] = true
 			d := c.shape.Draft(p.witness)

@@ -31,7 +31,7 @@ func (l *ticketList) pick(choose func(count int) int) *Entry {
 	return nil
 }
 
-func (l *ticketList) newest() *Entry { return l.pick(func(count int) int { return count - 1 }) }
+func newest(count int) int { return count - 1 }
 
 func (l *ticketList) oldest() *Entry {
 	for len(*l) > 0 {
@@ -45,10 +45,10 @@ func (l *ticketList) oldest() *Entry {
 }
 
 // depthFirst follows a path to its end, then takes the latest fork.
-type depthFirst struct{ stack ticketList }
+type depthFirst struct{ stacks stacks }
 
-func (s *depthFirst) Add(e *Entry)          { s.stack.add(e) }
-func (s *depthFirst) Next() *Entry          { return s.stack.newest() }
+func (s *depthFirst) Add(e *Entry)          { s.stacks.add(e) }
+func (s *depthFirst) Next() *Entry          { return s.stacks.pick(newest) }
 func (s *depthFirst) Ran(*Entry, Step) bool { return true }
 
 // breadthFirst takes the state that has waited longest.

@@ -13,6 +13,8 @@ import (
 // An Environment is what strategies know of a search.
 type Environment struct {
 	Random *rand.Rand
+	// Worker returns the index of the worker that the strategy is being called for. It may be nil.
+	Worker func() int
 	// IsSubject reports whether an address lies in the program's own code, rather than libc's.
 	IsSubject func(addr uint64) bool
 	// Graph builds the graph on its first call, so that other strategies do not pay for it.
@@ -177,7 +179,7 @@ func (p *parser) simple(name string) Builder {
 		return goals
 	}
 	return map[string]Builder{
-		"dfs":          func(distance.Targets) Strategy { return &depthFirst{} },
+		"dfs":          func(distance.Targets) Strategy { return &depthFirst{stacks{served: p.Worker}} },
 		"bfs":          func(distance.Targets) Strategy { return &breadthFirst{} },
 		"random-state": func(distance.Targets) Strategy { return &randomState{random: p.Random} },
 		"random-path":  func(distance.Targets) Strategy { return &randomPath{random: p.Random} },

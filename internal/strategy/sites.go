@@ -30,9 +30,8 @@ type forkSites struct {
 	toGoals     *guide // nil without goals
 	toUncovered *guide
 	hopeless    ticketList       // far from every goal
-	routine     ticketList       // without goals, those that can reach no new code
+	routine     stacks           // without goals, those that can reach no new code
 	spelt       []spellingTicket // to run before all others, the last first
-	running     map[*Entry]*excursion
 }
 
 // An excursion is the run of one chosen entry.
@@ -55,7 +54,7 @@ func newForkSites(env *Environment, by grouping, goals distance.Targets) *forkSi
 	s := &forkSites{
 		shareTree: shareTree{shares: map[shareKey]*share{}, random: env.Random},
 		grouping:  by, isSubject: env.IsSubject, breeder: env.breeder,
-		toUncovered: env.toUncovered, running: map[*Entry]*excursion{},
+		toUncovered: env.toUncovered, routine: stacks{served: env.Worker},
 	}
 	env.shareTrees = append(env.shareTrees, &s.shareTree)
 	if goals != nil {
@@ -141,7 +140,7 @@ func (s *forkSites) Next() *Entry {
 		return e
 	}
 	// These may still crash, so they get some picks, but at the least cost.
-	if len(s.routine) > 0 && (s.root.children.Len() == 0 || s.random.IntN(8) == 0) {
+	if s.routine.mayHold() && (s.root.children.Len() == 0 || s.random.IntN(8) == 0) {
 		if e := s.nextRoutine(); e != nil {
 			return e
 		}
@@ -168,7 +167,7 @@ func (s *forkSites) Next() *Entry {
 	if leaf != nil && leaf.parent.picks == 1 && s.grouping == byContext {
 		run.spelling = startSpelling(e)
 	}
-	s.running[e] = run
+	e.excursion = run
 	// A condition's first try, and its plainest paths, mostly keep their witness.
 	isPlain := leaf != nil && e.State.IsPending() && (leaf.parent.picks == 1 || e.generation <= leaf.parent.plainest+1)
 	if !isPlain || s.random.IntN(8) == 0 {
@@ -184,7 +183,7 @@ func (s *forkSites) nextSpelt() *Entry {
 		if s.spelt = s.spelt[:len(s.spelt)-1]; !next.Lapsed() {
 			run := *next.payer
 			run.allowed, run.spelling = shortExcursion, next.spelling
-			s.running[next.Entry] = &run
+			next.excursion = &run
 			return next.Entry
 		}
 	}
@@ -196,10 +195,10 @@ func (s *forkSites) nextRoutine() *Entry {
 		if s.random.IntN(8) == 0 {
 			return s.random.IntN(count)
 		}
-		return count - 1 // which keeps few states waiting
+		return newest(count) // which keeps few states waiting
 	})
 	if e != nil {
-		s.running[e] = &excursion{allowed: longExcursion}
+		e.excursion = &excursion{allowed: longExcursion}
 	}
 	return e
 }
@@ -215,7 +214,7 @@ func (s *forkSites) price(e *Entry, toGoal uint32) uint64 {
 }
 
 func (s *forkSites) Ran(e *Entry, step Step) bool {
-	run := s.running[e]
+	run := e.excursion
 	toGoal, hopeless := s.distance(e)
 	if s.toUncovered.work += step.Work; s.toGoals != nil {
 		s.toGoals.work += step.Work
@@ -235,7 +234,7 @@ func (s *forkSites) Ran(e *Entry, step Step) bool {
 		s.breeder.remember(e.State.Witness(), min(run.nearest, toGoal))
 	}
 	if step.Ended || run.allowed == 0 || hopeless {
-		delete(s.running, e)
+		e.excursion = nil
 		return false
 	}
 	return true

@@ -31,21 +31,22 @@ type Entry struct {
 	// Keeper, if set, is given the entry and its forks in place of the strategy. Such
 	// entries serve the search, but are not among the paths that it has to explore.
 	Keeper interface{ Add(e *Entry) }
+	// Quiet is the work done on the state since it last forked or found something new.
+	Quiet uint64
 	// Lineage names the latest point at which the path found something new.
 	Lineage uint32
 	// Attempts counts the times that the solver has failed to settle the pending state.
 	Attempts uint8
 	// Scouting asks for concrete runs on other witnesses, before the state next runs.
 	Scouting bool
-	// Quiet is the work done on the state since it last forked or found something new.
-	Quiet uint64
 
 	waiting    bool
 	aside      bool
 	turn       uint32 // counts the times that it has been taken
-	root, leaf *node
 	generation uint32 // how many times the path has left its witness
-	turning    uint64 // stands for the condition on which the path last left its witness
+	root, leaf *node
+	turning    uint64     // stands for the condition on which the path last left its witness
+	excursion  *excursion // while it runs, if a forkSites chose it
 }
 
 // NewEntry returns the entry of a state that forked from no other.
