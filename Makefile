@@ -88,7 +88,7 @@ bench-crashes:
 bench-coreutils:
 	go run ./bench/coreutils $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
-# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about eight.
+# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about twelve.
 bench-chop:
 	go run ./bench/chop $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 

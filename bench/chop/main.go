@@ -19,6 +19,7 @@ import (
 type options struct {
 	rig.Flags
 	part, programs, strategies string
+	prune                      string
 	reachTime, coverTime       time.Duration
 	seeds                      int
 	full, again                bool
@@ -27,13 +28,14 @@ type options struct {
 func main() {
 	var o options
 	o.Register()
-	flag.BoolVar(&o.full, "full", false, "take nine seeds for the parser, and longer augmentations")
+	flag.BoolVar(&o.full, "full", false, "take 45 seeds for the parser, and longer augmentations")
 	flag.StringVar(&o.part, "part", "", "run only this `part`: parser or augmentation")
 	flag.StringVar(&o.programs, "programs", "bc,libyaml,libosip2", "for the augmentation: `names` with commas between them")
 	flag.StringVar(&o.strategies, "strategies", "", "`names` with commas between them (default dfs,random-state,klee,auto for the parser; klee,auto for the augmentation)")
+	flag.StringVar(&o.prune, "prune", "auto", "the `mode` of pruning in every search of the parser")
 	flag.DurationVar(&o.reachTime, "reach-time", 5*time.Second, "the limit of a search of the parser")
 	flag.DurationVar(&o.coverTime, "cover-time", 0, "the limit of each half of an augmentation (default 10s; 20s with -full)")
-	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 9 with -full)")
+	flag.IntVar(&o.seeds, "seeds", 0, "search the parser with seeds 1 to `N` (default 1; 45 with -full)")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
 	rig.Main("chop", func(ctx context.Context) error { return o.withDefaults().run(ctx) })
 }
@@ -41,7 +43,7 @@ func main() {
 func (o options) withDefaults() options {
 	seeds, coverTime := 1, 10*time.Second
 	if o.full {
-		seeds, coverTime = 9, 20*time.Second
+		seeds, coverTime = 45, 20*time.Second
 	}
 	o.seeds, o.coverTime = cmp.Or(max(o.seeds, 0), seeds), cmp.Or(o.coverTime, coverTime)
 	return o

@@ -68,7 +68,7 @@ func (r *reproduction) attempt(ctx context.Context, core rig.Core, row series, s
 	if row.skip != noSkip {
 		varied = append(varied, "--slice", row.slice)
 	}
-	args := slices.Concat([]string{"--to", "crash", "--time", r.reachTime.String()}, varied, r.parser.words())
+	args := slices.Concat([]string{"--to", "crash", "--time", r.reachTime.String(), "--prune", r.prune}, varied, r.parser.words())
 	return resume(r.bench, r.parser.path, args, func() (*attempt, error) {
 		summary, elapsed, err := r.SearchOn(ctx, core, "reach", args...)
 		if err != nil {
@@ -134,6 +134,6 @@ func (r *reproduction) print(w io.Writer) {
 			bound(a, "%.2f", a.Seconds), bound(a, "%.1f", float64(a.Summary.Work)/1e6), byTime, byWork,
 		}, chopCells(&a.Summary)...))
 	}
-	fmt.Fprintf(w, "\nbinexec reach -j1 --to crash --time %v -- tree --sym-stdin %d\n\n", r.reachTime, r.parser.inputSize)
+	fmt.Fprintf(w, "\nbinexec reach -j1 --to crash --time %v --prune %s -- tree --sym-stdin %d\n\n", r.reachTime, r.prune, r.parser.inputSize)
 	rig.PrintMarkdown(w, table)
 }
