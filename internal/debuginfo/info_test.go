@@ -103,6 +103,7 @@ func TestAddressErrors(t *testing.T) {
 		{info, "./program.c", "the nearest line that has is 11", 10}, // the linker has discarded it
 		{info, "gram.c", `no code from a source file "gram.c"`, 3},
 		{info, "elsewhere/program.c", "it has code from", 3},
+		{info, "src/progam.c", `did you mean "program.c"?`, 3},
 		{open(testbuild.C(t, source)), "program.c", "build it with -g", 3},
 	} {
 		if addrs, err := c.info.Addresses(c.file, c.line); err == nil || !strings.Contains(err.Error(), c.want) {

@@ -5,12 +5,14 @@ import (
 	"debug/dwarf"
 	"fmt"
 	"iter"
+	"maps"
 	"path"
 	"slices"
 	"sort"
 	"strings"
 
 	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/suggest"
 )
 
 // A Row says that the code from Addr up to End stems from a line.
@@ -86,16 +88,14 @@ func (info *Info) Addresses(file string, line int) ([]uint64, error) {
 }
 
 func (info *Info) suggestFile(file string) string {
-	var alike []string
-	for name := range info.lines().starts {
+	var bases []string
+	for _, name := range slices.Sorted(maps.Keys(info.lines().starts)) {
 		if path.Base(name) == path.Base(file) {
-			alike = append(alike, name)
+			return fmt.Sprintf("; it has code from %q", name)
 		}
+		bases = append(bases, path.Base(name))
 	}
-	if len(alike) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("; it has code from %q", slices.Min(alike))
+	return suggest.Hint(path.Base(file), bases)
 }
 
 func readLines(file *elffile.File, data *debugData) *lineTable {
