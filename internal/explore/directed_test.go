@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/binexec/binexec/internal/strategy"
 	"github.com/binexec/binexec/internal/testbuild"
 )
 
@@ -79,6 +80,27 @@ func TestDirectedStrategiesReachExactlyWhatExhaustiveSearchDoes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWorkersRunEveryStrategyInsideABackwardSearch(t *testing.T) {
+	p := load(t, testbuild.C(t, `
+#include <unistd.h>
+volatile int sink;
+void target(void) { sink = 1; }
+void check(char *p) { if (p[0] == 'a' && p[1] == 'b') target(); }
+int main(void) { char in[2]; read(0, in, 2); check(in); }`, "-O0", "-w"), "--sym-stdin", "2")
+	for _, inner := range strategy.Names() {
+		if strings.Contains(inner, "ccbse") {
+			continue
+		}
+		for _, form := range []string{"ccbse(%s)", "mix-ccbse(%s)"} {
+			name := fmt.Sprintf(form, inner)
+			result := run(t, p, Options{Targets: []string{"target"}, Strategy: name, Jobs: 2})
+			if len(result.Found) == 0 || string(result.Found[0].Case.Input.Stdin) != "ab" {
+				t.Errorf("%s: %+v", name, result.Summary)
+			}
+		}
 	}
 }
 

@@ -87,7 +87,12 @@ func (s *Search) environment(random *rand.Rand) *strategy.Environment {
 	return env
 }
 
-func (s *Search) servedWorker() int { return s.scheduler.served }
+func (s *Search) servedWorker() int {
+	if s.scheduler == nil {
+		return 0 // a backward search adds its first states while it is being built
+	}
+	return s.scheduler.served
+}
 
 func (s *Search) chooseStrategy(random *rand.Rand) (strategy.Strategy, error) {
 	if s.options.Custom != nil {
