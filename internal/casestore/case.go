@@ -48,6 +48,7 @@ type caseJSON struct {
 	DependsOn    []string        `json:"depends_on,omitempty"`
 	Waits        float64         `json:"waits_seconds,omitempty"`
 	MemoryErrors []badAccessJSON `json:"memory_errors,omitempty"`
+	Findings     []world.Finding `json:"findings,omitempty"`
 
 	Program  text                `json:"program"`
 	Mounts   []text              `json:"mounts,omitempty"`

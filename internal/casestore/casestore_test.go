@@ -34,7 +34,8 @@ func sample() *Case {
 			Outcome: world.Outcome{Kind: world.Exited}, Stdout: []byte("out"), Reached: []world.Location{hit},
 			Files:     append(kept[:4:4], world.File{Path: "\xffnew", Mode: syscall.S_IFREG | 0o600, Data: []byte("\x80")}),
 			Consulted: world.Clock | world.Host, Waited: world.Forever,
-			Errors: []world.BadAccess{{Kind: "double-free", Description: "d", Stack: []string{"free"}, Allocated: []string{"a"}, Freed: []string{"f"}}},
+			Errors:   []world.BadAccess{{Kind: "double-free", Description: "d", Stack: []string{"free"}, Allocated: []string{"a"}, Freed: []string{"f"}}},
+			Findings: []world.Finding{{Kind: "double-free", Description: "d", ID: "1", Stack: []world.StackFrame{{Place: "free", File: "p.c", Line: 3}}}},
 		},
 	}
 }

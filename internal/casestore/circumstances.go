@@ -25,7 +25,7 @@ type badAccessJSON struct {
 
 // encodeCircumstances adds the injected failures, and what only the model knows of the run.
 func (c *Case) encodeCircumstances(j *caseJSON) {
-	j.DependsOn = c.Result.Consulted.Names()
+	j.DependsOn, j.Findings = c.Result.Consulted.Names(), c.Result.Findings
 	if c.Result.Waited > world.ShortWait {
 		j.Waits = c.Result.Waited.Seconds()
 	}
@@ -54,6 +54,8 @@ func (j *caseJSON) decodeCircumstances(c *Case) (err error) {
 			Kind: e.Kind, Description: e.Description, Stack: e.Stack, Allocated: e.Allocated, Freed: e.Freed,
 		})
 	}
+	c.Result.Findings = j.Findings
+	c.Result.InferFindings()
 	return nil
 }
 

@@ -49,6 +49,7 @@ type Result struct {
 	Reached        []Location    // those of the watched instructions that were executed
 	Consulted      Sources       // only the model knows it
 	Errors         []BadAccess   // likewise
+	Findings       []Finding     // likewise: its faults of every kind, memory errors included
 	Frames         []Frame       // of the thread that a signal killed, innermost first, if they were asked for
 	Waited         time.Duration // asleep or blocked, by the model's clock
 	ListedProc     bool          // it listed a directory of /proc whose names depend on the host
