@@ -28,6 +28,7 @@ func flagIn(command *cobra.Command, word string) (flag *pflag.Flag, takesNext bo
 // proofread looks at the options before they are parsed, which would read -out as -o ut. It also
 // expands the ~ of --out=~/x, in place, as shells do not.
 func proofread(command *cobra.Command, args []string) error {
+	named := inputOptions{}
 	for i := 0; i < len(args) && command.HasParent(); i++ {
 		name, value, _ := strings.Cut(args[i], "=")
 		switch {
@@ -40,12 +41,32 @@ func proofread(command *cobra.Command, args []string) error {
 		case isSymbolicWord(name) && strings.Contains(command.Long, inputHelp):
 			return fmt.Errorf("%s goes after the program, among its arguments; write %s", name, command.UseLine())
 		}
-		if flag, takesNext := flagIn(command, args[i]); takesNext {
+		flag, takesNext := flagIn(command, args[i])
+		if takesNext && i+1 < len(args) {
 			i++
+			value = args[i]
 		} else if flag != nil && strings.HasPrefix(value, "~/") && takesPath(flag) {
-			args[i] = name + "=" + shellword.ExpandHome(value)
+			value = shellword.ExpandHome(value)
+			args[i] = name + "=" + value
+		}
+		if err := named.add(flag, value); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// inputOptions holds the values of the options that name one input. A second value would replace the first unseen.
+type inputOptions map[string]string
+
+func (o inputOptions) add(flag *pflag.Flag, value string) error {
+	if flag == nil || !slices.Contains([]string{"core", "stdin", "sysroot", "entry", "program", "source", "afl", "charset"}, flag.Name) {
+		return nil
+	}
+	if first, isRepeated := o[flag.Name]; isRepeated && first != value {
+		return fmt.Errorf("--%s is given twice, as %q and %q, but takes only one; run binexec once for each", flag.Name, first, value)
+	}
+	o[flag.Name] = value
 	return nil
 }
 

@@ -101,6 +101,7 @@ func (f *reproFlags) reproduce(command *cobra.Command, args []string) error {
 	echoUnskipped(os.Stderr, result.Unskipped)
 	if f.json {
 		printShrinking(os.Stderr, result)
+		printPrivacy(os.Stderr, result)
 	}
 	err = f.present(crash.Program, &result.Result, func(out io.Writer) { printReproduction(out, crash, result) })
 	if err := errors.Join(searchErr, err); err != nil {

@@ -42,7 +42,14 @@ func printReproduction(out io.Writer, crash *repro.Crash, r *repro.Result) {
 		printFailure(out, crash, r)
 	}
 	printShrinking(out, r)
+	printPrivacy(out, r)
 	printTotals(out, crash.Program, &r.Result)
+}
+
+func printPrivacy(out io.Writer, r *repro.Result) {
+	if len(r.Found) == 0 {
+		line(out, "Warning: %s may hold secrets from the core, so its files are private to you. Do not share it.", r.Dir)
+	}
 }
 
 func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {

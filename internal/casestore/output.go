@@ -77,7 +77,7 @@ func isRealDirectory(path string) bool {
 // WriteOutput replaces a file at the top of an output directory in one step. It writes through no link.
 func WriteOutput(dir, name string, data []byte) error {
 	partial := filepath.Join(dir, partialPrefix+rand.Text())
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, AccessOf(dir).File())
 	if err == nil {
 		_, err = file.Write(data)
 		if err = errors.Join(err, file.Close()); err == nil {

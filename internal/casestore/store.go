@@ -33,22 +33,26 @@ type Store struct {
 }
 
 // Create makes an output directory, or takes an empty one. Without a name it takes the first free binexec-out-N.
-func Create(dir string) (*Store, error) {
+func Create(dir string) (*Store, error) { return Shared.Create(dir) }
+
+// Create is like the function, for results with this access.
+func (a Access) Create(dir string) (*Store, error) {
 	for n := 0; dir == ""; n++ {
 		name := fmt.Sprintf("binexec-out-%d", n)
-		if err := os.Mkdir(name, 0o777); err == nil {
+		if err := os.Mkdir(name, a.Dir()); err == nil {
 			dir = name
 		} else if !errors.Is(err, fs.ErrExist) {
 			return nil, fmt.Errorf("making the output directory: %w; name another with --out", err)
 		}
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	_ = os.MkdirAll(filepath.Dir(filepath.Clean(dir)), Shared.Dir()) // the next call reports a failure
+	if err := os.MkdirAll(dir, a.Dir()); err != nil {
 		return nil, fmt.Errorf("making the output directory: %w", err)
 	}
 	// Making cases/ claims the directory, also against another search that starts now.
 	_, err := os.Lstat(filepath.Join(dir, summaryFile))
 	if err != nil {
-		err = os.Mkdir(filepath.Join(dir, casesDir), 0o777)
+		err = os.Mkdir(filepath.Join(dir, casesDir), a.Dir())
 	} else {
 		err = fs.ErrExist
 	}
@@ -127,7 +131,7 @@ func (s *Store) Add(c *Case) (string, error) {
 	defer s.mutex.Unlock()
 	partial := filepath.Join(s.dir, partialPrefix+"case")
 	dir := filepath.Join(s.dir, casesDir, fmt.Sprintf("%06d", s.Latest()+1))
-	err := c.write(partial)
+	err := c.write(partial, AccessOf(s.dir))
 	if err == nil {
 		err = os.Rename(partial, dir)
 	}

@@ -24,19 +24,19 @@ func terminated(words []string) []byte {
 	return data
 }
 
-func (c *Case) write(dir string) error {
+func (c *Case) write(dir string, access Access) error {
 	files, err := world.Tree(c.Input.Files)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(dir, filesDir), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, filesDir), access.Dir()); err != nil {
 		return err
 	}
 	for name, data := range map[string][]byte{
 		"argv": terminated(c.Input.Argv), "env": terminated(c.Input.Env), "stdin": c.Input.Stdin,
 		"stdout": c.Result.Stdout, "stderr": c.Result.Stderr, caseFile: marshal(c.encode()),
 	} {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), data, access.File()); err != nil {
 			return err
 		}
 	}
@@ -44,9 +44,9 @@ func (c *Case) write(dir string) error {
 	for _, f := range files {
 		switch path := filepath.Join(dir, filesDir, f.Path); f.Type() {
 		case syscall.S_IFREG:
-			err = os.WriteFile(path, f.Data, 0o666)
+			err = os.WriteFile(path, f.Data, access.File())
 		case syscall.S_IFDIR:
-			err = os.Mkdir(path, 0o777)
+			err = os.Mkdir(path, access.Dir())
 		case syscall.S_IFLNK:
 			err = os.Symlink(string(f.Data), path)
 		}

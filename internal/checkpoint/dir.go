@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/hostfile"
 )
 
@@ -30,20 +31,25 @@ const (
 
 // A Dir holds one checkpoint, and the files that it lists. It is safe for concurrent use.
 type Dir struct {
-	path string
+	path   string
+	access casestore.Access
 
 	mutex sync.Mutex
 	held  map[string]int // the files that were put, and since then neither listed nor released
 }
 
 // In returns the place of an output directory's checkpoint. Nothing is made until it is written to.
-func In(out string) *Dir { return At(filepath.Join(out, "resume")) }
+func In(out string) *Dir { return at(filepath.Join(out, "resume"), casestore.AccessOf(out)) }
 
 // At is like In, for any directory.
-func At(path string) *Dir { return &Dir{path: path, held: map[string]int{}} }
+func At(path string) *Dir { return at(path, casestore.Shared) }
+
+func at(path string, access casestore.Access) *Dir {
+	return &Dir{path: path, access: access, held: map[string]int{}}
+}
 
 // Sub returns the place of a further checkpoint.
-func (d *Dir) Sub(name string) *Dir { return At(filepath.Join(d.path, name)) }
+func (d *Dir) Sub(name string) *Dir { return at(filepath.Join(d.path, name), d.access) }
 
 type index struct {
 	Format   int             `json:"format"`
@@ -157,9 +163,9 @@ func nameOf(data []byte) string {
 
 func (d *Dir) write(name string, data []byte) error {
 	partial := filepath.Join(d.path, partialMark)
-	err := os.MkdirAll(d.path, 0o777)
+	err := os.MkdirAll(d.path, d.access.Dir())
 	if err == nil {
-		err = os.WriteFile(partial, data, 0o666)
+		err = os.WriteFile(partial, data, d.access.File())
 	}
 	if err == nil {
 		err = os.Rename(partial, filepath.Join(d.path, name))

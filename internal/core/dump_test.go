@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/base64"
 	"encoding/binary"
@@ -105,4 +106,43 @@ func TestFilesThatAreNoUseAreRefusedWithTheCause(t *testing.T) {
 	}
 	_, err := Open(t.TempDir())
 	wantError(t, err, "is a directory")
+}
+
+// sortedBySize reorders a core's segments and files as the kernel does with kernel.core_sort_vma.
+func sortedBySize(t *testing.T, core []byte) []byte {
+	headers, err := readHeaders(bytes.NewReader(core), uint64(len(core)))
+	check(t, err)
+	loads := headers[1:]
+	slices.SortStableFunc(loads, func(a, b elf.Prog64) int { return cmp.Compare(a.Filesz, b.Filesz) })
+	rank := func(m mapping) int {
+		return slices.IndexFunc(loads, func(h elf.Prog64) bool { return h.Vaddr == m.addr })
+	}
+	sorted := bytes.Clone(core)
+	_, err = binary.Encode(sorted[headerSize:], binary.LittleEndian, headers)
+	check(t, err)
+	eachNote(bytes.NewReader(core[headers[0].Off:][:headers[0].Filesz]), func(_ string, kind elf.NType, data []byte) {
+		if kind != noteFiles {
+			return
+		}
+		note, paths := bytes.Clone(data[:16]), ""
+		for _, m := range slices.SortedStableFunc(slices.Values(parseMappings(data)), func(a, b mapping) int { return rank(a) - rank(b) }) {
+			note, _ = binary.Append(note, binary.LittleEndian, [3]uint64{m.addr, m.end, m.offset / word(data, 1)})
+			paths += m.path + "\x00"
+		}
+		sorted = bytes.Replace(sorted, data, append(note, paths...), 1)
+	})
+	return sorted
+}
+
+func TestMappingsMayBeSortedBySize(t *testing.T) {
+	core := crash{argv: []string{crashes(t), "all"}, stdin: "input"}.byKernel(t)
+	contents := func(path string) []any {
+		p, view := locate(t, path, "", "")
+		frames, _ := p.Frames(view)
+		return []any{len(p.modules), frames, p.Held()}
+	}
+	want := contents(core)
+	if got := contents(write(t, core, sortedBySize(t, read(t, core)))); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

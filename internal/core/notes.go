@@ -3,6 +3,7 @@ package core
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"io"
@@ -156,6 +157,8 @@ func parseMappings(data []byte) []mapping {
 		m.addr, m.end, m.offset = word(data, 2+3*i), word(data, 3+3*i), word(data, 4+3*i)*pageSize
 		m.path, paths, _ = strings.Cut(paths, "\x00")
 	}
+	// With kernel.core_sort_vma they come in the order of their sizes.
+	slices.SortStableFunc(mappings, func(a, b mapping) int { return cmp.Compare(a.addr, b.addr) })
 	return mappings
 }
 

@@ -62,9 +62,9 @@ func (s *Search) identify() checkpoint.Identity {
 	return slices.Insert(checkpoint.Identify(s.Program), programParts, core...)
 }
 
-// open makes the output directory, or takes it up again.
+// open makes the output directory, or takes it up again. It is private, since it gets the core's bytes.
 func (s *Search) open() (err error) {
-	open := casestore.Create
+	open := casestore.Private.Create
 	if s.options.Resume {
 		open = casestore.Reopen
 	}
@@ -77,6 +77,10 @@ func (s *Search) open() (err error) {
 	}
 	if err = s.loadJournal(); err == nil {
 		err = s.recallCases()
+	}
+	if err == nil {
+		err = s.store.MakePrivate()
+		s.saved = checkpoint.In(s.store.Dir())
 	}
 	if err != nil {
 		s.store.Close()

@@ -2,6 +2,7 @@
 package valgrind
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/entry"
 	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
@@ -45,7 +47,13 @@ func Run(ctx context.Context, c *casestore.Case) ([]byte, error) {
 			return nil, err
 		}
 	}
-	view, err := world.NewView(valgrind, world.ViewOptions{Mounts: []string{filepath.Dir(c.Program)}})
+	driven, err := entry.Make(c.Program, c.Entry)
+	if err != nil {
+		return nil, err
+	}
+	defer driven.Remove()
+	program := cmp.Or(driven.Path, c.Program)
+	view, err := world.NewView(valgrind, world.ViewOptions{Mounts: slices.Compact([]string{filepath.Dir(c.Program), filepath.Dir(program)})})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +63,7 @@ func Run(ctx context.Context, c *casestore.Case) ([]byte, error) {
 	}
 	defer box.Close()
 	in := c.Input
-	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--undef-value-errors=no", "--read-inline-info=no", c.Program}, in.Argv[1:]...)
+	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--undef-value-errors=no", "--read-inline-info=no", program}, in.Argv[1:]...)
 	result, err := box.Run(ctx, in, sandbox.Options{Timeout: time.Minute})
 	return result.Stderr, err
 }
