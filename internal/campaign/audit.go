@@ -50,7 +50,7 @@ func (c *Campaign) rebuild() error {
 		if err := q.removeStream(ctx, q.name.stream()); err != nil {
 			return err
 		}
-		_, err := q.createQueue(ctx, q.name)
+		_, err := q.createQueue(ctx, q.name, q.storage)
 		return err
 	})
 	if err != nil {

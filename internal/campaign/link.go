@@ -24,6 +24,7 @@ type Link struct {
 	js      jetstream.JetStream
 	log     func(format string, args ...any)
 	pace    pace
+	storage storage // what the account allows
 
 	// open ends, with the reason, when there is no hope of a connection.
 	open context.Context
@@ -86,7 +87,10 @@ func (l *Link) checkJetStream(ctx context.Context) (err error) {
 		return err
 	}
 	err = l.once(ctx, requestTime, func(ctx context.Context) error {
-		_, err := l.js.AccountInfo(ctx)
+		account, err := l.js.AccountInfo(ctx)
+		if err == nil {
+			l.storage = storageFor(account)
+		}
 		return err
 	})
 	switch {

@@ -20,36 +20,65 @@ import (
 type queue struct {
 	*Link
 	name           name
+	storage        storage // known to the starter only
 	tasks, replies jetstream.Consumer
 	objects        jetstream.ObjectStore
 }
 
 // createQueue makes whatever is missing.
-func (l *Link) createQueue(ctx context.Context, n name) (*queue, error) {
-	const mostHands = 1 << 16
-	_, err := l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: n.stream(), TTL: mostAge, Storage: jetstream.FileStorage})
+func (l *Link) createQueue(ctx context.Context, n name, s storage) (*queue, error) {
+	_, err := l.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: n.stream(), TTL: mostAge, Storage: s.kind, MaxBytes: s.maxBytes})
 	if err != nil {
 		return nil, err
 	}
 	stream, err := l.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name: n.stream(), Subjects: []string{n.subject(tasks), n.subject(replies)},
-		Retention: jetstream.WorkQueuePolicy, Storage: jetstream.FileStorage, MaxAge: mostAge,
+		Retention: jetstream.WorkQueuePolicy, MaxAge: mostAge,
+		Storage: s.kind, MaxBytes: s.maxBytes, Discard: jetstream.DiscardNew,
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, consumer := range []string{tasks, replies} {
 		if _, err = stream.Consumer(ctx, consumer); errors.Is(err, jetstream.ErrConsumerNotFound) {
-			_, err = stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-				Durable: consumer, FilterSubject: n.subject(consumer),
-				AckPolicy: jetstream.AckExplicitPolicy, AckWait: l.pace.ackWait, MaxAckPending: mostHands, MaxWaiting: mostHands,
-			})
+			err = l.createConsumer(ctx, stream, consumer, n.subject(consumer))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return l.openQueue(ctx, n)
+	q, err := l.openQueue(ctx, n)
+	if err == nil {
+		q.storage = s
+	}
+	return q, err
+}
+
+// reserveQueue makes a new queue, as large as the server allows.
+func (l *Link) reserveQueue(ctx context.Context, n name) (*queue, error) {
+	for s, mayFit := l.storage, true; ; {
+		q, err := l.createQueue(ctx, n, s)
+		if s, mayFit = s.halved(err); !mayFit {
+			return q, err
+		}
+		if err := l.removeQueue(ctx, n); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (l *Link) createConsumer(ctx context.Context, stream jetstream.Stream, name, subject string) error {
+	const mostHands = 1 << 16
+	config := jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: subject,
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: l.pace.ackWait, MaxAckPending: mostHands, MaxWaiting: mostHands,
+	}
+	_, err := stream.CreateOrUpdateConsumer(ctx, config)
+	if hasCode(err, codeTooManyPending) {
+		config.MaxAckPending = 0 // the server's default heeds its limits
+		_, err = stream.CreateOrUpdateConsumer(ctx, config)
+	}
+	return err
 }
 
 func (l *Link) openQueue(ctx context.Context, n name) (q *queue, err error) {

@@ -53,7 +53,7 @@ func (l *Link) Start(ctx context.Context, offer Offer) (*Campaign, error) {
 	c := &Campaign{offer: offer, own: newShift(), unanswered: map[crew.ID][]byte{}, arrival: make(chan struct{}, 1), hands: offer.Jobs}
 	n := newName()
 	err := l.once(ctx, 2*requestTime, func(ctx context.Context) (err error) {
-		c.queue, err = l.createQueue(ctx, n)
+		c.queue, err = l.reserveQueue(ctx, n)
 		return err
 	})
 	if err != nil {
@@ -61,7 +61,7 @@ func (l *Link) Start(ctx context.Context, offer Offer) (*Campaign, error) {
 		if l.open.Err() != nil {
 			return nil, context.Cause(l.open)
 		}
-		return nil, fmt.Errorf("the NATS server at %s cannot hold the campaign (%w); allow the account two more streams, on files", l.address, err)
+		return nil, fmt.Errorf("the NATS server at %s cannot hold the campaign (%w); allow the account two more streams, with two consumers and some megabytes each", l.address, err)
 	}
 	c.running, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	context.AfterFunc(l.open, func() { c.stop(context.Cause(l.open)) })
