@@ -158,12 +158,14 @@ func TestASearchsInputsComeBack(t *testing.T) {
 			}
 			in := shape.Input(expr.NewWitness(values))
 			test, err := New(in, words)
-			if hasLink := slices.ContainsFunc(in.Files, func(f world.File) bool { return f.Type() == syscall.S_IFLNK }); hasLink != (err != nil) {
+			if isSpecial := slices.ContainsFunc(in.Files, func(f world.File) bool { return f.Type() == syscall.S_IFLNK || f.Type() == syscall.S_IFIFO }); isSpecial != (err != nil) {
 				t.Fatalf("%s: %v", describe(in), err)
-			} else if hasLink {
+			} else if isSpecial {
 				continue
 			}
-			if test, err = Parse(test.Encode()); err != nil || slices.Equal(test.Words[1:], words) != keepsWords {
+			// klee-replay cannot make standard output a pipe.
+			kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "--sym-stdout" && in.Streams[1] == world.Pipe })
+			if test, err = Parse(test.Encode()); err != nil || slices.Equal(test.Words[1:], kept) != keepsWords {
 				t.Fatalf("%+v, %v", test, err)
 			}
 			if back, err := test.Input(); err != nil || describe(back) != describe(in) {

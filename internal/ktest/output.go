@@ -16,6 +16,8 @@ import (
 func New(in world.Input, words []string) (*Test, error) {
 	in = withLoneFileAsA(in)
 	if l, err := parseLayout(words); err == nil {
+		// For a FIFO, klee-replay would make standard output a pipe's reading end. With no object it passes on its own.
+		l.hasStdout = l.hasStdout && in.Streams[1] != world.Pipe
 		if t, err := l.fill(in); err == nil {
 			return t, nil
 		}
@@ -128,8 +130,10 @@ func (t *Test) addFiles(files []world.File, size int) error {
 		switch kind := f.Type(); {
 		case i >= mostFiles || f.Path != fileName(i):
 			return fmt.Errorf("KLEE's files are A, B and so on, not %+q", f.Path)
-		case kind == syscall.S_IFDIR || kind == syscall.S_IFIFO:
+		case kind == syscall.S_IFDIR:
 			f.Data = make([]byte, size)
+		case kind == syscall.S_IFIFO:
+			return fmt.Errorf("klee-replay would leave out the fifo %s", f.Path)
 		case kind != syscall.S_IFREG:
 			return fmt.Errorf("KLEE cannot describe the %s %s", f.TypeName(), f.Path)
 		}
