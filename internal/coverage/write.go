@@ -1,10 +1,8 @@
 package coverage
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,7 +20,7 @@ func (s *Set) Write(out *casestore.Store) error {
 	if len(files) == 0 {
 		return nil
 	}
-	return errors.Join(out.WriteFile("coverage.lcov", lcov(files)), out.WriteFile(SourcesFile, digests(mostCoveredFirst(files))))
+	return errors.Join(s.writeLcov(out, files), out.WriteFile(SourcesFile, digests(mostCoveredFirst(files))))
 }
 
 func (s *Set) subjects() []*guest.Module {
@@ -79,17 +77,4 @@ func (s *Set) lines() map[string]lineHits {
 		}
 	}
 	return files
-}
-
-func lcov(files map[string]lineHits) []byte {
-	var text bytes.Buffer
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		lines := files[file]
-		fmt.Fprintf(&text, "SF:%s\n", oneLine(file))
-		for _, line := range slices.Sorted(maps.Keys(lines)) {
-			fmt.Fprintf(&text, "DA:%d,%d\n", line, lines[line])
-		}
-		fmt.Fprintf(&text, "LF:%d\nLH:%d\nend_of_record\n", len(lines), lines.total())
-	}
-	return text.Bytes()
 }

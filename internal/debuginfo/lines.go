@@ -32,6 +32,7 @@ type start struct {
 	addr      uint64
 	line      int
 	statement bool
+	outermost bool // it is the first statement at addr; those after it may be inlined
 }
 
 // HasLines reports whether any code has a source line.
@@ -124,6 +125,7 @@ func (t *lineTable) addUnit(file *elffile.File, lines *dwarf.LineReader, dir str
 	paths := map[*dwarf.LineFile]string{}
 	var entry dwarf.LineEntry
 	var open Row // the last entry, whose end the next one gives
+	var lastStatement uint64
 	inSequence, discarded := false, false
 	for lines.Next(&entry) == nil {
 		if !inSequence {
@@ -140,7 +142,10 @@ func (t *lineTable) addUnit(file *elffile.File, lines *dwarf.LineReader, dir str
 			paths[entry.File] = fullPath(dir, entry.File.Name)
 		}
 		open = Row{Addr: entry.Address, File: paths[entry.File], Line: entry.Line}
-		t.starts[open.File] = append(t.starts[open.File], start{entry.Address, entry.Line, entry.IsStmt})
+		t.starts[open.File] = append(t.starts[open.File], start{entry.Address, entry.Line, entry.IsStmt, entry.IsStmt && entry.Address != lastStatement})
+		if entry.IsStmt {
+			lastStatement = entry.Address
+		}
 	}
 }
 
