@@ -25,7 +25,7 @@ type runner = func(*cobra.Command, []string) error
 func (f *searchFlags) punctual(run runner) runner {
 	return func(command *cobra.Command, args []string) error {
 		began := time.Now()
-		ctx, release := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, release := untilStopped(command.Context())
 		defer release()
 		command.SetContext(ctx)
 		// A closed pipe must not kill a search. Native runs would inherit signal.Ignore.

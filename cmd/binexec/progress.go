@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -22,7 +20,7 @@ func showsProgress(out *os.File) bool {
 
 // watch shows a search's progress while it runs. A repeated signal, as timeout sends, does not cost the summary.
 func watch[R any](ctx context.Context, run func(context.Context) (R, error), progress func() string) (R, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilStopped(ctx)
 	defer stop()
 	defer showProgress(os.Stderr, progress)()
 	return run(ctx)

@@ -164,6 +164,8 @@ func printHeapChecks(out io.Writer, program *guest.Program) {
 
 func whyStopped(r *explore.Result) string {
 	switch {
+	case r.Summary.Failure != "":
+		return "An error stopped the search (" + r.Summary.Failure + ")"
 	case r.Waiting > 0 && r.Interrupted:
 		return "Interrupted with " + plural(r.Waiting, "state") + " waiting"
 	case r.Waiting > 0:

@@ -142,7 +142,7 @@ func kindsOf(input []byte) (kinds string) {
 func TestASearchGoesOnAfterSignals(t *testing.T) {
 	t.Parallel()
 	s := newTokensSearch(t)
-	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL} {
+	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGHUP} {
 		options := []string{"--resume"}[:min(i, 1)]
 		var sum casestore.Summary
 		if text := s.stopAt(t, 100*(i+1), signal, options...); signal != syscall.SIGKILL && (json.Unmarshal(text, &sum) != nil || sum.Verdict != "unknown") {
@@ -151,6 +151,21 @@ func TestASearchGoesOnAfterSignals(t *testing.T) {
 	}
 	s.finish(t)
 	s.finish(t)
+}
+
+func TestASearchUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	s := newTokensSearch(t)
+	var summary bytes.Buffer
+	search := exec.CommandContext(t.Context(), testbuild.Need(t, "nohup"), append([]string{"binexec"}, s.words()...)...)
+	search.Stdout = &summary
+	check(t, search.Start())
+	for !s.has(10)() {
+		time.Sleep(time.Millisecond)
+	}
+	check(t, search.Process.Signal(syscall.SIGHUP))
+	check(t, search.Wait())
+	s.expectWhole(t, summary.Bytes())
 }
 
 func TestASearchGoesOnAfterAFullDisk(t *testing.T) {
@@ -162,7 +177,8 @@ func TestASearchGoesOnAfterAFullDisk(t *testing.T) {
 	const script = `small=$1 out=$2; shift 2; mount -t tmpfs -o size=2m none "$small" || exit; binexec "$@"; echo "status $?"; cp -a "$small/out" "$out"`
 	words := tokensSearch{s.program, filepath.Join(small, "out"), s.bytes}.words()
 	text, err := exec.Command("unshare", slices.Concat([]string{"-rm", "sh", "-c", script, "sh", small, s.out}, words)...).CombinedOutput()
-	if err != nil || !strings.Contains(string(text), "no space left on device") || !strings.Contains(string(text), "status 2") || !strings.Contains(string(text), `"verdict": "unknown"`) {
+	if err != nil || !strings.Contains(string(text), "no space left on device") || !strings.Contains(string(text), "status 2") || !strings.Contains(string(text), `"verdict": "unknown"`) ||
+		!strings.Contains(string(text), `"failure": "`) {
 		t.Fatalf("%v: %s", err, text)
 	}
 	s.finish(t)

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,7 +59,7 @@ func (f *workerFlags) serve(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return fmt.Errorf("making the cache of programs: %w; point XDG_CACHE_HOME at a directory that can be written", err)
 	}
-	ctx, release := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, release := untilStopped(command.Context())
 	defer release()
 	context.AfterFunc(ctx, release) // a second signal ends us at once
 

@@ -1,6 +1,9 @@
 package casestore
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const summaryFile = "summary.json"
 
@@ -29,6 +32,7 @@ type Summary struct {
 	Forks        uint64  `json:"forks"`
 	Waiting      int     `json:"waiting"` // states or inputs that were left
 	Interrupted  bool    `json:"interrupted,omitempty"`
+	Failure      string  `json:"failure,omitempty"` // the error that ended the search
 	Pruned       uint64  `json:"pruned"`
 	Evicted      uint64  `json:"evicted,omitempty"` // states that were moved out of memory
 	Cases        int     `json:"cases"`
@@ -124,6 +128,13 @@ func (s *Summary) SetCommand(words []string) {
 	s.Command = nil
 	for _, word := range words {
 		s.Command = append(s.Command, Text(word))
+	}
+}
+
+// SetFailure records the error that ended the search, if any did.
+func (s *Summary) SetFailure(err error) {
+	if err != nil {
+		s.Failure, _, _ = strings.Cut(err.Error(), "\n")
 	}
 }
 

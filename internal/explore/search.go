@@ -254,5 +254,6 @@ func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
 	result := s.result(total)
 	result.Summary.Seconds = shot.elsewhere.Summary.Seconds + time.Since(s.options.Began).Seconds()
 	result.Interrupted = isInterrupted
+	result.Summary.SetFailure(err)
 	return result, cmp.Or(err, s.writeResult(result))
 }

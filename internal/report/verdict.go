@@ -118,6 +118,8 @@ func (b *builder) whyStopped() (sentences []string) {
 		if s.Pruned > 0 {
 			say("That counts %s pruned as redundant, assuming that no write leaves its object.", plural(s.Pruned, "state"))
 		}
+	case s.Failure != "":
+		say("An error stopped the search after %s: %s.", duration(s.Seconds), s.Failure)
 	case s.Waiting > 0 && s.Interrupted:
 		say("The search was interrupted after %s, with %s waiting; --resume goes on from there.", duration(s.Seconds), waiting)
 	case s.Waiting > 0:

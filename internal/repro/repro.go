@@ -111,6 +111,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	}
 	s.result.Interrupted = ctx.Err() != nil
 	s.conclude()
+	s.result.Summary.SetFailure(cmp.Or(s.judge.failure(), err, s.saveErr))
 	// A full disk fails all that follows too.
 	return &s.result, errors.Join(s.judge.failure(), cmp.Or(err, s.saveErr, s.store.WriteSummary(&s.result.Summary)))
 }

@@ -206,6 +206,7 @@ func (e *Engine) Run(ctx context.Context, store *casestore.Store) (*explore.Resu
 		r.Summary.Seeds, r.Summary.Seconds = &progress.Seeds, e.seconds()
 		r.Summary.Blocks.Covered, r.Summary.Blocks.Total = e.examiner.Covered().Blocks()
 		r.Summary.Timeline = e.wholeTimeline(store.Dir(), r.Summary.Timeline)
+		r.Summary.SetFailure(e.failure())
 		total.report(e.program, &r.Summary)
 	})
 	return result, cmp.Or(e.failure(), err)
