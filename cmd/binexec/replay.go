@@ -111,7 +111,7 @@ func (r *replayer) replayAll(ctx context.Context, args []string) (err error) {
 func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, error) {
 	if r.program != "" {
 		// Another program has other addresses.
-		c.Program, c.Watch, c.Result.Reached = r.program, nil, nil
+		c.Program, c.Watch, c.Result.Reached, c.HasLegacyView = r.program, nil, nil, false
 	}
 	c.Entry = cmp.Or(r.entry, c.Entry)
 	if err := r.openSandbox(c); err != nil {
@@ -126,8 +126,8 @@ func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, err
 }
 
 func (r *replayer) openSandbox(c *casestore.Case) error {
-	opts := world.ViewOptions{Mounts: c.Mounts, Sysroot: c.Sysroot, Env: c.Input.Env}
-	key := fmt.Sprintf("%q %q %q", c.Program, c.Entry, opts)
+	opts := c.ViewOptions()
+	key := fmt.Sprintf("%q %q %#v", c.Program, c.Entry, opts)
 	if key == r.boxKey {
 		return nil
 	}

@@ -25,6 +25,8 @@ type Case struct {
 	Mounts  []string
 	Sysroot string
 	Entry   string // the fuzz target that was called in place of main
+	// HasLegacyView says that the case was recorded in a view with world.ViewOptions.IsLegacy.
+	HasLegacyView bool
 
 	Input  world.Input
 	Result world.Result
@@ -37,6 +39,14 @@ type Case struct {
 }
 
 const caseFile = "case.json"
+
+// viewVersion marks the cases whose view follows links to the program, and glibc-hwcaps.
+const viewVersion = 2
+
+// ViewOptions returns what the case's view is made from.
+func (c *Case) ViewOptions() world.ViewOptions {
+	return world.ViewOptions{Mounts: c.Mounts, Sysroot: c.Sysroot, Env: c.Input.Env, IsLegacy: c.HasLegacyView}
+}
 
 type caseJSON struct {
 	Format       int             `json:"format"`
@@ -54,6 +64,7 @@ type caseJSON struct {
 	Mounts   []text              `json:"mounts,omitempty"`
 	Sysroot  text                `json:"sysroot,omitempty"`
 	Entry    text                `json:"entry,omitempty"`
+	View     int                 `json:"view,omitempty"`
 	Streams  [3]world.StreamKind `json:"streams"`
 	Failures []failureJSON       `json:"failures,omitempty"`
 	Watched  []watchJSON         `json:"watched,omitempty"`
@@ -194,6 +205,9 @@ func (c *Case) encode() caseJSON {
 	if outcome.Kind == world.Exited || outcome.Kind == world.MemoryError && outcome.Signal == "" {
 		j.Outcome.Status = &outcome.Status
 	}
+	if !c.HasLegacyView {
+		j.View = viewVersion
+	}
 	c.encodeCircumstances(&j)
 	for _, dir := range c.Mounts {
 		j.Mounts = append(j.Mounts, text(dir))
@@ -214,7 +228,7 @@ func (c *Case) encode() caseJSON {
 func (j *caseJSON) decode() (*Case, error) {
 	c := &Case{
 		Program: string(j.Program), Sysroot: string(j.Sysroot), Entry: string(j.Entry), Native: j.Native, Differences: j.Differences, Stubbed: j.Stubbed,
-		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams},
+		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams}, HasLegacyView: j.View < viewVersion,
 		Result: world.Result{Outcome: world.Outcome{Kind: j.Outcome.Kind, Signal: j.Outcome.Signal, Stack: j.Outcome.Stack}},
 	}
 	if !slices.Contains([]world.OutcomeKind{world.Exited, world.Signalled, world.MemoryError, world.TimedOut}, j.Outcome.Kind) {

@@ -10,12 +10,17 @@ import (
 
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // levelNeeded returns the processor that a program and its libraries insist on.
 // glibc's loader and Go's runtime refuse to start on a lesser one.
-func levelNeeded(files []*elffile.File) machine.Level {
+// Where there are builds for newer processors, it is one that gets them.
+func levelNeeded(view *world.View, files []*elffile.File) machine.Level {
 	const baseline = 1
+	if view.UsesHWCaps {
+		return machine.Level3
+	}
 	for _, file := range files {
 		if isaNeeded(file)&^baseline != 0 || isGoAboveBaseline(file) {
 			return machine.Level3

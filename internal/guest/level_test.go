@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/internal/world"
 )
 
 func levelOfFiles(t *testing.T, paths ...string) machine.Level {
@@ -21,7 +22,7 @@ func levelOfFiles(t *testing.T, paths ...string) machine.Level {
 		}
 		files = append(files, file)
 	}
-	return levelNeeded(files)
+	return levelNeeded(new(world.View), files)
 }
 
 func TestLevelFromThePropertyNote(t *testing.T) {

@@ -22,6 +22,8 @@ type Config struct {
 	Mounts  []string
 	Sysroot string
 	Entry   string // a fuzz target to call in place of main; the caller must Close the program
+	// HasLegacyView is for running a stored case that has it.
+	HasLegacyView bool `json:"-"`
 
 	// Context, if set, bounds the loading, and the recovery of each module's graph whenever that is first asked for.
 	Context context.Context `json:"-"`
@@ -90,7 +92,7 @@ func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 			files = append(files, file)
 		}
 	}
-	p.level = levelNeeded(files)
+	p.level = levelNeeded(p.view, files)
 	return nil
 }
 
@@ -105,7 +107,7 @@ func (p *Program) View() *world.View { return p.view }
 
 // ViewOptions returns what the view was made from.
 func (p *Program) ViewOptions() world.ViewOptions {
-	return world.ViewOptions{Mounts: p.config.Mounts, Sysroot: p.config.Sysroot, Env: p.config.Input.Env, Image: p.driven.Path}
+	return world.ViewOptions{Mounts: p.config.Mounts, Sysroot: p.config.Sysroot, Env: p.config.Input.Env, Image: p.driven.Path, IsLegacy: p.config.HasLegacyView}
 }
 
 // Shape returns the set of inputs.

@@ -152,7 +152,7 @@ func (k *Kernel) Start(m *machine.Machine) {
 	k.openStreams(m.Exprs())
 	l := &launch{
 		program: k.host.program, interpreter: k.host.interpreter,
-		fileName: k.host.view.Program, argv: argv, env: k.shape.Environment(m.Exprs()),
+		fileName: k.host.view.Executed, argv: argv, env: k.shape.Environment(m.Exprs()),
 	}
 	l.mostArguments, l.argumentRoom = k.shape.ArgumentRoom()
 	k.exec(m, l)

@@ -41,6 +41,7 @@ type isolatedStage struct {
 type graft struct {
 	path     string
 	link     string
+	isBlank  bool
 	tree     *os.File // a detached mount
 	contents *os.File // a file to copy
 }
@@ -82,8 +83,8 @@ func (s *supervisor) grafts() ([]graft, error) {
 		switch {
 		case m.Link == world.TempDir && slices.ContainsFunc(s.Writable, func(dir writableDir) bool { return world.Within(dir.Path, m.Guest) }):
 			// The host's /dev/shm takes the place of the link.
-		case m.Link != "":
-			grafts = append(grafts, graft{path: m.Guest, link: m.Link})
+		case m.Link != "" || m.IsBlank:
+			grafts = append(grafts, graft{path: m.Guest, link: m.Link, isBlank: m.IsBlank})
 		case s.isPrivateFile(m.Host):
 			file, err := os.Open(m.Host)
 			grafts, errs = append(grafts, graft{path: m.Guest, contents: file}), append(errs, err)
@@ -163,8 +164,21 @@ func (st *isolatedStage) build(grafts []graft) (err error) {
 		func() error { st.terminals, err = os.Open(hiddenTerminals); return err },
 		func() error { st.inTemp, err = os.ReadDir(world.TempDir); return err },
 		func() error { return backdate(grafts) },
-		func() error { return unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnly}) },
+		func() error { return makeReadOnly(grafts) },
 	)
+}
+
+// makeReadOnly closes the root and the blank directories, now that they are filled.
+func makeReadOnly(grafts []graft) error {
+	for _, g := range append([]graft{{path: "/", isBlank: true}}, grafts...) {
+		if !g.isBlank {
+			continue
+		}
+		if err := unix.MountSetattr(unix.AT_FDCWD, g.path, 0, &unix.MountAttr{Attr_set: readOnly}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // backdate gives the root's own directories and links the time that the model does.
@@ -193,6 +207,8 @@ func (g graft) attach() error {
 	switch {
 	case g.link != "":
 		return os.Symlink(g.link, g.path)
+	case g.isBlank:
+		return errors.Join(os.MkdirAll(g.path, 0o755), mountTmpfs(g.path, "mode=755"))
 	case g.contents != nil:
 		defer g.contents.Close()
 		file, err := os.OpenFile(g.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)

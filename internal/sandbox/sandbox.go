@@ -82,7 +82,7 @@ func New(view *world.View) (*Sandbox, error) {
 			return nil, fmt.Errorf("cannot show %+q to the guest, which has a link of its own there", m.Guest)
 		}
 	}
-	s, err := open(view, setup{Isolated: true, Mounts: view.Mounts}, view.Program)
+	s, err := open(view, setup{Isolated: true, Mounts: view.Mounts}, view.Executed)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w; %s", ErrUnavailable, err, remedy(os.DirFS("/"), err))
 	}
@@ -98,11 +98,7 @@ func NewUnsafe(view *world.View) (*Sandbox, error) {
 			return nil, fmt.Errorf("showing %s as %s takes the sandbox: --sysroot does not work with --native unsafe", m.Host, m.Guest)
 		}
 	}
-	program, ok := view.HostPath(view.Program)
-	if !ok {
-		return nil, fmt.Errorf("%s: no such file", view.Program)
-	}
-	return open(view, setup{}, program)
+	return open(view, setup{}, view.HostExecuted())
 }
 
 func open(view *world.View, config setup, program string) (*Sandbox, error) {

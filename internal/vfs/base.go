@@ -117,7 +117,7 @@ func (b *Base) ownDirectory(parent *Node, guest string) *Node {
 
 // graftsDirectory reports whether a path that graftedNames lists is that of a directory.
 func (b *Base) graftsDirectory(guest string) bool {
-	if i := slices.IndexFunc(b.mounts, func(m world.Mount) bool { return m.Guest == guest }); i >= 0 {
+	if i := slices.IndexFunc(b.mounts, func(m world.Mount) bool { return m.Guest == guest && !m.IsBlank }); i >= 0 {
 		if b.remote != nil {
 			n := b.findRemote(nil, guest)
 			return n != nil && n.IsDir()
@@ -216,6 +216,8 @@ func (b *Base) findChild(dir *Node, name string) *Node {
 		case m.Guest != guest:
 		case m.Link != "":
 			return b.ownLink(dir, guest, m.Link)
+		case m.IsBlank:
+			return b.ownDirectory(dir, guest)
 		case b.remote != nil:
 			return b.findRemote(dir, guest)
 		default:

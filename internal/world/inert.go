@@ -41,7 +41,7 @@ func (v *View) CheckInert(mounts, trusted []string) error {
 	}
 	room := maxInspected
 	for _, m := range v.Mounts {
-		if m.Link != "" || isExempt(m.Host) {
+		if m.Link != "" || m.IsBlank || isExempt(m.Host) {
 			continue
 		}
 		if err := findChannel(m.Host, &room); err != nil {

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +27,10 @@ type librarySearch struct {
 	loaded               map[string]bool // by name, soname and host path
 	isMusl               bool
 	tries                int
+
+	knowsHWCaps                bool
+	levelsBeyond, usableLevels []string
+	hasHWCaps                  map[string]bool // by directory
 }
 
 // The environment and a sysroot's configuration may come from a stranger's case.
@@ -33,10 +38,12 @@ const (
 	maxTries      = 100_000 // of a path for a library
 	maxConfigSize = 1 << 20
 	maxConfigs    = 256
+	maxRedirected = 1024 // libraries of one directory in glibc-hwcaps
 )
 
-func (b *viewBuilder) showLibraries(program *elffile.File, env []string) error {
-	s := &librarySearch{viewBuilder: b, loaded: make(map[string]bool)}
+func (b *viewBuilder) showLibraries(program *elffile.File, opts ViewOptions) error {
+	s := &librarySearch{viewBuilder: b, loaded: make(map[string]bool), hasHWCaps: make(map[string]bool)}
+	s.levelsBeyond, s.usableLevels = hwcapsLevels()
 	main := &module{File: program, guest: b.Program}
 	s.modules = []*module{main}
 	if program.Interpreter != "" {
@@ -44,12 +51,13 @@ func (b *viewBuilder) showLibraries(program *elffile.File, env []string) error {
 			return fmt.Errorf("%s: needs the interpreter (dynamic loader) %+q: %w; install it, or name the system that has it with --sysroot",
 				program.Path, program.Interpreter, err)
 		}
+		s.knowsHWCaps = !opts.IsLegacy && bytes.Contains(s.modules[1].Data, []byte(hwcapsDir))
 	}
 	s.isMusl = strings.HasPrefix(path.Base(program.Interpreter), "ld-musl-")
-	s.userDirs = expandDirs(strings.ReplaceAll(lookupEnv(env, "LD_LIBRARY_PATH"), ";", ":"), main)
+	s.userDirs = expandDirs(strings.ReplaceAll(lookupEnv(opts.Env, "LD_LIBRARY_PATH"), ";", ":"), main)
 	s.systemDirs = s.configuredDirs(program.Interpreter)
 	if program.Interpreter != "" {
-		for name := range strings.FieldsSeq(strings.ReplaceAll(lookupEnv(env, "LD_PRELOAD"), ":", " ")) {
+		for name := range strings.FieldsSeq(strings.ReplaceAll(lookupEnv(opts.Env, "LD_PRELOAD"), ":", " ")) {
 			_ = s.find(name, main) // the loader too goes on without it
 		}
 	}
@@ -62,6 +70,7 @@ func (b *viewBuilder) showLibraries(program *elffile.File, env []string) error {
 			}
 		}
 	}
+	s.settleHWCaps()
 	return nil
 }
 
@@ -76,7 +85,7 @@ func (s *librarySearch) find(name string, by *module) error {
 	}
 	candidates := expandDirs(name, by)
 	if !strings.Contains(name, "/") {
-		for _, dir := range s.searchPath(by) {
+		for _, dir := range s.withHWCaps(s.searchPath(by)) {
 			candidates = append(candidates, strings.TrimSuffix(dir, "/")+"/"+name)
 		}
 	}

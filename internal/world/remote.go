@@ -39,7 +39,7 @@ const RemoteHost = "\x00"
 func (v View) From(remote Remote) *View {
 	mounts := make([]Mount, len(v.Mounts))
 	for i, m := range v.Mounts {
-		mounts[i] = Mount{Guest: m.Guest, Host: RemoteHost, Link: m.Link}
+		mounts[i] = Mount{Guest: m.Guest, Host: RemoteHost, Link: m.Link, IsBlank: m.IsBlank}
 	}
 	v.Mounts, v.remote = mounts, remote
 	return &v

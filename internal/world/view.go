@@ -22,6 +22,10 @@ type ViewOptions struct {
 	Sysroot string   // where the system's directories are, if not in /, or a flat directory of libraries
 	Env     []string // the guest's environment, for LD_LIBRARY_PATH and LD_PRELOAD
 	Image   string   // a file to show in the program's place, by its real path
+
+	// IsLegacy gives the view in which early cases were recorded: the program is
+	// executed by its real path, and glibc-hwcaps is not looked at.
+	IsLegacy bool
 }
 
 // spareDir is where the guest finds a program whose own path is taken or closed to it.
@@ -37,6 +41,8 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	named := host
+	host, executed := findInSysroot(named, opts.Sysroot)
 	file, err := elffile.Open(cmp.Or(opts.Image, host))
 	if err != nil {
 		return nil, err
@@ -59,7 +65,14 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 		}
 	}
 	b.showProgram(host, cmp.Or(opts.Image, host))
-	if err := b.showLibraries(file, opts.Env); err != nil {
+	b.Executed, b.hostExecuted = b.Program, cmp.Or(opts.Image, host)
+	if !opts.IsLegacy {
+		b.showLinks(executed)
+		if absolute, err := filepath.Abs(named); err == nil && isSameFile(absolute, b.hostExecuted) {
+			b.hostExecuted = absolute
+		}
+	}
+	if err := b.showLibraries(file, opts); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(b.Mounts, func(m Mount) bool { return Within(m.Guest, sharedMemoryDir) }) {
@@ -85,6 +98,9 @@ func FindProgram(name string) (string, error) {
 	}
 	return "", fmt.Errorf("%s: no such program: not found on PATH", name)
 }
+
+// HostExecuted returns the path by which to execute the program outside the view.
+func (v *View) HostExecuted() string { return v.hostExecuted }
 
 // HostPath returns the host file behind a path of the guest, following symbolic
 // links as the guest would. It reports false if the guest would find no host file.
@@ -123,6 +139,8 @@ func (v *View) entry(guest string, outside func(guest string) string) (e Mount, 
 	switch {
 	case m.Link != "":
 		return m, true, true
+	case m.IsBlank:
+		return e, true, guest == m.Guest
 	case shown:
 		e.Host = m.Host + guest[len(m.Guest):]
 	case outside != nil:
@@ -184,6 +202,11 @@ func realPath(name string) (string, error) {
 	}
 	dir, err := syscall.Getwd()
 	return filepath.Join(dir, resolved), err
+}
+
+func isSameFile(name, file string) bool {
+	resolved, err := realPath(name)
+	return err == nil && resolved == file
 }
 
 func (b *viewBuilder) add(mounts ...Mount) {

@@ -80,17 +80,23 @@ type Mount struct {
 	Guest string // absolute and clean; its parents exist as empty directories unless mounted
 	Host  string
 	Link  string // if set, Guest is a symbolic link with this text, and Host is unused
+	// IsBlank makes Guest a directory that holds only the mounts below it, whatever an outer mount has there.
+	IsBlank bool
 }
 
 // A View is the part of the host that the guest sees.
 type View struct {
-	Program string  // the guest's path of the file to execute
-	Mounts  []Mount // parents before children
+	Program  string  // the guest's path of the program's file
+	Executed string  // the path that execve is given, which may lead there through links
+	Mounts   []Mount // parents before children
 	// Libraries are the guest's paths of the interpreter and then of the libraries
 	// that it loads at start-up, as it names them. They may be symbolic links.
 	Libraries []string
+	// UsesHWCaps says that the loader takes a library from glibc-hwcaps, if the processor is of x86-64-v3.
+	UsesHWCaps bool
 
-	remote Remote
+	hostExecuted string
+	remote       Remote
 }
 
 // A StreamKind is the type of file behind a standard stream.
