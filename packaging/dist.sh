@@ -30,11 +30,14 @@ debian_package() {
 	mv "$share/zsh/site-functions" "$share/zsh/vendor-completions"
 	install -m 644 packaging/debian/copyright "$share/doc/binexec"
 	install -D -m 644 packaging/debian/lintian-overrides "$share/lintian/overrides/binexec"
+	install -D -m 644 packaging/debian/apparmor "$share/binexec/apparmor/binexec"
 	printf 'binexec (%s) unstable; urgency=medium\n\n  * Build of %s.\n\n -- %s  %s\n' \
 		"$version" "$("$build/binexec" --version)" "$maintainer" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" >"$share/doc/binexec/changelog"
 	gzip -9n "$share"/man/man1/* "$share/doc/binexec/changelog"
 
 	mkdir "$root/DEBIAN"
+	install -m 755 packaging/debian/postinst packaging/debian/postrm "$root/DEBIAN"
+	install -m 644 packaging/debian/triggers "$root/DEBIAN"
 	(cd "$root" && find usr -type f | sort | xargs md5sum >DEBIAN/md5sums)
 	kibibytes=$(find "$root/usr" -type f -printf '%s\n' | awk '{ sum += int(($1 + 1023) / 1024) } END { print sum }')
 	{

@@ -38,7 +38,7 @@ func only(t *testing.T, pattern ...string) string {
 
 func TestDist(t *testing.T) {
 	// go test repeats a test only if something that the test itself has opened has changed.
-	for _, dir := range []string{".", "debian", "..", "../cmd/binexec"} {
+	for _, dir := range []string{".", "debian", "..", "../docs", "../cmd/binexec"} {
 		if _, err := os.ReadDir(dir); err != nil {
 			t.Fatal(err)
 		}
@@ -63,6 +63,7 @@ func TestDist(t *testing.T) {
 		run(t, root, "dpkg-deb", "--raw-extract", archive, ".")
 		run(t, root, "md5sum", "--check", "DEBIAN/md5sums")
 		checkInstalled(t, filepath.Join(root, "usr"), ".1.gz", "vendor-completions")
+		checkProfile(t, root)
 		name := run(t, root, "dpkg-deb", "--show", "--showformat=${Package} version ${Version} ", archive)
 		if got := run(t, root, filepath.Join(root, "usr/bin/binexec"), "--version"); got != name+"(commit 0123456789ab)\n" {
 			t.Errorf("the package is %q, and the program %q", name, got)
@@ -86,6 +87,7 @@ func checkInstalled(t *testing.T, root, manSuffix, zshDir string) {
 	only(t, root, "share/zsh", zshDir, "_binexec")
 	only(t, root, "share/fish/vendor_completions.d/binexec.fish")
 	only(t, root, "share/doc/binexec/docs/install.md")
+	checkLinks(t, filepath.Join(root, "share/doc/binexec"))
 	checkNotices(t, binexec, only(t, root, "share/doc/binexec/third-party-notices.txt"))
 
 	lock := testbuild.C(t, `int main(int argc, char **argv) { return argv[1][0] == 'o' && argv[1][1] == 'k' ? 42 : 0; }`)

@@ -2,9 +2,14 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/binexec/binexec/internal/shellword"
 )
 
 // remedy says how to let the sandbox work on the host whose root directory is given.
@@ -24,7 +29,7 @@ func remedy(host fs.FS, cause error) string {
 	}
 	if setting("kernel/apparmor_restrict_unprivileged_userns") == "1" {
 		advice = append(advice, "AppArmor restricts user namespaces here, as on Ubuntu 24.04: "+
-			"run 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0'")
+			"install binexec's Debian package, or allow them for this copy with: "+profileCommand())
 	}
 	if setting("kernel/unprivileged_userns_clone") == "0" {
 		advice = append(advice, "user namespaces are off: run 'sudo sysctl kernel.unprivileged_userns_clone=1'")
@@ -40,4 +45,13 @@ func remedy(host fs.FS, cause error) string {
 		return "it needs Linux 5.14 or later, /proc, and the right to create user namespaces" + lastResort
 	}
 	return strings.Join(advice, "; ") + lastResort
+}
+
+// profileCommand returns a shell's command that gives the running program an AppArmor profile like the package's.
+func profileCommand() string {
+	const file = "/etc/apparmor.d/binexec-local"
+	program, _ := os.Executable() // AppArmor was found through /proc, so that is there
+	pattern := regexp.MustCompile(`[][{}*?^"\\]`).ReplaceAllString(program, "?")
+	profile := fmt.Sprintf(`abi <abi/4.0>, profile binexec-local "%s" flags=(unconfined) { userns, }`, pattern)
+	return fmt.Sprintf("echo %s | sudo tee %s && sudo apparmor_parser -r %[2]s", shellword.Quote(profile), file)
 }
