@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -25,12 +24,8 @@ type limit struct {
 }
 
 func (s *supervisor) guestLimits() []limit {
-	var core uint64
-	if pattern, _ := s.proc.ReadFile("sys/kernel/core_pattern"); bytes.HasPrefix(pattern, []byte("|")) {
-		core = 1 // the only value that keeps Linux from starting the host's crash reporter
-	}
 	limits := []limit{
-		{unix.RLIMIT_CORE, core},
+		{unix.RLIMIT_CORE, coreLimit(s.CorePattern)},
 		{unix.RLIMIT_STACK, world.MaxStack},
 		{unix.RLIMIT_NOFILE, world.MaxOpenFiles},
 		{unix.RLIMIT_FSIZE, world.MaxFileSize},
@@ -84,6 +79,9 @@ func (s *supervisor) writeScript(req request, workDir *os.File, streams *streams
 		sc.must("connecting the standard streams", unix.SYS_DUP2, uintptr(fd), uintptr(target))
 	}
 	for _, l := range s.limits {
+		if l.resource == unix.RLIMIT_AS && req.AllAddresses {
+			continue
+		}
 		sc.must("setting limits", unix.SYS_SETRLIMIT, uintptr(l.resource), pin(sc, &unix.Rlimit{Cur: l.value, Max: l.value}))
 	}
 	const noAddressRandomisation = 0x0040000
@@ -131,6 +129,9 @@ func (s *supervisor) execute(ctx context.Context, req request, workDir *os.File,
 	t := newTracer(s.proc, pid, req.Watches, failures)
 	if req.Frames {
 		t.stacks = make(map[string][]world.Frame)
+	}
+	if dumpsToSocket(s.CorePattern) {
+		t.dying = make(map[int]unix.Signal)
 	}
 	last := receive(channel)
 	if last.Kind == reportReady {

@@ -28,6 +28,8 @@ type setup struct {
 	Writable []writableDir
 	TempDir  string // for working directories, where there is no isolation
 	UID, GID int    // the guest's, as the supervisor's namespace numbers them
+
+	CorePattern string // the host's kernel.core_pattern, which the supervisor reads if this is empty
 }
 
 type writableDir struct {
@@ -42,6 +44,8 @@ type request struct {
 	MaxOutput int
 	Watches   []watch
 	Frames    bool
+
+	AllAddresses bool
 }
 
 type watch struct {

@@ -91,6 +91,10 @@ func (s *supervisor) start() (err error) {
 	if err := s.closeInheritedOnExec(); err != nil {
 		return err
 	}
+	if s.CorePattern == "" {
+		pattern, _ := s.proc.ReadFile("sys/kernel/core_pattern") // a kernel without it dumps no core
+		s.CorePattern = string(pattern)
+	}
 	s.limits = s.guestLimits()
 	unix.Umask(0)
 	// The session keyring would follow the guest through every namespace. Where

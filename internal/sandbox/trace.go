@@ -20,7 +20,7 @@ const (
 // A tracer finds out which watched instructions the guest's first process executes.
 // It plants a breakpoint whenever their code is mapped, and removes it when it is hit.
 // Children inherit the breakpoints, so they too are traced, until they execute a program.
-// It also takes the stack of the thread that a signal kills.
+// It also takes the stack of the thread that a signal kills, and where need be keeps every process from dumping core.
 type tracer struct {
 	proc        *os.Root
 	init, guest int
@@ -31,6 +31,7 @@ type tracer struct {
 	askedTrace  bool             // the guest has called PTRACE_TRACEME
 	failures    *injector
 	stacks      map[string][]world.Frame // by fatal signal; nil unless they were asked for
+	dying       map[int]unix.Signal      // by thread, the signal that waits for forbidDump; nil unless that is needed
 	err         error
 }
 
@@ -50,7 +51,7 @@ func ptrace(request, pid int, data uintptr) error {
 
 // attach traces init, so as to catch the guest at its birth.
 func (t *tracer) attach() error {
-	if len(t.watches) == 0 && t.stacks == nil {
+	if len(t.watches) == 0 && t.stacks == nil && t.dying == nil {
 		return nil
 	}
 	const options = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC |
@@ -73,6 +74,8 @@ func (t *tracer) waitForInit() {
 			t.fail(ptrace(request, pid, uintptr(signal)))
 		case pid == t.init:
 			return
+		default:
+			delete(t.dying, pid) // another thread was quicker
 		}
 	}
 }
@@ -96,8 +99,15 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) (request int, signal u
 	switch event, stop := int(status>>16), unix.Signal(status>>8&0xff); {
 	case event == unix.PTRACE_EVENT_STOP && stop != unix.SIGTRAP:
 		return unix.PTRACE_LISTEN, 0 // job control: it stays stopped until SIGCONT
-	case event == unix.PTRACE_EVENT_EXEC && !first:
+	case t.dying[tid] != 0 && event != 0:
+		return unix.PTRACE_SINGLESTEP, 0
+	case t.dying[tid] != 0:
+		signal = t.dying[tid]
+		delete(t.dying, tid)
+		return unix.PTRACE_CONT, signal
+	case event == unix.PTRACE_EVENT_EXEC && !first && t.dying == nil:
 		return unix.PTRACE_DETACH, 0
+	case event == unix.PTRACE_EVENT_EXEC && !first:
 	case event == unix.PTRACE_EVENT_EXEC, event == unix.PTRACE_EVENT_VFORK_DONE && first:
 		t.plant(tid) // after vfork, the child may have removed breakpoints from the memory it borrowed
 	case event != 0:
@@ -107,9 +117,12 @@ func (t *tracer) stopped(tid int, status unix.WaitStatus) (request int, signal u
 		if signal = stop; first {
 			t.noteSignal(tid, signal)
 		}
+		if t.forbidDump(tid, signal) {
+			return unix.PTRACE_SINGLESTEP, 0
+		}
 	}
 	// System calls are followed for new code, and to hide the tracer.
-	if first && (t.remaining > 0 || t.stacks != nil && !t.askedTrace) || tid == t.guest && t.failures.isPending() {
+	if first && (t.remaining > 0 || (t.stacks != nil || t.dying != nil) && !t.askedTrace) || tid == t.guest && t.failures.isPending() {
 		return unix.PTRACE_SYSCALL, signal
 	}
 	return unix.PTRACE_CONT, signal
