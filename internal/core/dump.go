@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/unwind"
-	"github.com/binexec/binexec/internal/world"
 )
 
 // A Dump is an open core file.
@@ -58,10 +57,10 @@ func (d *Dump) Close() { d.file.Close() }
 // Mark tells the dumps of two processes apart, however each is packed. It may hold secrets.
 func (d *Dump) Mark() string { return fmt.Sprint(d.regs, d.auxv, d.command) }
 
-// MayHaveOverflowed is false if the fault is known to lie far from the end of the stack, however deep that is.
-func (d *Dump) MayHaveOverflowed() bool {
-	sp := d.stackPointer()
-	return d.fault == nil || max(*d.fault, sp)-min(*d.fault, sp) <= world.MaxStack
+// wasWritable goes by the address that faulted too, since gdb may list a guard page like any other.
+func (d *Dump) wasWritable(addr uint64) bool {
+	s := d.memory.segmentAt(addr)
+	return s != nil && s.flags&elf.PF_W != 0 && (d.fault == nil || *d.fault/pageSize != addr/pageSize)
 }
 
 func (d *Dump) parse(file io.ReaderAt, size uint64) error {

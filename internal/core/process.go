@@ -138,7 +138,9 @@ func (p *Process) Frames(view *world.View) (frames []world.Frame, complete bool)
 		}
 		modules = append(modules, unwind.Module{Path: guest, File: m.file, Bias: m.bias})
 	}
-	return unwind.Stack(p.dump.regs, layeredMemory{p}, modules)
+	frames, complete = unwind.Stack(p.dump.regs, layeredMemory{p}, modules)
+	frames[0].Overflows = unwind.Overflows(p.dump.regs, layeredMemory{p}, p.dump.wasWritable)
+	return frames, complete
 }
 
 // layeredMemory is the core's memory over the code and constants that it leaves to the files.

@@ -35,7 +35,7 @@ func crashOn(t *testing.T, p *guest.Program, stdin string) (*world.Result, *targ
 	if err != nil || !died {
 		t.Fatalf("on %q: %v, %v", stdin, result.Outcome, err)
 	}
-	crash, err := target.FromCrash(p, "the crash", signal, result.Frames, true)
+	crash, err := target.FromCrash(p, "the crash", signal, result.Frames)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestWithNoSignalAStackIsAPlaceToBe(t *testing.T) {
 	p := loadCrashes(t, "-O0", "-fno-stack-protector")
 	death, _ := crashOn(t, p, "r[.((!")
 	for _, frames := range [][]world.Frame{death.Frames, death.Frames[1:]} {
-		place, err := target.FromCrash(p, "there", 0, frames, true)
+		place, err := target.FromCrash(p, "there", 0, frames)
 		if err != nil {
 			t.Fatal(err)
 		}

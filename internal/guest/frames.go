@@ -71,6 +71,7 @@ func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.
 		}
 	}
 	frames, _ := unwind.Stack(regs, view, modules)
+	frames[0].Overflows = unwind.Overflows(regs, view, func(addr uint64) bool { return m.Memory().Accessible(addr, 1, memory.Write) == 1 })
 	return frames
 }
 

@@ -30,17 +30,16 @@ type setting struct {
 
 // A death is what a crash's target is made from.
 type death struct {
-	Text        string
-	Signal      int
-	Frames      []world.Frame
-	MayOverflow bool
+	Text   string
+	Signal int
+	Frames []world.Frame
 }
 
 func (d death) target(program *guest.Program) (*target.Target, error) {
 	if d.Signal < 1 || d.Signal > world.MaxSignal {
 		return nil, fmt.Errorf("there is no signal %d", d.Signal)
 	}
-	return target.FromCrash(program, d.Text, d.Signal, d.Frames, d.MayOverflow)
+	return target.FromCrash(program, d.Text, d.Signal, d.Frames)
 }
 
 // A stageCrew adds the setting of one stage to each task.

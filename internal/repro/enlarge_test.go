@@ -151,7 +151,7 @@ func runNatively(t *testing.T, box *sandbox.Sandbox, in world.Input) world.Resul
 func abortOf(t *testing.T, program *guest.Program, box *sandbox.Sandbox, in world.Input) *target.Target {
 	t.Helper()
 	result := runNatively(t, box, in)
-	crash, err := target.FromCrash(program, "abort", int(syscall.SIGABRT), result.Frames, true)
+	crash, err := target.FromCrash(program, "abort", int(syscall.SIGABRT), result.Frames)
 	if err != nil || !crash.HeapAbort {
 		t.Fatalf("%s is no abort of the allocator: %v", result.Outcome, err)
 	}

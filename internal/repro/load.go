@@ -95,7 +95,7 @@ func load(config Config) (*Crash, error) {
 	if c.Frames, complete = process.Frames(c.Program.View()); !complete && len(c.Frames) < unwind.MaxFrames {
 		c.Missing = append(c.Missing, "The call stack could not be followed to its end, so it is matched as far as it goes.")
 	}
-	c.death = death{targetPrefix + config.Core, c.Signal, c.Frames, dump.MayHaveOverflowed()}
+	c.death = death{targetPrefix + config.Core, c.Signal, c.Frames}
 	if c.Target, err = c.death.target(c.Program); c.Program.Stopped() != nil {
 		return nil, guest.ErrStopped
 	} else if err != nil {

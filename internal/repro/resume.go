@@ -58,7 +58,16 @@ type stageRecord struct {
 func (s *Search) identify() checkpoint.Identity {
 	// The arguments and the environment come from the core, so that is named before them.
 	const programParts = 2
-	core := checkpoint.Identity{}.With("the core", s.mark, s.Signal, s.Frames).With("--blind", s.config.Blind)
+	// Checkpoints know a frame by these fields alone.
+	type frame struct {
+		world.Location
+		Exact bool
+	}
+	var frames []frame
+	for _, f := range s.Frames {
+		frames = append(frames, frame{f.Location, f.Exact})
+	}
+	core := checkpoint.Identity{}.With("the core", s.mark, s.Signal, frames).With("--blind", s.config.Blind)
 	return slices.Insert(checkpoint.Identify(s.Program), programParts, core...)
 }
 

@@ -22,7 +22,21 @@ func (t *tracer) noteSignal(tid int, signal unix.Signal) {
 	if t.stacks == nil || t.stacks[name] != nil || !t.isFatal(tid, signal) || unix.PtraceGetRegs(tid, &regs) != nil {
 		return
 	}
-	t.stacks[name], _ = unwind.Stack(unwind.FromPtrace(&regs), threadMemory(tid), t.modules(tid))
+	frames, _ := unwind.Stack(unwind.FromPtrace(&regs), threadMemory(tid), t.modules(tid))
+	frames[0].Overflows = unwind.Overflows(unwind.FromPtrace(&regs), threadMemory(tid), func(addr uint64) bool { return t.isWritable(tid, addr) })
+	t.stacks[name] = frames
+}
+
+func (t *tracer) isWritable(tid int, addr uint64) bool {
+	maps, _ := t.proc.ReadFile(fmt.Sprintf("%d/maps", tid)) // fails only if the thread is gone
+	for line := range strings.Lines(string(maps)) {
+		var start, end uint64
+		var rights string
+		if _, err := fmt.Sscanf(line, "%x-%x %s", &start, &end, &rights); err == nil && start <= addr && addr < end {
+			return strings.Contains(rights, "w")
+		}
+	}
+	return false
 }
 
 func (t *tracer) isFatal(tid int, signal unix.Signal) bool {

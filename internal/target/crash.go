@@ -10,18 +10,19 @@ import (
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/world"
-	"github.com/binexec/binexec/lift"
 )
 
 // FromCrash returns the target of crashing as a process did. Its frames are innermost first.
-// Unless mayOverflow is set, a deep recursion is compared frame by frame like any stack.
-func FromCrash(program *guest.Program, text string, signal int, frames []world.Frame, mayOverflow bool) (*Target, error) {
+func FromCrash(program *guest.Program, text string, signal int, frames []world.Frame) (*Target, error) {
 	if len(frames) == 0 {
 		return nil, errors.New("the call stack is empty, so there is nothing to head for")
 	}
 	own, callee := split(program, frames)
 	stack := CallStack{Callee: callee}
-	if repeated := recurring(program, frames); mayOverflow && signal == int(syscall.SIGSEGV) && len(repeated) > 0 {
+	if frames[0].Overflows {
+		stack.Overflow = Certain
+	}
+	if repeated := recurring(frames); len(repeated) > 0 {
 		stack.Recursion = []Level{levelOf(repeated[0])}
 		own = wayInto(own, repeated)
 	} else if own = intact(program, own); len(own) == 0 && (frames[0].Module != "" || signal == 0) {
@@ -136,10 +137,9 @@ func intact(program *guest.Program, frames []world.Frame) []world.Frame {
 }
 
 // recurring returns the frames that fill a stack that has overflowed, the most frequent first, or else none.
-func recurring(program *guest.Program, frames []world.Frame) []world.Frame {
-	// A few large frames fill a stack too, but then the fault must show it.
-	const manyFrames, fewRepeats = 512, 4
-	if len(frames) < fewRepeats || len(frames) < manyFrames && !growsStack(program, frames[0]) {
+func recurring(frames []world.Frame) []world.Frame {
+	const fewRepeats = 4
+	if len(frames) == 0 || !frames[0].Overflows {
 		return nil
 	}
 	counts := map[world.Frame]int{}
@@ -151,22 +151,6 @@ func recurring(program *guest.Program, frames []world.Frame) []world.Frame {
 	}
 	slices.SortStableFunc(repeated, func(a, b world.Frame) int { return counts[b] - counts[a] })
 	return repeated
-}
-
-// growsStack reports whether a frame's instruction can fault only for want of stack.
-func growsStack(program *guest.Program, f world.Frame) bool {
-	m := moduleAt(program, f.Module)
-	if m == nil || !f.Exact {
-		return false
-	}
-	code, base, ok := m.File.Code(f.Address)
-	if !ok {
-		return false
-	}
-	text, _ := lift.Disassemble(code[f.Address-base:], f.Address)
-	text = strings.ToLower(text)
-	pushes := strings.HasPrefix(text, "push") || strings.HasPrefix(text, "call")
-	return pushes && !strings.Contains(text, "[") || strings.Contains(text, "[rsp") || strings.Contains(text, "[rbp-")
 }
 
 // wayInto returns the frames of an overflowed stack from the outermost to the first return to the recursion's main frame.

@@ -74,7 +74,7 @@ func dieInModel(t *testing.T, p *guest.Program, args ...string) (*world.Result, 
 	m.Run(s, 10_000_000)
 	result := p.Result(m, s)
 	result.Frames = p.Frames(m, s)
-	crash, err := FromCrash(p, "it", s.End().Signal, result.Frames, true)
+	crash, err := FromCrash(p, "it", s.End().Signal, result.Frames)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,12 +114,12 @@ func TestDamagedStacks(t *testing.T) {
 	p := loadFaults(t, "-O0")
 	death, _ := dieInModel(t, p)
 	overwritten := world.Frame{Location: Place{p.Main(), p.Main().Graph().Main.Addr + 1}.Location()}
-	crash, err := FromCrash(p, "it", int(syscall.SIGSEGV), append(slices.Clone(death.Frames[:2]), overwritten, death.Frames[1]), true)
+	crash, err := FromCrash(p, "it", int(syscall.SIGSEGV), append(slices.Clone(death.Frames[:2]), overwritten, death.Frames[1]))
 	if err != nil || !crash.MetBy(death) {
 		t.Errorf("a stack does not match as far as it is whole: %v", err)
 	}
 	for want, frames := range map[string][]world.Frame{"is empty": nil, "no frame of the call stack lies in": death.Frames[:1]} {
-		if _, err := FromCrash(p, "it", int(syscall.SIGSEGV), frames, true); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FromCrash(p, "it", int(syscall.SIGSEGV), frames); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

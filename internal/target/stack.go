@@ -30,8 +30,9 @@ type CallStack struct {
 	Levels []Level // innermost first, without the runtime's
 	// Callee is the entry of the runtime function that the innermost level has called, if that is known.
 	Callee world.Location
-	// Recursion, if it is not empty, makes the stack an overflow. Then all that counts is
-	// that a frame at one of these recurs, and Levels only lead the way there.
+	// Overflow says whether the fault is for want of stack.
+	Overflow Likelihood
+	// Recursion is met by any overflow in which a frame at one of these recurs. Levels then only lead the way there.
 	Recursion []Level
 	// MemoryError, with no signal, says that being there is not enough: the run must make a memory error there.
 	MemoryError bool
@@ -110,10 +111,13 @@ func (l Level) places(program *guest.Program) []Place {
 
 // Matches compares the frames of a run that died.
 func (c *CallStack) Matches(frames []world.Frame) bool {
-	if len(c.Recursion) > 0 {
-		return slices.ContainsFunc(recurring(c.program, frames), func(f world.Frame) bool {
-			return slices.ContainsFunc(c.Recursion, func(l Level) bool { return l.holds(f) })
-		})
+	if !c.Overflow.admits(frames) {
+		return false
+	}
+	if slices.ContainsFunc(recurring(frames), func(f world.Frame) bool {
+		return slices.ContainsFunc(c.Recursion, func(l Level) bool { return l.holds(f) })
+	}) {
+		return true
 	}
 	own, callee := split(c.program, frames)
 	if callee != (world.Location{}) && c.Callee != (world.Location{}) && callee != c.Callee {

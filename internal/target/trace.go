@@ -41,6 +41,7 @@ func fromReport(program *guest.Program, text string, report *trace.Report) (_ *T
 	r := newResolver(program, report)
 	if last, overflows := recursionIn(report, frames); overflows {
 		if stack.Recursion = r.recurringCalls(frames[last]); len(stack.Recursion) > 0 {
+			stack.Overflow = Certain
 			if frames = frames[last:]; frames[len(frames)-1].Function != "main" {
 				stack.Levels = stack.Recursion[:1] // the report ends inside the recursion
 			}

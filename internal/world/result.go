@@ -39,6 +39,8 @@ type Frame struct {
 	Location
 	// Exact says that Address is the instruction that faulted or was interrupted, rather than a return address.
 	Exact bool
+	// Overflows, of the innermost frame, says that it faulted for want of stack.
+	Overflows bool
 }
 
 // A Result is what a run did.
