@@ -7,6 +7,7 @@
 // Each check runs on each build, with @ for the binary. It compares fields of
 // summary.json, such as paths or chop.snapshots; a gap's reason; the stdin, argument, stdout, outcome,
 // status, signal or first error of the last case; or errors, the number of cases with one.
+// A build that ends in +new-glibc is for a current glibc, and its checks get that as --sysroot.
 // No case may diverge on the real CPU, and valgrind must see each heap error of the first build.
 package testbins
 
@@ -65,16 +66,28 @@ func TestKnownAnswers(t *testing.T) {
 		for i, build := range strings.Split(strings.Join(builds, ";"), ";") {
 			t.Run(path+" "+strings.TrimSpace(build), func(t *testing.T) {
 				t.Parallel()
-				binary := compile(t, path, words(build))
+				command, system := forSystem(t, words(build))
+				binary := compile(t, path, command)
 				for _, check := range checks {
+					check = strings.Replace(check, " -- ", system+" -- ", 1)
 					cases := verify(t, binexec, binary, check)
-					if i == 0 && slices.ContainsFunc(cases, hasHeapError) {
+					if i == 0 && system == "" && slices.ContainsFunc(cases, hasHeapError) {
 						t.Run("valgrind", func(t *testing.T) { askValgrind(t, cases) })
 					}
 				}
 			})
 		}
 	}
+}
+
+// forSystem returns the command of a build, and the option that names the system which it is for.
+func forSystem(t *testing.T, build []string) (command []string, option string) {
+	last := len(build) - 1
+	if build[last] != "+new-glibc" {
+		return build, ""
+	}
+	sysroot, flags := testbuild.NewGlibc(t)
+	return slices.Concat(build[:last], flags), " --sysroot '" + sysroot + "'"
 }
 
 func compile(t *testing.T, path string, build []string) string {

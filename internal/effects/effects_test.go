@@ -24,6 +24,10 @@ APART void recurs(int n) { if (n) { recurs(n - 1); c++; } }
 APART void indexes(int i) { buffer[i & 7] = 1; }
 APART void loops(void) { for (int i = 0; i < 8; i++) buffer[i] = i * a; }
 APART void reads(void) { read(0, buffer, sizeof buffer); }
+size_t strlcpy(char *, const char *, size_t) __attribute__((weak));
+char *__fgets_chk(char *, size_t, int, FILE *);
+APART void copies(void) { strlcpy((char *)buffer, (char *)&a, sizeof buffer); }
+APART void checks(void) { __fgets_chk((char *)buffer, sizeof buffer, 9, stdin); }
 APART void prints(void) { printf("%d %s", a, (char *)buffer); }
 APART void dies(int x) { if (x) { a = 1; abort(); } }
 APART void blind(void) { *pointer = 1; }
@@ -39,7 +43,7 @@ func TestFunctionsWriteOnlyTheirOwnGlobals(t *testing.T) {
 		analysis := effects.New(g)
 		for name, want := range map[string]string{
 			"flag": "a", "lends": "b", "recurs": "c", "indexes": "buffer", "loops": "buffer",
-			"reads": "buffer", "prints": "", "dies": "", "blind": "shared",
+			"reads": "buffer", "copies": "buffer", "checks": "buffer", "prints": "", "dies": "", "blind": "shared",
 		} {
 			f := g.FunctionAt(file.Lookup(name)[0].Addr)
 			set := analysis.OfFunction(f)
@@ -49,7 +53,7 @@ func TestFunctionsWriteOnlyTheirOwnGlobals(t *testing.T) {
 					written = append(written, global)
 				}
 			}
-			if got := strings.Join(written, " "); got != want || set.MayHalt != (name == "dies") || set.Registers.Has(ir.RBP) {
+			if got := strings.Join(written, " "); got != want || set.MayHalt != (name == "dies" || name == "checks") || set.Registers.Has(ir.RBP) {
 				t.Errorf("%s %s writes %q, want %q: %+v", level, name, got, want, set)
 			}
 			for _, b := range f.Blocks {

@@ -34,6 +34,9 @@ func (in *interpreter) callLibrary(name string) {
 
 // plainName strips what tells the variants of a function apart.
 func plainName(name string) string {
+	if name == "free_sized" || name == "free_aligned_sized" {
+		return "free"
+	}
 	return strings.TrimSuffix(strings.TrimPrefix(name, "__isoc23_"), "_unlocked")
 }
 
@@ -79,8 +82,16 @@ func (in *interpreter) memoryFunction(name string) bool {
 	case "memcpy", "memmove", "mempcpy":
 		in.touch(loading, in.arg(1), in.count(2))
 		in.writes(0, in.count(2))
-	case "memset":
+	case "memset", "memset_explicit":
 		in.writes(0, in.count(2))
+	case "explicit_bzero":
+		in.writes(0, in.count(1))
+	case "strlcpy":
+		in.scans(1, toEnd())
+		in.writes(0, in.count(2))
+	case "strlcat":
+		in.scans(1, toEnd())
+		in.updates(0, in.count(2))
 	case "strncpy", "stpncpy":
 		in.scans(1, in.count(2))
 		in.writes(0, in.count(2))
@@ -93,8 +104,11 @@ func (in *interpreter) memoryFunction(name string) bool {
 	default:
 		return false
 	}
-	if in.returns(in.arg(0)); name == "mempcpy" || strings.HasPrefix(name, "stp") {
+	switch in.returns(in.arg(0)); name {
+	case "mempcpy", "stpcpy", "stpncpy":
 		in.returnsInto(0)
+	case "strlcpy", "strlcat":
+		in.returns(number(0, highest))
 	}
 	in.effects.MayHalt = in.effects.MayHalt || checked
 	return true
@@ -105,7 +119,7 @@ func (in *interpreter) textFunction(name string) bool {
 	case "strlen", "strnlen":
 		in.scans(0, toEnd())
 		in.returns(number(0, highest))
-	case "memcmp", "bcmp", "strncmp":
+	case "memcmp", "bcmp", "__memcmpeq", "strncmp":
 		in.scans(0, in.count(2))
 		in.scans(1, in.count(2))
 	case "strcasecmp", "strncasecmp":
@@ -157,7 +171,7 @@ func (in *interpreter) textFunction(name string) bool {
 }
 
 // countConversion finds %n, by which printf writes through an argument.
-var countConversion = regexp.MustCompile(`%[-+ #'0-9.*$hlLqjzZtI]*n`)
+var countConversion = regexp.MustCompile(`%[-+ #'0-9.*$hlLqjzZtI]*(wf?[0-9]+)?n`)
 
 // formats stands for printf's use of a format and the arguments after it. It declines a format that has %n.
 func (in *interpreter) formats(format int) bool {
@@ -194,7 +208,7 @@ func (in *interpreter) streamFunction(name string) bool {
 		known = in.formats(0)
 	case "fprintf", "dprintf", "__printf_chk":
 		known = in.formats(1)
-	case "__fprintf_chk":
+	case "__fprintf_chk", "__dprintf_chk":
 		known = in.formats(2)
 	case "error":
 		known = in.formats(2)
@@ -206,6 +220,13 @@ func (in *interpreter) streamFunction(name string) bool {
 		in.scans(0, in.items())
 	case "fread":
 		in.writes(0, in.items())
+	case "__fread_chk", "__fread_unlocked_chk":
+		in.effects.MayHalt = true
+		in.writes(0, extent(multiply(in.arg(2), in.arg(3))))
+	case "__fgets_chk", "__fgets_unlocked_chk":
+		in.effects.MayHalt = true
+		in.writes(0, in.count(2))
+		in.returns(in.arg(0))
 	case "fgets":
 		in.writes(0, in.count(1))
 		in.returns(in.arg(0))
@@ -236,7 +257,7 @@ func (in *interpreter) items() Range { return extent(multiply(in.arg(1), in.arg(
 
 func (in *interpreter) kernelFunction(name string) bool {
 	switch name {
-	case "__read_chk":
+	case "__read_chk", "__pread_chk", "__pread64_chk":
 		in.effects.MayHalt = true
 		fallthrough
 	case "read", "pread", "pread64":

@@ -2,6 +2,8 @@ package guest
 
 import (
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/binexec/binexec/internal/expr"
@@ -13,14 +15,35 @@ import (
 )
 
 func TestNumbersAreReadAsTheRealRoutineReadsThem(t *testing.T) {
-	p := load(t, testbuild.File(t, "testdata/numbers.c", "-O1", "-w"), "--sym-stdin", "24")
+	checkNumbers(t, load(t, testbuild.File(t, "testdata/numbers.c", "-O1", "-w"), "--sym-stdin", "24"))
+}
+
+func TestNumbersOfC23AreSummarisedToo(t *testing.T) {
+	sysroot, flags := testbuild.NewGlibc(t)
+	p, err := Load(Config{
+		Program: testbuild.File(t, "testdata/numbers.c", append(flags, "-O1", "-w")...),
+		Words:   []string{"--sym-stdin", "24"}, Sysroot: sysroot,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	libc := p.Modules()[slices.IndexFunc(p.Modules(), func(m *Module) bool { return m.Name == "libc.so.6" })]
+	for name := range strings.FieldsSeq("l ul ll ull imax umax") {
+		if p.Summaries()[libc.Site(libc.File.Lookup("__isoc23_strto" + name)[0].Addr)] == nil {
+			t.Errorf("__isoc23_strto%s has no summary", name)
+		}
+	}
+	checkNumbers(t, p)
+}
+
+func checkNumbers(t *testing.T, p *Program) {
 	native, err := sandbox.New(p.View())
 	if err != nil {
 		t.Skip(err)
 	}
 	defer native.Close()
 	pieces := []string{
-		" ", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
+		" ", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "0b", "0B1", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
 		"9223372036854775807", "9223372036854775808", "18446744073709551616", "999999999999999999", "ffffffffffffffff",
 	}
 	m, random := newMachine(p), rand.New(rand.NewPCG(3, 3))
@@ -29,7 +52,7 @@ func TestNumbersAreReadAsTheRealRoutineReadsThem(t *testing.T) {
 		for len(text) < p.Shape().Size() {
 			text = append(text, pieces[random.IntN(len(pieces))]...)
 			if random.IntN(8) == 0 {
-				text = append([]byte("0x"), text...)
+				text = append([]byte([...]string{"0x", "0b", "0B1"}[random.IntN(3)]), text...)
 			}
 		}
 		s := p.Start(m, linux.Options{})

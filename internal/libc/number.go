@@ -11,7 +11,12 @@ import (
 // strtol stands for glibc's strtol and strtoul, which agree until a number overflows. It forks on where
 // the digits start and end, but not on what kind of byte ends them, or on overflow at each
 // digit. Whatever could set errno is left to the real routine, as is a concrete number.
-func strtol(c call) (memory.Value, bool) {
+func strtol(c call) (memory.Value, bool) { return readNumber(c, false) }
+
+// strtolC23 also knows the prefix 0b.
+func strtolC23(c call) (memory.Value, bool) { return readNumber(c, true) }
+
+func readNumber(c call, knowsBinary bool) (memory.Value, bool) {
 	const largestBase, longestLikely = 36, 32
 	start, endAt, base := c.argument(0), c.argument(1), c.argument(2)
 	if c.dry || start.Sym != nil || endAt.Sym != nil || base.Sym != nil {
@@ -24,14 +29,14 @@ func strtol(c call) (memory.Value, bool) {
 		return memory.Value{}, false
 	}
 	isNegative := n.sign()
-	hasPrefix := n.prefix()
+	hasPrefix := n.prefix(knowsBinary)
 	first := n.at
 	value := n.digits()
 	switch {
 	case n.failed:
 		return memory.Value{}, false
 	case n.at == first && hasPrefix:
-		n.at-- // the number is the 0 of 0x
+		n.at-- // the number is the 0 of 0x or 0b
 	case n.at == first:
 		n.at = start.Bits
 	}
@@ -81,16 +86,23 @@ func (n *numeral) sign() bool {
 	return isNegative
 }
 
-// prefix settles the base, and reports whether it passed a 0x.
-func (n *numeral) prefix() bool {
+// prefix settles the base, and reports whether it passed a 0x or 0b.
+func (n *numeral) prefix(knowsBinary bool) bool {
 	b := n.b
-	if n.base != 0 && n.base != 16 {
+	mayBeHex, mayBeBinary := n.base == 0 || n.base == 16, knowsBinary && (n.base == 0 || n.base == 2)
+	if !mayBeHex && !mayBeBinary {
 		return false
 	}
 	hasZero := n.Branch(b.EqConst(n.peek(0), '0'))
+	isMarked := func(letter uint64) bool {
+		return hasZero && n.Branch(b.EqConst(b.Or(n.peek(1), b.Const(caseBit, 8)), letter))
+	}
 	switch {
-	case hasZero && n.Branch(b.EqConst(b.Or(n.peek(1), b.Const(caseBit, 8)), 'x')):
+	case mayBeHex && isMarked('x'):
 		n.at, n.base = n.at+2, 16
+		return true
+	case mayBeBinary && isMarked('b'):
+		n.at, n.base = n.at+2, 2
 		return true
 	case n.base == 0 && hasZero:
 		n.base = 8

@@ -72,6 +72,8 @@ var routines = [...]Routine{
 	{[]string{"memset"}, memset, stringCharacterAndSize | staysInBounds},
 	// Only glibc has these names for strtol and strtoul. musl's differ: they set errno if there is no digit.
 	{[]string{"strtoq", "strtouq"}, strtol, staysInBounds | foldsCase},
+	// Programs that are built on glibc 2.38 or later call these. The long long and intmax_t forms share their addresses.
+	{[]string{"__isoc23_strtol", "__isoc23_strtoul"}, strtolC23, staysInBounds | foldsCase},
 }
 
 // Routines returns the functions that have a summary. Those that ignore case are

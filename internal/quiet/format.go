@@ -48,6 +48,9 @@ func parse(format string) (list []conversion, ok bool) {
 			}
 		}
 		rest := strings.TrimLeft(format, "hlLjzt")
+		if strings.HasPrefix(format, "w") { // C23's w32 and wf32
+			rest = strings.TrimLeft(strings.TrimPrefix(format[1:], "f"), digits)
+		}
 		if rest == "" {
 			return nil, false
 		}
@@ -55,7 +58,7 @@ func parse(format string) (list []conversion, ok bool) {
 		isReal := strings.IndexByte("aAeEfFgG", letter) >= 0
 		switch format = rest[1:]; {
 		case letter == '%' || letter == 'm':
-		case strings.IndexByte("diouxXp", letter) >= 0:
+		case strings.IndexByte("bBdiouxXp", letter) >= 0:
 			list = append(list, conversion{kind: integer})
 		case isReal && size == "L":
 			list = append(list, conversion{kind: longDouble})

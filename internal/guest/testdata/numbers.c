@@ -1,4 +1,5 @@
 // Reads one text as a number in several ways, and writes out all that can be seen of that.
+#define _GNU_SOURCE
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
