@@ -70,19 +70,6 @@ func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
 	openSandbox(testOf(ts), "/usr/bin/true")
 }
 
-func TestFailingOnCrashesTurnsAutomaticPruningOff(t *testing.T) {
-	for _, c := range []struct {
-		failOn, prune string
-		want          explore.PruneMode
-	}{{"", "auto", explore.PruneAuto}, {"crash", "auto", explore.PruneOff}, {"crash", "on", explore.PruneOn}} {
-		flags := newSearchFlags()
-		flags.failOn.chosen, flags.prune.chosen = c.failOn, c.prune
-		if err := flags.settle(newCover()); err != nil || flags.options.Prune != c.want {
-			t.Errorf("%+v: %s, %v", c, flags.options.Prune, err)
-		}
-	}
-}
-
 func TestTheProgressLine(t *testing.T) {
 	p := explore.Progress{Elapsed: 12 * time.Second, Paths: 3, Waiting: 4, Covered: 5, Blocks: 6, Cases: 7, SolverShare: 0.25, Distance: 8}
 	if got, want := progressLine(p), "12s  paths 3  waiting 4  blocks 5/6  cases 7  solver 25%  distance 8"; got != want {

@@ -90,8 +90,9 @@ func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 	printHeapChecks(out, program)
 	printChopping(out, r)
 	s := &r.Summary
-	if s.Pruned > 0 && (s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted) {
-		line(out, "%s pruned as redundant, assuming that no write leaves its object; --prune off explores them too.", plural(s.Pruned, "state"))
+	if s.Assumes != "" && (s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted) {
+		line(out, "%s pruned as redundant, assuming that %s. A new search with --prune auto assumes nothing.",
+			plural(s.PrunedOnAssumption(), "state"), s.Assumes)
 	}
 	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
 		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)

@@ -65,7 +65,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
 	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
-	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto does so where it pays")
+	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto only by a proof, on also if no write leaves its object")
 	f.skip.register(flags)
 	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
 	flags.Var((*sizeValue)(&o.Memory), "memory", "use this much memory at most")
@@ -102,9 +102,6 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	f.options.Prune = explore.PruneMode(f.prune.chosen)
-	if f.options.Prune == explore.PruneAuto && f.failOn.chosen == "crash" {
-		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still crash
-	}
 	f.skip.apply(&f.options)
 	tuneCollector(f.options.Memory)
 	return nil

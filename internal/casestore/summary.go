@@ -25,19 +25,21 @@ type Summary struct {
 	Libraries []Binary `json:"libraries,omitempty"` // those whose coverage counts
 	Targets   []Target `json:"targets,omitempty"`
 
-	Seconds      float64 `json:"seconds"`
-	Instructions uint64  `json:"instructions"`
-	Work         uint64  `json:"work"`
-	Paths        uint64  `json:"paths"`
-	Forks        uint64  `json:"forks"`
-	Waiting      int     `json:"waiting"` // states or inputs that were left
-	Interrupted  bool    `json:"interrupted,omitempty"`
-	Failure      string  `json:"failure,omitempty"` // the error that ended the search
-	Pruned       uint64  `json:"pruned"`
-	Evicted      uint64  `json:"evicted,omitempty"` // states that were moved out of memory
-	Cases        int     `json:"cases"`
-	Diverged     int     `json:"diverged"`
-	Blocks       struct {
+	Seconds       float64 `json:"seconds"`
+	Instructions  uint64  `json:"instructions"`
+	Work          uint64  `json:"work"`
+	Paths         uint64  `json:"paths"`
+	Forks         uint64  `json:"forks"`
+	Waiting       int     `json:"waiting"` // states or inputs that were left
+	Interrupted   bool    `json:"interrupted,omitempty"`
+	Failure       string  `json:"failure,omitempty"` // the error that ended the search
+	Pruned        uint64  `json:"pruned"`
+	PrunedByProof uint64  `json:"pruned_by_proof,omitempty"` // those of them for which nothing was assumed
+	Assumes       string  `json:"assumes,omitempty"`         // what the others rest on
+	Evicted       uint64  `json:"evicted,omitempty"`         // states that were moved out of memory
+	Cases         int     `json:"cases"`
+	Diverged      int     `json:"diverged"`
+	Blocks        struct {
 		Covered int `json:"covered"`
 		Total   int `json:"total"`
 	} `json:"blocks"`

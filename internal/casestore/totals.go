@@ -6,6 +6,12 @@ import (
 	"slices"
 )
 
+// PruningAssumption is what a verdict rests on if states were PrunedOnAssumption.
+const PruningAssumption = "no write leaves its object, and functions keep to the ABI"
+
+// PrunedOnAssumption counts the pruned states that were not proved redundant.
+func (s *Summary) PrunedOnAssumption() uint64 { return s.Pruned - min(s.Pruned, s.PrunedByProof) }
+
 // AddCounts adds what another part of a search has done, but for its time, coverage and gaps.
 // It changes no map or slice in place, so a copy of the summary keeps its values.
 func (s *Summary) AddCounts(more *Summary) {
@@ -14,6 +20,7 @@ func (s *Summary) AddCounts(more *Summary) {
 	s.Paths += more.Paths
 	s.Forks += more.Forks
 	s.Pruned += more.Pruned
+	s.PrunedByProof += more.PrunedByProof
 	s.Evicted += more.Evicted
 	s.Solver.Queries += more.Solver.Queries
 	s.Solver.SATCalls += more.Solver.SATCalls

@@ -68,15 +68,15 @@ func (s *scheduler) total() counts {
 
 // A statement is a copy of what the scheduler knows of a search's account.
 type statement struct {
-	counts          counts
-	gaps            map[gap]uint64
-	evicted, pruned uint64
-	elsewhere       account
+	counts                   counts
+	gaps                     map[gap]uint64
+	evicted, assumed, proved uint64
+	elsewhere                account
 }
 
 // statement is called under the lock.
 func (s *scheduler) statement() statement {
-	return statement{s.own(), maps.Clone(s.gaps), s.evicted, s.dropped.count, s.elsewhere}
+	return statement{s.own(), maps.Clone(s.gaps), s.evicted, s.dropped.count, s.dropped.proved, s.elsewhere}
 }
 
 // account returns that of the whole search. The workers, if given, have stopped, and add what only they know.
@@ -84,7 +84,7 @@ func (s *Search) account(st statement, workers []*worker) account {
 	own := account{InputRead: st.counts.symbolicReads > 0}
 	own.Summary = casestore.Summary{
 		Seconds: time.Since(s.options.Began).Seconds(), Instructions: st.counts.instructions, Work: st.counts.work,
-		Paths: st.counts.paths, Forks: st.counts.forks, Pruned: st.pruned, Evicted: st.evicted,
+		Paths: st.counts.paths, Forks: st.counts.forks, Pruned: st.assumed + st.proved, PrunedByProof: st.proved, Evicted: st.evicted,
 	}
 	own.Refuted = s.pruner != nil && s.pruner.isRefuted.Load()
 	solver, stats := &own.Summary.Solver, st.counts.solver

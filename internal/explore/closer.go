@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/prune"
 	"github.com/binexec/binexec/internal/strategy"
 )
@@ -8,7 +9,10 @@ import (
 // A closer decides how much work goes to pruning. Nothing is known of a subtree until all its
 // paths have ended, which most strategies put off, so it spends some on finishing subtrees, depth first.
 type closer struct {
-	isOn bool
+	detector *prune.Detector // nil if nothing is pruned
+	// isGuessing says that the detector's matches are only put off, until prover takes its place.
+	isGuessing bool
+	prover     *prune.Detector
 	thrift
 	credit int64
 	// overdraft is what matching may still spend without credit. It grows by only half of what is earned:
@@ -23,8 +27,9 @@ type closer struct {
 
 // A grant is what a job may do about pruning.
 type grant struct {
-	prunes, matches, follows, refines bool
-	slicing                           uint64 // work
+	detector                           *prune.Detector // nil if it may do nothing
+	isGuess, matches, follows, refines bool
+	slicing                            uint64 // work
 }
 
 // A thrift is the terms on which a mode gets work.
@@ -32,7 +37,9 @@ type thrift struct {
 	start       uint64 // the search's work, before which there is no pruning
 	share       int64  // it earns one part of the rest of the work to this many
 	mostCredit  int64  // which is also what it starts with
+	prunedWorth int64  // what each state that is pruned earns
 	followsAll  bool
+	leads       bool // it takes every turn that it has credit for
 	awaitsStall bool // start moves on while the search finds code
 	mostBlocks  int  // of a program whose effects are analysed
 }
@@ -40,30 +47,50 @@ type thrift struct {
 func thriftOf(mode PruneMode, hasTargets bool) thrift {
 	switch {
 	case mode == PruneOn && hasTargets:
-		return thrift{share: 1, mostCredit: 30_000_000, followsAll: true, mostBlocks: 20_000}
+		return thrift{share: 1, mostCredit: 30_000_000, prunedWorth: 3_000, followsAll: true, mostBlocks: 20_000}
 	case mode == PruneOn:
 		// With every uncovered block a goal, few states of a real program match.
-		return thrift{share: 16, mostCredit: 6_000_000, followsAll: true, mostBlocks: 20_000}
+		return thrift{share: 16, mostCredit: 6_000_000, prunedWorth: 3_000, followsAll: true, mostBlocks: 20_000}
 	}
 	// A search that is soon over is left alone.
-	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, mostBlocks: 8_000, awaitsStall: !hasTargets}
+	return thrift{start: 30_000_000, share: 32, mostCredit: 2_000_000, prunedWorth: 3_000, mostBlocks: 8_000, awaitsStall: !hasTargets}
 }
 
-func newCloser(mode PruneMode, hasTargets bool) closer {
-	t := thriftOf(mode, hasTargets)
-	return closer{isOn: mode != pruneWatch, thrift: t, credit: t.mostCredit}
+func newCloser(mode PruneMode, program *guest.Program, goals prune.Goals) closer {
+	t := thriftOf(mode, goals.Covered == nil)
+	c := closer{detector: prune.New(program, goals), thrift: t, credit: t.mostCredit}
+	if !goals.SeekFaults() {
+		c.detector, c.prover, c.isGuessing = prune.NewAssuming(program, goals, t.mostBlocks), c.detector, mode == PruneAuto
+	}
+	return c
+}
+
+// turnToProofs ends the guessing. If that has left no other state, only proofs can end the search, and they get more work.
+func (c *closer) turnToProofs(isAllRedundant bool) {
+	t := c.thrift
+	if isAllRedundant {
+		t = thrift{share: 16, mostCredit: 30_000_000, prunedWorth: 100_000, leads: true}
+	}
+	*c = closer{detector: c.prover, thrift: t, credit: t.mostCredit}
 }
 
 const (
-	// Each state that is pruned earns this much work, and has all states followed for a while.
-	prunedWorth, followingWork = 3_000, 300_000
+	// Each state that is pruned has all states followed for this much work.
+	followingWork = 300_000
 	// Closing leaves this much credit for slicing, which makes use of what it closed.
 	slicingReserve = 200_000
 	// A path that forks this often without an end may have none.
 	longestDescent = 2000
 )
 
-func (c *closer) isActive(work uint64) bool { return c.isOn && work >= c.start }
+// shed forgets the summaries if they take more than so many bytes.
+func (c *closer) shed(most uint64) {
+	if c.detector != nil && c.detector.Bytes() > most {
+		c.detector = c.detector.Afresh()
+	}
+}
+
+func (c *closer) isActive(work uint64) bool { return c.detector != nil && work >= c.start }
 
 // noteFind keeps pruning out of a search that is still finding code, whose order it would only disturb.
 func (c *closer) noteFind(work uint64) {
@@ -77,15 +104,17 @@ func (c *closer) grant(j job, work uint64) grant {
 		return grant{}
 	}
 	return grant{
-		prunes: true, matches: c.credit > 0 || c.overdraft > 0, follows: c.followsAll || j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
+		detector: c.detector, isGuess: c.isGuessing,
+		matches: c.credit > 0 || c.overdraft > 0, follows: c.followsAll || j.closes || c.prunedAt > 0 && work < c.prunedAt+followingWork,
 		refines: c.credit > c.mostCredit/2, slicing: uint64(min(max(c.credit, 0), c.mostCredit/4)),
 	}
 }
 
 // next returns the entry to run for the sake of closing, or nil.
 func (c *closer) next(work uint64) *strategy.Entry {
-	// It never takes two turns running, so the strategy keeps half of them.
-	if c.hadTurn = !c.hadTurn; !c.hadTurn || !c.isActive(work) || c.credit < slicingReserve {
+	// Unless it leads it never takes two turns running, so the strategy keeps half of them.
+	c.hadTurn = c.leads || !c.hadTurn
+	if !c.hadTurn || !c.isActive(work) || c.credit < slicingReserve {
 		return nil
 	}
 	if c.focus == nil || c.focus.State == nil || c.sinceEnding > longestDescent {
@@ -103,7 +132,7 @@ func (c *closer) next(work uint64) *strategy.Entry {
 
 // settle takes in a step, before its entry retires.
 func (c *closer) settle(done job, r *report, work uint64) {
-	if !done.grant.prunes || done.entry.Keeper != nil {
+	if done.grant.detector == nil || done.entry.Keeper != nil {
 		return
 	}
 	var earned int64
@@ -113,7 +142,7 @@ func (c *closer) settle(done job, r *report, work uint64) {
 		earned = int64(r.Work) / c.share
 	}
 	if r.pruning.verdict != prune.Explore {
-		earned, c.prunedAt = earned+prunedWorth, work
+		earned, c.prunedAt = earned+c.prunedWorth, work
 	}
 	c.credit = min(c.credit+earned-int64(r.pruning.work+r.pruning.matching), c.mostCredit)
 	if c.overdraft = min(c.overdraft+earned/2, c.mostCredit/4); c.credit <= 0 {

@@ -5,10 +5,11 @@ import (
 	"github.com/binexec/binexec/internal/prune"
 )
 
-// dropped are the states that pruning has found redundant, kept in case its assumptions turn out not to hold of the program.
+// dropped are the states that pruning has found redundant. Those that rest on its assumptions are kept, in case these do not hold.
 // They are the scheduler's, so that a checkpoint has each of them either among its states or in its count.
 type dropped struct {
-	count   uint64
+	proved  uint64
+	count   uint64           // of the others
 	records []machine.Record // of the first mostDropped
 	areBack bool
 }
@@ -23,10 +24,14 @@ func (s *scheduler) settlePruning(done job, r *report) {
 	s.work += r.pruning.work
 	s.closer.settle(done, r, s.work)
 	switch state, d := done.entry.State, &s.dropped; {
+	case r.pruning.verdict != prune.Explore && done.grant.isGuess:
+		s.putStateOff(state)
 	case r.pruning.verdict == prune.Postponed:
 		state.RefuseShortcuts()
 		s.twins = append(s.twins, state)
 		s.living++
+	case r.pruning.verdict == prune.Redundant && !done.grant.detector.Assumes():
+		d.proved++
 	case r.pruning.verdict == prune.Redundant && d.areBack:
 		s.depot.addFirst([]machine.Record{state.Record()})
 	case r.pruning.verdict == prune.Redundant:
@@ -35,7 +40,7 @@ func (s *scheduler) settlePruning(done job, r *report) {
 		}
 	case r.pruning.refutes && !d.areBack:
 		s.depot.addFirst(d.records)
-		if *d = (dropped{count: d.count - uint64(len(d.records)), areBack: true}); d.count > 0 {
+		if *d = (dropped{proved: d.proved, count: d.count - uint64(len(d.records)), areBack: true}); d.count > 0 {
 			s.gaps[gap{prunedTooSoon, state.SiteOf(state.PC())}]++
 		}
 	}

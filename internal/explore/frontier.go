@@ -64,7 +64,7 @@ func (s *scheduler) frontier() *frontier {
 			f.rest = append(f.rest, e.State.Record())
 		}
 	})
-	f.leading, f.rest = append(f.leading, inHand...), append(f.rest, s.depot.next...)
+	f.leading, f.rest = append(f.leading, inHand...), slices.Concat(f.rest, s.depot.next, recordsOf(s.putOff.states))
 	for _, l := range s.lent {
 		f.rest = append(f.rest, l.records...)
 	}

@@ -13,6 +13,9 @@ import (
 // Live data is kept between these parts of the budget. The collector needs the rest to work in.
 const fullAt, relievedAt = 0.45, 0.25
 
+// summariesShare is the part of the budget beyond which pruning's summaries go when memory is full.
+const summariesShare = 10
+
 // heapUse returns the bytes that the last collection found live, how many there have been, and the bytes that are resident.
 func heapUse() (live, collections, resident uint64) {
 	samples := []metrics.Sample{
@@ -46,6 +49,7 @@ func (s *Search) watchMemory(ctx context.Context) {
 // relieve is called under the scheduler's lock.
 func (s *Search) relieve(part float64) {
 	s.scheduler.evict(part)
+	s.scheduler.closer.shed(s.options.Memory / summariesShare)
 	if env := s.direction.environment; env != nil {
 		env.Shed()
 	}
@@ -53,6 +57,7 @@ func (s *Search) relieve(part float64) {
 
 // evict keeps a part of the waiting states in memory, and moves the others to the depot.
 func (s *scheduler) evict(part float64) {
+	s.stopGuessing(false)
 	s.storeTwins()
 	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && isSaveable(e) })
 	kept := max(int(part*float64(len(waiting))), 2*len(s.hands))

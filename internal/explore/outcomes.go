@@ -16,6 +16,7 @@ type outcomeSeeker struct {
 	confirmed *coverage.Set
 	chances   []chance // of the current step
 	counts    map[chanceKind]uint64
+	takesAll  bool // of the chances that are not certain
 }
 
 // A chance is a path on which an outcome that no case has may come about.
@@ -85,7 +86,7 @@ func valueOf(m *machine.Machine, bit memory.Value) (value, known bool) {
 // isDue takes the first chance of a kind, the second, the fourth and so on: many outcomes cannot be had.
 func (o *outcomeSeeker) isDue(kind chanceKind) bool {
 	o.counts[kind]++
-	return bits.OnesCount64(o.counts[kind]) == 1
+	return o.takesAll && !kind.certain || bits.OnesCount64(o.counts[kind]) == 1
 }
 
 // takeChances makes cases of the outcomes that are still lacking. A query that fails loses no path, and so is no gap.

@@ -74,7 +74,10 @@ func TestPruningChangesNoAnswerOnRandomPrograms(t *testing.T) {
 				t.Errorf("seed %d %v, to %q, avoid %q, stub %q, %s -j%d: %s %v", s.Seed, s.flags,
 					question.Targets, question.Avoid, question.Stubs, question.Strategy, question.Jobs, differences, pruned.Summary.Gaps)
 				if !shrunk.Swap(true) {
-					t.Logf("it shrinks to\n%s", randprog.Source(shrinkForPruning(t, s, question)))
+					t.Logf("it shrinks to\n%s", randprog.Source(shrinkForPruning(t, s, question, func(smaller specimen) string {
+						differences, _, _ := comparePruning(t, smaller, question)
+						return differences
+					})))
 				}
 				return
 			case isIncomplete(plain):
@@ -92,7 +95,7 @@ func TestPruningChangesNoAnswerOnRandomPrograms(t *testing.T) {
 	}
 }
 
-func shrinkForPruning(t *testing.T, s specimen, question Options) *randprog.Program {
+func shrinkForPruning(t *testing.T, s specimen, question Options, compare func(specimen) string) *randprog.Program {
 	return s.Shrink(func(p *randprog.Program) bool {
 		smaller := compileSpecimens(t, s.flags, p)[0]
 		for _, text := range question.Targets {
@@ -100,7 +103,6 @@ func shrinkForPruning(t *testing.T, s specimen, question Options) *randprog.Prog
 				return false
 			}
 		}
-		differences, _, _ := comparePruning(t, smaller, question)
-		return differences != ""
+		return compare(smaller) != ""
 	})
 }

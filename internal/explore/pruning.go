@@ -20,16 +20,16 @@ type PruneMode string
 // The modes. The zero value is PruneOff.
 const (
 	PruneOff  PruneMode = "off"
-	PruneOn   PruneMode = "on"
-	PruneAuto PruneMode = "auto" // with a small share of the work, which grows while states match
+	PruneOn   PruneMode = "on"   // also on the assumption that no write leaves its object
+	PruneAuto PruneMode = "auto" // only by a proof, and with a small share of the work, which grows while states match
 
 	// pruneWatch drops nothing, but looks out for a write that refutes what an earlier run dropped.
 	pruneWatch PruneMode = "watch"
 )
 
-// A pruner joins the detector of redundant states to a search.
+// A pruner is what the workers share of pruning. The detector of redundant states comes with each job's grant.
 type pruner struct {
-	*prune.Detector
+	mayAssume bool // no target is a crash
 	isRefuted atomic.Bool
 }
 
@@ -46,17 +46,22 @@ func (s *Search) preparePruning() error {
 	if len(s.goals) == 0 {
 		goals.Covered = []*coverage.Set{s.explored, s.confirmed}
 	}
-	s.scheduler.closer = newCloser(mode, len(s.goals) > 0)
-	s.pruner = &pruner{Detector: prune.New(s.program, goals, s.scheduler.closer.mostBlocks)}
+	if s.seeksOutcomes() {
+		goals.Cases = s.confirmed
+	}
+	s.pruner = &pruner{mayAssume: !goals.SeekFaults()}
+	if mode != pruneWatch {
+		s.scheduler.closer = newCloser(mode, s.program, goals)
+	}
 	return nil
 }
 
 // pruneModeAfter returns the mode in which to go on from other runs or tasks.
 func (s *Search) pruneModeAfter(others *account) PruneMode {
 	switch {
-	case others.Refuted:
-		return PruneOff
-	case others.Summary.Pruned > 0 && s.pruner == nil:
+	case others.Refuted && s.options.Prune == PruneOn:
+		return PruneAuto
+	case others.Summary.PrunedOnAssumption() > 0 && s.pruner == nil:
 		return pruneWatch
 	}
 	return s.options.Prune
@@ -84,8 +89,8 @@ type pruningStep struct {
 
 // runUnlessRedundant is Machine.Run for a state of the forward search. For one that it prunes, it returns Infeasible.
 func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
-	m, p, step, state := w.forward, w.search.pruner, &w.pruning, j.entry.State
-	if step.isActive = j.grant.prunes && !p.isRefuted.Load() && !chop.HasSkipped(state); !step.isActive {
+	m, step, state := w.forward, &w.pruning, j.entry.State
+	if step.isActive = w.mayPrune(j) && !chop.HasSkipped(state); !step.isActive {
 		return m.Run(state, budget)
 	}
 	m.ForgetForks()
@@ -102,10 +107,14 @@ func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
 		step.verdict = w.judge(j)
 	}
 	if step.verdict == prune.Explore {
-		p.Begin(state, j.grant.follows)
+		j.grant.detector.Begin(state, j.grant.follows)
 		step.stop = m.Run(state, budget)
 	}
 	return step.stop
+}
+
+func (w *worker) mayPrune(j job) bool {
+	return j.grant.detector != nil && !(j.grant.detector.Assumes() && !j.grant.isGuess && w.search.pruner.isRefuted.Load())
 }
 
 func (w *worker) judge(j job) prune.Verdict {
@@ -114,7 +123,7 @@ func (w *worker) judge(j job) prune.Verdict {
 	}
 	before := w.forward.Work()
 	defer func() { w.pruning.matching += w.forward.Work() - before }()
-	return w.search.pruner.Judge(w.forward, j.entry.State)
+	return j.grant.detector.Judge(w.forward, j.entry.State)
 }
 
 // finishPruning tells the detector of a step whose cases have been made, and lets it slice.
@@ -123,20 +132,30 @@ func (w *worker) finishPruning(j job, r *report) {
 	if p == nil || j.entry.Keeper != nil {
 		return
 	}
-	switch {
-	case step.verdict != prune.Explore:
-	case p.IsRefutedBy(state, len(r.forks) > 0):
-		step.refutes = true
+	if step.refutes = step.verdict == prune.Explore && p.mayAssume && prune.Refutes(state, len(r.forks) > 0); step.refutes {
 		p.isRefuted.Store(true)
-	case step.isActive:
-		p.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
 	}
-	if step.isActive && j.grant.slicing > 0 && !p.isRefuted.Load() {
+	step.isActive = step.isActive && w.mayPrune(j)
+	if step.isActive && step.verdict == prune.Explore {
+		j.grant.detector.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
+	}
+	if step.isActive && j.grant.slicing > 0 {
 		// The machine is about to be used again, and its hooks to write where the report points.
 		r.forks, r.found = slices.Clone(r.forks), slices.Clone(r.found)
-		before, chances := m.Work(), len(w.outcomes.chances)
-		p.Summarise(m, j.grant.slicing, j.grant.refines)
-		step.work, w.outcomes.chances = m.Work()-before, w.outcomes.chances[:chances]
+		before := m.Work()
+		w.summarise(j.grant)
+		step.work = m.Work() - before
 	}
 	r.pruning = *step
+}
+
+// summarise takes every chance of an outcome on the paths that a proof rests on: the states that it drops get none.
+func (w *worker) summarise(g grant) {
+	w.outcomes.takesAll = !g.detector.Assumes()
+	g.detector.Summarise(w.forward, g.slicing, g.refines)
+	if !w.outcomes.takesAll {
+		w.outcomes.chances = w.outcomes.chances[:0]
+	}
+	w.outcomes.takesAll = false
+	w.takeChances()
 }

@@ -24,6 +24,7 @@ type specimen struct {
 	loaded *guest.Program
 	flags  []string
 	code   *machine.Code // shared by a binary's searches, of which lifting libc would take most of the time
+	adjust func(*Search) // if set, is given each search before it runs
 }
 
 func compileSpecimens(t *testing.T, flags []string, programs ...*randprog.Program) (specimens []specimen) {
@@ -35,7 +36,7 @@ func compileSpecimens(t *testing.T, flags []string, programs ...*randprog.Progra
 		if err != nil {
 			t.Fatal(err)
 		}
-		specimens = append(specimens, specimen{p, loaded.WithShape(shape), flags, code})
+		specimens = append(specimens, specimen{Program: p, loaded: loaded.WithShape(shape), flags: flags, code: code})
 	}
 	return specimens
 }
@@ -107,6 +108,9 @@ func (s specimen) search(t *testing.T, options Options) (answer, *Result) {
 	// A stack's places may lie within blocks, and a backward search has taken the code already.
 	if search.direction.backward == nil && !slices.ContainsFunc(search.goals, func(g *goal) bool { return g.Kind == target.Stack }) {
 		search.code = s.code
+	}
+	if s.adjust != nil {
+		s.adjust(search)
 	}
 	result, err := search.Run(t.Context())
 	if err != nil {

@@ -88,6 +88,9 @@ func (s *Search) result(total account) *Result {
 	s.reportGoals(r)
 	s.reportGiven(r)
 	r.Summary.Verdict = r.verdict()
+	if r.Summary.PrunedOnAssumption() > 0 {
+		r.Summary.Assumes = casestore.PruningAssumption
+	}
 	r.Summary.Dead = s.deadCode(r.Summary.Verdict)
 	return r
 }
@@ -108,7 +111,7 @@ func (r *Result) verdict() string {
 func (s *Search) gaps(total account) []casestore.Gap {
 	gaps := slices.Clone(total.Summary.Gaps)
 	isKnown := slices.ContainsFunc(gaps, func(g casestore.Gap) bool { return g.Reason == prunedTooSoon })
-	if total.Refuted && total.Summary.Pruned > 0 && !isKnown {
+	if total.Refuted && total.Summary.PrunedOnAssumption() > 0 && !isKnown {
 		gaps = append(gaps, casestore.Gap{Reason: prunedTooSoon, Place: s.program.Main().Name, Count: 1})
 	}
 	if main := s.program.Main(); main.Graph().Abandoned || s.program.Stopped() != nil {

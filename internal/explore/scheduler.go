@@ -56,6 +56,7 @@ type scheduler struct {
 	leaders       leaders
 	closer        closer
 	dropped       dropped
+	putOff        putOff
 
 	hands           []*hand // by worker
 	served          int     // the worker that came last to exchange its hand
@@ -238,6 +239,7 @@ func (s *scheduler) choose() job {
 		s.tours = s.tours[1:]
 		return job{entry: next.entry, tour: next}
 	}
+	s.releasePutOff()
 	s.releaseTwins()
 	// Neither side saves up its share while it has nothing to run.
 	if len(s.lane) == 0 {

@@ -150,6 +150,9 @@ func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64,
 		return 0, syscall.ENOMEM
 	}
 	c.chargeCopy(int(total))
+	if _, isPrinted := f.driver.(captured); isPrinted {
+		c.m.BeginPrinting()
+	}
 	count, err := f.driver.write(c, f, at, c.gather(buffers, 0, total))
 	return uint64(count), err
 }

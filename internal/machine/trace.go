@@ -38,11 +38,13 @@ type Step struct {
 	Ran          int            // how many did; if not all, the next one faulted
 	SymbolsAfter []Symbol
 	SPAfter      uint64
+	RegsAfter    [ir.R15 + 1]uint64 // of those that are concrete
 
 	// Of a step that is no block.
 	IsSyscall     bool
 	Read, Written uop.RegSet
 	Consulted     []*expr.Expr // whose values on the path mattered
+	isPrinting    bool
 }
 
 // A Symbol is a register with symbolic content.
@@ -56,6 +58,7 @@ type Access struct {
 	Addr, Size uint64
 	Stmt       int
 	Writes     bool
+	IsPrinted  bool         // the bytes went to standard output or error, and nowhere else
 	Symbols    []*expr.Expr // those that were read
 }
 
@@ -147,11 +150,18 @@ func (m *Machine) traceAccess(addr, size uint64, access memory.Perm) {
 	if step == nil {
 		return
 	}
-	a := Access{Addr: addr, Size: size, Stmt: step.Ran, Writes: access == memory.Write}
+	a := Access{Addr: addr, Size: size, Stmt: step.Ran, Writes: access == memory.Write, IsPrinted: step.isPrinting && access == memory.Read}
 	if !a.Writes {
 		a.Symbols = m.mem.Symbols(addr, size)
 	}
 	step.Accesses = append(step.Accesses, a)
+}
+
+// BeginPrinting says that all that the present system call reads from now on is text for standard output or error.
+func (m *Machine) BeginPrinting() {
+	if step := m.trace.running(); step != nil {
+		step.isPrinting = true
+	}
 }
 
 // traceExit starts a step for the last instruction of a block that does not end in a jump.
@@ -175,6 +185,7 @@ func (m *Machine) runTraced(b *block) *block {
 	step := &t.Steps[index]
 	step.Values = append(step.Values, m.values...)
 	step.SymbolsAfter, step.SPAfter = m.appendSymbols(step.SymbolsAfter), m.slots[ir.RSP]
+	copy(step.RegsAfter[:], m.slots[:])
 	isAstray := b.unit.IR.Exit.Kind == ir.ExitSyscall && (m.pc != b.end && !m.Finished() || !t.Follows(m.state))
 	t.Lost = t.Lost || isAstray || b.unit.image == nil
 	return left

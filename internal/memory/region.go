@@ -45,6 +45,9 @@ func (r *Region) HoldsFixedCode() bool {
 	return r.Perm&Execute != 0 && r.File != nil && !r.everWritable
 }
 
+// WasWritable reports whether the region has ever allowed writing.
+func (r *Region) WasWritable() bool { return r.everWritable }
+
 // Allows reports whether the processor permits an access. Any right implies reading.
 func (r *Region) Allows(access Perm) bool {
 	return r.Perm&access != 0 || access == Read && r.Perm != 0

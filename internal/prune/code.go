@@ -9,7 +9,9 @@ import (
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/effects"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 )
 
 // code is what is known of the program without running it. Only its own module is analysed:
@@ -18,13 +20,15 @@ type code struct {
 	program *guest.Program
 	module  *guest.Module
 	graph   *cfg.Graph
-	effects *effects.Analysis // nil if the program is too large, and then nothing is passed over
+	effects *effects.Analysis // nil if the program is too large, or if nothing may be assumed
 
-	constant []addressRange
-	dominion map[*cfg.Function]*dominion
-	regions  map[*cfg.Block]*region
-	straight map[*machine.Unit]*effects.Set
-	blocks   map[uint64]*cfg.Block // by any address of a run
+	constant   []addressRange
+	dominion   map[*cfg.Function]*dominion
+	footprints map[*cfg.Block]*footprint
+	spans      map[*ir.Block][]span
+	regions    map[*cfg.Block]*region
+	straight   map[*machine.Unit]*effects.Set
+	blocks     map[uint64]*cfg.Block // by any address of a run
 }
 
 type addressRange struct{ start, end uint64 }
@@ -42,6 +46,7 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 	c := &code{
 		program: program, module: main, graph: main.Graph(),
 		dominion: map[*cfg.Function]*dominion{}, regions: map[*cfg.Block]*region{},
+		footprints: map[*cfg.Block]*footprint{}, spans: map[*ir.Block][]span{},
 		straight: map[*machine.Unit]*effects.Set{}, blocks: map[uint64]*cfg.Block{},
 	}
 	if len(c.graph.Blocks) <= mostBlocks {
@@ -65,6 +70,13 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 // isConstant reports whether memory has a single value on all paths, and so need not be compared.
 func (c *code) isConstant(addr, size uint64) bool {
 	return slices.ContainsFunc(c.constant, func(r addressRange) bool { return r.start <= addr && addr < r.end && size <= r.end-addr })
+}
+
+// keepsConstants reports whether the memory that is taken to be constant has never been writable in a state.
+func (c *code) keepsConstants(mappings []memory.Region) bool {
+	return !slices.ContainsFunc(mappings, func(m memory.Region) bool {
+		return m.WasWritable() && slices.ContainsFunc(c.constant, func(r addressRange) bool { return r.start < m.End && m.Start < r.end })
+	})
 }
 
 // blockAt returns the program's own block that holds an address of a run, or nil.

@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
+	"github.com/binexec/binexec/internal/uop"
 )
 
 // A join is a point where the sides of some branch meet again, or where a call returns, as one path passed it.
@@ -28,6 +29,21 @@ func (j *join) count() int {
 	return j.length
 }
 
+// find returns the join at a block for the branch or call that ends a step, or nil.
+func (j *join) find(step *machine.Step, head, block *cfg.Block) *join {
+	frame, sp := frameOf(step), step.SPAfter
+	if head.Kind == cfg.Call {
+		sp += wordSize
+	}
+	for j != nil && j.frame <= frame && (j.frame != frame || j.block != block) {
+		j = j.next
+	}
+	if j == nil || j.frame != frame || j.sp != sp || j.relevance.isTooLarge {
+		return nil
+	}
+	return j
+}
+
 func frameOf(step *machine.Step) uint64 {
 	if step.Calls == nil {
 		return ^uint64(0)
@@ -45,7 +61,7 @@ func (s *slicer) arrive(step *machine.Step) {
 		s.digest = digest{}
 	}
 	b := s.code.joinAt(step.PC)
-	if b == nil || s.goals.faults {
+	if b == nil {
 		return
 	}
 	// A branch further back that leads here can meet again only where all paths from here do.
@@ -62,7 +78,7 @@ func (s *slicer) exit(step *machine.Step, parting *machine.Fork) {
 		other = s.nextFork()
 	}
 	s.isApproximate = s.isApproximate || other != nil && other.isApproximate
-	if b := s.code.blockEndedBy(step.Unit); b != nil && !s.goals.faults {
+	if b := s.code.blockEndedBy(step.Unit); b != nil {
 		if s.halts(b) || s.passOver(step, b, s.joins) || other != nil && s.passOver(step, b, other.joins) {
 			s.keepSymbols(step.SymbolsAfter)
 			return
@@ -98,34 +114,34 @@ func (s *slicer) halts(b *cfg.Block) bool {
 	if !ok {
 		return false
 	}
+	s.relevance, s.joins = relevance{}, nil
+	s.askStatus(reg)
+	return true
+}
+
+// askStatus makes it relevant that the exit status in a register is none that is sought.
+func (s *slicer) askStatus(reg ir.Reg) {
 	statuses := s.goals.statuses
 	isNoGoal := func(status uint64) bool { return !slices.Contains(statuses, int(uint8(status))) }
-	s.relevance, s.joins = relevance{}, nil
-	s.addTest(test{place{reg: reg}, predicate{holds: isNoGoal, id: expr.Hash{Hi: 1}}})
-	return true
+	if len(statuses) > 0 {
+		s.addTest(test{place{reg: reg}, predicate{holds: isNoGoal, id: expr.Hash{Hi: 1}}})
+	}
 }
 
 // passOver leaves out all from the branch or call that ends b up to its join, if nothing in between can matter:
 // whichever way a state goes, it meets no goal, and either ends or comes to the join with what is relevant there unchanged.
-func (s *slicer) passOver(step *machine.Step, b *cfg.Block, j *join) bool {
-	r, frame := s.code.regionOf(b), frameOf(step)
-	if r == nil || step.Calls == nil {
+func (s *slicer) passOver(step *machine.Step, b *cfg.Block, joins *join) bool {
+	var j *join
+	var bases uop.RegSet
+	switch {
+	case step.Calls == nil:
+	case s.goals.assumes:
+		j = s.assumedJoin(step, b, joins)
+	default:
+		j, bases = s.provenJoin(step, b, joins)
+	}
+	if j == nil {
 		return false
-	}
-	for j != nil && j.frame <= frame && (j.frame != frame || j.block != r.join) {
-		j = j.next
-	}
-	sp := step.SPAfter
-	if b.Kind == cfg.Call {
-		sp += wordSize
-	}
-	if j == nil || j.frame != frame || j.sp != sp || j.relevance.isTooLarge || s.goals.liesWithin(r) {
-		return false
-	}
-	for _, set := range r.effects() {
-		if s.code.mayWrite(set, r.hasCalls, step.Calls, sp, &j.relevance) {
-			return false
-		}
 	}
 	// What the path learnt of the input on its way to the join, another state need not.
 	skipped := s.digest
@@ -139,13 +155,32 @@ func (s *slicer) passOver(step *machine.Step, b *cfg.Block, j *join) bool {
 		s.addInputs(s.solver.Restrict(j.path, s.inputs).Inputs)
 	}
 	s.regs.Add(ir.RSP)
+	s.addRegs(bases)
 	return true
 }
 
-// addressMatters reports whether a store could hit something relevant if its address were another.
+// assumedJoin returns the join to which a branch or call can be passed over if no write leaves its object, or nil.
+func (s *slicer) assumedJoin(step *machine.Step, b *cfg.Block, joins *join) *join {
+	r := s.code.regionOf(b)
+	if r == nil {
+		return nil
+	}
+	j := joins.find(step, b, r.join)
+	if j == nil || s.goals.liesWithin(r) {
+		return nil
+	}
+	for _, set := range r.effects() {
+		if s.code.mayWrite(set, r.hasCalls, step.Calls, j.sp, &j.relevance) {
+			return nil
+		}
+	}
+	return j
+}
+
+// addressMatters reports whether a store could hit something relevant if its address were another in the same object.
 func (s *slicer) addressMatters(step *machine.Step, addr ir.Value) bool {
 	code := step.Unit.IR
-	if s.goals.faults || step.Calls == nil || isOnStack(code, addr) {
+	if step.Calls == nil || isOnStack(code, addr) {
 		return true
 	}
 	set := s.code.effectsOfStraight(step.Unit)

@@ -19,20 +19,29 @@ import (
 
 // Goals are what a search is after.
 type Goals struct {
-	// Covered makes a goal of each block that one of the sets lacks.
+	// Covered makes a goal of each block that one of the sets lacks. For a proof, so is each edge, and any fault.
 	Covered []*coverage.Set
+	// Cases makes a goal, for a proof, of each outcome of a cmov or setcc that it lacks.
+	Cases *coverage.Set
 	// Unmet returns the targets that are left.
 	Unmet func() []*target.Target
 	Avoid []*target.Target
 	Stubs []machine.Site
 }
 
-func (g Goals) version() (sum uint64) {
+func (g Goals) version(blocksOnly bool) (sum uint64) {
 	for _, set := range g.Covered {
-		sum += set.Version()
+		if blocksOnly {
+			sum += set.Version()
+		} else {
+			sum += set.Size()
+		}
 	}
 	return sum + uint64(len(g.Unmet()))
 }
+
+// SeekFaults reports whether some target is a crash, for which nothing can be assumed.
+func (g Goals) SeekFaults() bool { return slices.ContainsFunc(g.Unmet(), isFault) }
 
 // A Verdict says what to do with a state.
 type Verdict uint8
@@ -75,8 +84,9 @@ type node struct {
 type Detector struct {
 	program    *guest.Program
 	goals      Goals
+	assumes    bool
 	mostBlocks int
-	// seeksFaults says that some target is a crash.
+	// seeksFaults says that some goal is a crash.
 	seeksFaults bool
 
 	mutex    sync.Mutex
@@ -89,17 +99,41 @@ type Detector struct {
 	summariser
 }
 
-// New returns a detector that knows of no state. Finding what code may write cannot be
-// interrupted, so it is not tried on a program of more than mostBlocks.
-func New(program *guest.Program, goals Goals, mostBlocks int) *Detector {
-	d := &Detector{program: program, goals: goals, mostBlocks: mostBlocks, followed: map[*machine.State]*node{}}
+// New returns a detector whose matches are proofs: it assumes nothing of the program.
+func New(program *guest.Program, goals Goals) *Detector {
+	d := &Detector{program: program, goals: goals, followed: map[*machine.State]*node{}}
 	for _, t := range slices.Concat(goals.Unmet(), goals.Avoid) {
 		d.table.lastBytes = max(d.table.lastBytes, len(t.Needle)-1)
 	}
-	d.seeksFaults = slices.ContainsFunc(goals.Unmet(), func(t *target.Target) bool {
-		return t.Kind == target.Crash || t.Kind == target.Signal || t.Kind == target.Stack
-	})
+	d.seeksFaults = goals.SeekFaults() || goals.Covered != nil
 	return d
+}
+
+// NewAssuming returns a detector that finds more matches, for goals that do not SeekFaults. It assumes that no write leaves
+// its object, that functions keep to the ABI and that the recovered graph is right. Finding what code may write
+// cannot be interrupted, so it is not tried on a program of more than mostBlocks.
+func NewAssuming(program *guest.Program, goals Goals, mostBlocks int) *Detector {
+	d := New(program, goals)
+	d.assumes, d.seeksFaults, d.mostBlocks = true, false, mostBlocks
+	return d
+}
+
+// Assumes reports whether the detector is one of NewAssuming.
+func (d *Detector) Assumes() bool { return d.assumes }
+
+// Afresh returns a like detector that knows of no state.
+func (d *Detector) Afresh() *Detector {
+	if d.assumes {
+		return NewAssuming(d.program, d.goals, d.mostBlocks)
+	}
+	return New(d.program, d.goals)
+}
+
+// Bytes estimates the memory that the summaries take.
+func (d *Detector) Bytes() uint64 {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.table.bytes
 }
 
 // understands reports whether a state is of the kind that summaries can describe.
@@ -204,10 +238,10 @@ func (d *Detector) fail(n *node) {
 	}
 }
 
-// IsRefutedBy reports whether a state that has just run did what summaries take to be impossible:
+// Refutes reports whether a state that has just run did what NewAssuming takes to be impossible:
 // it wrote outside an object, or returned to where no call came from.
-func (d *Detector) IsRefutedBy(s *machine.State, hasForked bool) bool {
+func Refutes(s *machine.State, hasForked bool) bool {
 	from := s.Leaving()
 	isWildReturn := from != nil && from.IR.Exit.Kind == ir.ExitReturn && (hasForked || s.End().Kind == machine.Killed)
-	return !d.seeksFaults && (isWildReturn || memcheck.HasStrayed(s))
+	return isWildReturn || memcheck.HasStrayed(s)
 }

@@ -54,7 +54,7 @@ func TestASummaryForgetsWhatOnlyAMetGoalNeeded(t *testing.T) {
 		}
 		unmet = append(unmet, goal)
 	}
-	d, m := New(program, Goals{Unmet: func() []*target.Target { return unmet }}, math.MaxInt), machine.New(machine.Config{Code: machine.NewCode(nil)})
+	d, m := NewAssuming(program, Goals{Unmet: func() []*target.Target { return unmet }}, math.MaxInt), machine.New(machine.Config{Code: machine.NewCode(nil)})
 	runToFork := func(s *machine.State) {
 		for m.Run(s, math.MaxInt32) != machine.Forked {
 			if s.End().Kind != 0 {

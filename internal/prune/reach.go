@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/binexec/binexec/internal/cfg"
@@ -16,14 +17,25 @@ type reach struct {
 	library *library
 	version uint64
 
+	// assumes says that the graph and the effects are trusted. Without that, a goal may lie ahead of any point.
+	assumes bool
 	// faults says that a goal is a crash or a call stack, which any instruction may bring about.
-	faults   bool
-	statuses []int // of the goals that are exits
+	faults      bool
+	readsOutput bool  // a text is sought or avoided
+	statuses    []int // of the goals that are exits
 	// outside says that any library function may meet a goal.
 	outside bool
 	// isAvoiding says that a path may be dropped on its way out.
 	isAvoiding bool
 
+	// These serve proofs.
+	places      map[uint64]bool // of targets, by their address in a run
+	stubs       []machine.Site
+	covered     []*coverage.Set
+	cases       *coverage.Set // nil unless the outcomes that it lacks are goals
+	onFootprint map[*footprint]bool
+
+	// These rest on the graph.
 	stubbed map[*cfg.Function]bool
 	// By the index of a block: whether it is a goal or may go anywhere, and whether one lies between its start and its function's return.
 	holds, leads []bool
@@ -31,16 +43,49 @@ type reach struct {
 	within       map[*region]bool
 }
 
+// newReach trusts the graph only if it is given a library.
 func newReach(c *code, l *library, goals Goals) *reach {
-	r := &reach{
-		code: c, library: l, version: goals.version(), isAvoiding: len(goals.Avoid) > 0, stubbed: map[*cfg.Function]bool{},
-		holds: make([]bool, len(c.graph.Blocks)), leads: make([]bool, len(c.graph.Blocks)), within: map[*region]bool{},
+	r := &reach{code: c, library: l, version: goals.version(l != nil), isAvoiding: len(goals.Avoid) > 0, places: map[uint64]bool{}}
+	targets := goals.Unmet()
+	r.readsOutput = slices.ContainsFunc(slices.Concat(targets, goals.Avoid), func(t *target.Target) bool { return t.Kind == target.Output })
+	r.faults = slices.ContainsFunc(targets, isFault)
+	for _, t := range targets {
+		if t.Kind == target.Exit {
+			r.statuses = append(r.statuses, t.Number)
+		}
+		for _, place := range t.Places {
+			r.places[place.Module.Bias+place.Addr] = true
+		}
 	}
+	isOffGraph := func(addr uint64) bool { return c.module.Holds(addr) && c.blockAt(addr) == nil }
+	if r.assumes = l != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(r.places)), isOffGraph); r.assumes {
+		r.followGraph(goals)
+		return r
+	}
+	r.stubs, r.covered, r.cases, r.onFootprint = goals.Stubs, goals.Covered, goals.Cases, map[*footprint]bool{}
+	r.faults = r.faults || goals.Covered != nil
+	return r
+}
+
+// isFault reports whether a target may be met by any instruction, as a crash may.
+func isFault(t *target.Target) bool {
+	return t.Kind != target.Code && t.Kind != target.Exit && t.Kind != target.Output
+}
+
+func (r *reach) followGraph(goals Goals) {
+	c, l := r.code, r.library
+	r.holds, r.leads = make([]bool, len(c.graph.Blocks)), make([]bool, len(c.graph.Blocks))
+	r.stubbed, r.within = map[*cfg.Function]bool{}, map[*region]bool{}
 	if goals.Covered != nil {
 		r.markUncovered(goals)
 	}
-	for _, t := range goals.Unmet() {
-		r.markTarget(t)
+	r.outside = slices.ContainsFunc(goals.Unmet(), func(t *target.Target) bool { return t.Kind == target.Output })
+	for addr := range r.places {
+		if b := c.blockAt(addr); b != nil {
+			r.holds[b.Index] = true
+		} else {
+			r.outside = true
+		}
 	}
 	for _, site := range goals.Stubs {
 		r.outside = r.outside || site.Path != c.module.Path
@@ -52,7 +97,6 @@ func newReach(c *code, l *library, goals Goals) *reach {
 	if r.atExit = !l.knowsHandlers || r.outside || slices.ContainsFunc(l.handlers, r.isHandlerWithGoal(goals)); r.atExit {
 		r.spread()
 	}
-	return r
 }
 
 func (r *reach) isHandlerWithGoal(goals Goals) func(*cfg.Function) bool {
@@ -75,28 +119,6 @@ func (r *reach) markUncovered(goals Goals) {
 		// A stub runs when its caller does. A failed stack check would keep every function relevant.
 		isGoal := b.Function.Import == "" && b.Import != "__stack_chk_fail"
 		r.holds[b.Index] = isGoal && slices.ContainsFunc(goals.Covered, func(set *coverage.Set) bool { return !set.Has(r.code.module.Bias + b.Addr) })
-	}
-}
-
-func (r *reach) markTarget(t *target.Target) {
-	switch t.Kind {
-	case target.Exit:
-		r.statuses = append(r.statuses, t.Number)
-	case target.Output:
-		r.outside = true
-	case target.Code:
-		for _, place := range t.Places {
-			switch b := r.code.blockAt(place.Module.Bias + place.Addr); {
-			case b != nil:
-				r.holds[b.Index] = true
-			case place.Module == r.code.module:
-				r.faults = true // nothing is known of the way there
-			default:
-				r.outside = true
-			}
-		}
-	default:
-		r.faults = true
 	}
 }
 
@@ -168,7 +190,7 @@ func (r *reach) liesWithin(region *region) bool {
 // liesAhead reports whether a goal may be reached from an address with a call stack.
 func (r *reach) liesAhead(pc uint64, calls *machine.Frame) bool {
 	c := r.code
-	if r.faults {
+	if !r.assumes {
 		return true
 	}
 	if b := c.blockAt(pc); b != nil && b.Function.Import == "" {
@@ -206,7 +228,7 @@ func (r *reach) isCallOfMain(f *machine.Frame) bool {
 
 // statusRegister returns the register that holds the exit status at the end of a block, if nothing else matters from there.
 func (r *reach) statusRegister(b *cfg.Block) (ir.Reg, bool) {
-	if len(r.statuses) == 0 || r.isAvoiding || r.outside || r.stubbed[b.Callee] || b.Callee != nil && r.holds[b.Callee.Entry.Index] {
+	if !r.assumes || len(r.statuses) == 0 || r.isAvoiding || r.outside || r.stubbed[b.Callee] || b.Callee != nil && r.holds[b.Callee.Entry.Index] {
 		return 0, false
 	}
 	conduct := r.library.conducts[b.Import]

@@ -127,6 +127,17 @@ func (r *relevance) addMemory(addr, size uint64) {
 	}
 }
 
+// meets reports whether any of some memory is relevant.
+func (r *relevance) meets(p place) bool {
+	i, _ := r.find(p.addr &^ (wordSize - 1))
+	for ; i < len(r.words) && r.words[i].addr < p.addr+p.size; i++ {
+		if r.words[i].bytes&wordOf(r.words[i].addr, p.addr, p.size).bytes != 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.tests, func(t test) bool { return t.overlaps(p.addr, p.size) })
+}
+
 // removeMemory takes a range out of the exact locations, and reports whether any of it was among them.
 func (r *relevance) removeMemory(addr, size uint64) (was bool) {
 	i, _ := r.find(addr &^ (wordSize - 1))

@@ -6,6 +6,7 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
 )
 
@@ -27,6 +28,9 @@ type slicer struct {
 	solver *solver.Solver
 	// forks are the digests of the states that the rest of the trace forks, in order; nil for an infeasible one.
 	forks []*digest
+	// mappings are those at the step in hand; nil between two system calls.
+	mappings []memory.Region
+	exits    bool // the last step ends the process
 
 	needed []bool // by statement of the block in hand
 	asked  []statementTest
@@ -37,13 +41,24 @@ type statementTest struct {
 	predicate
 }
 
-func (s *slicer) slice(steps []machine.Step) {
+// slice starts with the mappings at the end of the steps, and is given those at their start.
+func (s *slicer) slice(steps []machine.Step, firstMappings []memory.Region) {
+	firstSyscall := slices.IndexFunc(steps, func(step machine.Step) bool { return step.IsSyscall })
 	for i := range slices.Backward(steps) {
 		step := &steps[i]
-		if step.Unit != nil {
+		switch {
+		case step.Unit != nil:
 			s.block(step)
-		} else {
+		case s.exits && i == len(steps)-1 && step.IsSyscall && len(step.Forks) == 0 && !s.goals.isAvoiding:
+			s.regs.Add(ir.RAX)
+			s.askStatus(ir.RDI)
+		default:
 			s.opaque(step)
+		}
+		if i == firstSyscall {
+			s.mappings = firstMappings
+		} else if step.IsSyscall {
+			s.mappings = nil
 		}
 		s.keepSymbols(step.Symbols)
 		s.arrive(step)
@@ -111,7 +126,7 @@ func (s *slicer) opaque(step *machine.Step) {
 	for i := range slices.Backward(step.Accesses) {
 		if a := &step.Accesses[i]; a.Writes {
 			s.overwrite(a)
-		} else {
+		} else if !a.IsPrinted || s.goals.readsOutput {
 			s.read(a)
 		}
 	}
@@ -140,6 +155,7 @@ func (s *slicer) block(step *machine.Step) {
 			parting, forks = &forks[n], forks[:n]
 		}
 		s.exit(step, parting)
+		s.keepOutcomes(step)
 	}
 	for i := last; i >= 0; i-- {
 		first := len(accesses)
@@ -217,12 +233,13 @@ func (s *slicer) source(i int, from place) {
 func (s *slicer) load(step *machine.Step, i int, accesses []machine.Access) {
 	addr := step.Unit.IR.Stmts[i].Args[0]
 	isUsed := s.needed[i] || s.isAsked(i)
-	if isUsed || s.goals.faults {
-		s.needed[addr] = true
-	}
 	if !isUsed {
+		if s.goals.faults {
+			s.confine(step, &step.Unit.IR.Stmts[i], memory.Read)
+		}
 		return
 	}
+	s.needed[addr] = true
 	if len(accesses) == 1 && step.Values[addr].Sym == nil && accesses[0].Symbols == nil {
 		if a := accesses[0]; !s.code.isConstant(a.Addr, a.Size) {
 			s.source(i, place{addr: a.Addr, size: a.Size})
@@ -236,7 +253,12 @@ func (s *slicer) load(step *machine.Step, i int, accesses []machine.Access) {
 
 func (s *slicer) store(step *machine.Step, stmt *ir.Stmt, accesses []machine.Access) {
 	addr, value := stmt.Args[0], stmt.Args[1]
-	if s.needed[addr] = s.needed[addr] || s.addressMatters(step, addr); len(accesses) == 1 && step.Values[addr].Sym == nil {
+	if s.goals.assumes {
+		s.needed[addr] = s.needed[addr] || s.addressMatters(step, addr)
+	} else {
+		s.confine(step, stmt, memory.Write)
+	}
+	if len(accesses) == 1 && step.Values[addr].Sym == nil {
 		s.takeTests(place{addr: accesses[0].Addr, size: accesses[0].Size}, func(p predicate) {
 			s.needed[addr] = true
 			s.ask(step, value, p)

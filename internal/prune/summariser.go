@@ -85,11 +85,16 @@ func (d *Detector) close(m *machine.Machine, n *node) {
 // lookAtGoals brings the static analysis up to date, if the goals have changed and enough has been sliced to pay for it.
 func (d *Detector) lookAtGoals(m *machine.Machine, isIdle bool) {
 	if d.code == nil {
-		d.code, d.library = newCode(d.program, d.mostBlocks), newLibrary(d.program)
+		if d.code = newCode(d.program, d.mostBlocks); d.assumes {
+			d.library = newLibrary(d.program)
+		}
 		d.trace.Splits, d.trace.Follows = d.code.startsBlock, d.understands
 	}
-	cost := blockWork * uint64(len(d.code.graph.Blocks))
-	if d.reach == nil || d.reach.version != d.goals.version() && (isIdle || d.spent > cost) {
+	cost := blockWork * uint64(len(d.code.graph.Functions))
+	if d.assumes {
+		cost = blockWork * uint64(len(d.code.graph.Blocks))
+	}
+	if d.reach == nil || d.reach.version != d.goals.version(d.assumes) && (isIdle || d.spent > cost) {
 		d.reach, d.spent = newReach(d.code, d.library, d.goals), 0
 		m.Spend(cost)
 	}
@@ -126,10 +131,13 @@ func (d *Detector) refine(m *machine.Machine) bool {
 // slice gives a node whose children have summaries its own, and reports whether it could.
 func (d *Detector) slice(m *machine.Machine, n *node) bool {
 	before := m.Work()
-	if d.lookAtGoals(m, false); !d.replay(m, n) {
+	d.lookAtGoals(m, false)
+	end := d.replay(m, n)
+	if end == nil || !d.code.keepsConstants(end.Regions()) {
 		return false
 	}
 	s := &d.slicer
+	s.mappings, s.exits = end.Regions(), n.ending == machine.Exited
 	s.code, s.goals, s.solver, s.forks = d.code, d.reach, m.Solver(), s.forks[:0]
 	// How a path ends, another with other mappings or printed text might not.
 	s.digest = digest{relevance: relevance{kernel: n.ending != 0}, isApproximate: n.start.IsApproximate()}
@@ -150,7 +158,7 @@ func (d *Detector) slice(m *machine.Machine, n *node) bool {
 			s.forks[len(s.forks)-1] = &fork.summary.digest
 		}
 	}
-	s.slice(d.trace.Steps)
+	s.slice(d.trace.Steps, n.start.Regions())
 	m.Spend(stepWork * uint64(len(d.trace.Steps)))
 
 	fresh, bindings := d.table.summarise(m, n.start, s.digest, d.seeksFaults)
@@ -171,8 +179,8 @@ func (d *Detector) slice(m *machine.Machine, n *node) bool {
 	return true
 }
 
-// replay traces a node's segment, and reports whether it went as it did before.
-func (d *Detector) replay(m *machine.Machine, n *node) bool {
+// replay traces a node's segment, and returns the state at its end; nil unless it went as it did before.
+func (d *Detector) replay(m *machine.Machine, n *node) *machine.State {
 	d.trace.Reset()
 	s, forks := n.start.Clone(), 0
 	for s.End().Kind == 0 && s.Instructions() <= n.instructions && !d.trace.Lost {
@@ -182,13 +190,16 @@ func (d *Detector) replay(m *machine.Machine, n *node) bool {
 		steps := len(d.trace.Steps)
 		stop := m.RunTraced(s, max(n.instructions-s.Instructions(), 1), &d.trace)
 		if forks += len(m.Forks()); stop == machine.OutOfBudget && len(d.trace.Steps) == steps {
-			return false // the search is over
+			return nil // the search is over
 		}
 	}
 	traced := 0
 	for i := range d.trace.Steps {
 		traced += len(d.trace.Steps[i].Forks)
 	}
-	return !d.trace.Lost && forks == len(n.forks) && traced == forks &&
-		s.Instructions() == n.instructions && s.End().Kind == n.ending && s.Position() == n.end
+	if d.trace.Lost || forks != len(n.forks) || traced != forks ||
+		s.Instructions() != n.instructions || s.End().Kind != n.ending || s.Position() != n.end {
+		return nil
+	}
+	return s
 }

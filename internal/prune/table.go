@@ -99,6 +99,7 @@ type table struct {
 	byPosition map[machine.Position]*shelf
 	// lastBytes is how much of what has been printed can be part of a text that is sought or avoided.
 	lastBytes int
+	bytes     uint64 // an estimate
 }
 
 // summarise gives a digest the values of the state at its subtree's root.
@@ -136,6 +137,8 @@ func (t *table) add(at machine.Position, s *summary, bindings []binding[location
 		t.byPosition[at] = &shelf{history: make(map[location]history, len(bindings))}
 	}
 	t.byPosition[at].file(s, bindings)
+	const stateBytes, wordBytes, testBytes = 4000, 40, 250 // with the copies that its joins hold
+	t.bytes += uint64(stateBytes + wordBytes*len(s.words) + testBytes*len(s.tests))
 }
 
 // match returns a summary that a state agrees with, or nil.

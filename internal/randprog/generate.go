@@ -30,6 +30,7 @@ const (
 	recursion
 	longJumps
 	exitHandlers
+	strays
 )
 
 const (
@@ -68,8 +69,12 @@ func Generate(seed uint64) *Program {
 	if g.chance(50) {
 		g.features |= calls
 	}
+	if seed >= FirstStraying {
+		g.features |= strays
+	}
 	g.Outcomes = []string{"crash", "exit:0", "exit:1", "exit:2", "exit:3"}
 	g.declareGlobals()
+	g.declareStrays()
 	g.defineHelpers()
 	g.defineMain()
 	return g.Program
@@ -169,6 +174,9 @@ func (g *generator) defineMain() {
 			g.removable(g.choice)
 			g.statements(g.random.IntN(3))
 		}
+		if g.has(strays) {
+			g.removable(g.strayWrite)
+		}
 		for range 2 + g.random.IntN(2) {
 			g.statements(g.random.IntN(2))
 			g.removable(g.guardedMark)
@@ -183,6 +191,7 @@ func (g *generator) defineMain() {
 	if g.has(heap) {
 		g.emit("\t$block = calloc(4, sizeof *$block);")
 	}
+	g.aimStrays()
 	if g.has(longJumps) {
 		g.emit("\tif (setjmp($escape)) return $landing() %% 4;")
 	}

@@ -1,7 +1,8 @@
 // Package randprog writes seeded random C programs, on which a clever search can be held against a plain one.
 //
 // A program ends on every input, and has few enough paths to try them all. Apart from its deliberate
-// crashes its behaviour is defined, so it is the same under every compiler and optimisation.
+// crashes, and the writes of the seeds from FirstStraying on, its behaviour is defined,
+// so it is the same under every compiler and optimisation.
 package randprog
 
 import (

@@ -28,6 +28,7 @@ func (g *generator) statementKinds() []statementKind {
 		{output, 4, false, g.print},
 		{crashes, 2, false, g.crash},
 		{library, 3, false, g.libraryCall},
+		{strays, 3, false, g.strayWrite},
 	}
 }
 

@@ -54,7 +54,7 @@ func meaningOf(reason string) string {
 		{"too much output", "The program printed more than a case may hold, so those paths were ended."},
 		{"too many processes", "The program started more processes than the model allows, so those paths were ended."},
 		{"was skipped", "Some calls were passed over, and what they do was not explored in full. --skip none runs them all."},
-		{"were pruned", "Pruning assumes that no write leaves its object, and one did. --prune off explores those states too."},
+		{"were pruned", "--prune on assumes that no write leaves its object, and one did. A new search with --prune auto assumes nothing."},
 		{"on the real CPU", "The model and the real CPU disagreed, so the input was not taken as an answer."},
 		{"when run from the start", "A shortcut of the search led to an input that a whole run did not bear out, so it was dropped."},
 		{"no time was left", "The search ended while an input was being checked. More --time or --resume may confirm it."},

@@ -115,8 +115,8 @@ func (b *builder) whyStopped() (sentences []string) {
 	switch {
 	case s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted:
 		say("Every path within the stated inputs was explored or avoided, with no gap. Longer or other inputs may do more.")
-		if s.Pruned > 0 {
-			say("That counts %s pruned as redundant, assuming that no write leaves its object.", plural(s.Pruned, "state"))
+		if count := s.PrunedOnAssumption(); count > 0 {
+			say("That counts %s pruned as redundant, assuming that %s.", plural(count, "state"), casestore.PruningAssumption)
 		}
 	case s.Failure != "":
 		say("An error stopped the search after %s: %s.", duration(s.Seconds), s.Failure)
