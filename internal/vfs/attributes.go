@@ -68,6 +68,23 @@ type Extended struct {
 // ListExtended returns a file's extended attributes, oldest first. Those of the host's files are not shown.
 func (fs *FS) ListExtended(n *Node) []Extended { return fs.current(n).extended }
 
+// HiddenExtended returns the names of the extended attributes that a file has on the host.
+func (n *Node) HiddenExtended() []string {
+	switch {
+	case n.HostPath() == "":
+		return nil
+	case n.lower.base.remote != nil:
+		return n.lower.extended
+	}
+	size, _ := unix.Llistxattr(n.HostPath(), nil) // a failure means that there are none
+	if size <= 0 {
+		return nil
+	}
+	names := make([]byte, size)
+	size, _ = unix.Llistxattr(n.HostPath(), names)
+	return strings.FieldsFunc(string(names[:max(size, 0)]), func(r rune) bool { return r == 0 })
+}
+
 // checkExtended says whether an attribute's name is one that the guest may use on a file.
 func (fs *FS) checkExtended(n *Node, name string, want Access) error {
 	denied := syscall.ENODATA

@@ -45,7 +45,8 @@ type hostFile struct {
 	guest, host string // host is empty for a directory that only leads to mounts
 	children    sync.Map
 	listing     func() ([]Entry, error)
-	systemType  int64 // of a remote file
+	systemType  int64    // of a remote file
+	extended    []string // of a remote file
 }
 
 // NewBase returns the tree of a view.

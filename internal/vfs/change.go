@@ -67,7 +67,7 @@ func (n *Node) fill(data memory.Bytes) {
 
 func (n *Node) setContent(c content) {
 	const sectorsPerBlock = BlockSize / 512
-	n.lower, n.content = nil, c
+	n.lower, n.content, n.version = nil, c, n.version+1
 	n.attributes.Size, n.attributes.Sectors = c.size, c.blocks()*sectorsPerBlock
 }
 
@@ -179,6 +179,7 @@ func (fs *FS) Create(at Place, mode uint32, link string) (*Node, error) {
 		return nil, syscall.ENOSPC
 	}
 	n := fs.newNode(at.Dir.attributes.Device, mode, memory.Bytes{Data: []byte(link)})
+	n.flags = fs.current(at.Dir).flags
 	if link != "" {
 		n.attributes.Size = int64(fs.LinkText(n).Len())
 	}
@@ -274,8 +275,14 @@ func (fs *FS) WriteAt(n *Node, offset int64, data memory.Bytes) error {
 
 // Resize sets the length of a regular file that the guest may write to.
 func (fs *FS) Resize(n *Node, size int64) error {
+	if err := fs.checkSeals(n, size); err != nil {
+		return err
+	}
 	return fs.changeContent(n, func(c content) content { return c.resize(size) })
 }
+
+// Version returns a number that changes whenever a regular file's data may have.
+func (fs *FS) Version(n *Node) int { return fs.current(n).version }
 
 func (fs *FS) changeContent(n *Node, change func(content) content) error {
 	old, err := fs.content(n)

@@ -13,10 +13,11 @@ const BlockSize = memory.PageSize
 // A content is the immutable data of a regular file: what it began with, under
 // the blocks written since. Zeros fill the rest.
 type content struct {
-	size    int64
-	initial memory.Bytes
-	written *trie[memory.Bytes] // a block may be short
-	added   int64               // how many of those lie beyond initial
+	size     int64
+	initial  memory.Bytes
+	written  *trie[memory.Bytes] // a block may be short, and an empty one is a hole
+	reserved *trie[bool]         // blocks that take up room even as holes
+	added    int64               // how many more blocks take up room than those of initial
 }
 
 func newContent(data memory.Bytes) content { return content{size: int64(data.Len()), initial: data} }
@@ -76,7 +77,7 @@ func (c content) write(offset int64, data memory.Bytes) content {
 			paste(&block, 0, old)
 			paste(&block, within, part)
 		}
-		if old.Len() == 0 {
+		if old.Len() == 0 && !c.takesRoom(index) {
 			c.added++
 		}
 		c.written = c.written.with(uint64(index), block)
@@ -87,7 +88,7 @@ func (c content) write(offset int64, data memory.Bytes) content {
 }
 
 func (c content) resize(size int64) content {
-	if size >= c.size {
+	if size > c.size || size == c.size && c.reserved == nil {
 		c.size = size
 		return c
 	}
@@ -95,9 +96,17 @@ func (c content) resize(size int64) content {
 	c.written.each(func(index uint64, block memory.Bytes) {
 		if start := int64(index) * BlockSize; start < size {
 			cut.written = cut.written.with(index, clip(block, 0, size-start))
-			if start >= int64(cut.initial.Len()) {
+			if start < int64(cut.initial.Len()) {
+				cut.added--
+			}
+			if block.Len() > 0 {
 				cut.added++
 			}
+		}
+	})
+	c.reserved.each(func(index uint64, isReserved bool) {
+		if start := int64(index) * BlockSize; isReserved && start < size {
+			cut = cut.reserve(start, start+1)
 		}
 	})
 	return cut

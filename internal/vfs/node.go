@@ -41,11 +41,16 @@ type Node struct {
 	// lower holds the data or the entries until the guest changes them.
 	lower   *hostFile
 	content content
+	version int // of the content
 	link    string
 	entries []Entry // oldest first
 
 	parent *Node // where it last got a name; nil for the root
 	name   string
+
+	flags      uint32 // of chattr
+	seals      int
+	isSealable bool
 
 	extended []Extended
 	choice   *choice // while its type is undecided

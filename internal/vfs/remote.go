@@ -22,13 +22,14 @@ type status struct {
 	Accessed, Modified, Changed int64
 	Foreign                     Access
 	SystemType                  int64
+	Extended                    []string
 }
 
 func statusOf(n *Node) status {
 	a := n.attributes
 	return status{
 		n.name, n.link, a.Mode, a.UID, a.GID, a.Links, a.Device, a.Number, a.Represents,
-		a.Size, a.Sectors, a.Accessed, a.Modified, a.Changed, n.foreign, n.SystemType(),
+		a.Size, a.Sectors, a.Accessed, a.Modified, a.Changed, n.foreign, n.SystemType(), n.HiddenExtended(),
 	}
 }
 
@@ -36,7 +37,7 @@ func (b *Base) remoteNode(parent *Node, guest string, s status) *Node {
 	n := b.newNode(parent, guest, world.RemoteHost, Attributes{
 		s.Mode, s.UID, s.GID, s.Links, s.Device, s.Number, s.Represents, s.Size, s.Sectors, s.Accessed, s.Modified, s.Changed, nil,
 	})
-	n.link, n.foreign, n.lower.systemType = s.Link, s.Foreign, s.SystemType
+	n.link, n.foreign, n.lower.systemType, n.lower.extended = s.Link, s.Foreign, s.SystemType, s.Extended
 	return n
 }
 
