@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +10,6 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/ktest"
-	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -53,44 +50,7 @@ func writeKTests(notes io.Writer, out string, words []string) error {
 	return nil
 }
 
-// replayKTests says how each test ends, since KLEE's files record no outcome. It returns why it could not read some.
-func (r *replayer) replayKTests(ctx context.Context, paths []string) (unreadable []error, err error) {
-	ran, crashed := 0, 0
-	for _, path := range paths {
-		c, err := r.loadKTest(path)
-		if err != nil {
-			unreadable = append(unreadable, err)
-			continue
-		}
-		if err := r.openSandbox(c); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		result, err := r.box.Run(ctx, c.Input, sandbox.Options{Writable: r.writable, Timeout: r.timeout})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if ran++; result.Outcome.Kind == world.Signalled {
-			crashed++
-		}
-		line(os.Stdout, "%s: ended with %v", path, result.Outcome)
-		if len(paths) == 1 {
-			printStream("stdout", result.Stdout)
-			printStream("stderr", result.Stderr)
-		}
-	}
-	if ran > 0 {
-		line(os.Stdout, "%s of KLEE's replayed: %d ended with a signal", plural(ran, "test"), crashed)
-	}
-	return unreadable, nil
-}
-
-func printStream(name string, data []byte) {
-	for text := range bytes.Lines(data) {
-		line(os.Stdout, "  %s: %s", name, bytes.TrimSuffix(text, []byte("\n")))
-	}
-}
-
-func (r *replayer) loadKTest(path string) (*casestore.Case, error) {
+func (f *replayFlags) loadKTest(path string) (*casestore.Case, error) {
 	test, err := ktest.Load(path)
 	if err != nil {
 		return nil, err
@@ -99,12 +59,12 @@ func (r *replayer) loadKTest(path string) (*casestore.Case, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
-	if r.program != "" {
-		in.Argv[0] = r.program // KLEE's is the name of the bitcode
+	if f.options.Program != "" {
+		in.Argv[0] = f.options.Program // KLEE's is the name of the bitcode
 	} else if !isProgram(in.Argv[0]) {
 		return nil, fmt.Errorf("%s was made for %+q; name the native program with --program", path, in.Argv[0])
 	}
-	return &casestore.Case{Program: in.Argv[0], Entry: r.entry, Input: in}, nil
+	return &casestore.Case{Program: in.Argv[0], Entry: f.options.Entry, Input: in}, nil
 }
 
 func isProgram(name string) bool {

@@ -1,168 +1,156 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/entry"
 	"github.com/binexec/binexec/internal/ktest"
+	"github.com/binexec/binexec/internal/replay"
 	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
 )
 
-type replayer struct {
-	program  string
-	entry    string
-	writable []string
-	trusted  []string
-	native   *choiceValue
-	timeout  time.Duration
-
-	box    *sandbox.Sandbox
-	boxKey string // the program and view that box was made for
-	driven entry.Copy
+type replayFlags struct {
+	options       replay.Options
+	native, model *choiceValue
+	failOn        *choicesValue
+	json          bool
+	junit         string
 }
 
 func newReplay() *cobra.Command {
-	r := &replayer{native: newChoice("on", "auto", "on", "unsafe"), timeout: sandbox.DefaultTimeout}
+	f := &replayFlags{
+		options: replay.Options{Timeout: sandbox.DefaultTimeout},
+		native:  newChoice("on", "auto", "on", "unsafe"), model: newChoice("on", "on", "off"), failOn: newChoices("crash", "hang"),
+	}
 	command := &cobra.Command{
 		Use:   "replay [--program OTHER] CASE_OR_OUT...",
 		Short: "Run cases on the real CPU, in the sandbox, and show what differs",
 		Long: "Run cases on the real CPU, in the sandbox, and show what differs from the record.\n" +
+			"Each also runs in the model, so a memory error that has come or gone is a difference.\n" +
 			"The exit status is 0 if every case ends as recorded, and 1 if not.\n" +
 			"KLEE's .ktest files record no outcome, so for them it says how each run ends.",
 		Example: "  # Check that a search's cases still end as recorded\n  binexec replay binexec-out-0\n" +
+			"  # Test a fix, then record what the mended program does\n  binexec replay --fail-on crash --update binexec-out-0\n" +
 			"  # Run one case on another build\n  binexec replay --program ./cut-new binexec-out-0/cases/000007\n" +
 			"  # Measure line coverage with a gcov build\n  binexec replay --program build/cut --writable build binexec-out-0",
 		DisableFlagsInUseLine: true,
-		RunE:                  func(command *cobra.Command, args []string) error { return r.replayAll(command.Context(), args) },
+		RunE:                  f.replay,
 	}
-	flags := command.Flags()
-	flags.StringVar(&r.program, "program", "", "run `OTHER` in place of the recorded program; argv[0] stays")
-	flags.StringArrayVar(&r.writable, "writable", nil, "let the program write to the host's `DIR`, as a gcov build must")
-	flags.StringArrayVar(&r.trusted, "trust", nil, "let cases mount the host's `DIR`, though it holds sockets or FIFOs")
-	registerEntry(command, &r.entry)
-	flags.Var(r.native, "native", "unsafe runs with no sandbox")
-	flags.Var((*durationValue)(&r.timeout), "timeout", "stop a case after this long")
+	flags, o := command.Flags(), &f.options
+	flags.StringVar(&o.Program, "program", "", "run `OTHER` in place of the recorded program; argv[0] stays")
+	flags.Var(f.failOn, "fail-on", "exit with 1 if a case has such a finding and else with 0, whatever was recorded")
+	flags.BoolVar(&o.Update, "update", false, "record the new outcomes of the cases that differ")
+	flags.BoolVar(&f.json, "json", false, "print the results as JSON instead of the text")
+	flags.StringVar(&f.junit, "junit", "", "also write the results to `FILE`, as JUnit's XML")
+	flags.StringArrayVar(&o.Writable, "writable", nil, "let the program write to the host's `DIR`, as a gcov build must")
+	flags.StringArrayVar(&o.Trusted, "trust", nil, "let cases mount the host's `DIR`, though it holds sockets or FIFOs")
+	registerEntry(command, &o.Entry)
+	flags.Var(f.native, "native", "unsafe runs with no sandbox")
+	flags.Var(f.model, "model", "off runs cases on the real CPU only, which is faster but shows no memory error")
+	flags.Var((*durationValue)(&o.Timeout), "timeout", "stop a case after this long")
 	return command
 }
 
-func (r *replayer) replayAll(ctx context.Context, args []string) (err error) {
-	if len(args) == 0 {
-		return errors.New("no case given; name a case's directory or an output directory")
-	}
-	for i, dir := range r.writable {
-		if r.writable[i], err = filepath.Abs(dir); err != nil {
+func (f *replayFlags) settle() (err error) {
+	o := &f.options
+	o.Unsafe, o.NoModel = f.native.chosen == "unsafe", f.model.chosen == "off"
+	o.FailOnCrash, o.FailOnHang = f.failOn.has("crash"), f.failOn.has("hang")
+	o.Note = func(format string, args ...any) { line(os.Stderr, "note: "+format, args...) }
+	for i, dir := range o.Writable {
+		if o.Writable[i], err = filepath.Abs(dir); err != nil {
 			return err
 		}
 	}
-	var dirs, tests []string
+	return nil
+}
+
+func (f *replayFlags) replay(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return errors.New("no case given; name a case's directory or an output directory")
+	}
+	if err := f.settle(); err != nil {
+		return err
+	}
+	report := &replayReport{out: os.Stdout, options: &f.options}
+	if f.json {
+		report.out = io.Discard
+	}
+	ctx, release := untilStopped(command.Context())
+	defer release()
+	f.replayAll(ctx, args, report)
+	report.printTotals()
+	err := errors.Join(report.troubles(), f.export(report.results))
+	if err == nil && report.results.Failed() > 0 {
+		return exitError{status: statusNotFound}
+	}
+	return err
+}
+
+// listCases returns the directories of cases and the files of KLEE's that the arguments name.
+func listCases(args []string, report *replayReport) (dirs, tests []string) {
 	for _, arg := range args {
 		listed, err := casestore.List(arg)
 		if found := ktest.List(arg); err != nil && len(found) > 0 {
 			tests = append(tests, found...)
 		} else if err != nil {
-			return err
+			report.addTrouble(arg, err)
+			return nil, nil
+		} else if len(listed) == 0 {
+			report.addTrouble(arg, fmt.Errorf("%s holds no cases, so it tests nothing", arg))
 		}
 		dirs = append(dirs, listed...)
 	}
-	defer r.closeSandbox()
-	unreadable, err := r.replayKTests(ctx, tests)
-	if err != nil || len(tests) > 0 && len(dirs) == 0 {
-		return errors.Join(append(unreadable, err)...)
-	}
-	var replayed, differing int
-	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
-		if err != nil {
-			unreadable = append(unreadable, err)
-			continue
-		}
-		if c.Stubbed {
-			line(os.Stdout, "%s: passed over, since it was found with --stub", dir)
-			continue
-		}
-		differences, err := r.replay(ctx, c)
-		if err != nil {
-			return fmt.Errorf("case %s: %w", dir, err)
-		}
-		if replayed++; len(differences) > 0 {
-			differing++
-		}
-		for _, difference := range differences {
-			line(os.Stdout, "%s: %s", dir, difference)
-		}
-	}
-	line(os.Stdout, "%s replayed: %d as recorded, %d otherwise", plural(replayed, "case"), replayed-differing, differing)
-	if len(unreadable) == 0 && differing > 0 {
-		return exitError{status: statusNotFound}
-	}
-	return errors.Join(unreadable...)
+	return dirs, tests
 }
 
-func (r *replayer) replay(ctx context.Context, c *casestore.Case) ([]string, error) {
-	if r.program != "" {
-		// Another program has other addresses.
-		c.Program, c.Watch, c.Result.Reached, c.HasLegacyView = r.program, nil, nil, false
+// replayAll goes on after a case that cannot be read, but not after one whose program cannot be run.
+func (f *replayFlags) replayAll(ctx context.Context, args []string, report *replayReport) {
+	dirs, tests := listCases(args, report)
+	report.showsOutput = len(tests) == 1
+	replayer := replay.New(f.options)
+	defer replayer.Close()
+	for i, name := range slices.Concat(tests, dirs) {
+		load, run, title := casestore.Load, replayer.Case, "case "+name
+		if i < len(tests) {
+			load, run, title = f.loadKTest, replayer.Input, name
+		}
+		c, err := load(name)
+		if err != nil {
+			report.addTrouble(name, err)
+			continue
+		}
+		result, err := run(ctx, name, c)
+		if ctx.Err() != nil && err != nil {
+			err = errors.New("interrupted")
+		}
+		if err != nil {
+			report.addTrouble(name, fmt.Errorf("%s: %w", title, err))
+			return
+		}
+		report.add(result)
 	}
-	c.Entry = cmp.Or(r.entry, c.Entry)
-	if err := r.openSandbox(c); err != nil {
-		return nil, err
+	if f.options.SeeksFindings() && len(report.results) == report.results.Count(replay.Skipped) {
+		report.addTrouble(args[0], errors.New("no case can be run, so nothing was tested"))
 	}
-	opts := sandbox.Options{Watch: c.Watch, Writable: r.writable, Timeout: r.timeout}
-	if c.Result.Outcome.Kind == world.TimedOut || c.Result.Waited >= opts.Timeout {
-		opts.Timeout = min(opts.Timeout, sandbox.TimeoutFor(c.Result))
-	}
-	result, err := r.box.Run(ctx, c.Input, opts)
-	return world.Differences(c.Result, result), err
 }
 
-func (r *replayer) openSandbox(c *casestore.Case) error {
-	opts := c.ViewOptions()
-	key := fmt.Sprintf("%q %q %#v", c.Program, c.Entry, opts)
-	if key == r.boxKey {
-		return nil
+func (f *replayFlags) export(results replay.Results) (err error) {
+	if f.json {
+		_, err = os.Stdout.Write(results.JSON())
 	}
-	r.closeSandbox()
-	view, err := r.view(c, opts)
-	if err != nil && r.program == "" {
-		return fmt.Errorf("%w; if the program has moved, name it with --program", err)
-	} else if err != nil {
-		return err
-	}
-	if err := view.CheckInert(c.Mounts, r.trusted); err != nil {
-		return err
-	}
-	open := sandbox.New
-	if r.native.chosen == "unsafe" {
-		open = sandbox.NewUnsafe
-	}
-	if r.box, err = open(view); err == nil {
-		r.boxKey = key
+	if f.junit != "" {
+		_ = os.MkdirAll(filepath.Dir(f.junit), 0o777) // the next call reports a failure
+		if err := os.WriteFile(f.junit, results.JUnit(), 0o666); err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
 	}
 	return err
-}
-
-func (r *replayer) view(c *casestore.Case, opts world.ViewOptions) (_ *world.View, err error) {
-	if r.driven, err = entry.Make(c.Program, c.Entry); err != nil {
-		return nil, err
-	}
-	opts.Image = r.driven.Path
-	return world.NewView(c.Program, opts)
-}
-
-func (r *replayer) closeSandbox() {
-	if r.box != nil {
-		r.box.Close()
-	}
-	r.driven.Remove()
-	r.box, r.boxKey, r.driven = nil, "", entry.Copy{}
 }

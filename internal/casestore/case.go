@@ -27,6 +27,10 @@ type Case struct {
 	Entry   string // the fuzz target that was called in place of main
 	// HasLegacyView says that the case was recorded in a view with world.ViewOptions.IsLegacy.
 	HasLegacyView bool
+	// ListsOnlyEarlyKinds says that it was recorded when only fatal signals and the first kinds of memory error were looked for.
+	ListsOnlyEarlyKinds bool
+	Root                string            // the directory that the case shared with its program or data, and may have moved with
+	Digests             map[string]string // of the modules in Watch
 
 	Input  world.Input
 	Result world.Result
@@ -65,6 +69,8 @@ type caseJSON struct {
 	Sysroot  text                `json:"sysroot,omitempty"`
 	Entry    text                `json:"entry,omitempty"`
 	View     int                 `json:"view,omitempty"`
+	Examined bool                `json:"examined,omitempty"` // for all findings, which goes without saying in the current view
+	Root     text                `json:"root,omitempty"`
 	Streams  [3]world.StreamKind `json:"streams"`
 	Failures []failureJSON       `json:"failures,omitempty"`
 	Watched  []watchJSON         `json:"watched,omitempty"`
@@ -83,6 +89,7 @@ type watchJSON struct {
 	Module  text   `json:"module"`
 	Address string `json:"address"`
 	Reached bool   `json:"reached"`
+	SHA256  string `json:"sha256,omitempty"` // of the module
 }
 
 // A fileJSON is an entry before the run, or a change that the run made.
@@ -208,12 +215,13 @@ func (c *Case) encode() caseJSON {
 	if !c.HasLegacyView {
 		j.View = viewVersion
 	}
+	j.Root, j.Examined = text(c.Root), c.HasLegacyView && !c.ListsOnlyEarlyKinds
 	c.encodeCircumstances(&j)
 	for _, dir := range c.Mounts {
 		j.Mounts = append(j.Mounts, text(dir))
 	}
 	for _, at := range c.Watch {
-		j.Watched = append(j.Watched, watchJSON{text(at.Module), fmt.Sprintf("%#x", at.Address), slices.Contains(c.Result.Reached, at)})
+		j.Watched = append(j.Watched, watchJSON{text(at.Module), fmt.Sprintf("%#x", at.Address), slices.Contains(c.Result.Reached, at), c.Digests[at.Module]})
 	}
 	for _, f := range c.Input.Files {
 		if f.Type() == syscall.S_IFREG {
@@ -234,6 +242,7 @@ func (j *caseJSON) decode() (*Case, error) {
 	if !slices.Contains([]world.OutcomeKind{world.Exited, world.Signalled, world.MemoryError, world.TimedOut}, j.Outcome.Kind) {
 		return nil, fmt.Errorf("unknown kind of outcome %q", j.Outcome.Kind)
 	}
+	c.Root, c.ListsOnlyEarlyKinds = string(j.Root), c.HasLegacyView && !j.Examined
 	if j.Outcome.Status != nil {
 		c.Result.Outcome.Status = *j.Outcome.Status
 	}
@@ -254,6 +263,12 @@ func (j *caseJSON) decode() (*Case, error) {
 			return nil, fmt.Errorf("%q is not an address", watched.Address)
 		}
 		at := world.Location{Module: string(watched.Module), Address: addr}
+		if watched.SHA256 != "" {
+			if c.Digests == nil {
+				c.Digests = map[string]string{}
+			}
+			c.Digests[at.Module] = watched.SHA256
+		}
 		if c.Watch = append(c.Watch, at); watched.Reached {
 			c.Result.Reached = append(c.Result.Reached, at)
 		}

@@ -30,6 +30,9 @@ type Store struct {
 	lock   *os.File
 	mutex  sync.Mutex // held while a case is written
 	latest atomic.Int64
+
+	prepared sync.Once
+	root     string // of its cases
 }
 
 // Create makes an output directory, or takes an empty one. Without a name it takes the first free binexec-out-N.
@@ -129,6 +132,8 @@ func (s *Store) Dir() string { return s.dir }
 func (s *Store) Add(c *Case) (string, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.prepared.Do(func() { s.prepareToMove(c) })
+	c.Root = s.root
 	partial := filepath.Join(s.dir, partialPrefix+"case")
 	dir := filepath.Join(s.dir, casesDir, fmt.Sprintf("%06d", s.Latest()+1))
 	err := c.write(partial, AccessOf(s.dir))
@@ -164,6 +169,9 @@ func List(path string) ([]string, error) {
 	}
 	var dirs []string
 	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), partialPrefix) {
+			continue
+		}
 		dir := filepath.Join(path, entry.Name())
 		// In cases/, a directory without its case.json is a damaged case, for Load to report.
 		if _, err := os.Lstat(filepath.Join(dir, caseFile)); err == nil || isOutput && entry.IsDir() {

@@ -4,6 +4,7 @@ package elffile
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -54,6 +55,14 @@ type File struct {
 	sections     *elf.File
 	symbolsOnce  sync.Once
 	symbols      symbolIndex
+	digestOnce   sync.Once
+	digest       string
+}
+
+// Digest returns the file's SHA-256, in hexadecimal.
+func (f *File) Digest() string {
+	f.digestOnce.Do(func() { f.digest = fmt.Sprintf("%x", sha256.Sum256(f.Data)) })
+	return f.digest
 }
 
 // Open reads the file at path. Of one that is no program it reads only the start.

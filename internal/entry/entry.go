@@ -201,12 +201,16 @@ func findMain(img *image) (uint64, error) {
 	return main, nil
 }
 
-// refuseSanitizers names those whose terabytes of address space no guest gets, and callbacks that nobody would define.
+// refuseSanitizers names what a driver cannot serve: a library whose runtime or callbacks nobody would define,
+// and MemorySanitizer, which would not see the input being read.
 func refuseSanitizers(file *elffile.File) error {
 	imported, _ := file.ELF().DynamicSymbols() // a static program has none
 	for _, s := range []struct{ symbol, name string }{
 		{"__asan_init", "AddressSanitizer"}, {"__msan_init", "MemorySanitizer"}, {"__tsan_init", "ThreadSanitizer"},
 	} {
+		if file.Interpreter != "" && s.symbol != "__msan_init" {
+			continue
+		}
 		if defined(file, s.symbol) != 0 || slices.ContainsFunc(imported, func(i elf.Symbol) bool { return i.Name == s.symbol }) {
 			return fmt.Errorf("was built with %s; use a build without it, since binexec checks the heap itself", s.name)
 		}

@@ -14,7 +14,7 @@ import (
 // confirm makes a case of a run, and returns the native result too if there is one.
 func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	c := &casestore.Case{
-		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched,
+		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched, Digests: k.program.Digests(run.watched),
 		Native: casestore.NotRun, Stubbed: k.stubbed,
 		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot, Entry: k.program.Entry(),
 	}

@@ -18,6 +18,9 @@ func Emulate(ctx context.Context, program string, in world.Input, view world.Vie
 	if err := p.open(program, view); err != nil {
 		return 0, err
 	}
+	if err := p.refuseSanitizers(program); err != nil {
+		return 0, err
+	}
 	m := machine.New(machine.Config{Code: machine.NewCode(nil), Memory: memory})
 	s := p.start(m, symin.Concrete(in), linux.Options{Console: console})
 	for m.Run(s, slice) != machine.Ended {

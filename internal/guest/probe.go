@@ -2,6 +2,7 @@ package guest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/binexec/binexec/internal/linux"
@@ -18,6 +19,9 @@ const loadBudget = 2_000_000_000
 func (p *Program) probe() error {
 	file, err := p.host.ELF(p.view.Program)
 	if err != nil {
+		return err
+	}
+	if err := p.refuseSanitizers(p.Name()); err != nil {
 		return err
 	}
 	offset, ok := file.FileOffset(file.Entry)
@@ -38,8 +42,11 @@ func (p *Program) probe() error {
 			return p.survey(p.code)
 		}
 	}
-	result := p.Result(m, p.loaded)
-	cause := p.loaded.End().Reason
+	// Program.Result needs what only survey finds out.
+	end := p.loaded.End()
+	end.Kind = cmp.Or(end.Kind, machine.Exhausted)
+	result := Kernel(p.loaded).Result(end, m.Evaluator(), p.loaded.Witness())
+	cause := end.Reason
 	if cause == "" {
 		cause = result.Outcome.String()
 	}

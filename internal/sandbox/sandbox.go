@@ -38,6 +38,8 @@ type Options struct {
 	Watch     []world.Location // instructions to look out for, in the first process
 	Writable  []string         // host directories that the guest may change
 	Frames    bool             // take the stack of the first process's thread that a signal kills
+	// AllAddresses lifts world.MaxAddresses, which a sanitizer's shadow memory exceeds.
+	AllAddresses bool
 }
 
 // TimeoutFor returns how long to let a run go on that is expected to end like the model's. It
@@ -117,7 +119,7 @@ func open(view *world.View, config setup, program string) (*Sandbox, error) {
 // an error means that there is no result, as when ctx ends first.
 func (s *Sandbox) Run(ctx context.Context, in world.Input, opts Options) (world.Result, error) {
 	req := request{
-		Program: s.program, Input: in, Frames: opts.Frames,
+		Program: s.program, Input: in, Frames: opts.Frames, AllAddresses: opts.AllAddresses,
 		Timeout: cmp.Or(opts.Timeout, DefaultTimeout), MaxOutput: cmp.Or(opts.MaxOutput, world.MaxOutput),
 	}
 	seen := make(map[world.Location]bool, len(opts.Watch))

@@ -22,6 +22,7 @@ type ViewOptions struct {
 	Sysroot string   // where the system's directories are, if not in /, or a flat directory of libraries
 	Env     []string // the guest's environment, for LD_LIBRARY_PATH and LD_PRELOAD
 	Image   string   // a file to show in the program's place, by its real path
+	Extra   []Mount  // links and blank directories, at paths that are vacant
 
 	// IsLegacy gives the view in which early cases were recorded: the program is
 	// executed by its real path, and glibc-hwcaps is not looked at.
@@ -59,6 +60,7 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	if err := b.showSystem(opts.Sysroot, file.Interpreter); err != nil {
 		return nil, err
 	}
+	b.add(opts.Extra...)
 	for _, dir := range opts.Mounts {
 		if err := b.showDirectory(dir); err != nil {
 			return nil, err
@@ -220,6 +222,12 @@ func (b *viewBuilder) add(mounts ...Mount) {
 
 func isSystemDir(name string) bool {
 	return strings.HasPrefix(name, "lib") || slices.Contains([]string{"usr", "bin", "sbin", "etc"}, name)
+}
+
+// IsVacant reports whether every view has room at a clean, absolute path, unless it is asked to show something there.
+func IsVacant(guest string) bool {
+	top, _, _ := strings.Cut(guest[1:], "/")
+	return guest != "/" && guest != TempDir && !isSystemDir(top) && !slices.Contains([]string{"/dev", "/proc", "/sys", WorkDir, spareDir}, "/"+top)
 }
 
 func (b *viewBuilder) showSystem(sysroot, interpreter string) error {

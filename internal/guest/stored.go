@@ -1,0 +1,44 @@
+package guest
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/symin"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// LoadIn is Load for running stored inputs in a given view, whose Image the caller has made for entry, if there is one.
+func LoadIn(ctx context.Context, program, entry string, view world.ViewOptions) (*Program, error) {
+	config := Config{Program: program, Input: symin.Options{Env: view.Env}, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: entry, Context: ctx}
+	shape, err := symin.Parse(program, nil, config.Input)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{config: config, shape: shape}
+	if err := p.open(program, view); err != nil {
+		return nil, err
+	}
+	return p, p.probe()
+}
+
+// Digests returns the SHA-256 of each module that has any of the instructions, by its path.
+func (p *Program) Digests(instructions []world.Location) (digests map[string]string) {
+	for _, m := range p.modules {
+		if slices.ContainsFunc(instructions, func(at world.Location) bool { return at.Module == m.Path }) {
+			if digests == nil {
+				digests = map[string]string{}
+			}
+			digests[m.Path] = m.File.Digest()
+		}
+	}
+	return digests
+}
+
+// IsRuntime reports whether a module's name, or a place that starts with it, is that of the loader or the C or C++ library.
+func IsRuntime(name string) bool {
+	return slices.ContainsFunc(
+		[]string{"ld-linux", "ld-musl", "libc.so", "libc.musl", "libm.so", "libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++"},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}

@@ -1,0 +1,164 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/sanitizer"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// A run is what one case does now.
+type run struct {
+	subject       *subject
+	native, model world.Result
+	findings      []world.Finding
+	unchecked     string // why the model did not follow it to its end
+	isStopped     bool   // by a sanitizer's report
+}
+
+// examine runs a case in the model. A long run is followed to its end only if there is a finding to decide on.
+func (r *run) examine(ctx context.Context, c *casestore.Case) {
+	limit, options := uint64(200_000_000), r.subject.options
+	if c.Result.Outcome.Kind != world.TimedOut && (options.SeeksFindings() || c.Result.Crashed()) {
+		limit = math.MaxUint64
+	}
+	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
+	defer cancel()
+	var end machine.End
+	switch r.model, end = r.subject.model.Examine(ctx, c.Input, limit); {
+	case r.model.Hangs():
+	case end.Kind == machine.Abandoned:
+		r.unchecked = "the model gave up (" + end.Reason + ")"
+	case end.Kind == 0 && ctx.Err() != nil:
+		r.unchecked = "the model did not get to its end within --timeout"
+	case end.Kind == 0:
+		r.unchecked = "it runs too long for the model"
+	}
+}
+
+// gatherFindings joins what the model, a sanitizer and the real CPU have seen. On how the run ends, the real CPU is right.
+func (r *run) gatherFindings(c *casestore.Case) {
+	timedOut := r.native.Outcome.Kind == world.TimedOut
+	diesInModelOnly := r.model.Outcome.Kind == world.Signalled && r.native.Outcome.Kind == world.Exited
+	r.findings = slices.DeleteFunc(slices.Clone(r.model.Findings), func(f world.Finding) bool {
+		return !f.IsCrash() && !timedOut || f.Kind == world.SignalFinding && diesInModelOnly && f.Signal == r.model.Outcome.Signal
+	})
+	if r.subject.mayPrint {
+		reports := sanitizer.Findings(r.native.Stderr)
+		r.findings = withReports(r.findings, reports)
+		r.isStopped = r.subject.runtime != nil && len(reports) > 0
+	}
+	if !r.isStopped && (len(r.findings) == 0 || r.model.Outcome.Signal != r.native.Outcome.Signal && len(r.model.Errors) == 0) {
+		ending := world.Result{Outcome: r.native.Outcome}
+		ending.InferFindings()
+		r.findings = append(r.findings, ending.Findings...)
+	}
+	// Without the model's word, a run hangs if it did, or if it used to end and has had all its time.
+	usedToEnd := c.Result.Outcome.Kind != world.TimedOut && c.Result.Outcome.Kind != "" && c.Result.Waited <= world.ShortWait
+	isSilent := len(r.native.Stdout) < world.MaxOutput && len(r.native.Stderr) < world.MaxOutput
+	if timedOut && isSilent && r.unchecked != "" && r.model.Waited <= world.ShortWait && (usedToEnd || c.Result.Hangs()) {
+		r.findings = append(r.findings, world.Finding{Kind: world.HangFinding, Description: "it does not end in time", ID: world.FindingID(world.HangFinding)})
+	}
+}
+
+// withReports adds those of a sanitizer's reports that say something new.
+func withReports(findings, reports []world.Finding) []world.Finding {
+	all := slices.Clone(findings)
+	for _, report := range reports {
+		if !slices.ContainsFunc(findings, func(f world.Finding) bool { return f.Kind == report.Kind }) {
+			all = append(all, report)
+		}
+	}
+	return all
+}
+
+// unverified returns the recorded findings that this run does not have, but might not have shown.
+func (r *run) unverified(recorded []world.Finding) []world.Finding {
+	gone, _ := compareFindings(recorded, r.findings)
+	return slices.DeleteFunc(gone, r.wouldShow)
+}
+
+func (r *run) wouldShow(f world.Finding) bool {
+	switch runtime := r.subject.runtime; {
+	case r.unchecked == "":
+		return true
+	case !f.IsCrash():
+		return r.native.Outcome.Kind != world.TimedOut
+	case runtime != nil:
+		return runtime.Checks(f.Kind) || f.Kind == world.PanicFinding
+	}
+	return (f.Kind == world.SignalFinding || f.Kind == memcheck.DivisionFault) && r.native.Outcome.Kind != world.TimedOut
+}
+
+// differences says how the run differs from a case's record.
+func (r *run) differences(c *casestore.Case) []string {
+	recorded, current := c.Result.Findings, r.findings
+	if r.subject.mayPrint {
+		recorded = withReports(recorded, sanitizer.Findings(c.Result.Stderr))
+	}
+	gone, come := compareFindings(recorded, current)
+	if r.isStopped && len(come) == 0 {
+		return nil // at a recorded fault, and nothing that follows can be compared
+	}
+	found := world.Differences(c.Result, r.native)
+	for _, f := range gone {
+		if r.wouldShow(f) && !r.isStopped {
+			found = append(found, "no longer has "+Describe(f))
+		}
+	}
+	for _, f := range come {
+		if !c.ListsOnlyEarlyKinds || r.subject.runtime != nil || isEarlyKind(f.Kind) || len(found) > 0 {
+			found = append(found, "now has "+Describe(f))
+		}
+	}
+	return found
+}
+
+// isEarlyKind reports whether even a case that lists no findings would have had this kind among its memory errors.
+func isEarlyKind(kind string) bool {
+	return slices.Contains([]string{
+		memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree, memcheck.DivisionFault, memcheck.SmashedStack,
+	}, kind)
+}
+
+// Describe returns a finding on one line, with the innermost frame that is not the C library's.
+func Describe(f world.Finding) string {
+	text := fmt.Sprintf("%s (%s)", f.Kind, f.Description)
+	if frames := ownFrames(f); len(frames) > 0 {
+		text += " in " + frames[0].String()
+	}
+	return text
+}
+
+// record returns the stored case with this run as its result. c is that case as it was run.
+func (r *run) record(ctx context.Context, stored, c *casestore.Case) *casestore.Case {
+	now := *stored
+	result := r.native
+	result.Findings, result.Errors = slices.Concat(r.findings, r.unverified(c.Result.Findings)), r.model.Errors
+	result.Consulted, result.Waited = stored.Result.Consulted, stored.Result.Waited
+	if r.unchecked == "" {
+		model := r.model
+		model.Reached = r.native.Reached
+		if len(r.subject.model.Differences(ctx, c.Input, &model, r.native)) > 0 && len(model.Errors) > 0 {
+			model.Consulted |= world.Randomness // what a stray read gets
+		}
+		result.Consulted, result.Waited, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, false
+	}
+	if result.Outcome.Signal == r.model.Outcome.Signal {
+		result.Outcome.Stack = r.model.Outcome.Stack
+	}
+	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
+		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
+	}
+	if len(c.Watch) != len(stored.Watch) { // they are of another build
+		now.Watch, now.Digests, result.Reached = nil, nil, nil
+	}
+	now.Result, now.Native, now.Differences = result, casestore.Confirmed, nil
+	return &now
+}
