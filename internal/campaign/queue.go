@@ -56,8 +56,9 @@ func (l *Link) createQueue(ctx context.Context, n name, s storage) (*queue, erro
 
 // reserveQueue makes a new queue, as large as the server allows.
 func (l *Link) reserveQueue(ctx context.Context, n name) (*queue, error) {
-	for s, mayFit := l.storage, true; ; {
+	for s := l.storage; ; {
 		q, err := l.createQueue(ctx, n, s)
+		var mayFit bool
 		if s, mayFit = s.halved(err); !mayFit {
 			return q, err
 		}

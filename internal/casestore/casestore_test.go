@@ -134,7 +134,7 @@ func TestFilesThatARunLeavesTakeLittleMoreRoomThanTheirData(t *testing.T) {
 		want := sample()
 		want.Result.Files[4].Data = c.data
 		dir := t.TempDir()
-		if err := want.write(dir); err != nil {
+		if err := want.write(dir, Shared); err != nil {
 			t.Fatal(err)
 		}
 		if info, _ := os.Stat(filepath.Join(dir, caseFile)); info.Size() > c.most+4096 {

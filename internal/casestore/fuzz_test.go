@@ -51,7 +51,7 @@ func FuzzLoad(f *testing.F) {
 		outside := t.TempDir()
 		dir, again := outside+"/case", outside+"/again"
 		check(t, os.WriteFile(outside+"/secret", []byte(secret), 0o644))
-		check(t, sample().write(dir))
+		check(t, sample().write(dir, Shared))
 		check(t, os.WriteFile(filepath.Join(dir, caseFile), description, 0o644))
 		root, err := os.OpenRoot(dir)
 		check(t, err)
@@ -69,7 +69,7 @@ func FuzzLoad(f *testing.F) {
 		if tree, err := world.Tree(c.Input.Files); err != nil || len(tree) != len(c.Input.Files) || strings.Contains(read, secret) {
 			t.Fatalf("the case reaches outside its directory (%v): %+v", err, c.Input)
 		}
-		if c.write(again) != nil {
+		if c.write(again, Shared) != nil {
 			return // the file system refuses some names and links
 		}
 		if back, err := Load(again); err != nil || !reflect.DeepEqual(marshal(back.encode()), marshal(c.encode())) {

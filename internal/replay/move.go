@@ -83,8 +83,8 @@ func (m *move) path(path string) string {
 
 // apply gives a case the new places of what it needs. Its input stays as it is if a link can lead from the old root to the new.
 func (m *move) apply(c *casestore.Case, options *Options) {
-	if real, err := filepath.EvalSymlinks(m.to); err == nil {
-		m.to = real
+	if resolved, err := filepath.EvalSymlinks(m.to); err == nil {
+		m.to = resolved
 	}
 	c.Program, c.Sysroot = m.path(c.Program), m.unlessLeftBehind(c.Sysroot)
 	var mounts []string

@@ -24,9 +24,13 @@ type run struct {
 
 // examine runs a case in the model. A long run is followed to its end only if there is a finding to decide on.
 func (r *run) examine(ctx context.Context, c *casestore.Case) {
-	limit, options := uint64(200_000_000), r.subject.options
-	if c.Result.Outcome.Kind != world.TimedOut && (options.SeeksFindings() || c.Result.Crashed()) {
+	const brief, usual = 10_000_000, 200_000_000 // instructions
+	limit, options := uint64(usual), r.subject.options
+	switch isAtStake, isEndless := options.SeeksFindings() || len(c.Result.Findings) > 0, c.Result.Outcome.Kind == world.TimedOut; {
+	case isAtStake && !isEndless:
 		limit = math.MaxUint64
+	case !isAtStake && (isEndless || len(options.Writable) > 0): // the latter is a run for coverage
+		limit = brief
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
@@ -159,6 +163,9 @@ func (r *run) record(ctx context.Context, stored, c *casestore.Case) *casestore.
 	if len(c.Watch) != len(stored.Watch) { // they are of another build
 		now.Watch, now.Digests, result.Reached = nil, nil, nil
 	}
+	now.Reached = slices.DeleteFunc(slices.Clone(now.Reached), func(target string) bool {
+		return target == "crash" && !result.Crashed() || target == "hang" && !result.Hangs()
+	})
 	now.Result, now.Native, now.Differences = result, casestore.Confirmed, nil
 	return &now
 }
