@@ -28,9 +28,17 @@ func (info *Info) InlinedCalls(addr uint64) (calls []InlinedCall) {
 
 func inlinedCalls(data *debugData, addr uint64) (calls []InlinedCall) {
 	b := data.newBudget()
-	for _, offset := range data.units {
-		if unit := data.entryAt(offset, b); unit != nil && (InlinedCall{Ranges: data.ranges(unit, b)}).Holds(addr) {
-			return inlinedCallsIn(data, unit, addr, b)
+	if unit := data.unitAt(addr, b); unit != nil {
+		return inlinedCallsIn(data, unit, addr, b)
+	}
+	return nil
+}
+
+// unitAt returns the unit that holds an instruction, or nil.
+func (d *debugData) unitAt(addr uint64, b *budget) *dwarf.Entry {
+	for _, offset := range d.units {
+		if unit := d.entryAt(offset, b); unit != nil && (InlinedCall{Ranges: d.ranges(unit, b)}).Holds(addr) {
+			return unit
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ type driver struct {
 	target, initialize, malloc, free callee
 	main                             uint64 // the file's own, if it has one
 	resetsSignals                    bool
+	signature                        signature
 
 	// A library also needs what a program's start-up files hold.
 	startMain    callee
@@ -90,7 +91,7 @@ func (d *driver) readInput() {
 	d.emit("31d2")              // xor edx, edx
 	d.syscall(unix.SYS_LSEEK)
 	d.emit("4c89e7") // mov rdi, r12
-	d.call(d.malloc)
+	d.allocate()
 	d.fill()
 	done := d.forward("e9") // jmp
 
@@ -104,13 +105,24 @@ func (d *driver) readInput() {
 	d.syscall(unix.SYS_MMAP)
 	d.fill()
 	d.emit("4c89ef") // mov rdi, r13
-	d.call(d.malloc)
+	d.allocate()
 	d.emit("4889de") // mov rsi, rbx
 	d.emit("4889c3") // mov rbx, rax
 	d.emit("4889c7") // mov rdi, rax
 	d.emit("4c89e9") // mov rcx, r13
 	d.emit("f3a4")   // rep movsb
 	done()
+	if d.signature == cString {
+		d.emit("42c6042b00") // mov byte [rbx+r13], 0
+	}
+}
+
+// allocate gets a block for rdi bytes of input.
+func (d *driver) allocate() {
+	if d.signature == cString {
+		d.emit("48ffc7") // inc rdi
+	}
+	d.call(d.malloc)
 }
 
 // fill reads up to r12 bytes to rax.
