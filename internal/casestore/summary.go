@@ -84,6 +84,10 @@ type Target struct {
 	Reached bool     `json:"reached"`
 	Case    string   `json:"case,omitempty"`  // its name in cases/
 	Stack   []string `json:"stack,omitempty"` // of the case, when it is at one of the target's own places
+	// Fault is what a report asks for at its stack. WithoutFault says that the case only gets there.
+	Fault        string `json:"fault,omitempty"`
+	WithoutFault bool   `json:"without_fault,omitempty"`
+	Unchecked    string `json:"unchecked,omitempty"` // why no run can be seen to have the fault
 }
 
 // A Site is an instruction at which paths forked or the solver was asked.

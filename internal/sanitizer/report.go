@@ -93,7 +93,7 @@ func kindOf(name string) string {
 }
 
 func stackOf(report string) (stack []world.StackFrame) {
-	parsed, err := trace.Parse(report)
+	parsed, err := trace.Parse(report, "")
 	if err != nil {
 		return nil
 	}

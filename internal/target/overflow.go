@@ -1,6 +1,12 @@
 package target
 
 import (
+	"slices"
+	"syscall"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/binexec/binexec/internal/trace"
 	"github.com/binexec/binexec/internal/unwind"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -21,4 +27,47 @@ func (l Likelihood) admits(frames []world.Frame) bool {
 		return l != Certain
 	}
 	return l == Certain || l == Possible && len(frames) < unwind.MaxFrames
+}
+
+// overflowOf judges a report's fault. depth is the outermost of its frames that recur, if any do.
+func (r *resolver) overflowOf(report *trace.Report, frames []trace.Frame) (_ Likelihood, depth int, recurs bool) {
+	const deep, fewRepeats = 512, 4
+	counts, most := map[trace.Frame]int{}, 0
+	for i, f := range frames {
+		f.Number = 0
+		if counts[f]++; counts[f] >= most {
+			depth, most = i, counts[f]
+		}
+	}
+	outermost := frames[len(frames)-1].Number
+	switch isDeep := most >= fewRepeats && (outermost >= deep || report.IsCut && most >= len(frames)/3); {
+	case report.Event == trace.StackOverflow && most < fewRepeats:
+		return Certain, 0, true // valgrind and the kernel show one frame
+	case report.Event == trace.StackOverflow:
+		return Certain, depth, true
+	case report.Event != trace.Killed && report.Event != trace.Unstated, report.Signal != 0 && report.Signal != int(syscall.SIGSEGV), !r.mayGrowStack(frames):
+		return Excluded, 0, false
+	case isDeep && (report.IsCut || outermost >= unwind.MaxFrames):
+		return Certain, depth, true
+	default:
+		return Possible, depth, isDeep
+	}
+}
+
+// mayGrowStack is false if the report's addresses lead to an instruction that cannot be the first to touch a page of the stack.
+func (r *resolver) mayGrowStack(frames []trace.Frame) bool {
+	if len(r.placed[0]) == 0 || frames[0].Number != 0 || len(frames) > 1 && len(r.placed) < 2 {
+		return true
+	}
+	m, addr := r.placed[0][0].Module, r.placed[0][0].Addr
+	hasDynamicFrame := slices.ContainsFunc(instructionsIn(m, spansOf(holdersOf(m, []uint64{addr}))), func(in instruction) bool {
+		_, byRegister := in.Args[1].(x86asm.Reg)
+		return in.Op == x86asm.SUB && in.Args[0] == x86asm.RSP && byRegister
+	})
+	return hasDynamicFrame || slices.ContainsFunc(instructionsIn(m, []Span{{addr, addr + 1}}), func(in instruction) bool {
+		return in.Op == x86asm.PUSH || in.Op == x86asm.CALL || slices.ContainsFunc(in.Args[:], func(arg x86asm.Arg) bool {
+			mem, _ := arg.(x86asm.Mem)
+			return mem.Base == x86asm.RSP || mem.Base == x86asm.RBP || mem.Segment == x86asm.ES
+		})
+	})
 }

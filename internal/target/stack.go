@@ -39,6 +39,13 @@ type CallStack struct {
 	// IsInferred says that lines or names placed some frame, and its address did not bear them out.
 	// The report may then be of a build in which they mean other code.
 	IsInferred bool
+	// Blind says why a search that finds nothing has not shown the fault to be absent, if that is so.
+	Blind string
+
+	isFault    bool
+	anySignal  bool
+	errorKinds []string // of the MemoryError; none stand for all
+	access     *badAccess
 
 	program *guest.Program
 	places  []uint64 // the innermost level's, as addresses of a run
@@ -47,7 +54,7 @@ type CallStack struct {
 // FromStack returns the target of dying by a signal with a stack or, if signal is zero, of being there.
 func FromStack(program *guest.Program, text string, signal int, stack CallStack) *Target {
 	t := &Target{Text: text, Kind: Stack, Number: signal, Stack: &stack}
-	if stack.program = program; len(stack.Levels) == 0 {
+	if stack.program, stack.isFault = program, signal != 0; len(stack.Levels) == 0 {
 		return t
 	}
 	places := stack.Levels[0].places(program)
@@ -131,25 +138,28 @@ func (c *CallStack) Matches(frames []world.Frame) bool {
 
 // IsAt reports whether the running state has the stack.
 func (c *CallStack) IsAt(m *machine.Machine) bool {
-	var frames []world.Frame
-	add := func(addr uint64, exact bool) {
-		if module := c.program.ModuleAt(addr); module != nil {
-			frames = append(frames, world.Frame{Location: Place{module, addr - module.Bias}.Location(), Exact: exact})
-		}
-	}
-	if len(c.Levels) == 0 {
-		return false
-	}
 	// A level's span may hold only the end of a call, which a state that is about to make it is in the middle of too.
-	if c.Levels[0].Calls && slices.Contains(c.places, m.PC()) {
+	if len(c.Levels) > 0 && c.Levels[0].Calls && slices.Contains(c.places, m.PC()) {
 		module := c.program.ModuleAt(m.PC())
 		b := module.Graph().BlockAt(m.PC() - module.Bias)
-		add(module.Bias+b.Addr+b.Size, false)
-	} else {
-		add(m.PC(), true)
+		return c.hasCallers(m, c.frameAt(module.Bias+b.Addr+b.Size, false))
 	}
+	return len(c.Levels) > 0 && c.hasCallers(m, c.frameAt(m.PC(), true))
+}
+
+// frameAt names an address of a run. Outside the modules the frame is blank.
+func (c *CallStack) frameAt(addr uint64, exact bool) world.Frame {
+	if module := c.program.ModuleAt(addr); module != nil {
+		return world.Frame{Location: Place{module, addr - module.Bias}.Location(), Exact: exact}
+	}
+	return world.Frame{}
+}
+
+// hasCallers reports whether a frame, with the running state's open calls, makes the stack.
+func (c *CallStack) hasCallers(m *machine.Machine, innermost world.Frame) bool {
+	frames := []world.Frame{innermost}
 	for f := m.CallStack(); f != nil; f = f.Caller {
-		add(f.Return, false)
+		frames = append(frames, c.frameAt(f.Return, false))
 	}
 	levels := slices.Clone(c.Levels)
 	for i := 1; i < len(levels); i++ {

@@ -27,7 +27,7 @@ const (
 	Signal             // death by one signal
 	Crash              // death by any signal, or a memory error
 	Output             // a text on standard output or error
-	Stack              // death by one signal with a call stack, or with no signal, being there
+	Stack              // a fault with a call stack, or just being there
 )
 
 // A Place is an instruction, at the address that objdump prints.
@@ -56,6 +56,12 @@ type Target struct {
 	Report *trace.Report
 	// HeapAbort says that the stack ends in an abort inside glibc's allocator, so the fault lies earlier.
 	HeapAbort bool
+	// Fault names what must happen at the stack of a report, unless that is of a breakpoint.
+	Fault string
+	// Unchecked says why no run can be seen to have the Fault, if that is so.
+	Unchecked string
+	// Arrival is the target of merely being at the stack, where that is worth a case in want of the Fault.
+	Arrival *Target
 }
 
 // Parse resolves a target. base is where the user's disassembler put the program, or zero.
@@ -157,13 +163,13 @@ func (t *Target) MetBy(r *world.Result) bool {
 	case Signal:
 		return r.Outcome.Signal == world.SignalName(t.Number)
 	case Stack:
-		if t.Number != 0 {
-			return r.Outcome.Signal == world.SignalName(t.Number) && t.Stack.Matches(r.Frames)
+		if t.WantsFrames() && (!t.Stack.MemoryError || len(r.Errors) == 0) {
+			return t.IsDeathOf(r)
 		}
 	case Crash:
 		return r.Outcome.Kind == world.Signalled || len(r.Errors) > 0
 	case Output:
 		return t.Number == 1 && bytes.Contains(r.Stdout, t.Needle) || t.Number == 2 && bytes.Contains(r.Stderr, t.Needle)
 	}
-	return slices.ContainsFunc(t.Places, func(p Place) bool { return slices.Contains(r.Reached, p.Location()) })
+	return t.IsDeathOf(r) || slices.ContainsFunc(t.Places, func(p Place) bool { return slices.Contains(r.Reached, p.Location()) })
 }

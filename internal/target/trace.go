@@ -28,59 +28,99 @@ func (t *Target) parseTrace(program *guest.Program, name string) (err error) {
 	return err
 }
 
-// fromReport returns the target that the gdb backtrace or AddressSanitizer report in a file describes.
-func fromReport(program *guest.Program, text string, report *trace.Report) (_ *Target, err error) {
-	frames := report.Frames
-	if len(frames) == 0 {
+// fromReport returns the target that a report describes.
+func fromReport(program *guest.Program, text string, report *trace.Report) (*Target, error) {
+	if len(report.Frames) == 0 {
 		return nil, errors.New("the report has no frames")
 	}
+	frames := report.Frames
 	if i := slices.IndexFunc(frames, func(f trace.Frame) bool { return f.Function == "main" }); i >= 0 {
 		frames = frames[:i+1]
 	}
-	stack := CallStack{MemoryError: isHeapError(report.Error)}
-	r := newResolver(program, report)
-	if last, overflows := recursionIn(report, frames); overflows {
-		if stack.Recursion = r.recurringCalls(frames[last]); len(stack.Recursion) > 0 {
-			stack.Overflow = Certain
-			if frames = frames[last:]; frames[len(frames)-1].Function != "main" {
-				stack.Levels = stack.Recursion[:1] // the report ends inside the recursion
-			}
-		}
+	if report.Event == trace.Stopped {
+		return arrivalAt(program, text, report, frames)
 	}
-	if stack.Levels == nil {
-		if stack.Levels, err = r.levels(frames); err != nil {
-			return nil, err
-		}
+	if report.Signal == 0 {
+		frames = interruptedFrames(program, frames)
 	}
-	stack.IsInferred = r.inferred || len(stack.Recursion) > 0
+	stack, err := faultingStack(program, report, frames)
+	if err != nil {
+		return nil, err
+	}
 	t := FromStack(program, text, report.Signal, stack)
 	t.Report = report
 	t.HeapAbort = report.Signal == int(syscall.SIGABRT) && slices.ContainsFunc(frames, isAllocatorFrame)
-	if report.Signal == 0 && len(t.Places) == 0 {
+	if t.seekFault(); report.Event == trace.Unstated || t.Unchecked != "" {
+		if t.Arrival, err = arrivalAt(program, text, report, frames); err != nil {
+			t.Arrival = FromStack(program, text, 0, stack) // this build makes no call at the line
+		}
+	}
+	return t, nil
+}
+
+// arrivalAt returns the target of being at a report's frames.
+func arrivalAt(program *guest.Program, text string, report *trace.Report, frames []trace.Frame) (*Target, error) {
+	r := newResolver(program, frames)
+	levels, err := r.levels(frames)
+	if err != nil {
+		return nil, err
+	}
+	t := FromStack(program, text, 0, CallStack{Levels: levels, IsInferred: r.inferred})
+	if t.Report = report; len(t.Places) == 0 {
 		return nil, errors.New("no instruction was found for the stack's innermost frame")
 	}
 	return t, nil
 }
 
+func faultingStack(program *guest.Program, report *trace.Report, frames []trace.Frame) (stack CallStack, err error) {
+	r := newResolver(program, frames)
+	r.isFault, r.aborts = true, report.Signal == int(syscall.SIGABRT)
+	overflow, depth, recurs := r.overflowOf(report, frames)
+	if stack.Overflow = overflow; recurs {
+		stack.Recursion = r.recurringCalls(frames[depth])
+	}
+	if overflow == Certain && len(stack.Recursion) > 0 && len(frames) > 1 {
+		if frames = frames[depth:]; frames[len(frames)-1].Function != "main" {
+			stack.Levels = stack.Recursion[:1] // the report ends inside the recursion
+		}
+		r.placeAddresses(frames)
+	}
+	if stack.Levels == nil {
+		stack.Levels, err = r.levels(frames)
+	}
+	stack.IsInferred = r.inferred || recurs || overflow == Excluded && report.IsCut
+	return stack, err
+}
+
+// interruptedFrames leaves out those of a signal handler, which has only printed the stack or passed the signal on.
+func interruptedFrames(program *guest.Program, frames []trace.Frame) []trace.Frame {
+	const signalReturn = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov rax, 15; syscall
+	for i, f := range slices.Backward(frames[:len(frames)-1]) {
+		if code, _ := program.Main().File.Bytes(f.Address, uint64(len(signalReturn))); f.IsTrampoline || string(code) == signalReturn {
+			frames = slices.Clone(frames[i+1:])
+			for j := range frames {
+				frames[j].Number -= f.Number + 1
+			}
+			break
+		}
+	}
+	return frames
+}
+
 func readReport(program *guest.Program, name string) (*trace.Report, error) {
 	if name == "" {
-		return nil, errors.New("name a file that holds a gdb backtrace or an AddressSanitizer report")
+		return nil, errors.New("name a file that holds a backtrace or another report of a crash")
 	}
 	file, err := os.Open(shellword.ExpandHome(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	report, err := trace.Read(file)
+	report, err := trace.Read(file, program.Main().Name)
 	if err == nil && slices.ContainsFunc(report.Frames, func(f trace.Frame) bool { return f.Relative && f.Function == "" }) {
 		report.Frames = symbolise(program, report.Frames)
 	}
 	return report, err
-}
-
-// isHeapError reports whether an error of AddressSanitizer's is one that the model sees too.
-func isHeapError(kind string) bool {
-	return strings.HasPrefix(kind, "heap-") || kind == "double-free" || kind == "free"
 }
 
 func isAllocatorFrame(f trace.Frame) bool {
@@ -88,25 +128,12 @@ func isAllocatorFrame(f trace.Frame) bool {
 	return slices.Contains([]string{"malloc_printerr", "malloc", "calloc", "realloc", "free", "cfree", "int_malloc", "int_free"}, name)
 }
 
-// recursionIn returns, for a stack that has overflowed, the outermost of its most frequent frames.
-func recursionIn(report *trace.Report, frames []trace.Frame) (last int, overflows bool) {
-	const deep, fewRepeats = 512, 4
-	counts, most := map[trace.Frame]int{}, 0
-	for i, f := range frames {
-		f.Number = 0
-		if counts[f]++; counts[f] >= most {
-			last, most = i, counts[f]
-		}
-	}
-	isDeep := report.Error == "stack-overflow" || frames[len(frames)-1].Number >= deep || report.IsCut && most >= len(frames)/3
-	return last, report.Signal == int(syscall.SIGSEGV) && isDeep && most >= fewRepeats
-}
+// mostFrames are compared. Further out, a stack says nothing new.
+const mostFrames = 256
 
 // levels resolves a report's frames, leaving out the runtime's.
 func (r *resolver) levels(frames []trace.Frame) ([]Level, error) {
-	const mostFrames = 256 // further out, a stack says nothing new
 	frames = frames[:min(len(frames), mostFrames)]
-	r.placeAddresses(frames)
 	var levels []Level
 	var lost *trace.Frame // the function that the innermost level has called, if it is unknown
 	// Inlining may differ from place to place, so a frame may be a level of its own or part of the last.
@@ -136,14 +163,20 @@ func (r *resolver) levels(frames []trace.Frame) ([]Level, error) {
 		}
 	}
 	// Without debugging data, a function that is missing may have been inlined where the fault is.
-	if main := r.program.Main(); len(levels) == 0 || lost != nil && (!r.isFault || main.Debug.HasLines()) {
-		return nil, unresolved(main, cmp.Or(lost, &frames[0]))
+	if len(levels) == 0 || lost != nil && (!r.isFault || r.program.Main().Debug.HasLines()) {
+		return nil, r.unresolved(cmp.Or(lost, &frames[0]))
 	}
 	return levels, nil
 }
 
-func unresolved(main *guest.Module, f *trace.Frame) error {
-	if f.Function == "" {
+func (r *resolver) unresolved(f *trace.Frame) error {
+	main := r.program.Main()
+	switch {
+	case inRuntime(r.program, *f):
+		return fmt.Errorf("the fault is in %s, and no frame shows where %s called it; give a whole backtrace or a core dump, or use --to crash", f.Module, main.Name)
+	case f.Function == "" && f.Line != 0:
+		return fmt.Errorf("%s has no code for %s:%d; give a build of that source with -g, or a report with a stack", main.Name, f.File, f.Line)
+	case f.Function == "":
 		return fmt.Errorf("the stack's addresses do not fit %s; give the build that made the report, or a report with function names", main.Name)
 	}
 	return fmt.Errorf("frame #%d is in %q, which is not a function of %s or its libraries; give the program that made the report, built with -g and not stripped",

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"debug/elf"
 	"encoding/hex"
 	"path"
 	"slices"
@@ -56,8 +57,9 @@ type addressed struct {
 // placeAddresses finds the modules whose build is the report's, and the instructions of their frames.
 // A report does not say where a module was loaded, but few places put every return address after a call.
 func (r *resolver) placeAddresses(frames []trace.Frame) {
+	r.placed = map[int][]Place{}
 	for _, m := range r.subjects() {
-		candidates := r.addressedIn(m, frames)
+		candidates := r.addressedIn(m, frames[:min(len(frames), mostFrames)])
 		best, bestCount := [][]addressed(nil), 0
 		for _, bias := range biases(m, candidates) {
 			fitting := fitAt(m, candidates, bias)
@@ -69,7 +71,7 @@ func (r *resolver) placeAddresses(frames []trace.Frame) {
 			}
 		}
 		// One nameless frame fits somewhere in any large program.
-		if bestCount == 1 && best[0][0].holders == nil && !best[0][0].Relative && m == r.program.Main() {
+		if bestCount == 1 && best[0][0].holders == nil && !best[0][0].Relative && best[0][0].CodeStart == 0 && m == r.program.Main() {
 			continue
 		}
 		for _, f := range slices.Concat(best...) {
@@ -101,6 +103,14 @@ func biases(m *guest.Module, frames []addressed) []uint64 {
 		return []uint64{0}
 	}
 	var found []uint64
+	if start := frames[0].CodeStart; start != 0 {
+		for _, s := range m.File.Segments {
+			if s.Flags&elf.PF_X != 0 {
+				found = append(found, start-s.Addr&^pageMask)
+			}
+		}
+		return found
+	}
 	for _, f := range frames[:min(len(frames), fewFrames)] {
 		for addr := (m.Start-m.Bias)&^pageMask | f.Address&pageMask; addr < m.End-m.Bias; addr += pageMask + 1 {
 			if f.fits(m, addr) {
@@ -141,7 +151,8 @@ func (f addressed) fits(m *guest.Module, addr uint64) bool {
 		return false
 	}
 	if f.interrupted {
-		return slices.Contains(m.Graph().Instructions(b), addr)
+		code, _ := m.File.Bytes(addr, uint64(len(f.Code)))
+		return slices.Contains(m.Graph().Instructions(b), addr) && (code == nil || string(code) == f.Code)
 	}
 	return b.Kind == cfg.Call && b.Addr+b.Size == addr
 }

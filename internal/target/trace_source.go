@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/binexec/binexec/internal/cfg"
 	"github.com/binexec/binexec/internal/debuginfo"
@@ -23,11 +22,10 @@ type resolver struct {
 	inferred bool // some level is not at its frame's address
 }
 
-func newResolver(program *guest.Program, report *trace.Report) *resolver {
-	return &resolver{
-		program: program, isFault: report.Signal != 0 || report.Error != "", aborts: report.Signal == int(syscall.SIGABRT),
-		placed: map[int][]Place{}, inlined: map[*cfg.Function][]debuginfo.InlinedCall{},
-	}
+func newResolver(program *guest.Program, frames []trace.Frame) *resolver {
+	r := &resolver{program: program, inlined: map[*cfg.Function][]debuginfo.InlinedCall{}}
+	r.placeAddresses(frames)
+	return r
 }
 
 func (r *resolver) subjects() []*guest.Module {
@@ -50,7 +48,11 @@ func inRuntime(program *guest.Program, f trace.Frame) bool {
 }
 
 func inSanitizer(f trace.Frame) bool {
-	return strings.Contains(f.File, "libsanitizer/") || strings.Contains(f.File, "compiler-rt/") || strings.HasPrefix(path.Base(f.Module), "libasan.")
+	isTools := func(prefix string) bool {
+		return strings.HasPrefix(path.Base(f.Module), prefix) || strings.HasPrefix(f.File, prefix)
+	}
+	return strings.Contains(f.File, "libsanitizer/") || strings.Contains(f.File, "compiler-rt/") || strings.HasPrefix(f.Function, "fuzzer::") ||
+		slices.ContainsFunc([]string{"libasan.", "libubsan.", "libtsan.", "vgpreload_", "vg_replace_"}, isTools)
 }
 
 // isModule reports whether a path on another machine names a module, of whatever version.
@@ -126,8 +128,10 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 			}
 		}
 	}
+	// Addresses that fit throughout outweigh a line, which moves with each comment.
+	isMoved := len(r.placed) > 1 && len(r.placed[i]) == 1 && !(Level{Spans: spans}).covers(r.placed[i][0].Addr)
 	switch places := r.placed[i]; {
-	case len(spans) > 0:
+	case len(spans) > 0 && !isMoved:
 	case len(places) > 0:
 		m, lengths = places[0].Module, []int{1}
 		for next := i + 1; next < len(frames) && frames[next].Address == 0 && !frames[next].IsTrampoline; next++ {

@@ -10,10 +10,13 @@ func FuzzParse(f *testing.F) {
 	for _, example := range examples() {
 		f.Add(example[0])
 	}
+	for _, sample := range samples(f) {
+		f.Add(sample.text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var report *Report
 		var err error
-		if fuzztest.Bounded(t, len(text), func() { report, err = Parse(text) }); err != nil {
+		if fuzztest.Bounded(t, len(text), func() { report, err = Parse(text, "bug") }); err != nil {
 			return
 		}
 		if len(report.Frames) == 0 {

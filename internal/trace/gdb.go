@@ -11,7 +11,7 @@ import (
 
 var (
 	gdbSignal    = regexp.MustCompile(`(?:Program|Thread ([\d.]+).*?) (?:received|terminated with) signal (SIG\w+|\d+)`)
-	gdbBreak     = regexp.MustCompile(`^(?:Thread ([\d.]+) .* hit )?(?:Breakpoint|Temporary breakpoint|Catchpoint) [\d.]+(?:,| \()`)
+	gdbBreak     = regexp.MustCompile(`^(?:Thread ([\d.]+) .* hit )?(?:Breakpoint|Temporary breakpoint|Catchpoint) [\d.]+(?:,| \()|^(?:Hardware (?:\S+ )*)?[Ww]atchpoint \d+: `)
 	gdbCurrent   = regexp.MustCompile(`^\[Current thread is ([\d.]+)`)
 	gdbThread    = regexp.MustCompile(`^Thread ([\d.]+) \(.*:$`)
 	gdbAddress   = regexp.MustCompile(`^0x([[:xdigit:]]+) in\s+`)
@@ -60,9 +60,10 @@ func parseGDB(lines []string) *Report {
 // note takes in a line that is no frame, and reports whether it ends a listing.
 func (l *listing) note(line string) bool {
 	if match := gdbSignal.FindStringSubmatch(line); match != nil {
-		l.stopped, l.Signal = match[1], crashSignal(match[2])
+		l.stopped = match[1]
+		l.stopBy(match[2])
 	} else if match := gdbBreak.FindStringSubmatch(line); match != nil {
-		l.stopped, l.Signal = match[1], 0
+		l.stopped, l.Event, l.Signal = match[1], Stopped, 0
 	} else if match := gdbCurrent.FindStringSubmatch(line); match != nil {
 		l.stopped = match[1]
 	} else if match := gdbThread.FindStringSubmatch(line); match != nil {
@@ -73,24 +74,23 @@ func (l *listing) note(line string) bool {
 	return true
 }
 
-// crashSignal returns zero for a signal that comes from outside, as when a user interrupts a hang.
-func crashSignal(name string) int {
+// stopBy takes in a signal. One that comes from outside, as when a user interrupts a hang, is no fault.
+func (r *Report) stopBy(name string) {
 	signal, ok := world.SignalNumber(name)
 	if !ok {
 		signal = decimal(name)
 	}
 	switch syscall.Signal(signal) {
 	case syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGFPE, syscall.SIGILL, syscall.SIGBUS, syscall.SIGTRAP, syscall.SIGSYS:
-		return signal
+		r.Event, r.Signal = Killed, signal
+	default:
+		r.Event, r.Signal = Stopped, 0
 	}
-	return 0
 }
 
 // rank orders listings by how likely each is to be the whole stack of the thread at fault.
 func (l *listing) rank() []int {
-	aborts := slices.ContainsFunc(l.Frames, func(f Frame) bool {
-		return f.IsTrampoline || strings.TrimPrefix(f.Function, "__GI_") == "abort"
-	})
+	aborts := slices.ContainsFunc(l.Frames, func(f Frame) bool { return f.IsTrampoline || isAbort(f) })
 	isStopped := l.thread == "" && len(l.Frames) > 1 || l.thread != "" && l.thread == l.stopped
 	var rank []int
 	for _, holds := range []bool{l.Signal != 0, l.Frames[0].Number == 0, isStopped, aborts, l.thread == "1" && l.stopped == ""} {

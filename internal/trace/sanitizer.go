@@ -4,37 +4,32 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 var (
-	sanitizerHeading = regexp.MustCompile(`ERROR: AddressSanitizer:? (?:attempting )?([\w-]+)`)
-	sanitizerFrame   = regexp.MustCompile(`^0x([[:xdigit:]]+)\s*(.*?)(?:\s*\(BuildId: ([[:xdigit:]]+)\))?$`)
-	sanitizerModule  = regexp.MustCompile(`(?:^|\s)\(([^()]+)\+0x([[:xdigit:]]+)\)$`)
-	sanitizerSource  = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?(?:\s[^:]*)?$`)
-	gdbEnding        = regexp.MustCompile(`(?:\) (?:at|from) \S| \(\)$| \(\w+=)`)
+	sanitizerFrame  = regexp.MustCompile(`^0x([[:xdigit:]]+)\s*(.*?)(?:\s*\(BuildId: ([[:xdigit:]]+)\))?$`)
+	sanitizerModule = regexp.MustCompile(`(?:^|\s)\(([^()]+)\+0x([[:xdigit:]]+)\)$`)
+	sanitizerSource = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?(?:\s[^:]*)?$`)
+	raceFrame       = regexp.MustCompile(`^(.+) (\S+?):(\d+)(?::\d+)? \(\S+\+0x[[:xdigit:]]+\)`) // of ThreadSanitizer
+	gdbEnding       = regexp.MustCompile(`(?:\) (?:at|from) \S| \(\)$| \(\w+=)`)
 )
 
 // parseSanitizer returns the first stack of the first error, or nil. Later ones say where memory was allocated.
 func parseSanitizer(lines []string) *Report {
 	r := new(Report)
-	heading := slices.IndexFunc(lines, sanitizerHeading.MatchString)
-	if heading >= 0 {
-		r.Error = sanitizerHeading.FindStringSubmatch(lines[heading])[1]
-		r.Signal = int(map[string]syscall.Signal{
-			"SEGV": syscall.SIGSEGV, "stack-overflow": syscall.SIGSEGV, "FPE": syscall.SIGFPE,
-			"ILL": syscall.SIGILL, "BUS": syscall.SIGBUS, "ABRT": syscall.SIGABRT, "TRAP": syscall.SIGTRAP,
-		}[r.Error])
-	}
+	heading, _ := findSanitizerHeading(lines)
 	for i := heading + 1; i < len(lines); i++ {
 		n, text, ok := cutNumber(lines[i])
 		if !ok {
+			if sanitizerHeading.MatchString(lines[i]) {
+				break
+			}
 			continue
 		}
 		if len(r.Frames) > 0 && n <= r.Frames[len(r.Frames)-1].Number {
 			break
 		}
-		if heading < 0 && gdbEnding.MatchString(text) {
+		if (heading < 0 || len(r.Frames) == 0 && !strings.Contains(text, "+0x")) && gdbEnding.MatchString(text) {
 			return nil
 		}
 		f, ok := readSanitizerFrame(text)
@@ -47,12 +42,12 @@ func parseSanitizer(lines []string) *Report {
 			continue
 		}
 		// The sanitizer prints an address inside each call, one less than it returns to.
-		if f.Number = n; n > 0 {
+		if f.Number = n; n > 0 && f.Address != 0 {
 			f.Address++
 		}
 		r.Frames = append(r.Frames, f)
 	}
-	if !slices.ContainsFunc(r.Frames, func(f Frame) bool { return heading >= 0 || f.Line > 0 || f.Relative }) {
+	if !slices.ContainsFunc(r.Frames, func(f Frame) bool { return heading >= 0 || f.Line > 0 && f.Function != "" || f.Relative }) {
 		return nil
 	}
 	return r
@@ -60,6 +55,9 @@ func parseSanitizer(lines []string) *Report {
 
 // readSanitizerFrame reads "0xADDRESS [in FUNCTION] FILE:LINE[:COLUMN]", or the same with "(MODULE+0xOFFSET)".
 func readSanitizerFrame(text string) (f Frame, ok bool) {
+	if race := raceFrame.FindStringSubmatch(text); race != nil && !strings.HasPrefix(text, "0x") {
+		return Frame{Function: race[1], File: race[2], Line: decimal(race[3])}, true
+	}
 	match := sanitizerFrame.FindStringSubmatch(text)
 	if match == nil {
 		return f, false

@@ -1,4 +1,5 @@
-// Package trace reads the call stack in a bug report: a gdb backtrace or an AddressSanitizer report.
+// Package trace reads the call stack and the fault in a bug report: that of a debugger, a sanitizer,
+// valgrind, systemd, the kernel, glibc's backtrace, or the runtime of Rust or Go.
 package trace
 
 import (
@@ -6,43 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// A Frame is one numbered line of a stack. What the report leaves out is zero.
-type Frame struct {
-	Number   int
-	Function string
-	File     string
-	Line     int
-	Module   string
-	// Address is a return address unless the frame was interrupted. It is the run's, or if
-	// Relative is set, as objdump prints it for Module.
-	Address  uint64
-	Relative bool
-	BuildID  string // of Module, in hexadecimal
-	// IsTrampoline marks the way back from a signal handler. The next frame was interrupted.
-	IsTrampoline bool
-}
-
-// A Report is the stack of the thread that a report is about.
-type Report struct {
-	Frames []Frame // innermost first, inlined ones too
-	Signal int     // that killed the program, or zero
-	Error  string  // the sanitizer's name for it, such as "heap-use-after-free"
-	IsCut  bool    // gdb had more frames to show
-}
-
 // maxSize bounds a report. It holds a backtrace of 100,000 frames.
 const maxSize = 16 << 20
 
 // Read is Parse for a file, which is in UTF-8 unless it starts with the mark of UTF-16.
-func Read(file io.Reader) (*Report, error) {
+func Read(file io.Reader, program string) (*Report, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSize+1))
 	switch {
 	case err != nil:
@@ -52,59 +27,48 @@ func Read(file io.Reader) (*Report, error) {
 	case len(text) > maxSize:
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB; keep only the part with the stack", maxSize>>20)
 	}
-	return Parse(string(text))
+	return Parse(string(text), program)
 }
 
-// Parse finds the stack in a text, which may hold much else.
-func Parse(text string) (*Report, error) {
+// Parse finds the stack in a text, which may hold much else. The program's name chooses among the crashes in a kernel's log.
+func Parse(text, program string) (*Report, error) {
 	lines := cleanLines(text)
-	report := parseSanitizer(lines)
+	report := parseStack(lines)
 	if report == nil {
-		report = parseGDB(lines)
+		report = parseStack(withoutUnknownMargins(lines))
 	}
-	if report == nil {
-		return nil, errors.New(`it holds no call stack; give the output of gdb's bt or an AddressSanitizer report, with lines that start "#0", "#1" and so on`)
+	// These have one frame at most.
+	brief := parseKernel(lines, program)
+	if heading := parseSanitizerHeading(lines); heading != nil {
+		brief = heading
 	}
+	switch {
+	case report == nil && (brief == nil || len(brief.Frames) == 0):
+		return nil, errors.New("it holds no call stack; give a backtrace of gdb, lldb, eu-stack, coredumpctl or glibc, " +
+			"a report of a sanitizer or valgrind, a kernel's segfault line, or a panic of Rust or Go")
+	case report == nil:
+		return brief, nil
+	case brief != nil && (report.Event == Unstated || report.Event == Killed && report.Signal == 0) && isSameCrash(brief, report):
+		brief.Frames, brief.IsCut = report.Frames, report.IsCut
+		return brief, nil
+	}
+	report.inferEvent(lines)
 	return report, nil
 }
 
-var (
-	colour = regexp.MustCompile(`\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\a\x1b]*(?:\a|\x1b\\)|\(B)`) // and a terminal's other codes
-	// A margin is what mail and logs put before a line.
-	margin = regexp.MustCompile(`^(?:[\s>|]|\[[\d\s.:TZ+-]+\]|\d{4}-\d\d-\d\dT[\d:.]+Z)*`)
-	pager  = regexp.MustCompile(`-+Type <(?:RET|return)>.*?--+c?`)
-	number = regexp.MustCompile(`^#(\d{1,9})\s+(\S.*)`)
-)
-
-func cleanLines(text string) (lines []string) {
-	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		if strings.Contains(line, "\x1b") || strings.Contains(line, "Type <") {
-			line = pager.ReplaceAllString(colour.ReplaceAllString(line, ""), "")
-		}
-		line = strings.ReplaceAll(strings.ReplaceAll(line, "\u00a0", " "), "\x00", "")
-		if line = strings.TrimSpace(line[len(margin.FindString(line)):]); line != "" {
-			lines = append(lines, line)
+func parseStack(lines []string) *Report {
+	for _, parse := range []func([]string) *Report{parseValgrind, parseLLDB, parseSanitizer, parseElfutils, parseGDB, parseGo, parseRust, parseGlibc} {
+		if report := parse(lines); report != nil && len(report.Frames) > 0 {
+			return report
 		}
 	}
-	return lines
+	return nil
 }
 
-// cutNumber splits a frame's line into its number and the rest.
-func cutNumber(line string) (n int, rest string, ok bool) {
-	match := number.FindStringSubmatch(line)
-	if match == nil {
-		return 0, "", false
+// isSameCrash keeps a kernel's line on another process from being put down to a stack.
+func isSameCrash(brief, stack *Report) bool {
+	if len(brief.Frames) == 0 || brief.Frames[0].Address == 0 {
+		return true
 	}
-	return decimal(match[1]), match[2], true
-}
-
-// decimal and hex read digits that a pattern has matched. No digits are zero.
-func decimal(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
-}
-
-func hex(digits string) uint64 {
-	n, _ := strconv.ParseUint(digits, 16, 64)
-	return n
+	return slices.ContainsFunc(stack.Frames, func(f Frame) bool { return f.Address == brief.Frames[0].Address })
 }

@@ -75,7 +75,7 @@ freed by thread T0 here:
 func TestReportsAreReadHoweverTheyWerePasted(t *testing.T) {
 	for name, example := range examples() {
 		for _, ending := range []string{"\n", "\r\n", "\r", "\x1b(B\x1b[?2004l\x1b]8;;\a\n", "\n> ", "\x1b[m\n\x1b[34m", "\n[ 12.5] "} {
-			report, err := Parse("Hello,\n" + strings.ReplaceAll("\n"+example[0], "\n", ending) + "\nThanks\n")
+			report, err := Parse("Hello,\n"+strings.ReplaceAll("\n"+example[0], "\n", ending)+"\nThanks\n", "")
 			if err != nil {
 				t.Errorf("%s, %q: %v", name, ending, err)
 			} else if got := summary(report); got != example[1] {
@@ -92,11 +92,11 @@ func TestReportsAreReadHoweverTheyWereSaved(t *testing.T) {
 		files[order.String()], _ = binary.Append(nil, order, utf16.Encode([]rune("\ufeff"+text)))
 	}
 	for name, data := range files {
-		if report, err := Read(bytes.NewReader(data)); err != nil || summary(report) != want {
+		if report, err := Read(bytes.NewReader(data), ""); err != nil || summary(report) != want {
 			t.Errorf("%s: %+v, %v", name, report, err)
 		}
 	}
-	if _, err := Read(strings.NewReader(text + strings.Repeat(" ", maxSize))); err == nil || !strings.Contains(err.Error(), "16 MiB") {
+	if _, err := Read(strings.NewReader(text+strings.Repeat(" ", maxSize)), ""); err == nil || !strings.Contains(err.Error(), "16 MiB") {
 		t.Errorf("a report above the limit: %v", err)
 	}
 }
@@ -110,7 +110,7 @@ func TestDamagedReportsGiveFramesOrAnError(t *testing.T) {
 				from := random.IntN(len(text) + 1)
 				text = text[:from] + text[from+random.IntN(len(text)-from+1)/2:]
 			}
-			if report, err := Parse(text); err == nil && len(report.Frames) == 0 {
+			if report, err := Parse(text, ""); err == nil && len(report.Frames) == 0 {
 				t.Fatalf("no frames and no error for %q", text)
 			}
 		}

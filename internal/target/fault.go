@@ -1,0 +1,102 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/trace"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// seekFault makes a report's target ask for what the report says has happened at its stack.
+func (t *Target) seekFault() {
+	c, r := t.Stack, t.Report
+	c.isFault = true
+	switch r.Event {
+	case trace.Unstated:
+		c.anySignal, c.MemoryError, t.Fault = true, true, "a fault"
+	case trace.Killed, trace.StrayAccess:
+		if c.anySignal, t.Fault = r.Signal == 0, "a fatal signal"; r.Signal != 0 {
+			t.Fault = world.SignalName(r.Signal)
+		}
+	case trace.StackOverflow:
+		t.Fault = "a stack overflow"
+	case trace.Undefined:
+		t.Fault, c.Blind = world.SignalName(r.Signal), "the report's fault is seen only if it raises a signal"
+	case trace.HeapOverflow:
+		t.Fault, c.errorKinds = "a heap overflow", []string{memcheck.Overflow, memcheck.Underflow}
+	case trace.UseAfterFree:
+		t.Fault, c.errorKinds = "a use after free", []string{memcheck.UseAfterFree}
+		c.Blind = "a use after free is seen only until the memory is allocated again"
+	case trace.DoubleFree:
+		t.Fault, c.errorKinds = "a double free", []string{memcheck.DoubleFree}
+	case trace.InvalidFree:
+		t.Fault, c.errorKinds = "an invalid free", []string{memcheck.InvalidFree, memcheck.DoubleFree}
+	case trace.VariableOverflow, trace.BadIndex:
+		t.seekAccess()
+	default:
+		t.Fault, t.Unchecked = r.Error, "binexec does not check for such a fault"
+	}
+	if c.Overflow == Certain {
+		t.Fault = "a stack overflow"
+	}
+	if c.MemoryError = c.MemoryError || len(c.errorKinds) > 0; len(c.errorKinds) > 0 && !c.program.ChecksHeap() {
+		t.Unchecked = "the heap checks are off"
+	}
+	c.Blind = cmp.Or(t.Unchecked, c.Blind)
+}
+
+func (t *Target) seekAccess() {
+	c, a := t.Stack, t.Report.Access
+	if t.Fault = fmt.Sprintf("an access at offset %d of %s", a.Offset, a.Variable); a.Variable == "" {
+		t.Fault = fmt.Sprintf("the index %d into an array of %d", a.Index, a.Length)
+	}
+	if c.access = newBadAccess(c.program, a, c.Levels); c.access == nil {
+		t.Unchecked = "the symbols and debugging data of this build show no variable that it would leave"
+		return
+	}
+	t.Places, c.Blind = c.access.places(), "only the report's own access is checked for, and not in every form that code can give it"
+}
+
+// IsArrival reports whether being there is all that it takes.
+func (c *CallStack) IsArrival() bool { return !c.isFault && !c.MemoryError }
+
+// IsMetAt reports whether the running state meets the stack's target at one of its places. It may fork.
+func (c *CallStack) IsMetAt(m *machine.Machine) bool {
+	if c.access != nil {
+		return c.access.isMade(m, c)
+	}
+	return c.IsArrival() && c.IsAt(m)
+}
+
+// DiesBy reports whether a signal with the right stack meets the target.
+func (t *Target) DiesBy(signal int) bool {
+	faults := []syscall.Signal{syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGFPE, syscall.SIGILL, syscall.SIGBUS, syscall.SIGTRAP, syscall.SIGSYS}
+	return t.Kind == Stack && signal != 0 && (signal == t.Number || t.Stack.anySignal && slices.Contains(faults, syscall.Signal(signal)))
+}
+
+// WantsFrames reports whether the target tells deaths apart by their stacks.
+func (t *Target) WantsFrames() bool { return t.Kind == Stack && (t.Number != 0 || t.Stack.anySignal) }
+
+// IsDeathOf reports whether a run died by the target's signal, with its stack.
+func (t *Target) IsDeathOf(r *world.Result) bool {
+	signal, _ := world.SignalNumber(r.Outcome.Signal)
+	return t.DiesBy(signal) && t.Stack.Matches(r.Frames)
+}
+
+// IsErrorAt reports whether the running state meets the target by the memory error that it is making, or may make, at a site.
+func (t *Target) IsErrorAt(m *machine.Machine, site machine.Site) bool {
+	c := t.Stack
+	if t.Kind != Stack || !c.MemoryError || !c.IsAt(m) {
+		return false
+	}
+	return len(c.errorKinds) == 0 || !slices.ContainsFunc(c.program.Errors(m.State(), new(world.Result)), func(e memcheck.Error) bool {
+		// A copy may leave both its blocks, and only one of those errors is recorded.
+		isOpposite := !c.Levels[0].Calls && (e.Reads && t.Report.Access.Writes || !e.Reads && t.Report.Access.Reads)
+		return e.Site == site && (isOpposite || !slices.Contains(c.errorKinds, e.Kind))
+	})
+}
