@@ -15,8 +15,9 @@ type snippet struct {
 	control [2]uint64
 }
 
-func (s snippet) Clone() machine.OS        { return s }
-func (snippet) Syscall(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Exited}) }
+func (s snippet) Clone() machine.OS          { return s }
+func (snippet) Syscall(m *machine.Machine)   { m.Finish(machine.End{Kind: machine.Exited}) }
+func (snippet) InLibc(*machine.Machine) bool { return false }
 func (snippet) Fault(m *machine.Machine, _ machine.Fault) {
 	m.Finish(machine.End{Kind: machine.Killed})
 }

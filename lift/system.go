@@ -25,7 +25,7 @@ func (t *table) addSystem() {
 	t.addExits()
 	t.addSavedState()
 	t.flagged((*lifter).rdrand, x86asm.RDRAND, x86.RDSEED)
-	t.plain(func(l *lifter) { l.write(0, l.Const(64, 0)) }, x86.RDPID)
+	t.plain(func(l *lifter) { l.write(0, l.processorNumber()) }, x86.RDPID)
 	t.plain(func(l *lifter) { l.writeBase(ir.FSBase) }, x86asm.WRFSBASE)
 	t.plain(func(l *lifter) { l.writeBase(ir.GSBase) }, x86asm.WRGSBASE)
 	for op, slot := range map[x86asm.Op]ir.Reg{x86asm.RDFSBASE: ir.FSBase, x86asm.RDGSBASE: ir.GSBase} {
@@ -54,7 +54,7 @@ func (t *table) addExits() {
 	t.add(resume(ir.ExitXGetBV), x86asm.XGETBV)
 	t.add(resume(ir.ExitTimestamp), x86asm.RDTSC)
 	t.add(meaning{flow: flowResume, lift: func(l *lifter) {
-		l.Put(ir.RCX, l.Const(64, 0)) // the number of the processor
+		l.Put(ir.RCX, l.processorNumber())
 		l.exit = ir.Exit{Kind: ir.ExitTimestamp}
 	}}, x86asm.RDTSCP)
 
@@ -107,9 +107,16 @@ func (l *lifter) writeBase(slot ir.Reg) {
 	l.Put(slot, base)
 }
 
-// rdrand gives the next number of the SplitMix64 sequence, so that runs repeat.
+// processorBits are those of the entropy that rdrand leaves alone. They are zero unless the machine varies them.
+const processorBits = 0xfff
+
+func (l *lifter) processorNumber() ir.Value {
+	return l.And(l.Get(ir.Entropy), l.Const(64, processorBits))
+}
+
+// rdrand gives the next number of a SplitMix64 sequence, so that runs repeat.
 func (l *lifter) rdrand() {
-	x := l.Add(l.Get(ir.Entropy), l.Const(64, 0x9e3779b97f4a7c15))
+	x := l.Add(l.Get(ir.Entropy), l.Const(64, 0x9e3779b97f4a7c15&^processorBits))
 	l.Put(ir.Entropy, x)
 	stir := func(shift, factor uint64) { x = l.Mul(l.Xor(x, l.LShr(x, l.Const(64, shift))), l.Const(64, factor)) }
 	stir(30, 0xbf58476d1ce4e5b9)

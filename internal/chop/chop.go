@@ -117,8 +117,7 @@ func (e *Engine) Offer(entries ...uint64) {
 
 // Attach returns the configuration of one machine that can chop. The memory checks are to be added after it.
 func (e *Engine) Attach(config machine.Config) machine.Config {
-	const alignment = 64
-	config.Deferrer = &chopper{Engine: e, firstPlaceholder: uint32(e.config.Program.Shape().Size()+alignment) &^ (alignment - 1)}
+	config.Deferrer = &chopper{Engine: e, firstPlaceholder: machine.AmbientEnd(e.config.Program.Shape().Size())}
 	return config
 }
 

@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/solver"
@@ -24,8 +25,9 @@ func (w *worker) makeCases(state *machine.State) {
 	defer w.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
-	always := s.options.KeepAll && completed && !state.IsScout() && !w.hasCase(state)
-	if wanted := always || w.unconfirmed && !s.options.KeepAll || end == machine.Killed && w.crashesAnew(state); !wanted {
+	always := s.options.KeepAll && completed && !state.IsScout() && !state.Repeats() && !w.hasCase(state)
+	crashesAnew := end == machine.Killed && w.crashesAnew(state)
+	if wanted := always || w.unconfirmed && !s.options.KeepAll || crashesAnew; w.departs(state, w.novel || crashesAnew) || !wanted {
 		return
 	}
 	if run := w.rerun(state, state.Path(), state.Witness()); run != nil {
@@ -59,7 +61,7 @@ func (w *worker) pursueError(seen sighting, state *machine.State) {
 	}
 	if w.keep(run, false); len(run.errors) == 0 {
 		w.missed(seen)
-		w.tally.addGap("an input made no memory error when run from the start", seen.site)
+		w.tally.addGap(seen.gap("an input made no memory error when run from the start"), seen.site)
 	}
 	seen.goal.mutex.Lock() // an audit takes a worker's goal to others
 	defer seen.goal.mutex.Unlock()
@@ -71,8 +73,10 @@ func (w *worker) pursueError(seen sighting, state *machine.State) {
 // rerun runs a witness of a path that a state has taken.
 func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Witness) *rerun {
 	// A scout's path does not say what it relied on, so no byte may change.
-	if !state.IsScout() {
-		witness = w.machine.Solver().Prettify(path, witness)
+	if !state.IsScout() && state.Departure(witness) == "" {
+		if pretty := w.machine.Solver().Prettify(path, witness); state.Departure(pretty) == "" {
+			witness = pretty
+		}
 	}
 	return w.rerunWitness(witness, state.Instructions(), state.SiteOf(state.PC()))
 }
@@ -83,7 +87,7 @@ func (w *worker) rerunWitness(witness expr.Witness, instructions uint64, site ma
 		w.tally.addGap("no time was left to confirm an input", site)
 		return nil
 	}
-	run.witness = witness
+	run.witness = w.search.inputOf(witness)
 	return run
 }
 
@@ -106,6 +110,13 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 func (w *worker) settleSighting(seen sighting, run *rerun) {
 	s, g := w.search, seen.goal
 	switch {
+	case !run.meets(g.Target) && seen.departure != "":
+		if c := s.tryChance(seen, run); c != nil {
+			s.meet(g, c)
+		} else {
+			w.tally.addGap(seen.departure.Gap(), seen.site)
+		}
+		return
 	case !run.meets(g.Target) && seen.isLead:
 		w.missed(seen)
 		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
@@ -141,12 +152,23 @@ func (w *worker) settleSighting(seen sighting, run *rerun) {
 		}
 	}
 	if native != nil && !g.MetBy(native) {
+		if seen.departure = luckOf(run.result.Consulted); seen.departure != "" {
+			if c := s.tryChance(seen, run); c != nil {
+				s.meet(g, c)
+				return
+			}
+		}
 		w.tally.addGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)
 		}
 		return
 	}
+	s.meet(g, c)
+}
+
+// meet stores the case of a goal, and ends the search if that was the last.
+func (s *Search) meet(g *goal, c *casestore.Case) {
 	if g.finding = s.cases.store(c); g.finding == nil {
 		return
 	}

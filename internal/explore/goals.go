@@ -34,6 +34,7 @@ type goal struct {
 	mutex    sync.Mutex // held while a sighting is confirmed
 	finding  *Finding
 	diverged int
+	chances  int // inputs that tryChance has had
 }
 
 // A sighting is an input that seems to meet a goal.
@@ -43,7 +44,9 @@ type sighting struct {
 	witness expr.Witness
 	site    machine.Site
 	debt    *chop.Debt // nil unless calls were still skipped
-	isLead  bool       // it only makes a memory error, which may end in the goal's abort
+	// departure is set if the witness needs other ambient values than the model's.
+	departure machine.Source
+	isLead    bool // it only makes a memory error, which may end in the goal's abort
 }
 
 func newGoal(t *target.Target, program *guest.Program) *goal {
@@ -153,6 +156,12 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	for _, g := range w.search.goals {
 		for _, site := range g.EntriesAbove() {
 			delete(hooks, site) // a summary would pass over the target
+		}
+	}
+	program := w.search.program
+	for _, more := range []map[machine.Site]machine.Hook{program.AmbientHooks(), program.VariableHooks(w.search.lacks.addVariable)} {
+		for site, hook := range more {
+			prepend(hooks, []machine.Site{site}, hook)
 		}
 	}
 	maps.Copy(hooks, w.search.stubs)

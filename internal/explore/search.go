@@ -105,6 +105,7 @@ type Search struct {
 	pruner     *pruner // nil if pruning is off
 	saver      *saver  // nil if there are no checkpoints
 	earlier    earlier
+	lacks      lacks
 	assistant  *assistant // nil unless the search is a task of another
 
 	accepting sync.Mutex // held during Options.Accept

@@ -52,6 +52,7 @@ func (w *worker) sightingIf(g *goal, state *machine.State, cond *expr.Expr) (sig
 		}
 		seen.path = m.Solver().Assume(seen.path, cond)
 	}
+	seen.departure = state.Departure(seen.witness)
 	return seen, true
 }
 

@@ -65,6 +65,9 @@ func (t *tally) addFork(s *machine.State) {
 }
 
 func (t *tally) addEnding(s *machine.State) {
+	if s.Repeats() {
+		return
+	}
 	end := s.End()
 	if end.Kind == machine.Exited || end.Kind == machine.Killed {
 		t.completed++

@@ -37,6 +37,7 @@ type worker struct {
 	trials   trials
 	student  *student // nil unless familiar states are put behind
 	outcomes outcomeSeeker
+	ambient  ambientBudget
 	pruning  pruningStep
 	audits   audits
 	side     side
@@ -102,9 +103,12 @@ func (s *Search) newWorkers(exploring, finishing context.Context) []*worker {
 func workerOf(m *machine.Machine) *worker { return m.Owner().(*worker) }
 
 func (w *worker) initialState() *machine.State {
-	return w.search.program.Start(w.machine, linux.Options{
+	state := w.search.program.Start(w.machine, linux.Options{
 		OnOutput: func(m *machine.Machine, fd, before int) { workerOf(m).checkOutput(fd, before) },
+		OnLack:   w.search.lacks.add,
 	})
+	state.VaryAmbient(w.search.program.Shape().Size())
+	return state
 }
 
 // Edge implements machine.Observer.
@@ -156,6 +160,7 @@ func (w *worker) step(j job) (r report) {
 	r.Ended, r.undecided = run(j)
 	w.chargeSolving(j.entry.State, pendingSite, asked)
 	r.forks, r.Novel, r.Work = w.machine.Forks(), w.novel, w.machine.Work()-before
+	w.chargeAmbient(j.entry.State, r.Work)
 	r.Fresh, r.found = w.novel || w.fresh, w.discoveries
 	w.makeCases(j.entry.State)
 	w.finishPruning(j, &r)
@@ -213,7 +218,7 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 	for range j.entry.Attempts {
 		limit *= queryTimeGrowth
 	}
-	if w.isSpentAudit(state) {
+	if w.isSpentAudit(state) || w.givesUpAmbient(j) {
 		w.forward.ForgetForks()
 		return true, false
 	}

@@ -3,6 +3,7 @@ package guest
 import (
 	"bytes"
 	"context"
+	"time"
 
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
@@ -37,25 +38,30 @@ func (p *Program) Differences(ctx context.Context, in world.Input, model *world.
 		return nil
 	case model.ListedProc:
 		model.Files = world.Abridged(native.Files)
-	case model.Consulted == 0 && p.dependsOnHost(ctx, in) && ctx.Err() == nil:
-		model.Consulted |= world.Host
+	case model.Consulted == 0:
+		if sources := p.unnoticedSources(ctx, in); ctx.Err() == nil {
+			model.Consulted = sources
+		}
 	}
 	return world.Differences(*model, native)
 }
 
-// dependsOnHost reports whether device numbers or the processor's identity show in a run. Every stat
-// returns the one and every libc asks for the other, so only a run with other answers can tell.
-func (p *Program) dependsOnHost(ctx context.Context, in world.Input) bool {
+// unnoticedSources tells whether change times, device numbers or the processor's identity show in a run. Every stat
+// returns the first two and every libc asks for the third, so only a run with other answers can tell.
+func (p *Program) unnoticedSources(ctx context.Context, in world.Input) world.Sources {
 	const limit, shift = 100_000_000, 0x101 // another major and another minor number
+	const later = 400*24*time.Hour + time.Hour + time.Minute + time.Second + time.Nanosecond
 	here, _ := p.RunOn(ctx, in, linux.Options{}, limit)
-	for _, cpu := range hostProcessors() {
+	if elsewhen, _ := p.RunOn(ctx, in, linux.Options{ChangeShift: later}, limit); contradict(here, elsewhen) {
+		return world.Clock
+	}
+	// The host's processor may lead to an unknown instruction, so the model's comes last.
+	for _, cpu := range append(hostProcessors(), nil) {
 		if elsewhere, _ := p.runOn(ctx, cpu, in, linux.Options{DeviceShift: shift}, limit); contradict(here, elsewhere) {
-			return true
+			return world.Host
 		}
 	}
-	// The host's processor may have led every one of those to an unknown instruction.
-	elsewhere, _ := p.RunOn(ctx, in, linux.Options{DeviceShift: shift}, limit)
-	return contradict(here, elsewhere)
+	return 0
 }
 
 // contradict reports whether two runs in the model differ, other than in that one stopped early.

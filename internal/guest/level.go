@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/world"
@@ -27,6 +29,15 @@ func levelNeeded(view *world.View, files []*elffile.File) machine.Level {
 		}
 	}
 	return machine.Baseline
+}
+
+// levelsFor shows libc no more than it needs, and the program as much as the host can confirm.
+func levelsFor(needed machine.Level, lacksAVX bool) machine.Levels {
+	levels := machine.Levels{Libc: needed, Program: needed}
+	if x := &cpu.X86; x.HasAVX2 && x.HasBMI1 && x.HasBMI2 && x.HasFMA && !lacksAVX {
+		levels.Program = machine.Level3
+	}
+	return levels
 }
 
 // isaNeeded returns a bit for each level of the ABI that the file's property note asks for.

@@ -1,6 +1,10 @@
 package guest
 
-import "math"
+import (
+	"math"
+
+	"github.com/binexec/binexec/internal/machine"
+)
 
 // cpuid asks the host's processor.
 func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
@@ -10,7 +14,9 @@ func cpuid(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32)
 type hostProcessor struct{ untold int }
 
 // hostProcessors tell nobody, all but libc, which asks first, and everybody.
-func hostProcessors() []*hostProcessor { return []*hostProcessor{{math.MaxInt}, {1}, {0}} }
+func hostProcessors() []machine.Processor {
+	return []machine.Processor{&hostProcessor{math.MaxInt}, &hostProcessor{1}, &hostProcessor{0}}
+}
 
 // Identify implements machine.Processor. It hides transactional memory, which libc would use.
 func (*hostProcessor) Identify(leaf, subleaf uint32) (eax, ebx, ecx, edx uint32) {

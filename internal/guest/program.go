@@ -24,6 +24,8 @@ type Config struct {
 	Entry   string // a fuzz target to call in place of main; the caller must Close the program
 	// HasLegacyView is for running a stored case that has it.
 	HasLegacyView bool `json:"-"`
+	// LacksAVX shows the program an older processor than the host's.
+	LacksAVX bool
 
 	// Context, if set, bounds the loading, and the recovery of each module's graph whenever that is first asked for.
 	Context context.Context `json:"-"`
@@ -38,7 +40,7 @@ type Program struct {
 	shape   *symin.Shape
 	modules []*Module
 
-	level        machine.Level
+	levels       machine.Levels
 	bindsEagerly bool
 	code         *machine.Code
 	loaded       *machine.State // at the entry point, on the first witness
@@ -92,7 +94,7 @@ func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 			files = append(files, file)
 		}
 	}
-	p.level = levelNeeded(p.view, files)
+	p.levels = levelsFor(levelNeeded(p.view, files), p.config.LacksAVX)
 	return nil
 }
 
@@ -145,7 +147,7 @@ func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap
 func (p *Program) start(m *machine.Machine, shape *symin.Shape, opts linux.Options) *machine.State {
 	path, witness := shape.Start(m.Exprs(), m.Solver())
 	s := machine.NewState(linux.New(p.host, shape, opts), path, witness)
-	s.SetLevel(p.level)
+	s.SetLevels(p.levels)
 	return s
 }
 

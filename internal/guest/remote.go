@@ -23,7 +23,7 @@ type portrait struct {
 	Input          symin.Options
 	View           world.View
 	System         linux.System
-	Level          machine.Level
+	Levels         machine.Levels
 	Start          uint64 // instructions up to the entry point, as a check
 }
 
@@ -32,7 +32,7 @@ func (p *Program) Portrait() ([]byte, error) {
 	c := p.config
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(portrait{
-		c.Program, c.Entry, c.Words, c.Input, *p.view.From(nil), p.host.System(), p.level, p.loaded.Instructions(),
+		c.Program, c.Entry, c.Words, c.Input, *p.view.From(nil), p.host.System(), p.levels, p.loaded.Instructions(),
 	})
 	return data.Bytes(), err
 }
@@ -67,7 +67,7 @@ func LoadRemote(ctx context.Context, data []byte, remote world.Remote) (*Program
 	}
 	p := &Program{
 		config: Config{Program: seen.Program, Words: seen.Words, Input: seen.Input, Entry: seen.Entry, Context: ctx},
-		view:   seen.View.From(remote), level: seen.Level,
+		view:   seen.View.From(remote), levels: seen.Levels,
 	}
 	var err error
 	if p.shape, err = symin.Parse(seen.Program, seen.Words, seen.Input); err != nil {

@@ -31,6 +31,8 @@ type call struct {
 
 	next   uint64 // where the thread goes on
 	yields bool
+	varied *expr.Expr // the result, if it is ambient
+	sought pathName   // the last path that it read
 }
 
 // A handler returns the result of a call, or a syscall.Errno, an unsupported or a wait.
@@ -55,22 +57,28 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	c.name = dispatch[number].name
 	for i, r := range [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.R10, ir.R8, ir.R9} {
 		if i < dispatch[number].arity {
-			c.args[i] = m.Need(m.Reg(r))
+			c.args[i] = c.recogniseID(m.Need(m.Reg(r)))
 		}
 	}
 	k.fs.Now, k.fs.Decider = k.epoch+k.elapsed, m
 	k.glimpse = nil
 	c.chargeTables()
 	k.syncShared(c.mem, atEachCall)
-	run := dispatch[number].run
-	if k.thread.wait == nil {
+	result, err := c.perform(dispatch[number].run)
+	k.inputs.failures.countUse()
+	c.finish(result, err)
+}
+
+// perform runs a handler, unless the input makes the call fail.
+func (c *call) perform(run handler) (uint64, error) {
+	if c.thread.wait == nil {
 		if errno, injected := c.injectedFailure(); injected {
-			run = fails(errno)
+			return 0, errno
 		}
 	}
 	result, err := run(c)
-	k.inputs.failures.countUse()
-	c.finish(result, err)
+	c.review(result, err)
+	return result, err
 }
 
 // chargeTables counts the work of searching and copying the kernel's tables, once they are long.
@@ -87,7 +95,7 @@ func (c *call) finish(result uint64, err error) {
 	switch outcome := err.(type) { //nolint:errorlint // handlers wrap none of these
 	case nil:
 		c.restoreMask()
-		c.m.SetReg(ir.RAX, memory.Concrete(result))
+		c.m.SetReg(ir.RAX, memory.Value{Bits: result, Sym: c.varied})
 	case *wait:
 		c.thread.wait, c.next = outcome, c.m.PC()
 	default:
@@ -188,7 +196,7 @@ func (c *call) length(v memory.Value, limit uint64) uint64 {
 func (c *call) pinBytes(data memory.Bytes, toNUL bool, what string) []byte {
 	pinned, lost := make([]byte, 0, data.Len()), false
 	for i := range data.Len() {
-		v := c.m.Settle(data.At(i))
+		v := c.m.Use(data.At(i))
 		value := c.m.Sample(v)
 		if v.Sym != nil {
 			c.m.Assume(c.m.Exprs().EqConst(v.Sym, value))

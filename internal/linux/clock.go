@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -72,45 +73,62 @@ func (c *call) clockGettime() (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return 0, store(c, addr, unix.NsecToTimespec(start+c.look(clock)))
+	return 0, c.storeTime(addr, start+c.look(clock), 1)
 }
 
 func (c *call) clockGetres() (uint64, error) {
 	if _, err := c.clockStart(c.int(0)); err != nil {
 		return 0, err
 	}
-	return 0, storeOptional(c, c.word(1), unix.Timespec{Nsec: 1})
+	addr := c.word(1)
+	if err := storeOptional(c, addr, unix.Timespec{Nsec: 1}); err != nil || addr == 0 {
+		return 0, err
+	}
+	c.m.MarkAmbient(addr+8, 4, machine.Clock, 1, uint64(10*millisecond))
+	return 0, nil
 }
 
 func (c *call) gettimeofday() (uint64, error) {
 	addr, zoneAddr := c.word(0), c.word(1)
-	if err := storeOptional(c, addr, unix.NsecToTimeval(c.epoch+c.look(unix.CLOCK_REALTIME))); err != nil {
-		return 0, err
+	if now := c.epoch + c.look(unix.CLOCK_REALTIME); addr != 0 {
+		if err := c.storeTime(addr, now, microsecond); err != nil {
+			return 0, err
+		}
 	}
 	return 0, storeOptional(c, zoneAddr, [2]int32{})
 }
 
 func (c *call) time() (uint64, error) {
 	addr := c.word(0)
-	now := (c.epoch + c.look(unix.CLOCK_REALTIME)) / second
-	return uint64(now), storeOptional(c, addr, now)
+	c.m.VariesAmbient() // before the clock moves
+	now := c.answer(machine.Clock, uint64((c.epoch+c.look(unix.CLOCK_REALTIME))/second), 0, latestSecond)
+	if addr != 0 && !c.mem.Store(addr, 8, memory.Value{Bits: now, Sym: c.varied}) {
+		return 0, syscall.EFAULT
+	}
+	return now, nil
 }
 
 func (c *call) times() (uint64, error) {
 	const tick = second / clockTicks
 	addr := c.word(0)
-	used := c.look(unix.CLOCK_PROCESS_CPUTIME_ID)
-	return uint64((bootedFor + c.elapsed) / tick), storeOptional(c, addr, unix.Tms{Utime: used / tick})
+	ticks := c.answer(machine.Clock, uint64((bootedFor+c.elapsed)/tick), 0, latestSecond*clockTicks)
+	if err := storeOptional(c, addr, unix.Tms{Utime: c.look(unix.CLOCK_PROCESS_CPUTIME_ID) / tick}); err != nil {
+		return 0, err
+	}
+	c.markCounts(addr, 4, machine.Clock)
+	return ticks, nil
 }
 
 func (c *call) getrusage() (uint64, error) {
 	who, addr := c.int(0), c.word(1)
-	switch who {
-	case unix.RUSAGE_CHILDREN:
+	switch {
+	case addr == 0:
+		return 0, syscall.EFAULT
+	case who == unix.RUSAGE_CHILDREN:
 		c.consult(world.Clock)
-		return 0, store(c, addr, unix.Rusage{})
-	case unix.RUSAGE_SELF, unix.RUSAGE_THREAD:
-		return 0, store(c, addr, unix.Rusage{Utime: unix.NsecToTimeval(c.look(unix.CLOCK_PROCESS_CPUTIME_ID))})
+		return 0, c.storeUsage(addr, 0)
+	case who == unix.RUSAGE_SELF || who == unix.RUSAGE_THREAD:
+		return 0, c.storeUsage(addr, c.look(unix.CLOCK_PROCESS_CPUTIME_ID))
 	}
 	return 0, syscall.EINVAL
 }
@@ -171,7 +189,7 @@ func (c *call) clockNanosleep() (uint64, error) {
 	switch err = c.await(wait{deadline: deadline, onSignal: interruptible}); {
 	case errors.Is(err, syscall.ETIMEDOUT):
 		return 0, nil
-	case errors.Is(err, syscall.EINTR) && !isAbsolute && storeOptional(c, leftAddr, unix.NsecToTimespec(c.timeLeft(deadline))) != nil:
+	case errors.Is(err, syscall.EINTR) && !isAbsolute && leftAddr != 0 && c.storeTime(leftAddr, c.timeLeft(deadline), 1) != nil:
 		return 0, syscall.EFAULT
 	}
 	return 0, err

@@ -1,10 +1,12 @@
 package linux
 
 import (
+	"fmt"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
@@ -147,14 +149,15 @@ func (d device) read(c *call, _ *openFile, _ position, size int64) (memory.Bytes
 		return memory.Bytes{}, nil
 	case randomDevice, urandomDevice:
 		c.consult(world.Randomness)
-		return memory.Bytes{Data: c.randomBytes(int(size))}, nil
+		c.m.VariesAmbient() // before the sequence moves on
+		return c.m.AmbientBytes(machine.Randomness, c.randomBytes(int(size))), nil
 	}
 	return memory.Bytes{Data: make([]byte, size)}, nil
 }
 
 func (d device) write(_ *call, _ *openFile, _ position, data memory.Bytes) (int64, error) {
 	if d == fullDevice {
-		return 0, syscall.ENOSPC
+		return 0, fmt.Errorf("/dev/full: %w", syscall.ENOSPC) // and not the guest's disk
 	}
 	return int64(data.Len()), nil
 }

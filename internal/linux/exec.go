@@ -69,7 +69,8 @@ func (k *Kernel) exec(m *machine.Machine, l *launch) (entry uint64) {
 	k.process.heap.start, k.process.heap.end = heap, heap
 	k.thread.name = threadName(path.Base(l.fileName))
 
-	sp, ok := l.buildStack(mem, bias, interpreterBias)
+	sp, random, ok := l.buildStack(mem, bias, interpreterBias)
+	k.process.randomAddr = random
 	if !ok {
 		m.Abandon("the arguments and environment do not fit on the stack")
 		return entry

@@ -183,7 +183,7 @@ func (c *call) wait4() (uint64, error) {
 	case statusAddr != 0 && !c.mem.Write(statusAddr, c.waitStatus(news)):
 		return 0, syscall.EFAULT
 	}
-	return uint64(uint32(news.sender)), storeOptional(c, usageAddr, unix.Rusage{})
+	return uint64(uint32(news.sender)), c.storeUsage(usageAddr, 0)
 }
 
 // waitStatus encodes news as wait4 does. An exit status stays symbolic.
@@ -228,5 +228,5 @@ func (c *call) waitid() (uint64, error) {
 	if infoAddr != 0 && !c.mem.Write(infoAddr, news.encode(c.m).Slice(0, infoSize)) {
 		return 0, syscall.EFAULT
 	}
-	return 0, storeOptional(c, usageAddr, unix.Rusage{})
+	return 0, c.storeUsage(usageAddr, 0)
 }

@@ -187,6 +187,8 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 	entries, err := c.fs.Entries(f.node)
 	if f.node.InProc() {
 		entries = c.procEntries(f.node)
+	} else if f.node.ReadOnly() && f.node.HostPath() == "" { // it only leads to mounts
+		c.dependOn(hiddenFiles)
 	}
 	if err != nil {
 		return 0, err

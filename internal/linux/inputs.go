@@ -22,6 +22,9 @@ type inputState struct {
 	terminals     *[3]terminalState
 	terminalCount uint32
 	failures      failureState
+	ids           []variedID
+	numberChange  *expr.Expr    // to inode numbers
+	limits        []world.Limit // that it has met, or asked about
 }
 
 // consult notes that the guest has learnt something that another run would not.
@@ -63,7 +66,7 @@ func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) world.Result {
 	result := world.Result{
 		Stdout: k.printed(1).Eval(ev, w), Stderr: k.printed(2).Eval(ev, w),
-		Consulted: k.inputs.consulted, Waited: k.Waited(), ListedProc: k.inputs.listedProc,
+		Consulted: k.inputs.consulted, Waited: k.Waited(), ListedProc: k.inputs.listedProc, Limits: k.inputs.limits,
 	}
 	if dir, err := k.fs.Reach(world.WorkDir); err == nil {
 		var fits bool

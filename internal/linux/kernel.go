@@ -3,6 +3,8 @@
 package linux
 
 import (
+	"time"
+
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/symin"
@@ -19,10 +21,12 @@ type Options struct {
 	// OnOutput is called after standard output or error (fd 1 or 2) has grown from
 	// length before. The call has had its effect by then, so OnOutput must not fork.
 	OnOutput func(m *machine.Machine, fd int, before int)
-	// OnMissing is called with each path that a system call looks for in vain.
-	OnMissing func(path string)
+	// OnLack is told of each file, terminal or input that a system call asks for in vain. It must not fork.
+	OnLack func(m *machine.Machine, lack world.Lack)
 	// DeviceShift is added to the device number of every file, as on another host.
 	DeviceShift uint64
+	// ChangeShift is added to the time at which each of the guest's files last changed, as in a later run.
+	ChangeShift time.Duration
 	// Tap, if set, follows the use of one input file.
 	Tap *Tap
 }
@@ -97,7 +101,8 @@ type process struct {
 
 // An addressSpace is what processes share under CLONE_VM.
 type addressSpace struct {
-	spaceID int
+	spaceID    int
+	randomAddr uint64 // of AT_RANDOM's bytes
 	*launch
 	parked memory.Space // unless the machine has it
 	heap   struct{ start, end uint64 }

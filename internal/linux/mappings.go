@@ -85,7 +85,11 @@ func (c *call) isMapped(start, end uint64) bool {
 func (c *call) brk() (uint64, error) {
 	heap := &c.process.heap
 	oldTop := pageCeil(heap.end)
-	if c.below(c.args[0], heap.start) || !c.below(c.args[0], oldTop+c.addressRoom(0, 0)+1) {
+	if c.below(c.args[0], heap.start) {
+		return heap.end, nil
+	}
+	if !c.below(c.args[0], oldTop+c.addressRoom(0, 0)+1) {
+		_ = c.lacksAddresses(c.args[0]) // brk fails by not moving
 		return heap.end, nil
 	}
 	end := c.word(0)
@@ -118,7 +122,11 @@ func (c *call) mmap() (uint64, error) {
 		return 0, syscall.EINVAL
 	}
 	size, ok := c.pages(c.args[1], c.process.limits[unix.RLIMIT_AS].Cur)
-	if !ok || flags&unix.MAP_HUGETLB != 0 {
+	if !ok {
+		return 0, c.lacksAddresses(c.args[1])
+	}
+	if flags&unix.MAP_HUGETLB != 0 {
+		c.dependOn(hostMemory)
 		return 0, syscall.ENOMEM
 	}
 	start, err := c.place(hint, size, flags)
@@ -158,7 +166,7 @@ func (c *call) place(hint, size uint64, flags int) (uint64, error) {
 		start, found = findRoom(c.mem, size, memory.PageSize)
 	}
 	if !found || size > c.addressRoom(start, start+size) || len(c.mem.Regions()) > maxMappings {
-		return 0, syscall.ENOMEM
+		return 0, c.lacksAddresses(memory.Concrete(size))
 	}
 	return start, nil
 }
@@ -316,7 +324,7 @@ func (c *call) mremap() (uint64, error) {
 	case old.End < end:
 		return 0, syscall.EFAULT
 	case !ok:
-		return 0, syscall.ENOMEM
+		return 0, c.lacksAddresses(c.args[2])
 	case start+size <= stackTop && c.mem.IsFree(end, start+size):
 		c.mem.Map(continuation(old, end, end, start+size-end))
 		return start, nil

@@ -2,7 +2,6 @@ package linux
 
 import (
 	"bytes"
-	"errors"
 	"strings"
 	"syscall"
 
@@ -17,6 +16,7 @@ import (
 type pathName struct {
 	from vfs.Origin
 	text string
+	why  purpose
 }
 
 // A purpose says what a call does if a name is free.
@@ -91,7 +91,7 @@ func (c *call) path(i int, why purpose) (pathName, error) {
 	if err != nil {
 		return pathName{}, err
 	}
-	p := pathName{from: c.origin()}
+	p := pathName{from: c.origin(), why: why}
 	var badDir error
 	if fd := c.narrow(c.args[i], 32); !c.equals(fd, unix.AT_FDCWD&(1<<32-1)) {
 		var f *openFile
@@ -104,12 +104,7 @@ func (c *call) path(i int, why purpose) (pathName, error) {
 	} else {
 		p.text = (&nameChooser{call: c, from: p.from, why: why, rest: data}).choose()
 	}
-	if c.OnMissing != nil && why == toFind && badDir == nil && p.text != "" {
-		if _, err := c.fs.Find(p.from, p.text, false); errors.Is(err, syscall.ENOENT) {
-			c.OnMissing(p.text)
-		}
-	}
-	if strings.HasPrefix(p.text, "/") {
+	if c.sought = p; strings.HasPrefix(p.text, "/") {
 		return p, nil
 	}
 	return p, badDir

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
@@ -157,7 +158,9 @@ func (c *call) openProcFile(f *openFile) {
 	}
 	// What libraries look up as they start, for SELinux say, does not show in the output.
 	if c.comesFromProgram() {
-		c.consult(files[i].source)
+		if c.consult(files[i].source); files[i].source != 0 {
+			c.dependOn(machine.Source("/proc/" + own))
+		}
 	}
 	if own == pageMap {
 		f.driver = zeroDevice

@@ -2,12 +2,15 @@ package linux
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
@@ -48,12 +51,30 @@ func (c *call) prlimit(p *process) (uint64, error) {
 		case limit.Cur > limit.Max:
 			return 0, syscall.EINVAL
 		case limit.Max > old.Max:
+			c.meetLimit(resource)
 			return 0, syscall.EPERM
 		}
 		changed := *p.limits
 		changed[resource], c.editProcess(p.id).limits = limit, &changed
 	}
-	return 0, storeOptional(c, oldAddr, old)
+	if err := storeOptional(c, oldAddr, old); err != nil || oldAddr == 0 {
+		return 0, err
+	}
+	if old == initialLimits()[resource] {
+		c.markLimit(resource, oldAddr, old)
+	}
+	return 0, nil
+}
+
+// markLimit makes ambient a limit that the guest has inherited. libc reads that of the stack, which is the usual one.
+func (c *call) markLimit(resource int, addr uint64, limit unix.Rlimit) {
+	least := map[int]uint64{unix.RLIMIT_NOFILE: limit.Cur, unix.RLIMIT_STACK: limit.Cur}[resource]
+	if resource == unix.RLIMIT_STACK && (c.isCalledByLibc() || c.process.interpreter == nil) {
+		return
+	}
+	c.noteLimit(limitOf(resource))
+	c.m.MarkAmbient(addr, 8, resourceLimits, least, unix.RLIM_INFINITY)
+	c.m.MarkAmbient(addr+8, 8, resourceLimits, least, unix.RLIM_INFINITY)
 }
 
 // An identity is the guest's user or group.
@@ -109,9 +130,19 @@ func systemNames() (names unix.Utsname, err error) {
 func (c *call) sysinfo() (uint64, error) {
 	const memorySize = 2 * world.MaxAddresses
 	c.consult(world.Host)
-	return 0, store(c, c.word(0), unix.Sysinfo_t{
+	addr, info := c.word(0), unix.Sysinfo_t{
 		Uptime: (bootedFor + c.elapsed) / second, Totalram: memorySize, Freeram: memorySize / 2, Procs: 2, Unit: 1,
-	})
+	}
+	if err := store(c, addr, info); err != nil {
+		return 0, err
+	}
+	// qsort compares its array with the memory, of which any machine has some.
+	const leastMemory, mostMemory = 1 << 28, 1<<48 - 1
+	procs := uint64(unsafe.Offsetof(info.Procs))
+	c.m.MarkAmbient(addr+uint64(unsafe.Offsetof(info.Totalram)), 8, hostMemory, leastMemory, mostMemory)
+	c.markCounts(addr, int(procs/8), hostMemory)
+	c.m.MarkAmbient(addr+procs, 2, hostMemory, 1, math.MaxUint16)
+	return 0, nil
 }
 
 func (c *call) getaffinity(*process) (uint64, error) {
@@ -120,16 +151,24 @@ func (c *call) getaffinity(*process) (uint64, error) {
 		return 0, syscall.EINVAL
 	}
 	c.consult(world.Host)
-	return maskSize, store(c, c.word(2), firstProcessor)
+	addr := c.word(2)
+	if err := store(c, addr, firstProcessor); err != nil {
+		return 0, err
+	}
+	c.m.MarkAmbient(addr, maskSize, machine.Processors, 1, math.MaxUint64)
+	return maskSize, nil
 }
 
 func (c *call) getcpu() (uint64, error) {
 	processor, node := c.word(0), c.word(1)
 	c.consult(world.Host)
-	if err := storeOptional(c, processor, uint32(0)); err != nil {
-		return 0, err
+	for _, addr := range [...]uint64{processor, node} {
+		if err := storeOptional(c, addr, uint32(0)); err != nil {
+			return 0, err
+		}
+		c.m.MarkAmbient(addr, 4, machine.CurrentCPU, 0, mostProcessors-1)
 	}
-	return 0, storeOptional(c, node, uint32(0))
+	return 0, nil
 }
 
 func (c *call) archPrctl() (uint64, error) {
@@ -197,7 +236,7 @@ func (c *call) prctl() (uint64, error) {
 
 func (c *call) setTIDAddress() (uint64, error) {
 	c.thread.clearTID = c.word(0)
-	return c.gettid()
+	return c.gettid() // for libc only, and so not ambient
 }
 
 func (c *call) setRobustList() (uint64, error) {

@@ -26,18 +26,19 @@ func (c *call) getrandom() (uint64, error) {
 	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
 		return 0, syscall.EINVAL
 	}
-	consulted, isMallocKey := c.inputs.consulted, c.asksForMallocKey()
-	count, err := c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
-	if c.inputs.consulted = consulted; !isMallocKey {
-		c.consult(world.Randomness)
+	if c.asksForMallocKey() {
+		return mallocKeySize, c.storeBytes(c.word(0), c.randomBytes(mallocKeySize))
 	}
-	return count, err
+	c.consult(world.Randomness)
+	return c.read(&openFile{driver: urandomDevice}, position{}, c.args[:2])
 }
+
+const mallocKeySize = 8
 
 // asksForMallocKey tells glibc's key against double frees, which no program sees, from
 // the seed of a temporary name. That is asked for alike, but lies on the stack.
 func (c *call) asksForMallocKey() bool {
-	const keySize = 8
 	stack := c.mem.RegionAt(c.m.Sample(c.m.Reg(ir.RSP)))
-	return c.args[1] == memory.Concrete(keySize) && c.int(2) == unix.GRND_NONBLOCK && c.mem.RegionAt(c.word(0)) != stack
+	return c.args[1] == memory.Concrete(mallocKeySize) && c.int(2) == unix.GRND_NONBLOCK && c.mem.RegionAt(c.word(0)) != stack &&
+		(c.isCalledByLibc() || c.process.interpreter == nil && c.draws == 0 && c.process.program.hasGlibcStartup())
 }

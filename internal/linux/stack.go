@@ -40,9 +40,9 @@ const (
 	startupRandom = "\x9d\x4e\xc1\x87\xf2\x3b\xa6\xd8\x15\xe9\x72\xbc\x08\x93\x6f\xca"
 )
 
-// buildStack lays out the initial stack as Linux does, and returns its pointer. It
+// buildStack lays out the initial stack as Linux does, and returns its pointer and AT_RANDOM. It
 // leaves room for the longest argv of the shape, so that pointer is the same for all.
-func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp uint64, ok bool) {
+func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp, random uint64, ok bool) {
 	sp, ok = stackTop-8, true
 	put := func(addr uint64, data memory.Bytes) { ok = mem.Write(addr, data) && ok }
 	push := func(text string) uint64 {
@@ -66,7 +66,7 @@ func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp u
 	argPointers := pushStrings(l.argv, l.argumentRoom)
 	sp &^= 15
 	platform := push("x86_64\x00")
-	random := push(startupRandom)
+	random = push(startupRandom)
 
 	const baselineFeatures, programHeaderSize, minSignalStack = 0x078881fd, 56, 1440
 	program := l.program
@@ -99,7 +99,7 @@ func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp u
 		vectors = le.AppendUint64(vectors, word)
 	}
 	put(sp, memory.Bytes{Data: vectors})
-	return sp, ok
+	return sp, random, ok
 }
 
 // roomFor returns the size of strings with their terminators.

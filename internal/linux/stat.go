@@ -2,6 +2,7 @@ package linux
 
 import (
 	"cmp"
+	"math"
 	"syscall"
 	"unsafe"
 
@@ -26,7 +27,9 @@ func (k *Kernel) attributes(n *vfs.Node) vfs.Attributes {
 		}
 	}
 	a := k.fs.Stat(n)
-	a.Device += k.DeviceShift
+	if a.Device += k.DeviceShift; n.HostPath() == "" {
+		a.Changed += int64(k.ChangeShift)
+	}
 	return a
 }
 
@@ -80,6 +83,10 @@ func (c *call) fstatat() (uint64, error) {
 		return 0, err
 	}
 	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
+	c.markStatus(n, a, flags, statusFields{
+		number:   addr + uint64(unsafe.Offsetof(st.Ino)),
+		accessed: addr + uint64(unsafe.Offsetof(st.Atim)), modified: addr + uint64(unsafe.Offsetof(st.Mtim)), changed: addr + uint64(unsafe.Offsetof(st.Ctim)),
+	})
 	// Nearly every program asks about its descriptors, and few look at the times.
 	if flags&unix.AT_EMPTY_PATH == 0 && c.isOfThisRun(n, a.Modified) {
 		c.inputs.glimpsed |= world.Clock
@@ -115,6 +122,10 @@ func (c *call) statx() (uint64, error) {
 		return 0, err
 	}
 	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
+	c.markStatus(n, a, c.int(2), statusFields{
+		number: addr + uint64(unsafe.Offsetof(st.Ino)), born: addr + uint64(unsafe.Offsetof(st.Btime)),
+		accessed: addr + uint64(unsafe.Offsetof(st.Atime)), modified: addr + uint64(unsafe.Offsetof(st.Mtime)), changed: addr + uint64(unsafe.Offsetof(st.Ctime)),
+	})
 	c.inputs.glimpsed |= c.sourcesOf(n, a, wanted)
 	return 0, nil
 }
@@ -169,5 +180,13 @@ func (c *call) statfs() (uint64, error) {
 	if flags&unix.AT_EMPTY_PATH == 0 {
 		c.inputs.glimpsed |= world.Host
 	}
-	return 0, store(c, c.word(3), st)
+	addr := c.word(3)
+	if err := store(c, addr, st); err != nil {
+		return 0, err
+	}
+	if !n.InProc() && !n.IsUnnamed() {
+		c.m.MarkAmbient(addr, 4, fileSystems, 0, math.MaxUint32)
+		c.markCounts(addr+uint64(unsafe.Offsetof(st.Blocks)), 5, fileSystems)
+	}
+	return 0, nil
 }

@@ -25,7 +25,7 @@ func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) boo
 	if !ok {
 		return m.pageFault(addr.Bits, size, memory.Read)
 	}
-	*result = m.Settle(v)
+	*result = m.Use(v)
 	return true
 }
 

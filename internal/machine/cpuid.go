@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"math"
+
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/memory"
 )
@@ -15,8 +17,11 @@ const (
 	Level3         // with AVX2, BMI and FMA
 )
 
-// SetLevel chooses the processor that a state sees. The state has not started.
-func (s *State) SetLevel(level Level) { s.level = level }
+// Levels are what a guest is told of the processor. libc's plain routines make the best constraints, so it may be told less.
+type Levels struct{ Libc, Program Level }
+
+// SetLevels chooses the processor that a state sees. The state has not started.
+func (s *State) SetLevels(levels Levels) { s.levels = levels }
 
 // A Processor answers CPUID and XGETBV in place of the one of a state's level.
 type Processor interface {
@@ -112,13 +117,13 @@ func (level Level) savedComponents() uint32 {
 	return x87 | sse
 }
 
-func (m *Machine) cpuid() identity {
+func (m *Machine) cpuid(level Level) identity {
 	leaf, subleaf := uint32(m.Pin(m.Reg(ir.RAX), "symbolic CPUID leaf")), uint32(0)
 	if m.processor != nil {
 		eax, ebx, ecx, edx := m.processor.Identify(leaf, uint32(m.Pin(m.Reg(ir.RCX), "symbolic CPUID leaf")))
 		return identity{eax, ebx, ecx, edx}
 	}
-	if m.state.level == Baseline {
+	if level == Baseline {
 		return baselineIdentity(leaf)
 	}
 	if leaf == featureLeaf || leaf == xsaveLeaf {
@@ -129,23 +134,42 @@ func (m *Machine) cpuid() identity {
 
 // askProcessor performs an exit that reads the processor's identity or clock.
 func (m *Machine) askProcessor(kind ir.ExitKind) {
-	set := func(r ir.Reg, value uint32) { m.SetReg(r, memory.Concrete(uint64(value))) }
+	level, isLibc := m.state.levels.Program, m.state.os.InLibc(m)
+	if isLibc {
+		level = m.state.levels.Libc
+	}
+	varies := !isLibc && m.VariesAmbient()
+	set := func(r ir.Reg, source Source, value uint32) {
+		if varies {
+			m.SetReg(r, m.vary(source, uint64(value), 0, math.MaxUint32))
+		} else {
+			m.SetReg(r, memory.Concrete(uint64(value)))
+		}
+	}
 	switch kind {
 	case ir.ExitCPUID:
-		id := m.cpuid()
-		set(ir.RAX, id.eax)
-		set(ir.RBX, id.ebx)
-		set(ir.RCX, id.ecx)
-		set(ir.RDX, id.edx)
+		id := m.cpuid(level)
+		set(ir.RAX, CPUFeatures, id.eax)
+		set(ir.RBX, CPUFeatures, id.ebx)
+		set(ir.RCX, CPUFeatures, id.ecx)
+		set(ir.RDX, CPUFeatures, id.edx)
 	case ir.ExitXGetBV:
-		components := m.state.level.savedComponents()
+		components := level.savedComponents()
 		if m.processor != nil {
 			components = m.processor.SavedComponents()
 		}
-		set(ir.RAX, components)
-		set(ir.RDX, 0)
+		set(ir.RAX, CPUFeatures, components)
+		m.SetReg(ir.RDX, memory.Concrete(0))
 	case ir.ExitTimestamp:
-		set(ir.RAX, uint32(m.state.instructions))
-		set(ir.RDX, uint32(m.state.instructions>>32))
+		set(ir.RAX, cycleCounter, uint32(m.state.instructions))
+		set(ir.RDX, cycleCounter, uint32(m.state.instructions>>32))
+	}
+}
+
+// drawEntropy runs before a block with rdrand, rdseed, rdpid or rdtscp, whose results come from this register.
+func (m *Machine) drawEntropy() {
+	if m.VariesAmbient() {
+		change := m.vary(Randomness, 0, 0, math.MaxUint64).Expr(m.exprs, 64)
+		m.SetReg(ir.Entropy, memory.ValueOf(m.exprs.Xor(m.Reg(ir.Entropy).Expr(m.exprs, 64), change)))
 	}
 }

@@ -57,6 +57,7 @@ func (m *Machine) decide(e *expr.Expr, kind decisionKind) uint64 {
 	s := m.state
 	e = m.need(e)
 	m.trace.consult(e)
+	m.noteDependence(e)
 	var value uint64
 	if m.replay != nil {
 		value = m.replay.next(kind, m.pc)

@@ -22,6 +22,8 @@ type OS interface {
 	Syscall(m *Machine)
 	// Fault handles an exception at PC, by Jump or by ending the path.
 	Fault(m *Machine, f Fault)
+	// InLibc reports whether PC is in the C library or its loader, which ask about the processor for themselves.
+	InLibc(m *Machine) bool
 }
 
 // A Fault is a processor exception.
@@ -75,7 +77,11 @@ func (m *Machine) raise(f Fault) { m.OS().Fault(m, f) }
 
 // Gap records that the search is less than complete at PC.
 func (m *Machine) Gap(reason string) {
-	if m.config.OnGap != nil && m.replay == nil {
+	switch d := m.state.dependence; {
+	case m.config.OnGap == nil || m.replay != nil:
+	case d != nil && m.state.repeats: // the original has recorded the gaps that are due to the input
+		m.config.OnGap(d.Source.Gap(), d.Site)
+	default:
 		m.config.OnGap(reason, m.SiteOf(m.pc))
 	}
 }

@@ -57,7 +57,7 @@ func (m *Machine) NewRebuilder(initial *State) *Rebuilder {
 
 // Rebuild returns a recorded state as it was just after its last fork. All that can follow from the two is the same.
 func (b *Rebuilder) Rebuild(r Record) (*State, error) {
-	if r.witness.Len() != b.stages[0].witness.Len() {
+	if r.witness.Len() < b.stages[0].witness.Len() {
 		return nil, ErrMismatch
 	}
 	m, s := b.machine, b.nearestStage(r).Clone()

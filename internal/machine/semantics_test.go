@@ -23,6 +23,7 @@ type bareOS struct{ start func(m *Machine) }
 func (os bareOS) Clone() OS              { return os }
 func (os bareOS) Start(m *Machine)       { os.start(m) }
 func (bareOS) Syscall(m *Machine)        { m.Finish(End{Kind: Exited, Status: m.Reg(ir.RDI)}) }
+func (bareOS) InLibc(*Machine) bool      { return false }
 func (bareOS) Fault(m *Machine, _ Fault) { m.Finish(End{Kind: Killed}) }
 
 const (

@@ -11,7 +11,13 @@ const (
 
 // TakeShortcut reports whether a hook may do something cheaper that can lose paths. The first time
 // on a path, it forks a twin, which starts the hook again and takes no shortcut from then on.
-func (m *Machine) TakeShortcut() bool {
+func (m *Machine) TakeShortcut() bool { return m.takeShortcut(false) }
+
+// TakeAssumption is TakeShortcut for one that loses no input, but leaves out what else a real machine could do.
+// The twin's paths then repeat those of the original.
+func (m *Machine) TakeAssumption() bool { return m.takeShortcut(true) }
+
+func (m *Machine) takeShortcut(repeats bool) bool {
 	s := m.state
 	if s.fidelity == untempted && m.replay != nil && !m.replay.isAt(shortened) {
 		s.RefuseShortcuts() // as the original was told to, between two decisions
@@ -22,7 +28,7 @@ func (m *Machine) TakeShortcut() bool {
 	m.decide(m.exprs.Bool(true), shortened)
 	m.trace.fork(m.exprs.Bool(true), s.path)
 	twin := m.Snapshot()
-	twin.fidelity, twin.forkSite = exact, m.pc
+	twin.fidelity, twin.repeats, twin.forkSite = exact, repeats, m.pc
 	twin.log = s.log.opposite()
 	s.fidelity = approximate
 	m.forks = append(m.forks, twin)
@@ -38,3 +44,6 @@ func (s *State) IsApproximate() bool { return s.fidelity == approximate }
 
 // RefusesShortcuts reports whether s is a twin, or descends from one.
 func (s *State) RefusesShortcuts() bool { return s.fidelity == exact }
+
+// Repeats reports whether s only checks an assumption, on inputs whose paths have been counted.
+func (s *State) Repeats() bool { return s.repeats }

@@ -25,8 +25,9 @@ type State struct {
 	os       OS
 	ownsOS   bool
 	scout    bool
-	level    Level
+	levels   Levels
 	fidelity fidelity
+	repeats  bool
 	phase    phase
 	hook     uint8 // how many of the hooks at the address have run
 	retries  uint8 // how many values the instruction at the address has been forked on
@@ -49,6 +50,8 @@ type State struct {
 	note         any
 	findings     any
 	deferral     *Deferral
+	ambient      *ambientRun // nil unless ambient values vary
+	dependence   *Dependence
 }
 
 // NewState returns a state that starts with os.Start. The witness satisfies path.

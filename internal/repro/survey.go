@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -87,14 +85,17 @@ func (s *Search) moveVariableIn(env []string, name string) string {
 func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.Input) (missed []string) {
 	const slice = 1_000_000
 	hooks := map[machine.Site][]machine.Hook{}
-	for _, module := range s.Program.Modules() {
-		for _, symbol := range slices.Concat(module.File.Lookup("getenv"), module.File.Lookup("secure_getenv")) {
-			hooks[module.Site(symbol.Addr)] = []machine.Hook{s.noteVariable}
+	for site, hook := range s.Program.VariableHooks(s.noteVariable) {
+		hooks[site] = []machine.Hook{hook}
+	}
+	noteFile := func(_ *machine.Machine, lack world.Lack) {
+		if lack.Kind == world.LacksFile {
+			missed = append(missed, lack.Name)
 		}
 	}
 	began := time.Now()
 	m := machine.New(machine.Config{Code: code, Hooks: hooks})
-	state := s.Program.WithShape(symin.Concrete(in)).Start(m, linux.Options{OnMissing: func(name string) { missed = append(missed, name) }})
+	state := s.Program.WithShape(symin.Concrete(in)).Start(m, linux.Options{OnLack: noteFile})
 	for ended := false; !ended && ctx.Err() == nil; {
 		ended = m.Run(state, slice) == machine.Ended
 	}
@@ -102,14 +103,8 @@ func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.I
 	return missed
 }
 
-// noteVariable runs at getenv. The many that libc asks for are left out.
-func (s *Search) noteVariable(m *machine.Machine) {
-	const longestName = 64
-	caller, _ := m.Memory().Load(m.Reg(ir.RSP).Bits, 8)
-	text, _ := m.Memory().Read(m.Reg(ir.RDI).Bits, m.Memory().Accessible(m.Reg(ir.RDI).Bits, longestName, memory.Read))
-	name, _, ends := strings.Cut(string(text.Data), "\x00")
-	isNew := ends && name != "" && !strings.Contains(name, "=") && !slices.Contains(s.survey.Variables, name)
-	if isNew && s.Program.IsSubject(caller.Bits) && len(s.survey.Variables) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
-		s.survey.Variables = append(s.survey.Variables, name)
+func (s *Search) noteVariable(_ *machine.Machine, name string) {
+	if known := s.survey.Variables; !slices.Contains(known, name) && len(known) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
+		s.survey.Variables = append(known, name)
 	}
 }

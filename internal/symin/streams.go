@@ -145,3 +145,9 @@ func (s *Shape) streamsOf(w expr.Witness) [3]world.StreamKind {
 
 // chosen returns the option that a choice stands for, even if a witness strays from its domain.
 func chosen[T any](options []T, value byte) T { return options[min(int(value), len(options)-1)] }
+
+// HasNoStdin reports whether standard input is empty in every input.
+func (s *Shape) HasNoStdin() bool { return len(s.stdin.data) == 0 }
+
+// VariesStdout reports whether the kind of standard output is symbolic.
+func (s *Shape) VariesStdout() bool { return s.stdoutKind.present }

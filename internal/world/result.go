@@ -54,6 +54,8 @@ type Result struct {
 	Findings       []Finding     // likewise: its faults of every kind, memory errors included
 	Frames         []Frame       // of the thread that a signal killed, innermost first, if they were asked for
 	Waited         time.Duration // asleep or blocked, by the model's clock
+	Limits         []Limit       // those that it met or asked about; only the model knows them
+	Chance         string        // if set, only some runs of the input do this, depending on what this names
 	ListedProc     bool          // it listed a directory of /proc whose names depend on the host
 }
 

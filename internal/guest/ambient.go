@@ -1,0 +1,84 @@
+package guest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+)
+
+// AmbientHooks vary what a program learns of its machine from libc's memory, with no system call.
+func (p *Program) AmbientHooks() map[machine.Site]machine.Hook {
+	hooks := map[machine.Site]machine.Hook{}
+	for name, hook := range map[string]machine.Hook{
+		"get_nprocs": linux.CountProcessors, "get_nprocs_conf": linux.CountProcessors,
+		"sched_getcpu": linux.AskCurrentCPU, "__x86_get_cpu_feature_leaf": askFeatures, "getauxval": askCapabilities,
+	} {
+		for _, site := range p.libcEntries(name) {
+			hooks[site] = hook
+		}
+	}
+	// A loader has taken its guards by the entry point, and a static libc by main.
+	main, start := p.Main(), p.Main().File.Entry
+	if main.File.Interpreter == "" && p.atMain != nil {
+		start = p.atMain.PC() - main.Bias
+	}
+	hooks[main.Site(start)] = linux.MarkStartupRandom
+	return hooks
+}
+
+// libcEntries returns where the C library, shared or static, has a function.
+func (p *Program) libcEntries(name string) (sites []machine.Site) {
+	for _, module := range p.modules {
+		if module.IsRuntime || module == p.Main() && module.File.Interpreter == "" {
+			for _, symbol := range module.File.Lookup(name) {
+				sites = append(sites, module.Site(symbol.Addr))
+			}
+		}
+	}
+	return sites
+}
+
+// askFeatures runs where a program looks into libc's record of the processor, which is not the one that it is shown itself.
+func askFeatures(m *machine.Machine) { m.Gap(machine.CPUFeatures.Gap()) }
+
+func askCapabilities(m *machine.Machine) {
+	const atCapabilities, atCapabilities2 = 16, 26
+	if key := m.Reg(ir.RDI); key == memory.Concrete(atCapabilities) || key == memory.Concrete(atCapabilities2) {
+		if bits := m.Ambient(machine.CPUFeatures, 0, 0, 1<<32-1); bits.Sym != nil {
+			m.Return(bits)
+		}
+	}
+}
+
+// VariableHooks tell of each variable that the program asks for by name. The many that libc asks for are left out.
+func (p *Program) VariableHooks(asked func(m *machine.Machine, name string)) map[machine.Site]machine.Hook {
+	const longestName = 64
+	isStatic := p.Main().File.Interpreter == ""
+	hooks := map[machine.Site]machine.Hook{}
+	for _, site := range slices.Concat(p.libcEntries("getenv"), p.libcEntries("secure_getenv")) {
+		hooks[site] = func(m *machine.Machine) {
+			mem, addr := m.Memory(), m.Reg(ir.RDI)
+			if caller := m.CallStack(); caller == nil || !p.IsSubject(caller.Return) || addr.Sym != nil {
+				return
+			}
+			text := mem.PlainRun(addr.Bits)
+			if len(text) < longestName {
+				text = slices.Concat(text, mem.PlainRun(addr.Bits+uint64(len(text))))
+			}
+			name, _, ends := strings.Cut(string(text[:min(len(text), longestName)]), "\x00")
+			if ends && name != "" && !strings.Contains(name, "=") && !(isStatic && isLibcVariable(name)) {
+				asked(m, name)
+			}
+		}
+	}
+	return hooks
+}
+
+func isLibcVariable(name string) bool {
+	return slices.ContainsFunc([]string{"LC_", "LANG", "LD_", "LOCPATH", "NLSPATH", "GCONV_", "OUTPUT_CHARSET", "MALLOC_", "GLIBC", "TZDIR"},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}

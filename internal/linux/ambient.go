@@ -1,0 +1,170 @@
+package linux
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/vfs"
+)
+
+// The sources of the kernel's ambient values, beside the machine's.
+const (
+	processIDs     machine.Source = "a process ID"
+	hostMemory     machine.Source = "the host's memory and load"
+	fileSystems    machine.Source = "the host's file systems"
+	inodeNumbers   machine.Source = "an inode number"
+	resourceLimits machine.Source = "a resource limit"
+)
+
+const (
+	highestID      = 1<<22 - 1
+	mostProcessors = 8192
+	latestSecond   = 1<<33 - 1
+)
+
+// answer returns a result that is the model's choice among those from low to high. It may fork.
+func (c *call) answer(source machine.Source, value, low, high uint64) uint64 {
+	c.varied = c.m.Ambient(source, value, low, high).Sym
+	return value
+}
+
+// markTime marks the seconds and their fraction, in the given unit, that have been stored at addr.
+func (c *call) markTime(addr uint64, unit int64) {
+	if addr != 0 {
+		c.m.MarkAmbient(addr, 8, machine.Clock, 0, latestSecond)
+		c.m.MarkAmbient(addr+8, 4, machine.Clock, 0, uint64(second/unit-1))
+	}
+}
+
+// storeTime stores a reading of a clock as seconds, and their fraction in the given unit.
+func (c *call) storeTime(addr uint64, nanoseconds, unit int64) error {
+	err := store(c, addr, [2]int64{nanoseconds / second, nanoseconds % second / unit})
+	if err == nil {
+		c.markTime(addr, unit)
+	}
+	return err
+}
+
+// markCounts marks fields of 64 bits that have been stored from addr on.
+func (c *call) markCounts(addr uint64, count int, source machine.Source) {
+	const highestCount = 1<<48 - 1
+	for i := 0; i < count && addr != 0; i++ {
+		c.m.MarkAmbient(addr+8*uint64(i), 8, source, 0, highestCount)
+	}
+}
+
+// storeUsage stores a struct rusage, unless addr is null.
+func (c *call) storeUsage(addr uint64, used int64) error {
+	usage := unix.Rusage{Utime: unix.NsecToTimeval(used)}
+	if err := storeOptional(c, addr, usage); err != nil || addr == 0 {
+		return err
+	}
+	counts := unsafe.Offsetof(usage.Maxrss)
+	c.markTime(addr, microsecond)
+	c.markTime(addr+uint64(unsafe.Offsetof(usage.Stime)), microsecond)
+	c.markCounts(addr+uint64(counts), int(unsafe.Sizeof(usage)-counts)/8, hostMemory)
+	return nil
+}
+
+// A variedID is what the guest has been told for a process or thread.
+type variedID struct {
+	id    uint64
+	value *expr.Expr
+}
+
+// givesID makes ambient the result of a call that returns the ID of a process, thread, group or session.
+func givesID(run handler) handler {
+	return func(c *call) (uint64, error) {
+		varies := c.m.VariesAmbient()
+		id, err := run(c)
+		if !varies || err != nil || id == 0 {
+			return id, err
+		}
+		if i := slices.IndexFunc(c.inputs.ids, func(v variedID) bool { return v.id == id }); i >= 0 {
+			c.varied = c.inputs.ids[i].value
+		} else if c.answer(processIDs, id, min(id, 2), highestID); c.varied != nil {
+			c.inputs.ids = appended(c.inputs.ids, variedID{id, c.varied})
+		}
+		return id, nil
+	}
+}
+
+// recogniseID turns an argument that is an ID of givesID, or its negative, back into the model's.
+func (c *call) recogniseID(v memory.Value) memory.Value {
+	if v.Sym == nil || len(c.inputs.ids) == 0 || c.name == "exit" || c.name == "exit_group" {
+		return v
+	}
+	b := c.m.Exprs()
+	given := b.Extract(v.Sym, 0, 32)
+	for _, known := range c.inputs.ids {
+		switch id := b.Extract(known.value, 0, 32); {
+		case given.Same(id):
+			return memory.Concrete(known.id)
+		case given.Same(b.Unary(bv.Neg, id)), given.Same(b.Sub(b.Const(0, 32), id)):
+			return memory.Concrete(-known.id)
+		}
+	}
+	return v
+}
+
+// MarkStartupRandom makes ambient the bytes of AT_RANDOM. It is for when libc has taken its guards from them.
+func MarkStartupRandom(m *machine.Machine) {
+	addr := m.State().OS().(*Kernel).process.randomAddr
+	m.MarkAmbient(addr, 8, machine.Randomness, 0, math.MaxUint64)
+	m.MarkAmbient(addr+8, 8, machine.Randomness, 0, math.MaxUint64)
+}
+
+// CountProcessors is a hook for get_nprocs, which would otherwise parse files that stand for one machine only.
+func CountProcessors(m *machine.Machine) {
+	if count := m.Ambient(machine.Processors, 1, 1, mostProcessors); count.Sym != nil {
+		m.Return(count)
+	}
+}
+
+// dependOn records that the guest has been told something that the model cannot vary. A path that
+// has taken a shortcut leaves that to its twin.
+func (c *call) dependOn(source machine.Source) {
+	if !c.m.State().IsApproximate() {
+		c.m.Gap(source.Gap())
+	}
+}
+
+// AskCurrentCPU is a hook for sched_getcpu, which would otherwise read the area of rseq.
+func AskCurrentCPU(m *machine.Machine) {
+	if number := m.Ambient(machine.CurrentCPU, 0, 0, mostProcessors-1); number.Sym != nil {
+		m.Return(number)
+	}
+}
+
+// statusFields are the addresses of fields in a struct stat or statx. Zero is none.
+type statusFields struct{ number, accessed, modified, changed, born uint64 }
+
+// markStatus makes ambient the times that a file has from the clock, and its number. The host's files are
+// as they are, and stdio's look at its descriptors is its own.
+func (c *call) markStatus(n *vfs.Node, a vfs.Attributes, flags int, at statusFields) {
+	if n.HostPath() != "" || flags&unix.AT_EMPTY_PATH != 0 && c.isCalledByLibc() {
+		return
+	}
+	c.markTime(at.changed, 1)
+	c.markTime(at.born, 1)
+	if c.isOfThisRun(n, a.Modified) {
+		c.markTime(at.modified, 1)
+	}
+	if c.isOfThisRun(n, a.Accessed) {
+		c.markTime(at.accessed, 1)
+	}
+	// One change to all numbers keeps those of two files apart.
+	if c.inputs.numberChange == nil {
+		c.inputs.numberChange = c.m.AmbientChange(inodeNumbers, 32)
+	}
+	if b, change := c.m.Exprs(), c.inputs.numberChange; change != nil && !c.m.State().IsApproximate() {
+		c.mem.Store(at.number, 4, memory.ValueOf(b.Xor(b.Const(uint64(uint32(a.Number)), 32), change)))
+	}
+}
