@@ -20,9 +20,8 @@ func (k *Kernel) InLibc(m *machine.Machine) bool {
 		isLoader := strings.HasPrefix(p.program.Soname, "ld-")
 		return isLoader || p.interpreter == nil && m.Reg(ir.FSBase) == memory.Concrete(0) && p.program.hasGlibcStartup()
 	}
-	name := path.Base(file.Path)
-	return k.isLoader(file) ||
-		slices.ContainsFunc([]string{"libc.so", "libc-2.", "libm.so", "libm-2."}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	name, runtimes := path.Base(file.Path), []string{"libc.so", "libc-2.", "libm.so", "libm-2.", "libgcc_s", "libstdc++.so"}
+	return k.isLoader(file) || slices.ContainsFunc(runtimes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (k *Kernel) isLoader(file *memory.File) bool {

@@ -22,7 +22,7 @@ type OS interface {
 	Syscall(m *Machine)
 	// Fault handles an exception at PC, by Jump or by ending the path.
 	Fault(m *Machine, f Fault)
-	// InLibc reports whether PC is in the C library or its loader, which ask about the processor for themselves.
+	// InLibc reports whether PC is in the C or C++ runtime or the loader, which ask about the processor for themselves.
 	InLibc(m *Machine) bool
 }
 
