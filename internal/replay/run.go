@@ -160,8 +160,10 @@ func (r *run) record(ctx context.Context, stored, c *casestore.Case) *casestore.
 	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
 		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
 	}
-	if len(c.Watch) != len(stored.Watch) { // they are of another build
-		now.Watch, now.Digests, result.Reached = nil, nil, nil
+	for _, at := range stored.Result.Reached {
+		if !slices.Contains(c.Watch, at) { // it still holds for the build that it was of
+			result.Reached = append(slices.Clip(result.Reached), at)
+		}
 	}
 	now.Reached = slices.DeleteFunc(slices.Clone(now.Reached), func(target string) bool {
 		return target == "crash" && !result.Crashed() || target == "hang" && !result.Hangs()
