@@ -39,15 +39,18 @@ func (r *resolver) overflowOf(report *trace.Report, frames []trace.Frame) (_ Lik
 			depth, most = i, counts[f]
 		}
 	}
-	outermost := frames[len(frames)-1].Number
-	switch isDeep := most >= fewRepeats && (outermost >= deep || report.IsCut && most >= len(frames)/3); {
+	last := frames[len(frames)-1]
+	outermost := last.Number
+	last.Number = 0
+	isCut := report.IsCut || counts[last] > 1 // a whole stack does not end in a recursion
+	switch isDeep := most >= fewRepeats && (outermost >= deep || isCut && most >= len(frames)/3); {
 	case report.Event == trace.StackOverflow && most < fewRepeats:
 		return Certain, 0, true // valgrind and the kernel show one frame
 	case report.Event == trace.StackOverflow:
 		return Certain, depth, true
 	case report.Event != trace.Killed && report.Event != trace.Unstated, report.Signal != 0 && report.Signal != int(syscall.SIGSEGV), !r.mayGrowStack(frames):
 		return Excluded, 0, false
-	case isDeep && (report.IsCut || outermost >= unwind.MaxFrames):
+	case isDeep && (isCut || outermost >= unwind.MaxFrames):
 		return Certain, depth, true
 	default:
 		return Possible, depth, isDeep
