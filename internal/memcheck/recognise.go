@@ -131,11 +131,36 @@ func FindAllocator(ctx context.Context, code *machine.Code, process *machine.Sta
 		}
 	}
 	for _, malloc := range p.innermost(mallocs, func(f uint64) { p.call(process, f, large, 3) }) {
-		if found := p.findKin(malloc, callocs, candidates); found != nil {
-			return found
+		found := p.findKin(malloc, callocs, candidates)
+		if found == nil {
+			continue
 		}
+		if front := p.frontOf(malloc, mallocs, found); front != malloc {
+			return p.findKin(front, callocs, candidates)
+		}
+		return found
 	}
 	return nil
+}
+
+// frontOf returns the function that serves freed blocks from a cache before it calls malloc, or
+// else malloc. The malloc of glibc 2.43 is such a front.
+func (p *prober) frontOf(malloc uint64, mallocs []uint64, allocator map[uint64]Function) uint64 {
+	const tiny = 24
+	held := p.call(p.process, malloc, tiny, 3)
+	var freed outcome
+	for f, kind := range allocator {
+		if kind == Free {
+			freed = p.call(held.State, f, held.result, 0)
+		}
+	}
+	fronts := slices.DeleteFunc(slices.Clone(mallocs), func(f uint64) bool {
+		return freed.State == nil || p.call(freed.State, f, tiny, 3).result != held.result
+	})
+	if len(fronts) == 0 || slices.Contains(fronts, malloc) {
+		return malloc
+	}
+	return append(p.innermost(fronts, func(f uint64) { p.call(p.process, f, large, 3) }), malloc)[0]
 }
 
 // findKin returns the entries of the allocator that a malloc belongs to.
