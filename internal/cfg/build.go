@@ -15,10 +15,12 @@ type builder struct {
 	graph   *Graph
 	blockOf []*Block // by the index of its first instruction
 	lasts   []index  // by the index of the block
+
+	slotUses map[uint64]slotUse
 }
 
 func (r *recovery) build() *Graph {
-	b := builder{recovery: r, graph: &Graph{File: r.file}, blockOf: make([]*Block, r.count)}
+	b := builder{recovery: r, graph: &Graph{File: r.file}, blockOf: make([]*Block, r.count), slotUses: map[uint64]slotUse{}}
 	g := b.graph
 	for _, i := range r.entries() {
 		g.Functions = append(g.Functions, b.newFunction(r.at(i)))
@@ -46,6 +48,7 @@ func (r *recovery) build() *Graph {
 	}
 	g.references.code.sort()
 	g.references.data.sort()
+	g.slots = b.listSlots()
 	if r.main != 0 {
 		g.Main = g.FunctionAt(r.main)
 	}
@@ -174,13 +177,14 @@ func (b *builder) findCallee(block *Block, last index) {
 		block.Callee = b.graph.FunctionAt(in.target)
 	case in.flow != flowIndirectCall && in.flow != flowIndirectJump:
 	case in.viaSlot:
-		b.callThroughSlot(block, in.operand)
+		b.callThroughSlot(block, in.operand, last)
 	default:
 		b.callThroughRegister(block, last)
 	}
 }
 
-func (b *builder) callThroughSlot(block *Block, slot uint64) {
+func (b *builder) callThroughSlot(block *Block, slot uint64, readers ...index) {
+	b.noteSlotCall(slot, block, readers...)
 	block.Import = b.imports[slot]
 	if addr, defined := b.pointers[slot]; defined && block.Import != "" {
 		block.Callee = b.graph.FunctionAt(addr)
@@ -188,7 +192,7 @@ func (b *builder) callThroughSlot(block *Block, slot uint64) {
 	block.Unresolved = block.Import == ""
 }
 
-// callThroughRegister resolves a call whose register was loaded once, from the GOT or with an address.
+// callThroughRegister resolves a call whose register was loaded from one slot of the GOT, or once with an address.
 func (b *builder) callThroughRegister(block *Block, last index) {
 	block.Unresolved = true
 	s := b.newState()
@@ -200,14 +204,19 @@ func (b *builder) callThroughRegister(block *Block, last index) {
 		return
 	}
 	definitions, complete := b.definitions(last, reg)
-	if !complete || len(definitions) != 1 || b.at(definitions[0]).operand == 0 {
+	if !complete || len(definitions) == 0 || b.at(definitions[0]).operand == 0 {
 		return
 	}
-	s = b.newState()
-	s.execute(definitions[0])
-	if loaded := s.get(reg); loaded.op == opLoad && b.imports[loaded.x.literal] != "" && b.isReadOnly(loaded.x.literal) {
-		b.callThroughSlot(block, loaded.x.literal)
-	} else if addr, ok := s.value(loaded); ok {
+	slot := b.at(definitions[0]).operand
+	loadsElse := func(definition index) bool {
+		s = b.newState()
+		s.execute(definition)
+		loaded := s.get(reg)
+		return loaded.op != opLoad || loaded.x.literal != slot
+	}
+	if !slices.ContainsFunc(definitions, loadsElse) && (b.imports[slot] != "" || b.resolvers[slot] != 0) && b.isReadOnly(slot) {
+		b.callThroughSlot(block, slot, definitions...)
+	} else if addr, ok := s.value(s.get(reg)); ok && len(definitions) == 1 {
 		block.Callee = b.graph.FunctionAt(addr)
 		block.Unresolved = block.Callee == nil
 	}

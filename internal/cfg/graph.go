@@ -19,6 +19,7 @@ type Graph struct {
 
 	instructionSizes []uint8 // of every block in turn
 	references       referenceIndex
+	slots            []Slot
 }
 
 // A Function is the code that is reached from one entry without a call.

@@ -40,11 +40,12 @@ type image struct {
 	pointers  map[uint64]uint64 // the address that each slot holds
 	imports   map[uint64]string // the symbol that each slot is bound to
 	resolvers map[uint64]uint64 // the function that chooses what each slot holds (IFUNC)
+	inData    map[uint64]bool   // the imports that are the program's own pointers, not in the GOT
 }
 
 func newImage(file *elffile.File) *image {
 	m := &image{
-		file: file, pointers: map[uint64]uint64{}, imports: map[uint64]string{}, resolvers: map[uint64]uint64{},
+		file: file, pointers: map[uint64]uint64{}, imports: map[uint64]string{}, resolvers: map[uint64]uint64{}, inData: map[uint64]bool{},
 	}
 	if p, ok := ehframe.ProgramHeader(file, elf.PT_GNU_RELRO); ok {
 		m.relro = append(m.relro, span{p.Vaddr, p.Vaddr + p.Memsz})
@@ -131,7 +132,10 @@ func (m *image) applyRelocations(table []byte) {
 			m.pointers[slot] = addend
 		case elf.R_X86_64_IRELATIVE:
 			m.resolvers[slot] = addend
-		case elf.R_X86_64_64, elf.R_X86_64_GLOB_DAT, elf.R_X86_64_JMP_SLOT:
+		case elf.R_X86_64_64:
+			m.inData[slot] = true
+			fallthrough
+		case elf.R_X86_64_GLOB_DAT, elf.R_X86_64_JMP_SLOT:
 			m.bind(slot, uint64(elf.R_SYM64(info)), addend)
 		}
 	}

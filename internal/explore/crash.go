@@ -33,6 +33,9 @@ func (w *worker) checkStack(g *goal, state *machine.State) {
 // reportGaps keeps a report that may be of another build from being called unreachable merely because its lines are not this one's.
 func (s *Search) reportGaps() (gaps []casestore.Gap) {
 	for _, g := range s.goals {
+		if g.Gap != "" && !g.met.Load() {
+			gaps = append(gaps, casestore.Gap{Reason: g.Gap, Place: s.program.Main().Name, Count: 1})
+		}
 		if g.Kind != target.Stack || !g.Stack.IsInferred || g.met.Load() {
 			continue
 		}

@@ -2,7 +2,6 @@ package guest
 
 import (
 	"cmp"
-	"debug/elf"
 	"slices"
 	"strings"
 
@@ -165,29 +164,43 @@ func (s surveyor) byBehaviour(module *Module) {
 	s.watchAllocator(module, memcheck.FindAllocator(s.config.Context, s.code, s.atMain, called), len(chosen) > 0)
 }
 
-// chosenFunctions returns what the resolvers of a module's IRELATIVE relocations choose.
+// chosenFunctions returns what the resolvers of a module's slots choose.
 func (s surveyor) chosenFunctions(module *Module) []uint64 {
-	const entrySize = 24
-	file := module.File.ELF()
-	if file == nil {
-		return nil
-	}
 	var chosen []uint64
-	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA { //nolint:misspell // ELF's name
+	for _, slot := range module.Graph().Slots() {
+		if slot.Resolver == 0 {
 			continue
 		}
-		table, _ := module.File.Bytes(section.Addr, section.Size)
-		for ; len(table) >= entrySize; table = table[entrySize:] {
-			if elf.R_X86_64(file.ByteOrder.Uint32(table[8:])) != elf.R_X86_64_IRELATIVE {
-				continue
-			}
-			if _, addr, ok := s.m.Call(s.atMain, module.Bias+file.ByteOrder.Uint64(table[16:]), resolverBudget); ok && module.Holds(addr) {
-				chosen = append(chosen, addr)
-			}
+		if _, addr, ok := s.m.Call(s.atMain, module.Bias+slot.Resolver, resolverBudget); ok && module.Holds(addr) {
+			chosen = append(chosen, addr)
 		}
 	}
 	return chosen
+}
+
+// Recognised returns the string function of a name in a stripped static program, as it was told by its
+// behaviour: the resolvers that choose it or, if there are none, its entries.
+func (p *Program) Recognised(name string) (resolvers, entries []uint64) {
+	main := p.Main()
+	if main.File.Interpreter != "" {
+		return nil, nil
+	}
+	isNamed := func(site machine.Site) bool {
+		routine := p.checker.Routines[site]
+		return routine != nil && slices.Contains(routine.Names(), name)
+	}
+	m := machine.New(machine.Config{Code: p.code})
+	for _, slot := range main.Graph().Slots() {
+		if site, ok := p.implementation(m, main, elffile.Symbol{Addr: slot.Resolver, Indirect: slot.Resolver != 0}); ok && isNamed(site) {
+			resolvers = append(resolvers, slot.Resolver)
+		}
+	}
+	for _, f := range main.Graph().Functions {
+		if resolvers == nil && isNamed(main.Site(f.Addr)) {
+			entries = append(entries, f.Addr)
+		}
+	}
+	return resolvers, entries
 }
 
 // A coverage is the set of a module's blocks that have run.

@@ -35,7 +35,8 @@ const returningFunctions = `abort access aligned_alloc assert_fail atof atoi ato
 	stpncpy strcasecmp strcat strchr strchrnul strcmp strcoll strcpy strcspn strdup strerror strlen strncasecmp strncat
 	strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtoimax strtok strtol strtold strtoll
 	strtoul strtoull strtoumax symlink textdomain time tolower toupper towlower towupper uflow umask ungetc unlink unlinkat
-	vfprintf vprintf vsnprintf wcwidth write`
+	vfprintf vprintf vsnprintf wcwidth write
+	explicit_bzero free_aligned_sized free_sized memcmpeq memset_explicit open_2 strlcat strlcpy vfscanf vsscanf`
 
 // A library says what the program's calls out of its module may do.
 type library struct {

@@ -77,13 +77,13 @@ func baseAdvice(m *guest.Module, addr uint64) string {
 }
 
 // findOffset resolves an offset from a module or a function. Digits alone are hexadecimal, though gdb prints them in decimal.
-func (t *Target) findOffset(name, digits string, isGDB bool, modules []*guest.Module) (err error) {
+func (t *Target) findOffset(name, digits string, isGDB bool, modules []*guest.Module, program *guest.Program) (err error) {
 	offset, _ := ParseAddress(digits)
 	if m := moduleNamed(modules, name); m != nil {
 		t.Places, err = findAddress(m, offset, 0)
 		return err
 	}
-	entry, err := soleEntry(name, modules)
+	entry, err := soleEntry(name, modules, program)
 	if err != nil {
 		return err
 	}
@@ -102,8 +102,8 @@ func (t *Target) findOffset(name, digits string, isGDB bool, modules []*guest.Mo
 	return nil
 }
 
-func soleEntry(name string, modules []*guest.Module) (Place, error) {
-	places, err := findFunction(name, modules)
+func soleEntry(name string, modules []*guest.Module, program *guest.Program) (Place, error) {
+	places, err := new(Target).findFunction(name, modules, program)
 	switch {
 	case err != nil:
 		return Place{}, err

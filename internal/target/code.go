@@ -42,7 +42,7 @@ func (t *Target) findCode(program *guest.Program, base uint64) (err error) {
 		t.Places, err = findAddress(modules[0], addr, base)
 		return err
 	}
-	if t.Places, err = findFunction(text, modules); err != nil {
+	if t.Places, err = t.findFunction(text, modules, program); err != nil {
 		return err
 	}
 	if isHex {
@@ -53,7 +53,7 @@ func (t *Target) findCode(program *guest.Program, base uint64) (err error) {
 	}
 	if i := strings.LastIndexByte(text, '+'); i > 0 {
 		if _, ok := ParseAddress(text[i+1:]); ok {
-			return t.findOffset(strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:]), isGDB, modules)
+			return t.findOffset(strings.TrimSpace(text[:i]), strings.TrimSpace(text[i+1:]), isGDB, modules, program)
 		}
 	}
 	t.Places, err = findUnnamed(text, modules, base)
@@ -104,14 +104,10 @@ func moduleNamed(modules []*guest.Module, name string) *guest.Module {
 }
 
 // findFunction looks in each module in turn, as the loader does. It returns nil if none has the name.
-func findFunction(name string, modules []*guest.Module) ([]Place, error) {
+func (t *Target) findFunction(name string, modules []*guest.Module, program *guest.Program) ([]Place, error) {
 	for _, m := range modules {
 		if symbols := m.File.Lookup(name); len(symbols) > 0 && symbols[0].Indirect {
-			// Which routine runs depends on the processor, so only the call can be confirmed.
-			if stub := recoveredFunction(modules[0], name+"@plt"); stub != nil && !modules[0].IsRuntime {
-				return stub, nil
-			}
-			return nil, fmt.Errorf("%s picks its code for %s by the processor; name a place that calls it", m.Name, name)
+			return t.findCalls(chosenIn(m, name), program)
 		}
 		// libc's debugging data takes long to read, and is seldom what was meant.
 		if symbols := m.File.Lookup(name); m.IsRuntime && len(symbols) > 0 && symbols[0].Func {
@@ -121,7 +117,7 @@ func findFunction(name string, modules []*guest.Module) ([]Place, error) {
 			continue
 		}
 		if addrs := m.Debug.Functions(name); len(addrs) > 0 {
-			return placesIn(m, addrs), nil
+			return append(placesIn(m, addrs), t.callsOfNamesake(name, m, program)...), nil
 		}
 		if m == modules[0] && (name == "main" || strings.HasPrefix(name, "sub_") || strings.HasSuffix(name, "@plt")) {
 			if places := recoveredFunction(m, name); places != nil {
@@ -129,7 +125,7 @@ func findFunction(name string, modules []*guest.Module) ([]Place, error) {
 			}
 		}
 	}
-	return nil, nil
+	return t.findRecognised(name, program)
 }
 
 // recoveredFunction finds a function by the name that binexec cfg gives it.

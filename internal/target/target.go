@@ -50,6 +50,8 @@ type Target struct {
 	Needle []byte
 	// Doubt names another reading of Text, if one is possible.
 	Doubt string
+	// Gap says how a run could get to the target unseen, if it could.
+	Gap string
 
 	Stack *CallStack
 	// Report is what the file that Text names says, if it names one.
