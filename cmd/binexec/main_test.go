@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,7 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "damage": damage, "dump": dump, "stop-at": stopAt, "needs": needs, "start-nats": startNATS,
-			"paste": paste, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
+			"paste": paste, "new-glibc": newGlibc, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
 		},
 	})
 }
@@ -63,6 +64,13 @@ func damage(ts *testscript.TestScript, _ bool, args []string) {
 
 // needs PROGRAM skips the script unless that is installed.
 func needs(ts *testscript.TestScript, _ bool, args []string) { testbuild.Need(testOf(ts), args[0]) }
+
+// new-glibc sets NEW_GLIBC to a system with a current glibc, and NEW_GLIBC_FLAGS to what gcc needs to build for it.
+func newGlibc(ts *testscript.TestScript, _ bool, _ []string) {
+	sysroot, flags := testbuild.NewGlibc(testOf(ts))
+	ts.Setenv("NEW_GLIBC", sysroot)
+	ts.Setenv("NEW_GLIBC_FLAGS", strings.Join(flags, " "))
+}
 
 func testOf(ts *testscript.TestScript) testing.TB { return ts.Value("T").(testing.TB) }
 

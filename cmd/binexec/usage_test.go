@@ -92,7 +92,7 @@ func TestEveryHelpHasExamplesThatParseAndAllOptions(t *testing.T) {
 			}
 		}
 		for example := range strings.Lines(command.Example) {
-			example, _, _ = strings.Cut(strings.ReplaceAll(example, "GNU coreutils", "GNU"), " > ")
+			example, _, _ = strings.Cut(strings.ReplaceAll(example, "trailing newline", "newline"), " > ")
 			if args, ok := strings.CutPrefix(example, "  binexec "); ok && command.Name() != "completion" {
 				if _, err := parse(strings.Fields(args)); err != nil {
 					t.Errorf("%s: %v", example, err)
@@ -116,9 +116,13 @@ func TestClosedPipesLoseNeitherResultsNorTheStatus(t *testing.T) {
 	}
 }
 
-// paste SHELL FILE DIR runs the command that FILE holds of a finding, in a sandbox that shows DIR.
+// paste SHELL FILE DIR... runs the command that FILE holds of a finding, in a sandbox that shows the DIRs.
 func paste(ts *testscript.TestScript, _ bool, args []string) {
-	view, err := world.NewView("bash", world.ViewOptions{Mounts: []string{ts.MkAbs(args[2])}})
+	var mounts []string
+	for _, dir := range args[2:] {
+		mounts = append(mounts, ts.MkAbs(dir))
+	}
+	view, err := world.NewView("bash", world.ViewOptions{Mounts: mounts})
 	ts.Check(err)
 	box, err := sandbox.New(view)
 	ts.Check(err)

@@ -13,7 +13,6 @@ import (
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -247,10 +246,7 @@ func (k *caseKeeper) count(dir string, c *casestore.Case) *Finding {
 	case casestore.NotRun:
 		k.notRun++
 	}
-	if c.Entry != "" { // the program as it stands would not call it
-		return &Finding{Dir: dir, Command: "binexec replay " + shellword.Quote(dir), Case: c}
-	}
-	return &Finding{Dir: dir, Command: shellword.Command(k.hostProgram, c.Input), Case: c}
+	return &Finding{Dir: dir, Command: c.Command(dir, k.program.View()), Case: c}
 }
 
 func (k *caseKeeper) fail(err error) {

@@ -149,10 +149,11 @@ func describeEnd(outcome world.Outcome) string {
 	return outcome.String()
 }
 
-// commandFor falls back on binexec replay for a long input, and for a fuzz target, which the program as it stands would not call.
+// commandFor falls back on binexec replay for a long input, for a fuzz target, which the program as it
+// stands would not call, and for a sysroot, which the page may not look into.
 func (b *builder) commandFor(dir string, c *casestore.Case) string {
 	command := shellword.Command(cmp.Or(b.program.path, c.Program), c.Input)
-	if c.Entry == "" && len(command) <= longestCommand {
+	if c.Entry == "" && c.Sysroot == "" && len(command) <= longestCommand {
 		return command
 	}
 	if command = "binexec replay "; b.program.path != "" {

@@ -9,7 +9,6 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/memcheck"
-	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -140,7 +139,7 @@ func (s *Search) storeNative(t *trial) (*explore.Finding, error) {
 		return nil, err
 	}
 	s.result.NativeOnly = true
-	return &explore.Finding{Target: s.Target.Text, Dir: dir, Command: shellword.Command(c.Program, c.Input), Case: c}, nil
+	return &explore.Finding{Target: s.Target.Text, Dir: dir, Command: c.Command(dir, s.Program.View()), Case: c}, nil
 }
 
 // hostPath is argv[0] in the command that is printed.

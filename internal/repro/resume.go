@@ -11,7 +11,6 @@ import (
 	"github.com/binexec/binexec/internal/checkpoint"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/parcel"
-	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -130,7 +129,7 @@ func (s *Search) recallCases() error {
 		if err != nil {
 			return fmt.Errorf("cannot resume: %w", err)
 		}
-		finding := &explore.Finding{Dir: dir, Command: shellword.Command(c.Program, c.Input), Case: c}
+		finding := &explore.Finding{Dir: dir, Command: c.Command(dir, s.Program.View()), Case: c}
 		if !slices.ContainsFunc(c.Reached, func(text string) bool { return strings.HasPrefix(text, targetPrefix) }) {
 			s.result.Lead = finding
 			continue

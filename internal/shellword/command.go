@@ -1,6 +1,7 @@
 package shellword
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -18,7 +19,12 @@ func word(s string) string { return asciiWord(s, newline) }
 // there are any, are made in a new temporary directory. A comment at the end names what
 // the line does not reproduce.
 func Command(program string, in world.Input) string {
-	command := invocation(program, in)
+	return LaunchCommand(&world.Launch{Program: program}, in)
+}
+
+// LaunchCommand is like Command, for a program that may need a loader other than the host's.
+func LaunchCommand(l *world.Launch, in world.Input) string {
+	command := invocation(l, in)
 	if in.Streams[1] == world.RegularFile {
 		command = `(out=$(mktemp); ` + command + ` >"$out"; status=$?; cat "$out"; rm "$out"; exit $status)`
 	}
@@ -43,7 +49,7 @@ func Command(program string, in world.Input) string {
 	return command
 }
 
-func invocation(program string, in world.Input) string {
+func invocation(l *world.Launch, in world.Input) string {
 	var words []string
 	isPiped := len(in.Stdin) > 0 || in.Streams[0] == world.Pipe
 	if isPiped {
@@ -54,12 +60,7 @@ func invocation(program string, in world.Input) string {
 	for _, setting := range in.Env {
 		words = append(words, word(setting))
 	}
-	if len(in.Argv) > 0 && path.Base(in.Argv[0]) != path.Base(program) { // a multi-call program goes by its name
-		words = append(words, "/bin/bash", "-c", `'exec -a "$0" "$@"'`, word(in.Argv[0]))
-	} else if strings.Contains(program, "=") { // env would take it for a variable
-		words = append(words, "/bin/sh", "-c", `'exec "$@"'`, "sh")
-	}
-	words = append(words, Quote(program))
+	words = append(words, starting(l, in.Argv)...)
 	for _, arg := range in.Argv[min(1, len(in.Argv)):] {
 		words = append(words, word(arg))
 	}
@@ -67,6 +68,33 @@ func invocation(program string, in world.Input) string {
 		words = append(words, "</dev/null")
 	}
 	return strings.Join(words, " ")
+}
+
+// starting returns the words that follow env's settings, up to the program.
+func starting(l *world.Launch, argv []string) (words []string) {
+	isRenamed := len(argv) > 0 && path.Base(argv[0]) != path.Base(l.Program) // a multi-call program goes by its name
+	preload := strings.Join(l.Preload, ":")
+	if preload != "" && !l.CanPreload {
+		words = append(words, Quote("LD_PRELOAD="+preload))
+	}
+	if isRenamed && l.Loader == "" {
+		words = append(words, "/bin/bash", "-c", `'exec -a "$0" "$@"'`, word(argv[0]))
+	} else if strings.Contains(cmp.Or(l.Loader, l.Program), "=") { // env would take it for a variable
+		words = append(words, "/bin/sh", "-c", `'exec "$@"'`, "sh")
+	}
+	if l.Loader != "" {
+		words = append(words, Quote(l.Loader))
+	}
+	if len(l.Dirs) > 0 {
+		words = append(words, "--library-path", Quote(strings.Join(l.Dirs, ":")))
+	}
+	if preload != "" && l.CanPreload {
+		words = append(words, "--preload", Quote(preload))
+	}
+	if isRenamed && l.CanSetName {
+		words = append(words, "--argv0", word(argv[0]))
+	}
+	return append(words, Quote(l.Program))
 }
 
 func creating(files []world.File) []string {

@@ -1,4 +1,4 @@
-package shellword
+package shellword_test
 
 import (
 	"math/rand/v2"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/testbuild"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -50,7 +51,7 @@ func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
 	}
 	for i := range 60 {
 		first, second, value, stdin, content, name := text(""), text(""), text(""), text("\x00"), text("\x00"), "d/f"+text("")
-		line := Command(program, world.Input{
+		line := shellword.Command(program, world.Input{
 			Argv: []string{[]string{program, "alias"}[random.IntN(2)], first, second}, Env: []string{"V=" + value}, Stdin: []byte(stdin),
 			Files: []world.File{
 				{Path: "d", Mode: syscall.S_IFDIR | 0o500},
@@ -73,14 +74,14 @@ func TestPathsStayReadable(t *testing.T) {
 	for path, want := range map[string]string{
 		"out/a+b=c:d": "out/a+b=c:d", "José's files": `'José'\''s files'`, "": "''", "a\x1b!": `"$(printf 'a\033\041')"`,
 	} {
-		if got := Quote(path); got != want {
+		if got := shellword.Quote(path); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestPrintableEscapesOnlyWhatATerminalWouldActOn(t *testing.T) {
-	if got, want := Printable([]byte("caf\u00e9 a\\b \x1b[2J\r\xff\u202e")), `café a\b \033[2J\015\377\342\200\256`; got != want {
+	if got, want := shellword.Printable([]byte("caf\u00e9 a\\b \x1b[2J\r\xff\u202e")), `café a\b \033[2J\015\377\342\200\256`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -91,7 +92,7 @@ func TestAPastedCommandSaysWhatItLacks(t *testing.T) {
 		Failures: []world.Failure{{Call: "read", Index: 2, Errno: syscall.EIO}},
 	}
 	const want = "printf '' | env -i /bin/p # standard output must be a terminal; call 3 of read fails with EIO; binexec replay sees to that"
-	if got := Command("/bin/p", in); got != want {
+	if got := shellword.Command("/bin/p", in); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }

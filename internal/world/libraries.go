@@ -71,6 +71,9 @@ func (b *viewBuilder) showLibraries(program *elffile.File, opts ViewOptions) err
 		}
 	}
 	s.settleHWCaps()
+	if b.sysroot != "" || b.flat != "" {
+		b.launch = s.planLaunch()
+	}
 	return nil
 }
 

@@ -96,6 +96,7 @@ type View struct {
 	UsesHWCaps bool
 
 	hostExecuted string
+	launch       *Launch
 	remote       Remote
 }
 
