@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 		Long: `Find inputs for x86-64 Linux programs, without their source. binexec runs a program on symbolic
 input, and confirms each answer on the real CPU, in a sandbox.`,
 		Example: `  # Find an argument that makes a program print a text
-  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
+  binexec reach --to 'stdout:trailing newline' -- /usr/bin/echo --sym-arg 10
   # Generate tests, and run them on another build
   binexec cover -o tests -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
   binexec replay --program ./cut-new tests

@@ -22,7 +22,7 @@ func newReach() *cobra.Command {
 
 The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot be.`,
 		Example: `  # Find an argument that makes a program print a text
-  binexec reach --to 'stdout:GNU coreutils' -- /usr/bin/echo --sym-arg 10
+  binexec reach --to 'stdout:trailing newline' -- /usr/bin/echo --sym-arg 10
   # Get to a function, with input of a known form
   binexec reach --to unlock --charset printable -- ./crackme --sym-stdin 'flag{????????}'
   # Find a file that crashes a program as a bug report shows
