@@ -181,6 +181,8 @@ func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
 	switch {
 	case program.Shape().Size() == 0:
 		line(out, "There is no symbolic input: add --sym-arg, --sym-args, --sym-stdin or --sym-files after the program.")
+	case !r.InputRead && !followedEveryPath(r):
+		line(out, "No path was followed as far as a read of the symbolic input.")
 	case !r.InputRead:
 		line(out, "The program never read its symbolic input. Does it expect an argument, a file or standard input instead?")
 	default:
@@ -188,6 +190,12 @@ func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
 	}
 	printCounts(out, "Paths ended by:", r.Endings)
 	printCounts(out, "Forks came from:", r.ForkSites)
+}
+
+// followedEveryPath reports whether the search has seen all that the program does.
+func followedEveryPath(r *explore.Result) bool {
+	s := &r.Summary
+	return r.Waiting == 0 && len(s.Gaps) == 0 && s.Pruned == 0 && s.Chop.Snapshots == 0 && s.Endings[explore.Avoided] == 0
 }
 
 func printGaps(out io.Writer, gaps []casestore.Gap) {

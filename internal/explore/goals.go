@@ -196,4 +196,7 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	return hooks
 }
 
-func avoid(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped, Reason: "avoided"}) }
+// Avoided is the ending of the paths that met something to avoid.
+const Avoided = "avoided"
+
+func avoid(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped, Reason: Avoided}) }

@@ -32,7 +32,7 @@ func (c *call) copyBetween(in, out *openFile, fromArg int, to position, sizeArg 
 	if !c.m.Claim(uint64(size)) {
 		return 0, syscall.ENOMEM
 	}
-	data, err := c.fs.ReadAt(in.node, from.offset, size)
+	data, err := c.readToCopy(in.node, from.offset, size)
 	if err != nil || size == 0 {
 		return 0, err
 	}

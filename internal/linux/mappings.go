@@ -186,7 +186,7 @@ func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared boo
 	}
 	if isShared && (r.File == nil || f.canWrite()) {
 		r.File = nil
-		c.mapShared(r, sharedMapping{node: f.node, offset: offset})
+		c.mapShared(r, sharedMapping{node: f.node, offset: offset, isReadOnly: !f.canWrite()})
 		return nil
 	}
 	if end := r.Start + pageCeil(uint64(max(0, c.fs.Length(f.node)-int64(offset)))); end < r.End {

@@ -25,6 +25,7 @@ type sharedMapping struct {
 	node               *vfs.Node
 	perm               memory.Perm
 	isAnonymous        bool
+	isReadOnly         bool         // its file was not opened for writing
 	seen               memory.Bytes // the file's part, when the two were last equal
 }
 
@@ -57,6 +58,9 @@ func eachChangedPage(before, now memory.Bytes, visit func(offset uint64, data me
 }
 
 func (k *Kernel) writeBack(mem *memory.MMU, s *sharedMapping) {
+	if s.isReadOnly {
+		return
+	}
 	size := min(int64(s.seen.Len()), max(0, k.fs.Length(s.node)-int64(s.offset)))
 	now, _ := mem.Read(s.start, mem.Accessible(s.start, uint64(size), memory.Read))
 	eachChangedPage(s.seen, now, func(offset uint64, page memory.Bytes) {
@@ -95,6 +99,7 @@ func (c *call) mapShared(r memory.Region, s sharedMapping) {
 	s.start, s.end, s.perm = r.Start, r.End, r.Perm
 	c.mem.Map(memory.Region{Start: r.Start, End: r.End, Name: pastEnd})
 	c.refresh(c.mem, &s)
+	c.noteTapped(s.node, s.start, s.offset, s.seen.Len())
 	c.m.Claim(uint64(s.seen.Len()))
 	c.process.shared = appended(c.process.shared, s)
 	c.chargeCopy(s.seen.Len())

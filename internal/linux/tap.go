@@ -14,6 +14,8 @@ type Tap struct {
 	BeforeCall func(m *machine.Machine)
 	// OnRead runs when size bytes of the file, from offset on, have been put at addr.
 	OnRead func(m *machine.Machine, addr, offset, size uint64)
+	// OnCopy returns what stands for bytes of the file, from offset on, that go to another file or a pipe without passing through memory.
+	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
 }
 
 // tapState is what a path knows of the tapped file.
@@ -42,7 +44,24 @@ func (k *Kernel) awaitTap(m *machine.Machine) (done func()) {
 }
 
 func (c *call) noteTapped(n *vfs.Node, addr, offset uint64, size int) {
-	if c.tap.node != nil && n != nil && size > 0 && n.Is(c.tap.node) {
+	if size > 0 && c.isTapped(n) {
 		c.Tap.OnRead(c.m, addr, offset, uint64(size))
 	}
 }
+
+func (k *Kernel) isTapped(n *vfs.Node) bool { return k.tap.node != nil && n != nil && n.Is(k.tap.node) }
+
+// readToCopy returns bytes of a file for a call that passes them on inside the kernel.
+func (c *call) readToCopy(n *vfs.Node, offset, size int64) (memory.Bytes, error) {
+	data, err := c.fs.ReadAt(n, offset, size)
+	if err == nil && c.isTapped(n) {
+		data = c.Tap.OnCopy(c.m, uint64(offset), data)
+	}
+	if !data.IsConcrete() {
+		c.m.NoteSymbolicRead()
+	}
+	return data, err
+}
+
+// AddressSpace tells the running process's memory from that of others.
+func (k *Kernel) AddressSpace() int { return k.process.spaceID }

@@ -161,7 +161,14 @@ func (m *Machine) State() *State { return m.state }
 func (m *Machine) Owner() any { return m.config.Owner }
 
 // Stats returns the counts so far.
-func (m *Machine) Stats() Stats { return m.stats }
+func (m *Machine) Stats() Stats {
+	stats := m.stats
+	stats.SymbolicReads += m.mem.SymbolicCopies
+	return stats
+}
+
+// NoteSymbolicRead counts a use of symbolic bytes that passes through neither a register nor memory.
+func (m *Machine) NoteSymbolicRead() { m.stats.SymbolicReads++ }
 
 // What other steps cost, in concretely executed instructions.
 const (

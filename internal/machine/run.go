@@ -101,7 +101,9 @@ func (m *Machine) advance(b *block) *block {
 	s := m.state
 	switch s.phase {
 	case unstarted:
+		copies := m.mem.SymbolicCopies
 		m.OS().Start(m)
+		m.mem.SymbolicCopies = copies // being given arguments is not reading them
 		m.takeJump()
 		return nil
 	case jumping:

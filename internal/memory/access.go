@@ -168,6 +168,7 @@ func (m *MMU) Read(addr, size uint64) (Bytes, bool) {
 			if out.Sym == nil {
 				out.Sym = make([]*expr.Expr, size)
 			}
+			m.SymbolicCopies += count
 			for i := range count {
 				b := m.export(m.assemble(data, marks, offset+i, 1))
 				out.Data[done+i], out.Sym[done+i] = byte(b.Bits), b.Sym
@@ -195,6 +196,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 	}
 	for i, e := range in.Sym {
 		if e != nil {
+			m.SymbolicCopies++
 			m.Store(addr+uint64(i), 1, ValueOf(e))
 		}
 	}

@@ -43,6 +43,8 @@ type MMU struct {
 	OnAccess func(addr, size uint64, access Perm)
 	// Filler, if set, gives watched bytes their content.
 	Filler Filler
+	// SymbolicCopies grows whenever Read or Write moves symbolic bytes.
+	SymbolicCopies uint64
 
 	space Space
 	exprs *expr.Builder

@@ -160,7 +160,7 @@ func (m *MMU) Discard(start, end uint64) {
 
 // Move carries what was written to size bytes of pages over to a mapped range that does not overlap them.
 func (m *MMU) Move(from, to, size uint64) {
-	m.observe(from, size, Read)
+	m.beforeRead(from, size)
 	m.Discard(to, to+size)
 	for _, number := range m.pagesWithin(from>>pageBits, (from+size)>>pageBits) {
 		source := m.space.ownPage(number)

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/internal/expr"
+	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 )
 
 // A lazyInput makes the input's bytes symbolic as the guest reads them from its memory. Until then they are only watched.
@@ -13,6 +15,7 @@ type lazyInput struct {
 	data []byte
 	// extents holds those of each page, the latest last, so that a look-up does not grow with the input.
 	extents map[uint64][]extent
+	space   int // the address space that the extents are in
 }
 
 const pageSize = 4096
@@ -23,6 +26,15 @@ type extent struct{ addr, offset, size uint64 }
 func (l *lazyInput) reset(data []byte) { l.data, l.extents = data, map[uint64][]extent{} }
 
 func (l *lazyInput) place(addr, offset, size uint64) {
+	// Another process has other things at these addresses, so its bytes become symbolic at once.
+	if space := guest.Kernel(l.m.State()).AddressSpace(); len(l.extents) == 0 {
+		l.space = space
+	} else if space != l.space {
+		for i := range size {
+			l.stand(addr+i, offset+i)
+		}
+		return
+	}
 	for at, end := addr, addr+size; at < end; {
 		part := extent{at, offset + at - addr, min(end-at, pageSize-at%pageSize)}
 		l.extents[at/pageSize] = part.over(l.extents[at/pageSize])
@@ -47,12 +59,33 @@ func (l *lazyInput) Fill(addr, size uint64) {
 			continue
 		}
 		mem.Watch(at, 1, false)
-		// The bytes differ if the guest has written to the file, or moved the mapping.
-		held, _ := mem.LoadPlain(at, 1)
-		if offset, ok := l.offsetOf(at); ok && offset < uint64(len(l.data)) && l.data[offset] == byte(held) {
-			mem.Stand(at, l.m.Exprs().Input(uint32(offset)))
+		if offset, ok := l.offsetOf(at); ok {
+			l.stand(at, offset)
 		}
 	}
+}
+
+func (l *lazyInput) stand(addr, offset uint64) {
+	if held, ok := l.m.Memory().LoadPlain(addr, 1); ok && l.holds(offset, byte(held)) {
+		l.m.Memory().Stand(addr, l.m.Exprs().Input(uint32(offset)))
+	}
+}
+
+// holds is false if the guest has written something else to the file.
+func (l *lazyInput) holds(offset uint64, b byte) bool {
+	return offset < uint64(len(l.data)) && l.data[offset] == b
+}
+
+// symbolic returns bytes of the input, from offset on, as expressions.
+func (l *lazyInput) symbolic(offset uint64, data memory.Bytes) memory.Bytes {
+	result := memory.Bytes{Data: slices.Clone(data.Data), Sym: make([]*expr.Expr, data.Len())}
+	copy(result.Sym, data.Sym)
+	for i, b := range data.Data {
+		if at := offset + uint64(i); result.Sym[i] == nil && l.holds(at, b) {
+			result.Data[i], result.Sym[i] = 0, l.m.Exprs().Input(uint32(at))
+		}
+	}
+	return result
 }
 
 func (l *lazyInput) offsetOf(addr uint64) (uint64, bool) {

@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -59,12 +60,21 @@ func (e *Engine) boot(ctx context.Context) (start *machine.State) {
 				input.place(addr, offset, size)
 			}
 		},
+		OnCopy: func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				return input.symbolic(offset, data)
+			}
+			return data
+		},
 	})
 	for ctx.Err() == nil {
 		stop := m.Run(s, slice)
 		if guest.Kernel(s).HasUsedTap() {
 			return start
 		} else if stop == machine.Ended {
+			if end := s.End(); end.Kind == machine.Abandoned || end.Kind == machine.Exhausted {
+				e.ledger.addGap(end.Reason, s.SiteOf(s.PC()))
+			}
 			break
 		}
 	}
