@@ -135,6 +135,7 @@ int main(void) {
 						t.Errorf("%s: %s after pruning %d", options.Strategy, r.Summary.Verdict, r.Summary.Pruned)
 					}
 				}
+				wantReachedDespiteProofs(t, p, example.target)
 			})
 		}
 	}

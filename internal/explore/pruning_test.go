@@ -52,6 +52,7 @@ int main(void) {
 					t.Errorf("%s: %s after pruning %d", strategy, r.Summary.Verdict, r.Summary.Pruned)
 				}
 			}
+			wantReachedDespiteProofs(t, p, "target")
 		})
 	}
 }
@@ -74,7 +75,7 @@ func TestPrunedStatesComeBackAfterAStrayWrite(t *testing.T) {
 	options := Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Native: NativeOff}
 	plain := run(t, p, options).Summary
 	options.Prune = PruneOn
-	if pruned := run(t, p, options).Summary; pruned.Verdict != plain.Verdict || pruned.Paths != plain.Paths || pruned.Pruned != 0 {
+	if pruned := run(t, p, options).Summary; pruned.Verdict != plain.Verdict || pruned.Assumes != "" || pruned.Paths != plain.Paths || pruned.Pruned != 0 {
 		t.Errorf("%s after %d paths and %d pruned, but plain search gives %s after %d", pruned.Verdict, pruned.Paths, pruned.Pruned, plain.Verdict, plain.Paths)
 	}
 }
@@ -90,8 +91,8 @@ int main(void) {
 	return 0;
 }`
 	p := loadExample(t, source, "-O0", "--sym-stdin", "40")
-	if s := run(t, p, Options{Strategy: "dfs", Jobs: 1, Prune: PruneOn, Work: 300_000_000}).Summary; s.Verdict != Exhausted {
-		t.Errorf("%s after %d paths and %d pruned", s.Verdict, s.Paths, s.Pruned)
+	if s := run(t, p, Options{Strategy: "dfs", Jobs: 1, Prune: PruneOn, Work: 300_000_000}).Summary; s.Verdict != Exhausted || s.Assumes == "" {
+		t.Errorf("%s after %d paths and %d pruned, assuming %q", s.Verdict, s.Paths, s.Pruned, s.Assumes)
 	}
 }
 

@@ -45,6 +45,7 @@ type generator struct {
 	*Program
 	random   *rand.Rand
 	features feature
+	aim      int // the index at which a write strays
 	scope
 }
 
@@ -170,12 +171,16 @@ func (g *generator) defineMain() {
 	g.function("APART unsigned $body(void)", body, func() {
 		ownLocals()
 		// Choices come first and marks last, so that many paths meet with much still ahead of them.
-		for range 2 + g.small() {
+		choices := 2 + g.small()
+		if g.has(strays) {
+			choices /= 2 // lateStrays adds three
+		}
+		for range choices {
 			g.removable(g.choice)
 			g.statements(g.random.IntN(3))
 		}
 		if g.has(strays) {
-			g.removable(g.strayWrite)
+			g.lateStrays()
 		}
 		for range 2 + g.random.IntN(2) {
 			g.statements(g.random.IntN(2))

@@ -1,8 +1,8 @@
 // Package randprog writes seeded random C programs, on which a clever search can be held against a plain one.
 //
 // A program ends on every input, and has few enough paths to try them all. Apart from its deliberate
-// crashes, and the writes of the seeds from FirstStraying on, its behaviour is defined,
-// so it is the same under every compiler and optimisation.
+// crashes, and the writes of the seeds from FirstStraying on, its behaviour is defined, so it is the same under
+// every compiler and optimisation.
 package randprog
 
 import (
@@ -15,7 +15,7 @@ import (
 // InputSize is how many bytes of standard input a program may read.
 const InputSize = 4
 
-// InputBits are the bits of each input byte on which a program's behaviour can depend.
+// InputBits are the bits of each input byte on which a program's behaviour can depend, below FirstStraying.
 const InputBits = 0x83
 
 // A Program is one of the many that a binary holds. The first argument chooses among them.
