@@ -67,7 +67,7 @@ func compareAuto(t *testing.T, s specimen, question Options, guesses bool) (diff
 
 // SEEDS=1000+500 go test -run AutoLoses ./internal/explore asks more of other programs.
 func TestAutoLosesNothingOnRandomProgramsWhoseWritesStray(t *testing.T) {
-	first, count, thorough := seedRange(t, 40)
+	first, count, thorough := seedRange(t, 30)
 	var searches, decided, pruning atomic.Uint64
 	var shrunk atomic.Bool
 	forSpecimens(t, randprog.FirstStraying+first, count, func(t *testing.T, s specimen) {

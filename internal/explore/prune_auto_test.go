@@ -153,34 +153,41 @@ func TestCoverProvesCodeDeadWithNoAssumption(t *testing.T) {
 	}
 }
 
-func TestStatesThatWerePutOffSurviveACheckpoint(t *testing.T) {
-	const source = `
-volatile int offsets[8], spill[4], victim;
+// One path of eight gives the comparison its other outcome, with no branch.
+func TestCoverDoesNotPruneAnOutcomeAway(t *testing.T) {
+	const frame = `
+volatile int key;
 int main(void) {
-	int key = 0;
 	read(0, in, 6);
-	offsets[5] = &victim - spill;
-	for (int i = 0; i < 3; i++) if (in[i] & 1) { noise++; key |= 1 << i; }
-	for (int i = 3; i < 6; i++) if (in[i] & 1) noise++;
-	spill[offsets[key]] = 1;
-	if (victim) target();
+	for (int i = 0; i < 3; i++) if (in[i] & 1) key |= 1 << i;
+	if (in[3] & 1) noise++;
+	noise = %s;
 }`
-	p := loadExample(t, source, "-O0", "--sym-stdin", "6")
-	options := Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneAuto, Out: filepath.Join(t.TempDir(), "out"), Native: NativeOff}
-	s := prepare(t, p, options)
-	pruningAtOnce(true)(s)
-	var stopped bool
-	s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 1, meddle: func() {
-		if len(s.scheduler.putOff.states) == s.scheduler.living-1 && s.scheduler.living > 3 && !stopped {
-			stopped = true
-			s.scheduler.onStop()
+	for _, comparison := range []string{"key == 5", "(in[5] & 1) + key * 2 == 11"} {
+		p := loadExample(t, fmt.Sprintf(frame, comparison), "-O1", "--sym-stdin", "6")
+		var search *Search
+		r := runAuto(t, p, Options{Strategy: "dfs"}, func(s *Search) { search = s; pruningAtOnce(false)(s) })
+		if saved := search.confirmed.Save(); len(saved.Held) == 0 || len(saved.Held) != len(saved.Failed) || r.Summary.Pruned == 0 {
+			t.Errorf("%s: %x held and %x failed, after pruning %d", comparison, saved.Held, saved.Failed, r.Summary.Pruned)
 		}
-	}}
-	if first := finish(t.Context(), t, s); !stopped || first.Summary.Verdict != Unknown {
-		t.Fatalf("stopped %t, with the verdict %s", stopped, first.Summary.Verdict)
 	}
-	options.Resume = true
-	if verdict := finish(t.Context(), t, prepare(t, p, options)).Summary.Verdict; verdict != Reached {
-		t.Errorf("the resumed search gives %s", verdict)
+}
+
+func TestACheckpointHasTheStatesThatWerePutOff(t *testing.T) {
+	var looks int
+	runAuto(t, loadExample(t, fortyBranches, "-O0", "--sym-stdin", "41"), Options{Targets: []string{"target"}, Strategy: "dfs"}, func(s *Search) {
+		pruningAtOnce(true)(s)
+		s.scheduler.strategy = &meddling{Strategy: s.scheduler.strategy, every: 1, meddle: func() {
+			if len(s.scheduler.putOff.states) == 0 {
+				return
+			}
+			looks++
+			if f := s.scheduler.frontier(); len(f.leading)+len(f.rest) != s.scheduler.living {
+				t.Errorf("%d states are saved of %d", len(f.leading)+len(f.rest), s.scheduler.living)
+			}
+		}}
+	})
+	if looks == 0 {
+		t.Error("no state was put off")
 	}
 }
