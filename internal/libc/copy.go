@@ -33,6 +33,12 @@ func (c call) copy(to, from, size, total uint64) bool {
 	return true
 }
 
+// copyText is copy for a string. What comes of an overlap differs from routine to routine, so the real one runs.
+func (c call) copyText(to, from, size, total uint64) bool {
+	overlaps := to <= from+size && from < to+total
+	return (c.dry || !overlaps) && c.copy(to, from, size, total)
+}
+
 // isPlain reports whether the first three arguments are concrete. The real routine
 // then only moves bytes about, and keeps stored expressions whole.
 func (c call) isPlain() bool {
@@ -90,7 +96,7 @@ func memset(c call) (memory.Value, bool) {
 func (c call) copyString(to, limit uint64) (end uint64, ok bool) {
 	from := c.pointer(1)
 	n, ok := c.length(from, limit)
-	return to + n, ok && c.copy(to, from, n, n+1)
+	return to + n, ok && c.copyText(to, from, n, n+1)
 }
 
 func strcpy(c call) (memory.Value, bool) {
@@ -108,7 +114,7 @@ func (c call) copyPadded() (to, end uint64, ok bool) {
 	to, from := c.pointer(0), c.pointer(1)
 	size := c.size(2, to)
 	n, ok := c.length(from, size)
-	return to, to + n, ok && c.copy(to, from, n, size)
+	return to, to + n, ok && c.copyText(to, from, n, size)
 }
 
 func strncpy(c call) (memory.Value, bool) {
