@@ -60,6 +60,8 @@ type caseJSON struct {
 	Differences  []string        `json:"differences,omitempty"`
 	Stubbed      bool            `json:"stubbed,omitempty"`
 	DependsOn    []string        `json:"depends_on,omitempty"`
+	ByChance     string          `json:"by_chance,omitempty"`
+	Limits       []world.Limit   `json:"limits,omitempty"`
 	Waits        float64         `json:"waits_seconds,omitempty"`
 	MemoryErrors []badAccessJSON `json:"memory_errors,omitempty"`
 	Findings     []world.Finding `json:"findings,omitempty"`

@@ -26,6 +26,7 @@ type badAccessJSON struct {
 // encodeCircumstances adds the injected failures, and what only the model knows of the run.
 func (c *Case) encodeCircumstances(j *caseJSON) {
 	j.DependsOn, j.Findings = c.Result.Consulted.Names(), c.Result.Findings
+	j.ByChance, j.Limits = c.Result.Chance, c.Result.Limits
 	if c.Result.Waited > world.ShortWait {
 		j.Waits = c.Result.Waited.Seconds()
 	}
@@ -41,6 +42,7 @@ func (j *caseJSON) decodeCircumstances(c *Case) (err error) {
 	if c.Result.Consulted, err = world.ParseSources(j.DependsOn); err != nil {
 		return fmt.Errorf("depends_on: %w", err)
 	}
+	c.Result.Chance, c.Result.Limits = j.ByChance, j.Limits
 	c.Result.Waited = time.Duration(min(max(j.Waits, 0), world.Forever.Seconds()) * float64(time.Second))
 	for _, f := range j.Failures {
 		errno := errnoNamed(f.Errno)

@@ -3,6 +3,8 @@ package casestore
 import (
 	"fmt"
 	"strings"
+
+	"github.com/binexec/binexec/internal/world"
 )
 
 const summaryFile = "summary.json"
@@ -59,12 +61,13 @@ type Summary struct {
 		Chosen  []string `json:"chosen,omitempty"`
 		Dropped []string `json:"dropped,omitempty"`
 	} `json:"chop"`
-	Given    *Given            `json:"given,omitempty"`
-	Seeds    *Seeds            `json:"seeds,omitempty"`
-	Gaps     []Gap             `json:"gaps"`
-	Endings  map[string]uint64 `json:"endings,omitempty"` // how many paths ended in each way
-	Sites    []Site            `json:"sites,omitempty"`
-	Timeline []Moment          `json:"timeline"`
+	Given       *Given            `json:"given,omitempty"`
+	Seeds       *Seeds            `json:"seeds,omitempty"`
+	Gaps        []Gap             `json:"gaps"`
+	AskedInVain []world.Lack      `json:"asked_in_vain,omitempty"`
+	Endings     map[string]uint64 `json:"endings,omitempty"` // how many paths ended in each way
+	Sites       []Site            `json:"sites,omitempty"`
+	Timeline    []Moment          `json:"timeline"`
 	// Dead is nil unless every path was tried.
 	Dead []DeadFunction `json:"dead_code,omitzero"`
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/binexec/binexec/internal/world"
 )
 
 // PruningAssumption is what a verdict rests on if states were PrunedOnAssumption.
@@ -30,6 +32,7 @@ func (s *Summary) AddCounts(more *Summary) {
 	s.Chop.Slices += more.Chop.Slices
 	s.Chop.SliceInstructions += more.Chop.SliceInstructions
 	s.Chop.WholeInstructions += more.Chop.WholeInstructions
+	s.AskedInVain = world.AddLacks(s.AskedInVain, more.AskedInVain...)
 	s.Sites = MergeSites(s.Sites, more.Sites)
 
 	endings := map[string]uint64{}

@@ -20,6 +20,8 @@ type Dump struct {
 	Signal int
 	// Sender is the process that sent the signal, if that was another.
 	Sender int
+	// LacksAVX says that the process ran on a processor without it.
+	LacksAVX bool
 	// Missing says in plain sentences what a damaged core lacks.
 	Missing []string
 

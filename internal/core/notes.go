@@ -77,6 +77,9 @@ type noteReader struct {
 func (r *noteReader) read(notes *io.SectionReader) {
 	eachNote(bufio.NewReaderSize(notes, int(min(notes.Size(), pageSize))), func(owner string, kind elf.NType, data []byte) {
 		r.byGDB = r.byGDB || owner == "GDB"
+		if owner == "LINUX" && kind == unix.NT_X86_XSTATE {
+			r.readComponents(data)
+		}
 		if owner != "CORE" {
 			return
 		}
@@ -102,6 +105,14 @@ func (r *noteReader) read(notes *io.SectionReader) {
 			r.mappings = parseMappings(data)
 		}
 	})
+}
+
+// readComponents reads XCR0, which Linux and gdb keep in an unused part of the area of xsave.
+func (r *noteReader) readComponents(area []byte) {
+	const offset, sse, avx = 464, 2, 4
+	if len(area) >= offset+8 {
+		r.LacksAVX = binary.LittleEndian.Uint64(area[offset:])&(sse|avx) == sse
+	}
 }
 
 // readThread reads a struct elf_prstatus. The kernel and gdb both put the faulting thread first.

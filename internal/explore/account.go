@@ -86,6 +86,7 @@ func (s *Search) account(st statement, workers []*worker) account {
 		Seconds: time.Since(s.options.Began).Seconds(), Instructions: st.counts.instructions, Work: st.counts.work,
 		Paths: st.counts.paths, Forks: st.counts.forks, Pruned: st.assumed + st.proved, PrunedByProof: st.proved, Evicted: st.evicted,
 	}
+	own.Summary.AskedInVain = s.lacks.all()
 	own.Refuted = s.pruner != nil && s.pruner.isRefuted.Load()
 	solver, stats := &own.Summary.Solver, st.counts.solver
 	solver.Queries, solver.SATCalls, solver.Seconds = stats.Queries, stats.SATCalls, stats.Time.Seconds()

@@ -23,7 +23,7 @@ func (l *lacks) add(_ *machine.Machine, lack world.Lack) {
 
 func (l *lacks) addVariable(m *machine.Machine, name string) {
 	if !guest.Kernel(m.State()).HasVariable(name) {
-		l.add(m, world.Lack{Kind: world.LacksVariable, Name: name})
+		l.add(m, world.NewLack(world.LacksVariable, name))
 	}
 }
 

@@ -43,7 +43,7 @@ func (c *call) isDescriptor(fd uint64) bool { return c.narrow(c.args[0], 32) == 
 
 func (c *call) lack(kind world.LackKind, name string) {
 	if c.OnLack != nil {
-		c.OnLack(c.m, world.Lack{Kind: kind, Name: name})
+		c.OnLack(c.m, world.NewLack(kind, name))
 	}
 }
 

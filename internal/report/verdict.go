@@ -115,6 +115,9 @@ func (b *builder) whyStopped() (sentences []string) {
 	switch {
 	case s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted:
 		say("Every path within the stated inputs was explored or avoided, with no gap. Longer or other inputs may do more.")
+		for _, lack := range s.AskedInVain {
+			say("The program asked in vain for %s, which %s would supply.", visible(lack.String()), visible(lack.Option))
+		}
 		if count := s.PrunedOnAssumption(); count > 0 {
 			say("That counts %s pruned as redundant, assuming that %s.", plural(count, "state"), casestore.PruningAssumption)
 		}

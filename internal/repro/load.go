@@ -88,6 +88,7 @@ func load(config Config) (*Crash, error) {
 		loading.Words = append([]string{"--"}, c.held.Argv[1:]...) // for --sym-env and --sym-file
 	}
 	loading.Mounts = slices.Concat(loading.Mounts, process.Mounts)
+	loading.LacksAVX = dump.LacksAVX
 	if c.Program, err = guest.Load(loading); err != nil {
 		return nil, err
 	}

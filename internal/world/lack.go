@@ -3,13 +3,15 @@ package world
 import (
 	"path"
 	"slices"
-	"strings"
 )
 
 // A Lack is something that the program asked for, and that the stated input does not have.
 type Lack struct {
-	Kind LackKind
-	Name string // of a variable or file, as the program spelt it; of a terminal, its stream
+	Kind LackKind `json:"kind"`
+	// Name is that of a variable, of a file (relative in the working directory), or of the stream that is no terminal.
+	Name string `json:"name,omitempty"`
+	// Option would supply it. N stands for a size.
+	Option string `json:"option"`
 }
 
 // A LackKind says what a program asked for.
@@ -23,22 +25,32 @@ const (
 	LacksStdin    LackKind = "standard-input"
 )
 
-// Option returns the words of a command line that would supply what is lacking. N stands for a size.
-func (l Lack) Option() []string {
-	name := strings.TrimPrefix(path.Clean(l.Name), WorkDir+"/")
+// NewLack returns a Lack with its option.
+func NewLack(kind LackKind, name string) Lack {
+	lack := Lack{kind, name, "--sym-file " + name + ":N"}
 	switch {
-	case l.Kind == LacksVariable:
-		return []string{"--sym-env", l.Name + ":N"}
-	case l.Kind == LacksTerminal && l.Name == StreamName(0):
-		return []string{"--sym-stdin", "N", "--sym-stdout"}
-	case l.Kind == LacksTerminal:
-		return []string{"--sym-stdout"}
-	case l.Kind == LacksStdin:
-		return []string{"--sym-stdin", "N"}
+	case kind == LacksVariable:
+		lack.Option = "--sym-env " + name + ":N"
+	case kind == LacksTerminal && name == StreamName(0):
+		lack.Option = "--sym-stdin N --sym-stdout"
+	case kind == LacksTerminal:
+		lack.Option = "--sym-stdout"
+	case kind == LacksStdin:
+		lack.Option = "--sym-stdin N"
 	case path.IsAbs(name):
-		return []string{"--mount", path.Dir(name)}
+		lack.Option = "--mount " + path.Dir(name)
 	}
-	return []string{"--sym-file", name + ":N"}
+	return lack
+}
+
+func (l Lack) String() string {
+	switch l.Kind {
+	case LacksTerminal:
+		return "a terminal on " + l.Name
+	case LacksStdin:
+		return "standard input"
+	}
+	return "the " + string(l.Kind) + " " + l.Name
 }
 
 // AddLacks adds those to a list that are new, up to a few of each kind.
