@@ -1,11 +1,11 @@
 // A table of handlers, a switch and calls of libc, as newer distributions compile and link them.
 // strlen is picked by the processor, so as a target it stands for the calls of it.
 // build: gcc -O2 -fno-plt; gcc -O2 -fcf-protection -D_FORTIFY_SOURCE=3 -Wl,-z,now,-z,ibtplt,-z,pack-relative-relocs -s
-// build: gcc -O2 -fno-plt -no-pie -fuse-ld=gold -s
+// build: gcc -O2 -fno-plt -fuse-ld=gold -s
 // check: reach --to strlen -- @ --sym-stdin ???xy => verdict=reached stdin=0kZxy
 // check: reach --to libc.so.6:strlen -- @ --sym-stdin 1??xy => verdict=unreachable
 // check: reach --to memcmp -- @ --sym-stdin ??.. => verdict=reached stdin=2f..
-// check: reach --to strchr -- @ --sym-stdin 2g.. => gap='through a pointer'
+// check: reach --to strchr -- @ --sym-stdin 2g?. => gap='through a pointer'
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
