@@ -63,7 +63,11 @@ func printFindings(out io.Writer, r *explore.Result) {
 
 func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
 	printFindings(out, r)
+	printReportedFaults(out, r)
 	for _, text := range r.Missed {
+		if printUnchecked(out, r, text) {
+			continue
+		}
 		if r.Summary.Verdict == explore.Unreachable {
 			line(out, "Unreachable: %s. Every path within the stated inputs was explored or avoided.", text)
 		} else {

@@ -110,6 +110,9 @@ func (w *worker) pursue(seen sighting, state *machine.State) {
 func (w *worker) settleSighting(seen sighting, run *rerun) {
 	s, g := w.search, seen.goal
 	switch {
+	case !run.meets(g.Target) && seen.isLead && g.Arrival != nil:
+		w.settleArrival(seen, run)
+		return
 	case !run.meets(g.Target) && seen.departure != "":
 		if c := s.tryChance(seen, run); c != nil {
 			s.meet(g, c)

@@ -13,8 +13,7 @@ import (
 
 // wantsFrames reports whether some target tells deaths apart by their stacks.
 func (s *Search) wantsFrames() bool {
-	byStack := func(t *target.Target) bool { return t.Kind == target.Stack && t.Number != 0 }
-	return slices.ContainsFunc(s.Targets(), byStack) || slices.ContainsFunc(s.avoid, byStack)
+	return slices.ContainsFunc(slices.Concat(s.Targets(), s.avoid), (*target.Target).WantsFrames)
 }
 
 // checkStack holds a state that a goal's signal has killed against the goal's stack.
@@ -30,17 +29,20 @@ func (w *worker) checkStack(g *goal, state *machine.State) {
 	}
 }
 
-// reportGaps keeps a report that may be of another build from being called unreachable merely because its lines are not this one's.
+// reportGaps keeps a report that may be of another build from being called unreachable merely because its lines are not this one's,
+// and one whose fault may go unseen from being called so at all.
 func (s *Search) reportGaps() (gaps []casestore.Gap) {
 	for _, g := range s.goals {
 		if g.Gap != "" && !g.met.Load() {
 			gaps = append(gaps, casestore.Gap{Reason: g.Gap, Place: s.program.Main().Name, Count: 1})
 		}
-		if g.Kind != target.Stack || !g.Stack.IsInferred || g.met.Load() {
+		if g.Kind != target.Stack || !g.Stack.IsInferred && g.Stack.Blind == "" || g.met.Load() {
 			continue
 		}
 		reason, count := "the same fault with another stack; the report's lines may be another build's", g.otherStacks.Load()
-		if g.Number == 0 && !g.Stack.MemoryError {
+		if g.Stack.Blind != "" {
+			reason, count = g.Stack.Blind, 1
+		} else if g.Stack.IsArrival() || g.Arrival != nil {
 			reason, count = "the report's lines may be another build's", 1
 		}
 		if count > 0 {
@@ -50,15 +52,15 @@ func (s *Search) reportGaps() (gaps []casestore.Gap) {
 	return gaps
 }
 
-// isAtPlace reports whether the running state meets a target by being at one of its places.
+// isAtPlace reports whether the running state meets a target by being at one of its places. It may fork.
 func isAtPlace(t *target.Target, m *machine.Machine) bool {
-	return t.Kind != target.Stack || !t.Stack.MemoryError && t.Stack.IsAt(m)
+	return t.Kind != target.Stack || t.Stack.IsMetAt(m)
 }
 
 // isErrorOf reports whether the running state meets a target by the memory error that it is making.
-func isErrorOf(t *target.Target, m *machine.Machine) bool {
+func isErrorOf(t *target.Target, m *machine.Machine, site machine.Site) bool {
 	return guest.Kernel(m.State()).InFirstProcess() &&
-		(t.Kind == target.Crash || t.Kind == target.Stack && t.Stack.MemoryError && t.Stack.IsAt(m))
+		(t.Kind == target.Crash || t.IsErrorAt(m, site))
 }
 
 // leads counts the memory errors that may lie behind a heap abort, by site.

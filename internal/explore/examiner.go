@@ -85,7 +85,13 @@ func (e *Examiner) Examine(job int, in world.Input, instructions uint64) {
 	}
 	isCase := false
 	for _, g := range s.goals {
-		isCase = run.meets(g.Target) && e.pursue(g, run) || isCase
+		if run.meets(g.Target) {
+			isCase = e.pursue(g, run) || isCase
+		} else if g.Arrival != nil && run.meets(g.Arrival) {
+			g.mutex.Lock()
+			s.keepArrival(g, run)
+			g.mutex.Unlock()
+		}
 	}
 	if s.cases.claimCrash(crashKeys(run.result.Outcome, run.errors)) && !isCase {
 		s.cases.enqueue(run, true)
@@ -139,6 +145,7 @@ func (e *Examiner) Distance(addr uint64, calls *machine.Frame) uint32 {
 func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 	s := e.search
 	s.cases.drain()
+	s.storeArrivals()
 	err := s.cases.finish()
 	r := &Result{Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
 	r.Summary = casestore.Summary{

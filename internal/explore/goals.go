@@ -31,6 +31,8 @@ type goal struct {
 	// otherStacks counts the faults of the kind that a stack asks for, which had another.
 	otherStacks atomic.Uint64
 
+	arrival arrival
+
 	mutex    sync.Mutex // held while a sighting is confirmed
 	finding  *Finding
 	diverged int
@@ -99,6 +101,9 @@ func (s *Search) resolveTargets() error {
 	var splits []machine.Site
 	for _, g := range s.goals {
 		splits = append(splits, target.Sites(g.beacons)...)
+		for _, t := range g.watched() {
+			splits = append(splits, target.Sites(t.Places)...)
+		}
 	}
 	for _, t := range s.avoid {
 		splits = append(splits, target.Sites(t.Places)...)
@@ -166,13 +171,14 @@ func (w *worker) hooks() map[machine.Site][]machine.Hook {
 	}
 	maps.Copy(hooks, w.search.stubs)
 	w.watchForTrials(hooks)
+	w.watchArrivals(hooks)
 	if w.search.corpus != nil {
 		w.watchNearMisses(hooks)
 	}
 	for _, g := range w.search.goals {
 		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
 			switch {
-			case g.met.Load() || !isAtPlace(g.Target, m):
+			case !isAtPlace(g.Target, m) || g.met.Load(): // in this order, so that a rebuilt state forks alike
 			case guest.Kernel(m.State()).InFirstProcess():
 				w.sightIf(g, m.State(), nil)
 			default:

@@ -9,7 +9,7 @@ import (
 
 // mustFault reports whether a goal wants a fault at its place, so that being there is not enough.
 func (g *goal) mustFault() bool {
-	return g.Kind == target.Stack && !g.HeapAbort && (g.Number != 0 || g.Stack.MemoryError)
+	return g.Kind == target.Stack && !g.HeapAbort && !g.Stack.IsArrival()
 }
 
 // watchNearMisses adds hooks that keep the inputs which get to the place of a fault with its stack.

@@ -49,13 +49,8 @@ func newRerunner(ctx context.Context, s *Search, explorer *machine.Machine) *rer
 func (r *rerunner) prepare() {
 	hooks := maps.Clone(r.search.stubs)
 	for _, g := range r.search.goals {
-		for _, place := range g.Places {
-			prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(m *machine.Machine) {
-				r.noteStack(g.Target, m, isAtPlace)
-				if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
-					*reached = append(*reached, place.Location())
-				}
-			}))
+		for _, t := range g.watched() {
+			r.watchPlaces(hooks, t)
 		}
 	}
 	config := r.search.program.Checked(machine.Config{Code: r.search.code, Hooks: hooks, Observer: r}, r.noteError)
@@ -65,10 +60,21 @@ func (r *rerunner) prepare() {
 	r.machine = machine.New(r.search.watchStrays(config, r.noteStray))
 }
 
-func (r *rerunner) noteError(m *machine.Machine, _ machine.Site, _ *expr.Expr) {
+func (r *rerunner) watchPlaces(hooks map[machine.Site][]machine.Hook, t *target.Target) {
+	for _, place := range t.Places {
+		prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(m *machine.Machine) {
+			r.noteStack(t, m, isAtPlace)
+			if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
+				*reached = append(*reached, place.Location())
+			}
+		}))
+	}
+}
+
+func (r *rerunner) noteError(m *machine.Machine, site machine.Site, _ *expr.Expr) {
 	r.current.erred = r.current.erred || guest.Kernel(m.State()).InFirstProcess()
 	for _, g := range r.search.goals {
-		r.noteStack(g.Target, m, isErrorOf)
+		r.noteStack(g.Target, m, func(t *target.Target, m *machine.Machine) bool { return isErrorOf(t, m, site) })
 	}
 }
 
@@ -80,8 +86,8 @@ func (r *rerunner) noteStack(t *target.Target, m *machine.Machine, meets func(*t
 
 // meets leaves out the memory errors of other processes than the first, which a result does not tell apart.
 func (run *rerun) meets(t *target.Target) bool {
-	if t.Kind == target.Stack && t.Number == 0 {
-		return slices.Contains(run.stacks, t)
+	if t.Kind == target.Stack {
+		return slices.Contains(run.stacks, t) || t.IsDeathOf(&run.result)
 	}
 	return t.MetBy(&run.result) && (t.Kind != target.Crash || run.erred || run.result.Outcome.Signal != "")
 }
@@ -118,8 +124,12 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	}
 	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned
 	for _, g := range r.search.goals {
-		for _, place := range g.Places {
-			run.watched = append(run.watched, place.Location())
+		for _, t := range g.watched() {
+			for _, place := range t.Places {
+				if !slices.Contains(run.watched, place.Location()) {
+					run.watched = append(run.watched, place.Location())
+				}
+			}
 		}
 	}
 	return run

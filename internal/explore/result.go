@@ -22,10 +22,12 @@ type Result struct {
 	Summary casestore.Summary
 	Dir     string
 
-	Found   []*Finding // for the targets that were met, in their order
-	Missed  []string   // the other targets
-	Crashes []*Finding
-	Misfits []Misfit // those that meet a target first
+	Found  []*Finding // for the targets that were met, in their order
+	Missed []string   // the other targets
+	// Arrivals get to the stack of a report whose fault cannot be checked.
+	Arrivals []*Finding
+	Crashes  []*Finding
+	Misfits  []Misfit // those that meet a target first
 
 	Waiting     int // states that were still to be explored
 	Interrupted bool

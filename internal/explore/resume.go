@@ -119,7 +119,7 @@ func (s *Search) loadCases() (cases []*Finding, err error) {
 		}
 		f := k.count(dir, c)
 		for _, g := range s.goals {
-			if !g.met.Load() && c.Native != casestore.Diverged && slices.Contains(c.Reached, g.Text) {
+			if g.noteArrival(f); !g.met.Load() && c.Native != casestore.Diverged && slices.Contains(c.Reached, g.Text) {
 				f = &Finding{Target: g.Text, Dir: f.Dir, Command: f.Command, Case: c}
 				g.finding = f
 				g.met.Store(true)

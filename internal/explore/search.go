@@ -235,6 +235,7 @@ func (s *Search) explore(workers []*worker) {
 }
 
 func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
+	s.storeArrivals()
 	lost := s.cases.finish()
 	err := cmp.Or(lost, s.scheduler.failure())
 	if s.saver != nil {

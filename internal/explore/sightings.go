@@ -61,7 +61,7 @@ func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Ex
 	for _, g := range w.search.goals {
 		if g.HeapAbort {
 			w.sightLead(g, m, site, cond)
-		} else if isErrorOf(g.Target, m) {
+		} else if isErrorOf(g.Target, m, site) {
 			w.sightIf(g, m.State(), cond)
 		} else if g.Kind == target.Stack && g.Stack.MemoryError {
 			g.otherStacks.Add(1)
@@ -125,7 +125,7 @@ func (w *worker) checkEnd(state *machine.State) {
 			w.sightIf(g, state, b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
 		case end.Kind == machine.Killed && (g.Kind == target.Crash || g.Kind == target.Signal && g.Number == end.Signal):
 			w.sightIf(g, state, nil)
-		case end.Kind == machine.Killed && g.Kind == target.Stack && g.Number == end.Signal:
+		case end.Kind == machine.Killed && g.DiesBy(end.Signal):
 			w.checkStack(g, state)
 		}
 	}

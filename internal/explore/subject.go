@@ -52,7 +52,7 @@ func binaryOf(m *guest.Module, path string, data []byte) *casestore.Binary {
 // TargetOf returns a summary's entry for a target, with the code that a search heads for. found may be nil.
 func TargetOf(t *target.Target, beacons []target.Place, found *Finding) casestore.Target {
 	const mostPlaces = 16
-	entry := casestore.Target{Target: t.Text, Reached: found != nil}
+	entry := casestore.Target{Target: t.Text, Reached: found != nil, Fault: t.Fault, Unchecked: t.Unchecked}
 	for _, p := range beacons[:min(len(beacons), mostPlaces)] {
 		entry.Places = append(entry.Places, p.Module.Describe(p.Addr))
 	}
@@ -65,13 +65,15 @@ func TargetOf(t *target.Target, beacons []target.Place, found *Finding) casestor
 // reportGoals sorts the goals into those found and those missed.
 func (s *Search) reportGoals(r *Result) {
 	for _, g := range s.goals {
-		var found *Finding
-		if g.met.Load() {
-			found, r.Found = g.finding, append(r.Found, g.finding)
-		} else {
-			r.Missed = append(r.Missed, g.Text)
+		_, found := g.answer()
+		if found != nil {
+			r.Found = append(r.Found, found)
+		} else if r.Missed = append(r.Missed, g.Text); g.arrival.finding != nil {
+			r.Arrivals = append(r.Arrivals, g.arrival.finding)
 		}
-		r.Summary.Targets = append(r.Summary.Targets, TargetOf(g.Target, g.beacons, found))
+		entry := TargetOf(g.Target, g.beacons, found)
+		entry.WithoutFault = found != nil && !g.met.Load()
+		r.Summary.Targets = append(r.Summary.Targets, entry)
 	}
 }
 
@@ -105,14 +107,15 @@ func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 func (s *Search) retrace(g *goal, deadline time.Time) (way *coverage.Set, stack []string) {
 	const slice, leastInstructions = 1_000_000, 5_000_000 // a short case has its way even on a busy host
 	hooks := maps.Clone(s.stubs)
-	prepend(hooks, target.Sites(g.Places), inFirstProcess(func(m *machine.Machine) {
-		if isAtPlace(g.Target, m) {
+	t, found := g.answer()
+	prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
+		if isAtPlace(t, m) {
 			m.Pause()
 		}
 	}))
 	way = coverage.NewSet(s.program)
 	m := machine.New(machine.Config{Code: s.code, Hooks: hooks, Observer: recorder{way}})
-	state := s.program.StartOn(m, g.finding.Case.Input)
+	state := s.program.StartOn(m, found.Case.Input)
 	for state.Instructions() < leastInstructions || time.Now().Before(deadline) {
 		switch m.Run(state, slice) {
 		case machine.Paused:
