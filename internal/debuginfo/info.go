@@ -5,6 +5,7 @@ package debuginfo
 import (
 	"bytes"
 	"debug/elf"
+	"debug/gosym"
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
@@ -24,8 +25,9 @@ type Info struct {
 	separate func() *elf.File // nil if there is no separate debug file
 	dwarf    func() *debugData
 	lines    func() *lineTable
-	symbols  func() []elffile.Symbol // the functions of the separate file, by address
+	symbols  func() []elffile.Symbol // the functions of the separate file, or of Go's own table, by address
 	names    func() *nameIndex
+	goTable  func() *gosym.Table // nil unless the file holds Go
 
 	separateContent *io.SectionReader // set by separate
 }
@@ -42,6 +44,7 @@ func Open(file *elffile.File, debugRoots ...string) *Info {
 	info.dwarf = lazily(info.readDWARF)
 	info.symbols = lazily(info.readSeparateSymbols)
 	info.lines = sync.OnceValue(func() *lineTable { return readLines(file, info.dwarf()) })
+	info.goTable = lazily(info.readGoTable)
 	info.names = sync.OnceValue(info.indexNames)
 	return info
 }

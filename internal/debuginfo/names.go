@@ -58,6 +58,9 @@ func (info *Info) Describe(addr uint64) string {
 
 func (info *Info) readSeparateSymbols() (functions []elffile.Symbol) {
 	functions = slices.DeleteFunc(elffile.Functions(info.separate()), func(s elffile.Symbol) bool { return !isCode(info.file, s.Addr) })
+	if len(functions) == 0 {
+		functions = info.goFunctions()
+	}
 	// Of several names for one address, Describe takes the last.
 	slices.SortFunc(functions, func(a, b elffile.Symbol) int {
 		return cmp.Or(cmp.Compare(a.Addr, b.Addr), len(b.Name)-len(a.Name), cmp.Compare(a.Name, b.Name))

@@ -3,14 +3,16 @@ package guest
 import (
 	"context"
 
+	"github.com/binexec/binexec/internal/hang"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/world"
 )
 
-// Checked returns the configuration of one machine that looks for memory errors as well.
+// Checked returns the configuration of one machine that looks for memory errors and panics as well.
 // The machine must run its states from their start. listener may be nil.
 func (p *Program) Checked(config machine.Config, listener memcheck.Listener) machine.Config {
+	config.Hooks = p.WithPanicHooks(config.Hooks)
 	return p.checker.Attach(config, listener)
 }
 
@@ -20,12 +22,21 @@ func (p *Program) Examine(ctx context.Context, in world.Input, limit uint64) (wo
 	const slice = 500_000
 	m := machine.New(p.Checked(machine.Config{Code: p.Code(nil)}, nil))
 	s := p.StartOn(m, in)
+	prover := p.Prover(ctx, nil)
 	for s.Instructions() < limit && ctx.Err() == nil {
-		if m.Run(s, slice) == machine.Ended {
+		before := s.Instructions()
+		if m.Run(s, slice) == machine.Ended || hang.IsDue(before, s.Instructions()) && prover.EndIfSpinning(s, s.Instructions()) {
 			break
 		}
 	}
 	return p.Result(m, s), s.End()
+}
+
+// Prover returns a prover of hangs, for states that run with some stubs.
+func (p *Program) Prover(ctx context.Context, stubs map[machine.Site][]machine.Hook) *hang.Prover {
+	return hang.NewProver(ctx, machine.Config{Code: p.code, Hooks: stubs}, hang.Subject{
+		Backtrace: p.runningStack, IsOwn: p.IsSubject, FirstFree: machine.AmbientEnd(p.shape.Size()),
+	})
 }
 
 // ChecksHeap reports whether the program's allocator was found.
@@ -44,27 +55,16 @@ func (p *Program) Errors(s *machine.State, result *world.Result) []memcheck.Erro
 	return p.checker.Errors(s, result.Stderr)
 }
 
-// addErrors makes a result's outcome its first memory error, and keeps the status or signal of its end.
+// addErrors lists a result's findings. It makes its outcome the first memory error, and keeps the status or signal of its end.
 func (p *Program) addErrors(s *machine.State, result *world.Result) {
-	describe := func(sites []machine.Site) (frames []string) {
-		for _, site := range sites {
-			frames = append(frames, p.Describe(site))
-		}
-		return frames
-	}
-	for _, e := range p.Errors(s, result) {
+	errors := p.Errors(s, result)
+	for _, e := range errors {
 		result.Errors = append(result.Errors, world.BadAccess{
 			Kind: e.Kind, Description: e.Description,
-			Stack: describe(e.Stack), Allocated: describe(e.Allocated), Freed: describe(e.Freed),
-		})
-		result.Findings = append(result.Findings, world.Finding{
-			Kind: e.Kind, Description: e.Description, ID: world.FindingID(p.Describe(e.Site)),
-			Stack: p.StackFrames(e.Stack), Allocated: p.StackFrames(e.Allocated), Freed: p.StackFrames(e.Freed),
+			Stack: p.describeAll(e.Stack), Allocated: p.describeAll(e.Allocated), Freed: p.describeAll(e.Freed),
 		})
 	}
-	if result.InferFindings(); len(result.Errors) == 0 && len(result.Findings) > 0 {
-		result.Findings[0].Stack = p.StackFrames(backtrace(s))
-	}
+	result.Findings = p.findings(s, errors, result.Stderr)
 	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
 		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
 	}

@@ -117,12 +117,8 @@ func (p *Program) Describe(site machine.Site) string {
 	if site.Path == "" {
 		return fmt.Sprintf("%#x", site.Offset)
 	}
-	for _, m := range p.modules {
-		for _, s := range m.File.Segments {
-			if m.Path == site.Path && site.Offset-s.Offset < s.FileSize {
-				return m.Describe(s.Addr + site.Offset - s.Offset)
-			}
-		}
+	if m, addr := p.locate(site); m != nil {
+		return m.Describe(addr)
 	}
 	return fmt.Sprintf("%s+%#x", path.Base(site.Path), site.Offset)
 }
@@ -131,10 +127,11 @@ func (p *Program) Describe(site machine.Site) string {
 const maxFrames = 64
 
 // Backtrace names a state's instruction and the return addresses on its stack.
-func (p *Program) Backtrace(s *machine.State) []string {
-	frames := []string{p.Describe(s.SiteOf(s.PC()))}
-	for f := s.CallStack(); f != nil && len(frames) < maxFrames; f = f.Caller {
-		frames = append(frames, p.Describe(s.SiteOf(f.Return)))
+func (p *Program) Backtrace(s *machine.State) []string { return p.describeAll(CallSites(s)) }
+
+func (p *Program) describeAll(sites []machine.Site) (places []string) {
+	for _, site := range sites {
+		places = append(places, p.Describe(site))
 	}
-	return frames
+	return places
 }

@@ -4,6 +4,7 @@ package guest
 
 import (
 	"context"
+	"sync"
 
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/entry"
@@ -47,6 +48,9 @@ type Program struct {
 	atMain       *machine.State // nil if there is no main
 	summaries    map[machine.Site][]machine.Hook
 	checker      *memcheck.Checker
+	panicHooks   func() map[machine.Site]machine.Hook
+
+	laterModules, describedFrames *sync.Map // caches of moduleNamed and framesAt
 }
 
 // Load reads a program and its libraries, and checks that its loader accepts them.
@@ -81,6 +85,7 @@ func (p *Program) load() (err error) {
 
 // open finds the program and its libraries, and the processor that they need.
 func (p *Program) open(program string, opts world.ViewOptions) (err error) {
+	p.panicHooks, p.laterModules, p.describedFrames = sync.OnceValue(p.findPanicHooks), new(sync.Map), new(sync.Map)
 	if p.view, err = world.NewView(program, opts); err != nil {
 		return err
 	}
@@ -145,6 +150,7 @@ func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap
 }
 
 func (p *Program) start(m *machine.Machine, shape *symin.Shape, opts linux.Options) *machine.State {
+	opts.Backtrace = p.runningStack
 	path, witness := shape.Start(m.Exprs(), m.Solver())
 	s := machine.NewState(linux.New(p.host, shape, opts), path, witness)
 	s.SetLevels(p.levels)

@@ -64,6 +64,9 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	k.glimpse = nil
 	c.chargeTables()
 	k.syncShared(c.mem, atEachCall)
+	if k.thread.caught != nil {
+		c.followCaughtFault()
+	}
 	result, err := c.perform(dispatch[number].run)
 	k.inputs.failures.countUse()
 	c.finish(result, err)

@@ -191,7 +191,7 @@ func (k *Kernel) deliver(m *machine.Machine, pc uint64, info signalInfo, cause t
 	switch action := p.actions.of(signal); {
 	case p.actions.ignores(signal):
 	case action.handler != defaultHandler:
-		if k.enterHandler(m, pc, info, cause) {
+		if k.catch(m, pc, info, cause) {
 			return action.handler
 		}
 		if signal == int(unix.SIGSEGV) {
@@ -199,6 +199,7 @@ func (k *Kernel) deliver(m *machine.Machine, pc uint64, info signalInfo, cause t
 		}
 		return k.force(m, pc, signalInfo{signal: int(unix.SIGSEGV), code: sentByKernel}, trap{})
 	case stopping&setOf(signal) == 0:
+		k.noteDeath(m, info, cause)
 		k.endProcess(m, machine.End{Kind: machine.Killed, Signal: signal})
 	case signal == int(unix.SIGSTOP) || !k.isOrphaned(p.group):
 		p.state = stopped
@@ -217,6 +218,8 @@ func (k *Kernel) force(m *machine.Machine, pc uint64, info signalInfo, cause tra
 
 // A trap is what the processor says of a fault.
 type trap struct{ vector, errorCode, addr uint64 }
+
+const pageFaultVector = 14
 
 // Fault implements machine.OS.
 func (k *Kernel) Fault(m *machine.Machine, f machine.Fault) {
@@ -248,10 +251,10 @@ func afterBreakpoint(mem *memory.MMU, pc uint64) uint64 {
 }
 
 func pageFault(r *memory.Region, f machine.Fault) (signalInfo, trap) {
-	const vector, unmapped, forbidden, noSuchAddress = 14, 1, 2, 2
+	const unmapped, forbidden, noSuchAddress = 1, 2, 2
 	const present, writing, user, fetching = 1, 2, 4, 16
 	info := signalInfo{signal: int(unix.SIGSEGV), code: forbidden, sender: f.Addr}
-	cause := trap{vector: vector, errorCode: user, addr: f.Addr}
+	cause := trap{vector: pageFaultVector, errorCode: user, addr: f.Addr}
 	switch {
 	case r == nil:
 		info.code = unmapped

@@ -21,6 +21,10 @@ type Options struct {
 	// OnOutput is called after standard output or error (fd 1 or 2) has grown from
 	// length before. The call has had its effect by then, so OnOutput must not fork.
 	OnOutput func(m *machine.Machine, fd int, before int)
+	// OnIncident is called when the path has gained an Incident. It must not fork.
+	OnIncident func(m *machine.Machine)
+	// Backtrace returns the running thread's stack, for an Incident.
+	Backtrace func(m *machine.Machine) []machine.Site
 	// OnLack is told of each file, terminal or input that a system call asks for in vain. It must not fork.
 	OnLack func(m *machine.Machine, lack world.Lack)
 	// DeviceShift is added to the device number of every file, as on another host.
@@ -65,6 +69,8 @@ type Kernel struct {
 
 	inputs inputState
 	tap    tapState
+
+	incidents []Incident
 }
 
 type processState uint8
@@ -121,6 +127,7 @@ type thread struct {
 	pending     signalQueue
 	signalStack *signalStack
 	frames      []*signalFrame
+	caught      *caughtFault
 
 	clearTID, robustList, rseq uint64
 }
