@@ -26,9 +26,8 @@ func (t *table) addArithmetic() {
 
 	t.flagged(func(l *lifter) { l.multiplyWide(flagsMul, bv.MulHighU) }, x86asm.MUL)
 	t.flagged((*lifter).imul, x86asm.IMUL)
-	// Division leaves the flags undefined, and so may leave them alone.
-	t.plain(func(l *lifter) { l.divide((*lifter).divideUnsigned) }, x86asm.DIV)
-	t.plain(func(l *lifter) { l.divide((*lifter).divideSigned) }, x86asm.IDIV)
+	t.flagged(func(l *lifter) { l.divide((*lifter).divideUnsigned) }, x86asm.DIV)
+	t.flagged(func(l *lifter) { l.divide((*lifter).divideSigned) }, x86asm.IDIV)
 }
 
 // apply sets the flags and returns the result of the operation that set them.
@@ -112,6 +111,7 @@ func (l *lifter) divide(by func(l *lifter, high, low, divisor ir.Value) division
 	l.Trap(d.fails, ir.FaultDivide)
 	l.set(low, d.quotient)
 	l.set(high, d.remainder)
+	l.setFlags(flagState{kind: flagsExplicit, a: l.Const(64, 0)})
 }
 
 func (l *lifter) divideUnsigned(high, low, divisor ir.Value) division {

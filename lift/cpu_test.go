@@ -11,6 +11,7 @@ import (
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/irtest"
 	"github.com/binexec/binexec/internal/x86"
 )
 
@@ -21,7 +22,7 @@ const (
 
 var faultSignals = [...]syscall.Signal{
 	ir.FaultPage: syscall.SIGSEGV, ir.FaultProtection: syscall.SIGSEGV, ir.FaultDivide: syscall.SIGFPE,
-	ir.FaultOpcode: syscall.SIGILL, ir.FaultBreakpoint: syscall.SIGTRAP,
+	ir.FaultOpcode: syscall.SIGILL, ir.FaultBreakpoint: syscall.SIGTRAP, ir.FaultX87: syscall.SIGFPE, ir.FaultSIMD: syscall.SIGFPE,
 }
 
 func TestFormsAgainstCPU(t *testing.T)       { compareWithCPU(t, allForms(), 2*trialsPerForm) }
@@ -82,7 +83,7 @@ func compareWithCPU(t *testing.T, forms []form, trials int) {
 	}
 	output, cases := h.run(t, input), input[firstCase:]
 	for _, f := range forms {
-		e := emulator{harness: h, form: f, rng: rng, blocks: map[[2]uint64]*Block{}, done: h.symbols["done"], memory: h.memory()}
+		e := emulator{harness: h, form: f, rng: rng, blocks: map[uint64][]*Block{}, done: h.symbols["done"], memory: h.memory()}
 		failed := false
 		for range trials {
 			entry, start := cases.get(), pool[cases.get()]
@@ -102,23 +103,26 @@ type emulator struct {
 	harness      *harness
 	form         form
 	rng          *rand.Rand
-	blocks       map[[2]uint64]*Block // by address and flag operation, if it matters
+	blocks       map[uint64][]*Block // by address
 	done, memory uint64
+	undefined    flagSet // as the lifter says, after the last run
 }
 
-// blockAt shares blocks between flag operations as far as ReadsFlags allows.
-func (e *emulator) blockAt(addr, flagOp uint64) (*Block, error) {
-	const anyOp = ^uint64(0)
-	for _, op := range [...]uint64{anyOp, flagOp} {
-		if block := e.blocks[[2]uint64{addr, op}]; block != nil {
+// optionsFor returns those of a block that is to run on m, which now and then leave the mode open.
+func optionsFor(rng *rand.Rand, m *irtest.Machine) Options {
+	mode := FloatModeOf(m.Regs[ir.MXCSR], m.Regs[ir.X87Control])
+	return Options{FlagOp: m.Regs[ir.FlagOp], FloatMode: pick(rng, mode, mode, mode, ir.AnyFloatMode)}
+}
+
+// blockAt shares blocks between options as far as they say that it can.
+func (e *emulator) blockAt(addr uint64, opts Options) (*Block, error) {
+	for _, block := range e.blocks[addr] {
+		if (!block.ReadsFlags || block.FlagOp == opts.FlagOp) && block.SuitsFloatMode(opts.FloatMode) {
 			return block, nil
 		}
 	}
-	block := Lift(e.harness.text.code, e.harness.text.base, addr, Options{FlagOp: flagOp})
-	if !block.ReadsFlags {
-		flagOp = anyOp
-	}
-	e.blocks[[2]uint64{addr, flagOp}] = block
+	block := Lift(e.harness.text.code, e.harness.text.base, addr, opts)
+	e.blocks[addr] = append(e.blocks[addr], block)
 	return block, block.Validate()
 }
 
@@ -136,9 +140,12 @@ func (e *emulator) interruption(block *Block) int {
 
 func (e *emulator) run(addr uint64, got *ending) error {
 	m := got.state.toMachine(e.memory)
-	defer got.state.fromMachine(m)
+	defer func() {
+		got.state.fromMachine(m)
+		e.undefined = flagSet(m.Regs[ir.FlagOp] >> 16)
+	}()
 	for range 1000 {
-		block, err := e.blockAt(addr, m.Regs[ir.FlagOp])
+		block, err := e.blockAt(addr, optionsFor(e.rng, m))
 		if err != nil {
 			return fmt.Errorf("%w\n%v", err, block)
 		}
@@ -168,9 +175,12 @@ func (e *emulator) compare(entry uint64, start *state, want *ending) string {
 	if got.signal != want.signal || got.address != want.address {
 		return fmt.Sprintf("signal %d at %#x, want %d at %#x; registers %#x", got.signal, got.address, want.signal, want.address, start[:wordFlags+1])
 	}
-	undefined := e.form.undefined
+	undefined := e.form.undefined & e.undefined
 	if want.signal != 0 {
 		undefined = allFlags // those that are dead are not kept
+		if strings.Contains(e.form.code, "dpp") {
+			got.state[wordMXCSR] = want.state[wordMXCSR]
+		}
 	}
 	got.state.forget(undefined)
 	want.state.forget(undefined)

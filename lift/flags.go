@@ -31,7 +31,7 @@ func (s flagSet) each(yield func(flagSet) bool) {
 }
 
 // A flagKind is an operation that sets the flags from its operands a, b and c.
-// The FlagOp slot holds the kind times 256 plus the operands' width.
+// The FlagOp slot holds the undefined flags, the kind and the operands' width, in 16, 8 and 8 bits.
 type flagKind uint8
 
 const (
@@ -59,9 +59,10 @@ func (k flagKind) hasC() bool { return k >= flagsInc && k <= flagsSbb }
 
 // A flagState is the flags, kept as the operation that set them.
 type flagState struct {
-	kind     flagKind
-	a, b, c  ir.Value
-	separate [12]ir.Value // by position
+	kind      flagKind
+	a, b, c   ir.Value
+	separate  [12]ir.Value // by position
+	undefined flagSet      // those that differ between processors
 }
 
 // currentFlags returns the flags before this instruction, of which only the live ones are right.
@@ -74,7 +75,7 @@ func (l *lifter) currentFlags() *flagState {
 	if kind == flagsExplicit || kind >= flagsIncoming || width < 8 || bits.OnesCount8(width) != 1 || width > 64 {
 		kind, width = flagsExplicit, 64
 	}
-	l.flags = flagState{kind: kind, a: l.Low(l.Get(ir.FlagA), width), b: l.Const(width, 1)}
+	l.flags = flagState{kind: kind, a: l.Low(l.Get(ir.FlagA), width), b: l.Const(width, 1), undefined: flagSet(l.opts.FlagOp>>16) & allFlags}
 	if kind.hasB() {
 		l.flags.b = l.Low(l.Get(ir.FlagB), width)
 	}
@@ -94,10 +95,11 @@ func (l *lifter) setFlags(s flagState) {
 	if !l.flagsMatter() {
 		return
 	}
+	s.undefined = l.undefinedFlags() | l.flags.undefined&l.liveAfter&^l.overwrites()
 	l.flags = s
-	op := uint64(ir.FlagsExplicit)
+	op := uint64(s.undefined)<<16 | ir.FlagsExplicit
 	if s.kind != flagsExplicit {
-		op = uint64(s.kind)<<8 | uint64(l.Width(s.a))
+		op |= uint64(s.kind)<<8 | uint64(l.Width(s.a))
 	}
 	l.Put(ir.FlagOp, l.Const(64, op))
 	l.Put(ir.FlagA, s.a)
@@ -123,6 +125,7 @@ func (l *lifter) setEachFlag(value func(flagSet) ir.Value) {
 		}
 	}
 	l.setFlags(flagState{kind: flagsExplicit, a: l.packFlags(&s, l.liveAfter)})
+	s.undefined = l.flags.undefined
 	l.flags = s
 }
 

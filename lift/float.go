@@ -9,8 +9,6 @@ import (
 	"github.com/binexec/binexec/internal/x86"
 )
 
-const mxcsrRoundingPosition = 13
-
 // floatForms lists the four forms of an operation.
 type floatForms struct{ ss, sd, ps, pd x86asm.Op }
 
@@ -29,8 +27,10 @@ func (t *table) addFloats() {
 	t.addFloatForms(floatForms{x86asm.MINSS, x86asm.MINSD, x86asm.MINPS, x86asm.MINPD}, calling(fp.Min32), calling(fp.Min64))
 	t.addFloatForms(floatForms{x86asm.MAXSS, x86asm.MAXSD, x86asm.MAXPS, x86asm.MAXPD}, calling(fp.Max32), calling(fp.Max64))
 	t.addFloatForms(floatForms{x86asm.CMPSS, x86asm.CMPSD_XMM, x86asm.CMPPS, x86asm.CMPPD}, predicate(fp.Compare32), predicate(fp.Compare64))
-	t.flagged(func(l *lifter) { l.compareFloats(fp.Compare32) }, x86asm.COMISS, x86asm.UCOMISS)
-	t.flagged(func(l *lifter) { l.compareFloats(fp.Compare64) }, x86asm.COMISD, x86asm.UCOMISD)
+	t.flagged(compareFloats(fp.Compare32, true), x86asm.COMISS)
+	t.flagged(compareFloats(fp.Compare64, true), x86asm.COMISD)
+	t.flagged(compareFloats(fp.Compare32, false), x86asm.UCOMISS)
+	t.flagged(compareFloats(fp.Compare64, false), x86asm.UCOMISD)
 
 	for op, f := range map[x86asm.Op]fp.Func{
 		x86asm.SQRTSS: fp.Sqrt32, x86asm.SQRTSD: fp.Sqrt64, x86asm.CVTSS2SD: fp.Widen32, x86asm.CVTSD2SS: fp.Narrow64,
@@ -70,7 +70,7 @@ func (l *lifter) callFloat(f fp.Func, mode roundingSource, args ...ir.Value) ir.
 	if f.Rounds() {
 		args = append(args, mode(l))
 	}
-	return l.Call(f, args...)
+	return l.sseCall(f, args...)
 }
 
 func calling(f fp.Func) combiner {
@@ -88,20 +88,23 @@ func lowestLane(width uint8, combine combiner) func(*lifter) {
 // predicate fills a lane with ones if the comparison that the immediate names holds.
 func predicate(compare fp.Func) combiner {
 	return func(l *lifter, x, y ir.Value) ir.Value {
-		relation := l.Call(compare, x, y)
+		isOrder, isVEX := l.immediateBit(0) != l.immediateBit(1), l.inst.Encoding == x86.VEX
+		relation := l.compareLanes(compare, isOrder != (isVEX && l.immediateBit(4)), x, y)
 		is := func(wanted uint64) ir.Value { return l.Eq(relation, l.Like(relation, wanted)) }
 		holds := [...]ir.Value{is(fp.Equal), is(fp.Less), l.Or(is(fp.Less), is(fp.Equal)), is(fp.Unordered)}[l.immediate()&3]
-		if l.inst.Encoding == x86.VEX && l.immediateBit(3) { // the opposite answer for NaNs
+		if isVEX && l.immediateBit(3) { // the opposite answer for NaNs
 			holds = l.Xor(holds, is(fp.Unordered))
 		}
 		return l.SExt(l.Xor(holds, l.Const(1, bv.Bool(l.immediate()&4 != 0))), l.Width(x))
 	}
 }
 
-func (l *lifter) compareFloats(compare fp.Func) {
-	width := compare.OperandWidth(0)
-	relation := l.Call(compare, l.lane(l.readVector(0), width, 0), l.lane(l.readVector(1), width, 0))
-	l.setFlags(flagState{kind: flagsExplicit, a: l.ZExt(relation, 64)})
+func compareFloats(compare fp.Func, signalling bool) func(*lifter) {
+	return func(l *lifter) {
+		width := compare.OperandWidth(0)
+		relation := l.compareLanes(compare, signalling, l.lane(l.readVector(0), width, 0), l.lane(l.readVector(1), width, 0))
+		l.setFlags(flagState{kind: flagsExplicit, a: l.ZExt(relation, 64)})
+	}
 }
 
 func convertScalar(f fp.Func, mode roundingSource) func(*lifter) {
@@ -113,7 +116,7 @@ func convertScalar(f fp.Func, mode roundingSource) func(*lifter) {
 
 func (l *lifter) convertFromInteger(f fp.Func) {
 	first := l.firstSource()
-	converted := l.Call(f, l.SExt(l.read(first+1), 64), l.rounding())
+	converted := l.sseCall(f, l.SExt(l.read(first+1), 64), l.rounding())
 	l.writeVector(l.setLane(l.readVector(first), 0, converted))
 }
 
@@ -123,7 +126,7 @@ func toInteger(to32, to64 fp.Func, mode roundingSource) func(*lifter) {
 		if l.width(0) == 64 {
 			f = to64
 		}
-		l.write(0, l.Call(f, l.lane(l.readVector(1), f.OperandWidth(0), 0), mode(l)))
+		l.write(0, l.sseCall(f, l.lane(l.readVector(1), f.OperandWidth(0), 0), mode(l)))
 	}
 }
 
@@ -136,6 +139,7 @@ func convertLanes(width uint8, f fp.Func, mode roundingSource) func(*lifter) {
 		for i, lane := range lanes {
 			lanes[i] = l.callFloat(f, mode, l.SExt(lane, f.OperandWidth(0)))
 		}
+		l.signalSSE()
 		l.writeVector(l.join(lanes))
 	}
 }

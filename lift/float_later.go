@@ -67,7 +67,7 @@ func multiplyAdd(f fp.Func, order string, negations [2]uint64, scalar bool) func
 				return old
 			}
 			operand := func(place int) ir.Value { return l.lane(operands[order[place]-'1'], f.Width(), i) }
-			return l.Call(f, operand(0), operand(1), operand(2), l.Concat(l.Const(2, negations[i%2]>>2), l.rounding()))
+			return l.sseCall(f, operand(0), operand(1), operand(2), l.Concat(l.Const(2, negations[i%2]>>2), l.rounding()))
 		}))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
 )
 
@@ -180,6 +181,7 @@ func reciprocalForms() (forms []form) {
 	f := form{needs: "avx2", prepare: func(rng *rand.Rand, s *state) {
 		moderate := func() uint64 { return uint64(math.Float32bits(float32(math.Exp(40*rng.Float64() - 20)))) }
 		scale := uint64(math.Float32bits(256))
+		s[wordMXCSR] = ir.InitialMXCSR | fp.Inexact
 		for _, word := range []int{wordXMM + 4, wordXMM + 5, wordUpper + 4, wordUpper + 5} {
 			s[word], s[word+2] = moderate()<<32|moderate(), scale<<32|scale
 		}

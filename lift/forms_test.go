@@ -238,6 +238,7 @@ func systemForms() []form {
 		form{needs: "fsgsbase"}.with("rdfsbase rdgsbase", "rax|edx"),
 		solitary.each("lahf", "pushfq", "pushfw", "stmxcsr [rbx]", "fldcw [rbx]"),
 		tameFlags.each("popfq", "popfw"),
+		solitary.each("push 0x204202; popfq; pushw 0x202; popfw; pushfq; push 0x202; popfq"), // ID and NT
 		inMemory(0xffff).each("ldmxcsr [rbx]"),
 		inMemory(0x1ffff).each("ldmxcsr [rbx]"),
 		// The last x87 instruction's addresses are not kept, and the mask of MXCSR depends on the vendor.

@@ -16,10 +16,11 @@ import (
 //	ReadsFlags bool         it uses flags that were set before it, and so holds only while
 //	FlagOp     uint64       the slot flags.op has this value
 //
+//	SuitsFloatMode(mode FloatMode) bool                 whether Lift gives this block for that mode too
 //	Addr() uint64                                       the address of the first instruction
 //	String() string                                     the statements of each instruction, under its address
 //	Listing(heading func(addr uint64) string) string    likewise, under other headings
-//	Eval(s *Stmt, operands *[4]uint64) uint64           the result of a Compute, Packed, SignBits, Interleave or Call
+//	Eval(s *Stmt, operands *[4]uint64) uint64           the result of a Compute, Packed, SignBits, Interleave, Call or Unspecified
 //	Validate() error
 type Block = ir.Block
 
@@ -56,8 +57,17 @@ const (
 	SignBits   Kind = ir.SignBits   // the top bit of each lane of Lane bits
 	Interleave Kind = ir.Interleave // the lanes of the 32-bit Args[0] and Args[1], in turns
 	Call       Kind = ir.Call       // Func on Args
-	Trap       Kind = ir.Trap       // raise Fault if the bit Args[0] is set
+	Trap       Kind = ir.Trap       // raise Fault if the bit Args[0] is set; "#XM" first adds Args[1] to the slot sse.raised
+
+	// Unspecified is zero, where a real processor may give any of the bits of Args[0].
+	Unspecified Kind = ir.Unspecified
 )
+
+// A FloatMode says which floating-point exceptions are unmasked, and whether denormal numbers are flushed.
+type FloatMode = ir.FloatMode
+
+// FloatModeOf returns the mode that MXCSR and the x87's control word select.
+func FloatModeOf(mxcsr, x87Control uint64) FloatMode { return ir.FloatModeOf(mxcsr, x87Control) }
 
 // An Exit ends a block:
 //

@@ -19,6 +19,8 @@ type Options struct {
 	// operation last set the flags. It matters only to a block that reads them.
 	// Zero says that the slot flags.a holds them, as RFLAGS lays them out.
 	FlagOp uint64
+	// FloatMode is the floating-point mode on entry. Zero is the one in which a program starts.
+	FloatMode FloatMode
 	// StopBefore, unless nil, names addresses that may only be the first of a block.
 	StopBefore func(addr uint64) bool
 	// KeepFlags makes the flags right at the end of the block even if the code that follows ignores them.
@@ -67,6 +69,7 @@ type lifter struct {
 	flags      flagState
 	readsFlags bool
 	exit       ir.Exit
+	floatState
 
 	*step                 // the instruction being lifted
 	effective    ir.Value // the address of its memory operand,
@@ -139,20 +142,27 @@ func (l *lifter) decodeBlock(addr uint64) {
 	}
 }
 
-// liftSteps translates l.steps. If they prove too many it drops some and
-// returns nil: the flags that are live change with the end of the block.
+// liftSteps translates l.steps. If they prove too many, or need a floating-point mode that
+// one of them has changed, it drops some and returns nil: the flags that are live change with the end of the block.
 func (l *lifter) liftSteps() *Block {
 	live := l.findLiveFlags()
 	l.Reset()
 	l.flags, l.readsFlags = flagState{kind: flagsIncoming}, false
+	l.floatState = floatState{}
 	for i := range l.steps {
 		if l.Len() > maxStmts {
 			l.steps = l.steps[:i]
 			return nil
 		}
-		l.step, l.hasEffective = &l.steps[i], false
+		l.step, l.hasEffective, l.readsMode = &l.steps[i], false, false
+		modeIsStale := l.modeChanged
 		l.Begin(l.addr, live != 0)
+		l.varyUndefinedFlags()
 		l.meaning.lift(l)
+		if l.signalSSE(); modeIsStale && l.readsMode {
+			l.steps = l.steps[:i]
+			return nil
+		}
 		live = l.liveAfter
 	}
 	if l.meaning.flow == flowOn && !l.repeats() {
@@ -162,6 +172,7 @@ func (l *lifter) liftSteps() *Block {
 	if l.readsFlags {
 		block.ReadsFlags, block.FlagOp = true, l.opts.FlagOp
 	}
+	block.FloatMode, block.FloatModeMask = l.opts.FloatMode&l.modeUsed, l.modeUsed
 	return block
 }
 

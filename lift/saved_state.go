@@ -12,10 +12,8 @@ import (
 // The control registers of the floating-point units.
 const (
 	mxcsrBits          = 0xffff
-	mxcsrInitial       = 0x1f80
 	x87ControlBits     = 0x1f3f
 	x87ControlReserved = 0x0040 // reads as set
-	x87ControlInitial  = 0x037f
 	x87TopPosition     = 11
 )
 
@@ -41,7 +39,7 @@ const (
 )
 
 func (t *table) addSavedState() {
-	t.plain(func(l *lifter) { l.Store(l.address(0), l.Low(l.Get(ir.MXCSR), 32)) }, x86asm.STMXCSR)
+	t.plain(func(l *lifter) { l.Store(l.address(0), l.mxcsr()) }, x86asm.STMXCSR)
 	t.plain(func(l *lifter) { l.setMXCSR(l.Load(32, l.address(0))) }, x86asm.LDMXCSR)
 	t.plain(func(l *lifter) { l.Store(l.address(0), l.Low(l.Get(ir.X87Control), 16)) }, x86asm.FNSTCW)
 	t.plain(func(l *lifter) { l.setX87Control(l.Load(16, l.address(0))) }, x86asm.FLDCW)
@@ -52,13 +50,20 @@ func (t *table) addSavedState() {
 	t.plain((*lifter).xrstor, x86asm.XRSTOR, x86asm.XRSTOR64)
 }
 
+func (l *lifter) mxcsr() ir.Value {
+	return l.Insert(l.Low(l.Get(ir.MXCSR), 32), 0, l.exceptionFlags(ir.SSERaised))
+}
+
 func (l *lifter) setMXCSR(v ir.Value) {
 	l.trapUnlessZero(l.And(v, l.Const(32, ^uint64(mxcsrBits))))
-	l.Put(ir.MXCSR, v)
+	l.Put(ir.MXCSR, l.Insert(v, 0, l.Const(exceptionBits, 0)))
+	l.setExceptionFlags(ir.SSERaised, v)
+	l.modeChanged = true
 }
 
 func (l *lifter) setX87Control(v ir.Value) {
 	l.Put(ir.X87Control, l.Or(l.And(v, l.Const(16, x87ControlBits)), l.Const(16, x87ControlReserved)))
+	l.modeChanged = true
 }
 
 // x87Top returns the physical number of st(0). Saved tags are in physical order.
@@ -70,9 +75,9 @@ func (l *lifter) x87Top() ir.Value {
 func (l *lifter) legacyArea() vector {
 	area := l.zeros(savedWords) // the last x87 opcode and addresses are not kept
 	tags := l.Binary(bv.RotL, l.Low(l.Get(ir.X87Tags), 8), l.x87Top())
-	controls := l.Concat(l.Low(l.Get(ir.X87Status), 16), l.Low(l.Get(ir.X87Control), 16))
+	controls := l.Concat(l.x87StatusWord(), l.Low(l.Get(ir.X87Control), 16))
 	area[savedControl] = l.ZExt(l.Concat(tags, controls), 64)
-	area[savedMXCSR] = l.Concat(l.Const(32, mxcsrBits), l.Low(l.Get(ir.MXCSR), 32))
+	area[savedMXCSR] = l.Concat(l.Const(32, mxcsrBits), l.mxcsr())
 	for i := range 8 {
 		area[savedX87+2*i], area[savedX87+2*i+1] = l.Get(ir.X87Significand(i)), l.Get(ir.X87Exponent(i))
 	}
@@ -85,7 +90,7 @@ func (l *lifter) legacyArea() vector {
 func (l *lifter) restoreLegacyArea(area vector) {
 	l.setMXCSR(l.Low(area[savedMXCSR], 32))
 	l.setX87Control(l.Low(area[savedControl], 16))
-	l.Put(ir.X87Status, l.Extract(area[savedControl], 16, 16))
+	l.setX87StatusWord(l.Extract(area[savedControl], 16, 16))
 	l.Put(ir.X87Tags, l.Binary(bv.RotL, l.Extract(area[savedControl], 32, 8), l.Neg(l.x87Top())))
 	for i := range 8 {
 		l.Put(ir.X87Significand(i), area[savedX87+2*i])
@@ -96,9 +101,23 @@ func (l *lifter) restoreLegacyArea(area vector) {
 	}
 }
 
+// savedLegacyArea is legacyArea with what differs between processors.
+func (l *lifter) savedLegacyArea() vector {
+	const lastOpcode, misalignedMask = 0x7ff << 48, 1 << (32 + 17)
+	area := l.legacyArea()
+	area[savedControl] = l.vary(ir.X87Residue, area[savedControl], lastOpcode)
+	area[savedControl+1], area[savedControl+2] = l.x87Residue(64, bv.Mask(48)), l.x87Residue(64, bv.Mask(48))
+	area[savedMXCSR] = l.vary(ir.OptionalFeature, area[savedMXCSR], misalignedMask)
+	for i := range x87Registers {
+		x := l.savedST(i)
+		area[savedX87+2*i], area[savedX87+2*i+1] = x.significand, l.ZExt(x.exponent, 64)
+	}
+	return area
+}
+
 func (l *lifter) fxsave() {
 	l.requireAligned(l.address(0), 16)
-	l.storeVector(l.address(0), l.legacyArea())
+	l.storeVector(l.address(0), l.savedLegacyArea())
 }
 
 func (l *lifter) fxrstor() {
@@ -132,17 +151,17 @@ func (l *lifter) covers(components ir.Value, word int, compacted ir.Value) ir.Va
 	return l.Bit(components, componentX87)
 }
 
-// xsave takes every component to be in use, as a processor may.
 func (l *lifter) xsave(compacted bool) {
 	addr, requested := l.address(0), l.requestedComponents()
 	l.requireAligned(addr, 64)
-	area, old := l.legacyArea(), l.loadVector(addr, savedWords)
+	area, old := l.savedLegacyArea(), l.loadVector(addr, savedWords)
 	for i := range area {
 		area[i] = l.Select(l.covers(requested, i, l.Const(1, bv.Bool(compacted))), area[i], old[i])
 	}
-	headerAddr, header := l.Offset(addr, 8*savedHeader), vector{requested, l.Or(requested, l.Const(64, 1<<compactedBit))}
+	inUse := l.componentsInUse(requested)
+	headerAddr, header := l.Offset(addr, 8*savedHeader), vector{inUse, l.Or(requested, l.Const(64, 1<<compactedBit))}
 	if !compacted {
-		header = vector{l.Or(l.Load(64, headerAddr), requested)}
+		header = vector{l.Or(l.andNot(requested, l.Load(64, headerAddr)), inUse)}
 	}
 	withAVX, upper := l.Bit(requested, componentAVX), slices.Clone(area[savedXMM:])
 	for i := range upper {
@@ -153,8 +172,8 @@ func (l *lifter) xsave(compacted bool) {
 	l.storeVector(l.upperAddress(withAVX), upper)
 }
 
-// readSavedHeader returns the components that an area holds, and the bit that tells its format.
-func (l *lifter) readSavedHeader() (present, compacted ir.Value) {
+// readSavedHeader returns the components that an area holds, and the bits that it is compacted and has room for AVX.
+func (l *lifter) readSavedHeader() (present, compacted, hasUpper ir.Value) {
 	const known = 1<<numComponents - 1
 	header := l.loadVector(l.Offset(l.address(0), 8*savedHeader), savedUpper-savedHeader)
 	present, compacted = header[0], l.Bit(header[1], compactedBit)
@@ -164,22 +183,22 @@ func (l *lifter) readSavedHeader() (present, compacted ir.Value) {
 		wrongIfCompacted = l.Or(wrongIfCompacted, reserved)
 	}
 	l.trapUnlessZero(l.Select(compacted, wrongIfCompacted, wrongIfStandard))
-	return present, compacted
+	return present, compacted, l.Or(l.Not(compacted), l.Bit(header[1], componentAVX))
 }
 
 // xrstor gives a component that is requested but not present its initial value.
 func (l *lifter) xrstor() {
 	l.requireAligned(l.address(0), 64)
 	requested := l.requestedComponents()
-	present, compacted := l.readSavedHeader()
+	present, compacted, hasUpper := l.readSavedHeader()
 	area, saved, initial := l.legacyArea(), l.loadVector(l.address(0), savedWords), l.zeros(savedWords)
-	initial[savedControl] = l.Const(64, x87ControlInitial)
-	initial[savedMXCSR] = l.Select(compacted, l.Const(64, mxcsrInitial), saved[savedMXCSR])
+	initial[savedControl] = l.Const(64, ir.InitialX87Control)
+	initial[savedMXCSR] = l.Select(compacted, l.Const(64, ir.InitialMXCSR), saved[savedMXCSR])
 	for i := range area {
 		area[i] = l.Select(l.covers(requested, i, compacted), l.Select(l.covers(present, i, compacted), saved[i], initial[i]), area[i])
 	}
 	wanted, held := l.Bit(requested, componentAVX), l.Bit(present, componentAVX)
-	for i, word := range l.loadVector(l.upperAddress(l.And(wanted, held)), savedWords-savedXMM) {
+	for i, word := range l.loadVector(l.upperAddress(l.And(wanted, hasUpper)), savedWords-savedXMM) {
 		l.Put(upperSlot(i), l.Select(wanted, l.Select(held, word, l.Const(64, 0)), l.Get(upperSlot(i))))
 	}
 	l.restoreLegacyArea(area)

@@ -32,13 +32,16 @@ func (t *table) addShifts() {
 
 func countMask(is64Bit bool) uint64 { return 31 | bv.Bool(is64Bit)<<5 }
 
-func countMayBeZero(inst *x86.Inst) bool {
-	operand := inst.Args[2]
-	if operand == nil {
-		operand = inst.Args[1]
+func shiftOperand(inst *x86.Inst) x86asm.Arg {
+	if inst.Args[2] != nil {
+		return inst.Args[2]
 	}
+	return inst.Args[1]
+}
+
+func countMayBeZero(inst *x86.Inst) bool {
 	reg, _ := inst.Args[0].(x86asm.Reg)
-	count, _ := operand.(x86asm.Imm)
+	count, _ := shiftOperand(inst).(x86asm.Imm)
 	return uint64(count)&countMask(reg >= x86asm.RAX || inst.MemBytes == 8) == 0
 }
 
@@ -87,6 +90,9 @@ func (l *lifter) shiftDouble(d direction) {
 	x, fill, count := l.read(0), l.read(1), l.shiftCount(2)
 	rest := l.Sub(l.Like(x, uint64(l.Width(x))), count)
 	result := l.Or(l.shiftToward(d, x, count), l.shiftToward(!d, fill, rest))
+	if l.Width(x) == 16 {
+		result = l.varyIf(l.Ult(l.Const(16, 16), count), ir.UndefinedResult, result, bv.Mask(16))
+	}
 	l.finishShift(x, count, result, l.lastBitOut(d, x, count))
 }
 

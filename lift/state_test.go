@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/irtest"
 )
@@ -44,6 +45,15 @@ func randomWord(rng *rand.Rand, floats bool) (word uint64) {
 	return word
 }
 
+// randomMXCSR mostly masks every exception, and mostly has no flag set.
+func randomMXCSR(rng *rand.Rand) uint64 {
+	const flushToZero, denormalsAreZero = 1 << mxcsrFlushToZero, 1 << mxcsrDenormalsAreZero
+	flushing := pick[uint64](rng, 0, 0, 0, flushToZero, denormalsAreZero, flushToZero|denormalsAreZero)
+	unmasked := pick(rng, 0, 0, 0, 0, 0, 0, 1<<rng.IntN(exceptionBits), rng.Uint64N(1<<exceptionBits))
+	flags := pick(rng, 0, 0, 0, rng.Uint64N(1<<exceptionBits))
+	return ir.InitialMXCSR ^ unmasked<<mxcsrMasksPosition | pick[uint64](rng, 0, 0, 1, 2, 3)<<mxcsrRoundingPosition | flushing | flags
+}
+
 // randomState returns a state in which rbx and rsp point into memory, and rbp is small.
 func randomState(rng *rand.Rand, memory uint64) (s state) {
 	floats := rng.IntN(2) == 0
@@ -56,10 +66,10 @@ func randomState(rng *rand.Rand, memory uint64) (s state) {
 	s[ir.RBP] = rng.Uint64N(8)
 	s[wordFlags] = rng.Uint64()&uint64(allFlags|1<<directionBit) | 0x202
 
-	// Floating-point exceptions are masked, and none is pending.
+	// The x87's exceptions are masked: it has tests of its own.
 	clear(s[wordFXSave:wordX87])
-	s[wordFXSave] = rng.Uint64()&0xff_7f00_0f00 | 0x7f
-	s[wordMXCSR] = 0x1f80 | pick[uint64](rng, 0, 0, 1, 2, 3)<<13
+	s[wordFXSave] = rng.Uint64()&0xff_7f3f_0f00 | 0x7f
+	s[wordMXCSR] = randomMXCSR(rng)
 	for i := range 8 {
 		s[wordX87+2*i+1] &= 0xffff
 	}
@@ -79,7 +89,6 @@ func slotsOf(visit func(word int, slot ir.Reg)) {
 		visit(wordX87+2*i, ir.X87Significand(i))
 		visit(wordX87+2*i+1, ir.X87Exponent(i))
 	}
-	visit(wordMXCSR, ir.MXCSR)
 }
 
 func (s *state) toMachine(memory uint64) *irtest.Machine {
@@ -90,7 +99,8 @@ func (s *state) toMachine(memory uint64) *irtest.Machine {
 	m.Regs[ir.FSBase], m.Regs[ir.GSBase] = harnessFS, harnessGS
 	m.Regs[ir.FlagA], m.Regs[ir.Direction] = s[wordFlags]&uint64(allFlags), s[wordFlags]>>directionBit&1
 	x87 := s[wordFXSave]
-	m.Regs[ir.X87Control], m.Regs[ir.X87Status] = x87&0xffff, x87>>16&0xffff
+	m.Regs[ir.X87Control], m.Regs[ir.X87Status], m.Regs[ir.X87Flags] = x87&0xffff, x87>>16&0x7f40, x87>>16&fp.AllExceptions
+	m.Regs[ir.MXCSR], m.Regs[ir.SSEFlags] = s[wordMXCSR]&0xffc0, s[wordMXCSR]&fp.AllExceptions
 	m.Regs[ir.X87Tags] = uint64(bits.RotateLeft8(uint8(x87>>32), -int(x87>>27&7)))
 	return m
 }
@@ -98,7 +108,12 @@ func (s *state) toMachine(memory uint64) *irtest.Machine {
 func (s *state) fromMachine(m *irtest.Machine) {
 	slotsOf(func(word int, slot ir.Reg) { s[word] = m.Regs[slot] })
 	s[wordFlags] = rflags(m)
-	status := m.Regs[ir.X87Status]
+	flags := func(raised ir.Reg) uint64 { return (m.Regs[raised.Flags()] | m.Regs[raised]) & fp.AllExceptions }
+	s[wordMXCSR] = m.Regs[ir.MXCSR] | flags(ir.SSERaised)
+	status := m.Regs[ir.X87Status]&^x87UnknownC1 | flags(ir.X87Raised)
+	if status&^m.Regs[ir.X87Control]&fp.AllExceptions != 0 {
+		status |= x87Pending
+	}
 	tags := bits.RotateLeft8(uint8(m.Regs[ir.X87Tags]), int(status>>11&7))
 	s[wordFXSave] = m.Regs[ir.X87Control] | status<<16 | uint64(tags)<<32
 	for i := range s[wordMemory:wordUpper] {
@@ -125,6 +140,6 @@ func (s *state) forget(flags flagSet) {
 	s[wordFlags] &^= uint64(flags)
 	s[wordFXSave] &= 1<<40 - 1
 	clear(s[wordFXSave+1 : wordMXCSR])
-	s[wordMXCSR] &= 0xffc0
+	s[wordMXCSR] &= 0xffff
 	clear(s[wordXMM+32 : wordMemory])
 }

@@ -12,6 +12,9 @@ const (
 	reservedFlag = 1 << 1 // always set
 	interruptsOn = 1 << 9
 
+	systemFlags   = 1<<14 | 1<<21 // NT and ID, which a program may set to no effect
+	checkingFlags = 1<<8 | 1<<18  // TF and AC
+
 	lowByteFlags = allFlags &^ overflow
 )
 
@@ -62,14 +65,21 @@ func (t *table) addExits() {
 		return meaning{lift: func(l *lifter) { l.exit = ir.Exit{Kind: ir.ExitFault, Fault: fault} }, flow: flowUnknown}
 	}
 	t.add(raise(ir.FaultOpcode), x86asm.UD0, x86asm.UD1, x86asm.UD2)
-	// Shadow stacks and protection keys are off, and the monitor is the kernel's.
-	t.add(raise(ir.FaultOpcode), x86.INCSSP, x86.RSTORSSP, x86.SAVEPREVSSP, x86.RDPKRU, x86.WRPKRU, x86asm.MONITOR, x86asm.MWAIT)
+	// Shadow stacks are off, and the monitor is the kernel's.
+	t.add(raise(ir.FaultOpcode), x86.INCSSP, x86.RSTORSSP, x86.SAVEPREVSSP, x86asm.MONITOR, x86asm.MWAIT)
+	t.add(meaning{lift: (*lifter).protectionKeys, flow: flowUnknown}, x86.RDPKRU, x86.WRPKRU)
 	t.add(raise(ir.FaultBreakpoint), x86asm.ICEBP)
 	t.add(raise(ir.FaultProtection), x86asm.HLT, x86asm.CLI, x86asm.STI, x86asm.IN, x86asm.OUT,
 		x86asm.INSB, x86asm.INSW, x86asm.INSD, x86asm.OUTSB, x86asm.OUTSW, x86asm.OUTSD,
 		x86asm.CLTS, x86asm.INVD, x86asm.WBINVD, x86asm.RDMSR, x86asm.WRMSR, x86asm.SWAPGS)
 	isNotSystemCall := func(inst *x86.Inst) bool { return uint8(inst.Args[0].(x86asm.Imm)) != 0x80 }
 	t.add(meaning{lift: (*lifter).interrupt, flow: flowUnknown, accepts: isNotSystemCall}, x86asm.INT)
+}
+
+// protectionKeys faults, as on a processor that has none.
+func (l *lifter) protectionKeys() {
+	l.Trap(l.Unspecified(ir.OptionalFeature, l.Const(1, 1)), ir.FaultUnmodelled)
+	l.exit = ir.Exit{Kind: ir.ExitFault, Fault: ir.FaultOpcode}
 }
 
 func (l *lifter) interrupt() {
@@ -91,11 +101,13 @@ func (l *lifter) sahf() {
 
 func (l *lifter) pushf() {
 	flags := l.Or(l.packFlags(l.currentFlags(), allFlags), l.Shl(l.Get(ir.Direction), l.Const(64, directionBit)))
-	l.push(l.Low(l.Or(flags, l.Const(64, reservedFlag|interruptsOn)), l.stackWidth()))
+	l.push(l.Low(l.Or(l.Or(flags, l.Get(ir.SystemFlags)), l.Const(64, reservedFlag|interruptsOn)), l.stackWidth()))
 }
 
 func (l *lifter) popf() {
 	flags := l.ZExt(l.pop(l.stackWidth()), 64)
+	l.Trap(l.hasAny(flags, checkingFlags), ir.FaultUnmodelled)
+	l.Put(ir.SystemFlags, l.Insert(l.Get(ir.SystemFlags), 0, l.Low(l.And(flags, l.Const(64, systemFlags)), l.stackWidth())))
 	l.Put(ir.Direction, l.Bit(flags, directionBit))
 	l.setFlags(flagState{kind: flagsExplicit, a: l.And(flags, l.Const(64, uint64(allFlags)))})
 }

@@ -74,6 +74,7 @@ func newTable() *table {
 	t.addLaterFloats()
 	t.addVEXForms()
 	t.addX87()
+	t.addX87Exceptions()
 	return t
 }
 

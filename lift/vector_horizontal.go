@@ -65,17 +65,21 @@ func (l *lifter) pmaddubsw(x, y ir.Value) ir.Value {
 func dotProduct(multiply, add fp.Func) func(*lifter) {
 	return eachHalf(func(l *lifter, x, y vector, _ int) vector {
 		width := multiply.Width()
-		ifBit := func(i int, v ir.Value) ir.Value {
-			return l.Select(l.Const(1, bv.Bool(l.immediateBit(i))), v, l.Const(width, 0))
-		}
 		terms := l.lanes(x, width)
 		for i, lane := range terms {
-			terms[i] = ifBit(4+i, calling(multiply)(l, lane, l.lane(y, width, i)))
+			if terms[i] = l.Const(width, 0); l.immediateBit(4 + i) {
+				terms[i] = calling(multiply)(l, lane, l.lane(y, width, i))
+			}
 		}
 		for len(terms) > 1 {
 			terms = l.combinePairs(terms, calling(add))
 		}
-		return l.mapLanes(x, width, func(_ ir.Value, i int) ir.Value { return ifBit(i, terms[0]) })
+		return l.mapLanes(x, width, func(_ ir.Value, i int) ir.Value {
+			if !l.immediateBit(i) {
+				return l.Const(width, 0)
+			}
+			return l.varyDotProduct(add.Meaning().To, terms[0])
+		})
 	})
 }
 

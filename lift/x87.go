@@ -1,14 +1,14 @@
 package lift
 
 import (
+	"strings"
+
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/internal/x86"
 )
-
-// As for SSE, exceptions are taken to be masked, and only a stack fault sets their
-// flags. C1 is right only after a comparison, fxam or a remainder.
 
 func (t *table) addX87() {
 	t.addX87Moves()
@@ -38,8 +38,28 @@ func (l *lifter) x87Call(f fp.Func, operands ...extended) ir.Value {
 	return l.Call(f, args[:f.Arity()]...)
 }
 
+// raiseX87 raises the exceptions of an operation. If an operand was a denormal single or
+// double, that counts only where a denormal in a register would.
+func (l *lifter) raiseX87(f fp.Func, operands ...extended) {
+	raised := l.x87Call(f.Exceptions(), operands...)
+	if l.inMemory(0) {
+		outranked := l.hasAny(raised, fp.Invalid|fp.DivideByZero)
+		for _, x := range operands {
+			is := l.classify(x)
+			outranked = l.Or(outranked, l.andNot(is.noFraction, is.special))
+		}
+		l.raised = l.Select(outranked, l.And(l.raised, l.Const(8, fp.Invalid)), l.raised)
+	}
+	l.raise(raised)
+}
+
 func (l *lifter) x87Compute(f fp.Func, operands ...extended) extended {
-	return extended{l.x87Call(f, operands...), l.x87Call(f.Part(fp.Exponent), operands...)}
+	l.raiseX87(f, operands...)
+	result := extended{l.x87Call(f, operands...), l.x87Call(f.Part(fp.Exponent), operands...)}
+	if f.Meaning().Op == fp.OpTranscendental {
+		result = l.varyTranscendental(f, operands[0], result)
+	}
+	return l.varyIfRescaled(result)
 }
 
 // An x87Source reads an operand that is not the destination.
@@ -171,7 +191,6 @@ func (l *lifter) fptan() {
 }
 
 func (t *table) addX87Comparisons() {
-	// The unordered ones differ only in the exceptions that they raise.
 	t.plain(x87Comparison((*lifter).floatSource, 0), x86asm.FCOM, x86asm.FUCOM)
 	t.plain(x87Comparison((*lifter).floatSource, 1), x86asm.FCOMP, x86asm.FUCOMP)
 	t.plain(x87Comparison((*lifter).floatSource, 2), x86asm.FCOMPP, x86asm.FUCOMPP)
@@ -183,16 +202,26 @@ func (t *table) addX87Comparisons() {
 	t.plain((*lifter).fxam, x86asm.FXAM)
 }
 
+// x87Compare returns the relation of st(0) to y. Only the unordered comparisons let a quiet NaN pass.
+func (l *lifter) x87Compare(y extended) ir.Value {
+	x := l.stOperand(0)
+	relation := l.x87Call(fp.Compare80, x, y)
+	if l.raiseX87(fp.Compare80, x, y); !strings.HasPrefix(x86.Mnemonic(l.inst.Op), "fucom") {
+		l.raiseIfUnordered(relation)
+	}
+	return relation
+}
+
 func x87Comparison(source x87Source, pops int) func(*lifter) {
 	return func(l *lifter) {
-		relation := l.x87Call(fp.Compare80, l.stOperand(0), source(l, 0))
+		relation := l.x87Compare(source(l, 0))
 		l.setX87Condition(l.Concat(l.Bit(relation, zero.position()), l.Low(relation, 3)))
 		l.popST(pops)
 	}
 }
 
 func (l *lifter) fcomi(pops int) {
-	relation := l.x87Call(fp.Compare80, l.stOperand(0), l.floatSource(1))
+	relation := l.x87Compare(l.floatSource(1))
 	l.setFlags(flagState{kind: flagsExplicit, a: l.ZExt(relation, 64)})
 	l.popST(pops)
 }

@@ -71,6 +71,7 @@ func (l *lifter) loadFloat(quiet bool) extended {
 		f = fp.Extend32
 	}
 	x, quieting := l.read(0), l.Const(1, bv.Bool(quiet))
+	l.raise(l.Call(f.Exceptions(), x, quieting))
 	return extended{l.Call(f, x, quieting), l.Call(f.Part(fp.Exponent), x, quieting)}
 }
 
@@ -85,7 +86,9 @@ func (l *lifter) fld() {
 	case l.inst.MemBytes == extendedBytes:
 		l.pushST(l.loadExtended(l.address(0)))
 	default:
-		l.pushST(l.loadFloat(true))
+		x := l.loadFloat(true)
+		l.raised = l.Select(l.stFull(x87Registers-1), l.Const(8, 0), l.raised) // a stack fault comes first
+		l.pushST(x)
 	}
 }
 
@@ -94,18 +97,23 @@ func (l *lifter) fst(pops int) {
 	case !l.inMemory(0):
 		l.setST(l.stIndex(0), x)
 	case l.inst.MemBytes == extendedBytes:
-		l.storeExtended(l.address(0), x)
+		l.storeUnlessStopped(x.significand, x.exponent)
 	case l.width(0) == 32:
-		l.write(0, l.Call(fp.Narrow80To32, x.significand, x.exponent, l.x87Rounding()))
+		l.storeConverted(fp.Narrow80To32, x, l.x87Rounding())
 	default:
-		l.write(0, l.Call(fp.Narrow80To64, x.significand, x.exponent, l.x87Rounding()))
+		l.storeConverted(fp.Narrow80To64, x, l.x87Rounding())
 	}
 	l.popST(pops)
 }
 
+func (l *lifter) storeConverted(f fp.Func, x extended, mode ir.Value) {
+	l.raise(l.Call(f.Exceptions(), x.significand, x.exponent, mode))
+	l.storeUnlessStopped(l.Call(f, x.significand, x.exponent, mode))
+}
+
 func (l *lifter) fist(mode ir.Value, pops int) {
 	f, x := [...]fp.Func{fp.Int16From80, fp.Int32From80, fp.Int64From80}[l.width(0)/32], l.st(0)
-	l.write(0, l.Call(f, x.significand, x.exponent, mode))
+	l.storeConverted(f, x, mode)
 	l.popST(pops)
 }
 
@@ -134,7 +142,10 @@ func (l *lifter) fbstp() {
 		return packed
 	}
 	packed := extended{digits(16), l.Concat(negative, l.ZExt(digits(2), 15))}
-	l.storeExtended(l.address(0), l.selectExtended(l.IsZero(rest), packed, l.indefinite()))
+	raised := l.Call(fp.Int64From80.Exceptions(), x.significand, x.exponent, l.x87Rounding())
+	l.raise(l.Select(l.IsZero(rest), raised, l.Const(8, fp.Invalid)))
+	packed = l.selectExtended(l.IsZero(rest), packed, l.indefinite())
+	l.storeUnlessStopped(packed.significand, packed.exponent)
 	l.popST(1)
 }
 

@@ -15,8 +15,6 @@ const (
 	extendedBias    = 0x3fff
 	extendedSpecial = 0x7fff // the exponent of infinities and NaNs
 	extendedSign    = 0x8000
-
-	x87StackFault = 0x41 // the status bits for an invalid operation, and for this cause of it
 )
 
 func (l *lifter) extendedConst(significand, exponent uint64) extended {
@@ -60,6 +58,7 @@ func (l *lifter) setST(i int, x extended) {
 // unlessStackFault returns x if the bit ok is set. Otherwise it notes the fault and returns instead.
 func (l *lifter) unlessStackFault(ok ir.Value, x, instead extended) extended {
 	l.Put(ir.X87Status, l.Or(l.Get(ir.X87Status), l.Select(ok, l.Const(64, 0), l.Const(64, x87StackFault))))
+	l.raise(l.ZExt(l.Not(ok), 8)) // invalid
 	return l.selectExtended(ok, x, instead)
 }
 
@@ -117,9 +116,9 @@ func (l *lifter) popST(count int) {
 	}
 }
 
-// setX87Condition sets C3, C2, C1 and C0 to four bits, from the top.
+// setX87Condition sets C3, C2, C1 and C0 to four bits, from the top, and clears x87UnknownC1.
 func (l *lifter) setX87Condition(codes ir.Value) {
-	l.Put(ir.X87Status, l.Insert(l.Insert(l.x87Status(), 8, l.Low(codes, 3)), 14, l.Bit(codes, 3)))
+	l.Put(ir.X87Status, l.Insert(l.Insert(l.x87Status(), 7, l.Concat(l.Low(codes, 3), l.Const(1, 0))), 14, l.Bit(codes, 3)))
 }
 
 // An extendedClass holds bits that tell what kind of value a float is.

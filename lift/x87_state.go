@@ -9,14 +9,13 @@ import (
 
 const (
 	x87ExceptionMasks   = 0x003f
-	x87ExceptionStatus  = 0x80ff
 	x87EnvironmentBytes = 28
 )
 
 func (t *table) addX87State() {
 	t.plain(func(*lifter) {}, x86asm.FNOP)
-	t.plain(func(l *lifter) { l.write(0, l.x87Status()) }, x86asm.FNSTSW)
-	t.plain(func(l *lifter) { l.Put(ir.X87Status, l.And(l.x87Status(), l.Const(16, ^uint64(x87ExceptionStatus)))) }, x86asm.FNCLEX)
+	t.plain(func(l *lifter) { l.write(0, l.x87StatusWord()) }, x86asm.FNSTSW)
+	t.plain((*lifter).fnclex, x86asm.FNCLEX)
 	t.plain((*lifter).fninit, x86asm.FNINIT)
 	t.plain((*lifter).emms, x86asm.EMMS)
 	t.plain(func(l *lifter) { l.turnStack(l.Const(1, 1), 1) }, x86asm.FINCSTP)
@@ -42,8 +41,8 @@ func (l *lifter) emms() {
 
 func (l *lifter) fninit() {
 	l.emms()
-	l.Put(ir.X87Status, l.Const(16, 0))
-	l.Put(ir.X87Control, l.Const(16, x87ControlInitial))
+	l.setX87StatusWord(l.Const(16, 0))
+	l.setX87Control(l.Const(16, ir.InitialX87Control))
 }
 
 // longTags returns two bits for each physical register: 0 for a normal number,
@@ -60,14 +59,16 @@ func (l *lifter) longTags() ir.Value {
 	return l.Binary(bv.RotL, tags, l.ZExt(l.Add(l.x87Top(), l.x87Top()), 16))
 }
 
-// fnstenv stores zeros for the last opcode and addresses, which are not kept.
 func (l *lifter) fnstenv() {
-	control, none := l.Low(l.Get(ir.X87Control), 16), l.Const(32, 0)
+	control := l.Low(l.Get(ir.X87Control), 16)
 	padded := func(word ir.Value) ir.Value { return l.Concat(l.Const(16, 0xffff), word) }
-	for i, field := range [...]ir.Value{padded(control), padded(l.x87Status()), padded(l.longTags()), none, none, none, padded(l.Const(16, 0))} {
+	for i, field := range [...]ir.Value{
+		padded(control), padded(l.x87StatusWord()), padded(l.longTags()),
+		l.x87Residue(32, bv.Mask(32)), l.x87Residue(32, bv.Mask(27)), l.x87Residue(32, bv.Mask(32)), padded(l.x87Residue(16, bv.Mask(16))),
+	} {
 		l.Store(l.Offset(l.address(0), int64(4*i)), field)
 	}
-	l.Put(ir.X87Control, l.Or(control, l.Const(16, x87ExceptionMasks)))
+	l.setX87Control(l.Or(control, l.Const(16, x87ExceptionMasks)))
 }
 
 func (l *lifter) fldenv() {
@@ -75,7 +76,7 @@ func (l *lifter) fldenv() {
 	status := field(1)
 	l.setX87Control(field(0))
 	l.setStackTop(l.Extract(status, x87TopPosition, 3))
-	l.Put(ir.X87Status, status)
+	l.setX87StatusWord(status)
 	long, tags := field(2), l.Const(8, 0)
 	for i := range uint8(x87Registers) {
 		tags = l.Insert(tags, i, l.Not(l.Eq(l.Extract(long, 2*i, 2), l.Const(2, 3))))
@@ -83,14 +84,18 @@ func (l *lifter) fldenv() {
 	l.Put(ir.X87Tags, l.Binary(bv.RotL, tags, l.Neg(l.x87Top())))
 }
 
-func (l *lifter) savedST(i int) ir.Value {
+func (l *lifter) savedSTAddress(i int) ir.Value {
 	return l.Offset(l.address(0), int64(x87EnvironmentBytes+extendedBytes*i))
 }
 
 func (l *lifter) fnsave() {
+	var saved [x87Registers]extended
+	for i := range saved {
+		saved[i] = l.savedST(i)
+	}
 	l.fnstenv()
-	for i := range x87Registers {
-		l.storeExtended(l.savedST(i), l.rawST(i))
+	for i, x := range saved {
+		l.storeExtended(l.savedSTAddress(i), x)
 	}
 	l.fninit()
 }
@@ -98,6 +103,6 @@ func (l *lifter) fnsave() {
 func (l *lifter) frstor() {
 	l.fldenv()
 	for i := range x87Registers {
-		l.setRawST(i, l.loadExtended(l.savedST(i)))
+		l.setRawST(i, l.loadExtended(l.savedSTAddress(i)))
 	}
 }

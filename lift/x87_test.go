@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
+	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/irtest"
 	"github.com/binexec/binexec/internal/testbuild"
@@ -95,11 +96,12 @@ func (c *x87Case) setEdgeExtended(rng *rand.Rand, at int) {
 	c.setWord(at+8, exponent|pick(rng, 0, extendedSign))
 }
 
-// setImage fills in what frstor reads, with all exceptions masked.
+// setImage fills in what frstor reads, with no exception pending.
 func (c *x87Case) setImage(rng *rand.Rand, at int) {
 	top, tags := rng.IntN(8), 0
-	c.setWord(at, 0x7f|pick(rng, 0, 2, 3, 3)<<8|pick(rng, 0, 0, 1, 2, 3)<<10)
-	c.setWord(at+x87AtStatus, top<<x87TopPosition|rng.Int()&0x4700)
+	masks := fp.AllExceptions &^ pick(rng, 0, 0, 0, 0, 1<<rng.IntN(exceptionBits), rng.Int())
+	c.setWord(at, x87ControlReserved|masks|pick(rng, 0, 2, 3, 3)<<8|pick(rng, 0, 0, 1, 2, 3)<<10)
+	c.setWord(at+x87AtStatus, top<<x87TopPosition|rng.Int()&0x4700|pick(rng, 0, 0, rng.Int()&masks))
 	for i := range 8 {
 		if (i == 7) != (rng.IntN(16) == 0) {
 			tags |= 3 << (2 * ((top + i) % 8))
@@ -141,7 +143,7 @@ func randomX87Case(rng *rand.Rand, inst *x86.Inst) (c x87Case) {
 // forget clears what is not modelled or not defined.
 func (c *x87Case) forget(op x86asm.Op, start *x87Case) {
 	const c0, c1, c2, c3 = 1 << 8, 1 << 9, 1 << 10, 1 << 14
-	kept := 7<<x87TopPosition | 0x40 | c0 | c2 | c3
+	kept := 7<<x87TopPosition | x87Pending | x87StackFault | fp.AllExceptions | c0 | c2 | c3
 	switch name := op.String(); {
 	case op == x86asm.FPREM || op == x86asm.FPREM1:
 		if kept |= c1; c.word(x87AtST(0)+8)&extendedSpecial == extendedSpecial {
@@ -149,6 +151,11 @@ func (c *x87Case) forget(op x86asm.Op, start *x87Case) {
 		}
 	case op == x86asm.FXAM && !start.isEmpty(0, 0), strings.Contains(name, "COM") && !strings.Contains(name, "COMI"):
 		kept |= c1
+	}
+	if unmasked := c.word(x87AtStatus) &^ c.word(0); unmasked&(fp.Overflow|fp.Underflow) != 0 && op != x86asm.FST && op != x86asm.FSTP {
+		kept &^= fp.Inexact // the results were rescaled
+		clear(c[x87AtST(0):x87AtST(x87Registers)])
+		c.setWord(x87AtTags, 0)
 	}
 	c.setWord(x87AtStatus, int(c.word(x87AtStatus))&kept)
 	clear(c[12:26]) // the last opcode and addresses
@@ -165,6 +172,10 @@ func (c *x87Case) forget(op x86asm.Op, start *x87Case) {
 // tolerate copies the results of a transcendental instruction that are as close to those
 // wanted as processors promise: one ulp, or two when rounding is directed.
 func (c *x87Case) tolerate(start, want *x87Case) {
+	if start.quad(x87AtST(0))<<1 == 0 { // a power of two may have an exact result
+		const either = fp.Inexact | fp.Underflow | x87Pending
+		c.setWord(x87AtStatus, int(c.word(x87AtStatus)&^either|want.word(x87AtStatus)&either))
+	}
 	ulps := uint64(1 + min(start.word(0)>>10&3, 1))
 	for _, at := range [...]int{x87AtST(0), x87AtST(1)} {
 		rank := func(c *x87Case) uint64 { return c.quad(at)&^integerBit + uint64(c.word(at+8))<<63 }
@@ -205,22 +216,19 @@ func runX87Natively(t *testing.T, codes []string, cases []x87Case) []byte {
 }
 
 // x87Emulator returns a function that runs the lifted snippet.
-func x87Emulator(t *testing.T, code string) func(x87Case) x87Case {
+func x87Emulator(t *testing.T, rng *rand.Rand, code string) func(x87Case) x87Case {
 	const caseAt, stackAt = 0x1000, 0x2000
 	snippet := []byte(x87Snippet(code))
-	var blocks []*Block
-	for addr := uint64(0); addr < uint64(len(snippet)); addr = blocks[len(blocks)-1].End {
-		block := Lift(snippet, 0, addr, Options{FlagOp: ir.FlagsExplicit})
-		if err := block.Validate(); err != nil || block.Exit.Kind > ir.ExitReturn {
-			t.Fatalf("% x is not lifted: %v %s", code, err, block.Exit.Text)
-		}
-		blocks = append(blocks, block)
-	}
+	e := emulator{harness: &harness{text: segment{code: snippet}}, blocks: map[uint64][]*Block{}}
 	return func(c x87Case) x87Case {
 		m := irtest.Machine{Memory: []irtest.Region{{Addr: caseAt, Data: c[:]}, {Addr: stackAt, Data: make([]byte, 16)}}}
 		m.Regs[ir.RDI], m.Regs[ir.RSP] = caseAt, stackAt+8
-		for _, block := range blocks {
-			m.Run(block)
+		for addr := uint64(0); addr < uint64(len(snippet)); {
+			block, err := e.blockAt(addr, optionsFor(rng, &m))
+			if err != nil || m.Run(block).Kind > ir.ExitReturn {
+				t.Fatalf("% x is not lifted, or faults: %v\n%v", code, err, block)
+			}
+			addr = block.End
 		}
 		return c
 	}
@@ -244,7 +252,7 @@ func TestEveryX87InstructionAgainstCPU(t *testing.T) {
 	output := runX87Natively(t, codes, cases)
 	emulators, failures := make([]func(x87Case) x87Case, len(codes)), map[x86asm.Op]int{}
 	for form, code := range codes {
-		emulators[form] = x87Emulator(t, code)
+		emulators[form] = x87Emulator(t, rng, code)
 	}
 	for i, start := range cases {
 		form := start.word(x87AtForm)

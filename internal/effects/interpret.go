@@ -122,7 +122,7 @@ func (in *interpreter) runStatement(unit *ir.Block, i int) value {
 			return anyNumber(s.Width)
 		}
 		return v
-	case ir.Packed, ir.Interleave, ir.SignBits, ir.Call:
+	case ir.Packed, ir.Interleave, ir.SignBits, ir.Call, ir.Unspecified:
 		for _, operand := range s.Operands() {
 			in.leak(in.values[operand])
 		}

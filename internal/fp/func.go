@@ -1,8 +1,9 @@
 // Package fp holds the floating-point functions that the IR calls: pure
 // functions from bit patterns to a bit pattern, exact to the processor.
 //
-// Exceptions are taken to be masked and their flags are not computed. Denormal
-// numbers are never flushed to zero.
+// Results are those of masked exceptions, with no flushing of denormal numbers.
+// The exceptions of an operation are a function of their own, from which the
+// lifter derives flags, traps and flushing.
 package fp
 
 // A Func names a function of up to four operands, each at most 64 bits wide.
@@ -108,7 +109,7 @@ func (f Func) Part(part Part) Func { return f - Func(f.Meaning().Part) + Func(pa
 
 // All yields every function.
 func All(yield func(Func) bool) {
-	for f := range endOfFuncs {
+	for f := range Func(len(funcs)) {
 		if funcs[f].eval != nil && !yield(f) {
 			return
 		}
@@ -191,6 +192,7 @@ const (
 	OpLogb
 	OpMantissa
 	OpTranscendental
+	OpExceptions // of the function that Operation returns
 )
 
 // Gap returns roughly how many floats lie between the operands of a comparison.

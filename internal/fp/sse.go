@@ -62,8 +62,7 @@ func (f Format) encode(x number, mode Rounding) uint64 {
 	return result
 }
 
-// value and nearest let the host do the usual case. Rounding twice does no harm
-// to the basic operations on singles: a double has over twice their precision.
+// value and nearest let the host do the usual case.
 func (f Format) value(x uint64) float64 {
 	if f.Width == 32 {
 		return float64(math.Float32frombits(uint32(x)))
@@ -78,20 +77,8 @@ func (f Format) nearest(v float64) uint64 {
 	return math.Float64bits(v)
 }
 
-func (op Op) nearest(x, y float64) float64 {
-	switch op {
-	case OpAdd:
-		return x + y
-	case OpSub:
-		return x - y
-	case OpMul:
-		return x * y
-	}
-	return x / y
-}
-
 func (f Format) apply(op Op, x, y uint64, mode Rounding) uint64 {
-	switch result := op.nearest(f.value(x), f.value(y)); {
+	switch result := op.Nearest(f.value(x), f.value(y)); {
 	case mode == ToNearest && !math.IsNaN(result):
 		return f.nearest(result)
 	case f.IsNaN(x):
@@ -108,14 +95,17 @@ func (f Format) mulAdd(args [4]uint64) uint64 {
 			return x | f.quiet()
 		}
 	}
-	mode := Rounding(args[3] & 3)
-	result, addend := product(f.decode(args[0]), f.decode(args[1])), f.decode(args[2])
-	if result.class != notANumber {
-		result.negative = result.negative != (args[3]&NegateProduct != 0)
-		addend.negative = addend.negative != (args[3]&NegateAddend != 0)
-		result = sum(result, addend, mode)
+	return f.encode(fusedSum(f.decode(args[0]), f.decode(args[1]), f.decode(args[2]), args[3]), Rounding(args[3]&3))
+}
+
+func fusedSum(x, y, addend number, control uint64) number {
+	result := product(x, y)
+	if result.class == notANumber {
+		return result
 	}
-	return f.encode(result, mode)
+	result.negative = result.negative != (control&NegateProduct != 0)
+	addend.negative = addend.negative != (control&NegateAddend != 0)
+	return sum(result, addend, Rounding(control&3))
 }
 
 func (f Format) sqrt(x uint64, mode Rounding) uint64 {

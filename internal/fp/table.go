@@ -13,9 +13,17 @@ type definition struct {
 	operands []uint8 // their widths
 	width    uint8
 	eval     func(args [4]uint64) uint64
+	evalAll  func(args [4]uint64) outcome // nil unless the operation has an extended result
 }
 
-type table [endOfFuncs]definition
+// An outcome is all that an x87 operation gives.
+type outcome struct {
+	extended
+	exceptions uint64
+}
+
+// A table has the operations, and then their exceptions in the same order.
+type table [2 * endOfFuncs]definition
 
 var funcs = newTable()
 
@@ -45,6 +53,7 @@ func newTable() *table {
 	t.addSSE(Single, 0)
 	t.addSSE(Double, Add64-Add32)
 	t.addX87()
+	t.addExceptions()
 	return t
 }
 
@@ -75,11 +84,11 @@ func (t *table) addSSE(f Format, offset Func) {
 
 // within defines a function whose result has the format of its operands.
 func within(f Format, op Op, name string, eval func([4]uint64) uint64, operands ...uint8) definition {
-	return definition{Meaning{Op: op, From: f, To: f}, fmt.Sprint(name, f.Width), operands, f.Width, eval}
+	return definition{Meaning{Op: op, From: f, To: f}, fmt.Sprint(name, f.Width), operands, f.Width, eval, nil}
 }
 
 func comparison(f Format, eval func([4]uint64) uint64, operands ...uint8) definition {
-	return definition{Meaning{Op: OpCompare, From: f, To: integer(8)}, fmt.Sprint("fcompare", f.Width), operands, 8, eval}
+	return definition{Meaning{Op: OpCompare, From: f, To: integer(8)}, fmt.Sprint("fcompare", f.Width), operands, 8, eval, nil}
 }
 
 func conversion(from, to Format) definition {
@@ -133,30 +142,36 @@ func modeless(exact func(number) number) func(number, Rounding) number {
 }
 
 // addParts adds the two functions that give an extended result.
-func (t *table) addParts(f Func, op Op, from Format, name string, eval func([4]uint64) extended, operands ...uint8) {
+func (t *table) addParts(f Func, op Op, from Format, name string, eval func([4]uint64) outcome, operands ...uint8) {
 	t[f] = definition{Meaning{op, from, Extended, Main}, name, operands, 64,
-		func(args [4]uint64) uint64 { return eval(args).significand }}
+		func(args [4]uint64) uint64 { return eval(args).significand }, eval}
 	t[f+Func(Exponent)] = definition{Meaning{op, from, Extended, Exponent}, name + ".exponent", operands, 16,
-		func(args [4]uint64) uint64 { return eval(args).exponent }}
+		func(args [4]uint64) uint64 { return eval(args).exponent }, eval}
 }
 
 func (t *table) addUnary(f Func, op Op, name string, exact func(number, Rounding) number) {
-	t.addParts(f, op, Extended, name, func(args [4]uint64) extended {
-		x, _ := decodeExtended(args[0], args[1])
-		if x.class != notANumber {
-			x = exact(x, control(args[2]).mode())
+	t.addParts(f, op, Extended, name, func(args [4]uint64) outcome {
+		var traits operandTraits
+		x := traits.noteExtended(args[0], args[1])
+		result := x.quieted()
+		if !traits.nan {
+			result = exact(x, control(args[2]).mode())
 		}
-		return control(args[2]).encode(op, x.quieted())
+		return control(args[2]).outcome(op, traits, x, x, result)
 	}, 64, 16, controlWidth)
 }
 
 func (t *table) addBinary(f Func, op Op, name string, exact func(x, y number, mode Rounding) number) {
-	t.addParts(f, op, Extended, name, func(args [4]uint64) extended {
-		x, y, ordered := decodePair(args)
-		if ordered {
-			x = exact(x, y, control(args[3]).mode())
+	t.addParts(f, op, Extended, name, func(args [4]uint64) outcome {
+		var traits operandTraits
+		var result number
+		x, y := traits.noteExtended(args[0], args[2]>>16), traits.noteExtended(args[1], args[2])
+		if traits.nan {
+			result, _, _ = decodePair(args)
+		} else {
+			result = exact(x, y, control(args[3]).mode())
 		}
-		return control(args[3]).encode(op, x)
+		return control(args[3]).outcome(op, traits, x, y, result)
 	}, 64, 64, 32, controlWidth)
 }
 
@@ -171,15 +186,17 @@ func (t *table) addRemainder(f Func, op Op, name string) {
 				_, condition = remainder(x, y, op == OpRemainderNearest)
 			}
 			return condition
-		}}
+		}, nil}
 }
 
 func (t *table) addExtension(f Func, from Format, operands ...uint8) {
-	t.addParts(f, OpConvert, from, fmt.Sprint(from, ".to.", Extended), func(args [4]uint64) extended {
-		x := from.decode(args[0])
+	t.addParts(f, OpConvert, from, fmt.Sprint(from, ".to.", Extended), func(args [4]uint64) outcome {
+		var traits operandTraits
+		x := traits.note(from, from.decode(args[0]))
 		if args[1] != 0 {
 			x = x.quieted()
 		}
-		return control(0).encode(OpConvert, x)
+		raised, _ := Meaning{Op: OpConvert, From: from, To: Extended}.operandExceptions(traits, x, x, x)
+		return outcome{control(0).encode(OpConvert, x), raised}
 	}, operands...)
 }

@@ -72,6 +72,18 @@ func (c control) encode(op Op, x number) extended {
 	return extended{significand, exponent}
 }
 
+func (c control) outcome(op Op, traits operandTraits, x, y, result number) outcome {
+	m := Meaning{Op: op, From: Extended, To: Extended}
+	rounded := c.encode(op, result)
+	if op == OpTranscendental && result.class == finite && !isBeyondTrigonometry(x, result) {
+		result.significand.low |= 1 // processors take these to be inexact
+	}
+	return outcome{rounded, m.exceptions(traits, x, y, result, op.Precision(uint8(c)), c.mode())}
+}
+
+// isBeyondTrigonometry reports whether x was too large to be reduced, and so is its own result.
+func isBeyondTrigonometry(x, result number) bool { return x == result && x.exponent >= 63 }
+
 func scale(x, y number, _ Rounding) number {
 	if y.class == infinite {
 		if y.negative {

@@ -142,6 +142,13 @@ func (b *Builder) Trap(cond Value, fault Fault) {
 	}
 }
 
+// TrapSIMD sets the flags of some exceptions and raises FaultSIMD, if the bit cond is set.
+func (b *Builder) TrapSIMD(cond, exceptions Value) {
+	if value, constant := b.Constant(cond); !constant || value != 0 {
+		b.share(Stmt{Kind: Trap, Fault: FaultSIMD, Args: [4]Value{cond, exceptions}})
+	}
+}
+
 // Call applies a floating-point function.
 func (b *Builder) Call(f fp.Func, args ...Value) Value {
 	s := Stmt{Kind: Call, Func: f, Width: f.Width()}

@@ -1,7 +1,7 @@
 // Package ir is the intermediate representation of x86-64 code: straight-line
 // blocks in single-assignment form, over values of at most 64 bits.
 //
-// Load, Store and Trap statements are restart points. When one is reached, the
+// Load, Store, Trap and Unspecified statements are restart points. When one is reached, the
 // registers hold what they held before its instruction began (dead flags
 // aside), and running that instruction again from its start does no harm. A
 // fault, a fork or a change of interpreter therefore needs only an address.
@@ -20,32 +20,34 @@ type Kind uint8
 
 // The kinds of statement.
 const (
-	Const      Kind = iota // Literal
-	Get                    // Reg as the block found it, 64 bits; precedes any Put of Reg
-	Put                    // Reg = Args[0], 64 bits
-	Load                   // Width (8, 16, 32 or 64) bits at address Args[0]
-	Store                  // Args[1], of Width bits, to address Args[0]
-	Compute                // Op on Args; Extract starts at bit Low
-	Packed                 // bv.Packed(Op, Lane, Args[0], Args[1])
-	SignBits               // bv.SignBits(Lane, Args[0]), 64/Lane bits wide
-	Interleave             // bv.Interleave(Lane, Args[0], Args[1])
-	Call                   // Func on Args
-	Trap                   // raise Fault if the bit Args[0] is set
+	Const       Kind = iota // Literal
+	Get                     // Reg as the block found it, 64 bits; precedes any Put of Reg
+	Put                     // Reg = Args[0], 64 bits
+	Load                    // Width (8, 16, 32 or 64) bits at address Args[0]
+	Store                   // Args[1], of Width bits, to address Args[0]
+	Compute                 // Op on Args; Extract starts at bit Low
+	Packed                  // bv.Packed(Op, Lane, Args[0], Args[1])
+	SignBits                // bv.SignBits(Lane, Args[0]), 64/Lane bits wide
+	Interleave              // bv.Interleave(Lane, Args[0], Args[1])
+	Call                    // Func on Args
+	Trap                    // raise Fault if the bit Args[0] is set; FaultSIMD first sets the exception flags Args[1]
+	Unspecified             // zero, where a real processor may give any bits of Args[0]: see Variation
 )
 
 // A Stmt is one step of a block.
 type Stmt struct {
-	Kind    Kind
-	Op      bv.Op
-	Width   uint8 // of the result, or of what is stored
-	Low     uint8
-	Lane    uint8
-	Reg     Reg
-	Fault   Fault
-	Inst    uint8 // the index in Block.Insts of the instruction that it stems from
-	Func    fp.Func
-	Args    [4]Value
-	Literal uint64
+	Kind      Kind
+	Op        bv.Op
+	Width     uint8 // of the result, or of what is stored
+	Low       uint8
+	Lane      uint8
+	Reg       Reg
+	Fault     Fault
+	Inst      uint8 // the index in Block.Insts of the instruction that it stems from
+	Func      fp.Func
+	Variation Variation
+	Args      [4]Value
+	Literal   uint64
 }
 
 // Operands returns the values that s uses.
@@ -58,6 +60,8 @@ func (s *Stmt) Operands() []Value {
 		count = 2
 	case Call:
 		count = s.Func.Arity()
+	case Trap:
+		count += int(bv.Bool(s.Fault == FaultSIMD))
 	case Compute:
 		switch {
 		case s.Op.IsBinary() || s.Op == bv.Concat:
@@ -70,7 +74,9 @@ func (s *Stmt) Operands() []Value {
 }
 
 // IsRestartPoint reports whether execution can leave the block at s.
-func (s *Stmt) IsRestartPoint() bool { return s.Kind == Load || s.Kind == Store || s.Kind == Trap }
+func (s *Stmt) IsRestartPoint() bool {
+	return s.Kind == Load || s.Kind == Store || s.Kind == Trap || s.Kind == Unspecified
+}
 
 // A Fault is a processor exception.
 type Fault uint8
@@ -82,6 +88,9 @@ const (
 	FaultProtection              // #GP: a misaligned vector, a privileged instruction
 	FaultOpcode                  // #UD
 	FaultBreakpoint              // #BP
+	FaultX87                     // #MF: an unmasked exception of an earlier x87 instruction
+	FaultSIMD                    // #XM: an unmasked exception of SSE or AVX
+	FaultUnmodelled              // no exception: the processor would go on in a way that has no translation
 )
 
 // An ExitKind says how control leaves a block.
@@ -124,12 +133,15 @@ type Block struct {
 	// then valid only while the FlagOp slot holds FlagOp.
 	ReadsFlags bool
 	FlagOp     uint64
+
+	// FloatModeMask has the bits of the mode that the block relies on, and FloatMode their values.
+	FloatMode, FloatModeMask FloatMode
 }
 
 // Addr returns the address of the block's first instruction.
 func (b *Block) Addr() uint64 { return b.Insts[0] }
 
-// Eval computes a Compute, Packed, SignBits, Interleave or Call statement of b
+// Eval computes a Compute, Packed, SignBits, Interleave, Call or Unspecified statement of b
 // from concrete operands.
 func (b *Block) Eval(s *Stmt, args *[4]uint64) uint64 {
 	x, y := args[0], args[1]
@@ -142,6 +154,8 @@ func (b *Block) Eval(s *Stmt, args *[4]uint64) uint64 {
 		return bv.Interleave(s.Lane, x, y)
 	case Call:
 		return s.Func.Eval(*args)
+	case Unspecified:
+		return 0
 	}
 	switch s.Op {
 	case bv.ZExt:

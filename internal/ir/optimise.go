@@ -60,7 +60,7 @@ func (b *Builder) markEffects(flagsSeen bool) {
 				b.renumbered[i] = needed
 			}
 			flagsSeen = flagsSeen && s.Reg != FlagOp
-		case !overwritten.has(s.Reg):
+		case !overwritten.has(s.Reg), s.Reg.IsRaised(): // exceptions that were put off would keep all their operands alive
 			b.renumbered[i] = needed
 			overwritten.add(s.Reg)
 		}
@@ -75,7 +75,8 @@ func (b *Builder) unmarkIdlePuts() {
 		case s.Kind == Get:
 			held[s.Reg] = Value(i) + 1
 		case s.Kind == Put && b.renumbered[i] == needed:
-			if held[s.Reg] == s.Args[0]+1 {
+			// A slot of exception flags may have changed unseen.
+			if held[s.Reg] == s.Args[0]+1 && s.Reg < SSEFlags {
 				b.renumbered[i] = unneeded
 			}
 			held[s.Reg] = s.Args[0] + 1

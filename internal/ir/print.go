@@ -9,6 +9,7 @@ import (
 
 var faultNames = [...]string{
 	FaultPage: "#PF", FaultDivide: "#DE", FaultProtection: "#GP", FaultOpcode: "#UD", FaultBreakpoint: "#BP",
+	FaultX87: "#MF", FaultSIMD: "#XM", FaultUnmodelled: "unmodelled",
 }
 
 func (f Fault) String() string { return faultNames[f] }
@@ -61,7 +62,7 @@ func (b *Block) stmtText(v Value) string {
 	case Store:
 		return fmt.Sprintf("[%s]:%d = %s", args[0], s.Width, args[1])
 	case Trap:
-		return fmt.Sprintf("trap %v if %s", s.Fault, args[0])
+		return fmt.Sprintf("trap %v if %s", s.Fault, strings.Join(args, ", raising "))
 	case Get:
 		return fmt.Sprintf("t%d:64 = %v", v, s.Reg)
 	case Load:
@@ -72,6 +73,8 @@ func (b *Block) stmtText(v Value) string {
 		name = fmt.Sprintf("signbits.%d", s.Lane)
 	case Interleave:
 		name = fmt.Sprintf("interleave.%d", s.Lane)
+	case Unspecified:
+		name = "unspecified"
 	case Call:
 		name = s.Func.String()
 	case Compute:

@@ -33,7 +33,7 @@ const (
 	FlagC
 
 	Direction // DF, as 0 or 1
-	MXCSR
+	MXCSR     // without the exception flags
 
 	// FirstWide is the first vector or x87 slot.
 	FirstWide
@@ -42,7 +42,7 @@ const (
 // The vector and x87 slots.
 const (
 	X87Control = FirstWide + 32 + iota
-	X87Status  // with the top-of-stack field
+	X87Status  // with the top-of-stack field, and without the exception flags
 	X87Tags    // bit i is set when st(i) holds a value
 
 	Entropy Reg = 62 // the state of the generator behind rdrand and rdseed
@@ -50,9 +50,29 @@ const (
 	firstUpperLane Reg = 64
 	firstX87       Reg = 96
 
+	SystemFlags Reg = firstX87 + 16 // NT and ID, at their places in RFLAGS
+
 	// NumRegs is the number of slots.
-	NumRegs = 112
+	NumRegs = 117
 )
+
+// The exception flags of a floating-point unit are the low six bits of its two slots, joined by "or".
+// Arithmetic only ever adds to the second. A machine may therefore move bits from there to the first.
+const (
+	SSEFlags Reg = SystemFlags + 1 + iota
+	X87Flags
+	SSERaised
+	X87Raised
+)
+
+// FlagsLost is a bit of SSEFlags and X87Flags that a machine sets when it has given up tracking them.
+const FlagsLost = 1 << 8
+
+// IsRaised reports whether r is SSERaised or X87Raised.
+func (r Reg) IsRaised() bool { return r >= SSERaised }
+
+// Flags returns the slot that goes with SSERaised or X87Raised.
+func (r Reg) Flags() Reg { return r - SSERaised + SSEFlags }
 
 // FlagsExplicit is the FlagOp under which FlagA holds the arithmetic flags as RFLAGS lays them out.
 const FlagsExplicit = 0
@@ -77,6 +97,7 @@ var regNames = [...]string{
 	"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
 	"fs_base", "gs_base", "flags.op", "flags.a", "flags.b", "flags.c", "df", "mxcsr",
 	X87Control: "x87.control", X87Status: "x87.status", X87Tags: "x87.tags", Entropy: "entropy",
+	SystemFlags: "flags.system", SSEFlags: "sse.flags", X87Flags: "x87.flags", SSERaised: "sse.raised", X87Raised: "x87.raised",
 }
 
 func (r Reg) String() string {

@@ -63,7 +63,7 @@ func (c *orderCheck) check(b *Block, s *Stmt) error {
 		c.inst, c.stored, c.put = s.Inst, false, false
 	}
 	switch {
-	case s.IsRestartPoint() && c.put, (s.Kind == Load || s.Kind == Trap) && c.stored:
+	case s.IsRestartPoint() && c.put, s.IsRestartPoint() && s.Kind != Store && c.stored:
 		return errors.New("its instruction could not be restarted")
 	case s.Kind == Get && c.written.has(s.Reg):
 		return errors.New("it follows a Put of the same slot")
@@ -99,6 +99,8 @@ func (b *Block) widthsAgree(s *Stmt) bool {
 		return args[0] == 64 && s.Reg < NumRegs
 	case Trap:
 		return args[0] == 1
+	case Unspecified:
+		return args[0] == s.Width
 	case Load:
 		return args[0] == 64 && isWholeBytes(s.Width)
 	case Store:

@@ -53,7 +53,9 @@ func (m *Machine) RunUntil(b *ir.Block, stop int) Outcome {
 		case ir.Store:
 			ok = m.Store(args[0], s.Width, args[1])
 		case ir.Trap:
-			fault, ok = s.Fault, args[0] == 0
+			if fault, ok = s.Fault, args[0] == 0; !ok && fault == ir.FaultSIMD {
+				m.Regs[ir.SSERaised] |= args[1]
+			}
 		default:
 			values[i] = b.Eval(s, &args)
 		}

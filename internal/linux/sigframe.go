@@ -131,7 +131,7 @@ func (k *Kernel) writeFrame(m *machine.Machine, saved *signalFrame, floats uint6
 	const savesStackSegment, userSegments, validMXCSR = 6, 0x2b<<48 | 0x33, 0xffff
 	mem, t, frame := m.Memory(), &k.thread, saved.addr
 	set := func(addr, size, value uint64) { mem.Store(addr, size, memory.Concrete(value)) }
-	eachSavedRegister(frame, floats, func(r ir.Reg, addr, size uint64) { mem.Store(addr, size, m.Reg(r)) })
+	eachSavedRegister(frame, floats, func(r ir.Reg, addr, size uint64) { mem.Store(addr, size, m.SavedReg(r)) })
 	set(floats+floatsTags, 1, uint64(bits.RotateLeft8(uint8(m.Sample(m.Reg(ir.X87Tags))), x87Top(m))))
 	set(floats+floatsMXCSRMask, 4, validMXCSR)
 
@@ -171,7 +171,7 @@ func (c *call) sigreturn() (uint64, error) {
 	if flags := field(frame+frameFlags, 8); c.restoreContext(frame) != flags {
 		m.SetFlags(m.Pin(flags, "symbolic flags in a signal's frame"))
 	}
-	eachSavedRegister(frame, floats, func(r ir.Reg, addr, size uint64) { m.SetReg(r, c.widen(field(addr, size))) })
+	eachSavedRegister(frame, floats, func(r ir.Reg, addr, size uint64) { m.RestoreReg(r, c.widen(field(addr, size))) })
 	if floats == 0 {
 		m.ResetFloatingPoint()
 	} else {

@@ -35,7 +35,23 @@ func (u *Unit) IsIndirect() bool {
 	return exit.Kind <= ir.ExitCall && u.IR.Stmts[exit.Target].Kind != ir.Const
 }
 
-func (u *Unit) suits(flagOp uint64) bool { return !u.IR.ReadsFlags || u.IR.FlagOp == flagOp }
+// A setting is the state of the processor that a unit may be specialised on.
+type setting struct {
+	flagOp    uint64
+	floatMode ir.FloatMode
+}
+
+func (m *Machine) setting() setting { return setting{m.slots[ir.FlagOp], m.floatMode()} }
+
+func (s setting) options() lift.Options {
+	return lift.Options{FlagOp: s.flagOp, FloatMode: s.floatMode}
+}
+
+func (u *Unit) isSpecialised() bool { return u.IR.ReadsFlags || u.IR.FloatModeMask != 0 }
+
+func (u *Unit) suits(s setting) bool {
+	return (!u.IR.ReadsFlags || u.IR.FlagOp == s.flagOp) && u.IR.SuitsFloatMode(s.floatMode)
+}
 
 // An image is a file's code, mapped at one address. Its bytes never change, so
 // its units, and the links between them, hold for ever.
@@ -44,7 +60,7 @@ type image struct {
 	bytes []byte
 
 	mutex sync.RWMutex
-	units map[uint64][]*Unit // by address; more than one if specialised on the flags
+	units map[uint64][]*Unit // by address; more than one if specialised on a setting
 }
 
 type imageKey struct {
@@ -68,8 +84,9 @@ type Code struct {
 
 // Code that may change is cached by its content.
 type changingKey struct {
-	addr, flagOp uint64
-	bytes        string
+	addr    uint64
+	setting setting
+	bytes   string
 }
 
 // NewCode returns an empty cache. A block starts at each of the splits, so that
@@ -99,24 +116,24 @@ const (
 )
 
 // unitAt returns the block at an executable address, or else the gap that is in its place.
-func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) (_ *Unit, gap string) {
+func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr uint64, s setting) (_ *Unit, gap string) {
 	if c.base != nil && r.File != nil && !c.splitFiles[r.File.Path] {
-		return c.base.unitAt(mem, r, addr, flagOp)
+		return c.base.unitAt(mem, r, addr, s)
 	}
 	mayStraddle := r.End-addr < longestInstruction && mem.Accessible(r.End, 1, memory.Execute) == 1
 	if !r.HoldsFixedCode() || mayStraddle || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
-		return c.changingUnitAt(mem, r, addr, flagOp)
+		return c.changingUnitAt(mem, r, addr, s)
 	}
 	im := c.imageOf(r)
 	im.mutex.RLock()
 	units := im.units[addr]
 	im.mutex.RUnlock()
 	for _, u := range units {
-		if u.suits(flagOp) {
+		if u.suits(s) {
 			return u, ""
 		}
 	}
-	u := c.lift(r, im.bytes, im.start, addr, lift.Options{FlagOp: flagOp})
+	u := c.lift(r, im.bytes, im.start, addr, s.options())
 	u.image = im
 	im.mutex.Lock()
 	defer im.mutex.Unlock()
@@ -143,9 +160,9 @@ func (c *Code) imageOf(r *memory.Region) *image {
 }
 
 // changingUnitAt lifts one instruction, since that one may rewrite the next.
-func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp uint64) (_ *Unit, gap string) {
+func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr uint64, s setting) (_ *Unit, gap string) {
 	window, _ := mem.Read(addr, mem.Accessible(addr, longestInstruction, memory.Execute))
-	key := changingKey{addr, flagOp, string(window.Data)}
+	key := changingKey{addr, s, string(window.Data)}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	u := c.changing[key]
@@ -153,8 +170,9 @@ func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr, flagOp ui
 		if len(c.changing) == maxChanging {
 			return nil, "too much generated code"
 		}
-		always := func(uint64) bool { return true }
-		u = c.lift(r, window.Data, addr, addr, lift.Options{FlagOp: flagOp, KeepFlags: true, StopBefore: always})
+		opts := s.options()
+		opts.KeepFlags, opts.StopBefore = true, func(uint64) bool { return true }
+		u = c.lift(r, window.Data, addr, addr, opts)
 		c.changing[key] = u
 	}
 	if !window.Slice(0, min(window.Len(), int(u.Size()))).IsConcrete() {

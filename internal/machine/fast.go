@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
 	"github.com/binexec/binexec/internal/bv"
+	"github.com/binexec/binexec/internal/fp"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/uop"
 )
@@ -34,6 +36,16 @@ func below(r *slots, op *uop.Op) bool { return r[op.A]&op.Mask < (r[op.B]+op.Imm
 
 func less(r *slots, op *uop.Op) bool {
 	return int64(r[op.A]<<(op.Shift&63)) < int64((r[op.B]+op.Imm)<<(op.Shift&63))
+}
+
+func isModerate(bits uint64, op *uop.Op) bool {
+	bits <<= op.Shift & 63
+	return bits-op.Imm <= op.Mask || bits == 0
+}
+
+// lastSkipped returns the Eval that an operation has made unnecessary.
+func lastSkipped(op *uop.Op) *uop.Op {
+	return (*uop.Op)(unsafe.Add(unsafe.Pointer(op), uintptr(op.Flip)*unsafe.Sizeof(*op)))
 }
 
 func following(op *uop.Op) *uop.Op {
@@ -71,6 +83,7 @@ type fastPath struct {
 	codeHash  uint64
 	halt      halt
 	arguments [4]uint64
+	floats    fp.Memo
 }
 
 // runSimple runs operations until one needs runComplex, which it returns, or until it halts.
@@ -132,6 +145,22 @@ func (m *Machine) runSimple(op *uop.Op) *uop.Op {
 			r[ir.FlagOp], r[ir.FlagA] = op.Mask, r[op.A]
 			r[ir.FlagB] = r[op.B] + op.Imm
 
+		case uop.TryDouble:
+			result := fp.Op(op.Shift).Nearest(math.Float64frombits(r[op.A]), math.Float64frombits(r[op.B]))
+			if r[op.C]&3 == uint64(fp.ToNearest) && !math.IsNaN(result) {
+				r[op.D], op = math.Float64bits(result), lastSkipped(op)
+			}
+		case uop.TrySingle:
+			x, y := math.Float32frombits(uint32(r[op.A])), math.Float32frombits(uint32(r[op.B]))
+			if result := fp.Op(op.Shift).Nearest(float64(x), float64(y)); r[op.C]&3 == uint64(fp.ToNearest) && !math.IsNaN(result) {
+				r[op.D], op = uint64(math.Float32bits(float32(result))), lastSkipped(op)
+			}
+		case uop.TryExceptions:
+			if (r[ir.SSERaised]&fp.Inexact != 0 || op.Inst == uop.IsExact) && (op.Inst != uop.Divides || r[op.B]<<(op.Shift&63) != 0) &&
+				isModerate(r[op.A], op) && isModerate(r[op.B], op) && isModerate(r[op.C], op) {
+				r[op.D], op = 0, lastSkipped(op)
+			}
+
 		case uop.Load8:
 			addr := address(r, op)
 			e := mem.ReadEntry(addr)
@@ -192,8 +221,8 @@ func (m *Machine) runSimple(op *uop.Op) *uop.Op {
 			if r[op.A]&op.Mask != 0 {
 				goto complex
 			}
-		case uop.GuardFlags:
-			if r[ir.FlagOp] != op.Imm {
+		case uop.Guard:
+			if r[op.A]&op.Mask != op.Imm {
 				f.budget += b.count
 				if next = b.variant; next == nil {
 					goto haltBefore
@@ -304,7 +333,16 @@ func (m *Machine) runComplex(op *uop.Op) bool {
 		r[op.D] = bv.Interleave(op.Shift, r[op.A], r[op.B])
 	case uop.Eval:
 		code := m.fast.block.unit.IR
-		r[op.D] = code.Eval(&code.Stmts[op.Imm], &m.fast.arguments)
+		if s := &code.Stmts[op.Imm]; s.Kind == ir.Call {
+			r[op.D] = m.fast.floats.Eval(s.Func, &m.fast.arguments)
+		} else {
+			r[op.D] = code.Eval(s, &m.fast.arguments)
+		}
+	case uop.Unspecified:
+		if r[op.A]&op.Mask != 0 && m.state.mayVary() {
+			return false
+		}
+		r[op.D] = 0
 	case uop.Call, uop.CallTo:
 		m.calls.reserve()
 	default:

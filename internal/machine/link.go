@@ -22,7 +22,7 @@ type block struct {
 	addr    uint64
 	end     uint64
 	salt    uint64 // tells this block's indirect edges from others'
-	variant *block // the same code for other incoming flags
+	variant *block // the same code for another setting
 	hooks   []Hook
 	demands uop.RegSet // touched, unless it is held back
 	unit    *Unit
@@ -126,7 +126,7 @@ func (m *Machine) translate() *block {
 		m.fault(Fault{Kind: ir.FaultPage, Addr: m.pc, Access: memory.Execute})
 		return nil
 	}
-	u, gap := m.config.Code.unitAt(m.mem, r, m.pc, m.slots[ir.FlagOp])
+	u, gap := m.config.Code.unitAt(m.mem, r, m.pc, m.setting())
 	if u == nil {
 		m.Abandon(gap)
 		return nil
@@ -134,9 +134,9 @@ func (m *Machine) translate() *block {
 	return m.blockOf(u)
 }
 
-// specialise returns the variant of b that suits the current flags, or nil if the path has ended.
+// specialise returns the variant of b that suits the current setting, or nil if the path has ended.
 func (m *Machine) specialise(b *block) *block {
-	for b != nil && !b.unit.suits(m.slots[ir.FlagOp]) {
+	for b != nil && b.unit.isSpecialised() && !b.unit.suits(m.setting()) {
 		if b.variant == nil {
 			lifted := m.translate()
 			if lifted == nil {

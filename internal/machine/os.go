@@ -31,6 +31,8 @@ type Fault struct {
 	Kind   ir.Fault
 	Addr   uint64      // of a page fault
 	Access memory.Perm // of a page fault
+	// Exception, of a floating-point fault, is the gravest that is unmasked, as package fp numbers them.
+	Exception uint64
 }
 
 // An EndKind says why a path ended.

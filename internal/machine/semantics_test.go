@@ -43,7 +43,7 @@ type experiment struct {
 func randomRegisters(random *rand.Rand) (regs [ir.NumRegs]uint64) {
 	for r := range regs {
 		switch roll := random.IntN(8); {
-		case r >= int(ir.FlagOp) && r < int(ir.FirstWide) || r >= int(ir.X87Control) && r <= int(ir.X87Tags):
+		case r >= int(ir.FlagOp) && r < int(ir.FirstWide) || r >= int(ir.X87Control) && r <= int(ir.X87Tags), r >= int(ir.SystemFlags):
 		case r == int(ir.RSP) || r == int(ir.FSBase) || roll < 4:
 			regs[r] = scratchAddr + scratchSize/2 + 16*random.Uint64N(8)
 		case roll < 6:
@@ -102,6 +102,11 @@ func (e *experiment) check(t *testing.T, m *Machine, block *ir.Block) (completed
 		}
 	}
 	m.Enter(s, func() {
+		for _, raised := range [...]ir.Reg{ir.SSERaised, ir.X87Raised} { // only the two slots together count
+			m.SetReg(raised, memory.Concrete(m.Sample(m.Reg(raised))|m.Sample(m.Reg(raised.Flags()))))
+			want.Regs[raised] |= want.Regs[raised.Flags()]
+			m.SetReg(raised.Flags(), memory.Concrete(want.Regs[raised.Flags()]))
+		}
 		for r, wanted := range want.Regs {
 			isFlags := r >= int(ir.FlagOp) && r <= int(ir.FlagC) // dead ones depend on where the block was split
 			if got := m.Sample(m.Reg(ir.Reg(r))); got != wanted && (!isFlags || e.symbolic == 0) {

@@ -35,14 +35,19 @@ func (m *Machine) interpretSlowly(b *block) *block {
 		case ir.Get:
 			m.values[i] = m.Reg(s.Reg)
 		case ir.Put:
-			m.SetReg(s.Reg, m.values[s.Args[0]])
-		case ir.Load, ir.Store, ir.Trap:
+			if v := m.values[s.Args[0]]; v.Sym != nil && s.Reg.IsRaised() {
+				m.setAsideRaised(s.Reg, v)
+			} else {
+				m.SetReg(s.Reg, v)
+			}
+		case ir.Load, ir.Store, ir.Trap, ir.Unspecified:
 			if s.Inst != done {
 				m.count(int64(s.Inst - done))
 				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
 			}
 			m.trace.reach(i)
-			if !m.restartable(s, &m.values[i]) {
+			if sp := m.slots[ir.RSP]; !m.restartable(s, &m.values[i]) {
+				m.noteInexactFault(code, i, sp)
 				return nil
 			}
 		default:
@@ -70,11 +75,14 @@ func (m *Machine) restartable(s *ir.Stmt, result *memory.Value) bool {
 		return m.load(first, uint64(s.Width/8), result)
 	case ir.Store:
 		return m.store(first, uint64(s.Width/8), m.values[s.Args[1]])
+	case ir.Unspecified:
+		*result = m.unspecified(s, first)
+		return true
 	}
 	if first.Sym == nil && first.Bits == 0 || first.Sym != nil && !m.Branch(first.Sym) {
 		return true
 	}
-	m.fault(Fault{Kind: s.Fault})
+	m.trap(s)
 	return false
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/solver"
 	"github.com/binexec/binexec/internal/uop"
-	"github.com/binexec/binexec/lift"
 )
 
 // A Trace records what a state reads and writes, step by step. It can be used again after Reset.
@@ -199,7 +198,8 @@ func (m *Machine) upToSplit(b *block) *block {
 		prefix = u
 		for _, addr := range u.IR.Insts[1:] {
 			if u.image != nil && t.Splits(addr) {
-				opts := lift.Options{FlagOp: m.slots[ir.FlagOp], StopBefore: func(at uint64) bool { return at == addr }}
+				opts := m.setting().options()
+				opts.StopBefore = func(at uint64) bool { return at == addr }
 				prefix = m.config.Code.lift(m.mem.RegionAt(b.addr), u.image.bytes, u.image.start, b.addr, opts)
 				prefix.image = u.image
 				break

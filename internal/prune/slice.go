@@ -171,6 +171,12 @@ func (s *slicer) block(step *machine.Step) {
 	if code.ReadsFlags {
 		s.regs.Add(ir.FlagOp)
 	}
+	if code.FloatModeMask&ir.SSEMode != 0 {
+		s.regs.Add(ir.MXCSR)
+	}
+	if code.FloatModeMask&ir.X87Mode != 0 {
+		s.regs.Add(ir.X87Control)
+	}
 	// Code that was loaded later may be other code in another state.
 	s.kernel = s.kernel || s.code.program.ModuleOf(step.Unit) == nil
 }
@@ -193,6 +199,8 @@ func (s *slicer) statement(step *machine.Step, i int, accesses []machine.Access)
 		if s.goals.faults {
 			s.askSame(step, stmt.Args[0])
 		}
+	case ir.Unspecified:
+		s.needed[stmt.Args[0]] = s.needed[stmt.Args[0]] || s.needed[i] || s.isAsked(i)
 	default:
 		s.compute(step, i)
 	}
@@ -311,7 +319,7 @@ func through(p predicate, code *ir.Block, stmt int, args [4]uint64, operand int)
 			with[operand] = value
 			return p.holds(code.Eval(&code.Stmts[stmt], &with))
 		},
-		id:     p.id.Mix(code.Addr(), uint64(stmt)).Mix(code.End, code.FlagOp).Mix(args[0], args[1]).Mix(args[2], args[3]),
+		id:     p.id.Mix(code.Addr(), uint64(stmt)).Mix(code.End, code.FlagOp|uint64(code.FloatMode)<<32).Mix(args[0], args[1]).Mix(args[2], args[3]),
 		length: p.length + 1,
 	}
 }

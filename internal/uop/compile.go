@@ -23,14 +23,21 @@ type compiler struct {
 	occupants [NumSlots]ir.Value
 	ops       []Op
 	overflow  bool
+
+	trapsOnInexact bool // otherwise that exception of SSE only ever sets its flag
 }
 
-// Compile returns the operations of a block, or nil if it needs more slots than there are.
+// Compile returns the operations of a block, or nil if it needs more slots than there are, or is for a symbolic mode.
 func Compile(b *ir.Block) []Op {
+	if b.FloatMode&ir.AnyFloatMode != 0 {
+		return nil
+	}
 	c := &compiler{
 		selector: selector{stmts: b.Stmts, users: countUsers(b)},
 		homes:    make([]home, len(b.Stmts)),
 		ops:      make([]Op, 0, len(b.Stmts)/2+2),
+
+		trapsOnInexact: b.FloatMode.TrapsOnInexact(),
 	}
 	for i := range c.occupants {
 		c.occupants[i] = none
@@ -40,8 +47,9 @@ func Compile(b *ir.Block) []Op {
 	c.require(&exit)
 
 	if b.ReadsFlags {
-		c.ops = append(c.ops, Op{Code: GuardFlags, Imm: b.FlagOp})
+		c.ops = append(c.ops, Op{Code: Guard, A: uint8(ir.FlagOp), Imm: b.FlagOp, Mask: ^uint64(0)})
 	}
+	c.ops = append(c.ops, floatGuards(b)...)
 	for i := range b.Stmts {
 		c.emitEffect(ir.Value(i))
 	}
@@ -85,6 +93,8 @@ func (c *compiler) planEffects() {
 			h.plan = c.access(s, Store8)
 		case ir.Trap:
 			h.plan = c.trap(s)
+		case ir.Unspecified:
+			h.plan = newPlan(Op{Code: Unspecified, Inst: s.Inst, Mask: bv.Mask(s.Width)}, s.Args[0])
 		default:
 			continue
 		}
@@ -110,7 +120,7 @@ func (c *compiler) require(p *plan) {
 		}
 		h := &c.homes[v]
 		h.uses++
-		if kind := c.stmts[v].Kind; h.uses == 1 && kind != ir.Get && kind != ir.Load {
+		if kind := c.stmts[v].Kind; h.uses == 1 && kind != ir.Get && kind != ir.Load && kind != ir.Unspecified {
 			h.plan = c.value(v)
 			c.require(&h.plan)
 		}
@@ -128,7 +138,7 @@ func (c *compiler) emitEffect(v ir.Value) {
 	switch s.Kind {
 	case ir.Store, ir.Trap:
 		c.emit(p, noSlot)
-	case ir.Load:
+	case ir.Load, ir.Unspecified:
 		c.place(v, c.emit(p, c.loadTarget(v)))
 	case ir.Put:
 		switch source := p.operands[0]; {
@@ -177,11 +187,6 @@ func (c *compiler) emit(p *plan, destination int) uint8 {
 	}
 	op := p.Op
 	op.A, op.B, op.C = slots[0], slots[1], slots[2]
-	if op.Code == Eval {
-		for i, v := range c.stmts[op.Imm].Operands() {
-			c.ops = append(c.ops, Op{Code: Argument, A: slots[i], Shift: uint8(i), Mask: bv.Mask(c.stmts[v].Width)})
-		}
-	}
 	switch destination {
 	case noSlot:
 	case anySlot:
@@ -189,8 +194,21 @@ func (c *compiler) emit(p *plan, destination int) uint8 {
 	default:
 		op.D = uint8(destination)
 	}
+	if op.Code == Eval {
+		c.emitArguments(&c.stmts[op.Imm], slots, op.D)
+	}
 	c.ops = append(c.ops, op)
 	return op.D
+}
+
+func (c *compiler) emitArguments(s *ir.Stmt, slots [4]uint8, result uint8) {
+	if op, ok := c.attempt(s, slots); ok {
+		op.D = result
+		c.ops = append(c.ops, op)
+	}
+	for i, v := range s.Operands() {
+		c.ops = append(c.ops, Op{Code: Argument, A: slots[i], Shift: uint8(i), Mask: bv.Mask(c.stmts[v].Width)})
+	}
 }
 
 // vacate moves the value in a register elsewhere, if something after p still needs it.

@@ -55,6 +55,13 @@ const (
 	Eval                   // d = statement Imm on its arguments
 	SetFlags               // FlagOp = Mask; FlagA = a; FlagB = b + Imm
 
+	// These come before the arguments of an Eval. In the usual case they set d, and skip the next Flip operations.
+	TryDouble // d = the fp.Op Shift on a and b, if the rounding mode c is to nearest
+	TrySingle
+	// TryExceptions gives none, if the inexact flag is set and a, b and c can raise no other. They are then zero, or
+	// shifted left by Shift lie at most Mask above Imm.
+	TryExceptions
+
 	Load8 // d = the bytes at the address
 	Load16
 	Load32
@@ -63,8 +70,9 @@ const (
 	Store16
 	Store32
 	Store64
-	Trap       // leave the fast path if a & Mask is not zero
-	GuardFlags // leave the block unless FlagOp holds Imm
+	Trap        // leave the fast path if a & Mask is not zero
+	Unspecified // d = 0; leave the fast path if a & Mask is not zero, and the state answers for other processors
+	Guard       // leave the block unless a & Mask is Imm
 
 	Jump       // to the block's target
 	BranchEq   // as Eq; to the block's target if set, else to its end
@@ -116,6 +124,9 @@ func Touched(b *ir.Block) RegSet {
 		if s := &b.Stmts[i]; s.Kind == ir.Get || s.Kind == ir.Put {
 			set.Add(s.Reg)
 		}
+	}
+	for _, guard := range floatGuards(b) {
+		set.Add(ir.Reg(guard.A))
 	}
 	return set
 }

@@ -9,13 +9,15 @@ import (
 // Call applies a floating-point function. A transcendental one may take any
 // value, so a proof still holds but a solution may not.
 func (c *Circuit) Call(f fp.Func, args ...Word) Word {
-	m := f.Meaning()
+	m, wantsExceptions := f.Operation().Meaning(), f != f.Operation()
 	operands, last := unpack(m, args[:f.Arity()])
 	switch m.Op {
 	case fp.OpTranscendental:
 		return c.Variable(f.Width())
 	case fp.OpCompare, fp.OpMin, fp.OpMax:
-		return c.relate(m, operands[0], operands[1])
+		if !wantsExceptions {
+			return c.relate(m, operands[0], operands[1])
+		}
 	case fp.OpReciprocal:
 		return c.flush(c.Call(fp.Div32, singleOne(), c.flush(args[0]), constant(0, 2)))
 	case fp.OpReciprocalSqrt:
@@ -38,6 +40,8 @@ func (c *Circuit) Call(f fp.Func, args ...Word) Word {
 		floats[i] = u.decode(m.From, operand)
 	}
 	switch {
+	case wantsExceptions:
+		return u.exceptions(m, floats, operands, last)
 	case m.Part == fp.Condition:
 		_, condition := u.remainder(floats[0], floats[1], m.Op == fp.OpRemainderNearest)
 		return condition
@@ -124,10 +128,18 @@ func (u *unit) x87(m fp.Meaning, floats []float, operands []Word, last Word) Wor
 	} else {
 		exact = u.orNaN(exact, u.survivingNaN(floats[0], floats[1], u.or(u.unsupported(operands[0]), u.unsupported(operands[1]))))
 	}
-	result := constant(0, 80)
+	return u.byPrecision(m.Op, last, func(precision int) Word { return u.encode(m.To, precision, exact) })
+}
+
+// byPrecision returns the word for the precision that the x87's control bits select.
+func (u *unit) byPrecision(op fp.Op, control Word, word func(precision int) Word) (result Word) {
 	for field := range uint8(4) {
-		if chosen := u.anySet(zip(last[:2], constant(uint64(field), 2), u.xor)).Not(); chosen != off {
-			result = u.choose(chosen, u.encode(m.To, m.Op.Precision(field), exact), result)
+		switch chosen := u.anySet(zip(control[:2], constant(uint64(field), 2), u.xor)).Not(); {
+		case chosen == off:
+		case result == nil:
+			result = word(op.Precision(field))
+		default:
+			result = u.choose(chosen, word(op.Precision(field)), result)
 		}
 	}
 	return result

@@ -12,7 +12,7 @@ import (
 func TestCallsMatchConcreteValues(t *testing.T) {
 	g := exprtest.New(4)
 	for f := range fp.All {
-		if f.Meaning().Op == fp.OpTranscendental {
+		if f.Operation().Meaning().Op == fp.OpTranscendental {
 			continue
 		}
 		call := func(c *Circuit, args [4]uint64, operand func(uint64, uint8) Word) Word {

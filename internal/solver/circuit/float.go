@@ -26,6 +26,9 @@ type unit struct {
 	mode         Word
 }
 
+// quietBit is the place in a payload of the bit that makes a NaN quiet.
+const quietBit = 62
+
 func exponentBits(f fp.Format) int { return bits.Len(uint(f.Bias())) + 1 }
 
 func invalidPayload() Word { return Concat(Word{on}, constant(3<<62, 64)) }
@@ -139,7 +142,6 @@ func (u *unit) encode(f fp.Format, precision int, x float) Word {
 }
 
 func (u *unit) quietedIf(cond z.Lit, x float) float {
-	const quietBit = 62
 	x.payload = slices.Clone(x.payload)
 	x.payload[quietBit] = u.or(cond, x.payload[quietBit])
 	return x

@@ -13,7 +13,7 @@ import (
 // call states a floating-point function as the gates that gini gets. The theory of floats
 // would not be exact: it has a single NaN, and none of the x87's odd encodings.
 func (s *script) call(e *expr.Expr, args [4]string) string {
-	if e.Func().Meaning().Op == fp.OpTranscendental {
+	if e.Func().Operation().Meaning().Op == fp.OpTranscendental {
 		s.inexact = true
 		return s.declare(sortOf(e.Width()))
 	}
