@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
@@ -18,9 +19,6 @@ func printReportedFaults(out io.Writer, r *explore.Result) {
 			line(out, "The input has %s at the stack of %s.", t.Fault, t.Target)
 		}
 	}
-	for _, f := range r.Arrivals {
-		printFinding(out, "An input that gets to the stack, to try with the tool that made the report", f)
-	}
 }
 
 // printUnchecked reports whether a target was missed because its fault cannot be checked, and if so says that.
@@ -29,6 +27,11 @@ func printUnchecked(out io.Writer, r *explore.Result, text string) bool {
 	if i >= 0 {
 		t := r.Summary.Targets[i]
 		line(out, "Not reached: %s. Its fault (%s) cannot be checked: %s.", text, t.Fault, t.Unchecked)
+		for _, f := range r.Arrivals {
+			if strings.HasPrefix(f.Target, text+",") {
+				printFinding(out, "An input that gets to the stack, to try with the tool that made the report", f)
+			}
+		}
 	}
 	return i >= 0
 }

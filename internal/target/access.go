@@ -136,6 +136,7 @@ type operand struct {
 
 // overruns tells an overrun from a sound access to the variable's neighbour by the pointer that the address is made from.
 func (op operand) overruns(p probe, o overrun) *expr.Expr {
+	const lowestAddress = 1 << 16 // a displacement may be an array's, in a program at a fixed address
 	base, index, offset := p.register(op.Base), p.register(op.Index), p.Const(uint64(op.Disp), 64)
 	size := p.Const(op.size, 64)
 	if op.isRepeated {
@@ -148,10 +149,12 @@ func (op operand) overruns(p probe, o overrun) *expr.Expr {
 	case op.Index != 0 && isFramed:
 		origins = []*expr.Expr{p.Add(base, offset)}
 	case op.Index != 0:
-		origins = []*expr.Expr{p.Add(base, offset), base, index}
+		origins = []*expr.Expr{p.Add(base, offset), base, index, offset}
 	case op.addend != 0:
 		origins = []*expr.Expr{p.register(op.addend), p.Sub(base, p.register(op.addend))}
 	case isFramed:
+	case op.Disp >= lowestAddress:
+		origins = []*expr.Expr{offset, base}
 	case op.needsOrigin:
 		origins = []*expr.Expr{base}
 	default:
