@@ -105,6 +105,7 @@ func workerOf(m *machine.Machine) *worker { return m.Owner().(*worker) }
 func (w *worker) initialState() *machine.State {
 	state := w.search.program.Start(w.machine, linux.Options{
 		OnOutput: func(m *machine.Machine, fd, before int) { workerOf(m).checkOutput(fd, before) },
+		Races:    w.search.raceOptions(),
 		OnLack:   w.search.lacks.add,
 	})
 	state.VaryAmbient(w.search.program.Shape().Size())
@@ -236,6 +237,7 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 	switch {
 	case stop == machine.Ended:
 		w.tally.addEnding(state)
+		w.checkUnfinished(state)
 		w.checkEnd(state)
 		w.checkAudit(state)
 	case stop == machine.Undecided && j.entry.Attempts+1 >= queryAttempts && w.ctx.Err() == nil:

@@ -29,7 +29,7 @@ func (p *Program) runOn(ctx context.Context, cpu machine.Processor, in world.Inp
 	return p.Result(m, s), s.End()
 }
 
-// Differences is world.Differences, after marking a model's result that proves to depend on the host.
+// Differences is world.Differences, after marking a model's result that proves to depend on the schedule or the host.
 // A run that listed /proc gets the native run's files, since it may have named them after what it found there.
 func (p *Program) Differences(ctx context.Context, in world.Input, model *world.Result, native world.Result) []string {
 	found := world.Differences(*model, native)
@@ -38,12 +38,21 @@ func (p *Program) Differences(ctx context.Context, in world.Input, model *world.
 		return nil
 	case model.ListedProc:
 		model.Files = world.Abridged(native.Files)
+	case p.dependsOnSchedule(ctx, in):
+		model.Consulted |= world.Schedule
 	case model.Consulted == 0:
 		if sources := p.unnoticedSources(ctx, in); ctx.Err() == nil {
 			model.Consulted = sources
 		}
 	}
 	return world.Differences(*model, native)
+}
+
+// dependsOnSchedule reports whether a run has a race of any kind. Every run is checked only for the cheapest to find.
+func (p *Program) dependsOnSchedule(ctx context.Context, in world.Input) bool {
+	const limit = 100_000_000
+	result, _ := p.RunOn(ctx, in, linux.Options{EagerBinding: p.bindsEagerly, Races: p.RaceOptions(linux.MarkRaces)}, limit)
+	return result.Consulted&world.Schedule != 0
 }
 
 // unnoticedSources tells whether change times, device numbers or the processor's identity show in a run. Every stat

@@ -141,7 +141,7 @@ func (p *Program) Start(m *machine.Machine, opts linux.Options) *machine.State {
 
 // StartOn returns the start of a run on one input, with no shortcut.
 func (p *Program) StartOn(m *machine.Machine, in world.Input) *machine.State {
-	return p.start(m, symin.Concrete(in), linux.Options{})
+	return p.start(m, symin.Concrete(in), linux.Options{Races: linux.RaceOptions{Check: linux.MarkEffects}})
 }
 
 // StartTapped returns the start of a run on an input of which one file is to be replaced.

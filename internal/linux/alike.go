@@ -15,7 +15,7 @@ func (k *Kernel) IsSequential() bool {
 		syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGTRAP,
 		syscall.SIGABRT, syscall.SIGSYS, syscall.SIGPIPE, syscall.SIGXFSZ, syscall.SIGXCPU, syscall.SIGIO,
 	}
-	return k.isAlone() && len(k.processes) == 0 && k.inFirstThread() && !k.process.hasExecuted &&
+	return k.isAlone() && !k.detects() && len(k.processes) == 0 && k.inFirstThread() && !k.process.hasExecuted &&
 		!slices.ContainsFunc(unasked[:], func(s syscall.Signal) bool { return k.process.actions.of(int(s)).handler > ignoreHandler })
 }
 

@@ -31,6 +31,7 @@ type call struct {
 
 	next   uint64 // where the thread goes on
 	yields bool
+	log    *callLog   // nil unless races are being detected
 	varied *expr.Expr // the result, if it is ambient
 	sought pathName   // the last path that it read
 }
@@ -78,6 +79,9 @@ func (c *call) perform(run handler) (uint64, error) {
 		if errno, injected := c.injectedFailure(); injected {
 			return 0, errno
 		}
+	}
+	if c.detects() {
+		run = watched(run)
 	}
 	result, err := run(c)
 	c.review(result, err)

@@ -79,6 +79,7 @@ func (c *call) spawn(a cloneArgs) (uint64, error) {
 	case count >= c.process.limits[unix.RLIMIT_NPROC].Cur:
 		return 0, syscall.EAGAIN
 	}
+	c.startDetector(&a)
 	c.lastID++
 	id := c.lastID
 	t := c.newThread(id, &a)
@@ -92,6 +93,7 @@ func (c *call) spawn(a cloneArgs) (uint64, error) {
 	if a.has(unix.CLONE_PARENT_SETTID) {
 		c.storeID(a.parentTID, id)
 	}
+	c.noteSpawn(id, &a)
 	if a.has(unix.CLONE_VFORK) {
 		return c.awaitRelease(id)
 	}
@@ -172,6 +174,7 @@ func (c *call) awaitRelease(child int) (uint64, error) {
 		return p == nil || !p.holdsParent
 	}
 	if released(c.Kernel) {
+		c.noteRelease(child)
 		return uint64(child), nil
 	}
 	return 0, c.await(wait{ready: released, deadline: never, onSignal: uninterruptible, progress: uint64(child)})

@@ -75,14 +75,18 @@ func (q signalQueue) without(set signalSet) signalQueue {
 func (k *Kernel) raise(signal int) { k.signalThread(k.thread.id, k.sentSignal(signal, sentByUser)) }
 
 func (k *Kernel) signalThread(id int, info signalInfo) {
-	if t := k.findThread(id); t != nil && k.admit(t.process, t, info.signal) {
+	t := k.findThread(id)
+	if t == nil {
+		return
+	}
+	if k.noteSignal(t.process, t, &info); k.admit(t.process, t, info.signal) {
 		t = k.editThread(id)
 		t.pending = t.pending.with(info)
 	}
 }
 
 func (k *Kernel) signalProcess(id int, info signalInfo) {
-	if k.admit(id, k.findThread(id), info.signal) {
+	if k.noteSignal(id, nil, &info); k.admit(id, k.findThread(id), info.signal) {
 		p := k.editProcess(id)
 		p.pending = p.pending.with(info)
 	}
@@ -142,6 +146,7 @@ func (k *Kernel) firstOf(set signalSet) int {
 
 // take removes a pending signal of the running thread or its process.
 func (k *Kernel) take(signal int) signalInfo {
+	k.noteTaken()
 	q := &k.thread.pending
 	if q.set()&setOf(signal) == 0 {
 		q = &k.process.pending

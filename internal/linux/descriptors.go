@@ -68,6 +68,9 @@ func (c *call) fd(i int) (int, error) {
 		return 0, syscall.EBADF
 	}
 	fd := c.int(i)
+	if c.log != nil {
+		c.log.fds = append(c.log.fds, fd)
+	}
 	if c.fileOf(fd) == nil {
 		return 0, syscall.EBADF
 	}
@@ -164,6 +167,7 @@ func (k *Kernel) duplicate(f *openFile, fd int, closeOnExec bool) {
 }
 
 func (k *Kernel) release(fd int) {
+	k.noteClose(fd)
 	switch f := k.fileOf(fd); {
 	case f == nil:
 		return

@@ -106,7 +106,9 @@ func (c *call) timerfdSettime(f *openFile) (_ uint64, err error) {
 	if t.countdown, err = c.loadCountdown(c.word(2), 1, t.clock, c.int(1)&unix.TFD_TIMER_ABSTIME != 0); err != nil {
 		return 0, err
 	}
-	c.change(f).driver = t
+	if c.change(f).driver = t; t.isArmed {
+		c.noteHazard(racyTimer)
+	}
 	return 0, storeOptional(c, oldAddr, timespecs(old))
 }
 

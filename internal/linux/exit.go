@@ -30,6 +30,7 @@ func (c *call) exit() (uint64, error) {
 		return c.exitGroup()
 	}
 	c.releaseThread(c.m, &c.thread)
+	c.noteThreadExit()
 	c.thread.hasExited = true
 	return 0, nil
 }
@@ -47,6 +48,7 @@ func (k *Kernel) threadCount() (count int) {
 // leaveSpace is the part that exit and execve share: it ends the other threads of the
 // running process, and hands its memory to whoever else uses it.
 func (k *Kernel) leaveSpace(m *machine.Machine) {
+	k.noteLeaving()
 	for t := range k.allThreads {
 		if t.process == k.process.id {
 			k.releaseThread(m, t)
@@ -69,6 +71,7 @@ func (k *Kernel) endProcess(m *machine.Machine, end machine.End) {
 	for fd := range k.process.descriptors {
 		k.release(fd)
 	}
+	k.noteProcessEnd()
 	k.orphanChildren()
 	p := &k.process
 	k.thread.hasExited, p.state, p.timers, p.pending = true, zombie, nil, nil
@@ -132,6 +135,7 @@ func (c *call) reportChild(matches func(*process) bool, options int) (*signalInf
 			p.state == zombie && options&unix.WEXITED == 0
 	})
 	slices.SortFunc(children, func(x, y *process) int { return x.id - y.id })
+	c.noteWait(children, options)
 	for _, p := range children {
 		switch {
 		case p.news == nil || options&wanted[p.news.code] == 0:

@@ -75,6 +75,9 @@ func (k *Kernel) Result(end machine.End, ev *expr.Evaluator, w expr.Witness) wor
 		}
 		world.SortFiles(result.Files)
 	}
+	if end.Kind != machine.Exhausted && k.outrunsOthers() {
+		result.Consulted |= world.Schedule
+	}
 	if result.ListedProc {
 		result.Files = world.Abridged(result.Files)
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	ChangeShift time.Duration
 	// Tap, if set, follows the use of one input file.
 	Tap *Tap
+	// Races says whether to look out for what another schedule would change.
+	Races RaceOptions
 }
 
 // setup is the part of a Kernel that never changes.
@@ -69,6 +71,7 @@ type Kernel struct {
 
 	inputs inputState
 	tap    tapState
+	races  raceState
 
 	incidents []Incident
 }
@@ -144,6 +147,7 @@ func New(host *Host, shape *symin.Shape, opts Options) *Kernel {
 // Clone implements machine.OS.
 func (k *Kernel) Clone() machine.OS {
 	copied := *k
+	copied.shareDetector()
 	return &copied
 }
 

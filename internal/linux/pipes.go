@@ -84,6 +84,7 @@ func (k *Kernel) newPipe(lowest, capacity int) int {
 		index++
 	}
 	k.pipes = replaced(k.pipes, index, &pipe{capacity: capacity})
+	k.noteNewPipe(index)
 	return index
 }
 

@@ -201,6 +201,7 @@ func (k *Kernel) proceed(m *machine.Machine, pc uint64) {
 	if !k.isAlone() {
 		m.PreemptAfter(timeSlice)
 	}
+	k.settleRaces(m)
 }
 
 // rotate gives the processor to the first thread in the queue that can run, if there is one.

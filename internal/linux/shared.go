@@ -35,6 +35,7 @@ func (k *Kernel) syncShared(mem *memory.MMU, limit uint64) {
 	if len(k.process.shared) == 0 {
 		return
 	}
+	defer k.mute()()
 	mappings := slices.Clone(k.process.shared)
 	for _, carry := range [...]func(*memory.MMU, *sharedMapping){k.writeBack, k.refresh} {
 		for i := range mappings {

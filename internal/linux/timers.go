@@ -68,6 +68,7 @@ type timer struct {
 func (k *Kernel) expireTimers() {
 	for p := range k.allProcesses {
 		for i, t := range p.timers {
+			k.noteTimer(p, t)
 			if count := t.expire(k.runTime(t.clock)); count > 0 {
 				t.overruns = count - 1
 				edited := k.editProcess(p.id)

@@ -47,7 +47,11 @@ func (m *Machine) Run(s *State, budget uint64) Stop {
 	if s.deferral != nil && m.config.Deferrer != nil && m.trace == nil {
 		dispatch = m.dispatchDeferring
 	}
+	if s.monitored {
+		m.SetMonitored(true)
+	}
 	stop := dispatch()
+	m.endMonitoring()
 	m.suspend()
 	return stop
 }
@@ -127,6 +131,9 @@ func (m *Machine) advance(b *block) *block {
 	if s.phase == arriving && s.hook == 0 && m.preempt() {
 		return nil
 	}
+	if s.monitored && s.phase == arriving && s.hook == 0 {
+		m.OS().(Monitor).Arrive(m)
+	}
 	if b == nil {
 		if b = m.fetch(); b == nil {
 			return nil
@@ -147,7 +154,7 @@ func (m *Machine) advance(b *block) *block {
 	if m.trace != nil {
 		return m.runTraced(b)
 	}
-	if m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) || m.mayPassOver(b) {
+	if s.monitored || m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) || m.mayPassOver(b) {
 		return m.runSlowly(b)
 	}
 	return m.runQuickly(b)

@@ -20,17 +20,18 @@ const (
 
 // A State is one path through the guest, up to a point. One worker holds it at a time.
 type State struct {
-	context  Context
-	space    memory.Space
-	os       OS
-	ownsOS   bool
-	scout    bool
-	levels   Levels
-	fidelity fidelity
-	repeats  bool
-	phase    phase
-	hook     uint8 // how many of the hooks at the address have run
-	retries  uint8 // how many values the instruction at the address has been forked on
+	context   Context
+	space     memory.Space
+	os        OS
+	ownsOS    bool
+	scout     bool
+	monitored bool
+	levels    Levels
+	fidelity  fidelity
+	repeats   bool
+	phase     phase
+	hook      uint8 // how many of the hooks at the address have run
+	retries   uint8 // how many values the instruction at the address has been forked on
 
 	from   *Unit      // the block that the state is jumping from or leaving
 	target *expr.Expr // where it is jumping, or its condition

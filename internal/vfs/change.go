@@ -17,6 +17,7 @@ const Capacity = world.ScratchSize / BlockSize
 
 // edit returns a new version of a file, which the caller changes at once.
 func (fs *FS) edit(n *Node) *Node {
+	fs.tell(n, "", true)
 	copied := *fs.current(n)
 	copied.attributes.Changed = fs.Now
 	fs.changed = fs.changed.with(n.id, &copied)
@@ -73,8 +74,10 @@ func (n *Node) setContent(c content) {
 
 // editEntries is like edit for a directory whose names change. The entries are the caller's own.
 func (fs *FS) editEntries(dir *Node) *Node {
+	watcher := fs.Watcher
+	fs.Watcher = nil              // it is told of the one name
 	entries, _ := fs.Entries(dir) // a directory that the host will not list starts out empty
-	dir = fs.edit(dir)
+	dir, fs.Watcher = fs.edit(dir), watcher
 	dir.lower, dir.entries = nil, append(make([]Entry, 0, len(entries)+1), entries...)
 	dir.attributes.Modified = fs.Now
 	return dir
@@ -84,6 +87,7 @@ func (fs *FS) attach(at Place, n *Node) { fs.attachTo(fs.editEntries(at.Dir), at
 
 // attachTo adds a name to the version of at.Dir that is being edited.
 func (fs *FS) attachTo(dir *Node, at Place, n *Node) {
+	fs.tell(dir, at.Name, true)
 	position := int64(oldestPosition)
 	if count := len(dir.entries); count > 0 {
 		position = dir.entries[count-1].Position - 1
@@ -98,6 +102,7 @@ func (fs *FS) attachTo(dir *Node, at Place, n *Node) {
 }
 
 func (fs *FS) detach(at Place) {
+	fs.tell(at.Dir, at.Name, true)
 	dir := fs.editEntries(at.Dir)
 	dir.entries = slices.DeleteFunc(dir.entries, func(e Entry) bool { return e.Name == at.Name })
 	dir.attributes.Size -= entrySize

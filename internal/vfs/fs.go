@@ -22,6 +22,8 @@ type FS struct {
 	Decider Decider
 	// OnUse, unless nil, is shown each file that can change, whenever it is looked at.
 	OnUse func(n *Node)
+	// Watcher, unless nil, is told of each use in more detail.
+	Watcher Watcher
 
 	root         *Node
 	changed      *trie[*Node]
@@ -41,7 +43,7 @@ func (fs *FS) Root() *Node { return fs.root }
 
 func (fs *FS) current(n *Node) *Node {
 	if !n.readOnly {
-		if fs.OnUse != nil {
+		if fs.tell(n, "", false); fs.OnUse != nil {
 			fs.OnUse(n)
 		}
 		if latest, ok := fs.changed.get(n.id); ok {
@@ -74,6 +76,7 @@ func (fs *FS) Child(dir *Node, name string) *Node {
 
 // lookup is like Child, and also returns what the directory calls the file.
 func (fs *FS) lookup(dir *Node, name string) (string, *Node) {
+	fs.tell(dir, name, false)
 	dir = fs.current(dir)
 	switch {
 	case name == "." || name == ".." && dir.parent == nil:
@@ -104,6 +107,7 @@ func (fs *FS) spendOn(entries int) {
 
 // Entries returns the names in a directory, less "." and "..". A listing reads them backwards.
 func (fs *FS) Entries(dir *Node) ([]Entry, error) {
+	fs.tell(dir, AnyName, false)
 	if dir = fs.current(dir); dir.lower != nil {
 		return dir.lower.listing()
 	}

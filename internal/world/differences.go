@@ -40,8 +40,11 @@ func (o Outcome) Native() Outcome {
 // memory error is compared by its native end, unless it may have read random bytes.
 //
 // If want consulted a source that does not repeat, the bytes of the outputs and of files may
-// differ. How the runs ended may not, nor the files' number, types and modes.
+// differ. How the runs ended may not, nor the files' number, types and modes. But a race can change anything.
 func Differences(want, got Result) []string {
+	if want.Consulted&Schedule != 0 {
+		return nil
+	}
 	var found []string
 	outwaited := want.Outwaits(got)
 	endsAnyhow := want.Outcome.Kind == MemoryError && want.Consulted&Randomness != 0

@@ -97,11 +97,12 @@ type Sources uint8
 const (
 	Clock Sources = 1 << iota
 	Randomness
-	Host // its processors, memory, file systems and inode numbers
+	Host     // its processors, memory, file systems and inode numbers
+	Schedule // of threads, processes, signals and timers
 )
 
 // sourceNames are in the order of the sources' bits.
-func sourceNames() []string { return []string{"clock", "randomness", "host"} }
+func sourceNames() []string { return []string{"clock", "randomness", "host", "schedule"} }
 
 // Names returns a word for each source in the set.
 func (s Sources) Names() []string {
