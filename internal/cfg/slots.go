@@ -40,7 +40,7 @@ func (b *builder) listSlots() (slots []Slot) {
 	for _, addr := range addrs {
 		use := b.slotUses[addr]
 		isForeign := func(r reference) bool { return !use.readers[r.from] }
-		escapes := b.inData[addr] || b.resolvers[addr] != 0 && use.calls == nil || slices.ContainsFunc(b.graph.references.code.into(addr, 1), isForeign)
+		escapes := b.inData[addr] || use.calls == nil || slices.ContainsFunc(b.graph.references.code.into(addr, 1), isForeign)
 		slots = append(slots, Slot{Import: b.imports[addr], Resolver: b.resolvers[addr], Calls: use.calls, Escapes: escapes})
 	}
 	return slots

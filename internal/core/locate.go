@@ -41,7 +41,9 @@ func (d *Dump) Locate(program, sysroot string) (*Process, error) {
 			continue
 		}
 		m := module{image: im, file: file}
-		if im.isProgram {
+		if im.isProgram && program == "" {
+			p.Program = d.linkTo(file.Path, sysroot)
+		} else if im.isProgram {
 			p.Program = file.Path
 		}
 		if im.addr == 0 { // the core lists no files

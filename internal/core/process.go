@@ -20,6 +20,8 @@ type Process struct {
 	// LibraryDirs, for LD_LIBRARY_PATH, are empty if the loader finds the same libraries unaided. Mounts hold
 	// the libraries that were opened later. Both come from the files' paths, not from the process's input.
 	LibraryDirs, Mounts []string
+	// Preload, for LD_PRELOAD, has the libraries in whose place the loader would take a build from glibc-hwcaps.
+	Preload []string
 
 	dump    *Dump
 	modules []module
@@ -32,13 +34,17 @@ type module struct {
 	bias uint64
 }
 
-// arrange sets LibraryDirs and Mounts. It returns the libraries of which a run would still load another build.
+// arrange sets LibraryDirs, Preload and Mounts. It returns the libraries of which a run would still load another build.
 func (p *Process) arrange(sysroot string) (problems []string, err error) {
 	view, err := world.NewView(p.Program, world.ViewOptions{Sysroot: sysroot})
 	if err != nil || p.displaced(view) != nil {
 		p.LibraryDirs = p.libraryDirs(sysroot)
-		env := []string{"LD_LIBRARY_PATH=" + strings.Join(p.LibraryDirs, ":")}
-		if view, err = world.NewView(p.Program, world.ViewOptions{Sysroot: sysroot, Env: env}); err != nil {
+		if view, err = p.view(sysroot); err != nil {
+			return nil, err
+		}
+	}
+	if p.Preload = p.passedOver(view, sysroot); p.Preload != nil {
+		if view, err = p.view(sysroot); err != nil {
 			return nil, err
 		}
 	}
@@ -50,23 +56,39 @@ func (p *Process) arrange(sysroot string) (problems []string, err error) {
 	return p.displaced(view), nil
 }
 
+func (p *Process) view(sysroot string) (*world.View, error) {
+	env := []string{"LD_LIBRARY_PATH=" + strings.Join(p.LibraryDirs, ":"), "LD_PRELOAD=" + strings.Join(p.Preload, ":")}
+	return world.NewView(p.Program, world.ViewOptions{Sysroot: sysroot, Env: env})
+}
+
+// passedOver returns the guest's paths of the libraries of which the view has a build for a newer processor.
+func (p *Process) passedOver(view *world.View, sysroot string) (paths []string) {
+	for _, d := range p.displacements(view) {
+		if world.IsInHWCaps(d.host) {
+			paths = append(paths, path.Join(guestDir(d.module, sysroot), filepath.Base(d.file.Path)))
+		}
+	}
+	return paths
+}
+
+// guestDir returns where the guest finds a library.
+func guestDir(m module, sysroot string) string {
+	root, _ := filepath.Abs(sysroot)
+	switch dir := filepath.Dir(m.file.Path); {
+	case sysroot == "" || !world.Within(dir, root):
+		return dir
+	case world.IsSystemRoot(root):
+		return path.Join("/", dir[len(root):])
+	}
+	return world.FlatLibraryDir
+}
+
 // libraryDirs returns the guest's directories that hold the libraries, the system's last.
 func (p *Process) libraryDirs(sysroot string) []string {
-	root, _ := filepath.Abs(sysroot)
 	var own, system []string
 	for _, m := range p.modules {
-		dir := filepath.Dir(m.file.Path)
-		switch {
-		case m.isProgram:
-			continue
-		case sysroot == "" || !world.Within(dir, root):
-		case world.IsSystemRoot(root):
-			dir = path.Join("/", dir[len(root):])
-		default:
-			dir = world.FlatLibraryDir
-		}
-		switch {
-		case slices.Contains(own, dir) || slices.Contains(system, dir):
+		switch dir := guestDir(m, sysroot); {
+		case m.isProgram || slices.Contains(own, dir) || slices.Contains(system, dir):
 		case inSystem(dir) && dir != world.FlatLibraryDir && !world.Within(dir, "/usr/local"):
 			system = append(system, dir)
 		default:
@@ -78,20 +100,39 @@ func (p *Process) libraryDirs(sysroot string) []string {
 
 // displaced describes the libraries in whose place a view has another build.
 func (p *Process) displaced(view *world.View) (problems []string) {
+	for _, d := range p.displacements(view) {
+		problems = append(problems, fmt.Sprintf("%s: is at %q, but the loader takes %q, which has %s",
+			d.describe(), d.file.Path, d.host, describeID(d.buildID)))
+	}
+	return problems
+}
+
+// A displacement is a library, with the other build that the loader takes.
+type displacement struct {
+	module
+	host    string
+	buildID []byte
+}
+
+func (p *Process) displacements(view *world.View) (found []displacement) {
+	loaded := map[*elffile.File]bool{} // the first build that is loaded provides the symbols
 	for _, guest := range view.Libraries {
 		host, _ := view.HostPath(guest)
 		file, err := elffile.Open(host)
-		if err != nil || slices.ContainsFunc(p.modules, func(m module) bool { return m.is(file) }) {
+		if err != nil {
+			continue
+		}
+		if i := slices.IndexFunc(p.modules, func(m module) bool { return m.is(file) }); i >= 0 {
+			loaded[p.modules[i].file] = true
 			continue
 		}
 		for _, m := range p.modules {
-			if file.Soname != "" && m.file.Soname == file.Soname || path.Base(m.path) == path.Base(host) {
-				problems = append(problems, fmt.Sprintf("%s: is at %q, but the loader takes %q, which has %s",
-					m.describe(), m.file.Path, host, describeID(file.BuildID)))
+			if !loaded[m.file] && (file.Soname != "" && m.file.Soname == file.Soname || path.Base(m.path) == path.Base(host)) {
+				found = append(found, displacement{m, host, file.BuildID})
 			}
 		}
 	}
-	return problems
+	return found
 }
 
 func (m *module) is(file *elffile.File) bool {

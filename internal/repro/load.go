@@ -83,7 +83,7 @@ func load(config Config) (*Crash, error) {
 		c.held = &held
 	}
 	loading := config.Guest
-	loading.Program, loading.Input.Env = process.Program, c.environment(process.LibraryDirs)
+	loading.Program, loading.Input.Env = process.Program, c.environment(process)
 	if !c.keepsArguments() && c.holdsCommand() {
 		loading.Words = append([]string{"--"}, c.held.Argv[1:]...) // for --sym-env and --sym-file
 	}
@@ -114,7 +114,7 @@ func (c *Crash) RuntimeDepth(frames []world.Frame) int {
 
 // environment returns the core's or the default one, with the user's settings.
 // The core's library path led to the libraries on its machine; libraryDirs does on this one.
-func (c *Crash) environment(libraryDirs []string) []string {
+func (c *Crash) environment(process *core.Process) []string {
 	const libraryPath = "LD_LIBRARY_PATH="
 	env := world.DefaultEnv()
 	if c.holdsCommand() {
@@ -122,8 +122,12 @@ func (c *Crash) environment(libraryDirs []string) []string {
 			return strings.HasPrefix(entry, libraryPath) || !strings.Contains(entry, "=")
 		})
 	}
-	if len(libraryDirs) > 0 {
-		env = withVariable(env, libraryPath+strings.Join(libraryDirs, ":"))
+	if len(process.LibraryDirs) > 0 {
+		env = withVariable(env, libraryPath+strings.Join(process.LibraryDirs, ":"))
+	}
+	if len(process.Preload) > 0 {
+		own := strings.Fields(world.LookupEnv(env, "LD_PRELOAD"))
+		env = withVariable(env, "LD_PRELOAD="+strings.Join(append(own, process.Preload...), ":"))
 	}
 	for _, setting := range c.config.Guest.Input.Env {
 		env = withVariable(env, setting)

@@ -54,19 +54,30 @@ func (s *librarySearch) settleHWCaps() {
 	}
 	for _, m := range s.modules {
 		s.withHWCaps(s.searchPath(m))
-		s.UsesHWCaps = s.UsesHWCaps || path.Base(path.Dir(path.Dir(m.guest))) == hwcapsDir
+		s.UsesHWCaps = s.UsesHWCaps || IsInHWCaps(m.guest)
 	}
 	for dir, has := range s.hasHWCaps {
 		if !has {
 			continue
 		}
 		for _, level := range s.levelsBeyond {
-			s.redirectLevel(dir, level)
+			if !s.isAskedFor(dir + "/" + hwcapsDir + "/" + level) {
+				s.redirectLevel(dir, level)
+			}
 		}
 		isShown := func(level string) bool { _, ok := s.HostPath(dir + "/" + hwcapsDir + "/" + level); return ok }
 		s.UsesHWCaps = s.UsesHWCaps || slices.ContainsFunc(s.usableLevels, isShown) && s.mayLoadLater()
 	}
 }
+
+// isAskedFor reports whether LD_LIBRARY_PATH names a directory, so that it is searched on any processor.
+func (s *librarySearch) isAskedFor(dir string) bool {
+	resolved, ok := s.Resolve(dir)
+	return ok && slices.ContainsFunc(s.userDirs, func(user string) bool { other, _ := s.Resolve(user); return other == resolved })
+}
+
+// IsInHWCaps reports whether a library's path is that of a build for newer processors.
+func IsInHWCaps(library string) bool { return path.Base(path.Dir(path.Dir(library))) == hwcapsDir }
 
 // mayLoadLater reports whether a module other than the loader and libc names dlopen.
 func (s *librarySearch) mayLoadLater() bool {

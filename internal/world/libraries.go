@@ -54,10 +54,10 @@ func (b *viewBuilder) showLibraries(program *elffile.File, opts ViewOptions) err
 		s.knowsHWCaps = !opts.IsLegacy && bytes.Contains(s.modules[1].Data, []byte(hwcapsDir))
 	}
 	s.isMusl = strings.HasPrefix(path.Base(program.Interpreter), "ld-musl-")
-	s.userDirs = expandDirs(strings.ReplaceAll(lookupEnv(opts.Env, "LD_LIBRARY_PATH"), ";", ":"), main)
+	s.userDirs = expandDirs(strings.ReplaceAll(LookupEnv(opts.Env, "LD_LIBRARY_PATH"), ";", ":"), main)
 	s.systemDirs = s.configuredDirs(program.Interpreter)
 	if program.Interpreter != "" {
-		for name := range strings.FieldsSeq(strings.ReplaceAll(lookupEnv(opts.Env, "LD_PRELOAD"), ":", " ")) {
+		for name := range strings.FieldsSeq(strings.ReplaceAll(LookupEnv(opts.Env, "LD_PRELOAD"), ":", " ")) {
 			_ = s.find(name, main) // the loader too goes on without it
 		}
 	}
@@ -170,7 +170,8 @@ func expandDirs(list string, m *module) []string {
 	return dirs
 }
 
-func lookupEnv(env []string, name string) (value string) {
+// LookupEnv returns the value of a variable, or "".
+func LookupEnv(env []string, name string) (value string) {
 	for _, entry := range env {
 		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
 			value = rest
