@@ -12,7 +12,7 @@ func (c *Case) Command(dir string, view *world.View) string {
 	case c.Entry != "" || launch != nil && !launch.IsExpressible():
 		return "binexec replay " + shellword.Quote(dir)
 	case launch != nil:
-		return shellword.LaunchCommand(launch, c.Input)
+		return shellword.LaunchCommand(launch, c.Input, c.Result.Limits...)
 	}
-	return shellword.Command(c.Program, c.Input)
+	return shellword.Command(c.Program, c.Input, c.Result.Limits...)
 }

@@ -87,35 +87,22 @@ func (s *Search) inputOf(witness expr.Witness) expr.Witness {
 // tryChance runs an input that meets a goal only with other ambient values on the real CPU, which has others.
 // It returns the case of the first run that meets the goal, or nil.
 func (s *Search) tryChance(seen sighting, run *rerun) *casestore.Case {
-	const mostInputs, runsOfEach = 8, 24
+	const mostInputs = 4
 	k, g := s.cases, seen.goal
 	if g.chances++; k.sandbox == nil || g.chances > mostInputs {
 		return nil
 	}
-	run.result.Consulted = cmp.Or(run.result.Consulted, world.Host)
-	for range runsOfEach {
-		c, native := k.confirm(run)
-		switch {
-		case native == nil:
-			return nil
-		case g.MetBy(native) && !slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return t.Places != nil || t.MetBy(native) }):
-			c.Result, c.Native, c.Differences, c.Reached = *native, casestore.Confirmed, nil, []string{g.Text}
-			c.Result.Consulted, c.Result.Chance = run.result.Consulted, string(seen.departure)
-			return c
-		case native.Outcome.Kind == world.TimedOut:
-			return nil
-		}
+	// Places to avoid are not watched natively, so no run can be seen to keep away from them.
+	meets := func(native *world.Result) bool {
+		return g.MetBy(native) && !slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return t.Places != nil || t.MetBy(native) })
 	}
-	return nil
-}
-
-// luckOf returns what may make another native run of an input end otherwise, or "".
-func luckOf(consulted world.Sources) machine.Source {
-	switch {
-	case consulted&world.Randomness != 0:
-		return machine.Randomness
-	case consulted&world.Clock != 0:
-		return machine.Clock
+	native, err := k.sandbox.RunUntil(k.ctx, run.input, k.nativeOptions(run), meets)
+	if err != nil || !meets(&native) {
+		return nil
 	}
-	return ""
+	c := k.newCase(run)
+	c.Result, c.Native, c.Reached = native, casestore.Confirmed, []string{g.Text}
+	c.Result.Consulted, c.Result.Chance = cmp.Or(run.result.Consulted, world.Host), string(seen.departure)
+	c.Result.InferFindings()
+	return c
 }

@@ -155,12 +155,6 @@ func (w *worker) settleSighting(seen sighting, run *rerun) {
 		}
 	}
 	if native != nil && !g.MetBy(native) {
-		if seen.departure = luckOf(run.result.Consulted); seen.departure != "" {
-			if c := s.tryChance(seen, run); c != nil {
-				s.meet(g, c)
-				return
-			}
-		}
 		w.tally.addGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)

@@ -11,17 +11,25 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// confirm makes a case of a run, and returns the native result too if there is one.
-func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
-	c := &casestore.Case{
+func (k *caseKeeper) newCase(run *rerun) *casestore.Case {
+	return &casestore.Case{
 		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched, Digests: k.program.Digests(run.watched),
 		Native: casestore.NotRun, Stubbed: k.stubbed,
 		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot, Entry: k.program.Entry(),
 	}
+}
+
+func (k *caseKeeper) nativeOptions(run *rerun) sandbox.Options {
+	return sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result), Frames: k.takesFrames}
+}
+
+// confirm makes a case of a run, and returns the native result too if there is one.
+func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
+	c := k.newCase(run)
 	if k.sandbox == nil {
 		return c, nil
 	}
-	native, err := k.sandbox.Run(k.ctx, run.input, sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result), Frames: k.takesFrames})
+	native, err := k.sandbox.RunLike(k.ctx, run.input, k.nativeOptions(run), &run.result)
 	if err != nil {
 		if k.ctx.Err() == nil {
 			k.fail(fmt.Errorf("running a case natively: %w", err))

@@ -76,6 +76,7 @@ func (c *call) reviewMissing() {
 		return
 	}
 	if c.hides(name) || sought.why == toCreate && c.hides(path.Dir(name)) {
+		c.noteLimit(world.ViewLimit)
 		c.dependOn(hiddenFiles)
 	}
 	if sought.why == toFind {

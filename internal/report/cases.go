@@ -152,7 +152,7 @@ func describeEnd(outcome world.Outcome) string {
 // commandFor falls back on binexec replay for a long input, for a fuzz target, which the program as it
 // stands would not call, and for a sysroot, which the page may not look into.
 func (b *builder) commandFor(dir string, c *casestore.Case) string {
-	command := shellword.Command(cmp.Or(b.program.path, c.Program), c.Input)
+	command := shellword.Command(cmp.Or(b.program.path, c.Program), c.Input, c.Result.Limits...)
 	if c.Entry == "" && c.Sysroot == "" && len(command) <= longestCommand {
 		return command
 	}

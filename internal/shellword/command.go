@@ -18,13 +18,17 @@ func word(s string) string { return asciiWord(s, newline) }
 // Command returns a line of sh that runs a program on an input. Files, if
 // there are any, are made in a new temporary directory. A comment at the end names what
 // the line does not reproduce.
-func Command(program string, in world.Input) string {
-	return LaunchCommand(&world.Launch{Program: program}, in)
+func Command(program string, in world.Input, limits ...world.Limit) string {
+	return LaunchCommand(&world.Launch{Program: program}, in, limits...)
 }
 
 // LaunchCommand is like Command, for a program that may need a loader other than the host's.
-func LaunchCommand(l *world.Launch, in world.Input) string {
+func LaunchCommand(l *world.Launch, in world.Input, limits ...world.Limit) string {
 	command := invocation(l, in)
+	settings, lacking := limiting(limits)
+	if len(settings) > 0 {
+		command = "(" + strings.Join(append(settings, command), " && ") + ")"
+	}
 	if in.Streams[1] == world.RegularFile {
 		command = `(out=$(mktemp); ` + command + ` >"$out"; status=$?; cat "$out"; rm "$out"; exit $status)`
 	}
@@ -34,7 +38,6 @@ func LaunchCommand(l *world.Launch, in world.Input) string {
 	if strings.Contains(command, newline) {
 		command = `(nl=$(printf '\n.'); nl=${nl%.}; ` + command + ")"
 	}
-	var lacking []string
 	for fd, name := range []string{"input", "output", "error"} {
 		if in.Streams[fd] == world.Terminal {
 			lacking = append(lacking, "standard "+name+" must be a terminal")
@@ -47,6 +50,25 @@ func LaunchCommand(l *world.Launch, in world.Input) string {
 		command += " # " + strings.Join(lacking, "; ") + "; binexec replay sees to that"
 	}
 	return command
+}
+
+// limiting returns the commands that set the guest's limits, and what no command can see to.
+func limiting(limits []world.Limit) (settings, lacking []string) {
+	for _, limit := range limits {
+		switch limit {
+		case world.AddressLimit:
+			settings = append(settings, fmt.Sprint("ulimit -v ", world.MaxAddresses>>10))
+		case world.DescriptorLimit:
+			settings = append(settings, fmt.Sprint("ulimit -n ", world.MaxOpenFiles))
+		case world.FileSizeLimit: // bash counts in blocks of another size than sh, unless it is told to act as sh
+			settings = append(settings, fmt.Sprintf(`{ [ -z "$BASH" ] || set -o posix; } && ulimit -f %d`, world.MaxFileSize/512))
+		case world.DiskLimit:
+			lacking = append(lacking, "the disk must fill up")
+		case world.ViewLimit:
+			lacking = append(lacking, "a file that the host has must be missing")
+		}
+	}
+	return settings, lacking
 }
 
 func invocation(l *world.Launch, in world.Input) string {

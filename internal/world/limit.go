@@ -9,4 +9,5 @@ const (
 	DescriptorLimit Limit = "descriptors"
 	FileSizeLimit   Limit = "file-size"
 	DiskLimit       Limit = "disk-space"
+	ViewLimit       Limit = "hidden-files"
 )

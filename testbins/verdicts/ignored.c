@@ -1,5 +1,5 @@
 // Values of the machine cost no verdict, and double no path, unless the target depends on them.
-// build: gcc -O1; gcc -O2 -fstack-protector-all -static
+// build: gcc -O1; gcc -O2 -fstack-protector-all -s
 // check: reach --to exit:42 -- @ --sym-stdin 1 => verdict=unreachable
 // check: cover --keep all -- @ --sym-stdin 1 => verdict=exhausted paths=2 cases=2
 #include <signal.h>
