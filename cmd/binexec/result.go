@@ -80,6 +80,9 @@ func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
 			printDeadCode(out, r)
 		}
 	}
+	if r.Summary.Verdict != explore.Reached {
+		printLacks(out, r.Summary.AskedInVain)
+	}
 	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
 	}
@@ -136,6 +139,9 @@ func printCommand(out io.Writer, heading string, f *explore.Finding) {
 func printCase(out io.Writer, f *explore.Finding) {
 	for _, difference := range f.Case.Differences {
 		line(out, "  natively, %s", difference)
+	}
+	if source := f.Case.Result.Chance; source != "" {
+		line(out, "  it depends on %s too, so it may take several runs, or this machine", source)
 	}
 	line(out, "  case: %s", f.Dir)
 }
@@ -200,6 +206,19 @@ func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
 func followedEveryPath(r *explore.Result) bool {
 	s := &r.Summary
 	return r.Waiting == 0 && len(s.Gaps) == 0 && s.Pruned == 0 && s.Chop.Snapshots == 0 && s.Endings[explore.Avoided] == 0
+}
+
+func printLacks(out io.Writer, lacks []world.Lack) {
+	if len(lacks) > 0 {
+		line(out, "The program asked in vain for:")
+	}
+	lacks, more := listed(lacks)
+	for _, lack := range lacks {
+		line(out, "  %s (%s)", lack, lack.Option)
+	}
+	if more > 0 {
+		line(out, "  and %d more", more)
+	}
 }
 
 func printGaps(out io.Writer, gaps []casestore.Gap) {

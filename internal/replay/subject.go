@@ -139,7 +139,7 @@ func (s *subject) runNatively(ctx context.Context, c *casestore.Case) (world.Res
 		opts.Timeout = min(opts.Timeout, sandbox.TimeoutFor(c.Result))
 	}
 	if s.runtime == nil {
-		return s.box.Run(ctx, in, opts)
+		return s.box.RunLike(ctx, in, opts, &c.Result)
 	}
 	in.Env, opts.AllAddresses = s.runtime.Environment(in.Env), true
 	result, err := s.box.Run(ctx, in, opts)
