@@ -52,13 +52,18 @@ func (p *Program) newModule(guestPath string, bias uint64, file *elffile.File) *
 	if file.Soname != "" {
 		m.Name = file.Soname
 	}
-	m.IsRuntime = slices.ContainsFunc(
-		[]string{"ld-linux", "ld-musl", "libc.so", "libc.musl", "libm.so", "libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++"},
-		func(prefix string) bool { return strings.HasPrefix(m.Name, prefix) })
+	m.IsRuntime = IsRuntime(m.Name)
 	for _, s := range file.Segments {
 		m.Start, m.End = min(m.Start, bias+s.Addr), max(m.End, bias+s.Addr+s.MemSize)
 	}
 	return m
+}
+
+// IsRuntime reports whether a module's name, or a place that starts with it, is that of the loader or the C or C++ library.
+func IsRuntime(name string) bool {
+	return slices.ContainsFunc(
+		[]string{"ld-linux", "ld-musl", "libc.so", "libc.musl", "libm.so", "libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++"},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // Holds reports whether an address of a run lies in the module.

@@ -3,7 +3,6 @@ package guest
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/binexec/binexec/internal/symin"
 	"github.com/binexec/binexec/internal/world"
@@ -34,11 +33,4 @@ func (p *Program) Digests(instructions []world.Location) (digests map[string]str
 		}
 	}
 	return digests
-}
-
-// IsRuntime reports whether a module's name, or a place that starts with it, is that of the loader or the C or C++ library.
-func IsRuntime(name string) bool {
-	return slices.ContainsFunc(
-		[]string{"ld-linux", "ld-musl", "libc.so", "libc.musl", "libm.so", "libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

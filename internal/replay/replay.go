@@ -78,8 +78,8 @@ func (r *Replayer) Case(ctx context.Context, dir string, recorded *casestore.Cas
 		result.Status = Differs
 		result.Failed = result.Failed || !r.options.SeeksFindings() && !r.options.Update
 	}
-	switch unverified := run.unverified(c.Result.Findings); {
-	case r.options.SeeksFindings() && !result.Failed && r.fails(unverified):
+	switch unverified := run.unverified(c); {
+	case !result.Failed && r.fails(unverified) && run.subject.runtime == nil: // with a sanitizer, the user has chosen the checks
 		result.Status, result.Reason = Trouble, fmt.Sprintf("case %s: cannot tell whether its %s is gone: %s", dir, unverified[0].Kind, run.unchecked)
 	case r.options.Update && result.Status == Differs:
 		result.Status = Updated

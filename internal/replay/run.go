@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/sanitizer"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -32,7 +33,7 @@ func (r *run) examine(ctx context.Context, c *casestore.Case) {
 	case !isAtStake && (isEndless || len(options.Writable) > 0): // the latter is a run for coverage
 		limit = brief
 	}
-	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, max(options.Timeout, sandbox.DefaultTimeout))
 	defer cancel()
 	var end machine.End
 	switch r.model, end = r.subject.model.Examine(ctx, c.Input, limit); {
@@ -40,7 +41,7 @@ func (r *run) examine(ctx context.Context, c *casestore.Case) {
 	case end.Kind == machine.Abandoned:
 		r.unchecked = "the model gave up (" + end.Reason + ")"
 	case end.Kind == 0 && ctx.Err() != nil:
-		r.unchecked = "the model did not get to its end within --timeout"
+		r.unchecked = "the model ran out of time; raise --timeout"
 	case end.Kind == 0:
 		r.unchecked = "it runs too long for the model"
 	}
@@ -83,21 +84,22 @@ func withReports(findings, reports []world.Finding) []world.Finding {
 }
 
 // unverified returns the recorded findings that this run does not have, but might not have shown.
-func (r *run) unverified(recorded []world.Finding) []world.Finding {
-	gone, _ := compareFindings(recorded, r.findings)
-	return slices.DeleteFunc(gone, r.wouldShow)
+func (r *run) unverified(c *casestore.Case) []world.Finding {
+	gone, _ := compareFindings(c.Result.Findings, r.findings)
+	return slices.DeleteFunc(gone, func(f world.Finding) bool { return r.wouldShow(c, f) })
 }
 
-func (r *run) wouldShow(f world.Finding) bool {
+// wouldShow reports whether this run would have one of a case's findings, if it were still there.
+func (r *run) wouldShow(c *casestore.Case, f world.Finding) bool {
+	hasEnded, end := r.native.Outcome.Kind != world.TimedOut, c.Result.Outcome.Signal
 	switch runtime := r.subject.runtime; {
-	case r.unchecked == "":
+	case r.unchecked == "", runtime != nil && runtime.Checks(f.Kind):
 		return true
 	case !f.IsCrash():
-		return r.native.Outcome.Kind != world.TimedOut
-	case runtime != nil:
-		return runtime.Checks(f.Kind) || f.Kind == world.PanicFinding
+		return hasEnded
 	}
-	return (f.Kind == world.SignalFinding || f.Kind == memcheck.DivisionFault) && r.native.Outcome.Kind != world.TimedOut
+	wasFatal := end != "" && (f.Signal == end || f.Kind == world.PanicFinding || f.Kind == memcheck.DivisionFault)
+	return wasFatal && hasEnded && r.native.Outcome.Signal != end
 }
 
 // differences says how the run differs from a case's record.
@@ -112,12 +114,15 @@ func (r *run) differences(c *casestore.Case) []string {
 	}
 	found := world.Differences(c.Result, r.native)
 	for _, f := range gone {
-		if r.wouldShow(f) && !r.isStopped {
+		// A signal that ends both runs may now be put down to a cause that was not known when the case was recorded.
+		if r.wouldShow(c, f) && !r.isStopped && (f.Signal == "" || f.Signal != r.native.Outcome.Signal || !c.ListsOnlyEarlyKinds) {
 			found = append(found, "no longer has "+Describe(f))
 		}
 	}
 	for _, f := range come {
-		if !c.ListsOnlyEarlyKinds || r.subject.runtime != nil || isEarlyKind(f.Kind) || len(found) > 0 {
+		endsAsBefore := !f.IsCrash() && c.Result.Outcome.Kind == world.TimedOut || len(f.Stack) == 0 && f.Signal != "" && f.Signal == c.Result.Outcome.Signal
+		wasLookedFor := !c.ListsOnlyEarlyKinds || isEarlyKind(f.Kind)
+		if !endsAsBefore && (wasLookedFor || r.subject.runtime != nil || len(found) > 0) {
 			found = append(found, "now has "+Describe(f))
 		}
 	}
@@ -144,15 +149,15 @@ func Describe(f world.Finding) string {
 func (r *run) record(ctx context.Context, stored, c *casestore.Case) *casestore.Case {
 	now := *stored
 	result := r.native
-	result.Findings, result.Errors = slices.Concat(r.findings, r.unverified(c.Result.Findings)), r.model.Errors
-	result.Consulted, result.Waited = stored.Result.Consulted, stored.Result.Waited
+	result.Findings, result.Errors = slices.Concat(r.findings, r.unverified(c)), r.model.Errors
+	result.Consulted, result.Waited, result.Limits = stored.Result.Consulted, stored.Result.Waited, stored.Result.Limits
 	if r.unchecked == "" {
 		model := r.model
 		model.Reached = r.native.Reached
 		if len(r.subject.model.Differences(ctx, c.Input, &model, r.native)) > 0 && len(model.Errors) > 0 {
 			model.Consulted |= world.Randomness // what a stray read gets
 		}
-		result.Consulted, result.Waited, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, false
+		result.Consulted, result.Waited, result.Limits, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, model.Limits, false
 	}
 	if result.Outcome.Signal == r.model.Outcome.Signal {
 		result.Outcome.Stack = r.model.Outcome.Stack

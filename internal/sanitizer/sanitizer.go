@@ -59,9 +59,9 @@ func MayReportUndefined(files []*elffile.File) bool {
 	})
 }
 
-// Checks reports whether a run with this runtime would show a kind of finding, at least in the first process.
+// Checks reports whether a run with this runtime would show a kind of memory error.
 func (r *Runtime) Checks(kind string) bool {
-	return slices.Contains(r.checks, kind) || kind == world.SignalFinding || kind == memcheck.DivisionFault || kind == world.HangFinding
+	return slices.Contains(r.checks, kind) || kind == memcheck.DivisionFault
 }
 
 // Environment returns env with the runtime's options: ours, then those of env, then the caller's own.
