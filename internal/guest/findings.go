@@ -99,7 +99,21 @@ func (p *Program) signalFinding(incident linux.Incident, printed []byte) world.F
 	if incident.WasCaught {
 		f.Description += ", caught by a handler before the program gave up"
 	}
+	if incident.WasCaught && incident.Process == world.PID {
+		f.Caught = p.framesOf(incident)
+	}
 	return f
+}
+
+func (p *Program) framesOf(incident linux.Incident) (frames []world.Frame) {
+	for i, site := range incident.Stack {
+		f := world.Frame{Exact: i == 0, Overflows: i == 0 && incident.IsStackOverflow}
+		if m, addr := p.locate(site); m != nil {
+			f.Location = world.Location{Module: m.Path, Address: addr}
+		}
+		frames = append(frames, f)
+	}
+	return frames
 }
 
 // telling returns the frames that tell one fault from another, whatever the depth of a recursion.

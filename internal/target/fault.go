@@ -82,10 +82,21 @@ func (t *Target) DiesBy(signal int) bool {
 // WantsFrames reports whether the target tells deaths apart by their stacks.
 func (t *Target) WantsFrames() bool { return t.Kind == Stack && (t.Number != 0 || t.Stack.anySignal) }
 
-// IsDeathOf reports whether a run died by the target's signal, with its stack.
+// IsDeathOf reports whether a run died as the target asks, with its stack.
 func (t *Target) IsDeathOf(r *world.Result) bool {
-	signal, _ := world.SignalNumber(r.Outcome.Signal)
-	return t.DiesBy(signal) && t.Stack.Matches(r.Frames)
+	return t.isSignalAt(r.Outcome.Signal, r.Frames) || t.WantsFindings() && slices.ContainsFunc(r.Findings, func(f world.Finding) bool {
+		return t.Stack.panic != nil && t.Stack.panic.matches(f) || f.Caught != nil && t.isSignalAt(f.Signal, f.Caught)
+	})
+}
+
+func (t *Target) isSignalAt(name string, frames []world.Frame) bool {
+	signal, _ := world.SignalNumber(name)
+	return t.DiesBy(signal) && t.Stack.Matches(frames)
+}
+
+// WantsFindings reports whether the target may be met by a run that ends otherwise than by its fault: a panic, or a signal that a handler caught.
+func (t *Target) WantsFindings() bool {
+	return t.Report != nil && (t.WantsFrames() || t.Stack.panic != nil)
 }
 
 // IsErrorAt reports whether the running state meets the target by the memory error that it is making, or may make, at a site.

@@ -46,6 +46,7 @@ type CallStack struct {
 	anySignal  bool
 	errorKinds []string // of the MemoryError; none stand for all
 	access     *badAccess
+	panic      *reportedPanic
 
 	program *guest.Program
 	places  []uint64 // the innermost level's, as addresses of a run

@@ -37,8 +37,11 @@ func fromReport(program *guest.Program, text string, report *trace.Report) (*Tar
 	if i := slices.IndexFunc(frames, func(f trace.Frame) bool { return f.Function == "main" }); i >= 0 {
 		frames = frames[:i+1]
 	}
-	if report.Event == trace.Stopped {
+	switch report.Event {
+	case trace.Stopped:
 		return arrivalAt(program, text, report, frames)
+	case trace.Panic:
+		return fromPanic(program, text, report), nil
 	}
 	if report.Signal == 0 {
 		frames = interruptedFrames(program, frames)

@@ -25,6 +25,8 @@ type Finding struct {
 	// Allocated and Freed belong to the block of a heap error.
 	Allocated []StackFrame `json:"allocated,omitempty"`
 	Freed     []StackFrame `json:"freed,omitempty"`
+	// Caught holds the frames of a signal that a handler of the first process caught. Only the model knows them.
+	Caught []Frame `json:"-"`
 }
 
 // A StackFrame is a level of a call stack, as a user reads it.
