@@ -157,7 +157,7 @@ func (c *call) markStatus(n *vfs.Node, a vfs.Attributes, flags int, at statusFie
 	if c.isOfThisRun(n, a.Modified) {
 		c.markTime(at.modified, 1)
 	}
-	if c.isOfThisRun(n, a.Accessed) {
+	if c.isOfThisRun(n, a.Accessed) || c.inputs.accessed&accessBit(n) != 0 {
 		c.markTime(at.accessed, 1)
 	}
 	// One change to all numbers keeps those of two files apart.

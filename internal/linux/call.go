@@ -52,7 +52,11 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	c := &call{Kernel: k, m: m, mem: m.Memory(), next: m.Reg(ir.RCX).Bits}
 	number := uint32(m.Enumerate(c.narrow(m.Reg(ir.RAX), 32), maxValues, "symbolic system call number"))
 	if int(number) >= len(dispatch) || dispatch[number] == nil {
-		m.Abandon("unknown system call " + callName(number))
+		if isUnassigned(number) {
+			c.finish(0, syscall.ENOSYS)
+		} else {
+			m.Abandon("unknown system call " + callName(number))
+		}
 		return
 	}
 	c.name = dispatch[number].name

@@ -120,7 +120,9 @@ func (c *call) unlinkat() (uint64, error) {
 
 func (c *call) renameat() (uint64, error) {
 	flags := c.int(4)
-	if flags != 0 && flags != unix.RENAME_NOREPLACE && flags != unix.RENAME_EXCHANGE {
+	if flags&^unix.RENAME_NOREPLACE == unix.RENAME_WHITEOUT {
+		return 0, c.refuse(syscall.EINVAL, "RENAME_WHITEOUT")
+	} else if flags != 0 && flags != unix.RENAME_NOREPLACE && flags != unix.RENAME_EXCHANGE {
 		return 0, syscall.EINVAL
 	}
 	from, err := c.locate(0, toRemove)
@@ -204,19 +206,45 @@ func (c *call) resize(n *vfs.Node, i int) error {
 	return c.fs.Resize(n, int64(size))
 }
 
-func (c *call) utimensat() (uint64, error) {
+// A timesReader reads the times of access and modification in the form of one call.
+type timesReader func(c *call, addr uint64) ([2]unix.Timespec, error)
+
+func readTimevals(c *call, addr uint64) (times [2]unix.Timespec, _ error) {
+	given, err := load[[2]unix.Timeval](c, addr)
+	for i, t := range given {
+		if times[i] = (unix.Timespec{Sec: t.Sec, Nsec: t.Usec * microsecond}); t.Usec < 0 || t.Usec >= second/microsecond {
+			return times, syscall.EINVAL
+		}
+	}
+	return times, err
+}
+
+func readSeconds(c *call, addr uint64) ([2]unix.Timespec, error) {
+	given, err := load[[2]int64](c, addr)
+	return [2]unix.Timespec{{Sec: given[0]}, {Sec: given[1]}}, err
+}
+
+// setsTimes makes the handler of utimensat or one of its forerunners.
+func setsTimes(read timesReader) handler {
+	return func(c *call) (uint64, error) { return 0, c.setTimes(read) }
+}
+
+func (c *call) setTimes(read timesReader) error {
 	flags, addr := c.int(3), c.word(2)
-	if c.word(1) == 0 {
+	if c.word(1) == 0 && c.int(0) != unix.AT_FDCWD {
+		if _, err := c.file(0); err != nil {
+			return err
+		}
 		flags |= unix.AT_EMPTY_PATH
 	}
 	n, err := c.findUnder(flags, linkFlags)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	given := [2]unix.Timespec{{Nsec: unix.UTIME_NOW}, {Nsec: unix.UTIME_NOW}}
 	if addr != 0 {
-		if given, err = load[[2]unix.Timespec](c, addr); err != nil {
-			return 0, err
+		if given, err = read(c, addr); err != nil {
+			return err
 		}
 	}
 	old := c.fs.Stat(n)
@@ -227,12 +255,14 @@ func (c *call) utimensat() (uint64, error) {
 			times[i] = c.fs.Now
 		case t.Nsec == unix.UTIME_OMIT:
 		case t.Nsec < 0 || t.Nsec >= int64(time.Second):
-			return 0, syscall.EINVAL
+			return syscall.EINVAL
 		default:
-			times[i] = t.Nano()
+			if times[i] = t.Nano(); unix.NsecToTimespec(times[i]) != t {
+				c.approximate("a time outside the years 1678 to 2262")
+			}
 		}
 	}
-	return 0, c.fs.SetTimes(n, times[0], times[1])
+	return c.fs.SetTimes(n, times[0], times[1])
 }
 
 func (c *call) umask() (uint64, error) {

@@ -12,7 +12,7 @@ import (
 
 // cloneArgs is laid out as the first version of struct clone_args.
 type cloneArgs struct {
-	flags, _, childTID, parentTID, exitSignal, stack, stackSize, tls uint64
+	flags, pidfd, childTID, parentTID, exitSignal, stack, stackSize, tls uint64
 }
 
 func (a *cloneArgs) has(flags uint64) bool { return a.flags&flags == flags }
@@ -20,8 +20,11 @@ func (a *cloneArgs) has(flags uint64) bool { return a.flags&flags == flags }
 func (c *call) clone() (uint64, error) {
 	flags := uint64(uint32(c.int(0)))
 	a := cloneArgs{flags: flags &^ unix.CSIGNAL, exitSignal: flags & unix.CSIGNAL, stack: c.word(1)}
-	if a.has(unix.CLONE_PARENT_SETTID) {
+	if a.has(unix.CLONE_PARENT_SETTID | unix.CLONE_PIDFD) {
+		return 0, syscall.EINVAL
+	} else if flags&(unix.CLONE_PARENT_SETTID|unix.CLONE_PIDFD) != 0 {
 		a.parentTID = c.word(2)
+		a.pidfd = a.parentTID
 	}
 	if flags&(unix.CLONE_CHILD_SETTID|unix.CLONE_CHILD_CLEARTID) != 0 {
 		a.childTID = c.word(3)
@@ -52,13 +55,13 @@ func (a *cloneArgs) check() error {
 		threadShares = unix.CLONE_FS | unix.CLONE_FILES | unix.CLONE_SIGHAND | unix.CLONE_THREAD
 		known        = threadShares | unix.CLONE_VM | unix.CLONE_VFORK | unix.CLONE_SYSVSEM | unix.CLONE_SETTLS |
 			unix.CLONE_PARENT_SETTID | unix.CLONE_CHILD_SETTID | unix.CLONE_CHILD_CLEARTID | unix.CLONE_DETACHED |
-			unix.CLONE_UNTRACED | unix.CLONE_IO | unix.CLONE_CLEAR_SIGHAND
+			unix.CLONE_UNTRACED | unix.CLONE_IO | unix.CLONE_CLEAR_SIGHAND | unix.CLONE_PIDFD
 	)
 	switch {
 	case a.has(unix.CLONE_THREAD) && !a.has(unix.CLONE_SIGHAND), a.has(unix.CLONE_SIGHAND) && !a.has(unix.CLONE_VM):
 		return syscall.EINVAL
-	case a.flags&^known != 0:
-		return unsupported("a namespace, a pidfd or another parent")
+	case a.flags&^known != 0, a.has(unix.CLONE_PIDFD | unix.CLONE_THREAD):
+		return unsupported("a namespace, a thread's pidfd or another parent")
 	case a.flags&threadShares != 0 && !a.has(threadShares):
 		return unsupported("processes that share descriptors, directories or handlers")
 	}
@@ -80,6 +83,9 @@ func (c *call) spawn(a cloneArgs) (uint64, error) {
 		return 0, syscall.EAGAIN
 	}
 	c.startDetector(&a)
+	if _, err := c.freeDescriptor(0); err != nil && a.has(unix.CLONE_PIDFD) {
+		return 0, err
+	}
 	c.lastID++
 	id := c.lastID
 	t := c.newThread(id, &a)
@@ -94,6 +100,10 @@ func (c *call) spawn(a cloneArgs) (uint64, error) {
 		c.storeID(a.parentTID, id)
 	}
 	c.noteSpawn(id, &a)
+	if a.has(unix.CLONE_PIDFD) {
+		fd, _ := c.openProcessFile(id, 0) // a descriptor is free
+		c.storeID(a.pidfd, int(fd))
+	}
 	if a.has(unix.CLONE_VFORK) {
 		return c.awaitRelease(id)
 	}
@@ -155,6 +165,7 @@ func (c *call) newProcess(id int, a *cloneArgs) *process {
 		c.storeID(a.childTID, id)
 	}
 	if !a.has(unix.CLONE_VM) {
+		c.leaveOutOfChild(&p.addressSpace)
 		p.spaceID, p.parked = c.newSpaceID(), c.mem.Fork()
 		c.mem.Resume(own)
 	}

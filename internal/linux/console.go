@@ -123,6 +123,39 @@ func (s *live) write(c *call, _ *openFile, at position, data memory.Bytes) (_ in
 	return 0, vfs.Errno(err)
 }
 
+// ready asks the host. A stream that is no file cannot be asked, and a read of it simply waits.
+func (s *live) ready(*Kernel, *openFile) int16 {
+	request := []unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN | unix.POLLOUT}}
+	if _, err := unix.Poll(request, 0); err != nil || s.fd < 0 {
+		return [...]int16{unix.POLLIN, unix.POLLOUT, unix.POLLIN | unix.POLLOUT, 0}[s.flags&unix.O_ACCMODE]
+	}
+	return request[0].Revents
+}
+
+// awaitConsole gives the caller real time, up to the next event, to make ready a stream that a thread polls.
+// It reports whether one may have become so.
+func (k *Kernel) awaitConsole(next int64) bool {
+	var requests []unix.PollFd
+	for t := range k.allThreads {
+		if t.wait == nil {
+			continue
+		}
+		for _, i := range t.wait.polled {
+			if f := i.file(k); f != nil && i.found(k) == 0 {
+				if s, ok := f.driver.(*live); ok && s.fd >= 0 {
+					requests = append(requests, unix.PollFd{Fd: int32(s.fd), Events: i.events})
+				}
+			}
+		}
+	}
+	if len(requests) == 0 {
+		return false
+	}
+	timeout := unix.NsecToTimespec(k.timeLeft(next))
+	ready, err := unix.Ppoll(requests, &timeout, nil)
+	return ready > 0 || errors.Is(err, unix.EINTR)
+}
+
 func (s *live) seek(_ *call, _ *openFile, offset int64, whence int) (int64, error) {
 	if s.fd < 0 {
 		return 0, syscall.ESPIPE

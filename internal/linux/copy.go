@@ -79,14 +79,29 @@ func (c *call) sendfile(out *openFile) (uint64, error) {
 		return 0, err
 	case !in.canRead() || !out.canWrite():
 		return 0, syscall.EBADF
-	case in.driver != (stored{}) || in.node.InProc() || out.flags&unix.O_APPEND != 0:
+	case isFIFO(in), !isFIFO(out) && (out.flags&unix.O_APPEND != 0 || !hasOffsets(in)):
 		return 0, syscall.EINVAL
+	case in.driver != (stored{}) || in.node.InProc() || isFIFO(out) && isPipe(out.driver):
+		return c.sendAsSplice(in, out)
 	}
 	count, err := c.copyBetween(in, out, 2, position{offset: out.offset}, 3)
 	return uint64(count), err
 }
 
+func (c *call) sendAsSplice(in, out *openFile) (uint64, error) {
+	from, err := c.positionFrom(2, in)
+	if err != nil || c.equals(c.args[3], 0) {
+		return 0, err
+	}
+	count, err := c.move(splice{in: in, out: out, from: from, to: position{offset: out.offset}, size: c.args[3], noWaiting: out.flags&unix.O_NONBLOCK != 0})
+	if err != nil {
+		return 0, err
+	}
+	return uint64(count), storeOptional(c, c.word(2), from.offset+count)
+}
+
 func (c *call) fallocate(f *openFile) (uint64, error) {
+	const punch = unix.FALLOC_FL_PUNCH_HOLE | unix.FALLOC_FL_KEEP_SIZE
 	mode := c.int(1)
 	switch {
 	case c.isNegative(c.args[2]) || c.isNegative(c.args[3]) || c.equals(c.args[3], 0):
@@ -97,16 +112,19 @@ func (c *call) fallocate(f *openFile) (uint64, error) {
 		return 0, syscall.ESPIPE
 	case !f.node.IsRegular():
 		return 0, syscall.ENODEV
-	case mode&^unix.FALLOC_FL_KEEP_SIZE != 0 || f.driver != (stored{}):
-		return 0, syscall.EOPNOTSUPP
+	case mode&^unix.FALLOC_FL_KEEP_SIZE != 0 && mode != punch || f.driver != (stored{}):
+		return 0, syscall.EOPNOTSUPP // as on tmpfs
 	}
-	limit := uint64(c.maxFileSize())
-	end := c.length(c.args[2], limit+1) + c.length(c.args[3], limit+1)
+	limit := uint64(max(c.maxFileSize(), c.fs.Length(f.node)))
+	start := c.length(c.args[2], limit+1)
+	end := start + c.length(c.args[3], limit+1)
 	switch {
+	case mode == punch:
+		return 0, c.fs.Punch(f.node, int64(start), int64(min(end, pageCeil(limit))))
 	case end > limit:
 		return 0, c.fileTooLarge()
-	case mode == 0 && int64(end) > c.fs.Length(f.node):
-		return 0, c.fs.Resize(f.node, int64(end))
+	case mode == 0:
+		return 0, c.fs.Reserve(f.node, int64(start), int64(end), int64(end))
 	}
-	return 0, nil
+	return 0, c.fs.Reserve(f.node, int64(start), int64(end), 0)
 }

@@ -261,9 +261,9 @@ func pageFault(r *memory.Region, f machine.Fault) (signalInfo, trap) {
 	info := signalInfo{signal: int(unix.SIGSEGV), code: forbidden, sender: f.Addr}
 	cause := trap{vector: pageFaultVector, errorCode: user, addr: f.Addr}
 	switch {
-	case r == nil:
+	case r == nil, r.Flags&guardPages != 0:
 		info.code = unmapped
-	case r.Name == pastEnd:
+	case r.Flags&pagesPastEnd != 0 && (&memory.Region{Perm: r.Withheld}).Allows(f.Access):
 		info.signal, info.code = int(unix.SIGBUS), noSuchAddress
 	case r.Perm != 0:
 		cause.errorCode |= present

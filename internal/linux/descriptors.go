@@ -13,6 +13,9 @@ import (
 // largeFile is O_LARGEFILE, which Linux sets on every file that is opened by name.
 const largeFile = 0x8000
 
+// queryDuplicate is F_DUPFD_QUERY.
+const queryDuplicate = 1027
+
 // An openFile is an open file description, which descriptors share. It is immutable.
 type openFile struct {
 	slot       int // in Kernel.open
@@ -75,6 +78,7 @@ func (c *call) fd(i int) (int, error) {
 		return 0, syscall.EBADF
 	}
 	c.inspect(fd)
+	c.syncMappingsOf(c.fileOf(fd).node)
 	return fd, nil
 }
 
@@ -105,6 +109,11 @@ func onFile(run func(c *call, f *openFile) (uint64, error)) handler {
 		}
 		return run(c, f)
 	}
+}
+
+// ifOpen makes a handler that refuses a descriptor of O_PATH as its first argument.
+func ifOpen(run handler) handler {
+	return onFile(func(c *call, _ *openFile) (uint64, error) { return run(c) })
 }
 
 func (k *Kernel) maxDescriptors() uint64 { return k.process.limits[unix.RLIMIT_NOFILE].Cur }
@@ -168,12 +177,13 @@ func (k *Kernel) duplicate(f *openFile, fd int, closeOnExec bool) {
 
 func (k *Kernel) release(fd int) {
 	k.noteClose(fd)
-	switch f := k.fileOf(fd); {
-	case f == nil:
+	f := k.fileOf(fd)
+	if f == nil {
 		return
-	case f.references == 1:
+	}
+	if k.dropLocks(f); f.references == 1 {
 		k.open = replaced(k.open, f.slot, nil)
-	default:
+	} else {
 		k.change(f).references--
 	}
 	k.process.descriptors = replaced(k.process.descriptors, fd, descriptor{})
@@ -263,6 +273,15 @@ func (c *call) fcntl() (uint64, error) {
 		c.setCloseOnExec(fd, c.int(2)&unix.FD_CLOEXEC != 0)
 	case unix.F_GETFL:
 		return uint64(f.flags), nil
+	case queryDuplicate:
+		if err := c.host.lacks(duplicateQuery); err != nil {
+			return 0, err
+		}
+		other, err := c.anyFile(2)
+		if err != nil || other.serial != f.serial {
+			return 0, err
+		}
+		return 1, nil
 	default:
 		if f.flags&unix.O_PATH != 0 {
 			return 0, syscall.EBADF
@@ -277,16 +296,19 @@ func (c *call) controlFile(f *openFile, command int) (uint64, error) {
 	case unix.F_SETFL:
 		const changeable = unix.O_APPEND | unix.O_NONBLOCK | unix.O_DIRECT | unix.O_NOATIME
 		flags := f.flags&^changeable | c.int(2)&changeable
+		if c.int(2)&unix.O_ASYNC != 0 || flags&unix.O_DIRECT != 0 && !f.node.IsRegular() {
+			c.approximate("O_ASYNC or O_DIRECT")
+		}
 		c.change(f).flags = flags
 		return 0, nil
-	case unix.F_GETLK:
-		return 0, store(c, c.word(2), int16(unix.F_UNLCK))
+	case unix.F_GETLK, unix.F_OFD_GETLK:
+		return 0, c.testLock(f, command == unix.F_OFD_GETLK)
 	case unix.F_SETLK, unix.F_SETLKW:
-		kind, err := load[int16](c, c.word(2))
-		if err == nil && (kind == unix.F_RDLCK && !f.canRead() || kind == unix.F_WRLCK && !f.canWrite()) {
-			err = syscall.EBADF
-		}
-		return 0, err
+		return 0, c.setLock(f, false, command == unix.F_SETLKW)
+	case unix.F_OFD_SETLK, unix.F_OFD_SETLKW:
+		return 0, c.setLock(f, true, command == unix.F_OFD_SETLKW)
+	case unix.F_GET_SEALS, unix.F_ADD_SEALS:
+		return c.controlSeals(f, command == unix.F_ADD_SEALS)
 	case unix.F_GETPIPE_SZ, unix.F_SETPIPE_SZ:
 		return c.controlPipe(f, command)
 	}

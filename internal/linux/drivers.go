@@ -62,6 +62,7 @@ func (stored) remaining(k *Kernel, f *openFile, offset int64) (int64, bool) {
 
 func (stored) read(c *call, f *openFile, at position, size int64) (memory.Bytes, error) {
 	data, err := c.fs.ReadAt(f.node, at.offset, size)
+	c.noteAccess(f.node)
 	c.advance(f, at, int64(data.Len()))
 	return data, err
 }
@@ -73,6 +74,9 @@ func (stored) write(c *call, f *openFile, at position, data memory.Bytes) (int64
 	count := min(int64(data.Len()), c.maxFileSize()-at.offset)
 	if count <= 0 {
 		return 0, c.fileTooLarge()
+	}
+	if err := c.fs.CheckWrite(f.node, at.offset+count); err != nil {
+		return 0, err
 	}
 	if err := c.fs.WriteAt(f.node, at.offset, data.Slice(0, int(count))); err != nil {
 		return 0, err
@@ -105,8 +109,13 @@ func (c *call) seekWithin(f *openFile, offset int64, whence int, size int64) (in
 		offset += size
 	case whence != unix.SEEK_SET && (offset < 0 || offset >= size):
 		return 0, syscall.ENXIO
-	case whence == unix.SEEK_HOLE:
-		offset = size
+	case whence != unix.SEEK_SET:
+		if c.fs.MayHideHoles(f.node) || c.hasMapped(f.node) && c.fs.Next(f.node, 0, false) < size {
+			c.approximate("the holes of a file that is the host's, or mapped")
+		}
+		if offset = c.fs.Next(f.node, offset, whence == unix.SEEK_DATA); offset == size && whence == unix.SEEK_DATA {
+			return 0, syscall.ENXIO
+		}
 	}
 	if offset < 0 {
 		return 0, syscall.EINVAL
@@ -164,11 +173,15 @@ func (d device) write(_ *call, _ *openFile, _ position, data memory.Bytes) (int6
 
 func (device) seek(*call, *openFile, int64, int) (int64, error) { return 0, nil }
 
-func (d device) control(*call, uint32) error {
-	if d == randomDevice || d == urandomDevice {
-		return syscall.EINVAL
+func (d device) control(c *call, request uint32) error {
+	const randomRequests = 'R'
+	switch {
+	case d != randomDevice && d != urandomDevice:
+		return syscall.ENOTTY
+	case kindOfRequest(request) == randomRequests:
+		return c.refuseRequest(syscall.EINVAL, request)
 	}
-	return syscall.ENOTTY
+	return syscall.EINVAL
 }
 
 // driverFor returns the driver of a file that is being opened, or none for a FIFO.

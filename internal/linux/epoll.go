@@ -105,11 +105,12 @@ func (c *call) epollUntil(f *openFile, deadline int64) (uint64, error) {
 	}
 	var quiet, reported []member
 	var records []byte
+	var polled []interest
 	for _, m := range set.members {
 		c.settleReadiness(m.file(c.Kernel))
 		events := m.news(c.Kernel)
 		if events == 0 || len(reported) == room {
-			quiet = append(quiet, m)
+			quiet, polled = append(quiet, m), append(polled, m.interest)
 			continue
 		}
 		event := m.request
@@ -120,7 +121,7 @@ func (c *call) epollUntil(f *openFile, deadline int64) (uint64, error) {
 		reported, records = append(reported, m), append(records, bytesOf(&event)...)
 	}
 	if len(reported) == 0 {
-		return 0, c.awaitEvents(anyReady([]interest{interestIn(f, unix.POLLIN)}), deadline)
+		return 0, c.awaitEvents(anyReady([]interest{interestIn(f, unix.POLLIN)}), polled, deadline)
 	}
 	if !c.mem.Write(addr, memory.Bytes{Data: records}) {
 		return 0, syscall.EFAULT

@@ -146,6 +146,7 @@ type signalFile struct {
 	inert
 	signals   signalSet
 	isPending func(*Kernel) bool
+	thread    int // whose signals poll sees
 }
 
 func (c *call) signalfd() (uint64, error) {
@@ -154,7 +155,7 @@ func (c *call) signalfd() (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	d := &signalFile{signals: signals, isPending: c.anyPending(signals)}
+	d := &signalFile{signals: signals, isPending: c.anyPending(signals), thread: c.thread.id}
 	if c.int(0) == -1 {
 		return c.openEventFile(d, flags)
 	}
@@ -170,7 +171,6 @@ func (c *call) signalfd() (uint64, error) {
 }
 
 func (s *signalFile) read(c *call, f *openFile, _ position, size int64) (memory.Bytes, error) {
-	const sender, status, value = 12, 40, 44
 	pending := c.pendingSignals() & s.signals
 	switch {
 	case size < signalInfoSize:
@@ -180,7 +180,17 @@ func (s *signalFile) read(c *call, f *openFile, _ position, size int64) (memory.
 	case pending == 0:
 		return memory.Bytes{}, c.await(wait{ready: c.anyPending(s.signals), deadline: never})
 	}
-	info, r := c.take(c.firstOf(pending)), newRecord(c.m, signalInfoSize)
+	var records []memory.Bytes
+	for ; pending != 0 && size >= signalInfoSize; pending, size = c.pendingSignals()&s.signals, size-signalInfoSize {
+		records = append(records, c.signalRecord(c.take(c.firstOf(pending))))
+	}
+	return memory.Join(records...), nil
+}
+
+// signalRecord returns a struct signalfd_siginfo.
+func (c *call) signalRecord(info signalInfo) memory.Bytes {
+	const sender, status, value = 12, 40, 44
+	r := newRecord(c.m, signalInfoSize)
 	r.set(0, 4, uint64(info.signal))
 	r.set(8, 4, uint64(info.code))
 	r.set(sender, 8, info.sender)
@@ -190,7 +200,7 @@ func (s *signalFile) read(c *call, f *openFile, _ position, size int64) (memory.
 		r.put(value, 4, info.value)
 		r.put(value+4, 8, info.value)
 	}
-	return r.Bytes, nil
+	return r.Bytes
 }
 
 func (s *signalFile) ready(k *Kernel, _ *openFile) int16 {

@@ -20,8 +20,6 @@ const (
 	mmapTop       = 0x7ffff7fff000
 	stackTop      = 0x7ffffffff000
 	stackBottom   = stackTop - world.MaxStack
-	// vdsoSize is left unused where the vDSO would be, so that libraries land where they do natively.
-	vdsoSize = 8 * memory.PageSize
 )
 
 const readWrite = memory.Read | memory.Write
@@ -63,18 +61,17 @@ func (k *Kernel) exec(m *machine.Machine, l *launch) (entry uint64) {
 	} else if program.PIE {
 		heap = pageCeil(pieBase)
 	}
-	if at, ok := findRoom(mem, vdsoSize, memory.PageSize); ok {
-		mem.Map(memory.Region{Start: at, End: at + vdsoSize, Name: "[vdso]"})
-	}
+	vdso := mapVDSO(mem)
 	k.process.heap.start, k.process.heap.end = heap, heap
 	k.thread.name = threadName(path.Base(l.fileName))
 
-	sp, random, ok := l.buildStack(mem, bias, interpreterBias)
+	sp, random, ok := l.buildStack(mem, bias, interpreterBias, vdso)
 	k.process.randomAddr = random
 	if !ok {
 		m.Abandon("the arguments and environment do not fit on the stack")
 		return entry
 	}
+	k.process.auxiliaryAddr = sp + 8*uint64(1+len(l.argv)+1+len(l.env)+1)
 	m.SetReg(ir.RSP, memory.Concrete(sp))
 	m.Jump(entry)
 	return entry

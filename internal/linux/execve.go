@@ -96,6 +96,9 @@ func (c *call) executableFile(n *vfs.Node, name string) (*memory.File, error) {
 	if err := c.fs.Check(n, vfs.Execute); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(c.open, func(f *openFile) bool { return f != nil && f.canWrite() && n.Is(f.node) && !n.IsUnnamed() }) {
+		return nil, syscall.ETXTBSY
+	}
 	if file, err := c.fs.HostFile(n); file != nil || err != nil {
 		return file, err
 	}

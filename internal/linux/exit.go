@@ -214,6 +214,14 @@ func (c *call) waitid() (uint64, error) {
 	switch {
 	case options&^(sharedWaitOptions|changes|unix.WNOWAIT) != 0 || options&changes == 0:
 		return 0, syscall.EINVAL
+	case kind == unix.P_PIDFD && id >= 0:
+		child, f, err := c.processOf(1)
+		if err != nil {
+			return 0, err
+		} else if f.flags&unix.O_NONBLOCK != 0 {
+			return 0, unsupported("a pidfd that does not block")
+		}
+		matches = func(p *process) bool { return p.id == child }
 	case kind == unix.P_ALL:
 		matches = c.selects(-1)
 	case kind == unix.P_PID && id > 0, kind == unix.P_PGID && id == 0:

@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 func (c *call) openat() (uint64, error) {
@@ -21,6 +22,8 @@ func (c *call) openat() (uint64, error) {
 	}
 	why, isNameless := toFind, flags&unix.O_TMPFILE&^unix.O_DIRECTORY != 0
 	switch {
+	case flags&unix.O_CREAT != 0 && flags&unix.O_DIRECTORY != 0 && c.host.isOlderThan(6, 4):
+		return 0, unsupported("O_CREAT with O_DIRECTORY on a kernel that allows it")
 	case flags&unix.O_CREAT != 0 && flags&unix.O_DIRECTORY != 0:
 		return 0, syscall.EINVAL
 	case isNameless && (flags&unix.O_DIRECTORY == 0 || flags&unix.O_ACCMODE == unix.O_RDONLY):
@@ -58,6 +61,26 @@ func (c *call) openat() (uint64, error) {
 	}
 	c.install(fd, f)
 	return uint64(fd), nil
+}
+
+func (c *call) openat2() (uint64, error) {
+	const knownFlags = 0o37777703
+	if c.word(3) != unix.SizeofOpenHow {
+		return 0, c.refuse(syscall.ENOSYS, "a struct open_how of another size")
+	}
+	how, err := load[unix.OpenHow](c, c.word(2))
+	creates := how.Flags&(unix.O_CREAT|unix.O_TMPFILE&^unix.O_DIRECTORY) != 0
+	switch {
+	case err != nil:
+		return 0, err
+	case how.Resolve != 0 || how.Flags&^knownFlags != 0:
+		return 0, c.refuse(syscall.ENOSYS, "these flags")
+	case how.Mode > 0o7777 || how.Mode != 0 && !creates,
+		how.Flags&unix.O_PATH != 0 && how.Flags&^(unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC) != 0:
+		return 0, syscall.EINVAL
+	}
+	c.args[2], c.args[3] = memory.Concrete(how.Flags), memory.Concrete(how.Mode)
+	return c.openat()
 }
 
 func (c *call) createNameless(p pathName, flags int) (*vfs.Node, error) {
@@ -112,6 +135,14 @@ func (c *call) openExisting(n *vfs.Node, flags int) (driver, error) {
 	}
 	if err := c.fs.Check(n, want); err != nil {
 		return nil, err
+	}
+	switch {
+	case flags&unix.O_NOATIME != 0 && c.fs.Stat(n).UID != world.UID:
+		return nil, syscall.EPERM
+	case flags&unix.O_DIRECT != 0 && (n.HostPath() != "" || !n.IsRegular()):
+		c.approximate("O_DIRECT")
+	case flags&unix.O_DIRECT != 0 && c.host.isOlderThan(6, 6):
+		return nil, syscall.EINVAL
 	}
 	d, err := c.driverFor(n)
 	if truncates && d == (stored{}) {
@@ -202,6 +233,9 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 			continue
 		}
 		record := c.entryRecord(e)
+		if c.name == "getdents" {
+			record = withTypeLast(record)
+		}
 		if size+record.Len() > room && size == 0 {
 			return 0, syscall.EINVAL
 		} else if size+record.Len() > room {
@@ -212,8 +246,15 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 	if err := c.storeData(addr, memory.Join(records...)); err != nil {
 		return 0, err
 	}
+	c.noteAccess(f.node)
 	c.change(f).offset = offset
 	return uint64(size), nil
+}
+
+// withTypeLast turns a struct linux_dirent64 into the older linux_dirent, which has the same size.
+func withTypeLast(record memory.Bytes) memory.Bytes {
+	const typeAt = 18
+	return memory.Join(record.Slice(0, typeAt), record.Slice(typeAt+1, record.Len()), record.Slice(typeAt, typeAt+1))
 }
 
 // entryRecord returns a struct linux_dirent64.

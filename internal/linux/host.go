@@ -26,6 +26,9 @@ type Host struct {
 
 	remoteProc sync.Map // from a path in /proc to a world.Answer
 
+	probes       map[string]func() Probe
+	remoteProbes map[string]Probe
+
 	program, interpreter *image // the second is nil for a static program
 }
 
@@ -37,7 +40,7 @@ type image struct {
 
 // NewHost returns the host of a view, having checked that its program can be loaded.
 func NewHost(view *world.View) (*Host, error) {
-	h := &Host{view: view, base: vfs.NewBase(view), groups: world.Groups()}
+	h := &Host{view: view, base: vfs.NewBase(view), groups: world.Groups(), probes: newProbes()}
 	var err error
 	if h.names, err = systemNames(); err != nil {
 		return nil, fmt.Errorf("uname: %w", err)

@@ -18,6 +18,7 @@ type inputState struct {
 	streams       [3]*vfs.Node  // what the standard streams were connected to
 	taken         int64         // bytes of standard input, unless that is a file
 	isDrained     bool          // an unbounded standard input is known to hold no more
+	accessed      uint64        // a bit for each file that has been read, by its number, which several may share
 	listedProc    bool
 	terminals     *[3]terminalState
 	terminalCount uint32
@@ -29,6 +30,15 @@ type inputState struct {
 
 // consult notes that the guest has learnt something that another run would not.
 func (k *Kernel) consult(source world.Sources) { k.inputs.consulted |= source }
+
+func accessBit(n *vfs.Node) uint64 { return 1 << (n.Number() % 64) }
+
+// noteAccess is called where a file system that keeps access times would set one.
+func (k *Kernel) noteAccess(n *vfs.Node) {
+	if !n.ReadOnly() {
+		k.inputs.accessed |= accessBit(n)
+	}
+}
 
 func (k *Kernel) startDir() (*vfs.Node, error) {
 	if k.Console != nil && k.Console.WorkDir != "" {

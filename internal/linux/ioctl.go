@@ -22,8 +22,6 @@ func (c *call) ioctl(f *openFile) (uint64, error) {
 			c.change(f).flags &^= unix.O_NONBLOCK
 		}
 		return 0, err
-	case unix.FICLONE, unix.FICLONERANGE:
-		return 0, syscall.EOPNOTSUPP
 	case bytesToRead:
 		if f.driver == (piped{}) {
 			return 0, store(c, c.word(2), int32(c.peekInput(world.PipeSize).Len()))
@@ -33,9 +31,16 @@ func (c *call) ioctl(f *openFile) (uint64, error) {
 		}
 		fallthrough
 	default:
+		if isHandled, err := c.controlNode(f, request); isHandled {
+			return 0, err
+		}
 		if terminal, ok := f.driver.(controllable); ok {
 			return 0, terminal.control(c, request)
 		}
-		return 0, syscall.ENOTTY
+		isQueueSize := request == bytesToRead || request == unix.TIOCOUTQ
+		if answersNoRequests(f) || kindOfRequest(request) == terminalRequests && !isQueueSize || isQueueSize && f.node.IsDir() {
+			return 0, syscall.ENOTTY
+		}
+		return 0, c.refuseRequest(syscall.ENOTTY, request)
 	}
 }

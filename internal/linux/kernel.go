@@ -59,6 +59,7 @@ type Kernel struct {
 	draws    uint64 // of random bytes
 	pipes    []*pipe
 	segments []segment
+	locks    []recordLock
 
 	process   process // the running one
 	thread    thread
@@ -95,6 +96,7 @@ type process struct {
 	umask       uint32
 	limits      *limits
 	niceness    int
+	policy      int // of scheduling
 
 	actions    *signalActions
 	pending    signalQueue
@@ -113,9 +115,13 @@ type addressSpace struct {
 	spaceID    int
 	randomAddr uint64 // of AT_RANDOM's bytes
 	*launch
-	parked memory.Space // unless the machine has it
-	heap   struct{ start, end uint64 }
-	shared []sharedMapping
+	parked        memory.Space // unless the machine has it
+	heap          struct{ start, end uint64 }
+	shared        []sharedMapping
+	private       []sharedMapping // of files that may change
+	fences        uint64          // the commands of membarrier that are registered
+	auxiliaryAddr uint64          // of the vector on the stack
+	locksFuture   bool            // by mlockall
 }
 
 type thread struct {

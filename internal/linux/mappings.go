@@ -118,8 +118,12 @@ func (c *call) mmap() (uint64, error) {
 			return 0, err
 		}
 	}
-	if sharing := flags & unix.MAP_TYPE; c.equals(c.args[1], 0) || sharing == 0 || sharing > unix.MAP_SHARED_VALIDATE {
+	if c.equals(c.args[1], 0) {
 		return 0, syscall.EINVAL
+	}
+	pageFlags, err := c.flagsOfMapping(flags, f)
+	if err != nil {
+		return 0, err
 	}
 	size, ok := c.pages(c.args[1], c.process.limits[unix.RLIMIT_AS].Cur)
 	if !ok {
@@ -133,16 +137,36 @@ func (c *call) mmap() (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	r := memory.Region{Start: start, End: start + size, Perm: perm}
-	c.unshare(r.Start, r.End)
-	switch isShared := flags&unix.MAP_SHARED != 0; {
+	r := memory.Region{Start: start, End: start + size, Perm: perm, Flags: pageFlags}
+	switch {
+	case c.anyFlagged(r.Start, r.End, sealedPages):
+		return 0, syscall.EPERM
 	case f != nil && f.driver != zeroDevice:
-		return start, c.mapFile(r, f, offset, isShared)
-	case isShared:
+		return start, c.mapFile(r, f, offset)
+	}
+	if c.unshare(r.Start, r.End); pageFlags&sharedPages != 0 {
 		return start, c.mapAnonymousShared(r)
 	}
 	c.mem.Map(r)
 	return start, nil
+}
+
+// flagsOfMapping returns those of the region that mmap makes. The file is nil for anonymous memory.
+func (c *call) flagsOfMapping(flags int, f *openFile) (pageFlags uint16, _ error) {
+	if flags&(unix.MAP_GROWSDOWN|unix.MAP_LOCKED|unix.MAP_SYNC) != 0 || c.process.locksFuture {
+		c.approximate("a mapping that grows, is locked or is synchronous")
+	}
+	switch kind := flags & unix.MAP_TYPE; {
+	case kind == unix.MAP_PRIVATE:
+		return 0, nil
+	case kind == unix.MAP_DROPPABLE && f == nil:
+		return wipedInChild, c.host.lacks(droppableMaps)
+	case kind != unix.MAP_SHARED && (kind != unix.MAP_SHARED_VALIDATE || f == nil):
+		return 0, syscall.EINVAL
+	case f != nil && (!f.canWrite() || f.driver == (stored{}) && c.fs.CheckWrite(f.node, 0) != nil):
+		return sharedPages | neverWritable, nil
+	}
+	return sharedPages, nil
 }
 
 // place returns where a new mapping goes.
@@ -155,6 +179,8 @@ func (c *call) place(hint, size uint64, flags int) (uint64, error) {
 		return 0, syscall.ENOMEM
 	case isFixed && start != hint:
 		return 0, syscall.EINVAL
+	case isFixed && start < lowestAddress && start > 0:
+		return 0, c.refuse(syscall.EPERM, "an address that some hosts allow")
 	case isFixed && start < lowestAddress:
 		return 0, syscall.EPERM
 	case flags&unix.MAP_FIXED_NOREPLACE != 0 && !c.mem.IsFree(start, start+size):
@@ -171,48 +197,54 @@ func (c *call) place(hint, size uint64, flags int) (uint64, error) {
 	return start, nil
 }
 
-func (c *call) mapFile(r memory.Region, f *openFile, offset uint64, isShared bool) (err error) {
+func (c *call) mapFile(r memory.Region, f *openFile, offset uint64) (err error) {
+	isShared := r.Flags&sharedPages != 0
 	writesBack := isShared && r.Perm&memory.Write != 0
 	switch {
 	case offset+(r.End-r.Start) >= 1<<63 || offset >= 1<<63:
 		return syscall.EOVERFLOW
 	case !f.canRead() || writesBack && !f.canWrite():
 		return syscall.EACCES
-	case f.driver != (stored{}):
+	case f.driver != (stored{}) || f.node.InProc():
 		return syscall.ENODEV
+	case writesBack && r.Flags&neverWritable != 0:
+		return syscall.EPERM
 	}
 	if r.File, err = c.fs.HostFile(f.node); err != nil {
 		return err
 	}
-	if isShared && (r.File == nil || f.canWrite()) {
+	c.noteAccess(f.node)
+	c.unshare(r.Start, r.End)
+	if isShared && !f.node.ReadOnly() {
 		r.File = nil
-		c.mapShared(r, sharedMapping{node: f.node, offset: offset, isReadOnly: !f.canWrite()})
+		c.mapShared(r, sharedMapping{node: f.node, offset: offset, mayWrite: r.Flags&neverWritable == 0})
 		return nil
 	}
-	if end := r.Start + pageCeil(uint64(max(0, c.fs.Length(f.node)-int64(offset)))); end < r.End {
-		c.mem.Map(memory.Region{Start: end, End: r.End, Name: pastEnd})
-		if r.End = end; end == r.Start {
-			return nil
-		}
-	}
-	if r.File != nil {
-		r.Offset = offset
-		c.mem.Map(r)
-		c.bindLibrary(r)
-		return nil
-	}
-	if !c.m.Claim(2 * (r.End - r.Start)) {
+	if r.File == nil && !c.m.Claim(2*min(r.End-r.Start, uint64(c.fs.Length(f.node)))) {
 		return syscall.ENOMEM
 	}
 	data, err := c.fs.ReadAt(f.node, int64(offset), int64(r.End-r.Start))
 	if err != nil {
 		return err
 	}
-	c.mem.Map(memory.Region{Start: r.Start, End: r.End, Perm: readWrite})
-	c.mem.Write(r.Start, data)
-	c.mem.Protect(r.Start, r.End, r.Perm)
-	c.noteTapped(f.node, r.Start, offset, data.Len())
-	c.chargeCopy(data.Len())
+	if r.File != nil {
+		r.Offset = offset
+		c.mem.Map(r)
+		c.bindLibrary(r)
+	} else {
+		c.mem.Map(memory.Region{Start: r.Start, End: r.End, Perm: readWrite})
+		c.mem.Write(r.Start, data)
+		c.mem.Protect(r.Start, r.End, r.Perm)
+		c.noteTapped(f.node, r.Start, offset, data.Len())
+		c.chargeCopy(data.Len())
+	}
+	flagPages(c.mem, r.Start+pageCeil(uint64(data.Len())), r.End, pagesPastEnd, true)
+	if !f.node.ReadOnly() {
+		c.process.private = appended(c.process.private, sharedMapping{
+			start: r.Start, end: r.End, offset: offset, node: f.node, isPrivate: true, seen: data, version: c.fs.Version(f.node),
+		})
+		c.noteAliases()
+	}
 	return nil
 }
 
@@ -242,63 +274,12 @@ func (c *call) munmap() (uint64, error) {
 	start, end, err := c.pageRange(syscall.EINVAL)
 	if err != nil || start == end {
 		return 0, syscall.EINVAL
+	} else if c.anyFlagged(start, end, sealedPages) {
+		return 0, syscall.EPERM
 	}
 	c.unshare(start, end)
 	c.mem.Unmap(start, end)
 	return 0, nil
-}
-
-func (c *call) mprotect() (uint64, error) {
-	rights := c.int(2)
-	start, end, err := c.pageRange(syscall.ENOMEM)
-	switch {
-	case err != nil || start == end:
-		return 0, err
-	case rights&^(int(allRights)|unix.PROT_GROWSDOWN) != 0:
-		return 0, syscall.EINVAL
-	case !c.isMapped(start, end) || len(c.mem.Regions()) > maxMappings:
-		return 0, syscall.ENOMEM
-	case rights&unix.PROT_GROWSDOWN != 0:
-		start = c.mem.RegionAt(start).Start
-	}
-	c.mem.Protect(start, end, memory.Perm(rights)&allRights)
-	return 0, nil
-}
-
-func (c *call) madvise() (uint64, error) {
-	advice := c.int(2)
-	start, end, err := c.pageRange(syscall.EINVAL)
-	switch {
-	case err != nil:
-		return 0, err
-	case advice < 0 || advice > unix.MADV_COLLAPSE:
-		return 0, syscall.EINVAL
-	case !c.isMapped(start, end):
-		return 0, syscall.ENOMEM
-	case advice == unix.MADV_DONTNEED && !c.isShared(start, end):
-		c.mem.Discard(start, end)
-	}
-	return 0, nil
-}
-
-func (c *call) msync() (uint64, error) {
-	start, end, err := c.pageRange(syscall.ENOMEM)
-	if err == nil && !c.isMapped(start, end) {
-		err = syscall.ENOMEM
-	}
-	c.syncShared(c.mem, always)
-	return 0, err
-}
-
-func (c *call) mincore() (uint64, error) {
-	start, end, err := c.pageRange(syscall.ENOMEM)
-	switch {
-	case err != nil:
-		return 0, err
-	case !c.isMapped(start, end):
-		return 0, syscall.ENOMEM
-	}
-	return 0, c.storeBytes(c.word(2), slices.Repeat([]byte{1}, int((end-start)/memory.PageSize)))
 }
 
 func (c *call) mremap() (uint64, error) {
@@ -310,39 +291,73 @@ func (c *call) mremap() (uint64, error) {
 	if err != nil || flags&^unix.MREMAP_MAYMOVE != 0 || start == end || c.equals(c.args[2], 0) || !c.below(c.args[2], stackTop+1) {
 		return 0, syscall.EINVAL
 	}
-	old := c.mem.RegionAt(start)
-	if old == nil {
+	if c.mem.RegionAt(start) == nil {
 		return 0, syscall.EFAULT
-	} else if c.isShared(start, end) {
-		return 0, unsupported("a shared mapping")
+	} else if c.anyFlagged(start, end, sealedPages) {
+		return 0, syscall.EPERM
 	}
 	size, ok := c.pages(c.args[2], pageFloor(c.addressRoom(start, end)))
 	switch {
 	case ok && size <= end-start:
+		c.unshare(start+size, end)
 		c.mem.Unmap(start+size, end)
 		return start, nil
-	case old.End < end:
+	case !c.isOneMapping(start, end):
 		return 0, syscall.EFAULT
 	case !ok:
 		return 0, c.lacksAddresses(c.args[2])
-	case start+size <= stackTop && c.mem.IsFree(end, start+size):
-		c.mem.Map(continuation(old, end, end, start+size-end))
-		return start, nil
 	}
-	to, found := findRoom(c.mem, size, memory.PageSize)
-	if !found || flags == 0 {
+	to, found := start, true
+	if start+size > stackTop || !c.mem.IsFree(end, start+size) {
+		to, found = findRoom(c.mem, size, memory.PageSize)
+	}
+	if !found || to != start && flags == 0 {
 		return 0, syscall.ENOMEM
 	}
-	c.mem.Map(continuation(old, start, to, size))
-	c.mem.Move(start, to, end-start)
-	c.mem.Unmap(start, end)
+	c.remap(start, end, to, size)
 	return to, nil
+}
+
+// isOneMapping reports whether Linux would see one mapping in a range. The model splits it at fences.
+func (c *call) isOneMapping(start, end uint64) bool {
+	regions := c.regionsIn(start, end)
+	return c.isMapped(start, end) && !slices.ContainsFunc(regions, func(r memory.Region) bool {
+		first := &regions[0]
+		return r.File != first.File || rightsOf(&r) != rightsOf(first) || (r.Flags^first.Flags)&^fencedPages != 0
+	})
+}
+
+// remap gives a mapping a larger size, and perhaps another place.
+func (c *call) remap(start, end, to, size uint64) {
+	followed, isFollowed := c.detach(start, end)
+	regions := c.regionsIn(start, end)
+	added := continuation(&regions[len(regions)-1], end, to+end-start, size-(end-start))
+	added.Flags &^= guardPages
+	setRights(&added, rightsOf(&added))
+	if c.mem.Map(added); isFollowed {
+		flagPages(c.mem, added.Start, added.End, pagesPastEnd, true)
+	} else if added.File != nil {
+		held := pageCeil(uint64(len(added.File.Data)))
+		flagPages(c.mem, added.Start+held-min(held, added.Offset), added.End, pagesPastEnd, true)
+	}
+	if to != start {
+		for _, r := range regions {
+			from := max(r.Start, start)
+			c.mem.Map(continuation(&r, from, to+from-start, min(r.End, end)-from))
+		}
+		c.mem.Move(start, to, end-start)
+		c.mem.Unmap(start, end)
+	}
+	if isFollowed {
+		followed.start, followed.end = to, to+size
+		c.attach(followed)
+	}
 }
 
 // continuation returns a region at to that maps what old does, or would, at from.
 func continuation(old *memory.Region, from, to, size uint64) memory.Region {
-	r := memory.Region{Start: to, End: to + size, Perm: old.Perm, File: old.File, Name: old.Name}
-	if r.File != nil {
+	r := *old
+	if r.Start, r.End = to, to+size; r.File != nil {
 		r.Offset = old.Offset + from - old.Start
 	}
 	return r

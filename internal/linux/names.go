@@ -20,6 +20,12 @@ func callName(number uint32) string {
 	return strconv.Itoa(int(int32(number)))
 }
 
+// isUnassigned reports whether a number lies far beyond those of any kernel, and is not one of x32.
+func isUnassigned(number uint32) bool {
+	const first, x32 = 768, 1 << 30
+	return number >= first && number>>30 != x32>>30
+}
+
 // ownCalls are those that x86-64 numbers from 0.
 const ownCalls = `
 	read write open close stat fstat lstat poll lseek mmap mprotect munmap brk rt_sigaction rt_sigprocmask

@@ -91,9 +91,9 @@ func TestGapsEndThePath(t *testing.T) {
 		#include <unistd.h>
 		int main(int argc, char **argv) { return syscall(atoi(argv[1]), 0, 0, 0); }`))
 	for want, argv := range map[string][]string{
-		"unknown system call io_uring_setup":          {"gaps", "425"},
-		"unknown system call 9999":                    {"gaps", "9999"},
-		"unsupported use of socket: a network socket": {"gaps", "41"},
+		"unknown system call io_uring_setup":               {"gaps", "425"},
+		"unknown system call 600":                          {"gaps", "600"},
+		"unsupported use of socket: a socket of this kind": {"gaps", "41"},
 	} {
 		s.gaps = nil
 		end := s.run(input(argv...), linux.Options{}).state.End()
@@ -182,6 +182,9 @@ func TestModulesHaveTheBiasThatTheLoaderReports(t *testing.T) {
 	for line := range strings.Lines(string(p.result.Stdout)) {
 		module := linux.Module{Path: s.view.Program}
 		_, _ = fmt.Sscan(line, &module.Bias, &module.Path) // the program has no name
+		if module.Path == "linux-vdso.so.1" {
+			continue
+		}
 		var err error
 		if module.Path, err = s.host.Resolve(module.Path); err != nil {
 			t.Fatal(err)

@@ -15,6 +15,9 @@ import (
 // atomicWrite is PIPE_BUF: a write of at most this size is never split.
 const atomicWrite = 4096
 
+// mostPages are those of the largest pipe.
+const mostPages = 256
+
 // A pipe is a queue of bytes, and one direction of a socket pair. It is immutable.
 type pipe struct {
 	front     memory.Bytes // the oldest bytes
@@ -24,11 +27,49 @@ type pipe struct {
 	isShut    bool  // by shutdown
 	isUnnamed bool
 	changes   int
+	// Linux keeps a pipe's bytes in pages, and fills only the last. These are their sizes.
+	pages        []int
+	lastPageRoom int
+	loans        []loan
 	// readOpens and writeOpens count how often a named pipe has been opened.
 	readOpens, writeOpens int
 }
 
 func (p *pipe) size() int { return p.front.Len() + p.back.length() }
+
+func (p *pipe) freePages() int { return p.capacity/memory.PageSize - len(p.pages) }
+
+func (p *pipe) push(data memory.Bytes) {
+	p.back = &chunk{previous: p.back, start: p.back.length(), data: data}
+}
+
+// fit returns how much of a write the pages have room for, and how much of that joins the last.
+func (p *pipe) fit(size int) (count, joined int) {
+	if odd := size % memory.PageSize; odd <= p.lastPageRoom {
+		joined = odd
+	}
+	return min(size, joined+p.freePages()*memory.PageSize), joined
+}
+
+func (p *pipe) fillPages(count, joined int) {
+	if p.pages = slices.Concat(p.pages, pagesOf(0, count-joined)); joined > 0 {
+		p.pages[len(p.pages)-1-(count-joined+memory.PageSize-1)/memory.PageSize] += joined
+	}
+	if p.lastPageRoom -= joined; count > joined {
+		p.lastPageRoom = memory.PageSize - p.pages[len(p.pages)-1]
+	}
+}
+
+func (p *pipe) drainPages(count int) {
+	for len(p.pages) > 0 && count >= p.pages[0] {
+		p.pages, count = p.pages[1:], count-p.pages[0]
+	}
+	if len(p.pages) == 0 {
+		p.lastPageRoom, p.loans = 0, nil
+	} else if count > 0 {
+		p.pages = replaced(p.pages, 0, p.pages[0]-count)
+	}
+}
 
 // A channel drives an end of a pipe or of a socket pair. It holds indexes in Kernel.pipes.
 type channel struct {
@@ -105,10 +146,16 @@ func (ch channel) remaining(k *Kernel, _ *openFile, _ int64) (int64, bool) {
 func (ch channel) read(c *call, f *openFile, _ position, size int64) (memory.Bytes, error) {
 	p := c.pipes[ch.in]
 	if p.size() == 0 && len(p.messages) == 0 {
-		if ch.socketType != unix.SOCK_DGRAM && c.isAtEnd(ch.in) {
+		if ch.isReset(c.Kernel) {
+			*c.editPipe(ch.out) = pipe{capacity: socketCapacity}
+			return memory.Bytes{}, syscall.ECONNRESET
+		} else if ch.socketType != unix.SOCK_DGRAM && c.isAtEnd(ch.in) {
 			return memory.Bytes{}, nil
 		}
 		return memory.Bytes{}, c.awaitInput(f)
+	}
+	if slices.ContainsFunc(p.loans, c.mayHaveChanged) {
+		c.approximate("spliced pages that may have changed since")
 	}
 	p = c.editPipe(ch.in)
 	taken := min(int(size), p.size())
@@ -121,14 +168,32 @@ func (ch channel) read(c *call, f *openFile, _ position, size int64) (memory.Byt
 	data := p.front.Slice(0, min(taken, int(size)))
 	if f.flags&peeking == 0 {
 		p.front, p.messages = p.front.Slice(taken, p.front.Len()), p.messages[min(1, len(p.messages)):]
+		p.drainPages(taken)
 	}
 	return data, nil
+}
+
+// isReset reports whether a socket's peer was closed with data unread.
+func (ch channel) isReset(k *Kernel) bool {
+	if ch.socketType == 0 || ch.socketType == unix.SOCK_DGRAM || k.pipes[ch.out].size() == 0 {
+		return false
+	}
+	hasReader, _ := k.ends(ch.out)
+	return !hasReader
 }
 
 // write takes as much as there is room for, and waits only if that is nothing.
 func (ch channel) write(c *call, f *openFile, _ position, data memory.Bytes) (int64, error) {
 	p := c.pipes[ch.out]
-	count := min(data.Len(), p.capacity-p.size())
+	count, joined := p.fit(data.Len())
+	if ch.socketType != 0 {
+		// Linux counts each write's overhead against a socket's buffer, by its version.
+		const surelyFits, surelyFewWrites = 64 << 10, 64
+		if f.flags&unix.O_NONBLOCK != 0 && (p.size()+data.Len() > surelyFits || len(p.pages) >= surelyFewWrites) {
+			c.approximate("the room in a socket's buffer")
+		}
+		count, joined = min(data.Len(), p.capacity-p.size()), 0
+	}
 	switch isWhole := ch.keepsBoundaries() || data.Len() <= atomicWrite; {
 	case c.isBroken(ch.out) && ch.socketType == unix.SOCK_DGRAM:
 		return 0, syscall.ECONNREFUSED
@@ -147,7 +212,10 @@ func (ch channel) write(c *call, f *openFile, _ position, data memory.Bytes) (in
 		return 0, c.await(wait{deadline: never, ready: func(k *Kernel) bool { return k.pipes[ch.out].changes != changes || k.isBroken(ch.out) }})
 	}
 	p = c.editPipe(ch.out)
-	p.back = &chunk{previous: p.back, start: p.back.length(), data: data.Slice(0, count)}
+	p.push(data.Slice(0, count))
+	if ch.socketType == 0 || len(p.pages) < mostPages {
+		p.fillPages(count, joined)
+	}
 	if ch.keepsBoundaries() {
 		p.messages = appended(p.messages, count)
 	}
@@ -170,11 +238,12 @@ func (ch channel) ready(k *Kernel, _ *openFile) (events int16) {
 		} else if ch.socketType != unix.SOCK_DGRAM {
 			when(isAtEnd, unix.POLLIN|unix.POLLRDHUP)
 			when(isAtEnd && k.isBroken(ch.out), unix.POLLHUP)
+			when(ch.isReset(k), unix.POLLERR)
 		}
 	}
 	if ch.out != noPipe {
 		p := k.pipes[ch.out]
-		when(p.capacity-p.size() >= atomicWrite, unix.POLLOUT)
+		when(ch.socketType == 0 && p.freePages() > 0 || ch.socketType != 0 && p.capacity-p.size() >= atomicWrite, unix.POLLOUT)
 		when(ch.socketType == 0 && k.isBroken(ch.out), unix.POLLERR)
 	}
 	return events
@@ -192,7 +261,8 @@ func (ch channel) activity(k *Kernel) (changes int) {
 // send writes all of the buffers to a channel, over as many tries as that takes.
 func (c *call) send(f *openFile, ch channel, buffers []buffer, total uint64) (uint64, error) {
 	for done := c.progress(); ; {
-		data := c.gather(buffers, done, min(total, done+uint64(c.pipes[ch.out].capacity)+1))
+		// More than fits, with the odd bytes that may join a pipe's last page.
+		data := c.gather(buffers, done, min(total, done+uint64(c.pipes[ch.out].capacity)+memory.PageSize+(total-done)%memory.PageSize))
 		count, err := ch.write(c, f, position{}, data)
 		c.chargeCopy(int(count))
 		c.m.Claim(uint64(count))
@@ -300,7 +370,7 @@ func (k *Kernel) pipeOf(n *vfs.Node) int {
 
 // controlPipe is F_GETPIPE_SZ and F_SETPIPE_SZ.
 func (c *call) controlPipe(f *openFile, command int) (uint64, error) {
-	const mostCapacity = 1 << 20
+	const mostCapacity = mostPages * memory.PageSize
 	ch, ok := f.driver.(channel)
 	index, capacity := max(ch.in, ch.out), memory.PageSize
 	switch {
@@ -316,7 +386,7 @@ func (c *call) controlPipe(f *openFile, command int) (uint64, error) {
 	for wanted := c.int(2); capacity < wanted; {
 		capacity *= 2
 	}
-	if ok && capacity < c.pipes[index].size() {
+	if ok && capacity < len(c.pipes[index].pages)*memory.PageSize {
 		return 0, syscall.EBUSY
 	} else if ok {
 		c.editPipe(index).capacity = capacity

@@ -86,8 +86,8 @@ func (k *Kernel) readiness(f *openFile) int16 {
 }
 
 // awaitEvents returns nil once the time is up.
-func (c *call) awaitEvents(ready func(*Kernel) bool, deadline int64) error {
-	err := c.await(wait{ready: ready, deadline: deadline, onSignal: interruptible})
+func (c *call) awaitEvents(ready func(*Kernel) bool, polled []interest, deadline int64) error {
+	err := c.await(wait{ready: ready, polled: polled, deadline: deadline, onSignal: interruptible})
 	if errors.Is(err, syscall.ETIMEDOUT) {
 		c.elapsed += microsecond // a loop of polls must see time pass
 		return nil
@@ -161,7 +161,7 @@ func (c *call) pollUntil(deadline int64) (ready uint64, _ error) {
 	if ready > 0 {
 		return ready, nil
 	}
-	return 0, c.awaitEvents(anyReady(interests), deadline)
+	return 0, c.awaitEvents(anyReady(interests), interests, deadline)
 }
 
 func (c *call) selectFiles() (uint64, error) {
@@ -214,7 +214,7 @@ func (c *call) selectUntil(deadline int64) (ready uint64, _ error) {
 		}
 	}
 	if ready == 0 {
-		if err := c.awaitEvents(anyReady(interests), deadline); err != nil {
+		if err := c.awaitEvents(anyReady(interests), interests, deadline); err != nil {
 			return 0, err
 		}
 	}

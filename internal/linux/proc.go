@@ -15,13 +15,14 @@ import (
 	"github.com/binexec/binexec/internal/world"
 )
 
-// A procFile is a regular file of /proc. A process sees only its own directory there, and
-// its paths start with "self".
+// A procFile is a regular file of /proc. The paths of a process's own start with "self".
 type procFile struct {
 	path   string
 	source world.Sources              // what the real text depends on
 	text   func(c *call) memory.Bytes // nil for the host's
 }
+
+const cgroupText, statmText = "0::/\n", "1024 512 256 16 0 256 0\n"
 
 func procFiles() []procFile {
 	files := []procFile{
@@ -30,8 +31,13 @@ func procFiles() []procFile {
 		{"loadavg", world.Host, constantText("0.00 0.00 0.00 1/2 2\n")},
 		{"stat", world.Host, constantText("cpu  0 0 0 0 0 0 0 0 0 0\ncpu0 0 0 0 0 0 0 0 0 0 0\nbtime " + strconv.FormatInt((virtualEpoch-bootedFor)/second, 10) + "\n")},
 		{"uptime", world.Clock, plainText(func(c *call) string { return fmt.Sprintf("%d.00 0.00\n", (bootedFor+c.elapsed)/second) })},
+		{"sys/kernel/pid_max", world.Host, constantText(strconv.Itoa(highestID+1) + "\n")},
 		{"sys/kernel/hostname", 0, constantText(world.Hostname + "\n")},
-		{"self/cgroup", world.Host, constantText("0::/\n")},
+		{"self/auxv", 0, func(c *call) memory.Bytes {
+			c.consult(world.Host) // but it costs no verdict: getauxval tells the same
+			return c.auxiliaryVector()
+		}},
+		{"self/cgroup", world.Host, constantText(cgroupText)},
 		{"self/cmdline", 0, func(c *call) memory.Bytes { return c.terminated(c.process.argv) }},
 		{"self/environ", 0, func(c *call) memory.Bytes { return c.terminated(c.process.env) }},
 		{"self/comm", 0, plainText(func(c *call) string { return c.thread.name + "\n" })},
@@ -39,9 +45,9 @@ func procFiles() []procFile {
 		{"self/mountinfo", world.Host, plainText(func(c *call) string { return c.mountsText(true) })},
 		{"self/mounts", world.Host, plainText(func(c *call) string { return c.mountsText(false) })},
 		{pageMap, world.Host, nil},
-		{"self/stat", world.Host, plainText((*call).statText)},
-		{"self/statm", world.Host, constantText("1024 512 256 16 0 256 0\n")},
-		{"self/status", world.Host, plainText((*call).statusText)},
+		{"self/stat", world.Host, plainText(func(c *call) string { return c.taskOf(&c.process).statText() })},
+		{"self/statm", world.Host, constantText(statmText)},
+		{"self/status", world.Host, plainText(func(c *call) string { return c.taskOf(&c.process).statusText() })},
 	}
 	// These are the same from one run to the next.
 	for _, name := range []string{
@@ -106,6 +112,9 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 		c.inspect(fd)
 		return link(c.describe(c.fileOf(fd).node), c.fileOf(fd).node)
 	}
+	if n := c.othersChild(dir, name, own); n != nil {
+		return n
+	}
 	for _, path := range procPaths() {
 		if path == own {
 			return vfs.ProcFile(dir, name, unix.S_IFREG|0o444)
@@ -122,7 +131,9 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 // isInRealProc reports whether the sandbox is likely to show a path of /proc.
 func (c *call) isInRealProc(own string) bool {
 	if id, err := strconv.Atoi(own); err == nil {
-		return id == world.ParentPID || slices.Contains(c.processIDs(), id)
+		return c.findThread(id) != nil
+	} else if _, rest, ok := c.otherTask(own); ok {
+		own = "self/" + rest
 	}
 	_, err := os.Lstat("/proc/" + own)
 	return err == nil
@@ -153,8 +164,13 @@ func (c *call) describe(n *vfs.Node) string {
 func (c *call) openProcFile(f *openFile) {
 	files, own := procFiles(), c.ownPath(f.node.ProcPath())
 	i := slices.IndexFunc(files, func(f procFile) bool { return f.path == own })
-	if i < 0 {
-		return // it is the parent's, reached through a descriptor
+	if t, name, isOthers := c.otherTask(own); i < 0 && isOthers {
+		c.consult(world.Host)
+		c.dependOn(otherProcesses)
+		f.node = f.node.Showing(c.othersText(t, name))
+		return
+	} else if i < 0 {
+		return // its process has gone
 	}
 	// What libraries look up as they start, for SELinux say, does not show in the output.
 	if c.comesFromProgram() {
@@ -191,12 +207,12 @@ func (c *call) mapsText() string {
 	for _, r := range c.mem.Regions() {
 		rights, name := []byte("rwxp"), r.Name
 		for i := range 3 {
-			if r.Perm&(1<<i) == 0 {
+			if rightsOf(&r)&(1<<i) == 0 {
 				rights[i] = '-'
 			}
 		}
-		if name == pastEnd {
-			name = ""
+		if r.Flags&sharedPages != 0 {
+			rights[3] = 's'
 		}
 		var a vfs.Attributes
 		if r.File != nil {
@@ -250,15 +266,15 @@ func (c *call) mountsText(detailed bool) string {
 	return text.String()
 }
 
-func (c *call) statText() string {
+func (t shownTask) statText() string {
 	const fieldsAfterThreads = 32
-	return fmt.Sprintf("%d (%s) R %d 1 1 0 -1 0 0 0 0 0 0 0 0 0 20 0 %d%s\n",
-		c.process.id, c.thread.name, c.process.parent, c.threadCount(), strings.Repeat(" 0", fieldsAfterThreads))
+	return fmt.Sprintf("%d (%s) %c %d %d %d 0 -1 0 0 0 0 0 0 0 0 0 %d %d %d%s\n",
+		t.id, t.name, t.status[0], t.parent, t.group, t.session, 20+t.niceness, t.niceness, t.threads, strings.Repeat(" 0", fieldsAfterThreads))
 }
 
-func (c *call) statusText() string {
-	return fmt.Sprintf("Name:\t%s\nUmask:\t%04o\nState:\tR (running)\nTgid:\t%d\nNgid:\t0\nPid:\t%[3]d\nPPid:\t%d\nTracerPid:\t0\n"+
-		"Uid:\t%d\t%[5]d\t%[5]d\t%[5]d\nGid:\t%d\t%[6]d\t%[6]d\t%[6]d\nVmSize:\t    4096 kB\nVmRSS:\t    2048 kB\nThreads:\t%d\n"+
+func (t shownTask) statusText() string {
+	return fmt.Sprintf("Name:\t%s\nUmask:\t%04o\nState:\t%s\nTgid:\t%d\nNgid:\t0\nPid:\t%[4]d\nPPid:\t%d\nTracerPid:\t0\n"+
+		"Uid:\t%d\t%[6]d\t%[6]d\t%[6]d\nGid:\t%d\t%[7]d\t%[7]d\t%[7]d\nVmSize:\t    4096 kB\nVmRSS:\t    2048 kB\nThreads:\t%d\n"+
 		"CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t0\nCpus_allowed:\t1\nCpus_allowed_list:\t0\n",
-		c.thread.name, c.process.umask, c.process.id, c.process.parent, world.UID, world.GID, c.threadCount())
+		t.name, t.umask, t.status, t.id, t.parent, world.UID, world.GID, t.threads)
 }

@@ -54,6 +54,9 @@ func (c *call) prlimit(p *process) (uint64, error) {
 			c.meetLimit(resource)
 			return 0, syscall.EPERM
 		}
+		if limit.Cur < old.Cur && isUnenforced(resource) {
+			c.approximate("a limit that the model does not enforce")
+		}
 		changed := *p.limits
 		changed[resource], c.editProcess(p.id).limits = limit, &changed
 	}
@@ -75,6 +78,11 @@ func (c *call) markLimit(resource int, addr uint64, limit unix.Rlimit) {
 	c.noteLimit(limitOf(resource))
 	c.m.MarkAmbient(addr, 8, resourceLimits, least, unix.RLIM_INFINITY)
 	c.m.MarkAmbient(addr+8, 8, resourceLimits, least, unix.RLIM_INFINITY)
+}
+
+func isUnenforced(resource int) bool {
+	return resource == unix.RLIMIT_CPU || resource == unix.RLIMIT_DATA || resource == unix.RLIMIT_STACK ||
+		resource == unix.RLIMIT_MEMLOCK || resource == unix.RLIMIT_SIGPENDING
 }
 
 // An identity is the guest's user or group.
@@ -189,6 +197,10 @@ func (c *call) archPrctl() (uint64, error) {
 			return 0, syscall.EFAULT
 		}
 	default:
+		// glibc asks for the state of CET by a number that Linux never took up.
+		if group := command >> 12; group == 1 || group == 2 || group == 4 || group == 5 {
+			return 0, c.refuse(syscall.EINVAL, "request "+strconv.Itoa(command))
+		}
 		return 0, syscall.EINVAL
 	}
 	return 0, nil
@@ -214,8 +226,21 @@ func (c *call) prctl() (uint64, error) {
 		return 1, nil
 	case unix.PR_GET_SECUREBITS, unix.PR_GET_KEEPCAPS:
 		return 0, nil
-	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE, unix.PR_SET_VMA, unix.PR_SET_TIMERSLACK, unix.PR_SET_PTRACER:
+	case unix.PR_GET_AUXV:
+		return c.copyAuxiliaryVector()
+	case unix.PR_GET_SECCOMP:
+		return asProbed(seccompMode)(c)
+	case unix.PR_SET_VMA:
+		return asProbed(namedMaps)(c)
+	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE:
+		if value := c.word(1); value > 1 || value == 0 && option == unix.PR_SET_NO_NEW_PRIVS {
+			return 0, syscall.EINVAL
+		}
 		return 0, nil
+	case unix.PR_SET_TIMERSLACK:
+		return 0, nil
+	case unix.PR_SET_PTRACER:
+		return asProbed(yama)(c)
 	case unix.PR_SET_PDEATHSIG:
 		signal, err := c.signal(1)
 		if err == nil {

@@ -50,11 +50,16 @@ func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
 	case "self/task":
 		names = []string{strconv.Itoa(c.thread.id)}
 	case "":
-		names = []string{"mounts", "thread-self", strconv.Itoa(c.process.id)}
+		names = []string{"mounts", "thread-self", strconv.Itoa(world.ParentPID)}
+		for _, id := range c.processIDs() {
+			names = append(names, strconv.Itoa(id))
+		}
 	case "self":
 		if names = []string{"fd", "cwd", "root", "exe"}; !c.isThreadDir(dir) {
 			names = append(names, "task")
 		}
+	default:
+		names = c.othersNames(own)
 	}
 	for _, path := range procPaths() {
 		if rest, ok := strings.CutPrefix("/"+path, strings.TrimSuffix("/"+own, "/")+"/"); ok {
@@ -73,6 +78,7 @@ func (c *call) procEntries(dir *vfs.Node) []vfs.Entry {
 	}
 	if own != "self/fd" {
 		c.consult(world.Host)
+		c.dependOn("a listing of /proc")
 		c.inputs.listedProc = true
 	}
 	return entries

@@ -23,7 +23,7 @@ func (k *Kernel) randomBytes(count int) []byte {
 }
 
 func (c *call) getrandom() (uint64, error) {
-	if c.int(2)&^(unix.GRND_NONBLOCK|unix.GRND_RANDOM|unix.GRND_INSECURE) != 0 {
+	if flags := c.int(2) &^ unix.GRND_NONBLOCK; flags != 0 && flags != unix.GRND_RANDOM && flags != unix.GRND_INSECURE {
 		return 0, syscall.EINVAL
 	}
 	if c.asksForMallocKey() {

@@ -13,16 +13,17 @@ import (
 type System struct {
 	Groups []uint32
 	Names  unix.Utsname
+	Probes map[string]Probe
 }
 
 // System returns what the guest is told of this host.
-func (h *Host) System() System { return System{h.groups, h.names} }
+func (h *Host) System() System { return System{h.groups, h.names, h.allProbes()} }
 
 // NewRemoteHost is NewHost for the view and the system of another machine.
 func NewRemoteHost(view *world.View, system System) (*Host, error) {
 	h, err := NewHost(view)
 	if err == nil {
-		h.groups, h.names = system.Groups, system.Names
+		h.groups, h.names, h.remoteProbes = system.Groups, system.Names, system.Probes
 	}
 	return h, err
 }

@@ -30,6 +30,7 @@ type wait struct {
 	onSignal interruption
 	progress uint64 // for the handler, when it runs again
 	futex    futexWait
+	polled   []interest // for the streams of a Console
 }
 
 func (*wait) Error() string { return "the call waits" }
@@ -268,6 +269,9 @@ func (k *Kernel) isAlone() bool { return len(k.threads) == 0 && len(k.process.ti
 // idle moves the clock to the next event, if there is one.
 func (k *Kernel) idle() bool {
 	next := k.nextEvent()
+	if k.Console != nil && k.awaitConsole(next) {
+		return true
+	}
 	if next >= forever {
 		return false
 	}

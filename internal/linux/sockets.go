@@ -26,25 +26,11 @@ func (c *call) newSocket(d driver) openFile {
 	return openFile{node: c.fs.Unnamed(unix.S_IFSOCK|0o777, memory.Bytes{}), driver: d, flags: c.int(1)&socketFlags | unix.O_RDWR}
 }
 
-// offline drives an IPv4 socket. As in the sandbox, no interface is up.
-type offline struct{ missing }
-
-// socket makes a socket that reaches nothing, which is all that libc needs to find that no name service runs.
-func (c *call) socket() (uint64, error) {
-	switch family, kind := c.int(0), c.int(1)&^socketFlags; {
-	case family == unix.AF_UNIX:
-		return c.openNew(c.newSocket(missing("a socket")))
-	case family == unix.AF_INET && (kind == unix.SOCK_STREAM || kind == unix.SOCK_DGRAM):
-		return c.openNew(c.newSocket(offline{"a network socket"}))
-	}
-	return 0, unsupported("a network socket")
-}
-
 // onLocal is like onSocket for a call that is modelled only for AF_UNIX.
 func onLocal(run func(c *call, f *openFile) (uint64, error)) handler {
 	return onSocket(func(c *call, f *openFile) (uint64, error) {
-		if d, ok := f.driver.(offline); ok {
-			return 0, unsupported(d.missing)
+		if d, ok := f.driver.(unconnected); ok && d.family != unix.AF_UNIX {
+			return 0, unsupported("a network socket")
 		}
 		return run(c, f)
 	})
@@ -77,24 +63,13 @@ func onSocket(run func(c *call, f *openFile) (uint64, error)) handler {
 func onPair(run func(c *call, f *openFile, ch channel) (uint64, error)) handler {
 	return onLocal(func(c *call, f *openFile) (uint64, error) {
 		ch, ok := f.driver.(channel)
-		if !ok {
+		if !ok && c.name != "getpeername" {
+			return 0, unsupported("a socket that is not connected")
+		} else if !ok {
 			return 0, syscall.ENOTCONN
 		}
 		return run(c, f, ch)
 	})
-}
-
-func (c *call) connect(f *openFile) (uint64, error) {
-	const nameOffset = 2
-	if _, ok := f.driver.(offline); ok {
-		return 0, syscall.ENETUNREACH
-	}
-	c.args[0], c.args[1] = workDir(c), memory.Concrete(c.word(1)+nameOffset)
-	n, err := c.find(unix.AT_EMPTY_PATH) // an abstract name looks empty
-	if n != nil {
-		err = syscall.ECONNREFUSED
-	}
-	return 0, err
 }
 
 // storeSized fills the buffer in argument i, whose size the next one points to.
@@ -120,11 +95,17 @@ func (c *call) getpeername(f *openFile, _ channel) (uint64, error) { return c.ge
 
 func (c *call) getsockopt(f *openFile) (uint64, error) {
 	ch, isPair := f.driver.(channel)
+	if d, ok := f.driver.(unconnected); ok {
+		ch.socketType = d.kind
+	}
 	level, option := c.int(1), c.int(2)
 	if level != unix.SOL_SOCKET {
 		return 0, syscall.EOPNOTSUPP
 	}
 	if option == unix.SO_PEERCRED && isPair {
+		if len(c.processes) > 0 {
+			c.approximate("which process made the pair")
+		}
 		return 0, c.storeSized(3, bytesOf(&unix.Ucred{Pid: int32(c.process.id), Uid: world.UID, Gid: world.GID}))
 	}
 	value, known := map[int]int{
@@ -137,14 +118,22 @@ func (c *call) getsockopt(f *openFile) (uint64, error) {
 	return 0, c.storeSized(3, le.AppendUint32(nil, uint32(value)))
 }
 
+// setsockopt accepts the options that change nothing for a pair, or for a socket that reaches nothing.
 func (c *call) setsockopt(f *openFile) (uint64, error) {
-	_, isOffline := f.driver.(offline)
-	switch level, option := c.int(1), c.int(2); {
-	case isOffline:
-	case level != unix.SOL_SOCKET:
+	d, isUnconnected := f.driver.(unconnected)
+	level, option := c.int(1), c.int(2)
+	switch isNetworked := isUnconnected && d.family != unix.AF_UNIX; {
+	case level != unix.SOL_SOCKET && !isNetworked:
 		return 0, syscall.EOPNOTSUPP
-	case option == unix.SO_RCVTIMEO || option == unix.SO_SNDTIMEO || option == unix.SO_PASSCRED:
-		return 0, unsupported("option " + strconv.Itoa(option))
+	case level == unix.SOL_SOCKET && (option == unix.SO_REUSEADDR || option == unix.SO_KEEPALIVE || option == unix.SO_BROADCAST),
+		level == unix.IPPROTO_TCP && option == unix.TCP_NODELAY && d.kind == unix.SOCK_STREAM:
+		if c.int(4) < 4 {
+			return 0, syscall.EINVAL
+		} else if c.mem.Accessible(c.word(3), 4, memory.Read) < 4 {
+			return 0, syscall.EFAULT
+		}
+	default:
+		c.approximate("option " + strconv.Itoa(option))
 	}
 	return 0, nil
 }
@@ -184,8 +173,12 @@ func (c *call) exchange(move direction, f *openFile, i int, operands []memory.Va
 	return move(c, &flagged, position{}, operands)
 }
 
-func (c *call) sendto(f *openFile, _ channel) (uint64, error) {
-	return c.exchange((*call).write, f, 3, c.args[1:3])
+func (c *call) sendto(f *openFile) (uint64, error) {
+	addr, size := c.word(4), 0
+	if addr != 0 {
+		size = c.int(5)
+	}
+	return c.sendTo(f, addr, size, 3, c.args[1:3])
 }
 
 func (c *call) recvfrom(f *openFile, _ channel) (uint64, error) {
@@ -202,7 +195,9 @@ func (c *call) recvfrom(f *openFile, _ channel) (uint64, error) {
 
 // A messageHeader is laid out as the start of struct msghdr.
 type messageHeader struct {
-	_, _, buffers, bufferCount, _, controlSize uint64
+	name                                 uint64
+	nameSize, _                          int32
+	buffers, bufferCount, _, controlSize uint64
 }
 
 func (c *call) message() (header messageHeader, operands []memory.Value, err error) {
@@ -215,14 +210,14 @@ func (c *call) message() (header messageHeader, operands []memory.Value, err err
 	return header, operands, err
 }
 
-func (c *call) sendmsg(f *openFile, _ channel) (uint64, error) {
+func (c *call) sendmsg(f *openFile) (uint64, error) {
 	header, operands, err := c.message()
 	if err != nil {
 		return 0, err
-	} else if header.controlSize != 0 {
+	} else if header.controlSize != 0 && isPipe(f.driver) {
 		return 0, unsupported("ancillary data")
 	}
-	return c.exchange((*call).write, f, 2, operands)
+	return c.sendTo(f, header.name, int(header.nameSize), 2, operands)
 }
 
 func (c *call) recvmsg(f *openFile, ch channel) (uint64, error) {

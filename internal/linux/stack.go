@@ -10,7 +10,6 @@ import (
 // The keys of the auxiliary vector.
 const (
 	atNull            = 0
-	atIgnore          = 1
 	atHeaders         = 3
 	atHeaderSize      = 4
 	atHeaderCount     = 5
@@ -31,6 +30,7 @@ const (
 	atRseqFeatureSize = 27
 	atRseqAlign       = 28
 	atFileName        = 31
+	atVDSO            = 33
 	atMinSignalStack  = 51
 )
 
@@ -42,7 +42,7 @@ const (
 
 // buildStack lays out the initial stack as Linux does, and returns its pointer and AT_RANDOM. It
 // leaves room for the longest argv of the shape, so that pointer is the same for all.
-func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp, random uint64, ok bool) {
+func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias, vdso uint64) (sp, random uint64, ok bool) {
 	sp, ok = stackTop-8, true
 	put := func(addr uint64, data memory.Bytes) { ok = mem.Write(addr, data) && ok }
 	push := func(text string) uint64 {
@@ -71,7 +71,7 @@ func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp, 
 	const baselineFeatures, programHeaderSize, minSignalStack = 0x078881fd, 56, 1440
 	program := l.program
 	words := slices.Concat([]uint64{uint64(len(l.argv))}, argPointers, envPointers, []uint64{
-		atIgnore, 0, // in place of the vDSO
+		atVDSO, vdso,
 		atMinSignalStack, minSignalStack,
 		atCapabilities, baselineFeatures,
 		atPageSize, memory.PageSize,
@@ -100,6 +100,29 @@ func (l *launch) buildStack(mem *memory.MMU, bias, interpreterBias uint64) (sp, 
 	}
 	put(sp, memory.Bytes{Data: vectors})
 	return sp, random, ok
+}
+
+// auxiliaryVector returns what /proc/self/auxv holds.
+func (c *call) auxiliaryVector() memory.Bytes {
+	const entrySize = 16
+	start := c.process.auxiliaryAddr
+	size := uint64(entrySize)
+	for key, ok := c.mem.Load(start, 8); ok && key.Bits != atNull; size += entrySize {
+		key, ok = c.mem.Load(start+size, 8)
+	}
+	vector, _ := c.mem.Read(start, size)
+	return vector
+}
+
+// copyAuxiliaryVector is PR_GET_AUXV.
+func (c *call) copyAuxiliaryVector() (uint64, error) {
+	size, err := asProbed(auxiliaryCopy)(c)
+	if err != nil {
+		return 0, err
+	}
+	addr, count := c.word(1), c.length(c.args[2], size)
+	vector := memory.Join(c.auxiliaryVector(), memory.Bytes{Data: make([]byte, size)})
+	return size, c.storeData(addr, vector.Slice(0, int(count)))
 }
 
 // roomFor returns the size of strings with their terminators.

@@ -115,6 +115,7 @@ func (c *call) statx() (uint64, error) {
 		Rdev_major: unix.Major(a.Represents), Rdev_minor: unix.Minor(a.Represents),
 		Dev_major: unix.Major(a.Device), Dev_minor: unix.Minor(a.Device),
 	}
+	c.addMountFields(&st, n, wanted)
 	if wanted&unix.STATX_BTIME != 0 && n.IsScratch() {
 		st.Mask, st.Btime = st.Mask|unix.STATX_BTIME, st.Ctime
 	}

@@ -188,10 +188,19 @@ func (k *Kernel) printed(fd int) memory.Bytes {
 	return k.Stream(fd)
 }
 
-// settleReadiness forks on whether an unbounded standard input holds more, if f is that.
+// settleReadiness prepares a poll of f. It forks on whether an unbounded standard input holds more,
+// and turns a signalfd to the signals of the thread that polls.
 func (c *call) settleReadiness(f *openFile) {
-	if f != nil && f.driver == (piped{}) && c.shape.StdinIsUnbounded() {
+	if f == nil {
+		return
+	}
+	if f.driver == (piped{}) && c.shape.StdinIsUnbounded() {
 		c.inputs.isDrained = c.peekInput(1).Len() == 0
+	} else if d, ok := f.driver.(*signalFile); ok && d.thread != c.thread.id {
+		if maker := c.findThread(d.thread); maker != nil && maker.wait != nil && maker.wait.ready != nil && maker.process == c.process.id {
+			c.approximate("a signalfd that two threads may poll")
+		}
+		c.change(f).driver = &signalFile{signals: d.signals, isPending: c.anyPending(d.signals), thread: c.thread.id}
 	}
 }
 

@@ -8,6 +8,11 @@ import (
 
 const statfsCaveat = "Every file system has the size of the working directory's tmpfs. Under `run`, the host's have their own."
 
+const (
+	timesCaveat  = "A time outside the years 1678 to 2262 is a gap."
+	spliceCaveat = "A file of `/proc` as the source is a gap, and so are pages that change while a pipe holds them."
+)
+
 // fileCalls are the rows of the table for calls on names and attributes.
 var fileCalls = slices.Concat(
 	nameCalls,
@@ -19,11 +24,11 @@ var nameCalls = []row{
 	{"openat", 4, (*call).openat, exact, ""},
 	{"open", 3, with((*call).openat, workDir, arg(0), arg(1), arg(2)), exact, ""},
 	{"creat", 2, with((*call).openat, workDir, arg(0), fixed(unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC), arg(1)), exact, ""},
-	{"newfstatat", 4, (*call).fstatat, exact, ""},
+	{"newfstatat", 4, withPath(3, (*call).fstatat), exact, ""},
 	{"stat", 2, with((*call).fstatat, workDir, arg(0), arg(1)), exact, ""},
 	{"lstat", 2, with((*call).fstatat, workDir, arg(0), arg(1), noFollow), exact, ""},
 	{"fstat", 2, with((*call).fstatat, arg(0), none, arg(1), noPath), exact, ""},
-	{"statx", 5, (*call).statx, partial, "The basic fields, and the time of the last change as that of birth."},
+	{"statx", 5, withPath(2, (*call).statx), partial, "The basic fields, and the time of the last change as that of birth."},
 	{"statfs", 2, with((*call).statfs, workDir, arg(0), none, arg(1)), virtual, statfsCaveat},
 	{"fstatfs", 2, with((*call).statfs, arg(0), none, noPath, arg(1)), virtual, statfsCaveat},
 	{"faccessat2", 4, (*call).faccessat, exact, ""},
@@ -32,6 +37,7 @@ var nameCalls = []row{
 	{"readlinkat", 4, (*call).readlinkat, exact, ""},
 	{"readlink", 3, with((*call).readlinkat, workDir, arg(0), arg(1), arg(2)), exact, ""},
 	{"getdents64", 3, onFile((*call).getdents), exact, ""},
+	{"getdents", 3, onFile((*call).getdents), exact, ""},
 	{"getcwd", 2, (*call).getcwd, exact, ""},
 	{"chdir", 1, with((*call).chdir, workDir, arg(0)), exact, ""},
 	{"fchdir", 1, with((*call).chdir, arg(0), none, noPath), exact, ""},
@@ -47,24 +53,32 @@ var nameCalls = []row{
 	{"unlinkat", 3, (*call).unlinkat, exact, ""},
 	{"unlink", 1, with((*call).unlinkat, workDir, arg(0)), exact, ""},
 	{"rmdir", 1, with((*call).unlinkat, workDir, arg(0), fixed(unix.AT_REMOVEDIR)), exact, ""},
-	{"renameat2", 5, (*call).renameat, exact, ""},
 	{"renameat", 4, (*call).renameat, exact, ""},
 	{"rename", 2, with((*call).renameat, workDir, arg(0), workDir, arg(1)), exact, ""},
-	{"fchmodat2", 4, (*call).fchmodat, exact, ""},
+	{"fchmodat2", 4, ifPresent((*call).fchmodat), exact, ""},
 	{"fchmodat", 3, (*call).fchmodat, exact, ""},
 	{"chmod", 2, with((*call).fchmodat, workDir, arg(0), arg(1)), exact, ""},
-	{"fchmod", 2, with((*call).fchmodat, arg(0), none, arg(1), noPath), exact, ""},
+	{"fchmod", 2, ifOpen(with((*call).fchmodat, arg(0), none, arg(1), noPath)), exact, ""},
 	{"fchownat", 5, (*call).fchownat, exact, ""},
 	{"chown", 3, with((*call).fchownat, workDir, arg(0), arg(1), arg(2)), exact, ""},
 	{"lchown", 3, with((*call).fchownat, workDir, arg(0), arg(1), arg(2), noFollow), exact, ""},
-	{"fchown", 3, with((*call).fchownat, arg(0), none, arg(1), arg(2), noPath), exact, ""},
+	{"fchown", 3, ifOpen(with((*call).fchownat, arg(0), none, arg(1), arg(2), noPath)), exact, ""},
 	{"truncate", 2, with((*call).truncate, workDir, arg(0), arg(1)), exact, ""},
 	{"ftruncate", 2, onFile((*call).ftruncate), exact, ""},
-	{"utimensat", 4, (*call).utimensat, partial, "Times are kept for the years 1678 to 2262."},
 	{"umask", 1, (*call).umask, exact, ""},
 
 	{"copy_file_range", 6, onFile((*call).copyFileRange), exact, ""},
-	{"sendfile", 4, onFile((*call).sendfile), partial, "From a regular file; otherwise it fails with `EINVAL`."},
-	{"fallocate", 4, onFile((*call).fallocate), partial, "It lengthens a file and takes up no room; other modes fail with `EOPNOTSUPP`."},
-	{"ioctl", 3, onFile((*call).ioctl), partial, "`FIONREAD`, `FIONBIO`, `FIOCLEX`, `FIONCLEX`, and a terminal's settings and size; other requests fail. Under `run`, the caller's terminal cannot be changed."},
+	{"fallocate", 4, onFile((*call).fallocate), exact, ""},
+	{"renameat2", 5, (*call).renameat, partial, "`RENAME_WHITEOUT` is a gap."},
+	{"openat2", 4, (*call).openat2, partial, "The `RESOLVE_` flags are a gap."},
+	{"utimensat", 4, setsTimes(load[[2]unix.Timespec]), partial, timesCaveat},
+	{"futimesat", 3, setsTimes(readTimevals), partial, timesCaveat},
+	{"utimes", 2, with(setsTimes(readTimevals), workDir, arg(0), arg(1)), partial, timesCaveat},
+	{"utime", 2, with(setsTimes(readSeconds), workDir, arg(0), arg(1)), partial, timesCaveat},
+	{"name_to_handle_at", 5, ifPresent((*call).nameToHandle), partial, "Tells the size of a handle; the handle itself is a gap."},
+	{"sendfile", 4, onFile((*call).sendfile), partial, spliceCaveat},
+	{"splice", 6, (*call).splice, partial, spliceCaveat},
+	{"tee", 4, (*call).tee, partial, spliceCaveat},
+	{"vmsplice", 4, onFile((*call).vmsplice), partial, spliceCaveat},
+	{"ioctl", 3, onFile((*call).ioctl), partial, "`FIONREAD`, `FIONBIO`, `FIOCLEX`, `FIONCLEX`, a file's flags and block size, and a terminal's settings and size; other requests that Linux may know are gaps. Under `run`, the caller's terminal cannot be changed."},
 }

@@ -53,6 +53,7 @@ func (k *Kernel) isTapped(n *vfs.Node) bool { return k.tap.node != nil && n != n
 
 // readToCopy returns bytes of a file for a call that passes them on inside the kernel.
 func (c *call) readToCopy(n *vfs.Node, offset, size int64) (memory.Bytes, error) {
+	c.noteAccess(n)
 	data, err := c.fs.ReadAt(n, offset, size)
 	if err == nil && c.isTapped(n) {
 		data = c.Tap.OnCopy(c.m, uint64(offset), data)

@@ -104,9 +104,17 @@ func (t terminal) control(c *call, request uint32) (err error) {
 	case unix.TIOCGWINSZ:
 		return c.storeData(c.word(2), state.size)
 	case unix.TIOCOUTQ, unix.TIOCINQ, unix.TIOCGETD:
+		if request == unix.TIOCINQ && t.fd == 0 {
+			c.approximate("how much has been typed")
+		}
 		return store(c, c.word(2), int32(0))
 	case unix.TCSBRK, unix.TCSBRKP, unix.TCXONC:
+		if request == unix.TCXONC && c.int(2) != unix.TCOON {
+			c.approximate("flow control")
+		}
 		return nil
+	case unix.TIOCGPGRP, unix.TIOCSPGRP, unix.TIOCGSID, unix.TIOCNOTTY:
+		return syscall.ENOTTY
 	case unix.TCFLSH:
 		queue := c.int(2)
 		if queue < unix.TCIFLUSH || queue > unix.TCIOFLUSH {
@@ -128,6 +136,9 @@ func (t terminal) control(c *call, request uint32) (err error) {
 	case unix.TIOCSWINSZ:
 		state.size, ok = c.mem.Read(c.word(2), windowSize)
 	default:
+		if kindOfRequest(request) == terminalRequests {
+			return c.refuseRequest(syscall.ENOTTY, request)
+		}
 		return syscall.ENOTTY
 	}
 	if err != nil || !ok {

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"math"
 	"slices"
 	"syscall"
 
@@ -38,22 +39,44 @@ func transfer(move direction, isVector, hasOffset bool) handler {
 		}
 		operands := c.args[1:3]
 		if isVector {
-			count := c.length(c.narrow(c.args[2], 32), maxBuffers+1)
-			if count > maxBuffers {
-				return 0, syscall.EINVAL
-			}
 			var err error
-			if operands, err = c.loadWords(c.word(1), 2*int(count)); err != nil {
+			if operands, err = c.vector(1); err != nil {
 				return 0, err
-			}
-			for i := 1; i < len(operands); i += 2 {
-				if c.isNegative(operands[i]) {
-					return 0, syscall.EINVAL
-				}
 			}
 		}
 		return move(c, f, at, operands)
 	})
+}
+
+// flagged makes the handler of preadv2 or pwritev2, for which an offset of -1 is the file's own.
+func flagged(move direction) handler {
+	return func(c *call) (uint64, error) {
+		const hints = unix.RWF_HIPRI | unix.RWF_DSYNC | unix.RWF_SYNC
+		flags := c.int(5)
+		if flags&^(hints|unix.RWF_APPEND) != 0 {
+			return 0, c.refuse(syscall.EOPNOTSUPP, "these flags")
+		}
+		return transfer(func(c *call, f *openFile, at position, operands []memory.Value) (uint64, error) {
+			appending := *f
+			if flags&unix.RWF_APPEND != 0 {
+				appending.flags |= unix.O_APPEND
+			}
+			return move(c, &appending, at, operands)
+		}, true, !c.equals(c.args[3], math.MaxUint64))(c)
+	}
+}
+
+// vector reads the pairs of address and size that argument i points to, and the next one counts.
+func (c *call) vector(i int) ([]memory.Value, error) {
+	count := c.length(c.narrow(c.args[i+1], 32), maxBuffers+1)
+	if count > maxBuffers {
+		return nil, syscall.EINVAL
+	}
+	operands, err := c.loadWords(c.word(i), 2*int(count))
+	if slices.ContainsFunc(everySecond(operands), c.isNegative) {
+		return nil, syscall.EINVAL
+	}
+	return operands, err
 }
 
 // buffers resolves pairs of address and size, as far as limit bytes in all. They end
@@ -220,10 +243,22 @@ func (c *call) fadvise(f *openFile) (uint64, error) {
 	return 0, nil
 }
 
+func (*call) readahead(f *openFile) (uint64, error) {
+	switch {
+	case !f.canRead():
+		return 0, syscall.EBADF
+	case !f.node.IsRegular():
+		return 0, syscall.EINVAL
+	}
+	return 0, nil
+}
+
 func (c *call) syncFileRange(f *openFile) (uint64, error) {
 	const allFlags = unix.SYNC_FILE_RANGE_WAIT_BEFORE | unix.SYNC_FILE_RANGE_WRITE | unix.SYNC_FILE_RANGE_WAIT_AFTER
+	b := c.m.Exprs()
+	end := memory.ValueOf(b.Add(c.args[1].Expr(b, 64), c.args[2].Expr(b, 64)))
 	switch {
-	case !c.below(c.narrow(c.args[3], 32), allFlags+1) || c.isNegative(c.args[1]) || c.isNegative(c.args[2]):
+	case !c.below(c.narrow(c.args[3], 32), allFlags+1) || c.isNegative(c.args[1]) || c.isNegative(c.args[2]) || c.isNegative(end):
 		return 0, syscall.EINVAL
 	case !f.node.IsRegular() && !f.node.IsDir():
 		return 0, syscall.ESPIPE

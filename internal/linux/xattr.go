@@ -1,6 +1,8 @@
 package linux
 
 import (
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +17,7 @@ const maxAttributeSize = 64 << 10
 // attributeRows returns the rows of a call on extended attributes: by path, by link and by
 // descriptor. The handler gets its file as the first two arguments, and then the call's others.
 func attributeRows(name string, arity int, run func(c *call, n *vfs.Node) (uint64, error)) []row {
-	const caveat = "There are no access control lists, and the host's files have no attributes."
+	const caveat = "An access control list that says more than a mode, and the attributes of the host's files, are gaps."
 	finding := func(flags int, dir, path operand) handler {
 		return with(func(c *call) (uint64, error) {
 			n, err := c.find(flags)
@@ -28,7 +30,41 @@ func attributeRows(name string, arity int, run func(c *call, n *vfs.Node) (uint6
 	return []row{
 		{name, arity, finding(0, workDir, arg(0)), partial, caveat},
 		{"l" + name, arity, finding(unix.AT_SYMLINK_NOFOLLOW, workDir, arg(0)), partial, caveat},
-		{"f" + name, arity, finding(unix.AT_EMPTY_PATH, arg(0), none), partial, caveat},
+		{"f" + name, arity, ifOpen(finding(unix.AT_EMPTY_PATH, arg(0), none)), partial, caveat},
+		{name + "at", min(arity+2, 6), ifPresent(attributeAt(arity > 3, run)), partial, caveat},
+	}
+}
+
+// attributeAt makes the handler of getxattrat or one of its kin. Those that have a value take it in a struct xattr_args.
+func attributeAt(hasValue bool, run func(c *call, n *vfs.Node) (uint64, error)) handler {
+	return func(c *call) (uint64, error) {
+		type valueArgs struct {
+			addr        uint64
+			size, flags uint32
+		}
+		flags := c.int(2)
+		c.args[2], c.args[3] = c.args[3], c.args[4]
+		if hasValue {
+			const firstSize = 16
+			switch size := c.word(5); {
+			case size < firstSize:
+				return 0, syscall.EINVAL
+			case size > firstSize:
+				return 0, unsupported("a larger struct xattr_args")
+			}
+			a, err := load[valueArgs](c, c.word(3))
+			if err != nil {
+				return 0, err
+			} else if a.flags != 0 && c.name == "getxattrat" {
+				return 0, syscall.EINVAL
+			}
+			c.args[3], c.args[4], c.args[5] = memory.Concrete(a.addr), memory.Concrete(uint64(a.size)), memory.Concrete(uint64(a.flags))
+		}
+		n, err := c.findUnder(flags, linkFlags)
+		if err != nil {
+			return 0, err
+		}
+		return run(c, n)
 	}
 }
 
@@ -57,6 +93,9 @@ func (c *call) getxattr(n *vfs.Node) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if slices.Contains(n.HiddenExtended(), name) {
+		c.approximate("an attribute of the host's file")
+	}
 	value, err := c.fs.GetExtended(n, name)
 	if err != nil {
 		return 0, err
@@ -65,6 +104,9 @@ func (c *call) getxattr(n *vfs.Node) (uint64, error) {
 }
 
 func (c *call) listxattr(n *vfs.Node) (uint64, error) {
+	if len(n.HiddenExtended()) > 0 {
+		c.approximate("the attributes of the host's file")
+	}
 	var names []byte
 	for _, attribute := range c.fs.ListExtended(n) {
 		names = append(append(names, attribute.Name...), 0)
@@ -88,6 +130,9 @@ func (c *call) setxattr(n *vfs.Node) (uint64, error) {
 	if !ok {
 		return 0, syscall.EFAULT
 	}
+	if strings.HasPrefix(name, "system.posix_acl_") && !n.ReadOnly() {
+		return 0, c.setAccessList(n, name, value)
+	}
 	return 0, c.fs.SetExtended(n, vfs.Extended{Name: name, Value: value}, flags)
 }
 
@@ -95,6 +140,9 @@ func (c *call) removexattr(n *vfs.Node) (uint64, error) {
 	name, err := c.attributeName()
 	if err != nil {
 		return 0, err
+	}
+	if strings.HasPrefix(name, "system.posix_acl_") && n.IsScratch() && n.Link() == "" && c.host.lacks(accessLists) == nil {
+		return 0, nil // there is none, which is no error
 	}
 	return 0, c.fs.RemoveExtended(n, name)
 }

@@ -33,6 +33,9 @@ type Region struct {
 	File       *File  // nil for zeroed memory; zeros also follow the end of the file
 	Offset     uint64 // of Start in File
 	Name       string // such as "[stack]"
+	// The operating system keeps these, for pages that it treats apart and for rights that they are yet to get.
+	Flags    uint16
+	Withheld Perm
 
 	everWritable bool
 }
@@ -63,7 +66,8 @@ func (r Region) clip(start, end uint64) Region {
 }
 
 func (r *Region) continuesInto(next *Region) bool {
-	return r.End == next.Start && r.Perm == next.Perm && r.File == nil && next.File == nil && r.Name == next.Name
+	return r.End == next.Start && r.Perm == next.Perm && r.File == nil && next.File == nil && r.Name == next.Name &&
+		r.Flags == next.Flags && r.Withheld == next.Withheld
 }
 
 // A layout is an immutable list of regions, sorted and disjoint.
@@ -149,13 +153,21 @@ func (m *MMU) Unmap(start, end uint64) {
 
 // Protect sets the rights of the mapped pages from start up to end.
 func (m *MMU) Protect(start, end uint64, perm Perm) {
+	m.Change(start, end, func(r *Region) { r.Perm = perm })
+}
+
+// Change applies change to the mapped parts of the range from start up to end. It must leave their bounds alone.
+func (m *MMU) Change(start, end uint64, change func(*Region)) {
+	if start >= end {
+		return
+	}
 	var changed []Region
 	for _, r := range m.Regions() {
 		if r.Start < end && start < r.End {
-			r = r.clip(start, end)
-			r.Perm = perm
-			r.everWritable = r.everWritable || perm&Write != 0
-			changed = append(changed, r)
+			changed = append(changed, r.clip(start, end))
+			part := &changed[len(changed)-1]
+			change(part)
+			part.everWritable = part.everWritable || part.Perm&Write != 0
 		}
 	}
 	m.replace(start, end, changed)

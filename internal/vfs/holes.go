@@ -14,6 +14,8 @@ func (c content) reserve(start, end int64) content {
 	for index := start / BlockSize; index < blocksFor(end); index++ {
 		if !c.takesRoom(index) {
 			c.reserved, c.added = c.reserved.with(uint64(index), true), c.added+1
+		} else if !c.holdsData(index) {
+			c.written = c.written.with(uint64(index), memory.Bytes{Data: []byte{0}}) // tmpfs clears a block that is reserved twice
 		}
 	}
 	return c

@@ -1,0 +1,59 @@
+package linux_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/testbuild"
+)
+
+func TestRareCallsActAsOnLinuxWithNoGap(t *testing.T) {
+	for _, name := range []string{"probes", "holes", "locks", "splices", "pages"} {
+		t.Run(name, func(t *testing.T) {
+			s := load(t, testbuild.File(t, "testdata/"+name+".c", "-w"))
+			s.confirm(s.run(input(name), linux.Options{}))
+			if i := slices.IndexFunc(s.gaps, func(gap string) bool { return strings.Contains(gap, " use of ") }); i >= 0 {
+				t.Errorf("gaps: %q", s.gaps)
+			}
+		})
+	}
+}
+
+func TestInexactAnswersAreGaps(t *testing.T) {
+	s := load(t, testbuild.File(t, "testdata/inexact.c", "-w"))
+	for probe, want := range map[string]string{
+		"connect": "a peer that may listen", "connect6": "a peer that may listen", "sendmsg": "a peer that may listen",
+		"log": "a peer that may listen", "option": "setsockopt: option", "alias": "mapped twice", "lent": "spliced pages",
+		"request": "ioctl: request", "cpuid": "arch_prctl: request", "limit": "does not enforce", "watch": "events other than writes",
+		"acl": "access control list", "year": "outside the years", "resolve": "openat2: these flags", "lock": "locked memory",
+		"buffer": "socket's buffer", "libc": "",
+	} {
+		s.gaps = nil
+		p := s.run(input("inexact", probe), linux.Options{})
+		if got := strings.Join(s.gaps, "; "); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s has the gaps %q, want %q", probe, got, want)
+		}
+		if strings.Contains(want, "peer") && probe != "connect6" || want == "" {
+			s.confirm(p)
+		}
+	}
+}
+
+func TestSystemToolsActAsOnLinux(t *testing.T) {
+	for _, command := range []string{
+		"lsattr data sub", "chattr +d data", "chattr +i data", "fallocate -d data", "fallocate -p -o 2 -l 4 data",
+		"logger -s --no-act -t tag text", "logger text", "flock data flock -n data true", "ps -e -o pid,ppid,s", "pgrep -P 0",
+	} {
+		t.Run(command, func(t *testing.T) {
+			argv := strings.Fields(command)
+			s := load(t, testbuild.Need(t, argv[0]))
+			p := s.run(input(argv...), linux.Options{})
+			s.confirm(p)
+			if !slices.Equal(strings.Fields(string(p.result.Stdout)), strings.Fields(string(s.native(p.input).Stdout))) {
+				t.Errorf("printed %q", p.result.Stdout)
+			}
+		})
+	}
+}
