@@ -2,6 +2,7 @@ package machine
 
 import (
 	"hash/maphash"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,6 +26,9 @@ type Unit struct {
 
 // Size returns the number of bytes that the unit's instructions take.
 func (u *Unit) Size() uint64 { return u.IR.End - u.IR.Addr() }
+
+// Touches reports whether the unit reads or writes any of some registers.
+func (u *Unit) Touches(regs ...ir.Reg) bool { return slices.ContainsFunc(regs, u.touched.Has) }
 
 // IsChoice reports whether the unit ends in a branch, or in an indirect jump or call.
 func (u *Unit) IsChoice() bool { return u.IR.Exit.Kind == ir.ExitBranch || u.IsIndirect() }

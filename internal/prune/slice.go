@@ -3,6 +3,7 @@ package prune
 import (
 	"slices"
 
+	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/machine"
@@ -29,8 +30,9 @@ type slicer struct {
 	// forks are the digests of the states that the rest of the trace forks, in order; nil for an infeasible one.
 	forks []*digest
 	// mappings are those at the step in hand; nil between two system calls.
-	mappings []memory.Region
-	exits    bool // the last step ends the process
+	mappings     []memory.Region
+	exits        bool // the last step ends the process
+	ignoresFlags bool // the floating-point exception flags decide nothing from the segment on
 
 	needed []bool // by statement of the block in hand
 	asked  []statementTest
@@ -43,6 +45,7 @@ type statementTest struct {
 
 // slice starts with the mappings at the end of the steps, and is given those at their start.
 func (s *slicer) slice(steps []machine.Step, firstMappings []memory.Region) {
+	s.ignoresFlags = s.dropIdleFlags(steps)
 	firstSyscall := slices.IndexFunc(steps, func(step machine.Step) bool { return step.IsSyscall })
 	for i := range slices.Backward(steps) {
 		step := &steps[i]
@@ -186,7 +189,9 @@ func (s *slicer) statement(step *machine.Step, i int, accesses []machine.Access)
 	switch stmt.Kind {
 	case ir.Const:
 	case ir.Get:
-		s.source(i, place{reg: stmt.Reg})
+		if !s.ignoresFlags || !isExceptionSlot(stmt.Reg) {
+			s.source(i, place{reg: stmt.Reg})
+		}
 	case ir.Put:
 		s.takeTests(place{reg: stmt.Reg}, func(p predicate) { s.ask(step, stmt.Args[0], p) })
 		s.needed[stmt.Args[0]] = s.needed[stmt.Args[0]] || s.regs.Has(stmt.Reg)
@@ -295,7 +300,8 @@ func (s *slicer) compute(step *machine.Step, i int) {
 	}
 	operands := stmt.Operands()
 	followed := slices.IndexFunc(operands, func(v ir.Value) bool { return code.Stmts[v].Kind != ir.Const })
-	if s.needed[i] || slices.ContainsFunc(operands, func(v ir.Value) bool { return step.Values[v].Sym != nil }) {
+	mayMaskFlags := s.ignoresFlags && stmt.Op == bv.And && code.Stmts[stmt.Args[1]].Kind != ir.Const
+	if s.needed[i] || mayMaskFlags || slices.ContainsFunc(operands, func(v ir.Value) bool { return step.Values[v].Sym != nil }) {
 		followed = -1
 	}
 	var args [4]uint64
