@@ -235,6 +235,8 @@ func (k *Kernel) Fault(m *machine.Machine, f machine.Fault) {
 	switch f.Kind {
 	case ir.FaultDivide:
 		info, cause.vector = signalInfo{signal: int(unix.SIGFPE), code: integerDivision, sender: pc}, divideError
+	case ir.FaultX87, ir.FaultSIMD:
+		info, cause = floatFault(f, pc)
 	case ir.FaultOpcode:
 		info, cause.vector = signalInfo{signal: int(unix.SIGILL), code: illegalOperand, sender: pc}, invalidOpcode
 	case ir.FaultBreakpoint:
