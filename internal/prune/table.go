@@ -171,8 +171,8 @@ func (t *table) agrees(m *machine.Machine, state *machine.State, s *summary) boo
 		value, ok := read(m, t.place)
 		return !ok || !t.holds(value)
 	}
-	return (!s.isApproximate || !state.RefusesShortcuts()) && !slices.ContainsFunc(s.tests, fails) &&
-		m.Solver().Implies(state.Path(), s.conditions) &&
+	return (!s.isApproximate || !state.RefusesShortcuts()) && m.Solver().Implies(state.Path(), s.conditions) &&
+		!slices.ContainsFunc(s.tests, fails) &&
 		(s.regions == nil || reflect.DeepEqual(s.regions, state.Regions())) &&
 		(s.heap == nil || memcheck.Alike(s.heap, state)) &&
 		(s.system == nil || s.system.Alike(guest.Kernel(state), t.lastBytes))
