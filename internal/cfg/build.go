@@ -59,7 +59,7 @@ func (b *builder) newFunction(entry *instruction) *Function {
 	slot := b.stubSlot(entry.addr)
 	f := &Function{Addr: entry.addr, Import: b.imports[slot], Returns: entry.returns && !b.leavesByUnwinding(entry.addr)}
 	name, resolver := b.symbolName(entry.addr), b.resolvers[slot]
-	f.Chooses = resolver != 0
+	f.Chooses, f.Resolver = resolver != 0, resolver
 	switch {
 	case f.Import != "":
 		f.Name = debuginfo.Demangle(f.Import) + "@plt"

@@ -33,6 +33,7 @@ type Function struct {
 	AddressTaken bool
 	Import       string   // the library function that a PLT stub leads to
 	Chooses      bool     // it is a stub that leads to whichever function a resolver in this file picks (IFUNC)
+	Resolver     uint64   // the address of that resolver
 	Callers      []*Block // the calls and tail calls whose Callee it is
 
 	postDominatorsOnce, dependenceOnce sync.Once

@@ -17,14 +17,16 @@ import (
 // The code is dead if the sets are those of a search that tried every path, and of its cases.
 func (s *Set) Dead(other *Set) []casestore.DeadFunction {
 	main := s.program.Main()
-	source := newSourceLines(main, append(s.addresses(main), other.addresses(main)...))
+	covered := slices.Sorted(slices.Values(append(s.addresses(main), other.addresses(main)...)))
+	source := newSourceLines(main, covered)
+	// A jump that the graph does not know of may enter a block anywhere.
+	ran := func(b *cfg.Block) bool { return hasAny(covered, b.Addr, b.Addr+b.Size) }
 	bypassed := bypassedFunctions(s.program)
 	dead := []casestore.DeadFunction{}
 	for _, f := range main.Graph().Functions {
 		if bypassed[f] || s.program.IsDriver(f.Addr) {
 			continue
 		}
-		ran := func(b *cfg.Block) bool { return s.Has(main.Bias+b.Addr) || other.Has(main.Bias+b.Addr) }
 		blocks := slices.DeleteFunc(slices.Clone(f.Blocks), func(b *cfg.Block) bool { return ran(b) || failsStackCheck(b) })
 		if len(blocks) == 0 {
 			continue
@@ -43,13 +45,20 @@ func (s *Set) Dead(other *Set) []casestore.DeadFunction {
 	return dead
 }
 
-// failsStackCheck picks out the compiler's own code, which a search that prunes does not seek.
+// hasAny reports whether some of the sorted addresses lie in a range.
+func hasAny(addrs []uint64, start, end uint64) bool {
+	i, _ := slices.BinarySearch(addrs, start)
+	return i < len(addrs) && addrs[i] < end
+}
+
+// failsStackCheck picks out the compiler's own code, which --prune on does not seek.
 func failsStackCheck(b *cfg.Block) bool {
 	return b.Import == "__stack_chk_fail" || b.Callee != nil && b.Callee.Name == "__stack_chk_fail"
 }
 
 // bypassedFunctions returns those of which a search can say nothing: the stubs that lazy binding
-// runs, and in a static program the routines that a summary stands for, with all that they lead to.
+// runs, the routines that are chosen by processor, and in a static program libc's start-up
+// and the routines that a summary stands for, with all that they lead to.
 func bypassedFunctions(program *guest.Program) map[*cfg.Function]bool {
 	bypassed := map[*cfg.Function]bool{}
 	var bypass func(*cfg.Function)
@@ -62,10 +71,26 @@ func bypassedFunctions(program *guest.Program) map[*cfg.Function]bool {
 		}
 	}
 	main := program.Main()
-	for _, f := range main.Graph().Functions {
+	graph, resolvers := main.Graph(), map[*cfg.Function]bool{}
+	for _, f := range graph.Functions {
 		if f.Import != "" || f.Chooses || len(program.Summaries()[main.Site(f.Addr)]) > 0 {
 			bypass(f)
 		}
+		if f.Chooses {
+			bypass(graph.FunctionAt(f.Resolver))
+			resolvers[graph.FunctionAt(f.Resolver)] = true
+		}
+	}
+	isInResolver := func(addr uint64) bool { b := graph.BlockAt(addr); return b != nil && resolvers[b.Function] }
+	for _, f := range graph.Functions {
+		if f.AddressTaken && slices.ContainsFunc(graph.References(f.Addr, 1), isInResolver) {
+			bypass(f)
+		}
+	}
+	if main.File.Interpreter == "" && graph.Main != nil && !bypassed[graph.Main] {
+		bypassed[graph.Main] = true // so that the walk stops there
+		bypass(graph.FunctionAt(main.File.Entry))
+		delete(bypassed, graph.Main)
 	}
 	return bypassed
 }
@@ -91,10 +116,9 @@ type sourceLines struct {
 }
 
 func newSourceLines(m *guest.Module, covered []uint64) sourceLines {
-	slices.Sort(covered)
 	s := sourceLines{rows: slices.Collect(m.Debug.Lines()), ran: map[sourceLine]bool{}}
 	for _, row := range s.rows {
-		if i, _ := slices.BinarySearch(covered, row.Addr); i < len(covered) && covered[i] < row.End {
+		if hasAny(covered, row.Addr, row.End) {
 			s.ran[sourceLine{row.File, row.Line}] = true
 		}
 	}
