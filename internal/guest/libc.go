@@ -68,9 +68,13 @@ func foldsASCII(env []string) bool {
 }
 
 func (s surveyor) byName(module *Module) {
+	isGlibc := slices.ContainsFunc(module.File.Symbols(), func(symbol elffile.Symbol) bool { return symbol.Indirect })
 	for _, routine := range s.routines {
 		for _, name := range routine.Names() {
 			for _, symbol := range module.File.Lookup(name) {
+				if isGlibc && !module.IsRuntime && routine.IsChosenByProcessor() && !symbol.Indirect {
+					continue // the program has its own
+				}
 				// Names that share an address share their meaning, so the first one serves.
 				if site, ok := s.implementation(s.m, module, symbol); ok && s.checker.Routines[site] == nil {
 					s.checker.Routines[site] = routine
@@ -106,7 +110,7 @@ func (s surveyor) byName(module *Module) {
 			}
 		}
 	}
-	s.watchAllocator(module, entries, slices.ContainsFunc(module.File.Symbols(), func(symbol elffile.Symbol) bool { return symbol.Indirect }))
+	s.watchAllocator(module, entries, isGlibc)
 }
 
 // throughThunks follows functions that only jump. musl calls what lies behind malloc directly.
