@@ -16,6 +16,7 @@ func (k *Kernel) IsSequential() bool {
 		syscall.SIGABRT, syscall.SIGSYS, syscall.SIGPIPE, syscall.SIGXFSZ, syscall.SIGXCPU, syscall.SIGIO,
 	}
 	return k.isAlone() && !k.detects() && len(k.processes) == 0 && k.inFirstThread() && !k.process.hasExecuted &&
+		k.thread.caught == nil &&
 		!slices.ContainsFunc(unasked[:], func(s syscall.Signal) bool { return k.process.actions.of(int(s)).handler > ignoreHandler })
 }
 

@@ -146,6 +146,7 @@ func (p *point) absorb(other *point) bool {
 }
 
 func (w *walker) run(b *ir.Block, p point) bool {
+	w.allowForOtherModes(b)
 	values := make([]span, len(b.Stmts))
 	for i := range b.Stmts {
 		switch s := &b.Stmts[i]; s.Kind {
@@ -168,6 +169,20 @@ func (w *walker) run(b *ir.Block, p point) bool {
 		}
 	}
 	return b.Exit.Kind <= ir.ExitReturn && w.leave(b, values[b.Exit.Target], p)
+}
+
+// allowForOtherModes adds what a block may do when it is lifted for other flags, or another floating-point mode.
+func (w *walker) allowForOtherModes(b *ir.Block) {
+	if b.ReadsFlags {
+		for _, r := range [...]ir.Reg{ir.FlagOp, ir.FlagA, ir.FlagB, ir.FlagC} {
+			w.changed.Add(r)
+		}
+	}
+	if b.FloatModeMask != 0 {
+		w.mayFault = true
+		w.changed.Add(ir.MXCSR)
+		w.changed.Add(ir.X87Status)
+	}
 }
 
 func (w *walker) leave(b *ir.Block, target span, p point) bool {
