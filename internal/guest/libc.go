@@ -69,11 +69,14 @@ func foldsASCII(env []string) bool {
 
 func (s surveyor) byName(module *Module) {
 	isGlibc := slices.ContainsFunc(module.File.Symbols(), func(symbol elffile.Symbol) bool { return symbol.Indirect })
+	var doubtful []uint64
 	for _, routine := range s.routines {
 		for _, name := range routine.Names() {
 			for _, symbol := range module.File.Lookup(name) {
-				if isGlibc && !module.IsRuntime && routine.IsChosenByProcessor() && !symbol.Indirect {
-					continue // the program has its own
+				if !module.IsRuntime && s.atMain != nil && routine.CanBeRecognised() && !symbol.Indirect {
+					// A static program may have its own, and no resolver vouches for this one.
+					doubtful = append(doubtful, module.Bias+symbol.Addr)
+					continue
 				}
 				// Names that share an address share their meaning, so the first one serves.
 				if site, ok := s.implementation(s.m, module, symbol); ok && s.checker.Routines[site] == nil {
@@ -81,6 +84,9 @@ func (s surveyor) byName(module *Module) {
 				}
 			}
 		}
+	}
+	if len(doubtful) > 0 {
+		s.recogniseAmong(module, doubtful)
 	}
 	for _, symbol := range module.File.Lookup("__stack_chk_fail") {
 		s.checker.StackCheckFailures = append(s.checker.StackCheckFailures, module.Site(symbol.Addr))

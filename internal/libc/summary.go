@@ -94,8 +94,8 @@ func (r *Routine) Names() []string { return r.names }
 // ReadsAhead reports whether the real routine may read beyond its operands, a word or a vector at a time.
 func (r *Routine) ReadsAhead() bool { return r.shape&staysInBounds == 0 }
 
-// IsChosenByProcessor reports whether glibc has a resolver pick the routine.
-func (r *Routine) IsChosenByProcessor() bool { return r.shape&argumentsMask != unprobed }
+// CanBeRecognised reports whether a Recogniser can tell the routine by what it does.
+func (r *Routine) CanBeRecognised() bool { return r.shape&argumentsMask != unprobed }
 
 // Touch shows the guard the bytes that the call is defined to access, and changes nothing.
 // Like Summarise, it runs at the function's entry.

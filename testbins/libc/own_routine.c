@@ -1,5 +1,5 @@
 // A static program may define a routine of the C library, and mean something else by it.
-// build: gcc -O1 -fno-builtin -static
+// build: gcc -O1 -fno-builtin -static; musl-gcc -O1 -fno-builtin -static
 // check: reach --to exit:0 -- @ --sym-stdin 2 => verdict=reached stdin=#4
 #include <stddef.h>
 #include <unistd.h>
