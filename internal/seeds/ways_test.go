@@ -10,7 +10,7 @@ import (
 
 func TestTheInputIsFollowedHoweverItIsRead(t *testing.T) {
 	path := testbuild.File(t, "testdata/ways.c", "-O1", "-w")
-	const ways = "private shared writable moved opened pread readv dup device sendfile range spool child cat forked"
+	const ways = "private shared writable moved opened pread readv dup device sendfile splice range spool child cat forked"
 	for way := range strings.FieldsSeq(ways) {
 		t.Run(way, func(t *testing.T) {
 			r := newTrial(t, path, way, "input", Options{})

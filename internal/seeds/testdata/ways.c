@@ -37,6 +37,7 @@ static char *get(const char *way, const char *path) {
   if (is(way, "dup")) return from(dup(fd));
   if (is(way, "device")) return dup2(fd, 0) ? NULL : from(open("/dev/stdin", O_RDONLY));
   if (is(way, "sendfile")) return sendfile(ends[1], fd, 0, 8) == 8 ? from(ends[0]) : NULL;
+  if (is(way, "splice")) return splice(fd, 0, ends[1], 0, 8, 0) == 8 ? from(ends[0]) : NULL;
   if (is(way, "range")) return copy_file_range(fd, 0, open("copy", O_CREAT | O_RDWR, 0600), 0, 8, 0) == 8 ? from(open("copy", O_RDONLY)) : NULL;
   if (is(way, "spool")) return write(ends[1], from(fd), 8) == 8 ? from(ends[0]) : NULL;
   if (is(way, "child")) {
