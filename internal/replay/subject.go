@@ -119,10 +119,19 @@ func (s *subject) run(ctx context.Context, c *casestore.Case) (r *run, err error
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var group sync.WaitGroup
-	if s.model != nil {
+	if c.Result.Chance != "" {
+		r.unchecked = "only some runs do as recorded, depending on " + c.Result.Chance
+	} else if s.model != nil {
 		group.Go(func() { r.examine(ctx, c) })
 	}
-	if r.native, err = s.runNatively(ctx, c); err != nil {
+	const chances = 50
+	for tries := 1; ; tries++ {
+		r.native, err = s.runNatively(ctx, c)
+		if err != nil || c.Result.Chance == "" || tries == chances || r.native.Outcome.Kind == world.TimedOut || len(world.Differences(c.Result, r.native)) == 0 {
+			break
+		}
+	}
+	if err != nil {
 		cancel()
 	}
 	if group.Wait(); err != nil {
