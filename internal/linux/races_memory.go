@@ -123,7 +123,7 @@ func (k *Kernel) enterLibrary(m *machine.Machine, t *task, c *libraryCall) {
 	}
 	if first := m.RawReg(ir.RDI); first.Sym == nil && first.Bits != 0 && first.Bits != m.RawReg(ir.FSBase).Bits {
 		for i, other := range d.tasks {
-			if other.threadPointer == first.Bits && other.spaceID == k.process.spaceID && !(other.hasEnded && t.clock.Covers(other.clock)) {
+			if other.threadPointer == first.Bits && other.spaceID == k.process.spaceID && (!other.hasEnded || !t.clock.Covers(other.clock)) {
 				c.subject = race.Task(i) + 1
 			}
 		}

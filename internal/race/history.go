@@ -33,7 +33,9 @@ type node struct {
 func (k Key) digits() uint64 { return k.Index + k.Space*0x9e3779b97f4a7c15 }
 
 // Copy returns a history that can change without affecting h. From then on h must not change.
-func (h *History) Copy() History { return History{root: h.root, count: h.count, isContested: h.isContested} }
+func (h *History) Copy() History {
+	return History{root: h.root, count: h.count, isContested: h.isContested}
+}
 
 func (h *History) find(key Key) *node {
 	n := h.root
