@@ -73,6 +73,11 @@ func (r *Replayer) Case(ctx context.Context, dir string, recorded *casestore.Cas
 		run.native = moved.undo(run.native)
 		differences = run.differences(c)
 	}
+	if len(differences) > 0 && run.hasRaced(ctx, c) {
+		raced := *c
+		raced.Result.Consulted |= world.Schedule
+		differences = run.differences(&raced)
+	}
 	result := r.judge(dir, run, began)
 	if result.Status, result.Differences = AsRecorded, differences; len(differences) > 0 {
 		result.Status = Differs

@@ -129,6 +129,17 @@ func (r *run) differences(c *casestore.Case) []string {
 	return found
 }
 
+// hasRaced reports whether the model still does as recorded, and a race explains why the real CPU does not.
+// A case is not marked for every race if it happened to be confirmed.
+func (r *run) hasRaced(ctx context.Context, c *casestore.Case) bool {
+	model := r.model
+	if model.Reached = c.Result.Reached; r.unchecked != "" || len(world.Differences(c.Result, model)) > 0 {
+		return false
+	}
+	r.subject.model.Differences(ctx, c.Input, &model, r.native)
+	return model.Consulted&world.Schedule != 0
+}
+
 // isEarlyKind reports whether even a case that lists no findings would have had this kind among its memory errors.
 func isEarlyKind(kind string) bool {
 	return slices.Contains([]string{
