@@ -85,6 +85,7 @@ func (c *call) procChild(dir *vfs.Node, name string) *vfs.Node {
 	whole := strings.TrimPrefix(dir.ProcPath()+"/"+name, "/")
 	link := func(text string, target *vfs.Node) *vfs.Node { return vfs.ProcLink(dir, name, text, target) }
 	own := c.ownPath(whole)
+	c.noteProcLookup(own)
 	switch {
 	case whole == "self":
 		return link(strconv.Itoa(c.process.id), nil)

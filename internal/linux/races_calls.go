@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"path"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,6 +13,7 @@ import (
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/race"
 	"github.com/binexec/binexec/internal/vfs"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // This file tells the detector of races what system calls use and change.
@@ -22,6 +24,8 @@ type callLog struct {
 	files []fileUse
 	// isAnyChild says that wait could have returned another child.
 	isAnyChild bool
+	// isProbe says that it has looked at another process in /proc.
+	isProbe bool
 }
 
 type fileUse struct {
@@ -58,7 +62,7 @@ func watched(run handler) handler {
 		if origin != race.Threading {
 			c.noteUses(&before)
 			c.noteChanges(&before)
-			if !c.noteKnownCall(&before, result, err) {
+			if !c.noteKnownCall(&before, result, err) || c.log.isProbe {
 				d := c.detector()
 				d.probe, d.probePlace = hazard("what "+c.name+" finds of other threads or processes"), d.place
 				c.touch(anyCall, 0, allParts, race.Modify, d.probe)
@@ -158,6 +162,16 @@ func (c *call) noteUses(before *Kernel) {
 	}
 	for _, use := range c.log.files {
 		c.noteFileUse(use)
+	}
+}
+
+// noteProcLookup is shown each path from /proc on that a call walks, with "self" for the caller's number.
+func (c *call) noteProcLookup(own string) {
+	if c.log == nil {
+		return
+	}
+	if id, err := strconv.Atoi(own); err == nil && id != world.ParentPID {
+		c.log.isProbe = true
 	}
 }
 
