@@ -12,6 +12,7 @@ import (
 // The control registers of the floating-point units.
 const (
 	mxcsrBits          = 0xffff
+	mxcsrMisaligned    = 17 // the place of a bit by which some processors allow misaligned vectors
 	x87ControlBits     = 0x1f3f
 	x87ControlReserved = 0x0040 // reads as set
 	x87TopPosition     = 11
@@ -55,6 +56,7 @@ func (l *lifter) mxcsr() ir.Value {
 }
 
 func (l *lifter) setMXCSR(v ir.Value) {
+	l.mayGoOtherwiseIf(l.Bit(v, mxcsrMisaligned), ir.OptionalFeature)
 	l.trapUnlessZero(l.And(v, l.Const(32, ^uint64(mxcsrBits))))
 	l.Put(ir.MXCSR, l.Insert(v, 0, l.Const(exceptionBits, 0)))
 	l.setExceptionFlags(ir.SSERaised, v)
@@ -103,7 +105,7 @@ func (l *lifter) restoreLegacyArea(area vector) {
 
 // savedLegacyArea is legacyArea with what differs between processors.
 func (l *lifter) savedLegacyArea() vector {
-	const lastOpcode, misalignedMask = 0x7ff << 48, 1 << (32 + 17)
+	const lastOpcode, misalignedMask = 0x7ff << 48, 1 << (32 + mxcsrMisaligned)
 	area := l.legacyArea()
 	area[savedControl] = l.vary(ir.X87Residue, area[savedControl], lastOpcode)
 	area[savedControl+1], area[savedControl+2] = l.x87Residue(64, bv.Mask(48)), l.x87Residue(64, bv.Mask(48))

@@ -1,8 +1,11 @@
 package lift
 
 import (
+	"slices"
+
 	"golang.org/x/arch/x86/x86asm"
 
+	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/x86"
 )
@@ -52,7 +55,7 @@ func (t *table) addExits() {
 	resume := func(kind ir.ExitKind) meaning {
 		return meaning{lift: func(l *lifter) { l.exit = ir.Exit{Kind: kind} }, flow: flowResume}
 	}
-	t.add(resume(ir.ExitSyscall), x86asm.SYSCALL)
+	t.add(meaning{lift: (*lifter).syscall, flow: flowResume}, x86asm.SYSCALL)
 	t.add(resume(ir.ExitCPUID), x86asm.CPUID)
 	t.add(resume(ir.ExitXGetBV), x86asm.XGETBV)
 	t.add(resume(ir.ExitTimestamp), x86asm.RDTSC)
@@ -76,9 +79,36 @@ func (t *table) addExits() {
 	t.add(meaning{lift: (*lifter).interrupt, flow: flowUnknown, accepts: isNotSystemCall}, x86asm.INT)
 }
 
+// syscall leaves the usual flags in r11, whatever they were. That matters only to code that looks.
+func (l *lifter) syscall() {
+	l.mayGoOtherwiseIf(l.Const(1, bv.Bool(l.segment.soonReadsR11(l.next()))), ir.UndefinedResult)
+	l.exit = ir.Exit{Kind: ir.ExitSyscall}
+}
+
+func (s segment) soonReadsR11(addr uint64) bool {
+	isR11 := func(arg x86asm.Arg) bool {
+		reg, ok := arg.(x86asm.Reg)
+		return ok && isGeneral(reg) && registerOf(reg).slot == ir.R11
+	}
+	for range lookahead {
+		inst, err := x86.Decode(s.from(addr))
+		if err != nil || slices.Contains([]x86asm.Op{x86asm.RET, x86asm.JMP, x86asm.CALL, x86asm.HLT, x86asm.INT, x86asm.UD2}, inst.Op) {
+			break
+		}
+		if isR11(inst.Args[0]) {
+			return slices.Contains([]x86asm.Op{x86asm.PUSH, x86asm.TEST, x86asm.CMP, x86asm.BT, x86asm.AND, x86asm.SHR}, inst.Op)
+		}
+		if isR11(inst.Args[1]) {
+			return true
+		}
+		addr += uint64(inst.Len)
+	}
+	return false
+}
+
 // protectionKeys faults, as on a processor that has none.
 func (l *lifter) protectionKeys() {
-	l.Trap(l.Unspecified(ir.OptionalFeature, l.Const(1, 1)), ir.FaultUnmodelled)
+	l.mayGoOtherwiseIf(l.Const(1, 1), ir.OptionalFeature)
 	l.exit = ir.Exit{Kind: ir.ExitFault, Fault: ir.FaultOpcode}
 }
 

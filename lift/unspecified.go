@@ -29,6 +29,11 @@ func (l *lifter) varyExtendedIf(cond ir.Value, v ir.Variation, x extended) exten
 	return extended{l.varyIf(cond, v, x.significand, ^uint64(0)), l.varyIf(cond, v, x.exponent, ^uint64(0))}
 }
 
+// mayGoOtherwiseIf says that if the bit cond is set, a processor may do what has no translation.
+func (l *lifter) mayGoOtherwiseIf(cond ir.Value, v ir.Variation) {
+	l.Trap(l.Unspecified(v, cond), ir.FaultUnmodelled)
+}
+
 // undefinedFlags returns those in which processors differ after an instruction.
 func (l *lifter) undefinedFlags() flagSet {
 	switch l.inst.Op {

@@ -78,10 +78,10 @@ func (l *lifter) waitAndRun(lift func(*lifter)) {
 func (l *lifter) x87Outcome() (raised, stops ir.Value) {
 	unmasked := l.x87Unmasked()
 	raised, stops = l.operandExceptionsFirst(l.withUnmaskedRange(l.raised, unmasked), unmasked)
-	switch op := l.inst.Op; {
-	case op == x86asm.FLD: // it loads a denormal all the same
+	switch l.inst.Op {
+	case x86asm.FLD: // it loads a denormal all the same
 		stops = l.hasAny(l.And(raised, unmasked), fp.Invalid)
-	case op == x86asm.FST || op == x86asm.FSTP:
+	case x86asm.FST, x86asm.FSTP:
 		isOutOfRange := l.hasAny(l.And(raised, unmasked), fp.Overflow|fp.Underflow)
 		raised, stops = l.And(raised, l.Not(l.exceptionsIf(isOutOfRange, fp.Inexact))), l.Or(stops, isOutOfRange)
 	}

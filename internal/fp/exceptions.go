@@ -37,10 +37,10 @@ func (f Func) Raises() bool { return funcs[f.Exceptions()].eval != nil }
 
 // SignalsOnDenormals reports whether a denormal operand is an exception.
 func (m Meaning) SignalsOnDenormals() bool {
-	switch {
-	case m.Op == OpConvert:
+	switch m.Op {
+	case OpConvert:
 		return !m.To.IsInteger() && m.From != Half && m.From != Extended
-	case m.Op == OpRound:
+	case OpRound:
 		return m.From == Extended
 	}
 	return true

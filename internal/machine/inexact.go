@@ -22,7 +22,7 @@ func (m *Machine) unspecified(s *ir.Stmt, mask memory.Value) memory.Value {
 func (m *Machine) trap(s *ir.Stmt) {
 	switch s.Fault {
 	case ir.FaultUnmodelled:
-		m.Abandon("unsupported mode of the processor: single steps, alignment checks or protection keys")
+		m.Abandon("unsupported use of the processor's flags or modes")
 	case ir.FaultSIMD, ir.FaultX87:
 		m.floatFault(s)
 	default:

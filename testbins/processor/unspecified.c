@@ -6,17 +6,24 @@
 // check: reach --to exit:11 -- @ --sym-stdin 1 => 'gap=rcpps'
 // check: reach --to exit:12 -- @ --sym-stdin 1 => 'gap=an x87 function'
 // check: reach --to exit:13 -- @ --sym-stdin 1 => 'gap=what the x87 keeps'
-#include <string.h>
+// check: reach --to exit:9 -- @ aligned --sym-stdin 1 => 'gap=flags or modes'
+// check: reach --to exit:9 -- @ after syscall --sym-stdin 1 => 'gap=an undefined result'
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <xmmintrin.h>
 
 static volatile float three = 3;
 static volatile long double one = 1;
 
-int main(void) {
+int main(int argc, char **argv) {
 	unsigned char byte, zero;
 	if (read(0, &byte, 1) != 1)
 		return 1;
+	long number = SYS_getuid;
+	if (argc == 2 && byte == 't')
+		__asm__("pushfq; orq $0x40000, (%rsp); popfq; pushfq; andq $~0x40000, (%rsp); popfq");
+	if (argc == 3)
+		__asm__ volatile("syscall; mov %%r11, %%rax" : "+a"(number) : : "rcx", "r11");
 	float third = _mm_cvtss_f32(_mm_rcp_ss(_mm_set_ss(three)));
 	long double sine;
 	__asm__("fsin" : "=t"(sine) : "0"(one));
