@@ -95,7 +95,7 @@ func (c *call) perform(run handler) (uint64, error) {
 // chargeTables counts the work of searching and copying the kernel's tables, once they are long.
 func (c *call) chargeTables() {
 	const many, workPerEntry = 128, 16
-	if entries := len(c.open) + len(c.threads) + len(c.process.timers) + len(c.mem.Regions()); entries > many {
+	if entries := len(c.open) + len(c.threads) + len(c.process.timers) + len(c.locks) + len(c.mem.Regions()); entries > many {
 		c.m.Spend(workPerEntry * uint64(entries))
 	}
 }
@@ -149,7 +149,8 @@ func fixed(value int64) operand {
 
 func returns(result uint64) handler { return func(*call) (uint64, error) { return result, nil } }
 
-func fails(err error) handler { return func(*call) (uint64, error) { return 0, err } }
+// needsPrivilege is the handler of a call that an ordinary user may not make.
+func needsPrivilege(*call) (uint64, error) { return 0, syscall.EPERM }
 
 // narrow returns the low bits of v.
 func (c *call) narrow(v memory.Value, width uint8) memory.Value {

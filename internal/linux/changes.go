@@ -167,6 +167,7 @@ func (c *call) identifier(i, own int) int {
 	case c.equals(id, uint64(own)):
 		return own
 	}
+	c.approximate("an ID that the sandbox lacks")
 	return world.OverflowID
 }
 

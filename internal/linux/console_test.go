@@ -2,6 +2,7 @@ package linux_test
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,5 +81,22 @@ func TestConsoleFilesKeepTheirType(t *testing.T) {
 	console.Stdout = writer
 	if p = s.run(p.input, linux.Options{Console: console}); p.result.Outcome.Signal != "SIGPIPE" {
 		t.Errorf("a write to a broken pipe ended with %v", p.result.Outcome)
+	}
+}
+
+func TestPollAsksTheCallersStream(t *testing.T) {
+	s := program(t, `struct pollfd input = {0, POLLIN};
+		if (poll(&input, 1, 0) != 0 || poll(&input, 1, 1) != 0) return 1;
+		write(1, "?", 1);
+		return poll(&input, 1, -1) != 1 || splice(0, NULL, 1, NULL, 9, 0) != 1;`)
+	stdin, typed, _ := os.Pipe()
+	shown, stdout, _ := os.Pipe()
+	for _, end := range []*os.File{stdin, typed, shown, stdout} {
+		defer end.Close()
+	}
+	go func() { _, _ = io.CopyN(typed, shown, 1) }()
+	p := s.run(world.Input{Argv: []string{"console"}}, linux.Options{Console: &linux.Console{Stdin: stdin, Stdout: stdout}})
+	if p.result.Outcome.String() != "exit status 0" {
+		t.Errorf("ended with %v", p.result.Outcome)
 	}
 }

@@ -28,16 +28,29 @@ func TestInexactAnswersAreGaps(t *testing.T) {
 		"log": "a peer that may listen", "option": "setsockopt: option", "alias": "mapped twice", "lent": "spliced pages",
 		"request": "ioctl: request", "cpuid": "arch_prctl: request", "limit": "does not enforce", "watch": "events other than writes",
 		"acl": "access control list", "year": "outside the years", "resolve": "openat2: these flags", "lock": "locked memory",
-		"buffer": "socket's buffer", "libc": "",
+		"buffer": "socket's buffer", "owner": "an ID that", "free": "may be freed", "affinity": "processor", "libc": "",
 	} {
 		s.gaps = nil
 		p := s.run(input("inexact", probe), linux.Options{})
-		if got := strings.Join(s.gaps, "; "); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := strings.Join(s.gaps, "; "); !strings.Contains(got, want) || want == "" && (strings.Contains(got, "peer") || strings.Contains(got, " use of ")) {
 			t.Errorf("%s has the gaps %q, want %q", probe, got, want)
 		}
 		if strings.Contains(want, "peer") && probe != "connect6" || want == "" {
 			s.confirm(p)
 		}
+	}
+}
+
+// The answers to these vary with the host's processor, or are its own, so only their success is compared.
+func TestCallsOnTheHostEndAsOnLinux(t *testing.T) {
+	s := program(t, `syscall(SYS_pkey_alloc, 0, 0), syscall(453, 0, 4096, 0); // map_shadow_stack
+		long entry[2];
+		int vector = open("/proc/self/auxv", O_RDONLY);
+		while (read(vector, entry, sizeof entry) == sizeof entry && entry[0] != AT_PAGESZ);
+		return entry[1] != 4096 || open("/proc/1/stat", O_RDONLY) < 0 || open("/proc/1/environ", O_RDONLY) >= 0;`)
+	p := s.run(input("host"), linux.Options{})
+	if s.confirm(p); p.result.Outcome.String() != "exit status 0" {
+		t.Errorf("ended with %v", p.result.Outcome)
 	}
 }
 

@@ -92,6 +92,9 @@ func (c *call) queue(id, i int, send func(id int, info signalInfo)) (uint64, err
 	if (code >= 0 || code == sentToThread) && id != c.thread.id {
 		return 0, syscall.EPERM
 	}
+	if len(c.process.pending)+len(c.thread.pending) >= maxQueued {
+		c.approximate("a full queue of signals")
+	}
 	send(id, signalInfo{signal: signal, code: code, sender: c.enumerate(words[2], maxValues, "argument"), value: words[3]})
 	return 0, nil
 }

@@ -95,6 +95,7 @@ func (c *call) brk() (uint64, error) {
 	end := c.word(0)
 	switch top := pageCeil(end); {
 	case top < oldTop:
+		c.unshare(top, oldTop)
 		c.mem.Unmap(top, oldTop)
 	case top == oldTop:
 	case c.mem.IsFree(oldTop, top+memory.PageSize):

@@ -147,6 +147,11 @@ func (c *call) advise(r *memory.Region, start, end uint64, advice int) error {
 		if !isShared {
 			c.dropPrivatePages(start, end)
 		}
+	case unix.MADV_FREE:
+		// Linux may zero the pages whenever it likes. An allocator, which in a static program may be libc's, does not mind.
+		if c.process.interpreter != nil && !c.isCalledByLibc() {
+			c.approximate("pages that may be freed")
+		}
 	case unix.MADV_REMOVE:
 		if isAnonymous {
 			return syscall.EINVAL

@@ -3,16 +3,18 @@ package linux
 import (
 	"fmt"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/world"
 )
 
-// The policies that an ordinary user can choose share the processor alike here.
-
 func (*call) getScheduler(p *process) (uint64, error) { return uint64(p.policy), nil }
 
+// setScheduler takes the policies that an ordinary user can choose. They are alike for a thread on its own.
 func (c *call) setScheduler(p *process) (uint64, error) {
 	policy, addr := c.int(1), c.word(2)
 	if policy < 0 || addr == 0 {
@@ -41,7 +43,36 @@ func (c *call) getSchedulingAttributes(p *process) (uint64, error) {
 		return 0, syscall.EINVAL
 	}
 	attributes := unix.SchedAttr{Size: uint32(min(room, unix.SizeofSchedAttr)), Policy: uint32(p.policy), Nice: int32(p.niceness)}
-	return 0, c.storeBytes(addr, bytesOf(&attributes)[:attributes.Size])
+	if err := c.storeBytes(addr, bytesOf(&attributes)[:attributes.Size]); err != nil {
+		return 0, err
+	}
+	c.markCounts(addr+uint64(unsafe.Offsetof(attributes.Runtime)), 1, machine.Processors) // newer kernels tell the time slice
+	return 0, nil
+}
+
+func (c *call) setaffinity(*process) (uint64, error) {
+	mask, ok := c.mem.Read(c.word(2), c.length(c.narrow(c.args[1], 32), mostProcessors/8))
+	switch {
+	case !ok:
+		return 0, syscall.EFAULT
+	case equalBytes(mask, memory.Bytes{Data: make([]byte, mask.Len())}):
+		return 0, syscall.EINVAL
+	}
+	c.dependOn(machine.Processors) // the host may have none of them
+	return 0, nil
+}
+
+func (c *call) getIOPriority() (uint64, error) {
+	const ofProcess, ofUser = 1, 3
+	switch which := c.int(0); {
+	case which < ofProcess || which > ofUser:
+		return 0, syscall.EINVAL
+	case which != ofProcess:
+		c.approximate("a group or a user")
+	case c.taskID(1) != world.ParentPID && c.namedProcess(1) == nil:
+		return 0, syscall.ESRCH
+	}
+	return 0, nil
 }
 
 func (c *call) getMemoryPolicy() (uint64, error) {

@@ -16,8 +16,8 @@ const (
 	atEachCall = 1 << 20
 )
 
-// A sharedMapping is private memory that the kernel keeps equal to a file. Anonymous
-// memory has a file with no name.
+// A sharedMapping is a process's own memory, which the kernel keeps equal to a file. Anonymous
+// memory has a file with no name. A private mapping shares the file's pages too, until it writes to them.
 type sharedMapping struct {
 	start, end, offset uint64
 	node               *vfs.Node

@@ -168,7 +168,7 @@ func (c *call) move(s splice) (int64, error) {
 	return count, err
 }
 
-// peek returns the next bytes of a splice's source, and the sizes of the pages that hold them. Only devices lose them.
+// peek returns the next bytes of a splice's source, and the sizes of the pages that hold them. Only devices and the caller's streams lose them.
 func (c *call) peek(s splice, room int) (data memory.Bytes, pages []int, loans []loan, err error) {
 	in, limit := *s.in, int64(room)
 	if left, known := in.driver.remaining(c.Kernel, s.in, s.from.offset); known {
@@ -188,6 +188,12 @@ func (c *call) peek(s splice, room int) (data memory.Bytes, pages []int, loans [
 		in.flags |= peeking
 		if data, err = d.read(c, &in, s.from, size); isFIFO(s.in) {
 			return data, c.pipes[d.in].pages, c.pipes[d.in].loans, err
+		}
+	case *live:
+		if s.noWaiting && d.ready(c.Kernel, s.in)&(unix.POLLIN|unix.POLLHUP) == 0 {
+			err = syscall.EAGAIN
+		} else if err = c.awaitCaller(d); err == nil {
+			data, err = d.read(c, s.in, s.from, size)
 		}
 	default:
 		data, err = d.read(c, s.in, s.from, size)
@@ -212,6 +218,7 @@ func (k *Kernel) lend(index int, data memory.Bytes, pages []int, loans []loan) i
 		}
 	}
 	p.lastPageRoom, p.loans = 0, slices.Concat(p.loans, loans)
+	p.loans = p.loans[max(0, len(p.loans)-2*mostPages):] // the pages of older ones have been read
 	p.push(data.Slice(0, count))
 	return int64(count)
 }

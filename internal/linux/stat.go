@@ -127,6 +127,7 @@ func (c *call) statx() (uint64, error) {
 		number: addr + uint64(unsafe.Offsetof(st.Ino)), born: addr + uint64(unsafe.Offsetof(st.Btime)),
 		accessed: addr + uint64(unsafe.Offsetof(st.Atime)), modified: addr + uint64(unsafe.Offsetof(st.Mtime)), changed: addr + uint64(unsafe.Offsetof(st.Ctime)),
 	})
+	c.markCounts(addr+uint64(unsafe.Offsetof(st.Mnt_id)), 1, fileSystems)
 	c.inputs.glimpsed |= c.sourcesOf(n, a, wanted)
 	return 0, nil
 }

@@ -2,7 +2,6 @@ package linux
 
 import (
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -16,7 +15,6 @@ const (
 	exact   fidelity = "exact"
 	partial fidelity = "partial"
 	virtual fidelity = "virtual"
-	refused fidelity = "refused"
 )
 
 // A row is all that is known of a system call.
@@ -43,6 +41,7 @@ const (
 	timerCaveat   = "Goes off by the virtual clock."
 	pairCaveat    = "For socket pairs. Ancillary data ends the path, and whether a well-filled buffer takes more is a gap."
 	lockCaveat    = "Locking more than 64 KiB is a gap, since hosts have different limits."
+	otherIDCaveat = "An ID other than the guest's is a gap, since the sandbox refuses it with another error than a real machine."
 	peerCaveat    = "Nothing listens at an address, and the network is unreachable. That is a gap, unless libc tries a name service or the log for itself."
 	flagsCaveat   = "`RWF_NOWAIT` and the newer flags are gaps."
 	cloneCaveat   = "Threads, `fork` and `vfork`, and processes that share only memory; other flags end the path."
@@ -120,7 +119,7 @@ var processCalls = []row{
 	{"mprotect", 3, (*call).mprotect, exact, ""},
 	{"mseal", 3, ifPresent((*call).mseal), exact, ""},
 	{"mremap", 4, (*call).mremap, partial, "`MREMAP_FIXED` and `MREMAP_DONTUNMAP` end the path."},
-	{"madvise", 3, (*call).madvise, partial, "Memory is never short, so `MADV_FREE` frees nothing. `MADV_COLLAPSE`, and guards in a file's mapping, are gaps."},
+	{"madvise", 3, (*call).madvise, partial, "`MADV_FREE` outside libc, `MADV_COLLAPSE`, and guards in a file's mapping, are gaps."},
 	{"mincore", 3, (*call).mincore, virtual, "Every mapped page is resident."},
 	{"mlock", 2, locker(true), partial, lockCaveat},
 	{"mlockall", 1, (*call).mlockall, partial, lockCaveat},
@@ -166,15 +165,15 @@ var processCalls = []row{
 	{"getrusage", 2, (*call).getrusage, virtual, clockCaveat},
 	{"clock_nanosleep", 4, (*call).clockNanosleep, virtual, sleepCaveat},
 	{"nanosleep", 2, with((*call).clockNanosleep, fixed(unix.CLOCK_MONOTONIC), none, arg(0), arg(1)), virtual, sleepCaveat},
-	{"clock_settime", 0, fails(syscall.EPERM), refused, "Fails with `EPERM`."},
-	{"settimeofday", 0, fails(syscall.EPERM), refused, "Fails with `EPERM`."},
+	{"clock_settime", 0, needsPrivilege, exact, ""},
+	{"settimeofday", 0, needsPrivilege, exact, ""},
 
 	{"clone", 5, givesID((*call).clone), partial, cloneCaveat},
 	{"clone3", 2, givesID((*call).clone3), partial, cloneCaveat},
 	{"execveat", 5, (*call).execveat, partial, "A 32-bit program ends the path."},
 	{"execve", 3, with((*call).execveat, workDir, arg(0), arg(1), arg(2)), partial, "A 32-bit program ends the path."},
-	{"wait4", 4, givesID((*call).wait4), partial, "Children have used no resources."},
-	{"waitid", 5, (*call).waitid, partial, "Children have used no resources."},
+	{"wait4", 4, givesID((*call).wait4), virtual, "Children have used no resources."},
+	{"waitid", 5, (*call).waitid, virtual, "Children have used no resources."},
 	{"ptrace", 2, (*call).ptrace, partial, "Only `PTRACE_TRACEME`. Attaching, or a traced child that would stop, ends the path."},
 	{"pidfd_open", 2, (*call).pidfdOpen, partial, "For processes; a thread ends the path."},
 	{"pidfd_send_signal", 4, (*call).pidfdSendSignal, partial, "For processes; a thread ends the path."},
@@ -206,15 +205,15 @@ var processCalls = []row{
 	{"getresuid", 3, identity(world.UID).getThree, exact, ""},
 	{"getresgid", 3, identity(world.GID).getThree, exact, ""},
 	{"getgroups", 2, (*call).getgroups, exact, ""},
-	{"setuid", 1, identity(world.UID).setter(1), exact, ""},
-	{"setgid", 1, identity(world.GID).setter(1), exact, ""},
-	{"setreuid", 2, identity(world.UID).setter(2), exact, ""},
-	{"setregid", 2, identity(world.GID).setter(2), exact, ""},
-	{"setresuid", 3, identity(world.UID).setter(3), exact, ""},
-	{"setresgid", 3, identity(world.GID).setter(3), exact, ""},
-	{"setgroups", 0, fails(syscall.EPERM), exact, ""},
+	{"setuid", 1, identity(world.UID).setter(1), partial, otherIDCaveat},
+	{"setgid", 1, identity(world.GID).setter(1), partial, otherIDCaveat},
+	{"setreuid", 2, identity(world.UID).setter(2), partial, otherIDCaveat},
+	{"setregid", 2, identity(world.GID).setter(2), partial, otherIDCaveat},
+	{"setresuid", 3, identity(world.UID).setter(3), partial, otherIDCaveat},
+	{"setresgid", 3, identity(world.GID).setter(3), partial, otherIDCaveat},
+	{"setgroups", 0, needsPrivilege, exact, ""},
 	{"chroot", 1, with((*call).chroot, workDir, arg(0)), exact, ""},
-	{"sethostname", 0, fails(syscall.EPERM), exact, ""},
+	{"sethostname", 0, needsPrivilege, exact, ""},
 	{"prlimit64", 4, onProcess((*call).prlimit), partial, "Lowering the limit on processor time, data, the stack, locked memory or pending signals is a gap."},
 	{"getrlimit", 2, with(onProcess((*call).prlimit), none, arg(0), none, arg(1)), exact, ""},
 	{"setrlimit", 2, with(onProcess((*call).prlimit), none, arg(0), arg(1)), partial, "As `prlimit64`."},
@@ -224,17 +223,17 @@ var processCalls = []row{
 	{"sched_getparam", 2, onProcess((*call).getSchedulingParameters), exact, ""},
 	{"sched_get_priority_min", 1, priorityBound(1), exact, ""},
 	{"sched_get_priority_max", 1, priorityBound(99), exact, ""},
-	{"ioprio_get", 0, returns(0), virtual, "No priority is set."},
+	{"ioprio_get", 2, (*call).getIOPriority, virtual, "No priority is set."},
 	{"personality", 1, (*call).personality, partial, "Changing it ends the path."},
 	{"uname", 1, (*call).uname, exact, ""},
 	{"sysinfo", 1, (*call).sysinfo, virtual, "8 GiB of memory, half of it free."},
 	{"sched_getaffinity", 3, onProcess((*call).getaffinity), virtual, oneProcessor},
-	{"sched_setaffinity", 0, returns(0), virtual, oneProcessor},
+	{"sched_setaffinity", 3, onProcess((*call).setaffinity), virtual, oneProcessor},
 	{"getcpu", 2, (*call).getcpu, virtual, oneProcessor},
 	{"sched_yield", 0, (*call).yield, exact, ""},
 	{"getrandom", 3, (*call).getrandom, virtual, "The same bytes in every run, as from `/dev/urandom`."},
 	{"arch_prctl", 2, (*call).archPrctl, partial, "The FS and GS bases; other requests are gaps."},
-	{"prctl", 3, (*call).prctl, partial, "The thread's name and a few settings without effect; other options end the path."},
+	{"prctl", 3, (*call).prctl, partial, "The thread's name, the signal at the parent's death, and the settings that runtimes ask for as they start; other options end the path."},
 	{"set_tid_address", 1, (*call).setTIDAddress, exact, ""},
 	{"set_robust_list", 2, (*call).setRobustList, exact, ""},
 	{"rseq", 3, (*call).rseq, virtual, "Preemption does not abort a sequence."},

@@ -22,7 +22,7 @@ type vdsoImage struct {
 // A versionDefinition is an Elf64_Verdef and its one Elf64_Verdaux.
 type versionDefinition struct {
 	revision, flags, index, count uint16
-	hash, namesOffset, _, name, _ uint32
+	_, namesOffset, _, name, _    uint32
 }
 
 func newVDSO() (v vdsoImage) {

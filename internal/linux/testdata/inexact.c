@@ -32,6 +32,9 @@ int main(int argc, char **argv) {
 	ON("year") futimens(fd, (struct timespec[]){{1L << 40}, {1L << 40}});
 	ON("resolve") syscall(437, AT_FDCWD, "data", (long[]){0, 0, 8}, 24);
 	ON("lock") mlock(block, sizeof block);
+	ON("owner") fchown(fd, 0, 0);
+	ON("free") madvise(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, MADV_FREE);
+	ON("affinity") syscall(SYS_sched_setaffinity, 0, 1, "\x80");
 	ON("libc") getpwuid(0), syslog(LOG_INFO, "text"), isatty(0), isatty(fd);
 	return 0;
 }

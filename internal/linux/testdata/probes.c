@@ -62,7 +62,7 @@ static void process(void) {
 	SHOW(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1})), SHOW(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){1}));
 	SHOW(syscall(SYS_sched_getattr, 0, attributes, sizeof attributes, 0)), SHOW(attributes[0]);
 	for (int *command = (int[]){8, 16, 8, 3, 0, -1}; *command >= 0; command++) SHOW(syscall(SYS_membarrier, *command, 0));
-	SHOW(syscall(SYS_get_mempolicy, 0, 0, 0, 0, 0));
+	SHOW(syscall(SYS_get_mempolicy, 0, 0, 0, 0, 0)), SHOW(syscall(SYS_sched_setaffinity, 0, 1, "")), SHOW(syscall(SYS_ioprio_get, 1, 99));
 
 	int child = fork();
 	if (!child) pause();
