@@ -49,6 +49,13 @@ func sources() []source {
 		{name: "big mapping", code: `v = mmap(0, 8UL << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;`, isRefusal: true},
 		{name: "big file", code: `signal(SIGXFSZ, SIG_IGN); v = !ftruncate(memfd_create("f", 0), 1L << 30);`, isRefusal: true},
 		{name: "hidden directory", code: `v = !access("/var", F_OK);`, isRefusal: true},
+		{name: "race", code: `pthread_t a, b; pthread_create(&a, 0, store, (void *)2); pthread_create(&b, 0, store, (void *)1);
+			pthread_join(a, 0); pthread_join(b, 0); v = kept;`, isRefusal: true},
+		{name: "threads in turn", code: `pthread_t a; pthread_create(&a, 0, store, (void *)3); pthread_join(a, 0); v = kept;`},
+		{name: "unfinished child", code: `int child = fork(); if (!child) _exit(0); usleep(2000); v = waitpid(child, 0, WNOHANG) > 0;`, isRefusal: true},
+		{name: "exception flags", code: `feclearexcept(FE_ALL_EXCEPT); volatile double zero = 0, d = 1 / zero; v = fetestexcept(FE_DIVBYZERO) >> 2;`},
+		{name: "flush to zero", code: `_mm_setcsr(_mm_getcsr() | 0x8040); volatile float a = 1e-30f, b = 1e-10f; v = a * b == 0;`},
+		{name: "lock", code: `int a = open("l", O_CREAT, 0600), b = open("l", 0); flock(a, LOCK_EX); v = flock(b, LOCK_EX | LOCK_NB) != 0;`},
 		{name: "uptime", code: `char b[32] = ""; read(open("/proc/uptime", O_RDONLY), b, 31); v = atoi(b);`, isRefusal: true},
 	}
 }
@@ -57,7 +64,6 @@ const sourcePrelude = `#define _GNU_SOURCE
 #include <cpuid.h>
 #include <fcntl.h>
 #include <fenv.h>
-#include <netinet/in.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>

@@ -70,7 +70,7 @@ func (p *Program) VariableHooks(asked func(m *machine.Machine, name string)) map
 				text = slices.Concat(text, mem.PlainRun(addr.Bits+uint64(len(text))))
 			}
 			name, _, ends := strings.Cut(string(text[:min(len(text), longestName)]), "\x00")
-			if ends && name != "" && !strings.Contains(name, "=") && !(isStatic && isLibcVariable(name)) {
+			if ends && name != "" && !strings.Contains(name, "=") && (!isStatic || !isLibcVariable(name)) {
 				asked(m, name)
 			}
 		}

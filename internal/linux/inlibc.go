@@ -13,10 +13,10 @@ import (
 // InLibc implements machine.OS. A static glibc looks at the processor before it sets the thread pointer.
 func (k *Kernel) InLibc(m *machine.Machine) bool {
 	file, p := fileAt(m, m.PC()), &k.process
-	switch {
-	case file == nil:
+	switch file {
+	case nil:
 		return false
-	case file == p.program.backing:
+	case p.program.backing:
 		isLoader := strings.HasPrefix(p.program.Soname, "ld-")
 		return isLoader || p.interpreter == nil && m.Reg(ir.FSBase) == memory.Concrete(0) && p.program.hasGlibcStartup()
 	}

@@ -20,11 +20,10 @@ const hiddenFiles machine.Source = "a part of the host that the guest does not s
 
 // review looks at the answer to a call for a refusal that is the guest's world's, and not Linux's.
 func (c *call) review(result uint64, err error) {
-	switch err { //nolint:errorlint // an error that is wrapped has another cause
-	case nil:
-		if result == 0 && c.name == "read" && c.isDescriptor(0) && c.shape.HasNoStdin() {
-			c.lack(world.LacksStdin, "")
-		}
+	if err == nil && result == 0 && c.name == "read" && c.isDescriptor(0) && c.shape.HasNoStdin() {
+		c.lack(world.LacksStdin, "")
+	}
+	switch errno, _ := err.(syscall.Errno); errno { //nolint:errorlint // one that is wrapped has another cause
 	case syscall.ENOENT:
 		c.reviewMissing()
 	case syscall.ENOTTY:
