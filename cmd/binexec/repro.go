@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/binexec/binexec/internal/core"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/repro"
 )
@@ -54,8 +55,21 @@ func (f *reproFlags) check(command *cobra.Command, args []string) error {
 		return errors.New("--stub: a run with stubs reproduces nothing; leave it out, or use binexec reach")
 	case len(args) == 0:
 		return nil
+	case command.ArgsLenAtDash() != 0 && isCore(args[0]):
+		return fmt.Errorf("%s is a core too, but --core takes only one; run binexec once for each", args[0])
 	}
 	return needsSearchedProgram(command, args)
+}
+
+func isCore(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	dump, err := core.Open(path)
+	if err == nil {
+		dump.Close()
+	}
+	return err == nil
 }
 
 func (f *reproFlags) loadCrash(args []string) (*repro.Crash, error) {

@@ -13,8 +13,7 @@ const (
 	OtherType Class = iota
 	Integer
 	BytePointer // or a pointer to void
-	OtherPointer
-	Record // a structure or class, by value
+	Slice // a BytePointer and one more word, by value
 )
 
 // Parameters returns those of the function that starts at addr. It returns none if DWARF does not list any.
@@ -50,21 +49,33 @@ func (d *debugData) parametersAt(addr uint64, b *budget) (classes []Class) {
 
 func (d *debugData) classOf(parameter *dwarf.Entry, b *budget) Class {
 	const signed, unsigned = 5, 7 // DW_ATE_*
+	const sliceSize = 16
 	t := d.bareType(parameter, b)
 	if t == nil {
 		return OtherType
 	}
 	switch encoding, _ := t.Val(dwarf.AttrEncoding).(int64); {
-	case t.Tag == dwarf.TagPointerType && (d.bareType(t, b) == nil || d.sizeOf(d.bareType(t, b), b) == 1):
+	case d.isBytePointer(t, b):
 		return BytePointer
-	case t.Tag == dwarf.TagPointerType || t.Tag == dwarf.TagReferenceType:
-		return OtherPointer
-	case t.Tag == dwarf.TagStructType || t.Tag == dwarf.TagClassType:
-		return Record
+	case (t.Tag == dwarf.TagStructType || t.Tag == dwarf.TagClassType) && d.sizeOf(t, b) == sliceSize && d.startsWithBytes(t, b):
+		return Slice
 	case t.Tag == dwarf.TagBaseType && (encoding == signed || encoding == unsigned):
 		return Integer
 	}
 	return OtherType
+}
+
+func (d *debugData) isBytePointer(t *dwarf.Entry, b *budget) bool {
+	return t != nil && t.Tag == dwarf.TagPointerType && (d.bareType(t, b) == nil || d.sizeOf(d.bareType(t, b), b) == 1)
+}
+
+func (d *debugData) startsWithBytes(record *dwarf.Entry, b *budget) bool {
+	for e, depth := range d.entries(record.Offset, b) {
+		if depth == 1 && e.Tag == dwarf.TagMember && e.Val(dwarf.AttrDataMemberLoc) == int64(0) {
+			return d.isBytePointer(d.bareType(e, b), b)
+		}
+	}
+	return false
 }
 
 // bareType returns an entry's type without its aliases and qualifiers, or nil for void.

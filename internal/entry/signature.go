@@ -20,22 +20,22 @@ const (
 )
 
 // mangledParameters are those of a C++ function that takes bytes, and perhaps their number.
-var mangledParameters = regexp.MustCompile(`\((?:(?:un)?signed char|char|void|std::byte)(?: const)?\*(, (?:unsigned )?(?:int|long|long long))?\)$`)
+var mangledParameters = regexp.MustCompile(`\((?:(?:(?:un)?signed char|char|void|std::byte)(?: const)?\*(?:, (?:unsigned )?(?:int|long|long long))?|std::(?:\w+::)?span<.*>)\)$`)
 
 // signatureOf refuses a function that would fault for how it is called, and not for its input.
 func signatureOf(file *elffile.File, addr uint64) (signature, error) {
 	symbol, _ := file.SymbolAt(addr)
 	declared, demangled := debuginfo.Open(file).Parameters(addr), debuginfo.Demangle(symbol.Name)
-	mangled := mangledParameters.FindStringSubmatch(demangled)
+	takes := func(classes ...debuginfo.Class) bool { return slices.Equal(declared, classes) }
+	isMangled := strings.HasSuffix(strings.TrimSuffix(demangled, " const"), ")")
 	switch {
-	case strings.HasPrefix(symbol.Name, "LLVMFuzzerTestOneInput"), slices.Equal(declared, []debuginfo.Class{debuginfo.BytePointer, debuginfo.Integer}):
+	case strings.HasPrefix(symbol.Name, "LLVMFuzzerTestOneInput"), takes(debuginfo.BytePointer, debuginfo.Integer), takes(debuginfo.Slice):
 		return bytesAndSize, nil
-	case slices.Equal(declared, []debuginfo.Class{debuginfo.BytePointer}):
+	case takes(debuginfo.BytePointer):
 		return cString, nil
 	case addr == file.Entry:
 		return 0, noTarget("the program starts there")
-	case slices.Equal(declared, []debuginfo.Class{debuginfo.Record}): // which may be a slice
-	case len(declared) > 0, mangled == nil && strings.HasSuffix(strings.TrimSuffix(demangled, " const"), ")") && !strings.Contains(demangled, "span<"):
+	case len(declared) > 0, isMangled && !mangledParameters.MatchString(demangled):
 		return 0, noTarget("it is declared with other parameters")
 	}
 	// A member function's name does not show that it takes an object first.

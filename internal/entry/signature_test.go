@@ -18,7 +18,7 @@ func signatures(t *testing.T, flags string) string {
 }
 
 func TestOnlyFunctionsThatFitTheCallAreTaken(t *testing.T) {
-	for _, flags := range []string{"-g -O0", "-g -O2", "-O0", "-O2", "-Os -no-pie -fno-pie", "-O1 -shared -fPIC"} {
+	for _, flags := range []string{"-g -O0", "-g -O2", "-O0", "-O2", "-Os -no-pie -fno-pie", "-O1 -shared -fPIC", "-O0 -static"} {
 		file, tried := open(t, signatures(t, flags)), 0
 		for _, s := range file.Symbols() {
 			kind, _, _ := strings.Cut(s.Name, "_")

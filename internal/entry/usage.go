@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/binexec/binexec/internal/bv"
 	"github.com/binexec/binexec/internal/cfg"
@@ -111,7 +112,7 @@ func (u *usage) call(p *path) {
 	target, source, callee := p.registers[ir.RDI], p.registers[ir.RSI], p.block.Callee
 	name := p.block.Import
 	if name == "" && callee != nil {
-		name = callee.Name
+		name = strings.TrimSuffix(callee.Name, "@plt")
 	}
 	switch {
 	case takesPointers.MatchString(name):

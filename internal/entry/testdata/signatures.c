@@ -8,6 +8,8 @@
 
 struct vector { int *items; size_t count; };
 struct box { int width, height; };
+struct slice { const char *data; size_t size; };
+struct reversed { size_t size; const char *data; };
 int table[16], *current;
 char letters[64];
 
@@ -28,6 +30,7 @@ APART int sized_summed(const uint8_t *data, size_t size) {
   for (size_t i = 0; i < size; i++) sum += data[i] == 'a' ? 1 : table[data[i]];
   return sum;
 }
+APART int sized_slice(struct slice s) { return s.size ? s.data[0] : 0; }
 
 APART int text_measured(const char *text) { return strlen(text) > 3; }
 APART int text_scanned(const char *text) {
@@ -50,6 +53,7 @@ APART int other_context(struct vector *v, const char *data, size_t size) { retur
 APART int other_element(struct vector *v, size_t i) { return v->items[i]; }
 APART int other_area(struct box *b) { return b->width * b->height; }
 APART int other_scaled(struct box *b, int by) { return b->height * by; }
+APART int other_reversed(struct reversed s) { return s.size ? s.data[0] : 0; }
 APART int other_list(char **words) { return strlen(words[0]); }
 
 int main(int argc, char **argv) { return puts(argv[argc - 1]); }
