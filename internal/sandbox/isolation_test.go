@@ -169,11 +169,12 @@ func TestRootWithoutNobodyGetsNoSandbox(t *testing.T) {
 }
 
 func TestTheRemedySuitsTheHost(t *testing.T) {
+	self := must(os.Executable())(t)
 	for want, host := range map[string]fstest.MapFS{
-		`.test" flags=(unconfined) { userns, }`: {"proc/sys/kernel/apparmor_restrict_unprivileged_userns": {Data: []byte("1\n")}},
-		"max_user_namespaces=":                  {"proc/sys/user/max_user_namespaces": {Data: []byte("0\n")}},
-		"seccomp=unconfined":                    {".dockerenv": {}},
-		"right to create user namespaces":       {},
+		self + `" flags=(unconfined) { userns, }`: {"proc/sys/kernel/apparmor_restrict_unprivileged_userns": {Data: []byte("1\n")}},
+		"max_user_namespaces=":                    {"proc/sys/user/max_user_namespaces": {Data: []byte("0\n")}},
+		"seccomp=unconfined":                      {".dockerenv": {}},
+		"right to create user namespaces":         {},
 	} {
 		if got := remedy(host, syscall.EPERM); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it", got, want)

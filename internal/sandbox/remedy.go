@@ -29,7 +29,8 @@ func remedy(host fs.FS, cause error) string {
 	}
 	if setting("kernel/apparmor_restrict_unprivileged_userns") == "1" {
 		advice = append(advice, "AppArmor restricts user namespaces here, as on Ubuntu 24.04: "+
-			"install binexec's Debian package, or allow them for this copy with: "+profileCommand())
+			"install binexec's Debian package, or allow them for all programs with 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0', "+
+			"or for this copy alone with: "+profileCommand())
 	}
 	if setting("kernel/unprivileged_userns_clone") == "0" {
 		advice = append(advice, "user namespaces are off: run 'sudo sysctl kernel.unprivileged_userns_clone=1'")
