@@ -46,9 +46,32 @@ type Result struct {
 	Pruned uint64
 	// Found holds a case for each target that was met.
 	Found []Case
+	// Findings holds each distinct fault that was met.
+	Findings []Finding
 }
 
-// A Case is an input that meets a target.
+// A Finding is a fault of the program, in any of its processes or threads.
+type Finding struct {
+	// Kind is "signal", "panic", "hang", or that of a memory error, such as "heap-overflow".
+	Kind        string
+	Description string
+	// Case is the first that has the fault, and Count is how many have it.
+	Case  Case
+	Count int
+	// Stack is innermost frame first.
+	Stack []Frame
+}
+
+// A Frame is a level of a call stack. What the program's symbols and DWARF do not tell is zero.
+type Frame struct {
+	// Place is the address, as "cat+0x2a8e (main+0x1c)".
+	Place    string
+	Function string
+	File     string
+	Line     int
+}
+
+// A Case is an input that meets a target, or has a fault.
 type Case struct {
 	Target string
 	Dir    string
@@ -81,9 +104,18 @@ func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Re
 	account, err := s.Run(ctx)
 	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths, Pruned: account.Summary.Pruned}
 	for _, f := range account.Found {
-		result.Found = append(result.Found, Case{
-			Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed(),
-		})
+		result.Found = append(result.Found, caseOf(f))
+	}
+	for _, fault := range account.Faults {
+		finding := Finding{Kind: fault.Kind, Description: fault.Description, Case: caseOf(fault.First), Count: fault.Count}
+		for _, f := range fault.Stack {
+			finding.Stack = append(finding.Stack, Frame{Place: f.Place, Function: f.Function, File: f.File, Line: f.Line})
+		}
+		result.Findings = append(result.Findings, finding)
 	}
 	return result, err
+}
+
+func caseOf(f *explore.Finding) Case {
+	return Case{Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed()}
 }

@@ -20,7 +20,7 @@ The exit status is 0 however the search ended, unless --fail-on says otherwise.`
   # Look for crashes in a program that reads a file, and fail if there is one
   binexec cover --time 5m --fail-on crash -- ./parser A --sym-files 1 64`,
 	})
-	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if a crash is found")
+	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if there is such a finding; repeats")
 	flags.registerIn(command)
 	flags.registerFormats(command)
 	return command

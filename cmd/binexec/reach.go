@@ -15,7 +15,7 @@ func newReach() *cobra.Command {
   a function        parse_args, ns::Parser::feed, libc.so.6:abort
   an address        0x2a8e, libjq.so.1+0xb0ca, main+0x1c
   a source line     seq.c:214
-  an outcome        exit:42, signal:SIGSEGV, crash, stdout:TEXT, stderr:TEXT
+  an outcome        exit:42, signal:SIGSEGV, crash, hang, stdout:TEXT, stderr:TEXT
   a call stack      trace:FILE, with a debugger's backtrace, a sanitizer's report or a panic
 
 ` + inputHelp + `

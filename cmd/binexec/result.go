@@ -52,15 +52,6 @@ func unlessClosed(err error) error {
 	return err
 }
 
-func printFindings(out io.Writer, r *explore.Result) {
-	for _, f := range r.Found {
-		printFinding(out, "Reached "+f.Target, f)
-	}
-	for _, f := range r.Crashes {
-		printFinding(out, "Crash", f)
-	}
-}
-
 func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
 	printFindings(out, r)
 	printReportedFaults(out, r)
@@ -83,6 +74,7 @@ func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
 	if r.Summary.Verdict != explore.Reached {
 		printLacks(out, r.Summary.AskedInVain)
 	}
+	printChecks(out, r)
 	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
 	}
@@ -107,13 +99,13 @@ func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 
 func printFinding(out io.Writer, heading string, f *explore.Finding) {
 	printCommand(out, heading, f)
-	if len(f.Case.Result.Errors) == 0 {
+	if len(f.Case.Result.Findings) == 0 {
 		printStack(out, "", f.Case.Result.Outcome.Stack)
 	}
 	printCase(out, f)
 }
 
-// printCommand prints a finding's command, and its memory errors.
+// printCommand prints a finding's command, and its faults.
 func printCommand(out io.Writer, heading string, f *explore.Finding) {
 	confirmation := map[string]string{
 		casestore.Confirmed: "confirmed on the real CPU",
@@ -128,12 +120,7 @@ func printCommand(out io.Writer, heading string, f *explore.Finding) {
 		command = "binexec replay " + pathWord(f.Dir) + " # the input is too long to print"
 	}
 	fmt.Fprintf(out, "\n    %s\n\n", command)
-	errs, _ := listed(result.Errors)
-	for _, e := range errs {
-		printStack(out, e.Kind+": "+e.Description, e.Stack)
-		printStack(out, "freed at", e.Freed)
-		printStack(out, "allocated at", e.Allocated)
-	}
+	printFaults(out, result.Findings)
 }
 
 func printCase(out io.Writer, f *explore.Finding) {

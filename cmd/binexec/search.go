@@ -28,16 +28,17 @@ byte, such as 'flag{????}'. A second -- ends these words.`
 
 // searchFlags are the options that the searching commands share.
 type searchFlags struct {
-	world                       worldFlags
-	skip                        skipFlags
-	nats                        natsFlags
-	solver                      solverFlag
-	options                     explore.Options
-	charset, entry              string
-	in                          []string
-	json, ktest, workersOnly    bool
-	keep, native, prune, failOn *choiceValue
-	preparing                   context.Context // see punctual
+	world                    worldFlags
+	skip                     skipFlags
+	nats                     natsFlags
+	solver                   solverFlag
+	options                  explore.Options
+	charset, entry           string
+	in                       []string
+	json, ktest, workersOnly bool
+	keep, native, prune      *choiceValue
+	failOn                   *choicesValue
+	preparing                context.Context // see punctual
 }
 
 const defaultMemory = 4 << 30
@@ -50,7 +51,7 @@ func newSearchFlags() *searchFlags {
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
 		prune:   newChoice("auto", "auto", "on", "off"),
-		failOn:  newChoice("", "crash"),
+		failOn:  newChoices("crash", "hang"),
 	}
 }
 
@@ -102,6 +103,9 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
 	f.options.Prune = explore.PruneMode(f.prune.chosen)
+	if f.options.Prune == explore.PruneAuto && f.failOn.has("hang") {
+		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still hang
+	}
 	f.skip.apply(&f.options)
 	tuneCollector(f.options.Memory)
 	return nil
@@ -151,7 +155,7 @@ func (f *searchFlags) status(result *explore.Result) error {
 	switch {
 	case result.Summary.Verdict == explore.Unreachable:
 		return exitError{status: statusUnreachable}
-	case len(result.Missed) > 0, f.failOn.chosen == "crash" && len(result.Crashes) > 0:
+	case len(result.Missed) > 0, f.failsOn(result):
 		return exitError{status: statusNotFound}
 	}
 	return nil

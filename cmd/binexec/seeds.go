@@ -67,7 +67,7 @@ With --afl, the defaults are one job and no time limit.`,
 	flags.StringVar(&f.suffix, "suffix", "", "end the name of the @@ file with `SUFFIX`, such as .png")
 	flags.StringVar(&f.syncDir, "afl", "", "join the campaign that afl-fuzz -o `SYNCDIR` runs")
 	flags.StringVar(&f.name, "name", "binexec", "our `NAME` in that campaign")
-	flags.Var(f.failOn, "fail-on", "exit with 1 if a crash is found")
+	flags.Var(f.failOn, "fail-on", "exit with 1 if there is such a finding; repeats")
 	f.registerFormats(command)
 	return command
 }
@@ -187,7 +187,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		runErr = errors.Join(runErr, writeKTests(os.Stderr, result.Dir, nil))
 	}
 	err = f.present(program, result, func(out io.Writer) { run.print(out, program, result) })
-	if err = errors.Join(runErr, err); err == nil && f.failOn.chosen == "crash" && len(result.Crashes) > 0 {
+	if err = errors.Join(runErr, err); err == nil && f.failsOn(result) {
 		return exitError{status: statusNotFound}
 	}
 	return err

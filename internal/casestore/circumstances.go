@@ -56,8 +56,9 @@ func (j *caseJSON) decodeCircumstances(c *Case) (err error) {
 			Kind: e.Kind, Description: e.Description, Stack: e.Stack, Allocated: e.Allocated, Freed: e.Freed,
 		})
 	}
-	c.Result.Findings = j.Findings
-	c.Result.InferFindings()
+	if c.Result.Findings = j.Findings; c.Native != Diverged || len(c.Result.Errors) > 0 {
+		c.Result.InferFindings()
+	}
 	return nil
 }
 

@@ -20,12 +20,14 @@ type Text = text
 
 // A Summary is the content of summary.json.
 type Summary struct {
-	Format    int      `json:"format"`
-	Verdict   string   `json:"verdict"`
-	Command   []Text   `json:"command,omitempty"`
-	Program   *Binary  `json:"program,omitempty"`   // nil if it was never loaded
-	Libraries []Binary `json:"libraries,omitempty"` // those whose coverage counts
-	Targets   []Target `json:"targets,omitempty"`
+	Format    int       `json:"format"`
+	Verdict   string    `json:"verdict"`
+	Command   []Text    `json:"command,omitempty"`
+	Program   *Binary   `json:"program,omitempty"`   // nil if it was never loaded
+	Libraries []Binary  `json:"libraries,omitempty"` // those whose coverage counts
+	Targets   []Target  `json:"targets,omitempty"`
+	Findings  []Finding `json:"findings"`
+	Checks    *Checks   `json:"checks,omitempty"`
 
 	Seconds       float64 `json:"seconds"`
 	Instructions  uint64  `json:"instructions"`
@@ -82,11 +84,12 @@ type Binary struct {
 
 // A Target is something that was sought.
 type Target struct {
-	Target  string   `json:"target"`           // as the user wrote it
-	Places  []string `json:"places,omitempty"` // its code, or that which refers to its text
-	Reached bool     `json:"reached"`
-	Case    string   `json:"case,omitempty"`  // its name in cases/
-	Stack   []string `json:"stack,omitempty"` // of the case, when it is at one of the target's own places
+	Target  string             `json:"target"`           // as the user wrote it
+	Places  []string           `json:"places,omitempty"` // its code, or that which refers to its text
+	Reached bool               `json:"reached"`
+	Case    string             `json:"case,omitempty"`   // its name in cases/
+	Stack   []string           `json:"stack,omitempty"`  // of the case, when it is at one of the target's own places
+	Frames  []world.StackFrame `json:"frames,omitempty"` // that stack, with files and lines
 	// Fault is what a report asks for at its stack. WithoutFault says that the case only gets there.
 	Fault        string `json:"fault,omitempty"`
 	WithoutFault bool   `json:"without_fault,omitempty"`
@@ -150,7 +153,7 @@ func (s *Summary) SetFailure(err error) {
 // JSON returns the summary as it is written, with only the busiest sites.
 func (s Summary) JSON() []byte {
 	s.Format, s.Gaps, s.Timeline = Format, append([]Gap{}, s.Gaps...), append([]Moment{}, s.Timeline...)
-	s.Sites = busiest(s.Sites)
+	s.Sites, s.Findings = busiest(s.Sites), append([]Finding{}, s.Findings...)
 	return marshal(s)
 }
 

@@ -19,15 +19,18 @@ func (w *worker) makeCases(state *machine.State) {
 			w.pursueError(seen, state)
 		}
 	}
+	faultsAnew := w.faultsAnew(state)
 	if len(s.goals) > 0 {
+		if faultsAnew {
+			w.keepFault(state)
+		}
 		return
 	}
 	defer w.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
 	always := s.options.KeepAll && completed && !state.IsScout() && !state.Repeats() && !w.hasCase(state)
-	crashesAnew := end == machine.Killed && w.crashesAnew(state)
-	if wanted := always || w.unconfirmed && !s.options.KeepAll || crashesAnew; w.departs(state, w.novel || crashesAnew) || !wanted {
+	if wanted := always || w.unconfirmed && !s.options.KeepAll || faultsAnew; w.departs(state, w.novel || faultsAnew) || !wanted {
 		return
 	}
 	if run := w.rerun(state, state.Path(), state.Witness()); run != nil {
@@ -35,21 +38,25 @@ func (w *worker) makeCases(state *machine.State) {
 	}
 }
 
-// keep makes a case of a run that crashes anew or adds coverage.
+// keep makes a case of a run that has a new fault or adds coverage.
 func (w *worker) keep(run *rerun, always bool) {
 	cases := w.search.cases
-	switch crashesAnew := cases.claimCrash(crashKeys(run.result.Outcome, run.errors)); {
-	case !crashesAnew && !run.novel && !always:
+	switch hasGoals := len(w.search.goals) > 0; {
+	case !cases.claim(run.result.Findings) && (hasGoals || !run.novel && !always):
 	case w.search.assistant != nil:
 		w.search.assistant.collect(run, always)
 	default:
-		cases.enqueue(run, crashesAnew)
+		cases.enqueue(run, hasGoals)
 	}
 }
 
-func (w *worker) crashesAnew(state *machine.State) bool {
-	result := w.search.program.Result(w.machine, state)
-	return w.search.cases.isNewCrash(crashKeys(result.Outcome, w.search.program.Errors(state, &result)))
+// keepFault makes a case of a fault that was met on the way to a target. The verdict does not rest on it.
+func (w *worker) keepFault(state *machine.State) {
+	witness := w.prettified(state, state.Path(), state.Witness())
+	if run := w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions()); run != nil {
+		run.witness = w.search.inputOf(witness)
+		w.keep(run, false)
+	}
 }
 
 // pursueError makes a case of a memory error that no target asked for.
@@ -72,13 +79,17 @@ func (w *worker) pursueError(seen sighting, state *machine.State) {
 
 // rerun runs a witness of a path that a state has taken.
 func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Witness) *rerun {
+	return w.rerunWitness(w.prettified(state, path, witness), state.Instructions(), state.SiteOf(state.PC()))
+}
+
+func (w *worker) prettified(state *machine.State, path *solver.Path, witness expr.Witness) expr.Witness {
 	// A scout's path does not say what it relied on, so no byte may change.
 	if !state.IsScout() && state.Departure(witness) == "" {
 		if pretty := w.machine.Solver().Prettify(path, witness); state.Departure(pretty) == "" {
-			witness = pretty
+			return pretty
 		}
 	}
-	return w.rerunWitness(witness, state.Instructions(), state.SiteOf(state.PC()))
+	return witness
 }
 
 func (w *worker) rerunWitness(witness expr.Witness, instructions uint64, site machine.Site) *rerun {

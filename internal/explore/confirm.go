@@ -45,6 +45,7 @@ func (k *caseKeeper) confirm(run *rerun) (*casestore.Case, *world.Result) {
 	if len(run.errors) > 0 {
 		reconcile(&c.Result, &native, run)
 	}
+	settleFindings(&c.Result, &native)
 	c.Result.Frames = native.Frames
 	c.Native, c.Differences = casestore.Confirmed, k.program.Differences(k.ctx, run.input, &c.Result, native)
 	if len(c.Differences) > 0 {

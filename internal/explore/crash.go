@@ -59,8 +59,7 @@ func isAtPlace(t *target.Target, m *machine.Machine) bool {
 
 // isErrorOf reports whether the running state meets a target by the memory error that it is making.
 func isErrorOf(t *target.Target, m *machine.Machine, site machine.Site) bool {
-	return guest.Kernel(m.State()).InFirstProcess() &&
-		(t.Kind == target.Crash || t.IsErrorAt(m, site))
+	return t.Kind == target.Crash || guest.Kernel(m.State()).InFirstProcess() && t.IsErrorAt(m, site)
 }
 
 // leads counts the memory errors that may lie behind a heap abort, by site.

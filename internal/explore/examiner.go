@@ -93,8 +93,8 @@ func (e *Examiner) Examine(job int, in world.Input, instructions uint64) {
 			g.mutex.Unlock()
 		}
 	}
-	if s.cases.claimCrash(crashKeys(run.result.Outcome, run.errors)) && !isCase {
-		s.cases.enqueue(run, true)
+	if s.cases.claim(run.result.Findings) && !isCase {
+		s.cases.enqueue(run, false)
 	}
 }
 
@@ -147,12 +147,13 @@ func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 	s.cases.drain()
 	s.storeArrivals()
 	err := s.cases.finish()
-	r := &Result{Dir: s.cases.out.Dir(), Crashes: s.cases.crashes, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
+	r := &Result{Dir: s.cases.out.Dir(), NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
 	r.Summary = casestore.Summary{
 		Verdict: Unknown, Seconds: time.Since(s.options.Began).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
 		Gaps: []casestore.Gap{}, Timeline: e.timeline.growth(),
 	}
 	s.reportGoals(r)
+	s.reportFaults(r)
 	if len(r.Found) > 0 && len(r.Missed) == 0 {
 		r.Summary.Verdict = Reached
 	}

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/sandbox"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -52,8 +49,9 @@ type caseKeeper struct {
 
 	mutex            sync.Mutex
 	queued           *sync.WaitGroup // the cases since the last flush
-	crashKeys        map[crashKey]bool
-	crashes          []*Finding
+	claimed          map[string]bool // the IDs of faults
+	faults           []Fault
+	held             []*casestore.Case
 	stored, diverged int
 	notRun           int
 	err              error
@@ -61,12 +59,12 @@ type caseKeeper struct {
 
 type queuedRun struct {
 	*rerun
-	crashesAnew bool
-	among       *sync.WaitGroup
+	isHeld bool // its case is written last
+	among  *sync.WaitGroup
 }
 
 func newCaseKeeper(program *guest.Program, options Options, makesCases bool) (k *caseKeeper, err error) {
-	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, crashKeys: map[crashKey]bool{}, queued: new(sync.WaitGroup)}
+	k = &caseKeeper{program: program, stubbed: len(options.Stubs) > 0, claimed: map[string]bool{}, queued: new(sync.WaitGroup)}
 	if !makesCases {
 		return k, nil
 	}
@@ -123,9 +121,10 @@ func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
 	for range jobs {
 		k.group.Go(func() {
 			for run := range k.queue {
-				c, native := k.confirm(run.rerun)
-				if finding := k.store(c); finding != nil && k.isCrashToReport(run, native) {
-					k.report(finding)
+				if c, _ := k.confirm(run.rerun); run.isHeld {
+					k.hold(c)
+				} else {
+					k.store(c)
 				}
 				run.among.Done()
 			}
@@ -133,29 +132,19 @@ func (k *caseKeeper) start(ctx context.Context, jobs int, onError func()) {
 	}
 }
 
-// isCrashToReport goes by the real CPU, where that has run the case and could have noticed.
-func (k *caseKeeper) isCrashToReport(run queuedRun, native *world.Result) bool {
-	switch {
-	case native == nil || len(run.errors) > 0:
-		return run.crashesAnew
-	case native.Outcome.Kind != world.Signalled:
-		return false
-	}
-	return run.crashesAnew || run.result.Outcome.Signal == "" && k.claimCrash(crashKeys(native.Outcome, nil))
-}
-
-func (k *caseKeeper) report(crash *Finding) {
+// hold keeps the case of a fault that no target asked for until the end, so that the targets' cases come first.
+func (k *caseKeeper) hold(c *casestore.Case) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	k.crashes = append(k.crashes, crash)
+	k.held = append(k.held, c)
 }
 
-func (k *caseKeeper) enqueue(run *rerun, crashesAnew bool) {
+func (k *caseKeeper) enqueue(run *rerun, isHeld bool) {
 	k.mutex.Lock()
 	among := k.queued
 	among.Add(1)
 	k.mutex.Unlock()
-	k.queue <- queuedRun{run, crashesAnew, among}
+	k.queue <- queuedRun{run, isHeld, among}
 }
 
 // flush waits for the cases that have been queued, and reports whether none has ever been lost. Calls must not overlap.
@@ -184,45 +173,15 @@ func (k *caseKeeper) drain() {
 	k.group.Wait()
 }
 
-// finish follows drain.
+// finish follows drain, and writes the cases that were held.
 func (k *caseKeeper) finish() error {
+	for _, c := range k.held {
+		if slices.ContainsFunc(c.Result.Findings, func(f world.Finding) bool { return k.indexOfFault(f.ID) < 0 }) {
+			k.store(c)
+		}
+	}
 	k.closeSandbox()
 	return k.err
-}
-
-// A crashKey tells crashes apart: a memory error by its site, a signal by the top of its stack.
-type crashKey struct {
-	site   machine.Site
-	signal string
-}
-
-// crashKeys returns none for a sound run. A signal that follows a memory error is put down to it.
-func crashKeys(outcome world.Outcome, errors []memcheck.Error) (keys []crashKey) {
-	const frames = 8
-	for _, e := range errors {
-		keys = append(keys, crashKey{site: e.Site})
-	}
-	if outcome.Kind == world.Signalled {
-		keys = append(keys, crashKey{signal: outcome.Signal + " " + strings.Join(outcome.Stack[:min(frames, len(outcome.Stack))], " ")})
-	}
-	return keys
-}
-
-func (k *caseKeeper) isNewCrash(keys []crashKey) bool {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	return slices.ContainsFunc(keys, func(key crashKey) bool { return !k.crashKeys[key] })
-}
-
-// claimCrash reports whether one of the keys had not been claimed before.
-func (k *caseKeeper) claimCrash(keys []crashKey) (anew bool) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	for _, key := range keys {
-		anew = anew || !k.crashKeys[key]
-		k.crashKeys[key] = true
-	}
-	return anew
 }
 
 // store writes a case. If it cannot, it ends the search and returns nil.
@@ -246,7 +205,9 @@ func (k *caseKeeper) count(dir string, c *casestore.Case) *Finding {
 	case casestore.NotRun:
 		k.notRun++
 	}
-	return &Finding{Dir: dir, Command: c.Command(dir, k.program.View()), Case: c}
+	f := &Finding{Dir: dir, Command: c.Command(dir, k.program.View()), Case: c}
+	k.countFaults(f)
+	return f
 }
 
 func (k *caseKeeper) fail(err error) {

@@ -34,7 +34,7 @@ func keptFor(s *Search) (reasons []string) {
 			reasons = append(reasons, fmt.Sprintf("%s %#x", what, addr))
 		}
 	}
-	for key := range s.cases.crashKeys {
+	for key := range s.cases.claimed {
 		reasons = append(reasons, fmt.Sprint("crash ", key))
 	}
 	return reasons

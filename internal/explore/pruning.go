@@ -39,6 +39,8 @@ func (s *Search) preparePruning() error {
 	switch {
 	case mode == "" || mode == PruneOff || mode == PruneAuto && s.options.KeepAll:
 		return nil
+	case s.seeksHang(): // a slice leaves out the loops that decide nothing, and any of them may never end
+		return nil
 	case mode != PruneOn && mode != PruneAuto && mode != pruneWatch:
 		return fmt.Errorf("--prune %q: write auto, on or off", mode)
 	}
@@ -82,6 +84,7 @@ type pruningStep struct {
 	verdict  prune.Verdict
 	stop     machine.Stop
 	gaps     uint64 // the worker's count, before the step
+	isCut    bool   // the state was ended from outside, which no replay of its path shows
 	refutes  bool   // the state did what pruning takes to be impossible
 	work     uint64 // of slicing
 	matching uint64 // work, which is part of the step's
@@ -137,7 +140,7 @@ func (w *worker) finishPruning(j job, r *report) {
 	}
 	step.isActive = step.isActive && w.mayPrune(j)
 	if step.isActive && step.verdict == prune.Explore {
-		j.grant.detector.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps)
+		j.grant.detector.Ran(state, step.stop, r.forks, w.tally.gapCount == step.gaps && !step.isCut)
 	}
 	if step.isActive && j.grant.slicing > 0 {
 		// The machine is about to be used again, and its hooks to write where the report points.

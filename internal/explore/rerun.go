@@ -7,6 +7,7 @@ import (
 
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/hang"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memcheck"
 	"github.com/binexec/binexec/internal/sandbox"
@@ -21,6 +22,7 @@ type rerunner struct {
 	search  *Search
 	ctx     context.Context
 	machine *machine.Machine // made when first needed
+	prover  *hang.Prover
 	current *rerun
 
 	explorer *machine.Machine // whose work earns long runs their share
@@ -43,7 +45,15 @@ type rerun struct {
 }
 
 func newRerunner(ctx context.Context, s *Search, explorer *machine.Machine) *rerunner {
-	return &rerunner{search: s, ctx: ctx, explorer: explorer}
+	return &rerunner{search: s, ctx: ctx, explorer: explorer, prover: s.program.Prover(ctx, s.stubs)}
+}
+
+// work returns what all runs have cost.
+func (r *rerunner) work() uint64 {
+	if r.machine == nil {
+		return 0
+	}
+	return r.machine.Work() + r.prover.Work()
 }
 
 func (r *rerunner) prepare() {
@@ -84,12 +94,11 @@ func (r *rerunner) noteStack(t *target.Target, m *machine.Machine, meets func(*t
 	}
 }
 
-// meets leaves out the memory errors of other processes than the first, which a result does not tell apart.
 func (run *rerun) meets(t *target.Target) bool {
 	if t.Kind == target.Stack {
 		return slices.Contains(run.stacks, t) || t.IsDeathOf(&run.result)
 	}
-	return t.MetBy(&run.result) && (t.Kind != target.Crash || run.erred || run.result.Outcome.Signal != "")
+	return t.MetBy(&run.result)
 }
 
 // Edge implements machine.Observer.
@@ -110,8 +119,14 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
 	before := r.machine.Work()
-	for r.machine.Run(state, slice) != machine.Ended && excess(state.Instructions(), r.machine.Work()-before, expected) < r.allowance(state) {
-		if r.ctx.Err() != nil {
+	for suspected := uint64(0); r.machine.Run(state, slice) != machine.Ended; {
+		work := r.machine.Work() - before
+		beyond := max(state.Instructions()-min(state.Instructions(), expected), excess(0, work, expected))
+		isLast := excess(state.Instructions(), work, expected) >= r.allowance(state)
+		if (isLast || hang.IsDue(suspected, beyond)) && r.prover.EndIfSpinning(state, work) || isLast {
+			break
+		}
+		if suspected = beyond; r.ctx.Err() != nil {
 			return nil
 		}
 	}
@@ -122,7 +137,7 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	if state.End().Kind == machine.Killed && r.search.wantsFrames() {
 		run.result.Frames = program.Frames(r.machine, state)
 	}
-	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned
+	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned || hang.Ended(state.End())
 	for _, g := range r.search.goals {
 		for _, t := range g.watched() {
 			for _, place := range t.Places {

@@ -26,8 +26,9 @@ type Result struct {
 	Missed []string   // the other targets
 	// Arrivals get to the stack of a report whose fault cannot be checked.
 	Arrivals []*Finding
-	Crashes  []*Finding
-	Misfits  []Misfit // those that meet a target first
+	Faults   []Fault
+	Crashes  []*Finding // the first case of each fault, unless it is among Found
+	Misfits  []Misfit   // those that meet a target first
 
 	Waiting     int // states that were still to be explored
 	Interrupted bool
@@ -78,7 +79,7 @@ func (s *Search) Progress() Progress {
 
 func (s *Search) result(total account) *Result {
 	r := &Result{
-		Summary: total.Summary, Crashes: s.cases.crashes, Waiting: s.scheduler.waiting(), Restart: s.earlier.restart,
+		Summary: total.Summary, Waiting: s.scheduler.waiting(), Restart: s.earlier.restart,
 		Endings: mostFrequentFirst(total.Summary.Endings), ForkSites: forkSites(total.Summary.Sites),
 		InputRead: total.InputRead, Unskipped: s.chopping.unskipped, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
 	}
@@ -88,6 +89,7 @@ func (s *Search) result(total account) *Result {
 	r.Summary.Cases, r.Summary.Diverged, r.Summary.Gaps = s.cases.stored, s.cases.diverged, s.gaps(total)
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
 	s.reportGoals(r)
+	s.reportFaults(r)
 	s.reportGiven(r)
 	r.Summary.Verdict = r.verdict()
 	if r.Summary.PrunedOnAssumption() > 0 {

@@ -9,7 +9,6 @@ import (
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/world"
 )
 
 // earlier is what a search keeps of the runs that it goes on from.
@@ -91,15 +90,11 @@ func (s *Search) restore(state *saved) error {
 			witness, _ := s.program.Shape().Nearest(f.Case.Input)
 			e.repeatableCases, e.repeatable = append(e.repeatableCases, number), append(e.repeatable, witness)
 		}
-		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || crashed(f.Case)) {
+		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0) {
 			e.cases = append(e.cases, f)
 		}
 	}
 	return nil
-}
-
-func crashed(c *casestore.Case) bool {
-	return c.Result.Outcome.Kind == world.Signalled || c.Result.Outcome.Kind == world.MemoryError
 }
 
 // loadCases counts the cases that the output directory holds, and notes the targets that they meet.
@@ -132,14 +127,8 @@ func (s *Search) loadCases() (cases []*Finding, err error) {
 
 // recall runs an earlier case again, so that neither what it covers nor its crash is news.
 func (r *rerunner) recall(f *Finding) {
-	k, c := r.search.cases, f.Case
-	run := r.run(c.Input, 0)
-	if run == nil {
-		return
-	}
-	keys := append(crashKeys(run.result.Outcome, run.errors), crashKeys(c.Result.Outcome, nil)...)
-	if k.claimCrash(keys) && f.Target == "" && (c.Native != casestore.Diverged || len(run.errors) > 0) {
-		k.report(f)
+	if run := r.run(f.Case.Input, 0); run != nil {
+		r.search.cases.claim(run.result.Findings)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/chop"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/internal/hang"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
@@ -67,7 +68,11 @@ func (w *worker) sightError(m *machine.Machine, site machine.Site, cond *expr.Ex
 			g.otherStacks.Add(1)
 		}
 	}
-	if len(w.search.goals) > 0 || !w.search.cases.isNewCrash([]crashKey{{site: site}}) {
+	if len(w.search.goals) > 0 {
+		w.faulted = w.faulted || cond == nil && w.search.cases.isNew(guest.ErrorID(site))
+		return
+	}
+	if !w.search.cases.isNew(guest.ErrorID(site)) {
 		return
 	}
 	if w.errorGoals[site] == nil {
@@ -115,7 +120,7 @@ func (w *worker) findText(g *goal, text memory.Bytes) {
 // checkEnd holds a path that has ended against the goals.
 func (w *worker) checkEnd(state *machine.State) {
 	end := state.End()
-	if end.Kind == machine.Exhausted && end.Reason != linux.Deadlock {
+	if end.Kind == machine.Exhausted && end.Reason != linux.Deadlock && end.Reason != hang.Proved {
 		w.tally.addGap(end.Reason, state.SiteOf(state.PC()))
 	}
 	for _, g := range w.search.goals {
@@ -123,7 +128,7 @@ func (w *worker) checkEnd(state *machine.State) {
 		case g.Kind == target.Exit && end.Kind == machine.Exited:
 			b := w.machine.Exprs()
 			w.sightIf(g, state, b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
-		case end.Kind == machine.Killed && (g.Kind == target.Crash || g.Kind == target.Signal && g.Number == end.Signal):
+		case g.Kind == target.Hang && hang.Ended(end), end.Kind == machine.Killed && (g.Kind == target.Crash || g.Kind == target.Signal && g.Number == end.Signal):
 			w.sightIf(g, state, nil)
 		case end.Kind == machine.Killed && g.DiesBy(end.Signal):
 			w.checkStack(g, state)

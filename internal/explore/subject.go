@@ -22,6 +22,8 @@ func (r *Result) NameSubject(program *guest.Program, command []string) {
 	s := &r.Summary
 	s.SetCommand(command)
 	s.Waiting, s.Interrupted, s.Program, s.Libraries = r.Waiting, r.Interrupted, nil, nil
+	s.Checks = new(casestore.Checks)
+	s.Checks.Checked, s.Checks.Unchecked = program.Checks()
 	for _, m := range program.Modules() {
 		if m == program.Main() {
 			s.Program = programFile(program)
@@ -87,7 +89,10 @@ func (s *Search) writeWays(targets []casestore.Target) (err error) {
 			continue
 		}
 		if way, stack := s.retrace(g, deadline); way != nil {
-			targets[i].Stack = stack
+			targets[i].Frames = s.program.StackFrames(stack)
+			for _, site := range stack {
+				targets[i].Stack = append(targets[i].Stack, s.program.Describe(site))
+			}
 			err = errors.Join(err, s.cases.out.WriteFile(casestore.WayFile(i), way.Drcov()))
 		}
 	}
@@ -104,7 +109,7 @@ func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 }
 
 // retrace runs a goal's case up to the goal. It returns nil if the deadline comes first.
-func (s *Search) retrace(g *goal, deadline time.Time) (way *coverage.Set, stack []string) {
+func (s *Search) retrace(g *goal, deadline time.Time) (way *coverage.Set, stack []machine.Site) {
 	const slice, leastInstructions = 1_000_000, 5_000_000 // a short case has its way even on a busy host
 	hooks := maps.Clone(s.stubs)
 	t, found := g.answer()
@@ -119,7 +124,7 @@ func (s *Search) retrace(g *goal, deadline time.Time) (way *coverage.Set, stack 
 	for state.Instructions() < leastInstructions || time.Now().Before(deadline) {
 		switch m.Run(state, slice) {
 		case machine.Paused:
-			return way, s.program.Backtrace(state)
+			return way, guest.CallSites(state)
 		case machine.Ended:
 			return way, nil
 		}

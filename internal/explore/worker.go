@@ -42,6 +42,7 @@ type worker struct {
 	audits   audits
 	side     side
 	hand     hand
+	hangs    hangSeeker
 
 	// machine is the one of the two that the current step uses. tracer, if there is a backward search, runs its states.
 	machine, forward, tracer *machine.Machine
@@ -51,6 +52,8 @@ type worker struct {
 
 	// errorGoals stand for the sites of memory errors, in a search that has no target.
 	errorGoals map[machine.Site]*goal
+	// chancesTaken counts the inputs that were run from the start for each fault.
+	chancesTaken map[string]int
 
 	// lately is what this worker has covered in its current epoch; nil in the first.
 	lately *coverage.Set
@@ -59,14 +62,15 @@ type worker struct {
 	amongTwins bool // it has run a state that refuses shortcuts
 
 	// What the current step has come across.
-	novel, fresh, unconfirmed bool
-	sightings                 []sighting
-	discoveries               []discovery
-	nearLooks                 int
+	novel, fresh, unconfirmed, faulted bool
+	sightings                          []sighting
+	discoveries                        []discovery
+	nearLooks                          int
 }
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *worker {
 	w := &worker{search: s, index: index, ctx: exploring, tally: newTally(), random: rand.New(rand.NewPCG(s.options.Seed, uint64(index)+1)), errorGoals: map[machine.Site]*goal{}}
+	w.chancesTaken, w.hangs.prover = map[string]int{}, s.program.Prover(exploring, s.stubs)
 	config := machine.Config{
 		Code: s.code, Seed: s.options.Seed + uint64(index), Hooks: w.hooks(),
 		Observer: w, Owner: w, OnGap: w.tally.addGap,
@@ -104,9 +108,19 @@ func workerOf(m *machine.Machine) *worker { return m.Owner().(*worker) }
 
 func (w *worker) initialState() *machine.State {
 	state := w.search.program.Start(w.machine, linux.Options{
-		OnOutput: func(m *machine.Machine, fd, before int) { workerOf(m).checkOutput(fd, before) },
-		Races:    w.search.raceOptions(),
-		OnLack:   w.search.lacks.add,
+		// The prover of hangs runs copies of states on a machine that is no worker's.
+		OnOutput: func(m *machine.Machine, fd, before int) {
+			if m.Owner() != nil {
+				workerOf(m).checkOutput(fd, before)
+			}
+		},
+		OnIncident: func(m *machine.Machine) {
+			if m.Owner() != nil {
+				workerOf(m).noteIncident(m.State())
+			}
+		},
+		Races:  w.search.raceOptions(),
+		OnLack: w.search.lacks.add,
 	})
 	state.VaryAmbient(w.search.program.Shape().Size())
 	return state
@@ -200,7 +214,7 @@ func (w *worker) counts() counts {
 }
 
 func (w *worker) forgetStep() {
-	w.novel, w.fresh, w.unconfirmed, w.nearLooks = false, false, false, 0
+	w.novel, w.fresh, w.unconfirmed, w.faulted, w.nearLooks = false, false, false, false, 0
 	w.sightings, w.discoveries = w.sightings[:0], w.discoveries[:0]
 }
 
@@ -230,9 +244,15 @@ func (w *worker) stepForward(j job) (ended, undecided bool) {
 		}
 	}
 	// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
+	work, depth := w.forward.Work(), state.Depth()
 	stop := w.runUnlessRedundant(j, min(shortestSlice+j.entry.Quiet/2, longestSlice))
 	for _, fork := range w.forward.Forks() {
 		w.tally.addFork(fork)
+	}
+	if stop == machine.Forked {
+		w.probeForHang(state, depth)
+	} else if stop == machine.OutOfBudget && w.endIfSpinning(state, j.entry.Quiet, j.entry.Quiet+w.forward.Work()-work) {
+		stop, w.pruning.isCut = machine.Ended, true
 	}
 	switch {
 	case stop == machine.Ended:

@@ -35,7 +35,7 @@ func (p *Program) Examine(ctx context.Context, in world.Input, limit uint64) (wo
 // Prover returns a prover of hangs, for states that run with some stubs.
 func (p *Program) Prover(ctx context.Context, stubs map[machine.Site][]machine.Hook) *hang.Prover {
 	return hang.NewProver(ctx, machine.Config{Code: p.code, Hooks: stubs}, hang.Subject{
-		Backtrace: p.runningStack, IsOwn: p.IsSubject, FirstFree: machine.AmbientEnd(p.shape.Size()),
+		IsOwn: p.IsSubject, FirstFree: machine.AmbientEnd(p.shape.Size()),
 	})
 }
 

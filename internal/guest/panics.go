@@ -52,20 +52,21 @@ func (p *Program) findPanicHooks() map[machine.Site]machine.Hook {
 			continue
 		}
 		for _, addr := range rustPanicEntries(m) {
-			hooks[m.Site(addr)] = p.onRustPanic
+			hooks[m.Site(addr)] = onRustPanic
 		}
 		// A panic gets to fatalpanic only if nothing recovers it. The others are the runtime's fatal errors.
 		for _, name := range []string{"runtime.fatalpanic", "runtime.throw", "runtime.fatal"} {
 			if addr, ok := m.Debug.GoFunction(name); ok {
-				hooks[m.Site(addr)] = func(m *machine.Machine) { p.reportPanic(m, panicking{language: golang}) }
+				hooks[m.Site(addr)] = func(m *machine.Machine) { reportPanic(m, panicking{language: golang}) }
 			}
 		}
 	}
 	return hooks
 }
 
-func (p *Program) reportPanic(m *machine.Machine, detail panicking) {
-	m.OS().(*linux.Kernel).Report(m, p.runningStack(m), detail)
+func reportPanic(m *machine.Machine, detail panicking) {
+	k := m.OS().(*linux.Kernel)
+	k.AddIncident(m, k.NewIncident(m, detail))
 }
 
 // rustPanicEntries finds std's panic_with_hook, through which every panic goes, by a text that only it uses.
@@ -98,7 +99,7 @@ func rustPanicEntries(m *Module) (entries []uint64) {
 }
 
 // onRustPanic looks among the arguments for the panic's Location, whose position varies with the version of std.
-func (p *Program) onRustPanic(m *machine.Machine) {
+func onRustPanic(m *machine.Machine) {
 	const longestPath = 4096
 	view, detail := witnessed{m}, panicking{language: rust}
 	for _, r := range []ir.Reg{ir.RDX, ir.RCX} {
@@ -110,7 +111,7 @@ func (p *Program) onRustPanic(m *machine.Machine) {
 			break
 		}
 	}
-	p.reportPanic(m, detail)
+	reportPanic(m, detail)
 }
 
 // onTerminate reports a call of std::terminate by a function that has found no handler for an exception.
@@ -120,7 +121,7 @@ func (p *Program) onTerminate(m *machine.Machine) {
 		if module, addr := p.locate(m.SiteOf(call.Return - 1)); module != nil {
 			caller, _ := module.File.SymbolAt(addr)
 			if slices.ContainsFunc(throwers, func(name string) bool { return strings.HasPrefix(caller.Name, name) }) {
-				p.reportPanic(m, panicking{language: cxx})
+				reportPanic(m, panicking{language: cxx})
 			}
 		}
 	}

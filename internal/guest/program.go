@@ -85,7 +85,7 @@ func (p *Program) load() (err error) {
 
 // open finds the program and its libraries, and the processor that they need.
 func (p *Program) open(program string, opts world.ViewOptions) (err error) {
-	p.panicHooks, p.laterModules, p.describedFrames = sync.OnceValue(p.findPanicHooks), new(sync.Map), new(sync.Map)
+	p.makeCaches()
 	if p.view, err = world.NewView(program, opts); err != nil {
 		return err
 	}
@@ -101,6 +101,10 @@ func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 	}
 	p.levels = levelsFor(levelNeeded(p.view, files), p.config.LacksAVX)
 	return nil
+}
+
+func (p *Program) makeCaches() {
+	p.panicHooks, p.laterModules, p.describedFrames = sync.OnceValue(p.findPanicHooks), new(sync.Map), new(sync.Map)
 }
 
 // Name returns the program as the user named it.

@@ -69,6 +69,7 @@ func LoadRemote(ctx context.Context, data []byte, remote world.Remote) (*Program
 		config: Config{Program: seen.Program, Words: seen.Words, Input: seen.Input, Entry: seen.Entry, Context: ctx},
 		view:   seen.View.From(remote), levels: seen.Levels,
 	}
+	p.makeCaches()
 	var err error
 	if p.shape, err = symin.Parse(seen.Program, seen.Words, seen.Input); err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func (p *Program) framesAt(site machine.Site, isReturn bool) []world.StackFrame 
 
 // StackFrames returns the frames of an address, innermost first. A return address gets the function and line of its call.
 func (m *Module) StackFrames(addr uint64, isReturn bool) (frames []world.StackFrame) {
-	frame := world.StackFrame{Place: m.describeFrame(world.Frame{Location: world.Location{Address: addr}, Exact: !isReturn})}
+	frame := world.StackFrame{Place: m.describeFrame(world.Frame{Location: world.Location{Address: addr}, Exact: !isReturn}), IsRuntime: m.IsRuntime}
 	if isReturn {
 		addr--
 	}

@@ -24,9 +24,8 @@ import (
 
 // A Subject is the program whose states a Prover gets.
 type Subject struct {
-	Backtrace func(*machine.Machine) []machine.Site // of the running thread
-	IsOwn     func(addr uint64) bool                // the address is not the C library's
-	FirstFree uint32                                // the first input byte that no state uses
+	IsOwn     func(addr uint64) bool // the address is not the C library's
+	FirstFree uint32                 // the first input byte that no state uses
 }
 
 // A Prover works on copies of states, with a machine of its own. It is not safe for concurrent use.
@@ -41,8 +40,9 @@ type Prover struct {
 	onlyCalls bool              // of the blocks, those that make a system call are watched
 	blocks    int               // that the survey has seen
 	head      point
-	turns     int  // after so many more arrivals at the head, the machine pauses
-	spoilt    bool // the run had a gap, or read the cycle counter
+	turns     int    // after so many more arrivals at the head, the machine pauses
+	highest   uint64 // the stack pointer that the head's thread has had
+	spoilt    bool   // the run had a gap, or read the cycle counter
 }
 
 // A point is a block in one activation of its function.
@@ -64,6 +64,7 @@ func (p *Prover) prepare() {
 	const queryTime = 200 * time.Millisecond
 	p.config.Observer, p.config.Guard, p.config.OnGap = p, noGuard{}, func(string, machine.Site) { p.spoilt = true }
 	p.m = machine.New(p.config)
+	context.AfterFunc(p.ctx, p.m.Interrupt)
 	p.m.Solver().SetLimits(p.ctx, queryTime)
 	p.earlier = p.m.Memory().Another()
 }
@@ -94,6 +95,9 @@ func (p *Prover) Edge(m *machine.Machine, _, to *machine.Unit) bool {
 	}
 	m.Spend(edgeWork)
 	at := point{to.IR.Addr(), m.RawReg(ir.RSP).Bits, kernel(m.State()).Thread()}
+	if at.thread == p.head.thread {
+		p.highest = max(p.highest, at.sp)
+	}
 	p.spoilt = p.spoilt || to.IR.Exit.Kind == ir.ExitTimestamp
 	if p.visits != nil {
 		if p.blocks++; p.visits[at] == nil {
@@ -139,10 +143,13 @@ func (p *Prover) EndIfSpinning(s *machine.State, suspected uint64) bool {
 	if found == nil {
 		return false
 	}
-	var stack []machine.Site
-	p.m.Enter(found.state, func() { stack = p.subject.Backtrace(p.m) })
+	if top := found.state.Clone(); p.runTo(top, found.top(), 1, suspected/16) {
+		found.state = top
+	}
+	var incident linux.Incident
+	p.m.Enter(found.state, func() { incident = kernel(found.state).NewIncident(p.m, nil) })
 	p.m.Enter(s, func() {
-		p.m.OS().(*linux.Kernel).Report(p.m, stack, nil)
+		p.m.OS().(*linux.Kernel).AddIncident(p.m, incident)
 		p.m.Finish(machine.End{Kind: machine.Exhausted, Reason: reason})
 	})
 	return true
@@ -160,12 +167,7 @@ func (p *Prover) findLoop(s *machine.State, suspected uint64) (found *loop, reas
 		}
 		found, reason = p.proveAlone(later, window), Likely
 	}
-	switch {
-	case found != nil:
-		if top := found.state.Clone(); p.runTo(top, found.top(), 1, window) {
-			found.state = top
-		}
-	case suspected >= leastForCalls:
+	if found == nil && suspected >= leastForCalls {
 		return p.repeatsCalls(s, min(suspected/shareForCalls, mostForCalls)), Likely
 	}
 	return found, reason
@@ -227,7 +229,7 @@ func (p *Prover) survey(s *machine.State, window uint64) (points, heads []point)
 func (p *Prover) run(s *machine.State, budget uint64) machine.Stop {
 	const dearest = 64 // work for each instruction
 	stop := machine.OutOfBudget
-	for until, limit := s.Instructions()+budget, p.m.Work()+dearest*budget; stop == machine.OutOfBudget && s.Instructions() < until && p.m.Work() < limit; {
+	for until, limit := s.Instructions()+budget, p.m.Work()+dearest*budget; stop == machine.OutOfBudget && s.Instructions() < until && p.m.Work() < limit && p.ctx.Err() == nil; {
 		stop = p.m.Run(s, until-s.Instructions())
 	}
 	return stop

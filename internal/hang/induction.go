@@ -66,16 +66,16 @@ func (p *Prover) changes(base *sample, s *machine.State) ([]change, bool) {
 	if !kernel(s).Repeats(kernel(base.State)) {
 		return nil, false
 	}
-	return p.dataChanges(base, s)
+	return p.dataChanges(base, s, mostChanges)
 }
 
 // dataChanges is changes, but leaves the kernel out.
-func (p *Prover) dataChanges(base *sample, s *machine.State) (found []change, ok bool) {
+func (p *Prover) dataChanges(base *sample, s *machine.State, most int) (found []change, ok bool) {
 	note := func(c cell, was, now memory.Value) bool {
 		if was.Sym == nil && was != now || was.Sym != nil && (now.Sym == nil || !was.Sym.Same(now.Sym)) {
 			found = append(found, change{c, was, now})
 		}
-		return len(found) <= mostChanges
+		return len(found) <= most
 	}
 	ok = true
 	p.earlier.Resume(base.Space())
@@ -157,7 +157,7 @@ func (p *Prover) turn(base *sample, head point, cycle period, free freeBits) boo
 	for forks := 0; len(paths) > 0; {
 		s := paths[len(paths)-1]
 		paths, p.head, p.turns = paths[:len(paths)-1], head, s.turns
-		if s.Instructions() >= until || forks > mostPaths {
+		if s.Instructions() >= until || forks > mostPaths || p.ctx.Err() != nil {
 			return false
 		}
 		stop := p.m.Run(s.State, until-s.Instructions())

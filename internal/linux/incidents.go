@@ -16,14 +16,14 @@ type Incident struct {
 	Stack   []machine.Site // innermost first
 	Printed int            // how much had gone to standard error before it
 
-	Signal          int  // zero for an incident that was reported to the kernel
+	Signal          int  // or zero
 	ByProcessor     bool // an instruction raised the signal
 	Address         uint64
 	IsPageFault     bool // at Address
 	IsStackOverflow bool
 	WasCaught       bool // a handler ran, and then the process gave up
 
-	Detail any // of a reported one
+	Detail any // of one with no signal
 }
 
 // A caughtFault is one whose handler has run, while it is open whether the program recovers.
@@ -36,12 +36,17 @@ type caughtFault struct {
 // Incidents returns those of the path, in order. The caller must not change them.
 func (k *Kernel) Incidents() []Incident { return k.incidents }
 
-// Report records a fault of the running process that raises no signal.
-func (k *Kernel) Report(m *machine.Machine, stack []machine.Site, detail any) {
-	k.addIncident(m, Incident{Process: k.process.id, Stack: stack, Printed: k.output[1].length(), Detail: detail})
+// NewIncident describes a fault of the running process that raises no signal.
+func (k *Kernel) NewIncident(m *machine.Machine, detail any) Incident {
+	incident := Incident{Process: k.process.id, Printed: k.output[1].length(), Detail: detail}
+	if k.Backtrace != nil {
+		incident.Stack = k.Backtrace(m)
+	}
+	return incident
 }
 
-func (k *Kernel) addIncident(m *machine.Machine, incident Incident) {
+// AddIncident records one, unless the path has its like.
+func (k *Kernel) AddIncident(m *machine.Machine, incident Incident) {
 	const most = 32
 	isRepeat := slices.ContainsFunc(k.incidents, func(earlier Incident) bool {
 		return earlier.Signal == incident.Signal && slices.Equal(earlier.Stack, incident.Stack)
@@ -62,10 +67,8 @@ func (k *Kernel) isOwnFault(info signalInfo) bool {
 
 func (k *Kernel) incidentOf(m *machine.Machine, info signalInfo, cause trap) Incident {
 	const largestFrame = 1 << 16
-	incident := Incident{Process: k.process.id, Printed: k.output[1].length(), Signal: info.signal, ByProcessor: info.code > 0}
-	if k.Backtrace != nil {
-		incident.Stack = k.Backtrace(m)
-	}
+	incident := k.NewIncident(m, nil)
+	incident.Signal, incident.ByProcessor = info.signal, info.code > 0
 	if cause.vector == pageFaultVector {
 		sp := m.RawReg(ir.RSP)
 		incident.IsPageFault, incident.Address = true, cause.addr
@@ -85,9 +88,9 @@ func isWritable(m *machine.Machine, addr uint64) bool {
 func (k *Kernel) noteDeath(m *machine.Machine, info signalInfo, cause trap) {
 	switch {
 	case k.isInFaultHandler(m):
-		k.addIncident(m, k.thread.caught.Incident)
+		k.AddIncident(m, k.thread.caught.Incident)
 	case k.InFirstProcess() || k.isOwnFault(info):
-		k.addIncident(m, k.incidentOf(m, info, cause))
+		k.AddIncident(m, k.incidentOf(m, info, cause))
 	}
 }
 
@@ -136,7 +139,7 @@ func (c *call) followCaughtFault() {
 		}
 	case "exit", "exit_group", "execve":
 		if isInside || c.name == "exit_group" && c.output[1].length() > caught.Printed && !c.below(c.narrow(c.args[0], 8), 1) {
-			c.addIncident(c.m, caught.Incident)
+			c.AddIncident(c.m, caught.Incident)
 		}
 	case "write", "writev", "rt_sigprocmask", "fstat", "newfstatat", "ioctl", "lseek", "close", "unlink", "brk", "getrandom", "futex":
 		return

@@ -59,8 +59,8 @@ func TestACrewFollowsTheInputs(t *testing.T) {
 	t.Run("crashes and targets", func(t *testing.T) {
 		r, hands := newCrewTrial(t, path, "crash", Options{Size: 4}, nil)
 		hands.Repeats = true
-		if crashes := r.run(t).Crashes; len(crashes) != 2 {
-			t.Errorf("%d crashes", len(crashes))
+		if crashes := r.run(t).Crashes; len(crashes) != 3 {
+			t.Errorf("%d cases, not two crashes and a hang", len(crashes))
 		}
 		r, _ = newCrewTrial(t, path, "aimed", Options{Targets: []string{"aim"}}, nil)
 		if result := r.run(t); len(result.Found) != 1 {

@@ -103,7 +103,7 @@ func TestResuming(t *testing.T) {
 	t.Run("crashes are told again, and stored once", func(t *testing.T) {
 		h := &history{path: path, gate: "crash"}
 		for range 2 {
-			if _, result, err := h.run(t, 0, nil); err != nil || len(result.Crashes) != 2 || result.Summary.Cases != 2 {
+			if _, result, err := h.run(t, 0, nil); err != nil || len(result.Crashes) != 3 || result.Summary.Cases != 3 {
 				t.Fatalf("%+v, %v", result, err)
 			}
 		}

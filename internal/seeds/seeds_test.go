@@ -170,12 +170,19 @@ func TestFindings(t *testing.T) {
 		for name, data := range map[string]string{"plain": "abcd", "loop": "Hang", "long": "123456789"} {
 			r.offer(name, []byte(data))
 		}
-		var crashes []string
+		var crashes, hangs []string
 		for _, finding := range r.run(t).Crashes {
-			crashes = append(crashes, string(finding.Case.Input.Stdin))
+			if stdin := string(finding.Case.Input.Stdin); finding.Case.Result.Crashed() {
+				crashes = append(crashes, stdin)
+			} else {
+				hangs = append(hangs, stdin)
+			}
 		}
 		if slices.Sort(crashes); !slices.Equal(crashes, []string{"\x0d\xf0\xad\x0b", "\x15\xa1\xdb\x0d"}) {
 			t.Errorf("crashes = %q", crashes)
+		}
+		if !slices.Equal(hangs, []string{"Hang"}) {
+			t.Errorf("hangs = %q", hangs)
 		}
 		if slices.ContainsFunc(r.kept, func(data []byte) bool { return data[0] == 'H' || string(data) == "\x0d\xf0\xad\x0b" }) {
 			t.Errorf("kept %q", r.kept)
@@ -190,9 +197,9 @@ func TestFindings(t *testing.T) {
 		result := r.run(t)
 		// Each input is run by itself, from the start.
 		want := blocks.NewSet(r.program)
-		for _, data := range append(r.kept, []byte("\x0d\xf0\xad\x0b")) {
+		for _, data := range append(r.kept, []byte("\x0d\xf0\xad\x0b"), []byte("Hang")) {
 			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: edgeRecorder(func(from, to *machine.Unit) { want.Add(from, to) })})
-			m.Run(r.program.StartOn(m, r.input(data)), 1<<30)
+			m.Run(r.program.StartOn(m, r.input(data)), 1<<21)
 		}
 		if covered, total := want.Blocks(); result.Summary.Blocks.Covered != covered || result.Summary.Blocks.Total != total || covered == 0 {
 			t.Errorf("blocks = %+v, want %d of %d", result.Summary.Blocks, covered, total)

@@ -50,7 +50,7 @@ func newWorker(ctx context.Context, e *Engine, index int, start *machine.State) 
 			w.runtimes = append(w.runtimes, module)
 		}
 	}
-	w.runner = machine.New(machine.Config{Code: e.examiner.Code(), Observer: w, OnGap: w.noteGap})
+	w.runner = machine.New(machine.Config{Code: e.examiner.Code(), Hooks: e.program.WithPanicHooks(nil), Observer: w, OnGap: w.noteGap})
 	w.follower = newFollower(w)
 	return w
 }
@@ -156,15 +156,18 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 	for w.runner.Run(s, slice) != machine.Ended {
 		if s.Instructions()-w.start.Instructions() > limit || w.isPast(deadline) {
 			w.noteGap(gapHang, machine.Site{})
+			if w.ctx.Err() == nil && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
+				w.examine(data, w.start.Instructions())
+			}
 			return hung
 		}
 	}
 	w.ran = s.Instructions() - w.start.Instructions()
+	if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(incidents[len(incidents)-1].Stack[0].Offset, 0)) {
+		w.examine(data, s.Instructions())
+	}
 	switch end := s.End().Kind; {
 	case end == machine.Killed:
-		if w.coverage.mergeCrash(&w.hits, edgeOf(s.PC(), 0)) {
-			w.examine(data, s.Instructions())
-		}
 		return crashed
 	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
 		w.noteGap(gapHang, machine.Site{})

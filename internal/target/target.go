@@ -25,9 +25,10 @@ const (
 	Code   Kind = iota // any of some instructions
 	Exit               // an exit status
 	Signal             // death by one signal
-	Crash              // death by any signal, or a memory error
+	Crash              // a finding of any kind but a hang
 	Output             // a text on standard output or error
 	Stack              // a fault with a call stack, or just being there
+	Hang               // a run that spins for ever
 )
 
 // A Place is an instruction, at the address that objdump prints.
@@ -89,6 +90,8 @@ func (t *Target) parse(program *guest.Program, base uint64) (err error) {
 	switch {
 	case strings.TrimSpace(t.Text) == "crash":
 		t.Kind = Crash
+	case strings.TrimSpace(t.Text) == "hang":
+		t.Kind = Hang
 	case hasColon && (prefix == "stdout" || prefix == "stderr"):
 		t.Kind, t.Needle, t.Number = Output, []byte(rest), map[string]int{"stdout": 1, "stderr": 2}[prefix]
 		if rest == "" {
@@ -169,7 +172,9 @@ func (t *Target) MetBy(r *world.Result) bool {
 			return t.IsDeathOf(r)
 		}
 	case Crash:
-		return r.Outcome.Kind == world.Signalled || len(r.Errors) > 0
+		return r.Crashed()
+	case Hang:
+		return r.Hangs()
 	case Output:
 		return t.Number == 1 && bytes.Contains(r.Stdout, t.Needle) || t.Number == 2 && bytes.Contains(r.Stderr, t.Needle)
 	}

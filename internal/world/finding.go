@@ -35,6 +35,8 @@ type StackFrame struct {
 	Function string `json:"function,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	// IsRuntime marks the loader and the C and C++ libraries.
+	IsRuntime bool `json:"runtime,omitempty"`
 }
 
 // String returns the frame as "cat+0x2a8e (main+0x1c) at /src/cat.c:12".

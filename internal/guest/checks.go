@@ -1,0 +1,22 @@
+package guest
+
+import (
+	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/world"
+)
+
+// Checks returns the kinds of crash that a run of this program is checked for, and the kinds that it is not.
+func (p *Program) Checks() (checked, unchecked []string) {
+	checked = []string{world.SignalFinding, world.PanicFinding, memcheck.DivisionFault}
+	unchecked = []string{"global-overflow", "stack-buffer-overflow", "uninitialised-value"}
+	add := func(isChecked bool, kinds ...string) {
+		if isChecked {
+			checked = append(checked, kinds...)
+		} else {
+			unchecked = append(unchecked, kinds...)
+		}
+	}
+	add(p.checker.ReturnsInOrder, memcheck.SmashedStack)
+	add(p.ChecksHeap(), memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree)
+	return checked, unchecked
+}
