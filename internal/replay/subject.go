@@ -124,14 +124,7 @@ func (s *subject) run(ctx context.Context, c *casestore.Case) (r *run, err error
 	} else if s.model != nil {
 		group.Go(func() { r.examine(ctx, c) })
 	}
-	const chances = 50
-	for tries := 1; ; tries++ {
-		r.native, err = s.runNatively(ctx, c)
-		if err != nil || c.Result.Chance == "" || tries == chances || r.native.Outcome.Kind == world.TimedOut || len(world.Differences(c.Result, r.native)) == 0 {
-			break
-		}
-	}
-	if err != nil {
+	if r.native, err = s.runNatively(ctx, c); err != nil {
 		cancel()
 	}
 	if group.Wait(); err != nil {
