@@ -75,8 +75,9 @@ func (c *call) reviewMissing() {
 		return
 	}
 	if c.hides(name) || sought.why == toCreate && c.hides(path.Dir(name)) {
-		c.noteLimit(world.ViewLimit)
-		c.dependOn(hiddenFiles)
+		if c.dependOn(hiddenFiles); c.host.view.Remote() == nil {
+			c.noteLimit(world.ViewLimit)
+		}
 	}
 	if sought.why == toFind {
 		c.lack(world.LacksFile, strings.TrimPrefix(name, world.WorkDir+"/"))
