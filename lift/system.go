@@ -149,22 +149,21 @@ func (l *lifter) writeBase(slot ir.Reg) {
 	l.Put(slot, base)
 }
 
-// processorBits are those of the entropy that rdrand leaves alone. They are zero unless the machine varies them.
-const processorBits = 0xfff
-
 func (l *lifter) processorNumber() ir.Value {
-	return l.And(l.Get(ir.Entropy), l.Const(64, processorBits))
+	const numberAndNode = 1<<22 - 1
+	return l.Unspecified(ir.ProcessorNumber, l.Const(64, numberAndNode))
 }
 
-// rdrand gives the next number of a SplitMix64 sequence, so that runs repeat.
+// rdrand gives the next number of the SplitMix64 sequence, so that runs repeat.
 func (l *lifter) rdrand() {
-	x := l.Add(l.Get(ir.Entropy), l.Const(64, 0x9e3779b97f4a7c15&^processorBits))
+	change := l.Unspecified(ir.RandomNumber, l.Const(64, ^uint64(0)))
+	x := l.Add(l.Get(ir.Entropy), l.Const(64, 0x9e3779b97f4a7c15))
 	l.Put(ir.Entropy, x)
 	stir := func(shift, factor uint64) { x = l.Mul(l.Xor(x, l.LShr(x, l.Const(64, shift))), l.Const(64, factor)) }
 	stir(30, 0xbf58476d1ce4e5b9)
 	stir(27, 0x94d049bb133111eb)
 	stir(31, 1)
-	l.write(0, l.Low(x, l.width(0)))
+	l.write(0, l.Low(l.Xor(x, change), l.width(0)))
 	l.setOnly(carry, l.Const(1, 1))
 }
 

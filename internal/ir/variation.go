@@ -15,6 +15,8 @@ const (
 	ManyExceptions
 	ComponentsInUse
 	OptionalFeature
+	RandomNumber
+	ProcessorNumber
 )
 
 var variationNames = [...]string{
@@ -28,6 +30,8 @@ var variationNames = [...]string{
 	ManyExceptions:  "the exception flags of a very long calculation",
 	ComponentsInUse: "which registers xsave takes to be in use",
 	OptionalFeature: "the processor's features",
+	RandomNumber:    "random bytes",
+	ProcessorNumber: "which processor runs the thread",
 }
 
 func (v Variation) String() string { return variationNames[v] }

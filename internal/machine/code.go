@@ -194,9 +194,6 @@ func (c *Code) lift(r *memory.Region, bytes []byte, base, addr uint64, opts lift
 		IR: block, Site: siteIn(r, addr), id: int(c.count.Add(1)),
 		ops: uop.Compile(block), touched: uop.Touched(block),
 	}
-	if u.touched.Has(ir.Entropy) {
-		u.ops = nil // see drawEntropy
-	}
 	if exit := &block.Exit; exit.Kind <= ir.ExitCall {
 		u.target = block.Stmts[exit.Target].Literal
 	}

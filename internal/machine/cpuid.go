@@ -165,11 +165,3 @@ func (m *Machine) askProcessor(kind ir.ExitKind) {
 		set(ir.RDX, cycleCounter, uint32(m.state.instructions>>32))
 	}
 }
-
-// drawEntropy runs before a block with rdrand, rdseed, rdpid or rdtscp, whose results come from this register.
-func (m *Machine) drawEntropy() {
-	if m.VariesAmbient() {
-		change := m.vary(Randomness, 0, 0, math.MaxUint64).Expr(m.exprs, 64)
-		m.SetReg(ir.Entropy, memory.ValueOf(m.exprs.Xor(m.Reg(ir.Entropy).Expr(m.exprs, 64), change)))
-	}
-}

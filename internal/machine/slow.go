@@ -23,9 +23,6 @@ func (m *Machine) interpretSlowly(b *block) *block {
 	code := b.unit.IR
 	m.values = slices.Grow(m.values[:0], len(code.Stmts))[:len(code.Stmts)]
 	m.stats.SlowStatements += uint64(len(code.Stmts))
-	if b.unit.touched.Has(ir.Entropy) {
-		m.drawEntropy()
-	}
 	var done uint8 // instructions counted so far
 	for i := range code.Stmts {
 		s := &code.Stmts[i]
