@@ -45,6 +45,11 @@ func (p *Program) findings(s *machine.State, errors []memcheck.Error, stderr []b
 		switch detail, isPanic := incident.Detail.(panicking); {
 		case followsPanic(incident, incidents[:i]) || followsError(incident, errors):
 			continue
+		case incident.Detail == failedCheck{}:
+			var isReported bool
+			if f, isReported = p.undefinedFinding(incident.Stack, after); !isReported {
+				continue
+			}
 		case isPanic:
 			f = p.panicFinding(incident.Stack, detail, after)
 		case incident.Signal == 0:

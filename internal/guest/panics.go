@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/sanitizer"
 )
 
 // A language is one whose runtime has a way of its own to give up.
@@ -50,6 +51,9 @@ func (p *Program) findPanicHooks() map[machine.Site]machine.Hook {
 		}
 		if m.IsRuntime {
 			continue
+		}
+		for _, addr := range sanitizer.UndefinedHandlers(m.File) {
+			hooks[m.Site(addr)] = onUndefined
 		}
 		for _, addr := range rustPanicEntries(m) {
 			hooks[m.Site(addr)] = onRustPanic

@@ -4,8 +4,11 @@ import (
 	"fmt"
 
 	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/internal/linux"
+	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/sanitizer"
 	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // refuseSanitizers explains why the model cannot run a build, before its runtime dies in the attempt.
@@ -21,4 +24,24 @@ func (p *Program) refuseSanitizers(name string) error {
 			"Its cases can then be run on this one: binexec replay --fail-on crash --program %s OUT", name, runtime.Name, shellword.Quote(name))
 	}
 	return nil
+}
+
+// A failedCheck is the Detail of an incident that is a call of one of UndefinedBehaviorSanitizer's handlers.
+type failedCheck struct{}
+
+func onUndefined(m *machine.Machine) {
+	k := m.OS().(*linux.Kernel)
+	k.AddIncident(m, k.NewIncident(m, failedCheck{}))
+}
+
+// undefinedFinding returns the report of a failed check, given what went to standard error from then on. It may have been suppressed.
+func (p *Program) undefinedFinding(stack []machine.Site, printed []byte) (f world.Finding, isReported bool) {
+	const longestRead = 4096
+	reports := sanitizer.Findings(printed[:min(len(printed), longestRead)])
+	if len(reports) == 0 || len(stack) < 2 {
+		return f, false
+	}
+	f = reports[0]
+	f.ID, f.Stack = findingID(f.Kind, stack[1]), p.describeStack(stack, 1)
+	return f, true
 }

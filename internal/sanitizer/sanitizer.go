@@ -59,6 +59,22 @@ func MayReportUndefined(files []*elffile.File) bool {
 	})
 }
 
+// UndefinedHandlers returns the functions of a file that a failed check of UndefinedBehaviorSanitizer calls.
+func UndefinedHandlers(file *elffile.File) (entries []uint64) {
+	const prefix = "__ubsan_handle_"
+	if len(file.Lookup(prefix+"add_overflow")) == 0 && len(file.Lookup(prefix+"add_overflow_minimal")) == 0 {
+		return nil
+	}
+	for _, s := range file.Symbols() {
+		// These two are called to do the check.
+		isCheck := strings.Contains(s.Name, "cache_miss") || strings.Contains(s.Name, "function_type_mismatch")
+		if s.Func && strings.HasPrefix(s.Name, prefix) && !isCheck && !strings.Contains(s.Name, ".") {
+			entries = append(entries, s.Addr)
+		}
+	}
+	return entries
+}
+
 // Checks reports whether a run with this runtime would show a kind of memory error.
 func (r *Runtime) Checks(kind string) bool {
 	return slices.Contains(r.checks, kind) || kind == memcheck.DivisionFault
