@@ -24,7 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "damage": damage, "dump": dump, "stop-at": stopAt, "needs": needs, "start-nats": startNATS,
-			"paste": paste, "new-glibc": newGlibc, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
+			"paste": paste, "compile": compile, "new-glibc": newGlibc, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,
 		},
 	})
 }
@@ -60,6 +60,15 @@ func damage(ts *testscript.TestScript, _ bool, args []string) {
 		binary.LittleEndian.PutUint16(data[18:], 183)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o755))
+}
+
+// compile COMPILER ARG... runs it in the tests' own environment, where rustc and go find their toolchains and caches.
+func compile(ts *testscript.TestScript, _ bool, args []string) {
+	command := exec.Command(testbuild.Need(testOf(ts), args[0]), args[1:]...)
+	command.Dir = ts.MkAbs(".")
+	if out, err := command.CombinedOutput(); err != nil {
+		ts.Fatalf("%v: %s", err, out)
+	}
 }
 
 // needs PROGRAM skips the script unless that is installed.

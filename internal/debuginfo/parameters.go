@@ -13,7 +13,7 @@ const (
 	OtherType Class = iota
 	Integer
 	BytePointer // or a pointer to void
-	Slice // a BytePointer and one more word, by value
+	Slice       // a BytePointer and one more word, by value
 )
 
 // Parameters returns those of the function that starts at addr. It returns none if DWARF does not list any.

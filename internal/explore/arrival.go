@@ -18,7 +18,7 @@ type arrival struct {
 }
 
 // arrivalText is what such a case has reached.
-func (g *goal) arrivalText() string { return g.Text + ", with no fault" }
+func (g *goal) arrivalText() string { return g.Text + ", with no fault there" }
 
 // watched returns the goal's target, and that of its arrival.
 func (g *goal) watched() []*target.Target {

@@ -12,6 +12,7 @@ import (
 // makeCases turns what the last step came across into cases.
 func (w *worker) makeCases(state *machine.State) {
 	s := w.search
+	w.checkFindings(state)
 	for _, seen := range w.sightings {
 		if seen.goal.Target != nil {
 			w.pursue(seen, state)

@@ -76,6 +76,20 @@ func (w *worker) noteIncident(state *machine.State) {
 	}
 }
 
+// checkFindings holds the panics and caught signals of a state that has faulted against the stacks of reports.
+func (w *worker) checkFindings(state *machine.State) {
+	for _, g := range w.search.goals {
+		if !w.faulted || !g.WantsFindings() || g.met.Load() || !ccbse.IsReal(state) {
+			continue
+		}
+		if findings := w.search.program.Result(w.machine, state).Findings; slices.ContainsFunc(findings, g.HasStackOf) {
+			w.sightIf(g, state, nil)
+		} else if slices.ContainsFunc(findings, g.IsKindOf) {
+			g.otherStacks.Add(1)
+		}
+	}
+}
+
 // faultsAnew reports whether the last step has left a state with a fault that no case has. A
 // fault that only a shortcut makes is never claimed, so each gets only so many chances.
 func (w *worker) faultsAnew(state *machine.State) (anew bool) {

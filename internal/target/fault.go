@@ -84,14 +84,24 @@ func (t *Target) WantsFrames() bool { return t.Kind == Stack && (t.Number != 0 |
 
 // IsDeathOf reports whether a run died as the target asks, with its stack.
 func (t *Target) IsDeathOf(r *world.Result) bool {
-	return t.isSignalAt(r.Outcome.Signal, r.Frames) || t.WantsFindings() && slices.ContainsFunc(r.Findings, func(f world.Finding) bool {
-		return t.Stack.panic != nil && t.Stack.panic.matches(f) || f.Caught != nil && t.isSignalAt(f.Signal, f.Caught)
+	signal, _ := world.SignalNumber(r.Outcome.Signal)
+	return t.DiesBy(signal) && t.Stack.Matches(r.Frames) || t.WantsFindings() && slices.ContainsFunc(r.Findings, func(f world.Finding) bool {
+		return t.HasStackOf(f) && (t.Stack.panic == nil || t.Stack.panic.hasGistOf(f.Description))
 	})
 }
 
-func (t *Target) isSignalAt(name string, frames []world.Frame) bool {
-	signal, _ := world.SignalNumber(name)
-	return t.DiesBy(signal) && t.Stack.Matches(frames)
+// IsKindOf reports whether a finding is a panic or a caught signal, as the target wants.
+func (t *Target) IsKindOf(f world.Finding) bool {
+	signal, _ := world.SignalNumber(f.Signal)
+	return t.Stack.panic != nil && f.Kind == world.PanicFinding || f.Caught != nil && t.DiesBy(signal)
+}
+
+// HasStackOf is IsKindOf for one with the target's stack. It passes over a panic's message, which is printed later.
+func (t *Target) HasStackOf(f world.Finding) bool {
+	if t.Stack.panic != nil {
+		return t.IsKindOf(f) && t.Stack.panic.isAt(f.Stack)
+	}
+	return t.IsKindOf(f) && t.Stack.Matches(f.Caught)
 }
 
 // WantsFindings reports whether the target may be met by a run that ends otherwise than by its fault: a panic, or a signal that a handler caught.

@@ -34,7 +34,9 @@ func fromReport(program *guest.Program, text string, report *trace.Report) (*Tar
 		return nil, errors.New("the report has no frames")
 	}
 	frames := report.Frames
-	if i := slices.IndexFunc(frames, func(f trace.Frame) bool { return f.Function == "main" }); i >= 0 {
+	// What calls these is the same on every path, and in a fuzzer's report is another program.
+	outermost := []string{"main", "LLVMFuzzerTestOneInput", cmp.Or(program.Entry(), "main")}
+	if i := slices.IndexFunc(frames, func(f trace.Frame) bool { return slices.Contains(outermost, f.Function) }); i >= 0 {
 		frames = frames[:i+1]
 	}
 	switch report.Event {
@@ -53,7 +55,7 @@ func fromReport(program *guest.Program, text string, report *trace.Report) (*Tar
 	t := FromStack(program, text, report.Signal, stack)
 	t.Report = report
 	t.HeapAbort = report.Signal == int(syscall.SIGABRT) && slices.ContainsFunc(frames, isAllocatorFrame)
-	if t.seekFault(); report.Event == trace.Unstated || t.Unchecked != "" {
+	if t.seekFault(); report.Event == trace.Unstated && stack.Overflow != Certain || t.Unchecked != "" {
 		if t.Arrival, err = arrivalAt(program, text, report, frames); err != nil {
 			t.Arrival = FromStack(program, text, 0, stack) // this build makes no call at the line
 		}
