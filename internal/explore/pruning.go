@@ -116,8 +116,9 @@ func (w *worker) runUnlessRedundant(j job, budget uint64) machine.Stop {
 	return step.stop
 }
 
+// mayPrune reports false once the assumption on which a job would drop states is refuted.
 func (w *worker) mayPrune(j job) bool {
-	return j.grant.detector != nil && !(j.grant.detector.Assumes() && !j.grant.isGuess && w.search.pruner.isRefuted.Load())
+	return j.grant.detector != nil && (j.grant.isGuess || !j.grant.detector.Assumes() || !w.search.pruner.isRefuted.Load())
 }
 
 func (w *worker) judge(j job) prune.Verdict {
