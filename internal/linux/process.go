@@ -75,7 +75,9 @@ func (c *call) markLimit(resource int, addr uint64, limit unix.Rlimit) {
 	if resource == unix.RLIMIT_STACK && (c.isCalledByLibc() || c.process.interpreter == nil) {
 		return
 	}
-	c.noteLimit(limitOf(resource))
+	if resource != unix.RLIMIT_NOFILE { // which a shell has too
+		c.noteLimit(limitOf(resource))
+	}
 	c.m.MarkAmbient(addr, 8, resourceLimits, least, unix.RLIM_INFINITY)
 	c.m.MarkAmbient(addr+8, 8, resourceLimits, least, unix.RLIM_INFINITY)
 }

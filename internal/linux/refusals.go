@@ -75,7 +75,7 @@ func (c *call) reviewMissing() {
 		return
 	}
 	if c.hides(name) || sought.why == toCreate && c.hides(path.Dir(name)) {
-		if c.dependOn(hiddenFiles); c.host.view.Remote() == nil {
+		if c.dependOn(hiddenFiles); c.host.view.Remote() == nil && !world.Within(name, "/sys") { // where runtimes only tune themselves
 			c.noteLimit(world.ViewLimit)
 		}
 	}

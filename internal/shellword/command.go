@@ -65,7 +65,7 @@ func limiting(limits []world.Limit) (settings, lacking []string) {
 		case world.DiskLimit:
 			lacking = append(lacking, "the disk must fill up")
 		case world.ViewLimit:
-			lacking = append(lacking, "a file that the host has must be missing")
+			lacking = append(lacking, "it looked for a file that the host has and the guest lacks")
 		}
 	}
 	return settings, lacking
