@@ -58,8 +58,8 @@ func printFaults(out io.Writer, findings []world.Finding) {
 
 func printFrames(out io.Writer, heading string, frames []world.StackFrame) {
 	var stack []string
-	for i, f := range frames {
-		if i+1 < len(frames) && frames[i+1].Place == f.Place && frames[i+1].Function != f.Function {
+	for _, f := range frames {
+		if f.IsInlined {
 			f.Place = f.Function + ", inlined"
 		}
 		stack = append(stack, f.String())

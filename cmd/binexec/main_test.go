@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -20,8 +21,13 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"binexec": ma
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata",
-		Setup: func(env *testscript.Env) error { env.Values["T"] = env.T(); return nil },
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Values["T"] = env.T()
+			// Scripts have no home, where rustup's rustc looks for its toolchain.
+			env.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "damage": damage, "dump": dump, "stop-at": stopAt, "needs": needs, "start-nats": startNATS,
 			"paste": paste, "compile": compile, "new-glibc": newGlibc, "needs-sandbox": needsSandbox, "needs-kernel-core": needsKernelCore,

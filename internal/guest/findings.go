@@ -174,8 +174,8 @@ func (p *Program) panicFinding(stack []machine.Site, detail panicking, printed [
 			top.File, top.Line = detail.file, detail.line
 		}
 	}
-	for len(f.Stack) > 1 && f.Stack[1].Place == f.Stack[0].Place && isLibrarySource(f.Stack[0].File) {
-		f.Stack = f.Stack[1:] // inlined
+	for f.Stack[0].IsInlined && isLibrarySource(f.Stack[0].File) {
+		f.Stack = f.Stack[1:]
 	}
 	return f
 }

@@ -81,13 +81,13 @@ func (m *Module) StackFrames(addr uint64, isReturn bool) (frames []world.StackFr
 	if frame.File, frame.Line = m.Debug.SourceAt(addr); frame.File != "" && !m.IsRuntime {
 		for _, call := range slices.Backward(m.Debug.InlinedCalls(addr)) {
 			if call.Holds(addr) {
-				frame.Function = call.Callee
+				frame.Function, frame.IsInlined = call.Callee, true
 				frames = append(frames, frame)
 				frame.File, frame.Line = call.File, call.Line
 			}
 		}
 	}
-	frame.Function = m.Debug.Describe(addr)
+	frame.Function, frame.IsInlined = m.Debug.Describe(addr), false
 	if i := strings.LastIndex(frame.Function, "+0x"); i >= 0 {
 		frame.Function = frame.Function[:i]
 	}

@@ -110,14 +110,22 @@ func (p *Prover) findPeriod(base *sample, head point, window uint64) (best perio
 		if !ok && turns > 2 {
 			break
 		}
-		// A counter's low byte comes round too, but proves no more after many turns than after one.
-		if ok && (best.turns == 0 || len(changes) == 0 || len(changes) < len(best.changes) && turns%128 != 0) {
+		if ok && (best.turns == 0 || words(changes) < words(best.changes)) {
 			if best = (period{turns, s.Instructions() - base.Instructions(), changes}); len(changes) == 0 {
 				break
 			}
 		}
 	}
 	return best
+}
+
+// words counts the registers and words of memory that have changed.
+func words(changes []change) int {
+	seen := map[cell]bool{}
+	for _, c := range changes {
+		seen[c.cell/8] = true
+	}
+	return len(seen)
 }
 
 // freeBits says which bits of each cell may have any value at the head.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/shellword"
@@ -26,21 +25,22 @@ type caseView struct {
 	Differences            []string
 }
 
-// A crashGroup is the cases that crash in one way with one stack.
+// A crashGroup is the cases that have one fault.
 type crashGroup struct {
-	Number           int
-	Kind, Detail     string
-	At               link // the innermost frame in the program
-	Stack            []link
-	Freed, Allocated []link
-	Cases            []caseView
-	More             int
+	Number            int
+	Tag, Kind, Detail string
+	At                link // the innermost frame in the program
+	Stack             []link
+	Freed, Allocated  []link
+	Cases             []caseView
+	More              int
 }
 
 // A caseIndex is what the other parts of the page need to know of the cases.
 type caseIndex struct {
 	ofTargets      map[string]targetCase // by name
-	count, crashes int                   // the latter counts stacks
+	count          int
+	crashes, hangs int // distinct ones
 	native         map[string]int
 }
 
@@ -74,27 +74,27 @@ func (b *builder) addCases(dirs []string) {
 			b.addCrash(groups, cause, dir, c)
 		}
 	}
-	b.cases.crashes = len(groups)
 	b.omit(b.cases.count-mostCases, "more case", "in cases/")
-	b.omit(len(groups)-mostCrashGroups, "more crash", "in cases/")
+	b.omit(len(groups)-mostCrashGroups, "more finding", "in cases/")
 	if len(damaged) > 0 {
 		b.warn("%s cannot be read. The first is %v.", plural(len(damaged), "case"), damaged[0])
 	}
 }
 
-// causesOf returns a case's first memory errors, or else its signal unless the real CPU disagreed.
-func causesOf(c *casestore.Case) []world.BadAccess {
-	const mostErrors = 5
-	errors, outcome := c.Result.Errors, c.Result.Outcome
-	if len(errors) == 0 && outcome.Kind == world.Signalled && c.Native != casestore.Diverged {
-		return []world.BadAccess{{Kind: outcome.Signal, Stack: outcome.Stack}}
-	}
-	return errors[:min(len(errors), mostErrors)]
+// causesOf returns a case's first findings.
+func causesOf(c *casestore.Case) []world.Finding {
+	const most = 5
+	return c.Result.Findings[:min(len(c.Result.Findings), most)]
 }
 
-func (b *builder) addCrash(groups map[string]*crashGroup, cause world.BadAccess, dir string, c *casestore.Case) {
-	key := cause.Kind + "\n" + strings.Join(cause.Stack, "\n")
+func (b *builder) addCrash(groups map[string]*crashGroup, cause world.Finding, dir string, c *casestore.Case) {
+	key := cause.ID
 	g, isKnown := groups[key]
+	if !isKnown && cause.IsCrash() {
+		b.cases.crashes++
+	} else if !isKnown {
+		b.cases.hangs++
+	}
 	if !isKnown && len(groups) < mostCrashGroups {
 		g = b.newCrashGroup(cause, len(groups)+1)
 		b.page.Crashes = append(b.page.Crashes, g)
@@ -108,16 +108,24 @@ func (b *builder) addCrash(groups map[string]*crashGroup, cause world.BadAccess,
 	}
 }
 
-func (b *builder) newCrashGroup(cause world.BadAccess, number int) *crashGroup {
+func (b *builder) newCrashGroup(cause world.Finding, number int) *crashGroup {
 	p := b.program
-	stack := p.locateStack(cause.Stack)
-	g := &crashGroup{
-		Number: number, Kind: visible(cause.Kind), Detail: visible(cause.Description), Stack: p.links(stack),
-		Freed: p.links(p.locateStack(cause.Freed)), Allocated: p.links(p.locateStack(cause.Allocated)),
+	g := &crashGroup{Number: number, Tag: "crash", Kind: visible(cmp.Or(cause.Signal, cause.Kind))}
+	if cause.Description != cause.Signal {
+		g.Detail = visible(cause.Description)
 	}
+	if !cause.IsCrash() {
+		g.Tag = "finding"
+	}
+	var stack []place
+	// A panic's stack starts at the call that led to it.
+	stack, g.Stack = p.linkFrames(cause.Stack, cause.Kind == world.PanicFinding)
+	_, g.Freed = p.linkFrames(cause.Freed, false)
+	_, g.Allocated = p.linkFrames(cause.Allocated, false)
 	if len(stack) > 0 {
 		innermost := max(0, slices.IndexFunc(stack, func(at place) bool { return at.block != nil }))
-		g.At = p.mark(stack[innermost], crashMark, fmt.Sprintf("crash %d: %s", number, cause.Kind))
+		p.mark(stack[innermost], crashMark, fmt.Sprintf("%s %d: %s", g.Tag, number, g.Kind))
+		g.At = g.Stack[innermost]
 	}
 	return g
 }

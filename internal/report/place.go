@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // A place is an instruction, read from a text such as "cat+0x2a8e (main+0x1c)".
@@ -81,6 +82,30 @@ func (p *program) locateStack(stack []string) (places []place) {
 		}
 	}
 	return places[:cmp.Or(belowMain, len(places))]
+}
+
+// linkFrames is locateStack and links, but gives the lines that were recorded, and inlined calls too.
+func (p *program) linkFrames(frames []world.StackFrame, startsAtCall bool) (places []place, links []link) {
+	const mostFrames = 64
+	belowMain := 0
+	for _, frame := range frames[:min(len(frames), mostFrames)] {
+		at := p.locate(frame.Place)
+		if startsAtCall || frame.Place != frames[0].Place {
+			at = p.callBefore(at)
+		}
+		l := p.link(at)
+		if frame.IsInlined {
+			l.Name = visible(frame.Function)
+		}
+		if frame.File != "" {
+			l.Line = fmt.Sprintf("%s:%d", visible(path.Base(frame.File)), frame.Line)
+		}
+		places, links = append(places, at), append(links, l)
+		if at.block != nil && at.block.Function == p.modules[0].graph.Main {
+			belowMain = len(places)
+		}
+	}
+	return places[:cmp.Or(belowMain, len(places))], links[:cmp.Or(belowMain, len(links))]
 }
 
 func (p *program) callBefore(at place) place {

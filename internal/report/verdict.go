@@ -99,10 +99,22 @@ func (b *builder) verdictOnCoverage() verdict {
 	} else if s.Seeds != nil {
 		v.Headline = fmt.Sprintf("Made %s, covering %s of the program's blocks", plural(s.Seeds.Written, "seed"), percent(fraction(s.Blocks.Covered, s.Blocks.Total)))
 	}
-	if b.cases.crashes > 0 {
-		v.Headline, v.Tone = v.Headline+", and found "+plural(b.cases.crashes, "crash"), "bad"
+	if found := b.found(); found != "" {
+		v.Headline, v.Tone = v.Headline+", and found "+found, "bad"
 	}
 	return v
+}
+
+// found counts the distinct faults, as "2 crashes and 1 hang".
+func (b *builder) found() string {
+	var parts []string
+	if b.cases.crashes > 0 {
+		parts = append(parts, plural(b.cases.crashes, "crash"))
+	}
+	if b.cases.hangs > 0 {
+		parts = append(parts, plural(b.cases.hangs, "hang"))
+	}
+	return strings.Join(parts, " and ")
 }
 
 func (b *builder) whyStopped() (sentences []string) {
@@ -115,6 +127,11 @@ func (b *builder) whyStopped() (sentences []string) {
 	switch {
 	case s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted:
 		say("Every path within the stated inputs was explored or avoided, with no gap. Longer or other inputs may do more.")
+		if s.SpeaksOfCrashes() {
+			for _, sentence := range s.Checks.Sentences() {
+				say("%s", visibleUpTo(sentence, longestSentence))
+			}
+		}
 		for _, lack := range s.AskedInVain {
 			say("The program asked in vain for %s, which %s would supply.", visible(lack.String()), visible(lack.Option))
 		}
@@ -168,7 +185,8 @@ func (b *builder) addFigures() {
 		add(count(s.Paths), inflect(s.Paths, "path")+" completed", "", false)
 	}
 	add(count(b.cases.count), inflect(b.cases.count, "case"), "cases", b.cases.count > 0)
-	add(count(b.cases.crashes), inflect(b.cases.crashes, "distinct crash"), "crashes", b.cases.crashes > 0)
+	findings := b.cases.crashes + b.cases.hangs
+	add(count(findings), inflect(findings, "finding"), "crashes", findings > 0)
 	add(count(len(s.Gaps)), inflect(len(s.Gaps), "gap"), "gaps", len(s.Gaps) > 0)
 	add(duration(s.Seconds), duration(s.Solver.Seconds)+" in the solver", "effort", len(s.Sites)+len(s.Endings) > 0)
 }

@@ -35,6 +35,8 @@ type StackFrame struct {
 	Function string `json:"function,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	// IsInlined marks a call that the compiler put into the next frame's function, whose Place it shares.
+	IsInlined bool `json:"inlined,omitempty"`
 	// IsRuntime marks the loader and the C and C++ libraries.
 	IsRuntime bool `json:"runtime,omitempty"`
 }
