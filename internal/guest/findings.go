@@ -116,6 +116,9 @@ func (p *Program) framesOf(incident linux.Incident) (frames []world.Frame) {
 		if m, addr := p.locate(site); m != nil {
 			f.Location = world.Location{Module: m.Path, Address: addr}
 		}
+		if i == 0 && !incident.ByProcessor {
+			f.Address += 2 // the signal comes after the syscall instruction
+		}
 		frames = append(frames, f)
 	}
 	return frames

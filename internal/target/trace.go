@@ -80,6 +80,7 @@ func arrivalAt(program *guest.Program, text string, report *trace.Report, frames
 func faultingStack(program *guest.Program, report *trace.Report, frames []trace.Frame) (stack CallStack, err error) {
 	r := newResolver(program, frames)
 	r.isFault, r.aborts = true, report.Signal == int(syscall.SIGABRT)
+	r.signals = report.Event == trace.Killed || report.Event == trace.Unstated
 	overflow, depth, recurs := r.overflowOf(report, frames)
 	if stack.Overflow = overflow; recurs {
 		stack.Recursion = r.recurringCalls(frames[depth])
@@ -90,10 +91,14 @@ func faultingStack(program *guest.Program, report *trace.Report, frames []trace.
 		}
 		r.placeAddresses(frames)
 	}
+	if depth := r.chosenDepth(frames); depth > 0 && stack.Levels == nil {
+		frames = frames[depth:]
+		r.placeAddresses(frames)
+	}
 	if stack.Levels == nil {
 		stack.Levels, err = r.levels(frames)
 	}
-	stack.IsInferred = r.inferred || recurs || overflow == Excluded && report.IsCut
+	stack.IsInferred = r.inferred || recurs || overflow == Excluded && report.IsCut || isStatic(program) && frames[0].Function == ""
 	return stack, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/trace"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // symbolise names the frames of an unsymbolised sanitizer report, where the build that made it is still at its path.
@@ -78,6 +79,19 @@ func (r *resolver) placeAddresses(frames []trace.Frame) {
 			r.placed[f.index] = append(r.placed[f.index], Place{m, f.Address})
 		}
 	}
+}
+
+// chosenDepth is like the function, for the frames of a report as far as their addresses place them.
+func (r *resolver) chosenDepth(frames []trace.Frame) int {
+	var placed []world.Frame
+	for i := 0; i < len(frames) && len(r.placed[i]) == 1; i++ {
+		f := world.Frame{Location: r.placed[i][0].Location(), Exact: frames[i].Number == 0}
+		if !f.Exact {
+			f.Address++
+		}
+		placed = append(placed, f)
+	}
+	return chosenDepth(r.program, placed)
 }
 
 func (r *resolver) addressedIn(m *guest.Module, frames []trace.Frame) (candidates []addressed) {

@@ -16,6 +16,7 @@ type resolver struct {
 	program *guest.Program
 	isFault bool            // the report is of an error, not of a breakpoint
 	aborts  bool            // by a call, so the innermost frame is at one
+	signals bool            // so a call that the report shows is where the run dies
 	placed  map[int][]Place // by frame: an address within its instruction, where the build is the same
 	inlined map[*cfg.Function][]debuginfo.InlinedCall
 
@@ -155,6 +156,12 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 		}
 	}
 	calls := callsIn(m, spans)
+	if i > 0 && !interrupted {
+		// Of a line's calls, those of the library function that the report shows.
+		if named := callsOf(m, calls, frames[i-1].Function); len(named) > 0 {
+			calls, mustCall = named, mustCall || r.signals
+		}
+	}
 	if mustCall {
 		spans = calls
 	}
@@ -162,6 +169,13 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 	level.AfterGap = query.deep && interrupted && len(calls) > 0 && len(r.placed[i]) == 0 && f.Line != 0 // and this build may not inline it
 	level.Optional = !innermost && slices.ContainsFunc(holders, func(h *cfg.Function) bool { return makesTailCall(m, h, f) })
 	return level, lengths
+}
+
+func callsOf(m *guest.Module, calls []Span, function string) []Span {
+	return slices.DeleteFunc(slices.Clone(calls), func(call Span) bool {
+		imported := m.Graph().BlockAt(call.Start).Import
+		return imported == "" || imported != strings.TrimPrefix(function, "__GI_")
+	})
 }
 
 // makesTailCall reports whether a function may leave by a jump at a frame's line, and so be missing from a stack.
