@@ -1,7 +1,9 @@
 package guest
 
 import (
+	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/memcheck"
+	"github.com/binexec/binexec/internal/sanitizer"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -18,5 +20,11 @@ func (p *Program) Checks() (checked, unchecked []string) {
 	}
 	add(p.checker.ReturnsInOrder, memcheck.SmashedStack)
 	add(p.ChecksHeap(), memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree)
+	for _, m := range p.modules {
+		if !m.IsRuntime && sanitizer.MayReportUndefined([]*elffile.File{m.File}) {
+			add(len(undefinedEntries(m)) > 0, sanitizer.UndefinedBehaviour)
+			break
+		}
+	}
 	return checked, unchecked
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/binexec/binexec/internal/ir"
 	"github.com/binexec/binexec/internal/linux"
 	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/sanitizer"
 )
 
 // A language is one whose runtime has a way of its own to give up.
@@ -52,7 +51,7 @@ func (p *Program) findPanicHooks() map[machine.Site]machine.Hook {
 		if m.IsRuntime {
 			continue
 		}
-		for _, addr := range sanitizer.UndefinedHandlers(m.File) {
+		for _, addr := range undefinedEntries(m) {
 			hooks[m.Site(addr)] = onUndefined
 		}
 		for _, addr := range rustPanicEntries(m) {
@@ -75,15 +74,8 @@ func reportPanic(m *machine.Machine, detail panicking) {
 
 // rustPanicEntries finds std's panic_with_hook, through which every panic goes, by a text that only it uses.
 func rustPanicEntries(m *Module) (entries []uint64) {
-	const text, longestPrefix = "thread panicked while processing panic. aborting.", 64
-	sections := m.File.ELF()
-	if sections == nil || sections.Section(".rodata") == nil {
-		return nil
-	}
-	constants := sections.Section(".rodata")
-	data, _ := m.File.Bytes(constants.Addr, constants.Size)
-	at := bytes.Index(data, []byte(text))
-	if at < 0 {
+	text, isThere := m.findConstant("thread panicked while processing panic. aborting.")
+	if !isThere {
 		return nil
 	}
 	for _, symbol := range m.File.Symbols() {
@@ -91,9 +83,29 @@ func rustPanicEntries(m *Module) (entries []uint64) {
 			entries = append(entries, symbol.Addr)
 		}
 	}
-	// The text ends a format, and it is the format's start that is referred to.
-	for start := at; len(entries) == 0 && start >= max(at-longestPrefix, 0); start-- {
-		for _, user := range m.Graph().References(constants.Addr+uint64(start), 1) {
+	if len(entries) == 0 {
+		return m.usersOfText(text)
+	}
+	return entries
+}
+
+// findConstant returns the address of a text among the module's constants.
+func (m *Module) findConstant(text string) (addr uint64, isThere bool) {
+	sections := m.File.ELF()
+	if sections == nil || sections.Section(".rodata") == nil {
+		return 0, false
+	}
+	constants := sections.Section(".rodata")
+	data, _ := m.File.Bytes(constants.Addr, constants.Size)
+	at := bytes.Index(data, []byte(text))
+	return constants.Addr + uint64(at), at >= 0
+}
+
+// usersOfText returns the functions that refer to a text, or to the start of the format that it is part of.
+func (m *Module) usersOfText(text uint64) (entries []uint64) {
+	const longestPrefix = 64
+	for back := uint64(0); len(entries) == 0 && back <= longestPrefix; back++ {
+		for _, user := range m.Graph().References(text-back, 1) {
 			if block := m.Graph().BlockAt(user); block != nil {
 				entries = append(entries, block.Function.Addr)
 			}

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/binexec/binexec/internal/elffile"
 	"github.com/binexec/binexec/internal/linux"
@@ -26,7 +27,22 @@ func (p *Program) refuseSanitizers(name string) error {
 	return nil
 }
 
-// A failedCheck is the Detail of an incident that is a call of one of UndefinedBehaviorSanitizer's handlers.
+// undefinedEntries returns the functions that a failed check of UndefinedBehaviorSanitizer gets to before it is reported:
+// the handlers or, if they have no symbols, those that print.
+func undefinedEntries(m *Module) []uint64 {
+	entries := sanitizer.UndefinedHandlers(m.File)
+	for _, text := range sanitizer.UndefinedTexts() {
+		if len(entries) > 0 {
+			break
+		}
+		if addr, isThere := m.findConstant(text); isThere {
+			entries = m.usersOfText(addr)
+		}
+	}
+	return entries
+}
+
+// A failedCheck is the Detail of an incident that is a call of one of the undefinedEntries.
 type failedCheck struct{}
 
 func onUndefined(m *machine.Machine) {
@@ -42,6 +58,11 @@ func (p *Program) undefinedFinding(stack []machine.Site, printed []byte) (f worl
 		return f, false
 	}
 	f = reports[0]
-	f.ID, f.Stack = findingID(f.Kind, stack[1]), p.describeStack(stack, 1)
+	// Without symbols there is no telling where the runtime's frames end, but the report names the line.
+	if m, addr := p.locate(stack[0]); m != nil && slices.Contains(sanitizer.UndefinedHandlers(m.File), addr) {
+		f.ID, f.Stack = findingID(f.Kind, stack[1]), p.describeStack(stack, 1)
+	} else if len(f.Stack) == 0 {
+		f.ID, f.Stack = findingID(f.Kind, telling(stack, 8)...), p.StackFrames(stack)
+	}
 	return f, true
 }

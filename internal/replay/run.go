@@ -47,10 +47,12 @@ func (r *run) examine(ctx context.Context, c *casestore.Case) {
 	}
 }
 
-// gatherFindings joins what the model, a sanitizer and the real CPU have seen. On how the run ends, the real CPU is right.
+// gatherFindings joins what the model, a sanitizer and the real CPU have seen. On how the run ends, the real CPU is right,
+// unless it merely had another schedule.
 func (r *run) gatherFindings(c *casestore.Case) {
 	timedOut := r.native.Outcome.Kind == world.TimedOut
-	diesInModelOnly := r.model.Outcome.Kind == world.Signalled && r.native.Outcome.Kind == world.Exited
+	diesInModelOnly := r.model.Outcome.Kind == world.Signalled && r.native.Outcome.Kind == world.Exited &&
+		(c.Result.Consulted|r.model.Consulted)&world.Schedule == 0
 	r.findings = slices.DeleteFunc(slices.Clone(r.model.Findings), func(f world.Finding) bool {
 		return !f.IsCrash() && !timedOut || f.Kind == world.SignalFinding && diesInModelOnly && f.Signal == r.model.Outcome.Signal
 	})
@@ -113,6 +115,9 @@ func (r *run) differences(c *casestore.Case) []string {
 		return nil // at a recorded fault, and nothing that follows can be compared
 	}
 	found := world.Differences(c.Result, r.native)
+	if c.Result.Consulted&world.Schedule != 0 {
+		found = r.differencesDespiteRace(c)
+	}
 	for _, f := range gone {
 		// A signal that ends both runs may now be put down to a cause that was not known when the case was recorded.
 		if r.wouldShow(c, f) && !r.isStopped && (f.Signal == "" || f.Signal != r.native.Outcome.Signal || !c.ListsOnlyEarlyKinds) {
@@ -129,11 +134,28 @@ func (r *run) differences(c *casestore.Case) []string {
 	return found
 }
 
+// differencesDespiteRace compares a case that has a race with the model's run, whose schedule repeats.
+// It is enough that either that run or the native one is as recorded.
+func (r *run) differencesDespiteRace(c *casestore.Case) []string {
+	recorded, model := c.Result, r.model
+	recorded.Consulted &^= world.Schedule
+	model.Reached, model.Outcome = recorded.Reached, model.Outcome.Native()
+	if r.unchecked != "" || len(world.Differences(recorded, r.native)) == 0 {
+		return nil
+	}
+	found := world.Differences(recorded, model)
+	for i := range found {
+		found[i] = "in the model, " + found[i]
+	}
+	return found
+}
+
 // hasRaced reports whether the model still does as recorded, and a race explains why the real CPU does not.
 // A case is not marked for every race if it happened to be confirmed.
 func (r *run) hasRaced(ctx context.Context, c *casestore.Case) bool {
 	model := r.model
-	if model.Reached = c.Result.Reached; r.unchecked != "" || len(world.Differences(c.Result, model)) > 0 {
+	model.Reached, model.Outcome = c.Result.Reached, model.Outcome.Native()
+	if r.unchecked != "" || len(world.Differences(c.Result, model)) > 0 {
 		return false
 	}
 	r.subject.model.Differences(ctx, c.Input, &model, r.native)
@@ -167,6 +189,9 @@ func (r *run) record(ctx context.Context, stored, c *casestore.Case) *casestore.
 		model.Reached = r.native.Reached
 		if len(r.subject.model.Differences(ctx, c.Input, &model, r.native)) > 0 && len(model.Errors) > 0 {
 			model.Consulted |= world.Randomness // what a stray read gets
+		}
+		if model.Consulted |= stored.Result.Consulted & world.Schedule; model.Consulted&world.Schedule != 0 { // only the model's run repeats
+			result.Outcome, result.Stdout, result.Stderr, result.Files = model.Outcome, model.Stdout, model.Stderr, model.Files
 		}
 		result.Consulted, result.Waited, result.Limits, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, model.Limits, false
 	}

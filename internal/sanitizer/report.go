@@ -17,8 +17,10 @@ const (
 	globalOverflow      = "global-overflow"
 	stackBufferOverflow = "stack-buffer-overflow"
 	uninitialisedValue  = "uninitialised-value"
-	undefinedBehaviour  = "undefined-behaviour"
 )
+
+// UndefinedBehaviour is the kind of UndefinedBehaviorSanitizer's reports.
+const UndefinedBehaviour = "undefined-behaviour"
 
 var (
 	colours   = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -52,7 +54,7 @@ func Findings(stderr []byte) (findings []world.Finding) {
 		if m[1] == "panic" { // Go's
 			continue
 		}
-		f := world.Finding{Kind: undefinedBehaviour, Description: "UndefinedBehaviorSanitizer: " + cmp.Or(m[3], m[4])}
+		f := world.Finding{Kind: UndefinedBehaviour, Description: "UndefinedBehaviorSanitizer: " + cmp.Or(m[3], m[4])}
 		if line, _ := strconv.Atoi(m[2]); line > 0 {
 			f.Stack = []world.StackFrame{{Place: "the check", File: m[1], Line: line}}
 		}

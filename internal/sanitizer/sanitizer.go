@@ -59,6 +59,9 @@ func MayReportUndefined(files []*elffile.File) bool {
 	})
 }
 
+// UndefinedTexts returns, for the full runtime and the minimal one, a text that only the code that prints reports uses.
+func UndefinedTexts() []string { return []string{"%s runtime error: %s", "ubsan: too many errors"} }
+
 // UndefinedHandlers returns the functions of a file that a failed check of UndefinedBehaviorSanitizer calls.
 func UndefinedHandlers(file *elffile.File) (entries []uint64) {
 	const prefix = "__ubsan_handle_"
