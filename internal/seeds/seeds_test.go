@@ -170,19 +170,12 @@ func TestFindings(t *testing.T) {
 		for name, data := range map[string]string{"plain": "abcd", "loop": "Hang", "long": "123456789"} {
 			r.offer(name, []byte(data))
 		}
-		var crashes, hangs []string
-		for _, finding := range r.run(t).Crashes {
-			if stdin := string(finding.Case.Input.Stdin); finding.Case.Result.Crashed() {
-				crashes = append(crashes, stdin)
-			} else {
-				hangs = append(hangs, stdin)
-			}
+		var faults []string
+		for _, fault := range r.run(t).Faults {
+			faults = append(faults, fault.Kind+" "+string(fault.First.Case.Input.Stdin))
 		}
-		if slices.Sort(crashes); !slices.Equal(crashes, []string{"\x0d\xf0\xad\x0b", "\x15\xa1\xdb\x0d"}) {
-			t.Errorf("crashes = %q", crashes)
-		}
-		if !slices.Equal(hangs, []string{"Hang"}) {
-			t.Errorf("hangs = %q", hangs)
+		if slices.Sort(faults); !slices.Equal(faults, []string{"hang Hang", "signal \x0d\xf0\xad\x0b", "signal \x15\xa1\xdb\x0d"}) {
+			t.Errorf("faults = %q", faults)
 		}
 		if slices.ContainsFunc(r.kept, func(data []byte) bool { return data[0] == 'H' || string(data) == "\x0d\xf0\xad\x0b" }) {
 			t.Errorf("kept %q", r.kept)
