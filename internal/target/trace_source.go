@@ -134,10 +134,7 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 	switch places := r.placed[i]; {
 	case len(spans) > 0 && !isMoved:
 	case len(places) > 0:
-		m, lengths = places[0].Module, []int{1}
-		for next := i + 1; next < len(frames) && frames[next].Address == 0 && !frames[next].IsTrampoline; next++ {
-			lengths[0]++ // gdb gives one address for all that is inlined at it
-		}
+		m, lengths, spans = places[0].Module, []int{framesAtOneAddress(frames[i:])}, nil
 		for _, p := range places {
 			spans = append(spans, Span{p.Addr, p.Addr + 1})
 		}
@@ -169,6 +166,15 @@ func (r *resolver) level(frames []trace.Frame, i int, innermost bool) (level Lev
 	level.AfterGap = query.deep && interrupted && len(calls) > 0 && len(r.placed[i]) == 0 && f.Line != 0 // and this build may not inline it
 	level.Optional = !innermost && slices.ContainsFunc(holders, func(h *cfg.Function) bool { return makesTailCall(m, h, f) })
 	return level, lengths
+}
+
+// framesAtOneAddress counts the first frame, and those that it is inlined in.
+func framesAtOneAddress(frames []trace.Frame) int {
+	n := 1
+	for n < len(frames) && frames[n].Address == 0 && !frames[n].IsTrampoline {
+		n++
+	}
+	return n
 }
 
 func callsOf(m *guest.Module, calls []Span, function string) []Span {
