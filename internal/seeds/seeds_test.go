@@ -174,7 +174,7 @@ func TestFindings(t *testing.T) {
 		for _, fault := range r.run(t).Faults {
 			faults = append(faults, fault.Kind+" "+string(fault.First.Case.Input.Stdin))
 		}
-		if slices.Sort(faults); !slices.Equal(faults, []string{"hang Hang", "signal \x0d\xf0\xad\x0b", "signal \x15\xa1\xdb\x0d"}) {
+		if slices.Sort(faults); !slices.Equal(faults, []string{"hang Hang", "heap-overflow \x15\xa1\xdb\x0d", "signal \x0d\xf0\xad\x0b"}) {
 			t.Errorf("faults = %q", faults)
 		}
 		if slices.ContainsFunc(r.kept, func(data []byte) bool { return data[0] == 'H' || string(data) == "\x0d\xf0\xad\x0b" }) {
