@@ -106,7 +106,7 @@ func (t *Target) HasStackOf(f world.Finding) bool {
 
 // WantsFindings reports whether the target may be met by a run that ends otherwise than by its fault: a panic, or a signal that a handler caught.
 func (t *Target) WantsFindings() bool {
-	return t.Report != nil && (t.WantsFrames() || t.Stack != nil && t.Stack.panic != nil)
+	return t.Kind == Stack && t.Report != nil && (t.WantsFrames() || t.Stack != nil && t.Stack.panic != nil)
 }
 
 // IsErrorAt reports whether the running state meets the target by the memory error that it is making, or may make, at a site.
