@@ -52,6 +52,18 @@ func (k *caseKeeper) countFaults(f *Finding) {
 	}
 }
 
+// recountFaults puts findings in place of those that a case was counted with.
+func (k *caseKeeper) recountFaults(f *Finding, findings []world.Finding) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, finding := range f.Case.Result.Findings {
+		k.faults[k.indexOfFault(finding.ID)].Count--
+	}
+	k.faults = slices.DeleteFunc(k.faults, func(fault Fault) bool { return fault.Count == 0 })
+	f.Case.Result.Findings = findings
+	k.countFaults(f)
+}
+
 // reportFaults follows reportGoals.
 func (s *Search) reportFaults(r *Result) {
 	r.Faults = s.cases.faults

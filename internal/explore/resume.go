@@ -90,7 +90,7 @@ func (s *Search) restore(state *saved) error {
 			witness, _ := s.program.Shape().Nearest(f.Case.Input)
 			e.repeatableCases, e.repeatable = append(e.repeatableCases, number), append(e.repeatable, witness)
 		}
-		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0) {
+		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0 || f.Case.ListsOnlyEarlyKinds) {
 			e.cases = append(e.cases, f)
 		}
 	}
@@ -127,8 +127,13 @@ func (s *Search) loadCases() (cases []*Finding, err error) {
 
 // recall runs an earlier case again, so that neither what it covers nor its crash is news.
 func (r *rerunner) recall(f *Finding) {
-	if run := r.run(f.Case.Input, 0); run != nil {
-		r.search.cases.claim(run.result.Findings)
+	run := r.run(f.Case.Input, 0)
+	if run == nil {
+		return
+	}
+	r.search.cases.claim(run.result.Findings)
+	if f.Case.ListsOnlyEarlyKinds && f.Case.Native != casestore.Diverged && len(run.result.Findings) > 0 {
+		r.search.cases.recountFaults(f, run.result.Findings)
 	}
 }
 
