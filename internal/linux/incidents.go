@@ -31,6 +31,8 @@ type caughtFault struct {
 	Incident
 	frame     uint64
 	alternate *signalStack // if the handler runs on it
+	// isRaisedAgain says that the handler has returned, but left the signal pending with its default action.
+	isRaisedAgain bool
 }
 
 // Incidents returns those of the path, in order. The caller must not change them.
@@ -87,7 +89,7 @@ func isWritable(m *machine.Machine, addr uint64) bool {
 // handler of a fault, it is only how the program gives up.
 func (k *Kernel) noteDeath(m *machine.Machine, info signalInfo, cause trap) {
 	switch {
-	case k.isInFaultHandler(m):
+	case k.isInFaultHandler(m), k.thread.caught != nil && k.thread.caught.isRaisedAgain:
 		k.AddIncident(m, k.thread.caught.Incident)
 	case k.InFirstProcess() || k.isOwnFault(info):
 		k.AddIncident(m, k.incidentOf(m, info, cause))
@@ -129,12 +131,18 @@ func (k *Kernel) isInFaultHandler(m *machine.Machine) bool {
 }
 
 // followCaughtFault tells from a system call whether the program recovers from a fault or gives up.
-// It gives up by ending inside the handler, or by jumping out of it only to complain and fail.
+// It gives up by ending inside the handler, by raising the signal again, or by jumping out of it only to complain and fail.
 func (c *call) followCaughtFault() {
 	caught, isInside := c.thread.caught, c.isInFaultHandler(c.m)
 	switch c.name {
 	case "rt_sigreturn":
 		if c.m.RawReg(ir.RSP).Bits-8 != caught.frame {
+			return
+		}
+		pending := c.thread.pending.set() | c.process.pending.set()
+		if pending&setOf(caught.Signal) != 0 && c.process.actions.of(caught.Signal).handler == defaultHandler {
+			again := *caught // other paths share it
+			again.isRaisedAgain, c.thread.caught = true, &again
 			return
 		}
 	case "exit", "exit_group", "execve":
