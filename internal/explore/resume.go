@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/internal/coverage"
 	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/world"
 )
 
 // earlier is what a search keeps of the runs that it goes on from.
@@ -133,8 +134,19 @@ func (r *rerunner) recall(f *Finding) {
 	}
 	r.search.cases.claim(run.result.Findings)
 	if f.Case.ListsOnlyEarlyKinds && f.Case.Native != casestore.Diverged && len(run.result.Findings) > 0 {
-		r.search.cases.recountFaults(f, run.result.Findings)
+		r.search.cases.addFindings(f, run.result.Findings)
 	}
+}
+
+// addFindings records those of a case that was written before all kinds were looked for.
+func (k *caseKeeper) addFindings(f *Finding, findings []world.Finding) {
+	now := *f.Case
+	now.Result.Findings, now.ListsOnlyEarlyKinds = findings, false
+	if err := casestore.Update(f.Dir, f.Case, &now); err != nil {
+		k.fail(err)
+		return
+	}
+	k.recountFaults(f, findings)
 }
 
 // recallCases also lets the cases lead the search, as given inputs do.
