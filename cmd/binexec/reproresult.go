@@ -53,9 +53,12 @@ func printPrivacy(out io.Writer, r *repro.Result) {
 }
 
 func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
-	if r.Summary.Verdict == explore.Unreachable {
+	switch {
+	case r.Summary.Verdict == explore.Unreachable:
 		line(out, "Not reproduced: every path within the stated inputs was explored, and none crashes as the core did.")
-	} else {
+	case r.CutShort && r.Waiting == 0 && r.Summary.Failure == "":
+		line(out, "Not reproduced. %s before every input was tried.", map[bool]string{true: "Interrupted", false: "The time ran out"}[r.Interrupted])
+	default:
 		line(out, "Not reproduced. %s.", whyStopped(&r.Result))
 	}
 	printBeside(out, crash, "", nil)

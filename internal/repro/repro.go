@@ -27,6 +27,8 @@ type Result struct {
 	Lead *explore.Finding
 	// Unstored says that the crash was reproduced, but its case could not be written.
 	Unstored bool
+	// CutShort says that the time ran out or an interrupt came, which may be between two searches, with no state waiting.
+	CutShort bool
 	// Tried names the shapes that were searched.
 	Tried []string
 }
@@ -102,7 +104,8 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		searching, stop := context.WithDeadline(ctx, s.deadline().Add(-s.finishingReserve()))
 		defer stop()
 		s.save()
-		if err = s.search(searching); err == nil || s.found != nil {
+		err = s.search(searching)
+		if s.result.CutShort = searching.Err() != nil; err == nil || s.found != nil {
 			err = errors.Join(err, s.finish(ctx))
 		}
 	}
