@@ -87,7 +87,7 @@ func (f *replayFlags) replay(command *cobra.Command, args []string) error {
 	defer release()
 	f.replayAll(ctx, args, report)
 	report.printTotals()
-	err := errors.Join(report.troubles(), f.export(report.results))
+	err := errors.Join(report.troubles(), f.export(report.results, casestore.AccessOfCopies(args)))
 	if err == nil && report.results.Failed() > 0 {
 		return exitError{status: statusNotFound}
 	}
@@ -142,13 +142,16 @@ func (f *replayFlags) replayAll(ctx context.Context, args []string, report *repl
 	}
 }
 
-func (f *replayFlags) export(results replay.Results) (err error) {
+func (f *replayFlags) export(results replay.Results, access casestore.Access) (err error) {
 	if f.json {
 		_, err = os.Stdout.Write(results.JSON())
 	}
 	if f.junit != "" {
 		_ = os.MkdirAll(filepath.Dir(f.junit), 0o777) // the next call reports a failure
-		if err := os.WriteFile(f.junit, results.JUnit(), 0o666); err != nil {
+		if info, err := os.Stat(f.junit); err == nil && info.Mode().IsRegular() && access == casestore.Private {
+			_ = os.Chmod(f.junit, access.File()) // it may be another user's
+		}
+		if err := os.WriteFile(f.junit, results.JUnit(), access.File()); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/binexec/binexec/internal/casestore"
 	"github.com/binexec/binexec/internal/explore"
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/strategy"
@@ -106,6 +107,7 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	if f.options.Prune == explore.PruneAuto && f.failOn.has("hang") {
 		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still hang
 	}
+	f.options.Access = casestore.AccessOfCopies(f.in)
 	f.skip.apply(&f.options)
 	tuneCollector(f.options.Memory)
 	return nil

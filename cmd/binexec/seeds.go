@@ -173,7 +173,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		}
 		defer run.member.Close()
 	}
-	if err := run.open(f.options.Out, f.options.Resume); err != nil {
+	if err := run.open(f.options.Out, f.options.Resume, f.in); err != nil {
 		return err
 	}
 	defer run.store.Close()

@@ -53,12 +53,8 @@ func (r *seedsRun) read(corpora []string) error {
 }
 
 // open makes the output directory, or takes it up again.
-func (r *seedsRun) open(out string, resumes bool) (err error) {
-	open := casestore.Create
-	if resumes {
-		open = casestore.Reopen
-	}
-	if r.store, err = open(out); err != nil {
+func (r *seedsRun) open(out string, resumes bool, corpora []string) (err error) {
+	if r.store, err = casestore.AccessOfCopies(corpora).Open(out, resumes); err != nil {
 		return err
 	}
 	if r.corpus, err = corpus.Create(r.store.Dir()); err != nil || !resumes {

@@ -27,6 +27,35 @@ func AccessOf(dir string) Access {
 	return Shared
 }
 
+// AccessOfCopies returns the access for what is made from some output directories, their cases or the files of those.
+func AccessOfCopies(paths []string) Access {
+	const deepest = 4 // OUT/cases/N/files/A
+	for _, path := range paths {
+		path, _ = filepath.Abs(path)
+		for range deepest + 1 {
+			if AccessOf(path) == Private {
+				return Private
+			}
+			path = filepath.Dir(path)
+		}
+	}
+	return Shared
+}
+
+// Open makes an output directory with this access, or takes one up again.
+func (a Access) Open(dir string, resumes bool) (*Store, error) {
+	if !resumes {
+		return a.Create(dir)
+	}
+	s, err := Reopen(dir)
+	if err == nil && a == Private {
+		if err = s.MakePrivate(); err != nil {
+			s.Close()
+		}
+	}
+	return s, err
+}
+
 // Dir returns the mode of a new directory.
 func (a Access) Dir() fs.FileMode { return fs.FileMode(a) }
 

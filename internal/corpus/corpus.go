@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/binexec/binexec/internal/casestore"
 )
 
 // MaxSize is the largest input that AFL++ takes.
@@ -33,7 +35,7 @@ type Dir struct{ path string }
 // Create makes the corpus of an output directory.
 func Create(out string) (*Dir, error) {
 	d := &Dir{filepath.Join(out, DirName)}
-	if err := os.MkdirAll(d.path, 0o777); err != nil {
+	if err := os.MkdirAll(d.path, casestore.AccessOf(out).Dir()); err != nil {
 		return nil, fmt.Errorf("making the corpus: %w", err)
 	}
 	return d, nil

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -81,11 +82,7 @@ func newCaseKeeper(program *guest.Program, options Options, makesCases bool) (k 
 	if k.out = options.Store; k.out != nil {
 		return k, nil
 	}
-	open := casestore.Create
-	if options.Resume {
-		open = casestore.Reopen
-	}
-	if k.out, err = open(options.Out); err != nil {
+	if k.out, err = cmp.Or(options.Access, casestore.Shared).Open(options.Out, options.Resume); err != nil {
 		k.closeSandbox()
 		return nil, err
 	}

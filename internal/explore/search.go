@@ -67,6 +67,7 @@ type Options struct {
 
 	Command []string // its words, for the summary
 	Out     string
+	Access  casestore.Access // of Out; zero means shared
 	Store   *casestore.Store // used in place of Out, and with no checkpoint
 	KeepAll bool
 	Native  NativeMode
