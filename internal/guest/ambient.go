@@ -16,6 +16,7 @@ func (p *Program) AmbientHooks() map[machine.Site]machine.Hook {
 	for name, hook := range map[string]machine.Hook{
 		"get_nprocs": linux.CountProcessors, "get_nprocs_conf": linux.CountProcessors,
 		"sched_getcpu": linux.AskCurrentCPU, "__x86_get_cpu_feature_leaf": askFeatures, "getauxval": askCapabilities,
+		"gettid": linux.AskThreadID, "sysconf": askCaches,
 	} {
 		for _, site := range p.libcEntries(name) {
 			hooks[site] = hook
@@ -44,6 +45,14 @@ func (p *Program) libcEntries(name string) (sites []machine.Site) {
 
 // askFeatures runs where a program looks into libc's record of the processor, which is not the one that it is shown itself.
 func askFeatures(m *machine.Machine) { m.Gap(machine.CPUFeatures.Gap()) }
+
+// askCaches is a hook for sysconf, which describes the caches from that record.
+func askCaches(m *machine.Machine) {
+	const firstCacheName, lastCacheName = 185, 199
+	if name := m.Reg(ir.RDI); name.Sym == nil && uint32(name.Bits) >= firstCacheName && uint32(name.Bits) <= lastCacheName {
+		askFeatures(m)
+	}
+}
 
 func askCapabilities(m *machine.Machine) {
 	const atCapabilities, atCapabilities2 = 16, 26

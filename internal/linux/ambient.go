@@ -3,6 +3,7 @@ package linux
 import (
 	"math"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -52,6 +53,16 @@ func (c *call) storeTime(addr uint64, nanoseconds, unit int64) error {
 	return err
 }
 
+// markTimeLeft marks what has been stored of a time that is running out, as seconds and a fraction in the given unit.
+func (c *call) markTimeLeft(addr uint64, left, unit int64) {
+	if left >= second {
+		c.m.MarkAmbient(addr, 8, machine.Clock, 0, uint64(left/second))
+	}
+	if left >= unit {
+		c.m.MarkAmbient(addr+8, 4, machine.Clock, 0, uint64(min(left, second-1)/unit))
+	}
+}
+
 // markCounts marks fields of 64 bits that have been stored from addr on.
 func (c *call) markCounts(addr uint64, count int, source machine.Source) {
 	const highestCount = 1<<48 - 1
@@ -87,12 +98,51 @@ func givesID(run handler) handler {
 		if !varies || err != nil || id == 0 {
 			return id, err
 		}
-		if i := slices.IndexFunc(c.inputs.ids, func(v variedID) bool { return v.id == id }); i >= 0 {
-			c.varied = c.inputs.ids[i].value
-		} else if c.answer(processIDs, id, min(id, 2), highestID); c.varied != nil {
-			c.inputs.ids = appended(c.inputs.ids, variedID{id, c.varied})
-		}
+		c.varied = c.shownID(c.m, id).Sym
 		return id, nil
+	}
+}
+
+// shownID returns the ID of a process or thread for a field in memory. It is the same however the guest learns it.
+func (k *Kernel) shownID(m *machine.Machine, id uint64) memory.Value {
+	if id == 0 || !m.State().MayVary() {
+		return memory.Concrete(id)
+	}
+	if i := slices.IndexFunc(k.inputs.ids, func(v variedID) bool { return v.id == id }); i >= 0 {
+		return memory.ValueOf(k.inputs.ids[i].value)
+	}
+	shown := m.AmbientField(processIDs, id, min(id, 2), highestID)
+	if shown.Sym != nil {
+		k.inputs.ids = appended(k.inputs.ids, variedID{id, shown.Sym})
+	}
+	return shown
+}
+
+// putSender fills the two fields that tell where a signal came from.
+func (k *Kernel) putSender(m *machine.Machine, r *record, offset int, info signalInfo) {
+	r.set(offset, 8, info.sender)
+	if info.code == sentByUser || info.code == sentToThread || info.signal == int(unix.SIGCHLD) && info.code > 0 {
+		r.put(offset, 4, k.shownID(m, uint64(uint32(info.sender))))
+	}
+}
+
+// AskThreadID is a hook for gettid, which musl answers from memory.
+func AskThreadID(m *machine.Machine) {
+	if m.VariesAmbient() {
+		k := m.State().OS().(*Kernel)
+		m.Return(k.shownID(m, uint64(k.thread.id)))
+	}
+}
+
+// reviewLink is shown a link whose text the guest reads. Some in /proc spell out a number. realpath only passes through them.
+func (c *call) reviewLink(n *vfs.Node) {
+	if !n.InProc() || c.isCalledByLibc() {
+		return
+	}
+	if text := n.Link(); text[0] >= '0' && text[0] <= '9' {
+		c.dependOn(processIDs)
+	} else if strings.HasPrefix(text, "pipe:") || strings.HasPrefix(text, "socket:") {
+		c.dependOn(inodeNumbers)
 	}
 }
 
@@ -144,12 +194,15 @@ func AskCurrentCPU(m *machine.Machine) {
 }
 
 // statusFields are the addresses of fields in a struct stat or statx. Zero is none.
-type statusFields struct{ number, accessed, modified, changed, born uint64 }
+type statusFields struct{ device, minor, number, accessed, modified, changed, born uint64 }
 
-// markStatus makes ambient the times that a file has from the clock, and its number. The host's files are
-// as they are, and stdio's look at its descriptors is its own.
+// markStatus makes ambient a file's device, the times that it has from the clock, and its number. The host's files are
+// otherwise as they are, and stdio's look at its descriptors is its own.
 func (c *call) markStatus(n *vfs.Node, a vfs.Attributes, flags int, at statusFields) {
-	if n.HostPath() != "" || flags&unix.AT_EMPTY_PATH != 0 && c.isCalledByLibc() {
+	if !c.m.State().MayVary() || flags&unix.AT_EMPTY_PATH != 0 && c.isCalledByLibc() {
+		return
+	}
+	if c.markDevice(a.Device, at); n.HostPath() != "" {
 		return
 	}
 	c.markTime(at.changed, 1)
@@ -160,11 +213,34 @@ func (c *call) markStatus(n *vfs.Node, a vfs.Attributes, flags int, at statusFie
 	if c.isOfThisRun(n, a.Accessed) || c.inputs.accessed&accessBit(n) != 0 {
 		c.markTime(at.accessed, 1)
 	}
-	// One change to all numbers keeps those of two files apart.
+	c.mem.Store(at.number, 4, c.shownNumber(n, a.Number))
+}
+
+// markDevice makes one change to the minor numbers of all devices, which keeps those of two file systems apart.
+func (c *call) markDevice(device uint64, at statusFields) {
+	const minorBits = 20
+	if c.inputs.deviceChange == nil {
+		c.inputs.deviceChange = c.m.AmbientChange(fileSystems, minorBits)
+	}
+	b, change := c.m.Exprs(), c.inputs.deviceChange
+	if at.minor != 0 {
+		c.mem.Store(at.minor, 4, memory.ValueOf(b.Xor(b.Const(uint64(unix.Minor(device)), 32), b.ZExt(change, 32))))
+		return
+	}
+	aroundMajor := b.Concat(b.Extract(change, 8, minorBits-8), b.ZExt(b.Extract(change, 0, 8), 32-(minorBits-8)))
+	c.mem.Store(at.device, 4, memory.ValueOf(b.Xor(b.Const(uint64(uint32(device)), 32), aroundMajor)))
+}
+
+// shownNumber returns the low half of a file's inode number, for a field in memory. One change to all
+// numbers keeps those of two files apart. None becomes zero, which readdir skips.
+func (c *call) shownNumber(n *vfs.Node, number uint64) memory.Value {
+	if number = uint64(uint32(number)); n.HostPath() != "" || !c.m.State().MayVary() {
+		return memory.Concrete(number)
+	}
 	if c.inputs.numberChange == nil {
 		c.inputs.numberChange = c.m.AmbientChange(inodeNumbers, 32)
 	}
-	if b, change := c.m.Exprs(), c.inputs.numberChange; change != nil && !c.m.State().IsApproximate() {
-		c.mem.Store(at.number, 4, memory.ValueOf(b.Xor(b.Const(uint64(uint32(a.Number)), 32), change)))
-	}
+	b, change := c.m.Exprs(), c.inputs.numberChange
+	own := b.Const(number, 32)
+	return memory.ValueOf(b.Select(b.Eq(own, change), own, b.Xor(own, change)))
 }

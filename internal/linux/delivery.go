@@ -35,11 +35,11 @@ type signalInfo struct {
 	value  memory.Value // or a child's status
 }
 
-func (s *signalInfo) encode(m *machine.Machine) memory.Bytes {
+func (k *Kernel) encodeSignal(m *machine.Machine, s signalInfo) memory.Bytes {
 	r := newRecord(m, signalInfoSize)
 	r.set(0, 4, uint64(s.signal))
 	r.set(8, 4, uint64(s.code))
-	r.set(16, 8, s.sender)
+	k.putSender(m, r, 16, s)
 	r.put(24, 8, s.value)
 	return r.Bytes
 }

@@ -109,7 +109,7 @@ func (c *call) timerfdSettime(f *openFile) (_ uint64, err error) {
 	if c.change(f).driver = t; t.isArmed {
 		c.noteHazard(racyTimer)
 	}
-	return 0, storeOptional(c, oldAddr, timespecs(old))
+	return 0, c.storeOldSetting(oldAddr, old, 1)
 }
 
 func (c *call) timerfdGettime(f *openFile) (uint64, error) {
@@ -117,7 +117,7 @@ func (c *call) timerfdGettime(f *openFile) (uint64, error) {
 	if !ok {
 		return 0, syscall.EINVAL
 	}
-	return 0, store(c, c.word(1), timespecs(t.setting(c.elapsed)))
+	return 0, c.storeSetting(c.word(1), t.setting(c.elapsed), 1)
 }
 
 func (t timerFile) read(c *call, f *openFile, _ position, size int64) (memory.Bytes, error) {
@@ -193,7 +193,7 @@ func (c *call) signalRecord(info signalInfo) memory.Bytes {
 	r := newRecord(c.m, signalInfoSize)
 	r.set(0, 4, uint64(info.signal))
 	r.set(8, 4, uint64(info.code))
-	r.set(sender, 8, info.sender)
+	c.putSender(c.m, r, sender, info)
 	if info.code > 0 {
 		r.put(status, 4, info.value)
 	} else {

@@ -237,7 +237,7 @@ func (c *call) waitid() (uint64, error) {
 	} else if news == nil {
 		news = new(signalInfo)
 	}
-	if infoAddr != 0 && !c.mem.Write(infoAddr, news.encode(c.m).Slice(0, infoSize)) {
+	if infoAddr != 0 && !c.mem.Write(infoAddr, c.encodeSignal(c.m, *news).Slice(0, infoSize)) {
 		return 0, syscall.EFAULT
 	}
 	return 0, c.storeUsage(usageAddr, 0)

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/binexec/binexec/internal/expr"
 	"github.com/binexec/binexec/internal/memory"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
@@ -175,6 +174,7 @@ func (c *call) readlinkat() (uint64, error) {
 	case n.Link() == "":
 		return 0, syscall.EINVAL
 	}
+	c.reviewLink(n)
 	text := c.fs.LinkText(n)
 	size := c.length(room, uint64(text.Len()))
 	return size, c.storeData(c.word(2), text.Slice(0, int(size)))
@@ -262,11 +262,11 @@ func (c *call) entryRecord(e vfs.Entry) memory.Bytes {
 	const headerSize = 19
 	name, kind := c.fs.SpellOut(e.Name), c.fs.TypeOf(e.Node)
 	size := (headerSize + name.Len() + 1 + 7) &^ 7
-	header := memory.Bytes{Data: le.AppendUint64(make([]byte, 0, headerSize), cmp.Or(e.Number, e.Node.Number()))}
-	header.Data = le.AppendUint64(header.Data, uint64(e.Position+1))
-	header.Data = append(le.AppendUint16(header.Data, uint16(size)), byte(kind.Bits))
-	if kind.Sym != nil {
-		header.Sym = append(make([]*expr.Expr, headerSize-1), kind.Sym)
-	}
-	return memory.Join(header, name, memory.Bytes{Data: make([]byte, size-headerSize-name.Len())})
+	header, number := newRecord(c.m, headerSize), cmp.Or(e.Number, e.Node.Number())
+	header.set(0, 8, number)
+	header.put(0, 4, c.shownNumber(e.Node, number))
+	header.set(8, 8, uint64(e.Position+1))
+	header.set(16, 2, uint64(size))
+	header.put(18, 1, kind)
+	return memory.Join(header.Bytes, name, memory.Bytes{Data: make([]byte, size-headerSize-name.Len())})
 }

@@ -25,6 +25,7 @@ type inputState struct {
 	failures      failureState
 	ids           []variedID
 	numberChange  *expr.Expr    // to inode numbers
+	deviceChange  *expr.Expr    // to the minor numbers of devices
 	limits        []world.Limit // that it has met, or asked about
 }
 

@@ -116,7 +116,9 @@ func (c *call) reportingTimeLeft(addr uint64, unit int64, run func(deadline int6
 	deadline := c.deadline(duration)
 	count, err := run(deadline)
 	if left := c.timeLeft(deadline); err == nil || errors.Is(err, syscall.EINTR) {
-		_ = store(c, addr, [2]int64{left / second, left % second / unit}) // it may be read-only
+		if store(c, addr, [2]int64{left / second, left % second / unit}) == nil { // it may be read-only
+			c.markTimeLeft(addr, left, unit)
+		}
 	}
 	return count, err
 }

@@ -74,7 +74,7 @@ func (c *call) reviewMissing() {
 	if name = path.Clean(name); world.Within(name, "/proc") || isSoughtByLibc(name) {
 		return
 	}
-	if c.hides(name) || sought.why == toCreate && c.hides(path.Dir(name)) {
+	if end := c.pastOwnLinks(name); c.hides(end) || sought.why == toCreate && c.hides(path.Dir(end)) {
 		if c.dependOn(hiddenFiles); c.host.view.Remote() == nil && !world.Within(name, "/sys") { // where runtimes only tune themselves
 			c.noteLimit(world.ViewLimit)
 		}
@@ -82,6 +82,27 @@ func (c *call) reviewMissing() {
 	if sought.why == toFind {
 		c.lack(world.LacksFile, strings.TrimPrefix(name, world.WorkDir+"/"))
 	}
+}
+
+// pastOwnLinks returns where a path leads by the links in the guest's writable directories, which the host does not have.
+func (c *call) pastOwnLinks(name string) string {
+	const mostLinks = 40
+	for end, links := 1, 0; end <= len(name) && links < mostLinks; end++ {
+		if end < len(name) && name[end] != '/' {
+			continue
+		}
+		n, err := c.fs.Find(c.origin(), name[:end], false)
+		if err != nil {
+			break
+		}
+		if text := n.Link(); text != "" && n.IsScratch() && !strings.Contains(text, vfs.Unused) {
+			if !path.IsAbs(text) {
+				text = path.Join(path.Dir(name[:end]), text)
+			}
+			name, end, links = path.Join(text, name[end:]), 0, links+1
+		}
+	}
+	return name
 }
 
 func isSoughtByLibc(name string) bool {

@@ -151,7 +151,7 @@ func (k *Kernel) writeFrame(m *machine.Machine, saved *signalFrame, floats uint6
 	set(frame+frameFaultAddr, 8, cause.addr)
 	set(frame+frameFloats, 8, floats)
 	set(frame+frameMask, 8, uint64(mask))
-	mem.Write(frame+frameInfo, info.encode(m))
+	mem.Write(frame+frameInfo, k.encodeSignal(m, info))
 }
 
 func (c *call) sigreturn() (uint64, error) {

@@ -252,7 +252,7 @@ func (c *call) sigtimedwait() (uint64, error) {
 		return 0, err
 	}
 	info := c.take(c.firstOf(c.pendingSignals() & set))
-	if infoAddr != 0 && !c.mem.Write(infoAddr, info.encode(c.m)) {
+	if infoAddr != 0 && !c.mem.Write(infoAddr, c.encodeSignal(c.m, info)) {
 		return 0, syscall.EFAULT
 	}
 	return uint64(info.signal), nil

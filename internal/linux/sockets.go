@@ -106,7 +106,14 @@ func (c *call) getsockopt(f *openFile) (uint64, error) {
 		if len(c.processes) > 0 {
 			c.approximate("which process made the pair")
 		}
-		return 0, c.storeSized(3, bytesOf(&unix.Ucred{Pid: int32(c.process.id), Uid: world.UID, Gid: world.GID}))
+		room, _ := load[int32](c, c.word(4)) // storeSized reports a bad address
+		err := c.storeSized(3, bytesOf(&unix.Ucred{Pid: int32(c.process.id), Uid: world.UID, Gid: world.GID}))
+		if err == nil && room >= 4 {
+			id := newRecord(c.m, 4)
+			id.put(0, 4, c.shownID(c.m, uint64(c.process.id)))
+			c.mem.Write(c.word(3), id.Bytes)
+		}
+		return 0, err
 	}
 	value, known := map[int]int{
 		unix.SO_TYPE: max(ch.socketType, unix.SOCK_STREAM), unix.SO_DOMAIN: unix.AF_UNIX, unix.SO_PROTOCOL: 0, unix.SO_ERROR: 0,

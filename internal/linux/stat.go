@@ -84,7 +84,7 @@ func (c *call) fstatat() (uint64, error) {
 	}
 	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
 	c.markStatus(n, a, flags, statusFields{
-		number:   addr + uint64(unsafe.Offsetof(st.Ino)),
+		device: addr + uint64(unsafe.Offsetof(st.Dev)), number: addr + uint64(unsafe.Offsetof(st.Ino)),
 		accessed: addr + uint64(unsafe.Offsetof(st.Atim)), modified: addr + uint64(unsafe.Offsetof(st.Mtim)), changed: addr + uint64(unsafe.Offsetof(st.Ctim)),
 	})
 	// Nearly every program asks about its descriptors, and few look at the times.
@@ -124,7 +124,7 @@ func (c *call) statx() (uint64, error) {
 	}
 	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
 	c.markStatus(n, a, c.int(2), statusFields{
-		number: addr + uint64(unsafe.Offsetof(st.Ino)), born: addr + uint64(unsafe.Offsetof(st.Btime)),
+		minor: addr + uint64(unsafe.Offsetof(st.Dev_minor)), number: addr + uint64(unsafe.Offsetof(st.Ino)), born: addr + uint64(unsafe.Offsetof(st.Btime)),
 		accessed: addr + uint64(unsafe.Offsetof(st.Atime)), modified: addr + uint64(unsafe.Offsetof(st.Mtime)), changed: addr + uint64(unsafe.Offsetof(st.Ctime)),
 	})
 	c.markCounts(addr+uint64(unsafe.Offsetof(st.Mnt_id)), 1, fileSystems)

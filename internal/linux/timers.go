@@ -37,8 +37,22 @@ func (d countdown) setting(now int64) [2]int64 {
 	return [2]int64{d.interval, d.due - now}
 }
 
-func timespecs(setting [2]int64) unix.ItimerSpec {
-	return unix.ItimerSpec{Interval: unix.NsecToTimespec(setting[0]), Value: unix.NsecToTimespec(setting[1])}
+// storeSetting stores a struct itimerspec, or with a unit of a microsecond a struct itimerval.
+func (c *call) storeSetting(addr uint64, setting [2]int64, unit int64) error {
+	interval, left := setting[0], (setting[1]+unit-1)/unit*unit
+	err := store(c, addr, [4]int64{interval / second, interval % second / unit, left / second, left % second / unit})
+	if err == nil {
+		c.markTimeLeft(addr+16, left, unit)
+	}
+	return err
+}
+
+// storeOldSetting is storeSetting for a pointer that may be null.
+func (c *call) storeOldSetting(addr uint64, setting [2]int64, unit int64) error {
+	if addr == 0 {
+		return nil
+	}
+	return c.storeSetting(addr, setting, unit)
 }
 
 // loadCountdown reads a struct itimerspec, or with a unit of a microsecond a struct itimerval.
@@ -193,7 +207,7 @@ func (c *call) exchangeInterval(which int, newAddr *uint64, oldAddr uint64) (_ u
 		}
 		c.setTimer(t)
 	}
-	return 0, storeOptional(c, oldAddr, unix.Itimerval{Interval: unix.NsecToTimeval(old[0]), Value: unix.NsecToTimeval(old[1])})
+	return 0, c.storeOldSetting(oldAddr, old, microsecond)
 }
 
 // A signalEvent is laid out as the start of struct sigevent.
@@ -250,11 +264,11 @@ func (c *call) timerSettime(t timer) (_ uint64, err error) {
 		return 0, err
 	}
 	c.setTimer(t)
-	return 0, storeOptional(c, oldAddr, timespecs(old))
+	return 0, c.storeOldSetting(oldAddr, old, 1)
 }
 
 func (c *call) timerGettime(t timer) (uint64, error) {
-	return 0, store(c, c.word(1), timespecs(t.setting(c.runTime(t.clock))))
+	return 0, c.storeSetting(c.word(1), t.setting(c.runTime(t.clock)), 1)
 }
 
 func (*call) timerGetoverrun(t timer) (uint64, error) { return uint64(t.overruns), nil }

@@ -85,7 +85,8 @@ func (s *State) Departure(w expr.Witness) Source {
 	return noSource
 }
 
-func (s *State) mayVary() bool { return s.ambient != nil && !s.scout && s.fidelity != approximate }
+// MayVary reports whether the path has a use for ambient values in memory.
+func (s *State) MayVary() bool { return s.ambient != nil && !s.scout && s.fidelity != approximate }
 
 func (m *Machine) isAmbient(e *expr.Expr) bool {
 	a := m.state.ambient
@@ -99,7 +100,7 @@ func (m *Machine) noteDependence(e *expr.Expr) {
 }
 
 // VariesAmbient reports whether ambient values are symbolic on the running path. It may fork.
-func (m *Machine) VariesAmbient() bool { return m.state.mayVary() && !m.TakeAssumption() }
+func (m *Machine) VariesAmbient() bool { return m.state.MayVary() && !m.TakeAssumption() }
 
 // Ambient returns the model's choice among the values from low to high. It may fork.
 func (m *Machine) Ambient(source Source, value, low, high uint64) memory.Value {
@@ -127,7 +128,7 @@ func (m *Machine) AmbientBytes(source Source, data []byte) memory.Bytes {
 // MarkAmbient says that a field in memory holds the model's choice among the values from low to high. It does
 // not fork: the path takes its shortcut when it loads the field, which for most fields is never.
 func (m *Machine) MarkAmbient(addr, size uint64, source Source, low, high uint64) {
-	if !m.state.mayVary() {
+	if !m.state.MayVary() {
 		return
 	}
 	if v, ok := m.mem.Load(addr, size); ok && v.Sym == nil {
@@ -137,10 +138,18 @@ func (m *Machine) MarkAmbient(addr, size uint64, source Source, low, high uint64
 	}
 }
 
+// AmbientField is like Ambient, for a value that goes into memory. Like MarkAmbient it does not fork.
+func (m *Machine) AmbientField(source Source, value, low, high uint64) memory.Value {
+	if !m.state.MayVary() {
+		return memory.Concrete(value)
+	}
+	return m.vary(source, value, low, high)
+}
+
 // AmbientChange returns bits that are zero in the model, for several fields in memory to share. Like MarkAmbient
 // it does not fork. It returns nil on a path that has no use for them.
 func (m *Machine) AmbientChange(source Source, width uint8) *expr.Expr {
-	if !m.state.mayVary() {
+	if !m.state.MayVary() {
 		return nil
 	}
 	return m.exprs.Extract(m.vary(source, 0, 0, bv.Mask(width)).Expr(m.exprs, 64), 0, width)

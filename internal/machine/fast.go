@@ -339,7 +339,7 @@ func (m *Machine) runComplex(op *uop.Op) bool {
 			r[op.D] = code.Eval(s, &m.fast.arguments)
 		}
 	case uop.Unspecified:
-		if r[op.A]&op.Mask != 0 && m.state.mayVary() {
+		if r[op.A]&op.Mask != 0 && m.state.MayVary() {
 			return false
 		}
 		r[op.D] = 0
