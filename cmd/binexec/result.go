@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -201,7 +202,7 @@ func printLacks(out io.Writer, lacks []world.Lack) {
 	}
 	lacks, more := listed(lacks)
 	for _, lack := range lacks {
-		line(out, "  %s (%s)", lack, lack.Option)
+		line(out, "  %s (%s)", lack, cmp.Or(lack.Option, "the host lacks it too"))
 	}
 	if more > 0 {
 		line(out, "  and %d more", more)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/internal/machine"
+	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/world"
 )
 
@@ -23,7 +24,7 @@ func (l *lacks) add(_ *machine.Machine, lack world.Lack) {
 
 func (l *lacks) addVariable(m *machine.Machine, name string) {
 	if !guest.Kernel(m.State()).HasVariable(name) {
-		l.add(m, world.NewLack(world.LacksVariable, name))
+		l.add(m, world.NewLack(world.LacksVariable, name, shellword.Quote))
 	}
 }
 

@@ -15,7 +15,7 @@ func (p *Program) AmbientHooks() map[machine.Site]machine.Hook {
 	hooks := map[machine.Site]machine.Hook{}
 	for name, hook := range map[string]machine.Hook{
 		"get_nprocs": linux.CountProcessors, "get_nprocs_conf": linux.CountProcessors,
-		"sched_getcpu": linux.AskCurrentCPU, "__x86_get_cpu_feature_leaf": askFeatures, "getauxval": askCapabilities,
+		"sched_getcpu": linux.AskCurrentCPU, "__x86_get_cpu_feature_leaf": askFeatures, "getauxval": askAuxiliary,
 		"gettid": linux.AskThreadID, "sysconf": askCaches,
 	} {
 		for _, site := range p.libcEntries(name) {
@@ -54,37 +54,50 @@ func askCaches(m *machine.Machine) {
 	}
 }
 
-func askCapabilities(m *machine.Machine) {
-	const atCapabilities, atCapabilities2 = 16, 26
-	if key := m.Reg(ir.RDI); key == memory.Concrete(atCapabilities) || key == memory.Concrete(atCapabilities2) {
+func askAuxiliary(m *machine.Machine) {
+	const atCapabilities, atRandom, atCapabilities2 = 16, 25, 26
+	if key := m.Reg(ir.RDI); key == memory.Concrete(atRandom) { // a constructor may ask before the program starts
+		linux.MarkStartupRandom(m)
+	} else if key == memory.Concrete(atCapabilities) || key == memory.Concrete(atCapabilities2) {
 		if bits := m.Ambient(machine.CPUFeatures, 0, 0, 1<<32-1); bits.Sym != nil {
 			m.Return(bits)
 		}
 	}
 }
 
-// VariableHooks tell of each variable that the program asks for by name. The many that libc asks for are left out.
+// VariableHooks tell of each variable that the program asks for by name. The many that libc asks for are left out,
+// and so are those that the program has set itself. The hooks are for one goroutine.
 func (p *Program) VariableHooks(asked func(m *machine.Machine, name string)) map[machine.Site]machine.Hook {
-	const longestName = 64
 	isStatic := p.Main().File.Interpreter == ""
-	hooks := map[machine.Site]machine.Hook{}
+	hooks, isSet := map[machine.Site]machine.Hook{}, map[string]bool{}
+	for _, site := range p.libcEntries("setenv") {
+		hooks[site] = func(m *machine.Machine) { isSet[p.variableName(m)] = true }
+	}
 	for _, site := range slices.Concat(p.libcEntries("getenv"), p.libcEntries("secure_getenv")) {
 		hooks[site] = func(m *machine.Machine) {
-			mem, addr := m.Memory(), m.Reg(ir.RDI)
-			if caller := m.CallStack(); caller == nil || !p.IsSubject(caller.Return) || addr.Sym != nil {
-				return
-			}
-			text := mem.PlainRun(addr.Bits)
-			if len(text) < longestName {
-				text = slices.Concat(text, mem.PlainRun(addr.Bits+uint64(len(text))))
-			}
-			name, _, ends := strings.Cut(string(text[:min(len(text), longestName)]), "\x00")
-			if ends && name != "" && !strings.Contains(name, "=") && (!isStatic || !isLibcVariable(name)) {
+			if name := p.variableName(m); name != "" && !isSet[name] && (!isStatic || !isLibcVariable(name)) {
 				asked(m, name)
 			}
 		}
 	}
 	return hooks
+}
+
+// variableName returns the first argument of a function, if the subject has called it with a variable's name, or else "".
+func (p *Program) variableName(m *machine.Machine) string {
+	const longestName = 64
+	mem, addr := m.Memory(), m.Reg(ir.RDI)
+	if caller := m.CallStack(); caller == nil || !p.IsSubject(caller.Return) || addr.Sym != nil {
+		return ""
+	}
+	text := mem.PlainRun(addr.Bits)
+	if len(text) < longestName {
+		text = slices.Concat(text, mem.PlainRun(addr.Bits+uint64(len(text))))
+	}
+	if name, _, ends := strings.Cut(string(text[:min(len(text), longestName)]), "\x00"); ends && !strings.Contains(name, "=") {
+		return name
+	}
+	return ""
 }
 
 func isLibcVariable(name string) bool {

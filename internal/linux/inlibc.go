@@ -43,11 +43,15 @@ func (c *call) isCalledByLibc() bool {
 
 // isLoading reports whether the call is the loader's, on its way to the program.
 func (c *call) isLoading() bool {
+	return c.thread.id == c.process.id && c.isLoader(fileAt(c.m, c.m.PC())) && c.isLoader(fileAt(c.m, c.outermostCaller()))
+}
+
+func (c *call) outermostCaller() uint64 {
 	outermost := c.m.PC()
 	for frame := c.m.CallStack(); frame != nil; frame = frame.Caller {
 		outermost = frame.Return
 	}
-	return c.thread.id == c.process.id && c.isLoader(fileAt(c.m, c.m.PC())) && c.isLoader(fileAt(c.m, outermost))
+	return outermost
 }
 
 func (img *image) hasGlibcStartup() bool {

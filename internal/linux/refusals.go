@@ -12,6 +12,7 @@ import (
 
 	"github.com/binexec/binexec/internal/machine"
 	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/internal/shellword"
 	"github.com/binexec/binexec/internal/vfs"
 	"github.com/binexec/binexec/internal/world"
 )
@@ -42,7 +43,7 @@ func (c *call) isDescriptor(fd uint64) bool { return c.narrow(c.args[0], 32) == 
 
 func (c *call) lack(kind world.LackKind, name string) {
 	if c.OnLack != nil {
-		c.OnLack(c.m, world.NewLack(kind, name))
+		c.OnLack(c.m, world.NewLack(kind, name, shellword.Quote))
 	}
 }
 
@@ -74,13 +75,23 @@ func (c *call) reviewMissing() {
 	if name = path.Clean(name); world.Within(name, "/proc") || isSoughtByLibc(name) {
 		return
 	}
-	if end := c.pastOwnLinks(name); c.hides(end) || sought.why == toCreate && c.hides(path.Dir(end)) {
+	end := c.pastOwnLinks(name)
+	isHidden := c.hides(end)
+	if isHidden || sought.why == toCreate && c.hides(path.Dir(end)) {
 		if c.dependOn(hiddenFiles); c.host.view.Remote() == nil && !world.Within(name, "/sys") { // where runtimes only tune themselves
 			c.noteLimit(world.ViewLimit)
 		}
 	}
-	if sought.why == toFind {
-		c.lack(world.LacksFile, strings.TrimPrefix(name, world.WorkDir+"/"))
+	if sought.why != toFind || c.OnLack == nil {
+		return
+	}
+	switch own, isOwn := strings.CutPrefix(name, world.WorkDir+"/"); {
+	case isHidden:
+		c.lack(world.LacksFile, end)
+	case isOwn && !slices.Contains(c.shape.FileNames(), own):
+		c.lack(world.LacksFile, own)
+	case !isOwn && !c.isLoader(fileAt(c.m, c.outermostCaller())): // libraries probe the system as they start
+		c.OnLack(c.m, world.Lack{Kind: world.LacksFile, Name: name})
 	}
 }
 

@@ -133,7 +133,11 @@ func (b *builder) whyStopped() (sentences []string) {
 			}
 		}
 		for _, lack := range s.AskedInVain {
-			say("The program asked in vain for %s, which %s would supply.", visible(lack.String()), visible(lack.Option))
+			if lack.Option == "" {
+				say("The program asked in vain for %s, which the host lacks too.", visible(lack.String()))
+			} else {
+				say("The program asked in vain for %s, which %s would supply.", visible(lack.String()), visible(lack.Option))
+			}
 		}
 		if count := s.PrunedOnAssumption(); count > 0 {
 			say("That counts %s pruned as redundant, assuming that %s.", plural(count, "state"), casestore.PruningAssumption)

@@ -10,7 +10,7 @@ type Lack struct {
 	Kind LackKind `json:"kind"`
 	// Name is that of a variable, of a file (relative in the working directory), or of the stream that is no terminal.
 	Name string `json:"name,omitempty"`
-	// Option would supply it. N stands for a size.
+	// Option would supply it. N stands for a size. There is none for a file that the host lacks too.
 	Option string `json:"option"`
 }
 
@@ -25,20 +25,22 @@ const (
 	LacksStdin    LackKind = "standard-input"
 )
 
-// NewLack returns a Lack with its option.
-func NewLack(kind LackKind, name string) Lack {
-	lack := Lack{kind, name, "--sym-file " + name + ":N"}
+// NewLack returns a Lack with its option, in which quote makes a word for the shell.
+func NewLack(kind LackKind, name string, quote func(string) string) Lack {
+	lack := Lack{kind, name, "--sym-file " + quote(name+":N")}
 	switch {
 	case kind == LacksVariable:
-		lack.Option = "--sym-env " + name + ":N"
+		lack.Option = "--sym-env " + quote(name+":N")
 	case kind == LacksTerminal && name == StreamName(0):
 		lack.Option = "--sym-stdin N --sym-stdout"
 	case kind == LacksTerminal:
 		lack.Option = "--sym-stdout"
 	case kind == LacksStdin:
 		lack.Option = "--sym-stdin N"
+	case path.IsAbs(name) && path.Dir(name) == "/":
+		lack.Option = "--mount " + quote(name)
 	case path.IsAbs(name):
-		lack.Option = "--mount " + path.Dir(name)
+		lack.Option = "--mount " + quote(path.Dir(name))
 	}
 	return lack
 }
