@@ -63,6 +63,16 @@ func (c *call) markTimeLeft(addr uint64, left, unit int64) {
 	}
 }
 
+// reviewDeadline is shown an absolute time. If it does not come from a reading of the clock, it may or may not have passed.
+func (c *call) reviewDeadline(addr uint64, clock int) {
+	if !c.m.State().MayVary() || isProcessorClock(clock) {
+		return
+	}
+	if seconds, ok := c.mem.Load(addr, 8); ok && seconds.Sym == nil && seconds.Bits != 0 && seconds.Bits < uint64(forever/second) {
+		c.dependOn(machine.Clock)
+	}
+}
+
 // markCounts marks fields of 64 bits that have been stored from addr on.
 func (c *call) markCounts(addr uint64, count int, source machine.Source) {
 	const highestCount = 1<<48 - 1

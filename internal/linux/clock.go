@@ -165,6 +165,7 @@ func (c *call) deadlineAt(addr uint64, clock int, isAbsolute bool) (int64, error
 	}
 	duration, err := c.duration(addr, 1, false)
 	if isAbsolute && duration < forever {
+		c.reviewDeadline(addr, clock)
 		duration = max(0, duration-start-c.runTime(clock))
 	}
 	return c.deadline(duration), err

@@ -29,6 +29,8 @@ func (c *call) review(result uint64, err error) {
 		c.reviewMissing()
 	case syscall.ENOTTY:
 		c.reviewTerminal()
+	case syscall.ESRCH:
+		c.reviewStranger()
 	case syscall.EMFILE:
 		c.meetLimit(unix.RLIMIT_NOFILE)
 	case syscall.EFBIG:
@@ -56,6 +58,15 @@ func (c *call) reviewTerminal() {
 		if c.isDescriptor(uint64(fd)) && (request == memory.Concrete(unix.TCGETS) || request == memory.Concrete(unix.TCGETS2)) {
 			c.lack(world.LacksTerminal, world.StreamName(fd))
 		}
+	}
+}
+
+// reviewStranger looks at a process that was not found. One that the guest never made may run on the host.
+func (c *call) reviewStranger() {
+	given := c.narrow(c.args[0], 32)
+	id := int(int32(given.Bits))
+	if id = max(id, -id); c.name != "pidfd_send_signal" && (given.Sym != nil || id > c.lastID && id <= highestID) {
+		c.dependOn("the host's other processes")
 	}
 }
 

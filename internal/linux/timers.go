@@ -63,6 +63,7 @@ func (c *call) loadCountdown(addr uint64, unit int64, clock int, isAbsolute bool
 	d.due, err = c.duration(addr+16, unit, true)
 	d.isArmed = d.due != 0
 	if start, _ := c.clockStart(clock); isAbsolute { // the clock was checked when the timer was made
+		c.reviewDeadline(addr+16, clock)
 		d.due -= start
 	} else {
 		d.due += c.runTime(clock)
@@ -231,6 +232,7 @@ func (c *call) timerCreate() (_ uint64, err error) {
 	t := timer{id: id, clock: clock, info: signalInfo{signal: int(event.signal), code: sentByTimer, value: memory.Concrete(event.value)}}
 	switch target := c.findThread(int(event.thread)); {
 	case len(c.process.timers) >= maxQueued:
+		c.dependOn(resourceLimits)
 		return 0, syscall.EAGAIN
 	case event.notify == notifyNobody:
 		t.info.signal = 0

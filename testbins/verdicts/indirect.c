@@ -9,6 +9,9 @@
 // check: reach --native off --to exit:42 -- @ i => verdict=unknown 'gap=depends on an inode number'
 // check: reach --native off --to exit:42 -- @ c => verdict=unknown 'gap=features'
 // check: reach --native off --to exit:42 -- @ l => verdict=unknown 'gap=does not see'
+// check: reach --native off --to exit:42 -- @ a => verdict=unknown 'gap=depends on the clock'
+// check: reach --native off --to exit:42 -- @ o => verdict=unknown 'gap=processes'
+// check: reach --native off --to exit:42 -- @ m => verdict=unknown 'gap=depends on a resource limit'
 // check: reach --to exit:42 -- @ = => verdict=unreachable
 #include <dirent.h>
 #include <signal.h>
@@ -17,6 +20,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile pid_t sender;
@@ -58,6 +62,13 @@ static struct stat status_of(const char *name) {
   return status;
 }
 
+static int makes_timers(int count) {
+  timer_t timer;
+  while (count > 0 && timer_create(CLOCK_MONOTONIC, 0, &timer) == 0)
+    count--;
+  return count == 0;
+}
+
 static int contradicts_itself(void) {
   pid_t child = fork();
   return reaped(child) != child || own_sender() != getpid() || left_of_timer().tv_sec > 100 ||
@@ -85,6 +96,13 @@ static int holds(char question) {
     return sysconf(_SC_LEVEL2_CACHE_SIZE) == 1 << 20;
   case 'l':
     return symlink("/var", "link") == 0 && access("link/lib", F_OK) == 0;
+  case 'a':
+    alarm(50);
+    return clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){2000}, 0) == 0;
+  case 'o':
+    return getpgid(100) > 0;
+  case 'm':
+    return makes_timers(1100);
   default:
     return contradicts_itself();
   }
