@@ -6,7 +6,7 @@
 //
 // Each check runs on each build, with @ for the binary. It compares fields of
 // summary.json, such as paths or chop.snapshots; a gap's reason; the stdin, argument, stdout, outcome,
-// status, signal or first error of the last case; or errors, the number of cases with one.
+// status, signal or first error of the last case (that meets a target, if any does); or errors, the number of cases with one.
 // A build that ends in +new-glibc is for a current glibc, and its checks get that as --sysroot.
 // No case may diverge on the real CPU, and valgrind must see each heap error of the first build.
 package testbins
@@ -142,8 +142,10 @@ func loadCases(t *testing.T, out string) (cases []*casestore.Case) {
 
 func observed(summary map[string]any, cases []*casestore.Case, key string) string {
 	last := &casestore.Case{Input: world.Input{Argv: []string{""}}}
-	if len(cases) > 0 {
-		last = cases[len(cases)-1]
+	for _, c := range cases {
+		if len(c.Reached) > 0 || len(last.Reached) == 0 {
+			last = c
+		}
 	}
 	switch key {
 	case "gap":

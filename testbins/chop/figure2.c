@@ -18,7 +18,7 @@
 // check: reach --strategy dfs --skip f --to bug -- @ --sym-stdin o?? => verdict=reached chop.snapshots=1 chop.recoveries=0
 //
 // A fault in the recovery ends the dependent state: only an odd k divides, and only an odd k would go on to the bug.
-// check: reach --strategy dfs --skip divide --to bug -- @ --sym-stdin d?? => cases=0 chop.snapshots=1 chop.recoveries=1
+// check: reach --strategy dfs --skip divide --to bug -- @ --sym-stdin d?? => verdict=unknown cases=1 signal=SIGFPE chop.snapshots=1 chop.recoveries=1
 // check: reach --strategy dfs --skip divide --to crash -- @ --sym-stdin d?? => verdict=reached signal=SIGFPE
 //
 // Section 3.2: the constraints of the first recovery guide the second, so x and y are never both set.

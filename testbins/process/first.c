@@ -1,7 +1,8 @@
-// What only a child does is not confirmed, and a deadlock is an end like any other.
+// Code that only a child reaches is not confirmed, but its faults count. A deadlock is an end like any other.
 // build: gcc -O0
 // check: reach --to in_child -- @ --sym-stdin 1 => verdict=unknown 'gap=a child process reached the target'
-// check: reach --to crash -- @ --sym-stdin 1 => verdict=unreachable
+// check: reach --to crash -- @ --sym-stdin 1 => verdict=reached error=heap-overflow
+// check: reach --to hang -- @ --sym-stdin 1 => verdict=unreachable
 // check: reach --to exit:3 --avoid in_child -- @ --sym-stdin 1 => verdict=reached
 #include <fcntl.h>
 #include <stdio.h>
