@@ -40,14 +40,13 @@ type Recogniser struct {
 	base     *machine.State
 	routines map[shape][]*Routine
 	probes   map[shape][]*probe
-	random   *rand.Rand
 }
 
 // NewRecogniser returns a recogniser that runs functions on m, in copies of a concrete
 // process whose C library is set up.
 func NewRecogniser(m *machine.Machine, process *machine.State, routines []*Routine) *Recogniser {
 	r := &Recogniser{
-		m: m, base: process.Clone(), random: rand.New(rand.NewPCG(1, 1)),
+		m: m, base: process.Clone(),
 		routines: map[shape][]*Routine{}, probes: map[shape][]*probe{},
 	}
 	for _, routine := range routines {
@@ -143,7 +142,7 @@ func (r *Recogniser) probe(arguments shape, i int) *probe {
 		return r.probes[arguments][i]
 	}
 	const letters, half = "aaabbAcZz@\xe9\x01", scratchSize / 2
-	pick := r.random.IntN
+	pick := rand.New(rand.NewPCG(uint64(arguments), uint64(i))).IntN // alike whichever function is probed first
 	length := func() int { return pick([...]int{24, 5, 40, 160}[i%4]) }
 	content := make([]byte, scratchSize)
 	for j := range content {
