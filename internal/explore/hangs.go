@@ -72,3 +72,17 @@ func (w *worker) probeForHang(state *machine.State, depthBefore int) {
 		w.keep(run, false)
 	}
 }
+
+// endIfSpinning keeps what it spends in vain to a share of the work, unless a hang is sought.
+func (r *rerunner) endIfSpinning(state *machine.State, work uint64) bool {
+	const atFirst, share = 20_000_000, 16
+	if r.wasted > atFirst+(r.explorer.Work()+r.machine.Work())/share && !r.search.seeksHang() {
+		return false
+	}
+	before := r.prover.Work()
+	if r.prover.EndIfSpinning(state, work) {
+		return true
+	}
+	r.wasted += r.prover.Work() - before
+	return false
+}

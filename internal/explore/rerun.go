@@ -26,6 +26,7 @@ type rerunner struct {
 	current *rerun
 
 	explorer *machine.Machine // whose work earns long runs their share
+	wasted   uint64           // on runs that were not shown to hang
 	overrun  uint64           // what they have taken of it
 }
 
@@ -119,14 +120,15 @@ func (r *rerunner) run(input world.Input, expected uint64) *rerun {
 	program := r.search.program
 	state := program.StartOn(r.machine, input)
 	before := r.machine.Work()
-	for suspected := uint64(0); r.machine.Run(state, slice) != machine.Ended; {
+	for suspected, printed := uint64(0), 0; r.machine.Run(state, slice) != machine.Ended; {
 		work := r.machine.Work() - before
 		beyond := max(state.Instructions()-min(state.Instructions(), expected), excess(0, work, expected))
 		isLast := excess(state.Instructions(), work, expected) >= r.allowance(state)
-		if (isLast || hang.IsDue(suspected, beyond)) && r.prover.EndIfSpinning(state, work) || isLast {
+		isSilent := guest.Kernel(state).Printed() == printed
+		if isSilent && (isLast || hang.IsDue(suspected, beyond)) && r.endIfSpinning(state, work) || isLast {
 			break
 		}
-		if suspected = beyond; r.ctx.Err() != nil {
+		if suspected, printed = beyond, guest.Kernel(state).Printed(); r.ctx.Err() != nil {
 			return nil
 		}
 	}

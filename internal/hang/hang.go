@@ -190,7 +190,11 @@ func (p *Prover) proveAlone(s *machine.State, window uint64) *loop {
 	if !kernel(s).IsUndisturbed() {
 		p.m.Enter(s, func() { p.m.OS().(*linux.Kernel).Isolate() })
 	}
+	printed := kernel(s).Printed()
 	points, heads := p.survey(s, window)
+	if kernel(s).Printed() != printed {
+		return nil
+	}
 	for _, head := range heads {
 		start := s.Clone()
 		if p.spoilt = false; p.runTo(start, head, 1, window) && p.neverLeaves(start, head, window) {

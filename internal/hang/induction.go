@@ -134,6 +134,7 @@ type freeBits map[cell]uint8
 // neverLeaves reports whether a state at the head of a loop always gets back there.
 func (p *Prover) neverLeaves(s *machine.State, head point, window uint64) bool {
 	const mostRounds = 24 // a carry frees one more byte in each
+	const workPerWindow = 256
 	base := p.sample(s)
 	cycle := p.findPeriod(base, head, window)
 	if cycle.turns == 0 || len(cycle.changes) == 0 {
@@ -141,7 +142,7 @@ func (p *Prover) neverLeaves(s *machine.State, head point, window uint64) bool {
 	}
 	free := freeBits{}
 	p.widen(free, s, cycle.changes)
-	for range mostRounds {
+	for limit, round := p.m.Work()+workPerWindow*window, 0; round < mostRounds && p.m.Work() < limit; round++ {
 		before := maps.Clone(free)
 		if !p.turn(base, head, cycle, free) || len(free) > mostChanges {
 			return false

@@ -37,6 +37,9 @@ func (k *Kernel) Repeats(earlier *Kernel) bool {
 	return k.output == earlier.output && now.Alike(earlier, 0)
 }
 
+// Printed returns how much has gone to standard output and error.
+func (k *Kernel) Printed() int { return k.output[0].length() + k.output[1].length() }
+
 // Thread returns the id of the running thread.
 func (k *Kernel) Thread() int { return k.thread.id }
 
