@@ -7,7 +7,7 @@ FUZZTIME = 1m
 FUZZED = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func Fuzz' .)))
 
 COMMIT = $(shell [ -e .git ] && git describe --always --abbrev=12 --exclude='*' --dirty=+dirty 2>/dev/null)
-SOURCES := go.mod go.sum $(shell find cmd internal lift -name testdata -prune -o -type f -print)
+SOURCES := go.mod go.sum $(shell find cmd lift binexec cfgrecover posixmodel search -name testdata -prune -o -type f -print)
 ROOT = $(DESTDIR)$(PREFIX)
 
 # The test of dist replaces these two, so as to compile nothing that the other tests do not.
@@ -42,7 +42,7 @@ dist:
 # The second run repeats the tests of concurrent code under the race detector.
 test:
 	@mkdir -p bin
-	@{ go test -v ./... && CGO_ENABLED=1 go test -v -race -run 'Cores|Workers' ./internal/explore; } > bin/test.log 2>&1; \
+	@{ go test -v ./... && CGO_ENABLED=1 go test -v -race -run 'Cores|Workers' ./search/engine; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
 
 # Go fuzzes one function at a time. A failing input is left in the package's testdata/fuzz.

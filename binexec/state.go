@@ -2,7 +2,7 @@
 // outside this module. To run a search, see package search.
 package binexec
 
-import "github.com/binexec/binexec/internal/machine"
+import "github.com/binexec/binexec/binexec/machine"
 
 // A State is one path through a program, up to a point. Addresses are those of
 // a run, which are the same on every path.

@@ -3,9 +3,9 @@
 package cfgrecover
 
 import (
-	"github.com/binexec/binexec/internal/cfg"
-	"github.com/binexec/binexec/internal/effects"
-	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/effects"
+	"github.com/binexec/binexec/cfgrecover/elffile"
 )
 
 // A Graph is the code of one file, without its libraries. It must not be changed, and is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/cfgrecover"
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func TestWalkStrippedProgram(t *testing.T) {

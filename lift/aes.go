@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // aesReduction is what doubling adds to a byte whose top bit falls out.

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 func (t *table) addBits() {

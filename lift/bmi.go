@@ -3,9 +3,9 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 // addBitManipulation adds BMI1, BMI2 and ADX.

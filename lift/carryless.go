@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // addCarryless adds the arithmetic of polynomials over bits.

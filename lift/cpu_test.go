@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/irtest"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/ir/irtest"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 const (

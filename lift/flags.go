@@ -3,8 +3,8 @@ package lift
 import (
 	"math/bits"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // A flagSet holds arithmetic flags, each at its place in RFLAGS.

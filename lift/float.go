@@ -3,10 +3,10 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 // floatForms lists the four forms of an operation.

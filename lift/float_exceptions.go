@@ -1,8 +1,8 @@
 package lift
 
 import (
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // Places in MXCSR.

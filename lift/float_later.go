@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // addLaterFloats adds the floating-point arithmetic that came after SSE2.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // laterForms returns the forms of what came after SSE2.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // A form is a snippet of assembly to hold against the processor.

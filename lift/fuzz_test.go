@@ -7,14 +7,14 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/binexec/binexec/internal/expr"
-	"github.com/binexec/binexec/internal/fuzztest"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/irtest"
-	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memory"
-	"github.com/binexec/binexec/internal/uop"
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/lift"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/ir/irtest"
+	"github.com/binexec/binexec/lift/uop"
+	"github.com/binexec/binexec/testbins/support/fuzztest"
 )
 
 const codeAddr, dataAddr = 0x10000, 0x4000_0000

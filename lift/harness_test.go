@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // The words of a state, as testdata/harness.c lays them out.

@@ -1,9 +1,9 @@
 package lift
 
 import (
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // A Block is the meaning of a run of instructions that is entered at the top. It has these fields and methods:

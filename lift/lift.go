@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 // Options adapt a block to where it will run.

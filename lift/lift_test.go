@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/irtest"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/ir/irtest"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 const origin = 0x1000

@@ -3,7 +3,7 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // words are the 32-bit lanes of an xmm register, lowest first.

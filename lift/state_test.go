@@ -6,9 +6,9 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/irtest"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/ir/irtest"
 )
 
 func pick[T any](rng *rand.Rand, from ...T) T { return from[rng.IntN(len(from))] }

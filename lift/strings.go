@@ -3,8 +3,8 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 func (t *table) addStrings() {

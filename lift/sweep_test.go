@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/x86"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 var sweepPattern = flag.String("sweep", "", "also look for unknown instructions in the files that match this `pattern`")

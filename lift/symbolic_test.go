@@ -3,10 +3,10 @@ package lift_test
 import (
 	"testing"
 
-	"github.com/binexec/binexec/internal/expr"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/memory"
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // A snippet is an operating system that runs some code with input bytes 0 to 15 in xmm0, and a constant in xmm1.

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 // A meaning is all that the lifter knows of an operation.

@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // addHorizontals adds the operations that combine lanes of one source.

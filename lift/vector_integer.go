@@ -3,8 +3,8 @@ package lift
 import (
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // byLane lists the forms of an operation for lanes of 8, 16, 32 and 64 bits; zero where there is none.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // addPermutations adds the movements of lanes that came after SSE2.

@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/x86"
 )
 
 // An unmasked exception of the x87 only sets its flag. The next instruction that waits raises the fault.

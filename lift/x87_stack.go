@@ -1,8 +1,8 @@
 package lift
 
 import (
-	"github.com/binexec/binexec/internal/bv"
-	"github.com/binexec/binexec/internal/ir"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // An extended is an 80-bit float: 64 bits of significand, and 16 of sign and exponent.

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
-	"github.com/binexec/binexec/internal/fp"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/irtest"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/x86"
+	"github.com/binexec/binexec/lift/fp"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/ir/irtest"
+	"github.com/binexec/binexec/lift/x86"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // An x87Case is all that a snippet reads and writes, at these offsets.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func run(t *testing.T, dir, tool string, args ...string) string {

@@ -10,7 +10,7 @@ install -m 755 "$binexec" "$root/bin"
 install -m 644 ./*.md "$1/third-party-notices.txt" "$share/doc/binexec"
 install -m 644 docs/*.md "$share/doc/binexec/docs"
 # Of the source, only the examples are installed. A link to any other part becomes its path.
-sed -i -E 's#\[([^][]+)\]\(\.\./((bench|binexec|cfgrecover|cmd|internal|lift|packaging|posixmodel|search|testbins)/[^)]*)\)#\1 (`\2` in the source)#g' "$share"/doc/binexec/docs/*.md
+sed -i -E 's#\[([^][]+)\]\(\.\./((bench|binexec|cfgrecover|cmd|lift|packaging|posixmodel|search|testbins)/[^)]*)\)#\1 (`\2` in the source)#g' "$share"/doc/binexec/docs/*.md
 install -m 644 examples/* "$share/doc/binexec/examples"
 "$binexec" manual "$share/man/man1"
 "$binexec" completion bash >"$share/bash-completion/completions/binexec"

@@ -3,9 +3,9 @@
 package posixmodel
 
 import (
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/symin"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // Config describes a program and its input.
@@ -30,7 +30,7 @@ func Load(config Config) (*Program, error) {
 		config.Env = world.DefaultEnv()
 	}
 	program, err := guest.Load(guest.Config{
-		Program: config.Program, Words: config.Args, Input: symin.Options{Env: config.Env, Stdin: config.Stdin},
+		Program: config.Program, Words: config.Args, Input: syminput.Options{Env: config.Env, Stdin: config.Stdin},
 	})
 	return (*Program)(program), err
 }

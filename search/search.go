@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
 	"github.com/binexec/binexec/posixmodel"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/engine"
 )
 
 // Options adjust a search. Names and values are those of the command line.
@@ -83,21 +83,21 @@ type Case struct {
 
 // Run explores until every target is met, no path is left, or ctx ends, which is not an error.
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
-	settings := explore.Options{
+	settings := engine.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
-		Prune: explore.PruneMode(cmp.Or(options.Prune, "auto")), Skip: options.Skip,
+		Prune: engine.PruneMode(cmp.Or(options.Prune, "auto")), Skip: options.Skip,
 	}
 	if options.Custom != nil {
 		// Pruning runs states out of turn, which a Strategy has no way to hear of.
-		if settings.Prune != explore.PruneAuto && settings.Prune != explore.PruneOff {
+		if settings.Prune != engine.PruneAuto && settings.Prune != engine.PruneOff {
 			return nil, fmt.Errorf("a custom strategy cannot go with Prune %q; leave it empty", options.Prune)
 		}
-		if slices.ContainsFunc(options.Skip, func(text string) bool { return text != explore.SkipNone }) {
+		if slices.ContainsFunc(options.Skip, func(text string) bool { return text != engine.SkipNone }) {
 			return nil, errors.New("a custom strategy cannot go with Skip")
 		}
-		settings.Custom, settings.Prune = newAdapter(options.Custom), explore.PruneOff
+		settings.Custom, settings.Prune = newAdapter(options.Custom), engine.PruneOff
 	}
-	s, err := explore.New((*guest.Program)(program), settings)
+	s, err := engine.New((*guest.Program)(program), settings)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +116,6 @@ func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Re
 	return result, err
 }
 
-func caseOf(f *explore.Finding) Case {
+func caseOf(f *engine.Finding) Case {
 	return Case{Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed()}
 }

@@ -7,9 +7,9 @@ import (
 
 	"github.com/binexec/binexec/binexec"
 	"github.com/binexec/binexec/cfgrecover"
-	"github.com/binexec/binexec/internal/testbuild"
 	"github.com/binexec/binexec/posixmodel"
 	"github.com/binexec/binexec/search"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // The target lies behind 2^40 paths that do not affect it.

@@ -2,7 +2,7 @@ package search
 
 import (
 	"github.com/binexec/binexec/binexec"
-	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/search/strategy"
 )
 
 // A Strategy decides which waiting state runs next. A state runs until it forks

@@ -24,11 +24,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/valgrind"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
+	"github.com/binexec/binexec/testbins/support/valgrind"
 )
 
 func directives(source []byte, name string) []string {
@@ -102,7 +102,7 @@ func compile(t *testing.T, path string, build []string) string {
 	return binary
 }
 
-func verify(t *testing.T, binexec, binary, check string) []*casestore.Case {
+func verify(t *testing.T, binexec, binary, check string) []*testcase.Case {
 	line, wanted, _ := strings.Cut(check, "=>")
 	args, out := words(line), filepath.Join(t.TempDir(), "out")
 	for i := range args {
@@ -128,10 +128,10 @@ func verify(t *testing.T, binexec, binary, check string) []*casestore.Case {
 	return cases
 }
 
-func loadCases(t *testing.T, out string) (cases []*casestore.Case) {
+func loadCases(t *testing.T, out string) (cases []*testcase.Case) {
 	dirs, _ := filepath.Glob(filepath.Join(out, "cases", "*"))
 	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
+		c, err := testcase.Load(dir)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -140,8 +140,8 @@ func loadCases(t *testing.T, out string) (cases []*casestore.Case) {
 	return cases
 }
 
-func observed(summary map[string]any, cases []*casestore.Case, key string) string {
-	last := &casestore.Case{Input: world.Input{Argv: []string{""}}}
+func observed(summary map[string]any, cases []*testcase.Case, key string) string {
+	last := &testcase.Case{Input: world.Input{Argv: []string{""}}}
 	for _, c := range cases {
 		if len(c.Reached) > 0 || len(last.Reached) == 0 {
 			last = c
@@ -165,7 +165,7 @@ func observed(summary map[string]any, cases []*casestore.Case, key string) strin
 	case "error":
 		return append(last.Result.Errors, world.BadAccess{})[0].Kind
 	case "errors":
-		return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(cases), func(c *casestore.Case) bool { return c.Result.Errors == nil })))
+		return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(cases), func(c *testcase.Case) bool { return c.Result.Errors == nil })))
 	}
 	if group, field, ok := strings.Cut(key, "."); ok {
 		summary, _ = summary[group].(map[string]any)
@@ -174,9 +174,9 @@ func observed(summary map[string]any, cases []*casestore.Case, key string) strin
 	return fmt.Sprint(summary[key])
 }
 
-func hasHeapError(c *casestore.Case) bool { return len(valgrind.HeapErrors(c)) > 0 }
+func hasHeapError(c *testcase.Case) bool { return len(valgrind.HeapErrors(c)) > 0 }
 
-func askValgrind(t *testing.T, cases []*casestore.Case) {
+func askValgrind(t *testing.T, cases []*testcase.Case) {
 	testbuild.Need(t, "valgrind")
 	for _, c := range cases {
 		if !hasHeapError(c) {

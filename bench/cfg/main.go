@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/cfg"
-	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/elffile"
 )
 
 // A variant is a way to strip a program.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/cfg"
+	"github.com/binexec/binexec/cfgrecover/cfg"
 )
 
 // A truth is what a program's symbols, objdump and the layout of its data say. It owes nothing to the code under test.

@@ -12,16 +12,16 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A contest holds the runs of cover on one program under one strategy.
 type contest struct {
-	Twice casestore.Summary // plain, for twice the time
-	First casestore.Summary // plain; the next two start from its cases
+	Twice testcase.Summary // plain, for twice the time
+	First testcase.Summary // plain; the next two start from its cases
 	// Restarted is plain too. It shows how much of the gain comes from merely starting again.
-	Restarted casestore.Summary
-	Chopped   casestore.Summary
+	Restarted testcase.Summary
+	Chopped   testcase.Summary
 }
 
 type contestRow struct {
@@ -71,7 +71,7 @@ func (a *augmentation) hold(ctx context.Context, core rig.Core, row *contestRow)
 	c, suite := new(contest), filepath.Join(dir, "first")
 	for _, run := range []struct {
 		name    string
-		summary *casestore.Summary
+		summary *testcase.Summary
 		limit   time.Duration
 		flags   []string
 	}{
@@ -106,7 +106,7 @@ func (a *augmentation) print(w io.Writer) {
 			continue
 		}
 		cells := []string{row.name, row.strategy, fmt.Sprint(row.First.Blocks.Total)}
-		for _, s := range []casestore.Summary{row.First, row.Twice, row.Restarted, row.Chopped} {
+		for _, s := range []testcase.Summary{row.First, row.Twice, row.Restarted, row.Chopped} {
 			cells = append(cells, fmt.Sprint(s.Blocks.Covered))
 		}
 		table = append(table, slices.Concat(cells, []string{fmt.Sprintf("%+d", row.gain()), fmt.Sprintf("%.2f", row.workRatio())}, chopCells(&row.Chopped)))

@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // chopHeads names the columns of chopCells.
 func chopHeads() []string { return []string{"snapshots", "recoveries", "slices", "slice size"} }
 
-func chopCells(s *casestore.Summary) []string {
+func chopCells(s *testcase.Summary) []string {
 	c, size := s.Chop, ""
 	if c.Slices > 0 {
 		size = fmt.Sprint(c.SliceInstructions, " of ", c.WholeInstructions)

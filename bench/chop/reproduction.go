@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A way is how a search of the parser chops. The plain one skips none.
@@ -20,7 +20,7 @@ const noSkip = "none"
 
 // An attempt is one search for the parser's error.
 type attempt struct {
-	Summary casestore.Summary
+	Summary testcase.Summary
 	Seconds float64 // of the whole command
 }
 

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // tableSubjects returns the programs of KLEE's table, in its order, and one more.
@@ -100,12 +100,12 @@ func gcovTree(t *testing.T) string {
 
 func storeCases(t *testing.T, commands ...string) string {
 	t.Helper()
-	out, err := casestore.Create(filepath.Join(t.TempDir(), "out"))
+	out, err := testcase.Create(filepath.Join(t.TempDir(), "out"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, command := range commands {
-		c := &casestore.Case{Program: "/usr/bin/tool", Input: world.Input{Argv: strings.Fields(command)}, Native: casestore.NotRun}
+		c := &testcase.Case{Program: "/usr/bin/tool", Input: world.Input{Argv: strings.Fields(command)}, Native: testcase.NotRun}
 		c.Result.Outcome.Kind = world.Exited
 		if _, err := out.Add(c); err != nil {
 			t.Fatal(err)
@@ -158,13 +158,13 @@ func TestCoverageIsSetBesideKLEEs(t *testing.T) {
 }
 
 func TestPruningIsTimedToTheCoverageThatBothReach(t *testing.T) {
-	searching := func(verdict string, lines int, moments ...casestore.Moment) *result {
-		r := &result{Summary: casestore.Summary{Verdict: verdict, Timeline: moments}, Lines: lineCount{Covered: lines, Total: 100}}
+	searching := func(verdict string, lines int, moments ...testcase.Moment) *result {
+		r := &result{Summary: testcase.Summary{Verdict: verdict, Timeline: moments}, Lines: lineCount{Covered: lines, Total: 100}}
 		r.Summary.Blocks.Covered = moments[len(moments)-1].Blocks
 		return r
 	}
-	at := func(seconds uint64, blocks int) casestore.Moment {
-		return casestore.Moment{Seconds: float64(seconds), Work: 10 * seconds, Paths: seconds * seconds, Queries: seconds + 2, Blocks: blocks}
+	at := func(seconds uint64, blocks int) testcase.Moment {
+		return testcase.Moment{Seconds: float64(seconds), Work: 10 * seconds, Paths: seconds * seconds, Queries: seconds + 2, Blocks: blocks}
 	}
 	off := searching("unknown", 50, at(1, 10), at(8, 20))
 	on := searching("exhausted", 60, at(1, 10), at(2, 25), at(9, 30))

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // A lineCount is the coverage of one source file.

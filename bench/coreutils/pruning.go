@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // The strategy under which --prune=auto is measured too.
@@ -29,19 +29,19 @@ func pruningVariants(strategies []string) (variants []variant) {
 // A race is when each of two searches got to the highest coverage that both did.
 type race struct {
 	blocks  int
-	off, on casestore.Moment
+	off, on testcase.Moment
 }
 
-func newRace(off, on *casestore.Summary) race {
+func newRace(off, on *testcase.Summary) race {
 	blocks := min(off.Blocks.Covered, on.Blocks.Covered)
 	return race{blocks, firstWith(off, blocks), firstWith(on, blocks)}
 }
 
-func firstWith(s *casestore.Summary, blocks int) casestore.Moment {
-	if i := slices.IndexFunc(s.Timeline, func(m casestore.Moment) bool { return m.Blocks >= blocks }); i >= 0 {
+func firstWith(s *testcase.Summary, blocks int) testcase.Moment {
+	if i := slices.IndexFunc(s.Timeline, func(m testcase.Moment) bool { return m.Blocks >= blocks }); i >= 0 {
 		return s.Timeline[i]
 	}
-	return casestore.Moment{Seconds: s.Seconds, Work: s.Work, Paths: s.Paths, Queries: s.Solver.Queries, Blocks: s.Blocks.Covered}
+	return testcase.Moment{Seconds: s.Seconds, Work: s.Work, Paths: s.Paths, Queries: s.Solver.Queries, Blocks: s.Blocks.Covered}
 }
 
 func (r race) byTime() float64    { return r.off.Seconds / r.on.Seconds }

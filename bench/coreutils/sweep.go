@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A variant is a way to run cover.
@@ -20,7 +20,7 @@ type variant struct {
 }
 
 type result struct {
-	Summary casestore.Summary
+	Summary testcase.Summary
 	Lines   lineCount
 }
 

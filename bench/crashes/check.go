@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/shellword"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/shellword"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // check runs the known input and the cases in out on the real CPU, and looks for a case that

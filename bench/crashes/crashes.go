@@ -5,7 +5,7 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // A crash is a real bug, since fixed, with an input that shows it.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // twoFaults returns a subject that faults in one place on "a" and "A", and in another on "b".
@@ -66,14 +66,14 @@ func TestKernelAndGdbLeaveCores(t *testing.T) {
 func TestCheckWantsTheSameStack(t *testing.T) {
 	s := twoFaults(t)
 	for argument, want := range map[string]string{"A": reproduced, "b": wrong, "c": wrong} {
-		store, err := casestore.Create(t.TempDir())
+		store, err := testcase.Create(t.TempDir())
 		if err != nil {
 			t.Fatal(err)
 		}
 		in := s.input()
 		in.Argv = []string{"p", argument}
 		claim := world.Result{Outcome: world.Outcome{Kind: world.Signalled, Signal: "SIGSEGV"}}
-		if _, err := store.Add(&casestore.Case{Program: s.program, Input: in, Result: claim, Native: casestore.Confirmed}); err != nil {
+		if _, err := store.Add(&testcase.Case{Program: s.program, Input: in, Result: claim, Native: testcase.Confirmed}); err != nil {
 			t.Fatal(err)
 		}
 		got, detail, err := s.check(t.Context(), store.Dir())

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/posixmodel/shellword"
 )
 
 // Without -full, the seventeen searches take under nine minutes even if all time out.

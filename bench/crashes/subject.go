@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // A subject is a crash that is ready to be searched for.

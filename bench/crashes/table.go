@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // printTable writes a row for each crash, whose trials are adjacent with the blind one last.

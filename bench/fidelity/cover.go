@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A tally counts the cases of one search, or of several.
@@ -133,15 +133,15 @@ func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally,
 	return t, nil
 }
 
-func (t *tally) count(c *casestore.Case) {
+func (t *tally) count(c *testcase.Case) {
 	t.Cases++
 	if c.Result.Consulted != 0 {
 		t.Marked++
 	}
 	switch c.Native {
-	case casestore.Confirmed:
+	case testcase.Confirmed:
 		t.Confirmed++
-	case casestore.NotRun:
+	case testcase.NotRun:
 		t.NotRun++
 	default:
 		t.Diverged++
@@ -149,6 +149,6 @@ func (t *tally) count(c *casestore.Case) {
 	}
 }
 
-func (t *tally) note(c *casestore.Case, what string) {
+func (t *tally) note(c *testcase.Case, what string) {
 	t.Notes = append(t.Notes, fmt.Sprintf("%s %+q: %s", filepath.Base(c.Program), c.Input.Argv[1:], what))
 }

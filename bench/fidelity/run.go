@@ -10,12 +10,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/linux"
-	"github.com/binexec/binexec/internal/machine"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/symin"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 //go:embed commands.txt
@@ -100,7 +100,7 @@ func list(heading string, items []string) {
 
 func (a *agreement) compareProgram(ctx context.Context, path string, lines []string) error {
 	const mostInstructions = 5_000_000_000
-	program, err := guest.Load(guest.Config{Program: path, Input: symin.Options{Env: world.DefaultEnv()}})
+	program, err := guest.Load(guest.Config{Program: path, Input: syminput.Options{Env: world.DefaultEnv()}})
 	if err != nil {
 		return err
 	}

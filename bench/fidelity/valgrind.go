@@ -3,12 +3,12 @@ package main
 import (
 	"context"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/valgrind"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/valgrind"
 )
 
 // checkErrors asks valgrind about a case's heap errors. Errors of other kinds end in a signal, which the real run confirms.
-func (t *tally) checkErrors(ctx context.Context, c *casestore.Case) error {
+func (t *tally) checkErrors(ctx context.Context, c *testcase.Case) error {
 	errors := valgrind.HeapErrors(c)
 	if len(errors) == 0 {
 		return nil

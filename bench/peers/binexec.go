@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // grace is how long binexec may overrun its own limit before it is killed.
@@ -67,7 +67,7 @@ func search(ctx context.Context, core rig.Core, r *rig.Rig, t task, limit time.D
 	if err != nil {
 		return result{}, err
 	}
-	var summary casestore.Summary
+	var summary testcase.Summary
 	if json.Unmarshal(printed, &summary) != nil {
 		return result{}, errors.Join(errors.New("it gave no summary"), end.failure)
 	}

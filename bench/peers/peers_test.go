@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func reachRow(name string, ours, plain, unicorn, concolic result) row {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/elffile"
+	"github.com/binexec/binexec/cfgrecover/elffile"
 )
 
 // The modes of a task, each of which has a table.

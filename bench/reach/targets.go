@@ -12,9 +12,9 @@ import (
 	"strconv"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/elffile"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // The targets were chosen from the programs' behaviour and disassembly, before any search was run

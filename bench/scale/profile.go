@@ -45,17 +45,17 @@ func newClassifier() classifier {
 	return classifier{
 		whole: []rule{
 			match(collecting, `^runtime\.(mallocgc|gcBgMarkWorker|gcDrain|bgsweep|bgscavenge|wbBufFlush)`),
-			match(solving, `/internal/solver[./]|/gini[./]`),
-			match(lifting, `/binexec/lift\.|/internal/uop\.|`+method+`(fetch|translate|specialise|blockOf)$`),
-			match(confirming, `/internal/(sandbox|casestore)\.`),
+			match(solving, `/binexec/solver[./]|/gini[./]`),
+			match(lifting, `/binexec/lift\.|/lift/uop\.|`+method+`(fetch|translate|specialise|blockOf)$`),
+			match(confirming, `/(sandbox|testcase)\.`),
 		},
 		inner: []rule{
 			match(fast, method+`(interpret|runSimple|runComplex|runQuickly)$`),
 			match(slow, method+`(runSlowly|interpretSlowly)$`),
-			match(forking, `/internal/memory\.|/machine\.\(\*State\)\.Clone$|`+method+`(fork|resume|suspend|Snapshot)$`),
-			match(modelling, `/internal/(linux|vfs|symin|libc|quiet|memcheck)\.`),
+			match(forking, `/binexec/memory\.|/machine\.\(\*State\)\.Clone$|`+method+`(fork|resume|suspend|Snapshot)$`),
+			match(modelling, `/(linux|vfs|syminput|libc|printing|memcheck)\.`),
 			match(lifting, method+`(dispatch|advance|cross)$`),
-			match(scheduling, `/internal/(explore|strategy|distance|coverage|familiar|mutate|prune|chop|cfg)\.`),
+			match(scheduling, `/(engine|strategy|distance|coverage|heuristic|fuzzing|redundant|chopped|cfg)\.`),
 		},
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 type bench struct {
@@ -38,7 +38,7 @@ const endless = "--time=3m"
 
 // An outcome is what a whole command cost, and its summary if it is a search.
 type outcome struct {
-	casestore.Summary
+	testcase.Summary
 	elapsed time.Duration
 	peak    uint64
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 func TestMediansOfTimeAndMemoryAreTakenApart(t *testing.T) {
@@ -22,14 +22,14 @@ func TestOnlyAllThePathsPass(t *testing.T) {
 		paths   uint64
 		passes  bool
 	}{{"exhausted", 16, true}, {"exhausted", 15, false}, {"exhausted", 17, false}, {"unknown", 16, false}} {
-		if err := exhausts(outcome{Summary: casestore.Summary{Verdict: c.verdict, Paths: c.paths}}, 16); (err == nil) != c.passes {
+		if err := exhausts(outcome{Summary: testcase.Summary{Verdict: c.verdict, Paths: c.paths}}, 16); (err == nil) != c.passes {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}
 }
 
 func TestSamplesAreSortedByKind(t *testing.T) {
-	const machine = "github.com/binexec/binexec/internal/machine.(*Machine)."
+	const machine = "github.com/binexec/binexec/binexec/machine.(*Machine)."
 	sample := func(process string, stack ...string) string {
 		return " " + process + " \n\t  4a0 " + strings.Join(stack, "\n\t  4b0 ") + "\n\n"
 	}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/shellword"
-	"github.com/binexec/binexec/internal/suggest"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cfgrecover/suggest"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/shellword"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // symbolicWords are those of inputHelp.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/elffile"
-	"github.com/binexec/binexec/internal/roff"
-	"github.com/binexec/binexec/internal/strategy"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/cmd/binexec/internal/roff"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/strategy"
 )
 
 // equip gives a finished tree of commands its version, its completion and its manual.

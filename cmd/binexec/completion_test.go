@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // completionsOf returns the words offered at the end of a line, and then cobra's directive.

@@ -4,11 +4,11 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
 )
 
-func printDeadCode(out io.Writer, r *explore.Result) {
+func printDeadCode(out io.Writer, r *engine.Result) {
 	dead := r.Summary.Dead
 	if len(dead) == 0 {
 		return
@@ -22,5 +22,5 @@ func printDeadCode(out io.Writer, r *explore.Result) {
 	for _, f := range first {
 		line(out, "  %s", f.Describe(mostListed, filepath.Base))
 	}
-	line(out, "  the whole list is in %s", filepath.Join(r.Dir, casestore.DeadFile))
+	line(out, "  the whole list is in %s", filepath.Join(r.Dir, testcase.DeadFile))
 }

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // A step is a command of a console block, and some of the lines that it prints.

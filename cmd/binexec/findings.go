@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
 )
 
 // printFindings lists the faults, and then shows the case of each target and fault.
-func printFindings(out io.Writer, r *explore.Result) {
+func printFindings(out io.Writer, r *engine.Result) {
 	if len(r.Faults) > 0 {
 		line(out, "%s:", plural(len(r.Faults), "finding"))
 		for _, f := range r.Faults {
@@ -68,7 +68,7 @@ func printFrames(out io.Writer, heading string, frames []world.StackFrame) {
 }
 
 // printChecks keeps a complete search from suggesting more than was checked.
-func printChecks(out io.Writer, r *explore.Result) {
+func printChecks(out io.Writer, r *engine.Result) {
 	if r.Summary.SpeaksOfCrashes() {
 		for _, sentence := range r.Summary.Checks.Sentences() {
 			line(out, "%s", sentence)
@@ -77,8 +77,8 @@ func printChecks(out io.Writer, r *explore.Result) {
 }
 
 // failsOn reports whether a search has found what --fail-on names.
-func (f *searchFlags) failsOn(r *explore.Result) bool {
-	return slices.ContainsFunc(r.Faults, func(fault explore.Fault) bool {
+func (f *searchFlags) failsOn(r *engine.Result) bool {
+	return slices.ContainsFunc(r.Faults, func(fault engine.Fault) bool {
 		return fault.IsCrash() && f.failOn.has("crash") || !fault.IsCrash() && f.failOn.has("hang")
 	})
 }

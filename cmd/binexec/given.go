@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/given"
-	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase/initial"
 )
 
 func (f *searchFlags) registerIn(command *cobra.Command) {
@@ -17,8 +17,8 @@ func (f *searchFlags) registerIn(command *cobra.Command) {
 }
 
 // readGiven says on notes what it passed over.
-func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]given.Input, error) {
-	var set given.Set
+func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]initial.Input, error) {
+	var set initial.Set
 	for _, dir := range dirs {
 		before := len(set.Inputs)
 		if err := set.Add(dir, program.Shape()); err != nil {
@@ -38,7 +38,7 @@ func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]given.
 	return set.Inputs, nil
 }
 
-func printGiven(out io.Writer, count int, r *explore.Result) {
+func printGiven(out io.Writer, count int, r *engine.Result) {
 	account := r.Summary.Given
 	if account == nil {
 		return

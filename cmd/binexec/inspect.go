@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/cfg"
-	"github.com/binexec/binexec/internal/cfgprint"
-	"github.com/binexec/binexec/internal/elffile"
-	"github.com/binexec/binexec/internal/ir"
-	"github.com/binexec/binexec/internal/target"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/cmd/binexec/internal/cfgprint"
 	"github.com/binexec/binexec/lift"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/target"
 )
 
 func newCFG() *cobra.Command {

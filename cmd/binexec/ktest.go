@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/elffile"
-	"github.com/binexec/binexec/internal/ktest"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/search/testcase/ktest"
 )
 
 // registerFormats adds the flags for other tools' targets and tests.
@@ -25,13 +25,13 @@ func registerEntry(command *cobra.Command, function *string) {
 
 // writeKTests says on notes which cases KLEE's format cannot hold.
 func writeKTests(notes io.Writer, out string, words []string) error {
-	dirs, err := casestore.List(out)
+	dirs, err := testcase.List(out)
 	if err != nil {
 		return err
 	}
 	missed := 0
 	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
+		c, err := testcase.Load(dir)
 		var test *ktest.Test
 		if err == nil {
 			test, err = ktest.New(c.Input, words)
@@ -50,7 +50,7 @@ func writeKTests(notes io.Writer, out string, words []string) error {
 	return nil
 }
 
-func (f *replayFlags) loadKTest(path string) (*casestore.Case, error) {
+func (f *replayFlags) loadKTest(path string) (*testcase.Case, error) {
 	test, err := ktest.Load(path)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (f *replayFlags) loadKTest(path string) (*casestore.Case, error) {
 	} else if !isProgram(in.Argv[0]) {
 		return nil, fmt.Errorf("%s was made for %+q; name the native program with --program", path, in.Argv[0])
 	}
-	return &casestore.Case{Program: in.Argv[0], Entry: f.options.Entry, Input: in}, nil
+	return &testcase.Case{Program: in.Argv[0], Entry: f.options.Entry, Input: in}, nil
 }
 
 func isProgram(name string) bool {

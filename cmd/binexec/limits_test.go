@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func TestARunawayCostsOnePath(t *testing.T) {
@@ -32,11 +32,11 @@ func TestARunawayCostsOnePath(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			out := filepath.Join(t.TempDir(), "out")
 			text, notes := binexec(t, "cover", "-j1", "--strategy=dfs", "--native=off", "--memory=128M", "--json", "-o", out, "--", program, how, "--sym-stdin", "4")
-			var summary casestore.Summary
+			var summary testcase.Summary
 			if err := json.Unmarshal(text, &summary); err != nil {
 				t.Fatal(err, notes)
 			}
-			if gap != "" && !slices.ContainsFunc(summary.Gaps, func(g casestore.Gap) bool { return g.Reason == gap }) {
+			if gap != "" && !slices.ContainsFunc(summary.Gaps, func(g testcase.Gap) bool { return g.Reason == gap }) {
 				t.Errorf("the gaps are %+v, want %q among them", summary.Gaps, gap)
 			}
 			inputs, _ := filepath.Glob(filepath.Join(out, "cases/*/stdin"))

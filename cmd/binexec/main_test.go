@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"binexec": main}) }
@@ -94,7 +94,7 @@ func needsSandbox(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 func TestTheProgressLine(t *testing.T) {
-	p := explore.Progress{Elapsed: 12 * time.Second, Paths: 3, Waiting: 4, Covered: 5, Blocks: 6, Cases: 7, SolverShare: 0.25, Distance: 8}
+	p := engine.Progress{Elapsed: 12 * time.Second, Paths: 3, Waiting: 4, Covered: 5, Blocks: 6, Cases: 7, SolverShare: 0.25, Distance: 8}
 	if got, want := progressLine(p), "12s  paths 3  waiting 4  blocks 5/6  cases 7  solver 25%  distance 8"; got != want {
 		t.Errorf("got %q", got)
 	}

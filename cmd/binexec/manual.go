@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/roff"
+	"github.com/binexec/binexec/cmd/binexec/internal/roff"
 )
 
 // newManual is for packaging, and so is hidden.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // squeezed leaves what a text says, however it is laid out.

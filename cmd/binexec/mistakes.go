@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/shellword"
-	"github.com/binexec/binexec/internal/suggest"
+	"github.com/binexec/binexec/cfgrecover/suggest"
+	"github.com/binexec/binexec/posixmodel/shellword"
 )
 
 // flagIn returns the flag that a word such as --time=5 or -j2 sets, or nil, and whether the value is the next word.

@@ -11,18 +11,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/campaign"
-	"github.com/binexec/binexec/internal/checkpoint"
-	"github.com/binexec/binexec/internal/crew"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/parcel"
-	"github.com/binexec/binexec/internal/repro"
-	"github.com/binexec/binexec/internal/seeds"
+	"github.com/binexec/binexec/cmd/binexec/internal/natsqueue"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/checkpoint"
+	"github.com/binexec/binexec/search/checkpoint/codec"
+	"github.com/binexec/binexec/search/cluster"
+	"github.com/binexec/binexec/search/concolic"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/repro"
 )
 
 // natsFlags say where a NATS server is, and who we are to it.
-type natsFlags struct{ campaign.Access }
+type natsFlags struct{ natsqueue.Access }
 
 func (f *natsFlags) register(flags *pflag.FlagSet, purpose string) {
 	flags.StringVar(&f.URL, "nats", "", purpose)
@@ -49,18 +49,18 @@ type briefing struct {
 	Portrait []byte
 }
 
-const briefingLabel parcel.Label = "briefing of a campaign, format 1"
+const briefingLabel codec.Label = "briefing of a campaign, format 1"
 
 // assistant returns what does the tasks of a command.
-func assistant(command string, program *guest.Program, local explore.Options) crew.Handler {
+func assistant(command string, program *guest.Program, local engine.Options) cluster.Handler {
 	switch command {
 	case "repro":
 		return repro.NewAssistant(program, local)
 	case "seeds":
-		return seeds.NewAssistant(program, local)
+		return concolic.NewAssistant(program, local)
 	}
 	return func(ctx context.Context, task []byte) ([]byte, error) {
-		return explore.Assist(ctx, program, local, task)
+		return engine.Assist(ctx, program, local, task)
 	}
 }
 
@@ -73,16 +73,16 @@ func (f *searchFlags) startCampaign(command *cobra.Command, program *guest.Progr
 	if err != nil {
 		return nil, err
 	}
-	offer := campaign.Offer{
+	offer := natsqueue.Offer{
 		Title: command.Name() + " " + program.Name(), Build: checkpoint.Build(),
 		Setup: briefingLabel.Pack(briefing{command.Name(), portrait}), Files: program.Answer,
-		Handler: assistant(command.Name(), program, explore.Options{Memory: f.options.Memory, Solver: f.options.Solver}),
+		Handler: assistant(command.Name(), program, engine.Options{Memory: f.options.Memory, Solver: f.options.Solver}),
 	}
 	if !f.workersOnly {
 		offer.Jobs = cmp.Or(f.options.Jobs, runtime.GOMAXPROCS(0))
 	}
 	notes := newNotes(os.Stderr)
-	link, err := campaign.Connect(command.Context(), f.nats.Access, notes.say)
+	link, err := natsqueue.Connect(command.Context(), f.nats.Access, notes.say)
 	if err != nil {
 		return nil, err
 	}

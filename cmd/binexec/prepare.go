@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // preparationGrace is how long loading and static analysis may outlast the time limit or an
@@ -58,14 +58,14 @@ func (f *searchFlags) punctual(run runner) runner {
 
 // reportUnbegun gives the summary of a search that was stopped before its first step.
 func (f *searchFlags) reportUnbegun(elapsed time.Duration, interrupted bool) error {
-	summary := casestore.Summary{
-		Verdict: explore.Unknown, Seconds: elapsed.Seconds(), Interrupted: interrupted,
-		Gaps: []casestore.Gap{{Reason: guest.ErrStopped.Error(), Place: "start-up", Count: 1}},
+	summary := testcase.Summary{
+		Verdict: engine.Unknown, Seconds: elapsed.Seconds(), Interrupted: interrupted,
+		Gaps: []testcase.Gap{{Reason: guest.ErrStopped.Error(), Place: "start-up", Count: 1}},
 	}
 	summary.SetCommand(f.options.Command)
 	// The results of an earlier run stay as they are.
 	if !f.options.Resume {
-		out, err := casestore.Create(f.options.Out)
+		out, err := testcase.Create(f.options.Out)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/search/engine"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -57,7 +57,7 @@ func showProgress(out *os.File, progress func() string) (end func()) {
 	}
 }
 
-func progressLine(p explore.Progress) string {
+func progressLine(p engine.Progress) string {
 	text := fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
 		p.Elapsed.Seconds(), p.Paths, p.Waiting, p.Covered, p.Blocks, p.Cases, 100*p.SolverShare)
 	if p.Distance >= 0 {

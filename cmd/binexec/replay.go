@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/ktest"
-	"github.com/binexec/binexec/internal/replay"
-	"github.com/binexec/binexec/internal/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/search/replay"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/search/testcase/ktest"
 )
 
 type replayFlags struct {
@@ -87,7 +87,7 @@ func (f *replayFlags) replay(command *cobra.Command, args []string) error {
 	defer release()
 	f.replayAll(ctx, args, report)
 	report.printTotals()
-	err := errors.Join(report.troubles(), f.export(report.results, casestore.AccessOfCopies(args)))
+	err := errors.Join(report.troubles(), f.export(report.results, testcase.AccessOfCopies(args)))
 	if err == nil && report.results.Failed() > 0 {
 		return exitError{status: statusNotFound}
 	}
@@ -97,7 +97,7 @@ func (f *replayFlags) replay(command *cobra.Command, args []string) error {
 // listCases returns the directories of cases and the files of KLEE's that the arguments name.
 func listCases(args []string, report *replayReport) (dirs, tests []string) {
 	for _, arg := range args {
-		listed, err := casestore.List(arg)
+		listed, err := testcase.List(arg)
 		if found := ktest.List(arg); err != nil && len(found) > 0 {
 			tests = append(tests, found...)
 		} else if err != nil {
@@ -118,7 +118,7 @@ func (f *replayFlags) replayAll(ctx context.Context, args []string, report *repl
 	replayer := replay.New(f.options)
 	defer replayer.Close()
 	for i, name := range slices.Concat(tests, dirs) {
-		load, run, title := casestore.Load, replayer.Case, "case "+name
+		load, run, title := testcase.Load, replayer.Case, "case "+name
 		if i < len(tests) {
 			load, run, title = f.loadKTest, replayer.Input, name
 		}
@@ -142,13 +142,13 @@ func (f *replayFlags) replayAll(ctx context.Context, args []string, report *repl
 	}
 }
 
-func (f *replayFlags) export(results replay.Results, access casestore.Access) (err error) {
+func (f *replayFlags) export(results replay.Results, access testcase.Access) (err error) {
 	if f.json {
 		_, err = os.Stdout.Write(results.JSON())
 	}
 	if f.junit != "" {
 		_ = os.MkdirAll(filepath.Dir(f.junit), 0o777) // the next call reports a failure
-		if info, err := os.Stat(f.junit); err == nil && info.Mode().IsRegular() && access == casestore.Private {
+		if info, err := os.Stat(f.junit); err == nil && info.Mode().IsRegular() && access == testcase.Private {
 			_ = os.Chmod(f.junit, access.File()) // it may be another user's
 		}
 		if err := os.WriteFile(f.junit, results.JUnit(), access.File()); err != nil {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/binexec/binexec/internal/replay"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/replay"
 )
 
 // A replayReport prints the results of cases as they come, and keeps them.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/report"
+	"github.com/binexec/binexec/cmd/binexec/internal/report"
 )
 
 func newReport() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/core"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/repro"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/repro"
+	"github.com/binexec/binexec/search/repro/coredump"
 )
 
 type reproFlags struct {
@@ -65,7 +65,7 @@ func isCore(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	dump, err := core.Open(path)
+	dump, err := coredump.Open(path)
 	if err == nil {
 		dump.Close()
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/repro"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/repro"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 func echoCrash(out io.Writer, crash *repro.Crash) {
@@ -28,7 +28,7 @@ func printReproduction(out io.Writer, crash *repro.Crash, r *repro.Result) {
 		f := r.Found[0]
 		printCommand(out, "Reproduced", f)
 		heading := "this input, on the real CPU"
-		if f.Case.Native == casestore.NotRun {
+		if f.Case.Native == testcase.NotRun {
 			heading = "this input, in the model"
 		}
 		printBeside(out, crash, heading, f.Case.Result.Frames)
@@ -54,7 +54,7 @@ func printPrivacy(out io.Writer, r *repro.Result) {
 
 func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
 	switch {
-	case r.Summary.Verdict == explore.Unreachable:
+	case r.Summary.Verdict == engine.Unreachable:
 		line(out, "Not reproduced: every path within the stated inputs was explored, and none crashes as the core did.")
 	case r.CutShort && r.Waiting == 0 && r.Summary.Failure == "":
 		line(out, "Not reproduced. %s before every input was tried.", map[bool]string{true: "Interrupted", false: "The time ran out"}[r.Interrupted])

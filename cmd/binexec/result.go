@@ -9,11 +9,11 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/target"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/target"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 func echoTargets(out io.Writer, targets []*target.Target) {
@@ -33,7 +33,7 @@ func echoTargets(out io.Writer, targets []*target.Target) {
 
 // present prints a search's result as the flags ask. A reader that has left, as head does, is no error:
 // the results are on disk, and the exit status stays the search's.
-func (f *searchFlags) present(program *guest.Program, r *explore.Result, printText func(io.Writer)) error {
+func (f *searchFlags) present(program *guest.Program, r *engine.Result, printText func(io.Writer)) error {
 	out := bufio.NewWriter(os.Stdout)
 	if f.json {
 		printHeapChecks(os.Stderr, program)
@@ -53,14 +53,14 @@ func unlessClosed(err error) error {
 	return err
 }
 
-func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
+func printResult(out io.Writer, program *guest.Program, r *engine.Result) {
 	printFindings(out, r)
 	printReportedFaults(out, r)
 	for _, text := range r.Missed {
 		if printUnchecked(out, r, text) {
 			continue
 		}
-		if r.Summary.Verdict == explore.Unreachable {
+		if r.Summary.Verdict == engine.Unreachable {
 			line(out, "Unreachable: %s. Every path within the stated inputs was explored or avoided.", text)
 		} else {
 			line(out, "Not reached: %s. %s.", text, whyStopped(r))
@@ -72,25 +72,25 @@ func printResult(out io.Writer, program *guest.Program, r *explore.Result) {
 			printDeadCode(out, r)
 		}
 	}
-	if r.Summary.Verdict != explore.Reached {
+	if r.Summary.Verdict != engine.Reached {
 		printLacks(out, r.Summary.AskedInVain)
 	}
 	printChecks(out, r)
 	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
 	}
-	if r.Summary.Verdict != explore.Reached {
+	if r.Summary.Verdict != engine.Reached {
 		printGaps(out, r.Summary.Gaps)
 	}
 	printTotals(out, program, r)
 }
 
-func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
+func printTotals(out io.Writer, program *guest.Program, r *engine.Result) {
 	printUnconfirmed(out, r)
 	printHeapChecks(out, program)
 	printChopping(out, r)
 	s := &r.Summary
-	if s.Assumes != "" && (s.Verdict == explore.Unreachable || s.Verdict == explore.Exhausted) {
+	if s.Assumes != "" && (s.Verdict == engine.Unreachable || s.Verdict == engine.Exhausted) {
 		line(out, "%s pruned as redundant, assuming that %s. A new search with --prune auto assumes nothing.",
 			plural(s.PrunedOnAssumption(), "state"), s.Assumes)
 	}
@@ -98,7 +98,7 @@ func printTotals(out io.Writer, program *guest.Program, r *explore.Result) {
 		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
 }
 
-func printFinding(out io.Writer, heading string, f *explore.Finding) {
+func printFinding(out io.Writer, heading string, f *engine.Finding) {
 	printCommand(out, heading, f)
 	if len(f.Case.Result.Findings) == 0 {
 		printStack(out, "", f.Case.Result.Outcome.Stack)
@@ -107,11 +107,11 @@ func printFinding(out io.Writer, heading string, f *explore.Finding) {
 }
 
 // printCommand prints a finding's command, and its faults.
-func printCommand(out io.Writer, heading string, f *explore.Finding) {
+func printCommand(out io.Writer, heading string, f *engine.Finding) {
 	confirmation := map[string]string{
-		casestore.Confirmed: "confirmed on the real CPU",
-		casestore.Diverged:  "the real CPU differs",
-		casestore.NotRun:    "not run on the real CPU",
+		testcase.Confirmed: "confirmed on the real CPU",
+		testcase.Diverged:  "the real CPU differs",
+		testcase.NotRun:    "not run on the real CPU",
 	}[f.Case.Native]
 	result := &f.Case.Result
 	line(out, "%s (%s; %s):", heading, describeEnd(result.Outcome), confirmation)
@@ -124,7 +124,7 @@ func printCommand(out io.Writer, heading string, f *explore.Finding) {
 	printFaults(out, result.Findings)
 }
 
-func printCase(out io.Writer, f *explore.Finding) {
+func printCase(out io.Writer, f *engine.Finding) {
 	for _, difference := range f.Case.Differences {
 		line(out, "  natively, %s", difference)
 	}
@@ -161,7 +161,7 @@ func printHeapChecks(out io.Writer, program *guest.Program) {
 	}
 }
 
-func whyStopped(r *explore.Result) string {
+func whyStopped(r *engine.Result) string {
 	switch {
 	case r.Summary.Failure != "":
 		return "An error stopped the search (" + r.Summary.Failure + ")"
@@ -175,7 +175,7 @@ func whyStopped(r *explore.Result) string {
 	return "Every path was explored"
 }
 
-func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
+func explainSearch(out io.Writer, program *guest.Program, r *engine.Result) {
 	switch {
 	case program.Shape().Size() == 0:
 		line(out, "There is no symbolic input: add --sym-arg, --sym-args, --sym-stdin or --sym-files after the program.")
@@ -191,9 +191,9 @@ func explainSearch(out io.Writer, program *guest.Program, r *explore.Result) {
 }
 
 // followedEveryPath reports whether the search has seen all that the program does.
-func followedEveryPath(r *explore.Result) bool {
+func followedEveryPath(r *engine.Result) bool {
 	s := &r.Summary
-	return r.Waiting == 0 && len(s.Gaps) == 0 && s.Pruned == 0 && s.Chop.Snapshots == 0 && s.Endings[explore.Avoided] == 0
+	return r.Waiting == 0 && len(s.Gaps) == 0 && s.Pruned == 0 && s.Chop.Snapshots == 0 && s.Endings[engine.Avoided] == 0
 }
 
 func printLacks(out io.Writer, lacks []world.Lack) {
@@ -209,15 +209,15 @@ func printLacks(out io.Writer, lacks []world.Lack) {
 	}
 }
 
-func printGaps(out io.Writer, gaps []casestore.Gap) {
-	var counts []explore.Count
+func printGaps(out io.Writer, gaps []testcase.Gap) {
+	var counts []engine.Count
 	for _, g := range gaps {
-		counts = append(counts, explore.Count{What: g.Reason + " at " + g.Place, Times: g.Count})
+		counts = append(counts, engine.Count{What: g.Reason + " at " + g.Place, Times: g.Count})
 	}
 	printCounts(out, "Gaps:", counts)
 }
 
-func printCounts(out io.Writer, heading string, counts []explore.Count) {
+func printCounts(out io.Writer, heading string, counts []engine.Count) {
 	if len(counts) == 0 {
 		return
 	}
@@ -231,7 +231,7 @@ func printCounts(out io.Writer, heading string, counts []explore.Count) {
 	}
 }
 
-func printUnconfirmed(out io.Writer, r *explore.Result) {
+func printUnconfirmed(out io.Writer, r *engine.Result) {
 	if r.Unconfirmed != "" && r.NotRun > 0 {
 		line(out, "The cases are unconfirmed: %s", r.Unconfirmed)
 	}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/testbuild"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 // A tokensSearch covers tokens.c, with a case for each path. There are four ways at each byte.
@@ -81,7 +81,7 @@ func (p *process) end(signal syscall.Signal) int {
 
 func (s tokensSearch) has(cases int) func() bool {
 	return func() bool {
-		written, _ := casestore.List(s.out)
+		written, _ := testcase.List(s.out)
 		return len(written) >= cases
 	}
 }
@@ -107,13 +107,13 @@ func (s tokensSearch) finish(t *testing.T) {
 // expectWhole expects each path to have been counted once and to have one whole case.
 func (s tokensSearch) expectWhole(t *testing.T, summary []byte) {
 	t.Helper()
-	var sum casestore.Summary
+	var sum testcase.Summary
 	check(t, json.Unmarshal(summary, &sum))
-	dirs, err := casestore.List(s.out)
+	dirs, err := testcase.List(s.out)
 	check(t, err)
 	paths := map[string]bool{}
 	for _, dir := range dirs {
-		c, err := casestore.Load(dir)
+		c, err := testcase.Load(dir)
 		check(t, err)
 		paths[kindsOf(c.Input.Stdin)] = true
 	}
@@ -144,7 +144,7 @@ func TestASearchGoesOnAfterSignals(t *testing.T) {
 	s := newTokensSearch(t)
 	for i, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM, syscall.SIGKILL, syscall.SIGHUP} {
 		options := []string{"--resume"}[:min(i, 1)]
-		var sum casestore.Summary
+		var sum testcase.Summary
 		if text := s.stopAt(t, 100*(i+1), signal, options...); signal != syscall.SIGKILL && (json.Unmarshal(text, &sum) != nil || sum.Verdict != "unknown") {
 			t.Errorf("after %v: %s", signal, text)
 		}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/entry"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/linux"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/harness"
+	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 type runFlags struct {
@@ -66,7 +66,7 @@ func (flags *runFlags) emulate(command *cobra.Command, args []string) (err error
 	if err != nil {
 		return err
 	}
-	driven, err := entry.Make(args[0], flags.entry)
+	driven, err := harness.Make(args[0], flags.entry)
 	if err != nil {
 		return err
 	}

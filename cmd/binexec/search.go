@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/strategy"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/strategy"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 const inputHelp = `After PROGRAM, these words stand for symbolic input, among the concrete arguments:
@@ -33,7 +33,7 @@ type searchFlags struct {
 	skip                     skipFlags
 	nats                     natsFlags
 	solver                   solverFlag
-	options                  explore.Options
+	options                  engine.Options
 	charset, entry           string
 	in                       []string
 	json, ktest, workersOnly bool
@@ -46,7 +46,7 @@ const defaultMemory = 4 << 30
 
 func newSearchFlags() *searchFlags {
 	return &searchFlags{
-		options: explore.Options{Began: time.Now(), Time: time.Minute, Memory: defaultMemory},
+		options: engine.Options{Began: time.Now(), Time: time.Minute, Memory: defaultMemory},
 		solver:  newSolverFlag(),
 		skip:    newSkipFlags(),
 		keep:    newChoice("new", "new", "all"),
@@ -102,12 +102,12 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 		return err
 	}
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
-	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", explore.NativeMode(f.native.chosen)
-	f.options.Prune = explore.PruneMode(f.prune.chosen)
-	if f.options.Prune == explore.PruneAuto && f.failOn.has("hang") {
-		f.options.Prune = explore.PruneOff // a state that can cover nothing new may still hang
+	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", engine.NativeMode(f.native.chosen)
+	f.options.Prune = engine.PruneMode(f.prune.chosen)
+	if f.options.Prune == engine.PruneAuto && f.failOn.has("hang") {
+		f.options.Prune = engine.PruneOff // a state that can cover nothing new may still hang
 	}
-	f.options.Access = casestore.AccessOfCopies(f.in)
+	f.options.Access = testcase.AccessOfCopies(f.in)
 	f.skip.apply(&f.options)
 	tuneCollector(f.options.Memory)
 	return nil
@@ -131,7 +131,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer endCampaign()
-	search, err := explore.New(program, f.options)
+	search, err := engine.New(program, f.options)
 	if err != nil {
 		return cmp.Or(program.Stopped(), err)
 	}
@@ -153,9 +153,9 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	return f.status(result)
 }
 
-func (f *searchFlags) status(result *explore.Result) error {
+func (f *searchFlags) status(result *engine.Result) error {
 	switch {
-	case result.Summary.Verdict == explore.Unreachable:
+	case result.Summary.Verdict == engine.Unreachable:
 		return exitError{status: statusUnreachable}
 	case len(result.Missed) > 0, f.failsOn(result):
 		return exitError{status: statusNotFound}

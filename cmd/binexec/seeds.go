@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/corpus"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/seeds"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/concolic"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // fileWord stands for the input file in the program's arguments, as in AFL++.
@@ -22,14 +22,14 @@ const fileWord = "@@"
 
 type seedsFlags struct {
 	*searchFlags
-	engine                seeds.Options
+	engine                concolic.Options
 	syncDir, name, suffix string
 }
 
 func newSeeds() *cobra.Command { return newSeedsFlags().command() }
 
 func newSeedsFlags() *seedsFlags {
-	return &seedsFlags{searchFlags: newSearchFlags(), engine: seeds.Options{MaxSize: corpus.MaxSize, TimePerInput: seeds.DefaultTimePerInput}}
+	return &seedsFlags{searchFlags: newSearchFlags(), engine: concolic.Options{MaxSize: corpus.MaxSize, TimePerInput: concolic.DefaultTimePerInput}}
 }
 
 func (f *seedsFlags) command() *cobra.Command {

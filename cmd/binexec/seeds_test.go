@@ -16,11 +16,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/seeds"
-	"github.com/binexec/binexec/internal/testbuild"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/concolic"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
 func check(t testing.TB, err error) {
@@ -137,7 +137,7 @@ func TestARunningAFLImportsAnInputWithMagicAndChecksum(t *testing.T) {
 }
 
 func TestACampaignChangesTheDefaults(t *testing.T) {
-	for options, want := range map[string]seeds.Options{
+	for options, want := range map[string]concolic.Options{
 		"":                         {Time: time.Minute},
 		"--afl sync":               {Jobs: 1, Waits: true},
 		"--afl sync -j3 --time 60": {Jobs: 3, Time: time.Minute, Waits: true},
@@ -166,7 +166,7 @@ func TestTheInputFileTakesThePlaceOfItsWord(t *testing.T) {
 }
 
 func TestTheProgressLineOfSeeds(t *testing.T) {
-	p := seeds.Progress{Elapsed: 12 * time.Second, Seeds: casestore.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}, Waiting: 4, Cases: 6}
+	p := concolic.Progress{Elapsed: 12 * time.Second, Seeds: testcase.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}, Waiting: 4, Cases: 6}
 	if got, want := seedsProgressLine(p), "12s  read 1  solved 2  written 3  waiting 4  edges 5  cases 6"; got != want {
 		t.Errorf("got %q", got)
 	}

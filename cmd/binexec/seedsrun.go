@@ -9,30 +9,30 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/corpus"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/seeds"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/concolic"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // A seedsRun joins the engine to the directories that it reads and writes.
 type seedsRun struct {
-	engine *seeds.Engine
+	engine *concolic.Engine
 	notes  *notes
 	reader corpus.Reader
 	member *corpus.Member // nil without --afl
 
-	store  *casestore.Store
+	store  *testcase.Store
 	corpus *corpus.Dir
 	queued atomic.Int64
 	tokens int
 }
 
-func newSeedsRun(program *guest.Program, file string, o seeds.Options, notes *notes) (r *seedsRun, err error) {
+func newSeedsRun(program *guest.Program, file string, o concolic.Options, notes *notes) (r *seedsRun, err error) {
 	r = &seedsRun{notes: notes}
 	o.Keep, o.PassOver = r.keep, notes.passOver
-	if r.engine, err = seeds.New(program, file, o); err != nil {
+	if r.engine, err = concolic.New(program, file, o); err != nil {
 		return nil, err
 	}
 	r.reader = corpus.Reader{MaxSize: o.MaxSize, File: file, Offer: r.engine.Offer, PassOver: notes.passOver}
@@ -54,7 +54,7 @@ func (r *seedsRun) read(corpora []string) error {
 
 // open makes the output directory, or takes it up again.
 func (r *seedsRun) open(out string, resumes bool, corpora []string) (err error) {
-	if r.store, err = casestore.AccessOfCopies(corpora).Open(out, resumes); err != nil {
+	if r.store, err = testcase.AccessOfCopies(corpora).Open(out, resumes); err != nil {
 		return err
 	}
 	if r.corpus, err = corpus.Create(r.store.Dir()); err != nil || !resumes {
@@ -78,7 +78,7 @@ func (r *seedsRun) keep(data []byte) error {
 	return err
 }
 
-func (r *seedsRun) run(ctx context.Context) (*explore.Result, error) {
+func (r *seedsRun) run(ctx context.Context) (*engine.Result, error) {
 	if r.member != nil && r.member.Poll(&r.reader) == 0 {
 		r.notes.say("--afl: no other member has a queue yet; watching for one")
 	}
@@ -119,12 +119,12 @@ func (r *seedsRun) writeDictionary() error {
 
 func (r *seedsRun) progressLine() string { return seedsProgressLine(r.engine.Progress()) }
 
-func seedsProgressLine(p seeds.Progress) string {
+func seedsProgressLine(p concolic.Progress) string {
 	return fmt.Sprintf("%.0fs  read %d  solved %d  written %d  waiting %d  edges %d  cases %d",
 		p.Elapsed.Seconds(), p.Read, p.Solved, p.Written, p.Waiting, p.Edges, p.Cases)
 }
 
-func (r *seedsRun) print(out io.Writer, program *guest.Program, result *explore.Result) {
+func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.Result) {
 	printFindings(out, result)
 	for _, text := range result.Missed {
 		line(out, "Not reached: %s.", text)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/search/engine"
 )
 
 // skipFlags are the options of chopped execution.
@@ -20,8 +20,8 @@ type skipFlags struct {
 }
 
 func newSkipFlags() skipFlags {
-	strategies := explore.RecoveryStrategies()
-	return skipFlags{slice: newChoice("auto", "auto", "on", "off"), strategy: newChoice(strategies[0], strategies...), share: explore.DefaultRecoveryShare}
+	strategies := engine.RecoveryStrategies()
+	return skipFlags{slice: newChoice("auto", "auto", "on", "off"), strategy: newChoice(strategies[0], strategies...), share: engine.DefaultRecoveryShare}
 }
 
 func (f *skipFlags) register(flags *pflag.FlagSet) {
@@ -31,7 +31,7 @@ func (f *skipFlags) register(flags *pflag.FlagSet) {
 	flags.Var(f.strategy, "recovery-strategy", "the order of the states that are recovering a call")
 }
 
-func (f *skipFlags) apply(o *explore.Options) {
+func (f *skipFlags) apply(o *engine.Options) {
 	o.Skip, o.Slice, o.RecoveryShare, o.RecoveryStrategy = f.calls, f.slice.chosen, float64(f.share), f.strategy.chosen
 }
 
@@ -60,7 +60,7 @@ func echoUnskipped(out io.Writer, unskipped []string) {
 	}
 }
 
-func printChopping(out io.Writer, r *explore.Result) {
+func printChopping(out io.Writer, r *engine.Result) {
 	c := r.Summary.Chop
 	if c.Snapshots == 0 {
 		return

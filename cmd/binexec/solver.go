@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/solver/smtlib"
+	"github.com/binexec/binexec/binexec/solver/smtlib"
 )
 
 // solverFlag is --solver.

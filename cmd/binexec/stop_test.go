@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // stop-at SIGNAL PATTERN ARG... runs binexec, and sends it the signal once it has written a file that matches.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/binexec/binexec/internal/shellword"
+	"github.com/binexec/binexec/posixmodel/shellword"
 )
 
 // line prints one line in which no byte from a program or a user can act on the terminal.

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/explore"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // printReportedFaults says how the cases stand to the faults of the targets that are reports.
-func printReportedFaults(out io.Writer, r *explore.Result) {
+func printReportedFaults(out io.Writer, r *engine.Result) {
 	for _, t := range r.Summary.Targets {
 		switch {
 		case t.WithoutFault:
@@ -22,8 +22,8 @@ func printReportedFaults(out io.Writer, r *explore.Result) {
 }
 
 // printUnchecked reports whether a target was missed because its fault cannot be checked, and if so says that.
-func printUnchecked(out io.Writer, r *explore.Result, text string) bool {
-	i := slices.IndexFunc(r.Summary.Targets, func(t casestore.Target) bool { return t.Target == text && t.Unchecked != "" })
+func printUnchecked(out io.Writer, r *engine.Result, text string) bool {
+	i := slices.IndexFunc(r.Summary.Targets, func(t testcase.Target) bool { return t.Target == text && t.Unchecked != "" })
 	if i >= 0 {
 		t := r.Summary.Targets[i]
 		line(out, "Not reached: %s. Its fault (%s) cannot be checked: %s.", text, t.Fault, t.Unchecked)

@@ -13,8 +13,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 func TestMistakesGetTheirRemedy(t *testing.T) {

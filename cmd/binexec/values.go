@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/binexec/binexec/internal/corpus"
-	"github.com/binexec/binexec/internal/quantity"
-	"github.com/binexec/binexec/internal/suggest"
-	"github.com/binexec/binexec/internal/target"
+	"github.com/binexec/binexec/cfgrecover/suggest"
+	"github.com/binexec/binexec/posixmodel/quantity"
+	"github.com/binexec/binexec/search/target"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // refusal returns why a quantity is ambiguous, if it is, and else the advice.

@@ -12,22 +12,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/binexec/binexec/internal/campaign"
-	"github.com/binexec/binexec/internal/checkpoint"
-	"github.com/binexec/binexec/internal/crew"
-	"github.com/binexec/binexec/internal/explore"
-	"github.com/binexec/binexec/internal/guest"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/cmd/binexec/internal/natsqueue"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/checkpoint"
+	"github.com/binexec/binexec/search/cluster"
+	"github.com/binexec/binexec/search/engine"
 )
 
 type workerFlags struct {
 	nats    natsFlags
 	solver  solverFlag
-	options explore.Options
+	options engine.Options
 }
 
 func newWorker() *cobra.Command {
-	f := &workerFlags{solver: newSolverFlag(), options: explore.Options{Memory: defaultMemory}}
+	f := &workerFlags{solver: newSolverFlag(), options: engine.Options{Memory: defaultMemory}}
 	command := &cobra.Command{
 		Use:   "worker --nats URL [options]",
 		Short: "Explore for campaigns that were started elsewhere",
@@ -67,25 +67,25 @@ func (f *workerFlags) serve(command *cobra.Command, _ []string) error {
 	log := func(format string, args ...any) {
 		notes.say("%s %s", time.Now().Format(time.DateTime), fmt.Sprintf(format, args...))
 	}
-	link, err := campaign.Connect(ctx, f.nats.Access, log)
+	link, err := natsqueue.Connect(ctx, f.nats.Access, log)
 	if err != nil {
 		return err
 	}
 	defer link.Close()
 	jobs := cmp.Or(f.options.Jobs, runtime.GOMAXPROCS(0))
 	log("waiting for campaigns on %s, with %s", link.Address(), plural(jobs, "job"))
-	return link.Serve(ctx, campaign.Worker{Build: checkpoint.Build(), Jobs: jobs, Cache: cache, Prepare: f.prepare})
+	return link.Serve(ctx, natsqueue.Worker{Build: checkpoint.Build(), Jobs: jobs, Cache: cache, Prepare: f.prepare})
 }
 
-func openFileCache() (*campaign.Cache, error) {
+func openFileCache() (*natsqueue.Cache, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
 		return nil, err
 	}
-	return campaign.OpenCache(filepath.Join(dir, "binexec", "files"))
+	return natsqueue.OpenCache(filepath.Join(dir, "binexec", "files"))
 }
 
-func (f *workerFlags) prepare(ctx context.Context, setup []byte, files world.Remote) (crew.Handler, error) {
+func (f *workerFlags) prepare(ctx context.Context, setup []byte, files world.Remote) (cluster.Handler, error) {
 	var b briefing
 	if err := briefingLabel.Unpack(setup, &b); err != nil {
 		return nil, err

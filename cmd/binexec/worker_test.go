@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/binexec/binexec/internal/campaign/natstest"
+	"github.com/binexec/binexec/cmd/binexec/internal/natsqueue/natstest"
 )
 
 // start-nats [CONFIG] runs a server, and sets $NATS to its HOST:PORT.

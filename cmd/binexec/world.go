@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/binexec/binexec/internal/shellword"
-	"github.com/binexec/binexec/internal/symin"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/shellword"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // worldFlags describe what the guest is given besides its arguments.
@@ -38,8 +38,8 @@ func (w *worldFlags) registerSymbolic(flags *pflag.FlagSet) {
 }
 
 // input returns all the input of a search that comes before the program's name.
-func (w *worldFlags) input(charset string) (opts symin.Options, err error) {
-	opts = symin.Options{Charset: charset, SymFiles: w.symFiles, SymEnv: w.symEnv}
+func (w *worldFlags) input(charset string) (opts syminput.Options, err error) {
+	opts = syminput.Options{Charset: charset, SymFiles: w.symFiles, SymEnv: w.symEnv}
 	if opts.Env, err = w.environment(world.DefaultEnv()); err != nil {
 		return opts, err
 	}

@@ -1,9 +1,9 @@
 package rig
 
 import (
-	"github.com/binexec/binexec/internal/casestore"
-	"github.com/binexec/binexec/internal/sandbox"
-	"github.com/binexec/binexec/internal/world"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // Sandbox returns one for a program, and the module by which to watch the program's addresses.
@@ -17,14 +17,14 @@ func Sandbox(program string, opts world.ViewOptions) (box *sandbox.Sandbox, modu
 }
 
 // Cases loads the cases of an output directory.
-func Cases(out string) ([]*casestore.Case, error) {
-	dirs, err := casestore.List(out)
+func Cases(out string) ([]*testcase.Case, error) {
+	dirs, err := testcase.List(out)
 	if err != nil {
 		return nil, err
 	}
-	cases := make([]*casestore.Case, len(dirs))
+	cases := make([]*testcase.Case, len(dirs))
 	for i, dir := range dirs {
-		if cases[i], err = casestore.Load(dir); err != nil {
+		if cases[i], err = testcase.Load(dir); err != nil {
 			return nil, err
 		}
 	}

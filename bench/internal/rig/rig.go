@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/binexec/binexec/internal/casestore"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A Rig is a scratch directory with its own copy of binexec. Benchmarks run from the project's root.
@@ -50,14 +50,14 @@ func (r *Rig) Compile(source string, flags ...string) (string, error) {
 }
 
 // SearchOn runs a searching command with one job on a core, and discards its cases. Searches on different cores may run side by side.
-func (r *Rig) SearchOn(ctx context.Context, core Core, command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
+func (r *Rig) SearchOn(ctx context.Context, core Core, command string, args ...string) (summary testcase.Summary, elapsed time.Duration, err error) {
 	out := filepath.Join(r.Dir, fmt.Sprint("out", core))
 	defer os.RemoveAll(out)
 	return r.SearchInto(ctx, core, out, command, args...)
 }
 
 // SearchInto is SearchOn, but leaves the cases in the directory out.
-func (r *Rig) SearchInto(ctx context.Context, core Core, out, command string, args ...string) (summary casestore.Summary, elapsed time.Duration, err error) {
+func (r *Rig) SearchInto(ctx context.Context, core Core, out, command string, args ...string) (summary testcase.Summary, elapsed time.Duration, err error) {
 	used, err := Measure(ctx, []Core{core}, r.Binexec, append([]string{command, "--json", "-j1", "-o", out}, args...)...)
 	if err == nil && json.Unmarshal(used.Stdout, &summary) != nil {
 		err = fmt.Errorf("binexec %s %q gave no summary: %s", command, args, bytes.TrimSpace(used.Stderr))

@@ -1,0 +1,178 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/lift/ir"
+)
+
+// maxDepth bounds expressions, which a long loop over symbolic data would grow without end.
+const maxDepth = 50_000
+
+// runSlowly interprets the IR of one block, on values that may be symbolic. It
+// returns b if the state is now leaving it, else nil.
+func (m *Machine) runSlowly(b *block) *block {
+	if m.walk != nil {
+		return m.walkSlowly(b)
+	}
+	return m.interpretSlowly(b)
+}
+
+func (m *Machine) interpretSlowly(b *block) *block {
+	code := b.unit.IR
+	m.values = slices.Grow(m.values[:0], len(code.Stmts))[:len(code.Stmts)]
+	m.stats.SlowStatements += uint64(len(code.Stmts))
+	var done uint8 // instructions counted so far
+	for i := range code.Stmts {
+		s := &code.Stmts[i]
+		switch s.Kind {
+		case ir.Const:
+			m.values[i] = memory.Concrete(s.Literal)
+		case ir.Get:
+			m.values[i] = m.Reg(s.Reg)
+		case ir.Put:
+			if v := m.values[s.Args[0]]; v.Sym != nil && s.Reg.IsRaised() {
+				m.setAsideRaised(s.Reg, v)
+			} else {
+				m.SetReg(s.Reg, v)
+			}
+		case ir.Load, ir.Store, ir.Trap, ir.Unspecified:
+			if s.Inst != done {
+				m.count(int64(s.Inst - done))
+				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
+			}
+			m.trace.reach(i)
+			if sp := m.slots[ir.RSP]; !m.restartable(s, &m.values[i]) {
+				m.noteInexactFault(code, i, sp)
+				return nil
+			}
+		default:
+			m.values[i] = m.compute(code, s)
+		}
+	}
+	if b.reports {
+		m.reportConditions(b)
+	}
+	m.trace.reach(len(code.Stmts))
+	if code.Exit.Kind > ir.ExitReturn {
+		m.count(b.count - int64(done) - 1)
+		return m.specialExit(b)
+	}
+	m.count(b.count - int64(done))
+	m.pc = code.Insts[len(code.Insts)-1]
+	return m.transfer(b)
+}
+
+// restartable runs a statement that may fork or fault, and reports whether the block goes on.
+func (m *Machine) restartable(s *ir.Stmt, result *memory.Value) bool {
+	first := m.values[s.Args[0]]
+	switch s.Kind {
+	case ir.Load:
+		return m.load(first, uint64(s.Width/8), result)
+	case ir.Store:
+		return m.store(first, uint64(s.Width/8), m.values[s.Args[1]])
+	case ir.Unspecified:
+		*result = m.unspecified(s, first)
+		return true
+	}
+	if first.Sym == nil && first.Bits == 0 || first.Sym != nil && !m.Branch(first.Sym) {
+		return true
+	}
+	m.trap(s)
+	return false
+}
+
+func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
+	var args [4]uint64
+	for i, operand := range s.Operands() {
+		v := &m.values[operand]
+		if v.Sym != nil {
+			if m.walk != nil && s.Kind == ir.Compute {
+				m.walk.computed++
+			}
+			result := m.computeSymbolic(code, s)
+			if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {
+				return memory.Concrete(m.Pin(result, "expression too deep"))
+			}
+			return result
+		}
+		args[i] = v.Bits
+	}
+	return memory.Concrete(code.Eval(s, &args))
+}
+
+// transfer takes the jump, branch, call or return that ends b.
+func (m *Machine) transfer(b *block) *block {
+	exit := &b.unit.IR.Exit
+	if m.passOver(b) {
+		return nil
+	}
+	if exit.Kind == ir.ExitBranch {
+		if s, cond := m.state, m.values[exit.Cond].Sym; cond != nil && m.HasPlaceholder(cond) {
+			s.phase, s.from, s.target, s.retries = branching, b.unit, cond, 0
+			return nil
+		}
+		m.branch(b, m.values[exit.Cond])
+		return b
+	}
+	target := m.Settle(m.values[exit.Target])
+	if target.Sym != nil {
+		s := m.state
+		s.phase, s.from, s.target, s.retries = jumping, b.unit, target.Sym, 0
+		return nil
+	}
+	m.land(b.unit, target.Bits)
+	return b
+}
+
+// branch forks at the end of a block, where the other side has nothing to do again.
+func (m *Machine) branch(b *block, cond memory.Value) {
+	taken, other := cond.Bits != 0, (*State)(nil)
+	if cond.Sym != nil {
+		if m.walk != nil {
+			m.walk.other = [2]uint64{b.unit.target, b.end}
+		}
+		taken, other = m.fork(cond.Sym)
+	}
+	here, there := b.end, b.unit.target
+	if taken {
+		here, there = there, here
+	}
+	if other != nil {
+		other.context.pc, other.phase, other.from, other.retries = there, leaving, b.unit, 0
+		m.follow(other)
+	}
+	m.leave(b.unit, here)
+}
+
+// resolveJump forks on the targets of a symbolic jump.
+func (m *Machine) resolveJump() {
+	const tableTargets, wildTargets = 255, 3
+	s := m.state
+	if m.walk != nil {
+		m.land(s.from, m.fix(s.target, s.from))
+		return
+	}
+	target := m.sample(s.target)
+	limit := tableTargets
+	if m.mem.Accessible(target, 1, memory.Execute) == 0 {
+		limit = wildTargets
+	}
+	m.restrict(m.exprs.EqConst(s.target, target), limit, "too many targets for a symbolic jump")
+	s.target = nil
+	m.land(s.from, target)
+}
+
+func (m *Machine) land(from *Unit, target uint64) {
+	if sp := m.Reg(ir.RSP); sp.Sym == nil {
+		switch from.IR.Exit.Kind {
+		case ir.ExitCall:
+			m.calls.reserve()
+			m.calls.push(from.IR.End, target, sp.Bits)
+		case ir.ExitReturn:
+			m.calls.unwind(sp.Bits)
+		}
+	}
+	m.leave(from, target)
+}

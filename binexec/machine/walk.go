@@ -1,0 +1,153 @@
+package machine
+
+import (
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/memory"
+)
+
+// A Choice is a place where another input might have gone another way.
+type Choice struct {
+	// Cond holds on the input that is followed.
+	Cond *expr.Expr
+	// Fixed, unless nil, is an address, a size or the like, which Cond gives one value.
+	Fixed *expr.Expr
+	// In is the block that chose, or nil for a hook or the OS.
+	In *Unit
+	// Went and Other are where a branch that ends a block went and did not go, and else zero.
+	Went, Other uint64
+	Taken       bool
+}
+
+// A Walk follows one input with its bytes symbolic, and makes no states: a fork is only reported.
+// The path condition stays empty, so values keep all that they were computed from.
+type Walk struct {
+	// OnChoice must not fork.
+	OnChoice func(m *Machine, c Choice)
+	// Patience says how often a block may compute on symbolic values. After that it takes their values on the input.
+	Patience func(u *Unit) int
+	// Allowance is how many operators the walk may compute on symbolic values. After that each block has little patience.
+	Allowance int
+	// Filler makes watched bytes symbolic when they are first read.
+	Filler memory.Filler
+	// Cooled says that some block has run out of patience.
+	Cooled bool
+
+	in       *Unit
+	other    [2]uint64 // the sides that a branch leaves untaken, by its condition's value
+	computed int       // operators on symbolic values
+}
+
+// warmth is how often a block has computed on symbolic values in one walk.
+type warmth struct {
+	walk           *Walk
+	runs, patience int
+}
+
+// Follower returns a copy of a concrete state that is not running, for RunWalk to take along an input.
+func (s *State) Follower(w expr.Witness) *State {
+	follower := s.Clone()
+	follower.witness, follower.fidelity = w, approximate
+	return follower
+}
+
+// RunWalk is like Run, for a state from Follower.
+func (m *Machine) RunWalk(s *State, budget uint64, w *Walk) Stop {
+	m.walk, m.mem.Filler = w, w.Filler
+	defer func() { m.walk, m.mem.Filler = nil, nil }()
+	return m.Run(s, budget)
+}
+
+// IsWalking reports whether the running state follows one input under RunWalk.
+func (m *Machine) IsWalking() bool { return m.walk != nil }
+
+// walkSlowly runs a block off the fast path. A hot one runs as a scout would, which keeps loops from stalling the walk.
+func (m *Machine) walkSlowly(b *block) *block {
+	w, s := m.walk, m.state
+	if b.warmth.walk != w {
+		b.warmth = warmth{walk: w, patience: w.Patience(b.unit)}
+	}
+	const littlePatience = 8
+	before := w.computed
+	w.in, s.scout = b.unit, b.warmth.runs >= b.warmth.patience || before > w.Allowance && b.warmth.runs >= littlePatience
+	w.Cooled = w.Cooled || s.scout
+	next := m.interpretSlowly(b)
+	if w.computed > before {
+		b.warmth.runs++
+	}
+	w.in, w.other, s.scout = nil, [2]uint64{}, false
+	return next
+}
+
+// loadUnfilled is a hot block's read, which has no use for expressions of the input's bytes.
+func (m *Machine) loadUnfilled(addr, size uint64, result *memory.Value) bool {
+	m.mem.Filler = nil
+	v, ok := m.mem.Load(addr, size)
+	if m.mem.Filler = m.walk.Filler; !ok {
+		return m.pageFault(addr, size, memory.Read)
+	}
+	*result = m.Settle(v)
+	return true
+}
+
+// choose takes the place of a fork.
+func (m *Machine) choose(cond *expr.Expr) bool {
+	c := Choice{Cond: cond, In: m.walk.in, Went: m.walk.other[0], Other: m.walk.other[1], Taken: m.evaluator.Eval(cond, m.state.witness) != 0}
+	if !c.Taken {
+		c.Cond, c.Went, c.Other = m.exprs.Not(cond), c.Other, c.Went
+	}
+	m.walk.OnChoice(m, c)
+	return c.Taken
+}
+
+// fix returns e's value on the input that is followed, and reports that the run relies on it.
+func (m *Machine) fix(e *expr.Expr, in *Unit) uint64 {
+	value := m.evaluator.Eval(e, m.state.witness)
+	if !m.state.scout {
+		m.walk.OnChoice(m, Choice{Cond: m.exprs.EqConst(e, value), Fixed: e, In: in})
+	}
+	return value
+}
+
+// narrowWalking keeps a read from a small table of constants symbolic, and fixes any other address.
+func (m *Machine) narrowWalking(addr *expr.Expr, size uint64, access memory.Perm) places {
+	if access == memory.Read && !m.walk.in.IsIndirect() {
+		if table, ok := m.tableAt(addr); ok && m.arePlain(table, size) {
+			return table
+		}
+	}
+	if cond := pointerChoice(addr); cond != nil && !m.state.scout {
+		m.choose(cond) // the other pointer may be null, and lies too far away to be found by varying this one
+	}
+	return onlyAt(m.fix(addr, m.walk.in))
+}
+
+func (m *Machine) tableAt(addr *expr.Expr) (places, bool) {
+	const mostEntries = 256
+	if table, ok := m.solver.Tabulate(nil, addr); ok {
+		return places{index: m.exprs.Input(table.Input), addrs: table.Values[:]}, true
+	}
+	first, last := addr.Bounds()
+	zeros, ones := addr.KnownBits()
+	var strideBits uint8
+	for strideBits < 3 && (zeros|ones)>>strideBits&1 != 0 {
+		strideBits++
+	}
+	if first += (ones - first) % (1 << strideBits); (last-first)>>strideBits >= mostEntries {
+		return places{}, false
+	}
+	b := m.exprs
+	table := places{index: b.Extract(b.Sub(addr, b.Const(first, 64)), strideBits, 8), addrs: make([]uint64, (last-first)>>strideBits+1)}
+	for i := range table.addrs {
+		table.addrs[i] = first + uint64(i)<<strideBits
+	}
+	return table, true
+}
+
+func (m *Machine) arePlain(p places, size uint64) bool {
+	for _, at := range p.addrs {
+		if _, plain := m.mem.LoadPlain(at, size); !plain {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,258 @@
+package cfg
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/binexec/binexec/cfgrecover/debuginfo"
+	"github.com/binexec/binexec/lift/ir"
+)
+
+// A builder turns the graph of instructions into one of blocks.
+type builder struct {
+	*recovery
+	graph   *Graph
+	blockOf []*Block // by the index of its first instruction
+	lasts   []index  // by the index of the block
+
+	slotUses map[uint64]slotUse
+}
+
+func (r *recovery) build() *Graph {
+	b := builder{recovery: r, graph: &Graph{File: r.file}, blockOf: make([]*Block, r.count), slotUses: map[uint64]slotUse{}}
+	g := b.graph
+	for _, i := range r.entries() {
+		g.Functions = append(g.Functions, b.newFunction(r.at(i)))
+	}
+	for i := range r.reachedInOrder {
+		if r.at(i).owner != 0 && b.startsBlock(i) {
+			heed(r.ctx)
+			b.addBlock(i)
+		}
+	}
+	for n, f := range g.Functions {
+		f.Index, f.Entry = n, b.blockOf[r.lookup(f.Addr)]
+	}
+	for _, addr := range r.takenAddresses() {
+		if f := g.FunctionAt(addr); f != nil {
+			f.AddressTaken = true
+		}
+	}
+	for n, block := range g.Blocks {
+		heed(r.ctx)
+		b.connect(block, b.lasts[n])
+	}
+	for slot, addr := range r.pointers {
+		g.references.data = append(g.references.data, reference{slot, addr})
+	}
+	g.references.code.sort()
+	g.references.data.sort()
+	g.slots = b.listSlots()
+	if r.main != 0 {
+		g.Main = g.FunctionAt(r.main)
+	}
+	return g
+}
+
+func (b *builder) newFunction(entry *instruction) *Function {
+	slot := b.stubSlot(entry.addr)
+	f := &Function{Addr: entry.addr, Import: b.imports[slot], Returns: entry.returns && !b.leavesByUnwinding(entry.addr)}
+	name, resolver := b.symbolName(entry.addr), b.resolvers[slot]
+	f.Chooses, f.Resolver = resolver != 0, resolver
+	switch {
+	case f.Import != "":
+		f.Name = debuginfo.Demangle(f.Import) + "@plt"
+	case name != "":
+		f.Name = name
+	case resolver != 0 && b.symbolName(resolver) != "":
+		f.Name = b.symbolName(resolver) + "@plt"
+	case entry.addr == b.main:
+		f.Name = "main"
+	default:
+		f.Name = fmt.Sprintf("sub_%x", entry.addr)
+	}
+	return f
+}
+
+func (b *builder) symbolName(addr uint64) string {
+	if s, ok := b.file.SymbolAt(addr); ok && s.Addr == addr {
+		return debuginfo.Demangle(s.Name)
+	}
+	return ""
+}
+
+func (b *builder) startsBlock(i index) bool {
+	if b.at(i).entry != noEntry {
+		return true
+	}
+	count := 0
+	for e := range b.preds(i) {
+		if from := b.at(e.from); from.owner != 0 {
+			if count++; from.flow != flowOn {
+				return true
+			}
+		}
+	}
+	return count != 1
+}
+
+func (b *builder) addBlock(i index) {
+	g, in := b.graph, b.at(i)
+	f := g.FunctionAt(b.at(in.owner).addr)
+	block := &Block{Index: len(g.Blocks), Position: len(f.Blocks), Addr: in.addr, Function: f, firstInstruction: len(g.instructionSizes)}
+	g.Blocks, f.Blocks, b.blockOf[i] = append(g.Blocks, block), append(f.Blocks, block), block
+	for {
+		block.Count++
+		g.instructionSizes = append(g.instructionSizes, in.size)
+		if in.operand != 0 {
+			g.references.code = append(g.references.code, reference{in.addr, in.operand})
+		}
+		next := b.edges[in.firstSucc].to
+		if in.flow != flowOn || next == 0 || b.startsBlock(next) {
+			break
+		}
+		i, in = next, b.at(next)
+	}
+	block.Last, block.Size = in.addr, in.next()-block.Addr
+	b.lasts = append(b.lasts, i)
+}
+
+func (b *builder) connect(block *Block, last index) {
+	in := b.at(last)
+	block.Kind = [...]Kind{
+		flowOn: FallThrough, flowJump: Jump, flowBranch: Branch, flowCall: Call, flowIndirectCall: Call,
+		flowIndirectJump: TailCall, flowReturn: Return, flowHalt: Halt, flowInvalid: Halt,
+	}[in.flow]
+	if jump := b.jumps[last]; jump != nil && len(jump.targets) > 0 {
+		block.Kind, block.Unresolved, block.Unchecked = Switch, jump.guessed, jump.unchecked
+	}
+	b.addSuccessors(block, last)
+	if block.Kind <= Branch && len(block.Succs) == 0 {
+		block.Kind = Halt // it runs off the end of the code
+	} else if block.Kind == Branch && len(block.Succs) == 1 {
+		block.Kind = FallThrough
+	}
+	if block.Kind != Call && block.Kind != TailCall {
+		return
+	}
+	b.findCallee(block, last)
+	if block.Callee != nil {
+		block.Callee.Callers = append(block.Callee.Callers, block)
+		block.Import = cmp.Or(block.Import, block.Callee.Import)
+	}
+	block.FunctionArgs = b.functionArguments(last)
+}
+
+func (b *builder) addSuccessors(block *Block, last index) {
+	for e := range b.succs(last) { // the latest edge first, so a branch's target before its next block
+		next := b.blockOf[e.to]
+		switch {
+		case next.Function == block.Function:
+			if e.kind == edgeLanding {
+				block.LandingPad = next
+			} else if e.kind == edgeCase || !slices.Contains(block.Succs, next) {
+				block.Succs = append(block.Succs, next)
+			}
+		case block.Kind == Switch:
+			block.Unresolved = true
+		case block.Kind != Call && block.Callee == nil:
+			block.Kind, block.Callee = TailCall, next.Function
+		}
+	}
+	if block.LandingPad != nil && !slices.Contains(block.Succs, block.LandingPad) {
+		block.Succs = append(block.Succs, block.LandingPad)
+	}
+	if block.Kind == Switch {
+		slices.SortFunc(block.Succs, func(x, y *Block) int { return x.Index - y.Index })
+	}
+	for _, next := range block.Succs {
+		next.Preds = append(next.Preds, block)
+	}
+}
+
+func (b *builder) findCallee(block *Block, last index) {
+	switch in := b.at(last); {
+	case in.flow == flowCall:
+		block.Callee = b.graph.FunctionAt(in.target)
+	case in.flow != flowIndirectCall && in.flow != flowIndirectJump:
+	case in.viaSlot:
+		b.callThroughSlot(block, in.operand, last)
+	default:
+		b.callThroughRegister(block, last)
+	}
+}
+
+func (b *builder) callThroughSlot(block *Block, slot uint64, readers ...index) {
+	b.noteSlotCall(slot, block, readers...)
+	block.Import = b.imports[slot]
+	if addr, defined := b.pointers[slot]; defined && block.Import != "" {
+		block.Callee = b.graph.FunctionAt(addr)
+	}
+	block.Unresolved = block.Import == ""
+}
+
+// callThroughRegister resolves a call whose register was loaded from one slot of the GOT, or once with an address.
+func (b *builder) callThroughRegister(block *Block, last index) {
+	block.Unresolved = true
+	s := b.newState()
+	if s.execute(last); s.target == nil {
+		return
+	}
+	reg, ok := s.target.register()
+	if !ok {
+		return
+	}
+	definitions, complete := b.definitions(last, reg)
+	if !complete || len(definitions) == 0 || b.at(definitions[0]).operand == 0 {
+		return
+	}
+	slot := b.at(definitions[0]).operand
+	loadsElse := func(definition index) bool {
+		s = b.newState()
+		s.execute(definition)
+		loaded := s.get(reg)
+		return loaded.op != opLoad || loaded.x.literal != slot
+	}
+	if !slices.ContainsFunc(definitions, loadsElse) && (b.imports[slot] != "" || b.resolvers[slot] != 0) && b.isReadOnly(slot) {
+		b.callThroughSlot(block, slot, definitions...)
+	} else if addr, ok := s.value(s.get(reg)); ok && len(definitions) == 1 {
+		block.Callee = b.graph.FunctionAt(addr)
+		block.Unresolved = block.Callee == nil
+	}
+}
+
+func (b *builder) functionArguments(call index) (functions []*Function) {
+	path, worthwhile := []index{call}, 0
+	for len(path) < maxRunLength {
+		e := b.onlyPred(path[len(path)-1])
+		if e == nil {
+			break
+		}
+		path = append(path, e.from)
+		if in := b.at(e.from); in.operand != 0 && !in.viaSlot && b.namesFunction(in) {
+			worthwhile = len(path)
+		}
+	}
+	if worthwhile == 0 {
+		return nil
+	}
+	s := b.newState()
+	s.run(path[:worthwhile])
+	for _, reg := range []ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9} {
+		if addr, ok := s.value(s.get(reg)); ok {
+			if f := b.graph.FunctionAt(addr); f != nil && !slices.Contains(functions, f) {
+				functions = append(functions, f)
+			}
+		}
+	}
+	return functions
+}
+
+func (b *builder) namesFunction(in *instruction) bool {
+	addr := in.operand
+	if !in.takesAddress {
+		addr = b.pointers[addr]
+	}
+	return b.at(b.lookup(addr)).entry != noEntry
+}

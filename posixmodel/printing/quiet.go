@@ -1,0 +1,118 @@
+// Package printing keeps the printing of symbolic data from forking on each digit and character.
+//
+// Where nothing is likely to depend on what a call prints, its operands are replaced by their values
+// under the witness, and the real function runs. The path gains no constraint. A program can still tell,
+// by ftell say, so this is a machine shortcut: an exact twin of the path waits.
+package printing
+
+import (
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+)
+
+// A style says how a function is given what to print.
+type style uint8
+
+const (
+	variadic style = iota // a format, then its operands
+	listed                // a format, then a va_list
+	text                  // a string
+	items                 // an address, a size and a count
+)
+
+// The streams of functions that take none.
+const (
+	toStdout = -1
+	toStderr = -2
+)
+
+// A function prints to a stream.
+type function struct {
+	names  []string
+	style  style
+	stream int // the argument that holds it, or toStdout or toStderr
+	first  int // the argument that holds the format or the data
+	isVoid bool
+}
+
+var functions = [...]function{
+	{names: []string{"printf"}, stream: toStdout},
+	{names: []string{"__printf_chk"}, stream: toStdout, first: 1},
+	{names: []string{"fprintf"}, first: 1},
+	{names: []string{"__fprintf_chk"}, first: 2},
+	{names: []string{"vprintf"}, style: listed, stream: toStdout},
+	{names: []string{"__vprintf_chk"}, style: listed, stream: toStdout, first: 1},
+	{names: []string{"vfprintf"}, style: listed, first: 1},
+	{names: []string{"__vfprintf_chk"}, style: listed, first: 2},
+	{names: []string{"error"}, stream: toStderr, first: 2, isVoid: true},
+	{names: []string{"error_at_line"}, stream: toStderr, first: 4, isVoid: true},
+	{names: []string{"warn", "warnx"}, stream: toStderr, isVoid: true},
+	{names: []string{"err", "errx"}, stream: toStderr, first: 1, isVoid: true},
+	{names: []string{"puts"}, style: text, stream: toStdout},
+	{names: []string{"fputs", "fputs_unlocked"}, style: text, stream: 1},
+	{names: []string{"fwrite", "fwrite_unlocked"}, style: items, stream: 3},
+}
+
+// A library is the C library, as one machine's hooks know it.
+type library struct {
+	streams [2]uint64 // the addresses of the variables stdout and stderr, or zero
+	uses    map[machine.Site]use
+}
+
+// Hooks returns the hooks of one machine. There are none if writes may fail,
+// since the number of writes then matters.
+func Hooks(program *guest.Program) map[machine.Site]machine.Hook {
+	hooks := map[machine.Site]machine.Hook{}
+	if program.Shape().MaxFailures() > 0 {
+		return hooks
+	}
+	for _, module := range program.Modules() {
+		if !module.IsRuntime && (module.File.Interpreter != "" || len(module.File.Lookup("__libc_start_main")) == 0) {
+			continue
+		}
+		lib := &library{uses: map[machine.Site]use{}}
+		for i, name := range [...]string{"stdout", "stderr"} {
+			for _, symbol := range module.File.Lookup(name) {
+				lib.streams[i] = module.Bias + symbol.Addr
+			}
+		}
+		for _, f := range functions {
+			for _, name := range f.names {
+				for _, symbol := range module.File.Lookup(name) {
+					if symbol.Func {
+						hooks[module.Site(symbol.Addr)] = func(m *machine.Machine) { lib.enter(m, f) }
+					}
+				}
+			}
+		}
+	}
+	return hooks
+}
+
+func (l *library) enter(m *machine.Machine, f function) {
+	if s := m.State(); s.IsScout() || s.RefusesShortcuts() {
+		return
+	}
+	unread, isTerminal := guest.Kernel(m.State()).IsUnread(l.descriptor(m, f))
+	if !unread {
+		return
+	}
+	c := call{Machine: m, seeksNewlines: isTerminal}
+	if c.gather(f) && c.wouldFork && (f.isVoid || !l.isCountUsed(m)) && c.hasScratch() && m.TakeShortcut() {
+		c.substitute()
+	}
+}
+
+// descriptor returns 1 or 2 if the call prints to that standard stream, and else -1.
+func (l *library) descriptor(m *machine.Machine, f function) int {
+	if f.stream < 0 {
+		return -f.stream
+	}
+	stream := m.Reg(machine.ArgumentRegister(f.stream))
+	for i, variable := range l.streams {
+		if standard, ok := m.Memory().LoadPlain(variable, 8); ok && stream.Sym == nil && stream.Bits == standard {
+			return i + 1
+		}
+	}
+	return -1
+}

@@ -1,0 +1,143 @@
+package syminput
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/binexec/binexec/binexec/expr"
+)
+
+// A Draft is the symbolic part of one input, as texts that may be edited freely. Fit makes a witness of it again.
+type Draft struct {
+	Arguments [][]byte // those that are wholly symbolic
+	Texts     [][]byte // the holes of each other text: templates, variables, files and standard input
+
+	shape  *Shape
+	values []byte
+}
+
+// Draft returns the input that a witness stands for.
+func (s *Shape) Draft(w expr.Witness) *Draft {
+	d := &Draft{shape: s, values: w.Bytes()}
+	for _, group := range s.freeGroups() {
+		for _, t := range group.present(w) {
+			argument, _, _ := bytes.Cut(d.holes(t), []byte{0})
+			d.Arguments = append(d.Arguments, slices.Clone(argument))
+		}
+	}
+	for _, t := range s.otherTexts() {
+		data := d.holes(t)
+		if s.isStream(t) {
+			data = s.stdinOf(w)
+		}
+		d.Texts = append(d.Texts, slices.Clone(data))
+	}
+	return d
+}
+
+func (d *Draft) holes(t text) []byte { return d.values[t.first:][:len(t.holes)] }
+
+func (s *Shape) isFree(group argumentGroup) bool {
+	return len(group.texts) > 0 && s.isFreeArgument(group.texts[0])
+}
+
+// isFreeArgument reports whether a text may be any argument up to its size.
+func (s *Shape) isFreeArgument(t text) bool {
+	return len(t.holes) > 0 && len(t.holes) == len(t.data) && s.roles[t.first].kind == argumentByte
+}
+
+func (s *Shape) freeGroups() []argumentGroup {
+	return slices.DeleteFunc(slices.Clone(s.arguments), func(group argumentGroup) bool { return !s.isFree(group) })
+}
+
+func (s *Shape) otherTexts() []text {
+	texts := append(slices.Clone(s.env), s.stdin)
+	for _, f := range s.files {
+		texts = append(texts, f.text)
+	}
+	for _, group := range s.arguments {
+		if !s.isFree(group) {
+			texts = append(texts, group.texts...)
+		}
+	}
+	return slices.DeleteFunc(texts, func(t text) bool { return len(t.holes) == 0 })
+}
+
+func (s *Shape) isStream(t text) bool { return s.stdinEnds.present && t.first == s.stdin.first }
+
+// FileNames returns the paths in the working directory.
+func (s *Shape) FileNames() (names []string) {
+	for _, f := range s.files {
+		names = append(names, f.path)
+	}
+	return names
+}
+
+// LongestArgument returns the most bytes that one of a draft's arguments can keep.
+func (s *Shape) LongestArgument() (size int) {
+	for _, group := range s.freeGroups() {
+		size = max(size, len(group.texts[0].holes))
+	}
+	return size
+}
+
+// Rechoose draws one choice afresh, such as a file's type or the kind of a stream.
+func (d *Draft) Rechoose(random *rand.Rand) {
+	s := d.shape
+	var ids []int
+	for id, r := range s.roles {
+		isEnd := s.stdinEnds.present && uint32(id)-s.stdinEnds.id < uint32(len(s.stdin.holes))
+		if r.kind == choice && !isEnd {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) > 0 {
+		id := ids[random.IntN(len(ids))]
+		r := s.roles[id]
+		if d.values[id] = r.low + byte(random.IntN(int(r.high-r.low)+1)); random.IntN(3) == 0 {
+			d.values[id] = r.first
+		}
+	}
+}
+
+// Fit returns a witness that holds as much of the draft as the shape has room for.
+func (d *Draft) Fit(random *rand.Rand) expr.Witness {
+	s := d.shape
+	groups := s.freeGroups()
+	counts, arguments := place(groups, d.Arguments, random)
+	for i, group := range groups {
+		if group.varies() {
+			d.values[group.count] = byte(counts[i])
+		}
+	}
+	for t, argument := range dealt(groups, counts, arguments) {
+		d.fill(t, append(argument, 0))
+	}
+	for i, t := range s.otherTexts() {
+		data := d.Texts[i]
+		switch {
+		case s.isStream(t):
+			for at := range t.holes {
+				if d.values[int(s.stdinEnds.id)+at] = endMark + 1; at >= len(data) {
+					d.values[int(s.stdinEnds.id)+at] = endMark
+					break
+				}
+			}
+		case s.roles[t.first].kind == argumentByte:
+			data = append(data, 0)
+		}
+		d.fill(t, data)
+	}
+	return expr.NewWitness(d.values)
+}
+
+// fill writes the start of a text's holes, but for bytes that they may not hold.
+func (d *Draft) fill(t text, data []byte) {
+	holes, domain := d.holes(t), d.shape.domain(d.shape.roles[t.first])
+	for i, value := range data[:min(len(data), len(holes))] {
+		if domain[value] {
+			holes[i] = value
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package concolic
+
+import (
+	"math"
+	"sync"
+)
+
+// attempts remembers what has been taken and tried, in all workers.
+type attempts struct {
+	mutex   sync.Mutex
+	records map[key]record
+}
+
+type record struct {
+	isTaken bool
+	round   uint8
+	count   uint16 // of the attempts in that round
+}
+
+// take notes that an input has made a choice.
+func (a *attempts) take(choices []choice) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.records == nil {
+		a.records = map[key]record{}
+	}
+	for i := range choices {
+		if c := &choices[i]; c.isSampled {
+			a.records[c.key] = record{isTaken: true}
+		}
+	}
+}
+
+// claim counts an attempt, unless an input has gone that way or the round has seen enough.
+func (a *attempts) claim(k key, round, most int) (earlier int, ok bool) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	r := a.records[k]
+	if int(r.round) != round {
+		r.round, r.count = uint8(round), 0
+	}
+	if r.isTaken || int(r.count) >= most {
+		return 0, false
+	}
+	r.count++
+	a.records[k] = r
+	return int(r.count) - 1, true
+}
+
+// release takes back an attempt that was not made.
+func (a *attempts) release(k key) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if !a.records[k].isTaken {
+		delete(a.records, k)
+	}
+}
+
+func (r record) pack() uint32 {
+	if r.isTaken {
+		return math.MaxUint32
+	}
+	return uint32(r.round)<<16 | uint32(r.count)
+}
+
+func unpackRecord(packed uint32) record {
+	if packed == math.MaxUint32 {
+		return record{isTaken: true}
+	}
+	return record{round: uint8(packed >> 16), count: uint16(packed)}
+}
+
+// changes lists the records that differ from some old ones.
+func (a *attempts) changes(old map[key]record) (list attemptList) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	for k, r := range a.records {
+		if r != old[k] {
+			list.Keys, list.Records = append(list.Keys, uint64(k)), append(list.Records, r.pack())
+		}
+	}
+	return list
+}
+
+// merge keeps the further of two records.
+func (a *attempts) merge(list attemptList) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.records == nil {
+		a.records = make(map[key]record, len(list.Keys))
+	}
+	for i, k := range list.Keys {
+		a.records[key(k)] = unpackRecord(max(list.Records[i], a.records[key(k)].pack()))
+	}
+}

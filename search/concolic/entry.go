@@ -1,0 +1,92 @@
+package concolic
+
+import "slices"
+
+// A class says why an input waits.
+type class uint8
+
+const (
+	newEdges   class = iota // it takes an edge that none did before
+	newCounts               // it takes some edge more or less often
+	stepping                // it covers nothing new, but takes a branch in a new context
+	revisited               // all its choices are to be flipped, whatever other inputs have done there
+	descendant              // it covers nothing new, but gets further than a revisited one
+	unchecked               // it has yet to be run with checks on memory
+	offered                 // it has yet to be run
+	classes
+)
+
+func (c class) isOptional() bool { return c == stepping || c == descendant }
+
+// A duty is the classes that a taker takes.
+type duty uint8
+
+const (
+	everything duty = iota
+	running         // the starter's part, if there is a crew
+	following       // the crew's part
+)
+
+func (d duty) takes(c class) bool { return d == everything || (d == running) == (c >= unchecked) }
+
+// shares says how the classes divide the work, while they all have entries.
+func shares() [offered]uint64 {
+	return [...]uint64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
+}
+
+// An entry is an input that waits to be followed.
+type entry struct {
+	class  class
+	input  *blob // nil if it has a source
+	length int   // that it is to be grown to
+	// An offered one has an origin, and may have a name and a source.
+	origin origin
+	name   string
+	source Source
+
+	distance uint32 // from a target
+	gain     int    // edges that it added
+	serial   int
+	// instructions is the length of its run, if it is unchecked.
+	instructions uint64
+	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
+	course *blob
+	// A descendant is its ancestor as far as the choice at from.
+	lineage *lineage
+	from    int
+	// retries says that it was cut short, after it had claimed its attempts.
+	retries bool
+}
+
+func (e *entry) size() int {
+	size := 100 + e.input.Size
+	if e.course != nil {
+		size += e.course.Size
+	}
+	return size
+}
+
+// entries is a heap: the nearest to a target first, then those that added most, then the old.
+type entries []*entry
+
+func (h entries) Len() int      { return len(h) }
+func (h entries) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *entries) Push(x any)   { *h = append(*h, x.(*entry)) }
+
+func (h entries) Less(i, j int) bool {
+	switch x, y := h[i], h[j]; {
+	case x.distance != y.distance:
+		return x.distance < y.distance
+	case x.gain != y.gain:
+		return x.gain > y.gain
+	default:
+		return x.serial < y.serial
+	}
+}
+
+func (h *entries) Pop() any {
+	last := len(*h) - 1
+	e := (*h)[last]
+	*h = slices.Delete(*h, last, last+1)
+	return e
+}

@@ -1,0 +1,213 @@
+package concolic
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/search/internal/distance"
+)
+
+const (
+	firstQueryTime = 2 * time.Millisecond // it doubles with each round
+	// deepestPremise keeps hashes and decompressors out of the path, where they would tie all bytes together.
+	deepestPremise = 200
+	leastLimit     = 3_000_000 // on the instructions of a run
+	mostTargets    = 96        // of one computed jump
+)
+
+// An expansion makes new inputs from the trace of one.
+type expansion struct {
+	*worker
+	*trace
+	lineage  *lineage // nil if only new choices are flipped
+	deadline time.Time
+	paths    []*solver.Path // before each choice, as far as they have been needed
+	sums     []checksum     // that match
+	course   []byte         // the keys of the choices, as far as they have been needed
+
+	ownLength uint64 // of the input's concrete run
+	shortcuts []expr.Witness
+}
+
+func (w *worker) expand(e entry, data, course []byte) {
+	if e.class == revisited {
+		e.lineage = newLineage()
+	}
+	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: time.Now().Add(w.options.TimePerInput), paths: []*solver.Path{nil}}
+	w.follower.Solver().SetLimits(w.ctx, firstQueryTime<<w.round)
+	for i := range x.choices {
+		x.sums = append(x.sums, checksumsIn(x.choices[i].Cond)...)
+	}
+	x.returnTo(course)
+	if e.class == newEdges {
+		x.attempt(w.grown(data, 2*len(data)))
+	}
+	flips := w.selectFlips(x.trace, &e)
+	if len(flips) > 0 || e.class == revisited {
+		w.try(data, 2*x.instructions+leastLimit)
+		x.ownLength = w.ran
+		x.deadline = time.Now().Add(w.options.TimePerInput) // a run that hangs must leave the flips their time
+	}
+	for i, f := range flips {
+		if w.isPast(x.deadline) {
+			w.noteGap(gapNoTime, machine.Site{})
+			x.giveBack(flips[i:])
+			return
+		}
+		if x.choices[f.index].Fixed != nil {
+			x.vary(f.index)
+		} else {
+			x.flip(f)
+		}
+	}
+	x.combine()
+}
+
+// giveBack lets other inputs try the choices for which there was no time.
+func (x *expansion) giveBack(flips []flip) {
+	for _, f := range flips {
+		x.attempts.release(x.choices[f.index].key ^ 1)
+	}
+}
+
+// pathTo returns the conditions before a choice, without the checksums.
+func (x *expansion) pathTo(index int) *solver.Path {
+	for last := len(x.paths) - 1; last < index; last++ {
+		path, c := x.paths[last], &x.choices[last]
+		if c.Cond.Depth() <= deepestPremise && checksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
+			path = x.follower.Solver().Assume(path, c.Cond)
+		}
+		x.paths = append(x.paths, path)
+	}
+	return x.paths[index]
+}
+
+func (x *expansion) flip(f flip) {
+	c := &x.choices[f.index]
+	goal := x.follower.Exprs().Not(c.Cond)
+	if sums := checksumsIn(goal); sums != nil {
+		x.pursue(x.follower.match(sums, x.witness), f)
+		return
+	}
+	if checksumsIn(c.Cond) != nil {
+		x.attempt(x.spoil(checksumsIn(c.Cond)[0]))
+		return
+	}
+	path := x.pathTo(f.index)
+	if w, ok := x.solve(c, path, goal); ok {
+		result := x.pursue(w, f)
+		if mirrored, ok := x.mirror(path, goal, w); ok {
+			x.pursue(mirrored, f)
+		}
+		if result == kept || !f.isUnseen {
+			return
+		}
+	}
+	// The path may only seem to forbid it, by an address that was fixed or a value that is not the same next time.
+	if w, ok := x.solve(c, nil, goal); ok {
+		x.attempt(x.finish(w))
+	}
+}
+
+// pursue tries an input that makes a flip on its whole path.
+func (x *expansion) pursue(w expr.Witness, f flip) outcome {
+	data := x.finish(w)
+	result := x.attempt(data)
+	if result == kept || result == nothingNew {
+		x.noteShortcut(w)
+	}
+	if result == nothingNew && (f.isFirst || x.cooled) {
+		x.step(data, f)
+	}
+	if (result == nothingNew || result == kept) && x.lineage != nil {
+		x.enqueue(&entry{class: descendant, input: x.shelf.put(data), distance: f.distance, gain: x.lineage.rank(len(x.hits.taken)), lineage: x.lineage, from: f.index + 1})
+	}
+	return result
+}
+
+// spoil returns the input with a wrong sum.
+func (x *expansion) spoil(sum checksum) []byte {
+	data := slices.Clone(x.data)
+	data[sum.stored.Footprint().First] ^= 1
+	return data
+}
+
+// step queues an input that covers nothing new, but has got further.
+func (x *expansion) step(data []byte, f flip) {
+	e := &entry{class: stepping, input: x.shelf.put(data), distance: distance.Infinite}
+	if x.steers {
+		e.distance = f.distance
+	}
+	if f.isUnseen {
+		e.gain = 1
+	}
+	if x.cooled {
+		for i := len(x.course) / keySize; i < f.index; i++ {
+			x.course = binary.LittleEndian.AppendUint64(x.course, uint64(x.choices[i].key))
+		}
+		e.course = x.shelf.put(x.course[:keySize*f.index])
+	}
+	x.enqueue(e)
+}
+
+// returnTo flips the first choice that has left a course. A checksum does that when its loop was too hot to be
+// followed: the computed sum is then a constant, which only a new run could tell.
+func (x *expansion) returnTo(course []byte) {
+	for i := range min(len(course)/keySize, len(x.choices)) {
+		c, meant := &x.choices[i], key(binary.LittleEndian.Uint64(course[keySize*i:]))
+		if c.key == meant {
+			continue
+		}
+		if c.key == meant^1 && c.Fixed == nil {
+			x.flip(flip{index: i})
+		}
+		return
+	}
+}
+
+// vary gives other values to what a choice has fixed: all those of a jump's target, and a few of a size or an address.
+func (x *expansion) vary(index int) {
+	if x.choices[index].Fixed.Depth() > deepestGoal {
+		return
+	}
+	c, b, path := &x.choices[index], x.follower.Exprs(), x.pathTo(index)
+	eval := x.follower.Evaluator().Eval
+	if c.isJump() {
+		defer func(w expr.Witness) { x.witness = w }(x.witness)
+		other := b.Not(c.Cond)
+		for range mostTargets {
+			w, ok := x.solve(c, path, other)
+			if !ok || x.isPast(x.deadline) {
+				return
+			}
+			x.attempt(x.finish(w))
+			path = x.follower.Solver().Assume(path, other)
+			x.witness, other = w, b.Not(b.EqConst(c.Fixed, eval(c.Fixed, w)))
+		}
+		return
+	}
+	width := c.Fixed.Width()
+	rise := b.Sub(c.Fixed, b.Const(eval(c.Fixed, x.witness), width))
+	for _, span := range [...][2]uint64{{1, 8}, {16, 112}} {
+		if w, ok := x.solve(c, path, b.Ule(b.Sub(rise, b.Const(span[0], width)), b.Const(span[1], width))); ok {
+			x.attempt(x.finish(w))
+		}
+	}
+}
+
+func (x *expansion) finish(w expr.Witness) []byte {
+	x.ledger.add(tally{Solved: 1})
+	return x.follower.repair(x.sums, w).Bytes()
+}
+
+// attempt tries an input unless it has been tried. One that runs far longer than its parent is taken to hang.
+func (x *expansion) attempt(data []byte) outcome {
+	if !x.isFresh(data) {
+		return repeated
+	}
+	return x.try(data, leastLimit<<x.round+8*x.instructions)
+}

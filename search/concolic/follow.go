@@ -1,0 +1,134 @@
+package concolic
+
+import (
+	"maps"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver/smtlib"
+	"github.com/binexec/binexec/posixmodel/printing"
+)
+
+// Limits on following one input.
+const (
+	patience        = 2048    // symbolic runs of one block
+	runtimePatience = 256     // of one in the C library
+	mostStatements  = 50_000  // in all symbolic runs of one block, since a hash function has long ones
+	mostOperators   = 300_000 // on symbolic values, before all loops are taken to be hot
+	mostChoices     = 20_000
+	// The first turns of a loop are told apart one by one, and later ones by their order of magnitude.
+	distinctTurns = 16
+)
+
+// A key names one side of a choice in its context. Flipping the lowest bit gives the other side's.
+type key uint64
+
+const keySize = 8
+
+// A choice is a place on an input's path.
+type choice struct {
+	machine.Choice
+	site  uint64
+	calls *machine.Frame
+	key   key
+	// isSampled says that it stands for the turns of its loop that have its key.
+	isSampled bool
+}
+
+// A trace is the path of one input.
+type trace struct {
+	data         []byte
+	witness      expr.Witness
+	choices      []choice
+	instructions uint64
+	cooled       bool // some values lost their link to the input
+}
+
+// A follower records the choices that inputs make.
+type follower struct {
+	*machine.Machine
+	worker *worker
+	input  *lazyInput
+
+	choices []choice
+	seen    expr.Memo[struct{}]
+	turns   map[uint64]int
+}
+
+func newFollower(w *worker) *follower {
+	hooks := maps.Clone(w.program.Summaries())
+	for site, hook := range printing.Hooks(w.program) {
+		hooks[site] = append(slices.Clip(hooks[site]), hook)
+	}
+	f := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}
+	f.Machine = machine.New(machine.Config{Code: w.examiner.Code(), Seed: w.options.Seed + uint64(w.index), Hooks: hooks, Owner: f.input})
+	f.connectSolver()
+	f.input.m = f.Machine
+	return f
+}
+
+// connectSolver holds for as long as the worker's context does.
+func (f *follower) connectSolver() {
+	w := f.worker
+	f.Solver().SetExternal(smtlib.New(w.ctx, w.options.Solver, w.options.Memory/uint64(w.options.Jobs)))
+}
+
+// follow returns a trace that is valid until the next call.
+func (f *follower) follow(data []byte) *trace {
+	const slice = 50_000
+	w := f.worker
+	f.choices = f.choices[:0]
+	f.seen.Reset()
+	clear(f.turns)
+	f.input.reset(data)
+	witness := expr.NewWitness(data)
+	s := refill(f.Machine, w.start, data).Follower(witness)
+	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
+	deadline := time.Now().Add(w.options.TimePerInput)
+	stop := machine.OutOfBudget
+	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
+		stop = f.RunWalk(s, slice, walk)
+	}
+	if stop != machine.Ended {
+		w.noteGap(gapLongPath, machine.Site{})
+	}
+	if walk.Cooled {
+		w.noteGap(gapCooled, machine.Site{})
+	}
+	w.ledger.add(tally{Followed: 1})
+	return &trace{data, witness, f.choices, s.Instructions() - w.start.Instructions(), walk.Cooled}
+}
+
+func (f *follower) patience(u *machine.Unit) int {
+	runs := patience
+	if f.worker.isRuntime(u.IR.Addr()) {
+		runs = runtimePatience
+	}
+	return min(runs, mostStatements/max(1, len(u.IR.Stmts)))
+}
+
+func (f *follower) note(m *machine.Machine, made machine.Choice) {
+	const contextFrames = 2
+	// A condition that has been met already cannot go the other way here.
+	if _, repeats := f.seen.Get(made.Cond.Hash()); repeats || len(f.choices) == mostChoices {
+		return
+	}
+	f.seen.Put(made.Cond.Hash(), struct{}{})
+	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}
+	context := c.site
+	for frame, depth := c.calls, 0; frame != nil && depth < contextFrames; frame, depth = frame.Caller, depth+1 {
+		context = mix(context, frame.Return)
+	}
+	turn := f.turns[context]
+	f.turns[context]++
+	if c.isSampled = turn < distinctTurns || turn&(turn-1) == 0; turn >= distinctTurns {
+		turn = distinctTurns + bits.Len(uint(turn))
+	}
+	if c.key = key(mix(context, uint64(turn))) &^ 1; made.Taken {
+		c.key |= 1
+	}
+	f.choices = append(f.choices, c)
+}

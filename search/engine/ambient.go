@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/target"
+	"github.com/binexec/binexec/search/testcase"
+)
+
+// Paths that branch on ambient values, such as the time, run only when no others are left, and only to earn the
+// verdict. They can be endless, so they get a floor and a multiple of the other work, and are then a gap.
+const (
+	leastAmbientWork = 50_000_000
+	ambientWorkShare = 4
+	// ambientAttempts is how often the solver is asked about one of them.
+	ambientAttempts = 3
+)
+
+// An ambientBudget is what one worker has spent on such paths.
+type ambientBudget struct {
+	work    uint64
+	isSpent bool
+}
+
+func dependsOnAmbient(state *machine.State) bool {
+	return state.RefusesShortcuts() && state.Dependence() != nil
+}
+
+// chargeAmbient counts a step of such a path.
+func (w *worker) chargeAmbient(state *machine.State, work uint64) {
+	if b := &w.ambient; dependsOnAmbient(state) {
+		b.work += work
+		others := w.forward.Work() - min(b.work, w.forward.Work())
+		b.isSpent = b.isSpent || b.work > leastAmbientWork+ambientWorkShare*others
+	}
+}
+
+// givesUpAmbient records a gap for a path that there is no budget for.
+func (w *worker) givesUpAmbient(j job) bool {
+	state := j.entry.State
+	if !dependsOnAmbient(state) || !w.ambient.isSpent && j.entry.Attempts < ambientAttempts {
+		return false
+	}
+	w.tally.addGap(state.Dependence().Source.Gap(), state.Dependence().Site)
+	w.ambient.isSpent = true
+	return true
+}
+
+// departs reports whether the state's witness needs other ambient values than the model's, so that its input makes no case.
+// If the state has found something, that is a gap, and no other such path can bring the verdict back.
+func (w *worker) departs(state *machine.State, hasFound bool) bool {
+	source := state.Departure(state.Witness())
+	if source != "" && hasFound {
+		w.tally.addGap(source.Gap(), placeOfDependence(state))
+		w.ambient.isSpent = true
+	}
+	return source != ""
+}
+
+func placeOfDependence(state *machine.State) machine.Site {
+	if d := state.Dependence(); d != nil {
+		return d.Site
+	}
+	return state.SiteOf(state.PC())
+}
+
+// gap returns why a sighting came to nothing.
+func (seen sighting) gap(otherwise string) string {
+	if seen.departure != "" {
+		return seen.departure.Gap()
+	}
+	return otherwise
+}
+
+// inputOf returns a witness without the bytes of ambient values.
+func (s *Search) inputOf(witness expr.Witness) expr.Witness {
+	if size := s.program.Shape().Size(); witness.Len() > size {
+		return expr.NewWitness(witness.Bytes()[:size])
+	}
+	return witness
+}
+
+// tryChance runs an input that meets a goal only with other ambient values on the real CPU, which has others.
+// It returns the case of the first run that meets the goal, or nil.
+func (s *Search) tryChance(seen sighting, run *rerun) *testcase.Case {
+	const mostInputs = 4
+	k, g := s.cases, seen.goal
+	if g.chances++; k.sandbox == nil || g.chances > mostInputs {
+		return nil
+	}
+	// Places to avoid are not watched natively, so no run can be seen to keep away from them.
+	meets := func(native *world.Result) bool {
+		return g.MetBy(native) && !slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return t.Places != nil || t.MetBy(native) })
+	}
+	native, err := k.sandbox.RunUntil(k.ctx, run.input, k.nativeOptions(run), meets)
+	if err != nil || !meets(&native) {
+		return nil
+	}
+	c := k.newCase(run)
+	c.Result, c.Native, c.Reached = native, testcase.Confirmed, []string{g.Text}
+	c.Result.Consulted, c.Result.Chance = cmp.Or(run.result.Consulted, world.Host), string(seen.departure)
+	c.Result.InferFindings()
+	return c
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+)
+
+func (k *caseKeeper) newCase(run *rerun) *testcase.Case {
+	return &testcase.Case{
+		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched, Digests: k.program.Digests(run.watched),
+		Native: testcase.NotRun, Stubbed: k.stubbed,
+		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot, Entry: k.program.Entry(),
+	}
+}
+
+func (k *caseKeeper) nativeOptions(run *rerun) sandbox.Options {
+	return sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result), Frames: k.takesFrames}
+}
+
+// confirm makes a case of a run, and returns the native result too if there is one.
+func (k *caseKeeper) confirm(run *rerun) (*testcase.Case, *world.Result) {
+	c := k.newCase(run)
+	if k.sandbox == nil {
+		return c, nil
+	}
+	native, err := k.sandbox.RunLike(k.ctx, run.input, k.nativeOptions(run), &run.result)
+	if err != nil {
+		if k.ctx.Err() == nil {
+			k.fail(fmt.Errorf("running a case natively: %w", err))
+		}
+		return c, nil
+	}
+	if run.result.Outwaits(native) && run.result.Outcome.Kind != world.TimedOut {
+		return c, nil
+	}
+	if run.cut && native.Outcome.Kind != world.TimedOut && !finishNatively(&c.Result, native) {
+		return c, nil
+	}
+	if len(run.errors) > 0 {
+		reconcile(&c.Result, &native, run)
+	}
+	settleFindings(&c.Result, &native)
+	c.Result.Frames = native.Frames
+	c.Native, c.Differences = testcase.Confirmed, k.program.Differences(k.ctx, run.input, &c.Result, native)
+	if len(c.Differences) > 0 {
+		c.Native = testcase.Diverged
+	}
+	return c, &native
+}
+
+// finishNatively finishes a run that the model cut short with the end of the real one, unless that left too much to keep.
+func finishNatively(model *world.Result, native world.Result) bool {
+	const mostBytes = 4 << 20
+	size := 0
+	for _, f := range native.Files {
+		size += len(f.Path) + len(f.Data)
+	}
+	if size > mostBytes {
+		return false
+	}
+	model.Outcome, model.Files = native.Outcome, native.Files
+	if bytes.HasPrefix(native.Stdout, model.Stdout) && bytes.HasPrefix(native.Stderr, model.Stderr) {
+		model.Stdout, model.Stderr, model.Reached = native.Stdout, native.Stderr, native.Reached
+	}
+	return true
+}
+
+// reconcile readies the results of a run with memory errors for comparison. The real allocator
+// ran in the model, so even a stray write must end alike. A stray read need not: freed blocks
+// hold random keys. What follows one is taken from the real run.
+func reconcile(model, native *world.Result, run *rerun) {
+	errors := run.result.Errors
+	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(*model, *native)) > 0 {
+		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr
+		model.Consulted |= world.Randomness
+	}
+	if model.Errors, native.Errors = errors, errors; model.Outcome.Kind != world.TimedOut {
+		model.Outcome.Kind, model.Outcome.Stack = world.MemoryError, errors[0].Stack
+	}
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/internal/directed"
+	"github.com/binexec/binexec/search/target"
+	"github.com/binexec/binexec/search/testcase"
+)
+
+// A Fault is a distinct finding, with the first case that has it.
+type Fault struct {
+	world.Finding
+	First *Finding
+	Count int // of cases
+}
+
+// isNew reports whether no case has claimed a fault.
+func (k *caseKeeper) isNew(id string) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return !k.claimed[id]
+}
+
+// claim reports whether one of a run's faults had not been claimed before.
+func (k *caseKeeper) claim(findings []world.Finding) (anew bool) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, f := range findings {
+		anew = anew || !k.claimed[f.ID]
+		k.claimed[f.ID] = true
+	}
+	return anew
+}
+
+func (k *caseKeeper) indexOfFault(id string) int {
+	return slices.IndexFunc(k.faults, func(known Fault) bool { return known.ID == id })
+}
+
+// countFaults adds a case that has been written to the faults that it has. The caller holds the mutex.
+func (k *caseKeeper) countFaults(f *Finding) {
+	for _, finding := range f.Case.Result.Findings {
+		i := k.indexOfFault(finding.ID)
+		if i < 0 {
+			i, k.faults = len(k.faults), append(k.faults, Fault{Finding: finding, First: f})
+		}
+		k.faults[i].Count++
+		k.claimed[finding.ID] = true
+	}
+}
+
+// recountFaults puts findings in place of those that a case was counted with.
+func (k *caseKeeper) recountFaults(f *Finding, findings []world.Finding) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, finding := range f.Case.Result.Findings {
+		k.faults[k.indexOfFault(finding.ID)].Count--
+	}
+	k.faults = slices.DeleteFunc(k.faults, func(fault Fault) bool { return fault.Count == 0 })
+	f.Case.Result.Findings = findings
+	k.countFaults(f)
+}
+
+// reportFaults follows reportGoals.
+func (s *Search) reportFaults(r *Result) {
+	r.Faults = s.cases.faults
+	for _, fault := range r.Faults {
+		r.Summary.Findings = append(r.Summary.Findings, testcase.Finding{Finding: fault.Finding, Case: filepath.Base(fault.First.Dir), Count: fault.Count})
+		if !slices.ContainsFunc(slices.Concat(r.Found, r.Crashes), func(f *Finding) bool { return f.Dir == fault.First.Dir }) {
+			r.Crashes = append(r.Crashes, fault.First)
+		}
+	}
+}
+
+// keepsFaults reports whether each fault that is met gets a case. The search for a core's crash is after no other.
+func (s *Search) keepsFaults() bool { return s.options.Accept == nil && s.options.Crash == nil }
+
+// noteIncident is told of a fault of the running state at once: its path may never come to an end.
+func (w *worker) noteIncident(state *machine.State) {
+	w.faulted = true
+	for _, g := range w.search.goals {
+		if g.Kind == target.Crash {
+			w.sightIf(g, state, nil)
+		}
+	}
+}
+
+// checkFindings holds the panics and caught signals of a state that has faulted against the stacks of reports.
+func (w *worker) checkFindings(state *machine.State) {
+	for _, g := range w.search.goals {
+		if !w.faulted || !g.WantsFindings() || g.met.Load() || !directed.IsReal(state) {
+			continue
+		}
+		if findings := w.search.program.Result(w.machine, state).Findings; slices.ContainsFunc(findings, g.HasStackOf) {
+			w.sightIf(g, state, nil)
+		} else if slices.ContainsFunc(findings, g.IsKindOf) {
+			g.otherStacks.Add(1)
+		}
+	}
+}
+
+// faultsAnew reports whether the last step has left a state with a fault that no case has. A
+// fault that only a shortcut makes is never claimed, so each gets only so many chances.
+func (w *worker) faultsAnew(state *machine.State) (anew bool) {
+	const chances = 64
+	if !w.faulted || !w.search.keepsFaults() || !directed.IsReal(state) {
+		return false
+	}
+	w.faulted = false
+	for _, f := range w.search.program.Result(w.machine, state).Findings {
+		if w.search.cases.isNew(f.ID) && w.chancesTaken[f.ID] < chances {
+			w.chancesTaken[f.ID]++
+			anew = true
+		}
+	}
+	return anew
+}
+
+// settleFindings goes by the real CPU where a run ended otherwise there, unless that could not have noticed the fault.
+func settleFindings(model, native *world.Result) {
+	if len(model.Errors) == 0 && model.Outcome.String() != native.Outcome.String() && !model.Outwaits(*native) {
+		model.Findings = nil
+	}
+	if native.Outcome.Kind != world.TimedOut {
+		model.Findings = slices.DeleteFunc(slices.Clone(model.Findings), func(f world.Finding) bool { return !f.IsCrash() })
+	}
+	if len(model.Findings) == 0 {
+		native.InferFindings()
+		model.Findings = native.Findings
+	}
+	native.Findings = model.Findings
+}

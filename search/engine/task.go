@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/backtrace"
+	"github.com/binexec/binexec/search/checkpoint/codec"
+	"github.com/binexec/binexec/search/coverage"
+)
+
+const (
+	taskLabel  codec.Label = "task of a search, format 1"
+	replyLabel codec.Label = "reply to a task of a search, format 1"
+)
+
+// A task is some subtrees for a crew to explore for a while, with all that the search knows.
+type task struct {
+	Terms   terms
+	States  batch
+	Time    time.Duration
+	Covered coverage.Saved
+	Met     []bool // by goal
+	// Hints are inputs that have found new code. Repeatable are those of earlier.
+	Hints, Repeatable [][]byte
+	// IsPatient says that a find has been turned down, so the next is no reason to reply early.
+	IsPatient bool
+}
+
+// terms are the options that hold for all tasks.
+type terms struct {
+	Targets, Avoid, Stubs, Skip       []string
+	Reports                           map[string]backtrace.Report // of the targets that name a file, by their text
+	Base, Seed                        uint64
+	Strategy, Slice, RecoveryStrategy string
+	Prune                             PruneMode
+	RecoveryShare                     float64
+	KeepAll, WantsLeads               bool
+}
+
+// A reply is what came of a task.
+type reply struct {
+	Account account
+	Seen    coverage.Saved
+	Finds   []remoteFind
+	Hints   [][]byte
+	// States and Twins are what is left of the subtrees. The first of States holds the leading ones.
+	States, Twins []batch
+	// HasAdvanced says that some path forked or ended. Else the time was too short to be of any use.
+	HasAdvanced bool
+}
+
+// A remoteFind is an input that did, in a whole run of the model, what is worth a case.
+type remoteFind struct {
+	Witness      []byte
+	Instructions uint64
+	Always       bool
+	// Of a sighting.
+	Goal   int // -1 for none
+	Site   machine.Site
+	IsLead bool
+}

@@ -1,0 +1,153 @@
+// Package chopped skips calls, and runs them only when their effects are needed. docs/chopping.md says how.
+//
+// A path condition is over input bytes only. So a recovery is not a state of its own: the dependent state
+// takes on the snapshot's registers, memory and OS, and goes back to its own when the call returns.
+// Guiding constraints, mirrored forks and constraints that flow back then need no code.
+package chopped
+
+import (
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/search/internal/chopped/modref"
+)
+
+// A Chooser says which calls a path skips. Addresses are those of a run. All workers use it at once.
+type Chooser interface {
+	Skips(callee, returnAddress uint64) bool
+	// Recovered is told of each recovery that starts, and of how often the path has forked since the call.
+	Recovered(callee uint64, forksSince int)
+}
+
+// A Slicing says when a recovery runs a slice in place of the whole call.
+type Slicing string
+
+// The modes. The zero value is SliceAuto.
+const (
+	SliceAuto Slicing = "auto" // for a call's first recoveries, where it saves enough
+	SliceOn   Slicing = "on"
+	SliceOff  Slicing = "off"
+)
+
+// Config is what an Engine is built from.
+type Config struct {
+	Program *guest.Program
+	Slicing Slicing
+	// WatchesOutput says that what skipped calls print matters, even if the program does nothing more.
+	WatchesOutput bool
+	// Reaches reports whether the function at an address can lead to a target.
+	Reaches func(entry uint64) bool
+}
+
+// An Engine chops the paths of one search. After Offer it is safe for concurrent use.
+type Engine struct {
+	config   Config
+	analysis *modref.Analysis
+	offered  map[machine.Site]bool
+
+	snapshots, recoveries atomic.Uint64
+	slices                sync.Map // whether each *modref.Slice that was computed has run
+}
+
+// New returns an engine that skips nothing yet.
+func New(config Config) *Engine {
+	e := &Engine{config: config, offered: map[machine.Site]bool{}}
+	e.analysis = modref.New(modref.Config{Program: config.Program, Block: liveBlock, Allocator: e.allocatorAt})
+	return e
+}
+
+func liveBlock(m *machine.Machine, addr uint64) (modref.Range, bool) {
+	b, ok := memcheck.BlockAround(m.Memory(), addr)
+	if !ok || !b.IsLive() {
+		return modref.Range{}, false
+	}
+	return modref.Range{Start: b.Start, End: b.Start + b.Capacity}, true
+}
+
+func (e *Engine) allocatorAt(addr uint64) (name string, ok bool) {
+	module := e.config.Program.ModuleAt(addr)
+	if module == nil {
+		return "", false
+	}
+	function := e.config.Program.AllocatorEntry(module.Site(addr - module.Bias))
+	if function == 0 {
+		return "", false
+	}
+	names := memcheck.Functions()
+	maps.DeleteFunc(names, func(name string, f memcheck.Function) bool {
+		return f != function || name == "valloc" || name == "aligned_alloc"
+	})
+	for name = range names {
+		ok = true
+	}
+	return name, ok
+}
+
+// Refusal says why the function at an address is never skipped. It is empty if it may be.
+func (e *Engine) Refusal(entry uint64) string {
+	module := e.config.Program.ModuleAt(entry)
+	if module == nil {
+		return "it is in no file of the program"
+	}
+	if _, ok := e.allocatorAt(entry); ok {
+		return "it is part of the allocator"
+	}
+	if f := module.Graph().FunctionAt(entry - module.Bias); f != nil && !f.Returns {
+		return "it does not return"
+	}
+	if e.config.Reaches != nil && e.config.Reaches(entry) {
+		return "it can lead to a target"
+	}
+	return ""
+}
+
+// Offer has choosers asked about the calls of functions, except those with a Refusal. It precedes Attach.
+func (e *Engine) Offer(entries ...uint64) {
+	for _, entry := range entries {
+		if e.Refusal(entry) == "" {
+			module := e.config.Program.ModuleAt(entry)
+			e.offered[module.Site(entry-module.Bias)] = true
+		}
+	}
+}
+
+// Attach returns the configuration of one machine that can chop. The memory checks are to be added after it.
+func (e *Engine) Attach(config machine.Config) machine.Config {
+	config.Deferrer = &chopper{Engine: e, firstPlaceholder: machine.AmbientEnd(e.config.Program.Shape().Size())}
+	return config
+}
+
+// Stats counts what an Engine has done.
+type Stats struct {
+	Snapshots, Recoveries uint64
+	// The distinct slices, the instructions that they keep, and those of the functions that they were cut from.
+	Slices, SliceInstructions, WholeInstructions uint64
+}
+
+// Stats returns the counts so far.
+func (e *Engine) Stats() Stats {
+	stats := Stats{Snapshots: e.snapshots.Load(), Recoveries: e.recoveries.Load()}
+	for key, hasRun := range e.slices.Range {
+		if !hasRun.(bool) {
+			continue
+		}
+		slice := key.(*modref.Slice)
+		stats.Slices++
+		stats.SliceInstructions += uint64(slice.Size)
+		stats.WholeInstructions += uint64(slice.Whole)
+	}
+	return stats
+}
+
+// Begin lets a state that is not running, and all that fork from it, skip calls. Until it does, it is like any other.
+func Begin(s *machine.State, chooser Chooser) { record{chooser: chooser}.store(s) }
+
+// HasSkipped reports whether a path has skipped a call, so that its memory and registers are not a real run's.
+func HasSkipped(s *machine.State) bool { return len(recordOf(s).calls) > 0 }
+
+// IsRecovering reports whether a state is running a call that it had skipped.
+func IsRecovering(s *machine.State) bool { return recordOf(s).recovery != nil }

@@ -1,0 +1,179 @@
+package redundant
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/posixmodel/memcheck"
+)
+
+// A summary is a digest with the values that a state must have to match it.
+type summary struct {
+	digest
+	conditions solver.Restriction
+	// Each is nil unless it is relevant.
+	system  *linux.Kernel
+	regions []memory.Region
+	heap    *machine.State
+
+	refined *summary // a smaller one of the same subtree
+}
+
+// A location is a word or, if that has no bytes, a register.
+type location struct {
+	word
+	reg ir.Reg
+}
+
+// locations returns those whose exact values matter.
+func (r *relevance) locations() iter.Seq[location] {
+	return func(yield func(location) bool) {
+		for reg := range ir.Reg(ir.NumRegs) {
+			if r.regs.Has(reg) && !yield(location{reg: reg}) {
+				return
+			}
+		}
+		for _, w := range r.words {
+			if !yield(location{word: w}) {
+				return
+			}
+		}
+	}
+}
+
+func (r *relevance) has(l location) bool {
+	if l.bytes == 0 {
+		return r.regs.Has(l.reg)
+	}
+	i, found := r.find(l.addr)
+	return found && r.words[i] == l.word
+}
+
+// valueAt stands for what a location holds in the state that a machine has entered.
+func valueAt(m *machine.Machine, l location) expr.Hash {
+	if l.bytes == 0 {
+		return identify(m.RawReg(l.reg), true)
+	}
+	if l.bytes == 0xff {
+		return identify(m.Memory().Load(l.addr, wordSize))
+	}
+	var all expr.Hash
+	for i := range uint64(wordSize) {
+		if l.bytes>>i&1 != 0 {
+			one := identify(m.Memory().Load(l.addr+i, 1))
+			all = all.Mix(one.Lo, one.Hi)
+		}
+	}
+	return all
+}
+
+func identify(v memory.Value, isMapped bool) expr.Hash {
+	switch {
+	case !isMapped:
+		return expr.Hash{Hi: 1}
+	case v.Sym != nil:
+		return v.Sym.Hash()
+	}
+	return expr.Hash{Lo: v.Bits}
+}
+
+// read returns what a place holds, if that is concrete.
+func read(m *machine.Machine, p place) (uint64, bool) {
+	v, ok := m.RawReg(p.reg), true
+	if p.size > 0 {
+		v, ok = m.Memory().Load(p.addr, p.size)
+	}
+	return v.Bits, ok && v.Sym == nil
+}
+
+// A table holds summaries by the position of their subtree's root.
+type table struct {
+	byPosition map[machine.Position]*shelf
+	// lastBytes is how much of what has been printed can be part of a text that is sought or avoided.
+	lastBytes int
+	bytes     uint64 // an estimate
+}
+
+// summarise gives a digest the values of the state at its subtree's root.
+func (t *table) summarise(m *machine.Machine, root *machine.State, d digest, checksHeap bool) (*summary, []binding[location, expr.Hash]) {
+	s := &summary{digest: d}
+	var bindings []binding[location, expr.Hash]
+	m.Enter(root.Clone(), func() {
+		s.fixTests(func(p place) bool {
+			_, isConcrete := read(m, p)
+			return !isConcrete
+		})
+		for l := range s.locations() {
+			bindings = append(bindings, binding[location, expr.Hash]{l, valueAt(m, l)})
+		}
+	})
+	if s.kernel {
+		s.system = guest.Kernel(root)
+	}
+	if s.kernel || checksHeap {
+		s.regions = root.Regions()
+	}
+	if checksHeap {
+		s.heap = root
+	}
+	s.conditions = m.Solver().Restrict(root.Path(), s.inputs)
+	s.addInputs(s.conditions.Inputs)
+	return s, bindings
+}
+
+func (t *table) add(at machine.Position, s *summary, bindings []binding[location, expr.Hash]) {
+	if t.byPosition == nil {
+		t.byPosition = map[machine.Position]*shelf{}
+	}
+	if t.byPosition[at] == nil {
+		t.byPosition[at] = &shelf{history: make(map[location]history, len(bindings))}
+	}
+	t.byPosition[at].file(s, bindings)
+	const stateBytes, wordBytes, testBytes = 4000, 40, 250 // with the copies that its joins hold
+	t.bytes += uint64(stateBytes + wordBytes*len(s.words) + testBytes*len(s.tests))
+}
+
+// match returns a summary that a state agrees with, or nil.
+func (t *table) match(m *machine.Machine, state *machine.State) (found *summary) {
+	const mostCandidates, lookWork, candidateWork = 256, 10, 30
+	x := t.byPosition[state.Position()]
+	if x == nil {
+		return nil
+	}
+	var work, candidates uint64
+	look := func(l location) (expr.Hash, bool) { work += lookWork; return valueAt(m, l), true }
+	m.Enter(state, func() {
+		for s := range x.matches(look) {
+			if s.refined == nil && t.agrees(m, state, s) && x.confirms(s, look) {
+				found = s
+				return
+			}
+			if work, candidates = work+candidateWork, candidates+1; candidates == mostCandidates {
+				return
+			}
+		}
+	})
+	m.Spend(work)
+	return found
+}
+
+// agrees checks what the index does not, of a state that a machine has entered.
+func (t *table) agrees(m *machine.Machine, state *machine.State, s *summary) bool {
+	fails := func(t test) bool {
+		value, ok := read(m, t.place)
+		return !ok || !t.holds(value)
+	}
+	return (!s.isApproximate || !state.RefusesShortcuts()) && m.Solver().Implies(state.Path(), s.conditions) &&
+		!slices.ContainsFunc(s.tests, fails) &&
+		(s.regions == nil || reflect.DeepEqual(s.regions, state.Regions())) &&
+		(s.heap == nil || memcheck.Alike(s.heap, state)) &&
+		(s.system == nil || s.system.Alike(guest.Kernel(state), t.lastBytes))
+}

@@ -1,0 +1,106 @@
+package repro
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/target"
+)
+
+// A trial is what one input does.
+type trial struct {
+	input      world.Input
+	reproduces bool
+	native     *world.Result    // nil if it ran in the model
+	errors     []memcheck.Error // only the model sees them
+	elapsed    time.Duration
+	isStored   bool // it has its case
+}
+
+// worstError returns the first memory error that is not a read, or else the first. There must be one.
+func (t *trial) worstError() memcheck.Error {
+	return t.errors[max(0, slices.IndexFunc(t.errors, func(e memcheck.Error) bool { return !e.Reads }))]
+}
+
+// A judge runs inputs from process start. It is safe for concurrent use.
+type judge struct {
+	program  *guest.Program
+	crash    *target.Target
+	sandbox  *sandbox.Sandbox // nil if nothing runs natively
+	machines sync.Pool
+
+	instructions atomic.Uint64
+	err          atomic.Pointer[error]
+}
+
+func newJudge(program *guest.Program, crash *target.Target, mode engine.NativeMode) (j *judge, err error) {
+	j = &judge{program: program, crash: crash}
+	code := program.Code(nil)
+	j.machines.New = func() any { return machine.New(program.Checked(machine.Config{Code: code}, nil)) }
+	switch mode {
+	case engine.NativeOff:
+	case engine.NativeUnsafe:
+		j.sandbox, err = sandbox.NewUnsafe(program.View())
+	default:
+		if j.sandbox, err = sandbox.New(program.View()); mode != engine.NativeOn && errors.Is(err, sandbox.ErrUnavailable) {
+			err = nil // the stage that stores the case says why it is unconfirmed
+		}
+	}
+	return j, err
+}
+
+func (j *judge) close() {
+	if j.sandbox != nil {
+		j.sandbox.Close()
+	}
+}
+
+// failure returns what has kept an input from running natively, if anything has.
+func (j *judge) failure() error {
+	if err := j.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// try runs an input on the real CPU if it can, which has the last word and is far quicker than the model.
+func (j *judge) try(ctx context.Context, in world.Input, limit time.Duration) *trial {
+	if j.sandbox == nil {
+		return j.emulate(ctx, in, limit)
+	}
+	began := time.Now()
+	native, err := j.sandbox.Run(ctx, in, sandbox.Options{Frames: true, Timeout: limit})
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("running an input natively: %w", err)
+		j.err.CompareAndSwap(nil, &err)
+	}
+	return &trial{input: in, reproduces: err == nil && j.crash.MetBy(&native), native: &native, elapsed: time.Since(began)}
+}
+
+func (j *judge) emulate(ctx context.Context, in world.Input, limit time.Duration) *trial {
+	const slice = 1_000_000
+	began := time.Now()
+	m := j.machines.Get().(*machine.Machine)
+	defer j.machines.Put(m)
+	state := j.program.StartOn(m, in)
+	for ended := false; !ended && time.Since(began) < limit && ctx.Err() == nil; {
+		ended = m.Run(state, slice) == machine.Ended
+	}
+	j.instructions.Add(state.Instructions())
+	result := j.program.Result(m, state)
+	if state.End().Kind == machine.Killed {
+		result.Frames = j.program.Frames(m, state)
+	}
+	return &trial{input: in, reproduces: j.crash.MetBy(&result), errors: j.program.Errors(state, &result), elapsed: time.Since(began)}
+}

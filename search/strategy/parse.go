@@ -1,0 +1,200 @@
+package strategy
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/binexec/binexec/cfgrecover/suggest"
+	"github.com/binexec/binexec/search/internal/distance"
+)
+
+// An Environment is what strategies know of a search.
+type Environment struct {
+	Random *rand.Rand
+	// Worker returns the index of the worker that the strategy is being called for. It may be nil.
+	Worker func() int
+	// IsSubject reports whether an address lies in the program's own code, rather than libc's.
+	IsSubject func(addr uint64) bool
+	// Graph builds the graph on its first call, so that other strategies do not pay for it.
+	Graph func() *distance.Graph
+	// Uncovered is the code that no state has run. Goals is the code that the search is after, or nil.
+	Uncovered, Goals distance.Targets
+	// Faults says that a state must fault at one of the Goals, not merely get there.
+	Faults bool
+	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
+	Chain func(backward, forward Builder) Strategy
+
+	// WantsTrials is set by a strategy that goes with concrete runs of mutated inputs.
+	WantsTrials bool
+
+	// What the strategies that share work among sites have in common.
+	breeder     *breeder
+	toUncovered *guide
+	shareTrees  []*shareTree
+}
+
+// Shed has the strategies let go of what they remember of entries that are gone, which would
+// in the end fill any memory. It changes their order, so it is for when memory is short.
+func (env *Environment) Shed() {
+	for _, t := range env.shareTrees {
+		t.shed()
+	}
+}
+
+// A Builder makes a strategy that heads for the given goals, if it heads anywhere.
+type Builder func(goals distance.Targets) Strategy
+
+// Names returns the strategies that Parse knows.
+func Names() []string {
+	return []string{
+		"auto", "dfs", "bfs", "random-state", "random-path", "klee", "sage", "sdse", "intra-sdse", "ccbse(S)", "mix-ccbse(S)",
+		"sites", "contexts", "lineages",
+	}
+}
+
+// Parse builds a strategy from its name; A+B takes turns.
+func Parse(text string, env *Environment) (Strategy, error) {
+	p := &parser{Environment: env}
+	build, err := p.sum(strings.ToLower(text))
+	if err != nil {
+		return nil, fmt.Errorf("--strategy %q: %w", text, err)
+	}
+	return build(env.Goals), nil
+}
+
+type parser struct {
+	*Environment
+	chained bool
+}
+
+// terms splits a text at the plus signs outside parentheses.
+func terms(text string) []string {
+	var found []string
+	depth, start := 0, 0
+	for i, c := range text {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == '+' && depth == 0:
+			found, start = append(found, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return append(found, strings.TrimSpace(text[start:]))
+}
+
+func (p *parser) sum(text string) (Builder, error) {
+	var builders []Builder
+	for _, term := range terms(text) {
+		build, err := p.term(term)
+		if err != nil {
+			return nil, err
+		}
+		builders = append(builders, build)
+	}
+	return together(builders...), nil
+}
+
+func (p *parser) term(text string) (Builder, error) {
+	name, inner, hasInner := strings.Cut(text, "(")
+	switch name = strings.TrimSpace(name); {
+	case name == "ccbse" || name == "mix-ccbse":
+		inner, closed := strings.CutSuffix(inner, ")")
+		if !closed {
+			return nil, fmt.Errorf("%s takes a strategy in parentheses, as in %[1]s(random-path)", name)
+		}
+		return p.chain(inner, name == "mix-ccbse")
+	case hasInner:
+		return nil, fmt.Errorf("%q takes no parentheses%s", name, suggest.Hint(name, []string{"ccbse", "mix-ccbse"}))
+	case name == "auto":
+		return p.auto(!p.chained), nil
+	}
+	if build := p.simple(name); build != nil {
+		return build, nil
+	}
+	return nil, fmt.Errorf("%q is none of %s%s", name, strings.Join(Names(), ", "), suggest.Hint(name, Names()))
+}
+
+func (p *parser) chain(inner string, mixed bool) (Builder, error) {
+	switch {
+	case p.Goals == nil:
+		return nil, errors.New("a backward search needs code to start from: a function, an address, a line, or a text that the program holds")
+	case p.chained:
+		return nil, errors.New("there can be only one backward search")
+	}
+	p.chained = true
+	build, err := p.sum(inner)
+	if err != nil {
+		return nil, err
+	}
+	return func(distance.Targets) Strategy {
+		if mixed {
+			return p.Chain(p.simple("random-path"), build)
+		}
+		return p.Chain(build, nil)
+	}, nil
+}
+
+// auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. docs/search.md says why.
+func (p *parser) auto(mayChain bool) Builder {
+	p.WantsTrials = true
+	sdse := p.simple("sdse")
+	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
+	if p.Goals != nil {
+		members = append(members, fading(sdse))
+	}
+	if p.Goals != nil && p.Faults {
+		members = append(members, fading(func(goals distance.Targets) Strategy {
+			return &arrivals{guide: newGuide(p.Graph().To(goals)), random: p.Random}
+		}))
+	}
+	if p.Goals != nil && mayChain {
+		p.chained = true
+		members = append(members, fading(func(distance.Targets) Strategy {
+			return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
+		}))
+	}
+	return together(members...)
+}
+
+func together(builders ...Builder) Builder {
+	return func(goals distance.Targets) Strategy {
+		var members []Strategy
+		for _, build := range builders {
+			members = append(members, build(goals))
+		}
+		return InTurns(members...)
+	}
+}
+
+func (p *parser) simple(name string) Builder {
+	// With no code to head for, the distance strategies head for what is uncovered.
+	orUncovered := func(goals distance.Targets) distance.Targets {
+		if goals == nil {
+			return p.Uncovered
+		}
+		return goals
+	}
+	return map[string]Builder{
+		"dfs":          func(distance.Targets) Strategy { return &depthFirst{stacks{served: p.Worker}} },
+		"bfs":          func(distance.Targets) Strategy { return &breadthFirst{} },
+		"random-state": func(distance.Targets) Strategy { return &randomState{random: p.Random} },
+		"random-path":  func(distance.Targets) Strategy { return &randomPath{random: p.Random} },
+		"sage":         func(distance.Targets) Strategy { return &generations{running: map[*Entry]*family{}} },
+		"sites":        func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byPlace, goals) },
+		"contexts":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byContext, goals) },
+		"lineages":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byLineage, goals) },
+		"klee": func(distance.Targets) Strategy {
+			return InTurns(&randomPath{random: p.Random}, &nearby{guide: newGuide(p.Graph().To(p.Uncovered)), random: p.Random})
+		},
+		"sdse": func(goals distance.Targets) Strategy {
+			return &shortest{guide: newGuide(p.Graph().To(orUncovered(goals))), random: p.Random}
+		},
+		"intra-sdse": func(goals distance.Targets) Strategy {
+			return &shortest{guide: newGuide(p.Graph().Within(orUncovered(goals))), random: p.Random}
+		},
+	}[name]
+}

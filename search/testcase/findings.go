@@ -1,0 +1,38 @@
+package testcase
+
+import (
+	"strings"
+
+	"github.com/binexec/binexec/posixmodel/world"
+)
+
+// A Finding is a distinct fault, as the first case that has it shows it.
+type Finding struct {
+	world.Finding
+	Case  string `json:"case"`  // its name in cases/
+	Count int    `json:"count"` // of the cases that have it
+}
+
+// Checks says which kinds of crash could have been noticed in the program.
+type Checks struct {
+	Checked   []string `json:"checked"`
+	Unchecked []string `json:"unchecked"`
+}
+
+// Sentences says what a search that has explored every path shows of crashes, and what it does not.
+func (c *Checks) Sentences() []string {
+	return []string{
+		"Checked for: " + strings.Join(c.Checked, ", ") + ".",
+		"Not checked, and so not ruled out: " + strings.Join(c.Unchecked, ", ") + ".",
+	}
+}
+
+// SpeaksOfCrashes reports whether the verdict could be read as saying that the program has no other crash.
+func (s *Summary) SpeaksOfCrashes() bool {
+	for _, t := range s.Targets {
+		if s.Verdict == "unreachable" && !t.Reached && strings.TrimSpace(t.Target) == "crash" {
+			return s.Checks != nil
+		}
+	}
+	return s.Verdict == "exhausted" && s.Checks != nil
+}

@@ -1,0 +1,135 @@
+// Package initial reads the inputs that a search starts from: the cases of an earlier run, or a fuzzer's corpus.
+package initial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/cfgrecover/hostfile"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/testcase"
+	"github.com/binexec/binexec/search/testcase/ktest"
+)
+
+// An Input is one of them. It need not fit the search's shape.
+type Input struct {
+	world.Input
+	Path string
+}
+
+// A Set is the inputs of some directories, with the reason for each file that is not among them.
+type Set struct {
+	Inputs     []Input
+	PassedOver []error
+
+	size int
+}
+
+// mostBytes bounds what a set holds in memory.
+const mostBytes = 256 << 20
+
+// Add reads an output directory, a case, KLEE's tests, a directory of raw inputs, or one raw input.
+func (s *Set) Add(path string, shape *syminput.Shape) error {
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	before, reasons := len(s.Inputs), len(s.PassedOver)
+	if dirs, err := testcase.List(path); err == nil {
+		s.addCases(dirs, shape.First().Argv[0])
+	} else if tests := ktest.List(path); len(tests) > 0 {
+		s.addKTests(tests, shape.First())
+	} else if err := s.addRaw(path, shape); err != nil {
+		return err
+	}
+	if len(s.Inputs) == before && len(s.PassedOver) > reasons {
+		return fmt.Errorf("%s holds no input that can be used: %w", path, s.PassedOver[reasons])
+	}
+	return nil
+}
+
+func (s *Set) addCases(dirs []string, argv0 string) {
+	for _, dir := range dirs {
+		c, err := testcase.Load(dir)
+		if err != nil {
+			s.PassedOver = append(s.PassedOver, err)
+			continue
+		}
+		c.Input.Argv[0] = argv0 // the program may have been moved or rebuilt
+		s.keep(Input{c.Input, dir})
+	}
+}
+
+func (s *Set) keep(in Input) {
+	const perWord, perFile = 16, 48 // what holds them
+	size := len(in.Stdin)
+	for _, word := range slices.Concat(in.Argv, in.Env) {
+		size += perWord + len(word)
+	}
+	for _, f := range in.Files {
+		size += perFile + len(f.Path) + len(f.Data)
+	}
+	if s.size+size > mostBytes {
+		s.PassedOver = append(s.PassedOver, fmt.Errorf("%s would take the inputs past %d MiB", in.Path, mostBytes>>20))
+		return
+	}
+	s.Inputs, s.size = append(s.Inputs, in), s.size+size
+}
+
+func (s *Set) addRaw(path string, shape *syminput.Shape) error {
+	paths, err := rawPaths(path)
+	if err != nil {
+		return err
+	}
+	first := len(s.Inputs)
+	sizes := map[string]int{}
+	for _, name := range paths {
+		data, err := readRaw(name)
+		if err != nil {
+			s.PassedOver = append(s.PassedOver, err)
+			continue
+		}
+		in, err := shape.WithRaw(data)
+		if err != nil {
+			return fmt.Errorf("%s holds no cases, and %w", path, err)
+		}
+		if in.Streams[0] == world.Pipe && len(in.Stdin) > world.PipeSize {
+			in.Streams[0] = world.RegularFile
+		}
+		sizes[name] = len(data)
+		s.keep(Input{in, name})
+	}
+	// Of two inputs that cover the same, the smaller then becomes the case.
+	slices.SortStableFunc(s.Inputs[first:], func(a, b Input) int { return cmp.Compare(sizes[a.Path], sizes[b.Path]) })
+	return nil
+}
+
+// rawPaths leaves out hidden entries, in which fuzzers and git keep their own state.
+func rawPaths(path string) (paths []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			paths = append(paths, filepath.Join(path, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+func readRaw(path string) ([]byte, error) {
+	switch data, err := hostfile.Read(path, syminput.MaxSize); {
+	case errors.Is(err, hostfile.ErrDirectory):
+		return nil, fmt.Errorf("%s %w; give it its own --in", path, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s %w", path, err)
+	default:
+		return data, nil
+	}
+}

@@ -1,0 +1,94 @@
+package testcase
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/binexec/binexec/cfgrecover/hostfile"
+)
+
+// maxOutputFile bounds a summary or a coverage file.
+const maxOutputFile = 256 << 20
+
+// ReadOutput reads a file at the top of an output directory, which may come from anyone: it follows no link.
+func ReadOutput(dir, name string) ([]byte, error) {
+	path := filepath.Join(dir, name)
+	switch info, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is missing", name)
+	case err == nil && info.Mode().Type() == fs.ModeSymlink:
+		return nil, fmt.Errorf("%s is a symbolic link, which is not followed", name)
+	}
+	data, err := hostfile.Read(path, maxOutputFile)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
+	return data, nil
+}
+
+// ReadSummary reads the summary of an output directory.
+func ReadSummary(dir string) (*Summary, error) {
+	data, err := ReadOutput(dir, summaryFile)
+	if err != nil {
+		return nil, err
+	}
+	s := new(Summary)
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), s)
+	switch {
+	case s.Format > Format:
+		return nil, fmt.Errorf("%s has format %d, and this binexec reads up to %d; use a newer one", summaryFile, s.Format, Format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged: %w", summaryFile, err)
+	case s.Format < 1:
+		return nil, fmt.Errorf("%s does not give its format", summaryFile)
+	}
+	return s, nil
+}
+
+// OwnCases is List for an output directory, less the cases that a link leads to.
+func OwnCases(dir string) ([]string, error) {
+	dir = filepath.Join(dir, casesDir)
+	if !isRealDirectory(dir) {
+		return nil, fmt.Errorf("%s/ is missing, or is no directory", casesDir)
+	}
+	entries, err := os.ReadDir(dir)
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+		}
+	}
+	slices.SortStableFunc(dirs, func(a, b string) int { return len(a) - len(b) })
+	return dirs, err
+}
+
+func isRealDirectory(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// WriteOutput replaces a file at the top of an output directory in one step. It writes through no link.
+func WriteOutput(dir, name string, data []byte) error {
+	partial := filepath.Join(dir, partialPrefix+rand.Text())
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, AccessOf(dir).File())
+	if err == nil {
+		_, err = file.Write(data)
+		if err = errors.Join(err, file.Close()); err == nil {
+			err = os.Rename(partial, filepath.Join(dir, name))
+		}
+		if err != nil {
+			os.Remove(partial)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return nil
+}
