@@ -1,8 +1,3 @@
-// Command cfg measures CFG recovery on stripped copies of programs whose symbols give the truth.
-//
-//	go run ./bench/cfg [-v] [UNSTRIPPED...]
-//
-// Without arguments it measures conda-forge's coreutils, which it installs with micromamba.
 package main
 
 import (

@@ -1,5 +1,3 @@
-// Command chop measures chopped execution as its paper does: how much sooner it finds an
-// error in a parser, and how much it adds to a test suite. docs/benchmarks.md has the method.
 package main
 
 import (

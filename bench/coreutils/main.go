@@ -1,5 +1,3 @@
-// Command coreutils measures the source lines that binexec's cases cover in Debian's stripped
-// coreutils, beside KLEE's figures, and what pruning saves. docs/benchmarks.md has the method.
 package main
 
 import (

@@ -1,8 +1,3 @@
-// Command crashes times binexec repro on the cores of real crashes, and checks each answer.
-//
-//	go run ./bench/crashes [-full] [-crashes od-w0,ls-Z-dangling] [-parallel 2]
-//
-// Results are kept in the cache directory for each build of binexec, so an interrupted table goes on where it stopped.
 package main
 
 import (

@@ -1,4 +1,3 @@
-// Command engine measures concrete speed, fork speed and solver speed on one core.
 package main
 
 import (

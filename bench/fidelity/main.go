@@ -1,5 +1,3 @@
-// Command fidelity measures how closely binexec's model follows Linux and the real CPU.
-// docs/benchmarks.md has the method.
 package main
 
 import (

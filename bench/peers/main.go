@@ -1,4 +1,3 @@
-// Command peers measures binexec beside angr, Triton and qemu-user. docs/benchmarks.md has the method.
 package main
 
 import (

@@ -50,7 +50,7 @@ func symbolic(size int) string { return strings.Repeat("?", size) }
 // reachTargets is the benchmark of directed search, from which the targets in coreutils come.
 const reachTargets = "bench/reach/targets.json"
 
-// allSubjects follows rules that were set before anything was measured; docs/benchmarks.md states them.
+// allSubjects follows rules that were set before anything was measured.
 // Do not add or drop a program for its result.
 func allSubjects(targetsFile string) ([]subject, error) {
 	utilities, err := coreutilsSubjects(targetsFile)

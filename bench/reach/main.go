@@ -1,9 +1,3 @@
-// Command reach times search strategies on targets in stripped coreutils programs, and prints
-// a table like the first in "Directed Symbolic Execution" (Ma, Khoo, Foster and Hicks, 2011).
-//
-//	go run ./bench/reach [-full] [-targets mkdir,seq] [-strategies sdse,auto] [-parallel 2]
-//
-// Results are kept in the cache directory for each build of binexec, so an interrupted table goes on where it stopped.
 package main
 
 import (

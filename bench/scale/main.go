@@ -1,5 +1,3 @@
-// Command scale measures how binexec's time and memory grow with its cores, its paths, a seed's
-// size and a program's size, and how well --memory and --time hold.
 package main
 
 import (

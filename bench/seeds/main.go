@@ -1,4 +1,3 @@
-// Command seeds measures what binexec's seeds add to AFL++ in equal time. docs/benchmarks.md has the method.
 package main
 
 import (

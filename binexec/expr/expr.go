@@ -1,8 +1,3 @@
-// Package expr builds and evaluates symbolic expressions over the bytes of a
-// program's input.
-//
-// Expressions and witnesses are immutable and may be shared between goroutines.
-// A Builder or an Evaluator belongs to one goroutine at a time.
 package expr
 
 import (

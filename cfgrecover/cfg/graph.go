@@ -1,5 +1,3 @@
-// Package cfg recovers functions and their control flow from machine code, with or
-// without symbols. Addresses are as objdump prints them.
 package cfg
 
 import (

@@ -1,9 +1,3 @@
-// Package effects finds what machine code may write and read, by abstract interpretation
-// of its IR. Addresses are as objdump prints them. docs/cfg.md lists what it assumes.
-//
-// Each function is interpreted once, with its arguments as symbols, and callers apply its summary.
-// A pointer is tracked in registers and in the frame. Once it goes anywhere else its object has
-// escaped, and only what has escaped can be behind a pointer that is not tracked.
 package effects
 
 import (

@@ -1,8 +1,3 @@
-// Package printing keeps the printing of symbolic data from forking on each digit and character.
-//
-// Where nothing is likely to depend on what a call prints, its operands are replaced by their values
-// under the witness, and the real function runs. The path gains no constraint. A program can still tell,
-// by ftell say, so this is a machine shortcut: an exact twin of the path waits.
 package printing
 
 import (

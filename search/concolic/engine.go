@@ -1,5 +1,3 @@
-// Package concolic makes inputs for a fuzzer. It follows one input at a time, solves for
-// the branches that none has taken, and keeps what covers more. docs/seeds.md says how.
 package concolic
 
 import (

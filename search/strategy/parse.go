@@ -138,7 +138,7 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 	}, nil
 }
 
-// auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. docs/search.md says why.
+// auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. The package comment says why.
 func (p *parser) auto(mayChain bool) Builder {
 	p.WantsTrials = true
 	sdse := p.simple("sdse")

@@ -1,6 +1,3 @@
-// Package strategy decides which waiting state runs next.
-//
-// A strategy is used by one goroutine at a time.
 package strategy
 
 import "github.com/binexec/binexec/binexec/machine"

@@ -1,8 +1,3 @@
-// Package chopped skips calls, and runs them only when their effects are needed. docs/chopping.md says how.
-//
-// A path condition is over input bytes only. So a recovery is not a state of its own: the dependent state
-// takes on the snapshot's registers, memory and OS, and goes back to its own when the call returns.
-// Guiding constraints, mirrored forks and constraints that flow back then need no code.
 package chopped
 
 import (

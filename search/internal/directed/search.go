@@ -1,13 +1,3 @@
-// Package directed is call-chain-backward symbolic execution (Ma et al., "Directed
-// symbolic execution", 2011) for binaries.
-//
-// It starts in the function that holds a target, knowing nothing of its
-// arguments or of the program's data, and records the branches of each path that
-// gets there. Then it starts in that function's callers. A state that enters a
-// function with such paths gets a follower for each, which takes only the recorded
-// branches. A follower of a state that began at the program's start is a real path.
-//
-// Nothing found here is trusted: it only proposes inputs.
 package directed
 
 import (

@@ -1,9 +1,3 @@
-// Package distance measures how far a state is from some blocks, along paths on
-// which calls and returns match.
-//
-// Two tables are computed ahead: from each block to its function's return, and
-// from each block to a target without returning. A query joins them along the
-// state's own call stack.
 package distance
 
 import (

@@ -1,5 +1,3 @@
-// Package fuzzing derives new inputs from those that have found something, as a fuzzer does.
-// It knows the input's shape, and the options and keywords of the program.
 package fuzzing
 
 import (

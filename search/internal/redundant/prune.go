@@ -1,8 +1,3 @@
-// Package redundant finds the states that can reach no goal which others have not. docs/pruning.md explains how.
-//
-// It follows the tree of forks. Once all paths below a fork have ended, they are replayed and sliced
-// backwards, which gives the locations that decided whether a goal was reached. A later state at
-// the same point that agrees on those is redundant.
 package redundant
 
 import (

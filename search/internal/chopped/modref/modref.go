@@ -1,8 +1,3 @@
-// Package modref finds what a call may write, and which parts of it give a location its value.
-//
-// It is a points-to analysis that starts from the state at the call, where pointers are concrete. It tells
-// fields apart, but neither the order of stores nor the calls of one function. Package effects bounds
-// the indices and knows the C library. docs/chopping.md lists what it assumes.
 package modref
 
 import (

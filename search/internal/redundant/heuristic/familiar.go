@@ -1,8 +1,3 @@
-// Package heuristic guesses which waiting states would only repeat what others have done.
-//
-// It learns, from a sample of paths, which locations at each fork go on to decide a branch that has
-// an uncovered side. A state is familiar if, for each such branch, an earlier state had the same values there.
-// Only data and control dependences are followed, so the guess may order states but must not drop them.
 package heuristic
 
 import (

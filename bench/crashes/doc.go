@@ -1,0 +1,19 @@
+// Command crashes times binexec repro on the cores of real crashes, and checks each answer.
+//
+//	make bench-crashes                          # 30 s for each search
+//	make bench-crashes FULL=1 ARGS='-seed 2'    # 1 minute for each, and 5 if blind
+//	make bench-crashes ARGS='-crashes od-w0,ls-Z-dangling -parallel 2'
+//	make bench-crashes ARGS='-cores /tmp/cores' # only make the cores, and print a command for each
+//
+// crashes.go has their inputs, blind shapes and fixes. It needs Debian 12, micromamba and a working sandbox, and gdb
+// unless the kernel writes cores into the working directory. A Debian package that is not installed at the right
+// version is unpacked into the cache.
+//
+// "From the core" gives binexec nothing else. "Blind" adds --blind, a shape, and the locale with --env. In the
+// sandbox, each answer must die of the same signal as the known input, at the same addresses outside libc. A time is
+// that of the whole command with one job, shrinking and confirmation included. docs/benchmarks.md gives medians over
+// seeds 1 to 3.
+//
+// Results are kept in the cache directory for each build of binexec, so an interrupted table goes on where it
+// stopped.
+package main

@@ -1,0 +1,22 @@
+// Command peers measures binexec beside angr, Triton and qemu-user: concrete speed, paths a second, and time to a
+// target.
+//
+//	make bench-peers                             # every other program, with shorter limits
+//	make bench-peers FULL=1 ARGS='-parallel 2'   # about eight minutes
+//
+// It installs angr, unicorn and Triton from PyPI into a virtual environment, and fetches Debian's qemu-user. Each run
+// has one core. Times are of whole commands, and a run of under a second is the median of three. Every answer is run
+// in the sandbox, and counts only if it gets there. > and < mark bounds from runs that met their limit. Memory is the
+// peak resident size.
+//
+//   - binexec has one job. It counts paths with cover --prune off --strategy dfs, and seeks targets with the defaults
+//     of reach, native confirmation included.
+//   - angr has its summaries of libc, with the real libraries where those do not suffice. It uses DFS for paths and
+//     explore for targets. Ratios take the better of with and without unicorn.
+//   - Triton runs a concolic loop with its Bitwuzla. It has no loader or libc, so a driver in drivers/ supplies a few
+//     functions; coreutils needs more.
+//
+// The subjects are programs of testbins, and the first six targets of bench/reach, with 10 symbolic bytes in the
+// first argument and 2 in each other. Concrete speed is that on compute.c, less start-up. On easy targets both sides
+// mostly start up, so the ratios are also given without angr's start-up.
+package main

@@ -1,0 +1,25 @@
+// Package fuzzing derives new inputs from those that have found something, as a fuzzer does. It knows the input's
+// shape, and the options and keywords of the program.
+//
+// # Mutants
+//
+// A mutant runs concretely from just before the first fork. Edits use the options that the program passes to getopt,
+// its short strings, and pieces of other inputs. The waiting state that a successful mutant leads to adopts it as its
+// witness, so the symbolic search goes on from there and repeats no path. Mutants get half of the work while they
+// find something, and a sixteenth otherwise.
+//
+// Each input that found something is also tried with its arguments cut short, and with each word that strcmp and its
+// kin compared it with in its place. Inputs that end with status 0 are mutated too, since deep code needs several
+// options that are all valid.
+//
+// In the search for a crash, an input that gets to its place with its stack and survives is a near miss. It is kept
+// even if it covers nothing new: what it lacks may be two things at once, such as an option and a dangling link.
+// Mutants then get half of the work, come mostly from these inputs, and also try the limits of integers in place of
+// their numbers.
+//
+// # Concrete runs
+//
+// Now and then a state is run concretely on other witnesses of its path, which gets past arithmetic that stalls the
+// solver. It adopts one that finds something new. For a stack overflow, such a run goes on for as long as its stack
+// grows.
+package fuzzing
