@@ -14,7 +14,7 @@ func (c *slice) blast() Verdict {
 		return Unsat
 	}
 	s := c.solver
-	if c.isNumerical() && !s.hasTimeFor(c.difficulty()/hardness*gateWork) { // not even to build the circuit
+	if c.isNumerical() && !s.allows(c.difficulty()/hardness*gateWork) { // not even to build the circuit
 		return Unknown
 	}
 	s.stats.SATCalls++
@@ -35,7 +35,12 @@ func (c *slice) blast() Verdict {
 		words[i] = gates.Pin(c.blastStep(gates, &c.steps[i], variables, words), c.sets[i].Zeros, c.sets[i].Ones)
 		c.spend(transferWork)
 	}
-	satisfiable, finished := gates.Solve(s.expiredNow)
+	if s.expired() {
+		return Unknown
+	}
+	s.limits.allowed = max(s.limits.allowed, leastWithSearch)
+	satisfiable, finished, work := gates.Solve(s.limits.ctx, s.workLeft())
+	s.stats.Work += work
 	switch {
 	case !finished:
 		return Unknown

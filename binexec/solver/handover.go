@@ -21,34 +21,36 @@ func (s *Solver) SetExternal(external *smtlib.Solver) { s.external = external }
 // blastOrHandOver is the last layer.
 func (c *slice) blastOrHandOver() Verdict {
 	s, l := c.solver, &c.solver.limits
-	if s.external == nil || l.perQuery < ShortestHandOver {
+	if s.external == nil || l.perQuery < WorkIn(ShortestHandOver) {
 		return c.blast()
 	}
-	whole := l.perQuery
-	l.perQuery /= giniShare
+	l.allowed = l.perQuery / giniShare
 	verdict := c.blast()
-	l.perQuery = whole
+	l.allowed = l.perQuery
 	if expired := s.expiredNow(); expired || verdict != Unknown {
 		return verdict
 	}
 	return c.handOver()
 }
 
+// handOver gives the external solver the time that the query's remaining work stands for. What it is charged
+// does not depend on how long it took, so that a search repeats unless an answer comes near the end of that time.
 func (c *slice) handOver() Verdict {
-	l := &c.solver.limits
-	ctx, cancel := context.WithDeadline(l.ctx, l.started.Add(l.perQuery))
+	s := c.solver
+	left := s.workLeft()
+	ctx, cancel := context.WithTimeout(s.limits.ctx, time.Duration(left)*workUnit)
 	defer cancel()
 	query := smtlib.Query{Conditions: c.conds}
 	for variable, id := range c.inputs {
 		query.Inputs = append(query.Inputs, smtlib.Input{ID: id, Allows: c.domains[variable].Has})
 	}
-	started := time.Now()
-	model, settled := c.solver.external.Solve(ctx, &query)
-	c.spend(int(time.Since(started) / workUnit)) // gini has timed out, so the run is not repeatable anyway
-	switch {
-	case !settled:
+	model, settled := s.external.Solve(ctx, &query)
+	if !settled {
+		s.stats.Work += left
 		return Unknown
-	case model == nil:
+	}
+	s.stats.Work += left / giniShare
+	if model == nil {
 		return Unsat
 	}
 	copy(c.bytes, model)

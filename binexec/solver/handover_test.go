@@ -46,7 +46,7 @@ func TestOnlyHardQueriesWithTimeToSpareAreHandedOver(t *testing.T) {
 	r.solver.layers = []layer{(*slice).blastOrHandOver}
 	r.solver.SetExternal(smtlib.New(smtlib.WithListener(t.Context(), func(error) { failures++ }), "z3", 0))
 
-	r.solver.SetLimits(t.Context(), ShortestHandOver-1)
+	r.solver.SetLimits(t.Context(), ShortestHandOver-workUnit)
 	r.expect(r.Not(r.distributes()), Unknown)
 	r.solver.SetLimits(t.Context(), time.Minute)
 	r.expect(r.Ult(r.word(0, 8), r.word(8, 8)), Sat)

@@ -1,48 +1,51 @@
 package solver
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"time"
 )
 
-// workBetweenChecks keeps the clock off the hot loops.
-const workBetweenChecks = 30_000
+const (
+	// workBetweenChecks keeps the context off the hot loops.
+	workBetweenChecks = 30_000
+	// leastWithSearch is the limit of a query whose circuit has been built, unless it has a higher one.
+	// Giving up on the search sooner would mostly mean building the circuit again.
+	leastWithSearch = uint64(50 * time.Millisecond / workUnit)
+)
 
 type limits struct {
 	ctx      context.Context
-	perQuery time.Duration
+	perQuery uint64
 
 	// The running query.
-	started   time.Time
+	started   time.Time // for the statistics only
 	startWork uint64
+	allowed   uint64
 	nextCheck uint64
 	expired   bool
 
 	timedWork uint64 // of all the queries whose time was measured
 }
 
-// shortestTimeOut keeps a pause of the host from ending a query that has work left.
-const shortestTimeOut = 50 * time.Millisecond
+// WorkIn returns the work that takes about so long on an idle core.
+func WorkIn(d time.Duration) uint64 { return uint64(max(d, 0) / workUnit) }
 
-// SetLimits makes a query end with Unknown soon after ctx is cancelled, or after
-// perQuery if that is positive. That time is counted in work, so that runs repeat.
-// The clock is for a SAT search, which counts none, and allows shortestTimeOut at least.
+// SetLimits makes a query end with Unknown soon after ctx is cancelled, or after the work of
+// perQuery if that is positive. No clock ends it, so verdicts repeat however busy the host is.
 func (s *Solver) SetLimits(ctx context.Context, perQuery time.Duration) {
-	s.limits.ctx, s.limits.perQuery = ctx, perQuery
+	s.limits.ctx, s.limits.perQuery = ctx, WorkIn(perQuery)
 }
 
 func (s *Solver) startQuery() {
 	l := &s.limits
 	l.started, l.startWork, l.nextCheck, l.expired = time.Now(), s.stats.Work, s.stats.Work+workBetweenChecks, false
+	l.allowed = cmp.Or(l.perQuery, math.MaxUint64)
 }
 
 func (s *Solver) endQuery() {
-	elapsed := time.Since(s.limits.started)
-	s.stats.Time += elapsed
-	if s.limits.perQuery > 0 && elapsed >= s.limits.timeOut() {
-		// A SAT search counts no work as it goes. The run is not repeatable now anyway.
-		s.stats.Work = max(s.stats.Work, s.limits.startWork+uint64(elapsed/workUnit))
-	}
+	s.stats.Time += time.Since(s.limits.started)
 	s.limits.timedWork += s.stats.Work - s.limits.startWork
 }
 
@@ -55,16 +58,14 @@ func (s *Solver) expired() bool {
 	return s.expiredNow()
 }
 
-// hasTimeFor reports whether a whole query's time would allow for that much work.
-func (s *Solver) hasTimeFor(work int) bool {
-	return s.limits.perQuery <= 0 || time.Duration(work)*workUnit < s.limits.perQuery
-}
-
 func (s *Solver) expiredNow() bool {
-	l := &s.limits
-	l.expired = l.ctx.Err() != nil || l.perQuery > 0 &&
-		(!s.hasTimeFor(int(s.stats.Work-l.startWork)) || time.Since(l.started) >= l.timeOut())
-	return l.expired
+	s.limits.expired = s.limits.ctx.Err() != nil || s.workLeft() == 0
+	return s.limits.expired
 }
 
-func (l *limits) timeOut() time.Duration { return max(l.perQuery, shortestTimeOut) }
+// allows reports whether the running query's whole limit is above that much work.
+func (s *Solver) allows(work int) bool { return uint64(work) < s.limits.allowed }
+
+func (s *Solver) workLeft() uint64 {
+	return s.limits.allowed - min(s.limits.allowed, s.stats.Work-s.limits.startWork)
+}

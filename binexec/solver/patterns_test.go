@@ -267,6 +267,18 @@ func TestLimitsEndQueries(t *testing.T) {
 	}
 }
 
+func TestASATSearchIsChargedItsWholeLimitAndNoMore(t *testing.T) {
+	for _, limit := range []time.Duration{60 * time.Millisecond, 90 * time.Millisecond} {
+		r := newRun(t, 8)
+		r.solver.layers = []layer{(*slice).blast}
+		r.solver.SetLimits(t.Context(), limit)
+		r.expect(r.hard(3), Unknown)
+		if work, want := r.solver.Stats().Work, WorkIn(limit)+assumeWork; work != want {
+			t.Errorf("%d units of work, not %d", work, want)
+		}
+	}
+}
+
 func TestSolversSharePathsAndRepeat(t *testing.T) {
 	first := newRun(t, 14)
 	n := first.number(14, 32, false)
@@ -341,6 +353,13 @@ func BenchmarkFirstMatch(b *testing.B) {
 		}
 		r.expect(r.EqConst(r.Unary(bv.TrailingZeros, r.ZExt(mask, 32)), 11), Sat)
 	})
+}
+
+func BenchmarkSATSearch(b *testing.B) {
+	r := newRun(b, 8)
+	r.solver.layers = []layer{(*slice).blast}
+	r.solver.SetLimits(b.Context(), 100*time.Millisecond)
+	measure(b, r, func() { r.expect(r.hard(2), Unknown) })
 }
 
 func BenchmarkLongPath(b *testing.B) {

@@ -47,7 +47,7 @@ const (
 	queryWork     = 400  // the fixed cost of a query on several bytes
 	cornersWork   = 100  // one floating-point function on sets
 	inversionWork = 5000 // a floating-point operand narrowed by bisection
-	gateWork      = 400  // one gate, built and searched
+	gateWork      = 400  // one gate built; the search counts its own
 )
 
 // A Solver belongs to one goroutine at a time. Paths may move between solvers.

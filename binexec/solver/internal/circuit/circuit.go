@@ -3,9 +3,6 @@
 package circuit
 
 import (
-	"runtime"
-	"time"
-
 	"github.com/go-air/gini"
 	"github.com/go-air/gini/z"
 )
@@ -106,32 +103,6 @@ func (c *Circuit) require(x z.Lit) {
 		c.contradicted = true
 	} else if x != on {
 		c.clause(x)
-	}
-}
-
-// Solve looks for values of the variables that meet all requirements. It gives
-// up soon after expired returns true, and leaves nothing running.
-func (c *Circuit) Solve(expired func() bool) (satisfiable, finished bool) {
-	if c.abandoned || c.contradicted {
-		return false, !c.abandoned
-	}
-	// Running gini in time slices would let the clock steer its search, so it runs
-	// undisturbed and is polled: eagerly at first, since most searches are short.
-	const eager, longestNap = 500 * time.Microsecond, 2 * time.Millisecond
-	started, search := time.Now(), c.sat.GoSolve()
-	for {
-		if result, done := search.Test(); done {
-			return result > 0, true
-		}
-		if expired() {
-			result := search.Stop()
-			return result > 0, result != 0
-		}
-		if elapsed := time.Since(started); elapsed < eager {
-			runtime.Gosched()
-		} else {
-			time.Sleep(min(elapsed/8, longestNap))
-		}
 	}
 }
 

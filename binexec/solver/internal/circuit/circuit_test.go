@@ -1,6 +1,7 @@
 package circuit
 
 import (
+	"math"
 	"testing"
 
 	"github.com/binexec/binexec/binexec/expr/exprtest"
@@ -23,11 +24,11 @@ func check(t *testing.T, g *exprtest.Generator, name string, want uint64, circui
 		return c.Pin(word, ^value&folded, value&folded)
 	})
 	differs := c.Binary(bv.Eq, result, c.Const(want, uint8(len(result))))[0].Not()
-	if satisfiable, _ := c.Solve(never); !satisfiable || c.Value(result) != want {
+	if satisfiable, _, _ := c.Solve(t.Context(), math.MaxUint64); !satisfiable || c.Value(result) != want {
 		t.Fatalf("%s:%d of %#x: satisfiable %v, got %#x, want %#x", name, len(result), values, satisfiable, c.Value(result), want)
 	}
 	c.require(differs)
-	if satisfiable, _ := c.Solve(never); satisfiable {
+	if satisfiable, _, _ := c.Solve(t.Context(), math.MaxUint64); satisfiable {
 		t.Fatalf("%s:%d of %#x can also give %#x", name, len(result), values, c.Value(result))
 	}
 }
