@@ -218,7 +218,7 @@ func (p *Prover) survey(s *machine.State, window uint64) (points, heads []point)
 	})
 	// The rarest point heads the outermost loop, unless some turns pass it by.
 	slices.SortFunc(points, func(a, b point) int {
-		return cmp.Or(p.visits[a].count-p.visits[b].count, cmp.Compare(b.sp, a.sp), cmp.Compare(a.pc, b.pc))
+		return cmp.Or(p.visits[a].count-p.visits[b].count, cmp.Compare(b.sp, a.sp), cmp.Compare(a.pc, b.pc), a.thread-b.thread)
 	})
 	heads = slices.CompactFunc(slices.Clone(points), func(a, b point) bool {
 		return p.visits[b].count-p.visits[a].count <= 1 && p.visits[a].count-p.visits[b].count <= 1
