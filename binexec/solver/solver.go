@@ -1,5 +1,3 @@
-// Package solver decides conditions on a program's input bytes, and finds inputs
-// that satisfy them. docs/solver.md describes its layers.
 package solver
 
 import (
