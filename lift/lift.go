@@ -1,6 +1,3 @@
-// Package lift translates x86-64 machine code into blocks of a small
-// intermediate representation, which is the only statement of what an
-// instruction means.
 package lift
 
 import (

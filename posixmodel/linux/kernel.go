@@ -1,5 +1,3 @@
-// Package linux models the kernel for a machine: it loads the program, and
-// answers its system calls and faults. docs/syscalls.md lists the calls.
 package linux
 
 import (

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/syscalls.md")
+var update = flag.Bool("update", false, "rewrite the lists of calls in docs/syscalls.md")
 
 func TestRowsAreSound(t *testing.T) {
 	for i := range table {
@@ -30,22 +30,36 @@ func TestRowsAreSound(t *testing.T) {
 	}
 }
 
+// listed returns a line for each run of calls that have the fidelity and share a caveat.
+func listed(f fidelity) string {
+	rows := slices.DeleteFunc(slices.Clone(table), func(r row) bool { return r.fidelity != f })
+	var lines strings.Builder
+	var names []string
+	for i, r := range rows {
+		names = append(names, "`"+r.name+"`")
+		if i+1 < len(rows) && rows[i+1].caveat == r.caveat {
+			continue
+		}
+		if f == exact {
+			fmt.Fprintf(&lines, "%s.\n", strings.Join(names, ", "))
+		} else {
+			fmt.Fprintf(&lines, "- %s: %s\n", strings.Join(names, ", "), r.caveat)
+		}
+		names = nil
+	}
+	return lines.String()
+}
+
 func TestPageIsCurrent(t *testing.T) {
-	const page, header = "../../docs/syscalls.md", "| Calls | Fidelity | Caveat |\n|---|---|---|\n"
+	const page, heading = "../../docs/syscalls.md", "## Exact calls\n"
 	text, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	introduction, _, _ := strings.Cut(string(text), header)
-	want := introduction + header
-	var names []string
-	for i, r := range table {
-		names = append(names, "`"+r.name+"`")
-		if i+1 == len(table) || table[i+1].fidelity != r.fidelity || table[i+1].caveat != r.caveat {
-			want += fmt.Sprintf("| %s | %s | %s |\n", strings.Join(names, ", "), r.fidelity, r.caveat)
-			names = nil
-		}
-	}
+	introduction, _, _ := strings.Cut(string(text), heading)
+	want := introduction + heading + "\n" + listed(exact) +
+		"\n## Partial calls\n\n" + listed(partial) +
+		"\n## Virtual calls\n\nThese give a repeatable answer where the real one depends on the machine or the moment.\n\n" + listed(virtual)
 	if *update {
 		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

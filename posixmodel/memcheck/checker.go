@@ -1,6 +1,3 @@
-// Package memcheck finds memory errors in a running guest. The real allocator runs,
-// and is watched: what lies around its blocks, and what has been freed, is forbidden
-// memory. docs/memory-errors.md says what that can and cannot see.
 package memcheck
 
 import (

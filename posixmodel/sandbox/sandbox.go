@@ -1,9 +1,3 @@
-// Package sandbox runs a program on the real CPU, in the world that package world
-// describes, where it cannot harm the host. See docs/sandbox.md.
-//
-// A Sandbox keeps a supervisor for each run in progress: this binary, executed again
-// and taken over by this package's init function. The supervisor builds the guest's
-// root once. For each run it forks an init into new namespaces, which forks the guest.
 package sandbox
 
 import (

@@ -1,4 +1,3 @@
-// Package checkpoint keeps what a search needs to go on after it has ended, however it ended.
 package checkpoint
 
 import (

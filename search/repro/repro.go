@@ -1,4 +1,3 @@
-// Package repro finds a small input on which a program crashes as it did in a core dump.
 package repro
 
 import (

@@ -1,4 +1,3 @@
-// Package fuzztest holds what the fuzz targets of binexec's readers share.
 package fuzztest
 
 import (

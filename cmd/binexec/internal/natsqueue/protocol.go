@@ -1,6 +1,3 @@
-// Package natsqueue spreads a search over machines, through NATS. The command that starts a campaign puts
-// tasks on a JetStream work queue and takes replies from it; workers do the tasks. JetStream stores
-// both, and delivers a task again when its worker falls silent.
 package natsqueue
 
 import (

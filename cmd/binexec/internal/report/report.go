@@ -1,5 +1,9 @@
 // Package report turns an output directory into one self-contained page. It runs nothing, not
 // even in the model, and trusts nothing that the directory says. docs/report.md describes the page.
+//
+// Names, arguments and source lines stay text: control characters and those that turn the direction of
+// text become octal escapes, and the page's policy admits no script but its own. Where there is not room
+// for every function, those that the page links to come first, then those that ran.
 package report
 
 import (
