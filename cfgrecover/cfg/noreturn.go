@@ -2,36 +2,14 @@ package cfg
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 )
 
 // neverReturns reports whether a library function is declared not to return.
-func neverReturns(name string) bool {
-	switch name {
-	case "exit", "_exit", "_Exit", "quick_exit", "abort", "err", "errx", "verr", "verrx",
-		"pthread_exit", "thrd_exit", "__pthread_unwind_next", "__libc_start_main", "__libc_fatal",
-		"__assert", "__assert_fail", "__assert_perror_fail", "__stack_chk_fail", "__chk_fail", "__fortify_fail",
-		"__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "__cxa_pure_virtual",
-		"__cxa_deleted_virtual", "__cxa_call_unexpected", "__cxa_call_terminate", "__cxa_throw_bad_array_new_length",
-		"_ZSt9terminatev", "_ZSt10unexpectedv", "_ZSt21__glibcxx_assert_failPKciS0_S0_",
-		"_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE":
-		return true
-	}
-	inStd := strings.HasPrefix(name, "_ZSt") || strings.HasPrefix(name, "_ZNSt3__1")
-	return unwinds(name) || inStd && strings.Contains(name, "__throw_")
-}
-
-// unwinds reports whether a function leaves by an indirect jump that looks like a tail call, but is none.
-func unwinds(name string) bool {
-	switch name {
-	case "longjmp", "_longjmp", "siglongjmp", "__longjmp", "__longjmp_chk", "____longjmp_chk", "_Unwind_Resume":
-		return true
-	}
-	return false
-}
+func neverReturns(name string) bool { return libcspec.Lookup(name).Control.NeverReturns() }
 
 // Escapes reports whether a block calls longjmp or throws, so that control goes on in some caller.
 func (b *Block) Escapes() bool {
@@ -39,20 +17,22 @@ func (b *Block) Escapes() bool {
 	if name == "" && b.Callee != nil {
 		name = b.Callee.Name
 	}
-	switch name {
-	case "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__cxa_throw", "__cxa_rethrow":
-		return true
-	}
-	return false
+	control := libcspec.Lookup(name).Control
+	return control == libcspec.LongJumps || control == libcspec.Throws
 }
 
+// leavesByUnwinding reports whether a function leaves by an indirect jump that looks like a tail call, but is none.
 func (r *recovery) leavesByUnwinding(entry uint64) bool {
 	s, ok := r.file.SymbolAt(entry)
-	return ok && s.Addr == entry && unwinds(s.Name)
+	if !ok || s.Addr != entry {
+		return false
+	}
+	control := libcspec.Lookup(s.Name).Control
+	return control == libcspec.LongJumps || control == libcspec.Unwinds
 }
 
 // takesStatus reports whether a library function exits unless its first argument is zero.
-func takesStatus(name string) bool { return name == "error" || name == "error_at_line" }
+func takesStatus(name string) bool { return libcspec.Lookup(name).Control == libcspec.ExitsUnlessZero }
 
 // passesStatus reports whether the code just before a call gives it what could be an exit status.
 func (r *recovery) passesStatus(call index) bool {

@@ -1,26 +1,21 @@
 package effects
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 	"github.com/binexec/binexec/lift/ir"
-)
-
-// The sizes of what libc writes through a pointer.
-const (
-	intSize     = 4
-	mbstateSize = 8
-	timeSize    = 16
-	statSize    = 144
 )
 
 // callLibrary stands for a function of another module, or for one with no name.
 func (in *interpreter) callLibrary(name string) {
-	in.regs[ir.RAX] = anyNumber(64) // unless the tables say otherwise
-	name = plainName(name)
-	if !in.memoryFunction(name) && !in.textFunction(name) && !in.streamFunction(name) &&
-		!in.kernelFunction(name) && !in.runtimeFunction(name) {
+	f := libcspec.Lookup(name)
+	if f.Control == libcspec.ReturnsTwice {
+		in.loseTrack() // what runs before it returns again is not between here and there
+	}
+	if f.Has(libcspec.Coarse) || !in.applyFunction(f) {
 		in.callUnknown()
 		in.returns(unknown(64))
 	}
@@ -32,12 +27,99 @@ func (in *interpreter) callLibrary(name string) {
 	}
 }
 
-// plainName strips what tells the variants of a function apart.
-func plainName(name string) string {
-	if name == "free_sized" || name == "free_aligned_sized" {
-		return "free"
+// applyFunction records what a function of libc does, and reports whether that is all.
+func (in *interpreter) applyFunction(f libcspec.Function) bool {
+	in.returns(anyNumber(64)) // unless an effect says otherwise
+	known := f.Has(libcspec.Described)
+	for _, e := range f.Effects {
+		known = in.applyEffect(e) && known
 	}
-	return strings.TrimSuffix(strings.TrimPrefix(name, "__isoc23_"), "_unlocked")
+	usesHeap := f.Has(libcspec.Allocates | libcspec.Frees)
+	if usesHeap {
+		in.effects.Heap = true
+		in.returns(somewhereIn(inHeap))
+	}
+	if usesHeap || f.Has(libcspec.SetsErrno) {
+		in.usesLibrary()
+	}
+	if usesHeap || f.Has(libcspec.UsesKernel) {
+		in.usesKernel()
+	}
+	if f.Control == libcspec.ExitsUnlessZero {
+		in.effects.Globals.add(in.layout.exportedNames["error_message_count"])
+		in.effects.MayHalt = in.effects.MayHalt || in.arg(0) != number(0, 0)
+	}
+	reads := &in.effects.Reads
+	reads.Heap = reads.Heap || f.Has(libcspec.Frees)
+	reads.Library = reads.Library || f.Has(libcspec.ReadsLocale)
+	reads.Escaped = reads.Escaped || f.Has(libcspec.ReadsAnything)
+	in.effects.MayHalt = in.effects.MayHalt || f.Has(libcspec.MayHalt)
+	in.facts.lendsToLibrary = in.facts.lendsToLibrary || f.Has(libcspec.KeepsPointers)
+	return known
+}
+
+// applyEffect fails if the arguments let the function do more than it can record.
+func (in *interpreter) applyEffect(e libcspec.Effect) bool {
+	switch arg := in.arg(e.Arg); e.Kind {
+	case libcspec.Scans:
+		in.scans(e.Arg, in.extentOf(e.Size))
+	case libcspec.Writes:
+		in.writes(e.Arg, in.extentOf(e.Size))
+	case libcspec.Updates:
+		in.updates(e.Arg, in.extentOf(e.Size))
+	case libcspec.Copies:
+		in.touch(loading, arg, in.extentOf(e.Size))
+	case libcspec.StoresEnd:
+		if !arg.isNumber() {
+			in.leak(in.arg(0))
+			in.writes(e.Arg, upTo(wordSize))
+		}
+	case libcspec.KeepsBuffer:
+		if arg != number(0, 0) {
+			in.facts.lendsToLibrary = true
+			return false
+		}
+	case libcspec.Formats:
+		return in.formats(e.Arg)
+	case libcspec.FormatsList:
+		const listSize = 24
+		in.updates(e.Arg, upTo(listSize))
+		in.usesLibrary()
+	case libcspec.Converts:
+		return in.converts(e.Arg)
+	case libcspec.Translates:
+		result := somewhereIn(inLibrary)
+		for i := range e.Arg + 1 {
+			in.scans(i, toEnd())
+			result = join(result, in.arg(i))
+		}
+		in.returns(result)
+	case libcspec.ReturnsArg:
+		in.returns(arg)
+	case libcspec.ReturnsInto:
+		if !arg.isNumber() {
+			in.returns(arg.plus(0, highest))
+		}
+	case libcspec.ReturnsLength:
+		in.returns(number(0, highest))
+	case libcspec.ReturnsOwn, libcspec.ReturnsErrno:
+		in.returns(somewhereIn(inLibrary))
+	case libcspec.ReturnsVariable:
+		in.touch(scanning, unknown(64), everywhere())
+		in.returns(unknown(64))
+	}
+	return true
+}
+
+func (in *interpreter) extentOf(size libcspec.Size) Range {
+	if len(size.Factors) == 0 {
+		return upTo(cmp.Or(size.Bytes, highest))
+	}
+	product := in.arg(size.Factors[0])
+	for _, i := range size.Factors[1:] {
+		product = multiply(product, in.arg(i))
+	}
+	return extent(product)
 }
 
 func (in *interpreter) arg(i int) value { return in.atCall.args[i] }
@@ -58,117 +140,6 @@ func (in *interpreter) updates(arg int, r Range) {
 }
 
 func (in *interpreter) returns(v value) { in.regs[ir.RAX] = v }
-
-func (in *interpreter) returnsInto(arg int) {
-	if v := in.arg(arg); !v.isNumber() {
-		in.returns(v.plus(0, highest))
-	}
-}
-
-func (in *interpreter) allocates() {
-	in.usesLibrary()
-	in.usesKernel()
-	in.effects.Heap = true
-	in.returns(somewhereIn(inHeap))
-}
-
-// memoryFunction, like the tables that follow it, records the effects of a function and reports whether it knows it.
-func (in *interpreter) memoryFunction(name string) bool {
-	checked := strings.HasSuffix(name, "_chk")
-	if checked {
-		name = strings.TrimSuffix(strings.TrimPrefix(name, "__"), "_chk")
-	}
-	switch name {
-	case "memcpy", "memmove", "mempcpy":
-		in.touch(loading, in.arg(1), in.count(2))
-		in.writes(0, in.count(2))
-	case "memset", "memset_explicit":
-		in.writes(0, in.count(2))
-	case "explicit_bzero":
-		in.writes(0, in.count(1))
-	case "strlcpy":
-		in.scans(1, toEnd())
-		in.writes(0, in.count(2))
-	case "strlcat":
-		in.scans(1, toEnd())
-		in.updates(0, in.count(2))
-	case "strncpy", "stpncpy":
-		in.scans(1, in.count(2))
-		in.writes(0, in.count(2))
-	case "strcpy", "stpcpy":
-		in.scans(1, toEnd())
-		in.writes(0, toEnd())
-	case "strcat", "strncat":
-		in.scans(1, toEnd())
-		in.updates(0, toEnd())
-	default:
-		return false
-	}
-	switch in.returns(in.arg(0)); name {
-	case "mempcpy", "stpcpy", "stpncpy":
-		in.returnsInto(0)
-	case "strlcpy", "strlcat":
-		in.returns(number(0, highest))
-	}
-	in.effects.MayHalt = in.effects.MayHalt || checked
-	return true
-}
-
-func (in *interpreter) textFunction(name string) bool {
-	switch name {
-	case "strlen", "strnlen":
-		in.scans(0, toEnd())
-		in.returns(number(0, highest))
-	case "memcmp", "bcmp", "__memcmpeq", "strncmp":
-		in.scans(0, in.count(2))
-		in.scans(1, in.count(2))
-	case "strcasecmp", "strncasecmp":
-		in.effects.Reads.Library = true
-		fallthrough
-	case "strcmp", "strspn", "strcspn":
-		in.scans(0, toEnd())
-		in.scans(1, toEnd())
-	case "strstr", "strpbrk":
-		in.scans(1, toEnd())
-		fallthrough
-	case "strchr", "strrchr", "strchrnul", "rawmemchr", "memchr", "memrchr":
-		in.scans(0, toEnd())
-		in.returnsInto(0)
-	case "strtol", "strtoul", "strtoll", "strtoull", "strtoimax", "strtoumax", "strtod", "strtof", "strtold":
-		if !in.arg(1).isNumber() {
-			in.leak(in.arg(0))
-			in.writes(1, upTo(wordSize))
-		}
-		fallthrough
-	case "atoi", "atol", "atoll", "atof":
-		in.scans(0, toEnd())
-		in.usesLibrary()
-	case "tolower", "toupper", "towlower", "towupper", "isalpha", "isdigit", "isalnum", "isspace", "isupper", "islower",
-		"isprint", "ispunct", "isxdigit", "iswprint", "iswalnum", "iswalpha", "iswspace", "iswblank", "iswcntrl",
-		"wcwidth", "__ctype_get_mb_cur_max":
-		in.effects.Reads.Library = true
-	case "mbsinit":
-		in.scans(0, upTo(mbstateSize))
-	case "mbrtowc", "mbrtoc32":
-		in.writes(0, upTo(intSize))
-		in.scans(1, in.count(2))
-		in.updates(3, upTo(mbstateSize))
-		in.usesLibrary()
-	case "sprintf":
-		return in.formatsInto(1, toEnd())
-	case "snprintf":
-		return in.formatsInto(2, in.count(1))
-	case "__sprintf_chk":
-		in.effects.MayHalt = true
-		return in.formatsInto(3, in.count(2))
-	case "__snprintf_chk":
-		in.effects.MayHalt = true
-		return in.formatsInto(4, in.count(1))
-	default:
-		return false
-	}
-	return true
-}
 
 // countConversion finds %n, by which printf writes through an argument.
 var countConversion = regexp.MustCompile(`%[-+ #'0-9.*$hlLqjzZtI]*(wf?[0-9]+)?n`)
@@ -196,135 +167,19 @@ func (in *interpreter) formats(format int) bool {
 	return true
 }
 
-func (in *interpreter) formatsInto(format int, r Range) bool {
-	in.writes(0, r)
-	return in.formats(format)
-}
+// conversion finds what scanf assigns to, and with its group whether it allocates.
+var conversion = regexp.MustCompile(`%[0-9]*(m?)[^*%0-9]`)
 
-func (in *interpreter) streamFunction(name string) bool {
-	known := true
-	switch name {
-	case "printf":
-		known = in.formats(0)
-	case "fprintf", "dprintf", "__printf_chk":
-		known = in.formats(1)
-	case "__fprintf_chk", "__dprintf_chk":
-		known = in.formats(2)
-	case "error":
-		known = in.formats(2)
-		in.effects.Globals.add(in.layout.exportedNames["error_message_count"])
-		in.effects.MayHalt = in.effects.MayHalt || in.arg(0) != number(0, 0)
-	case "puts", "fputs", "perror":
-		in.scans(0, toEnd())
-	case "fwrite":
-		in.scans(0, in.items())
-	case "fread":
-		in.writes(0, in.items())
-	case "__fread_chk", "__fread_unlocked_chk":
-		in.effects.MayHalt = true
-		in.writes(0, extent(multiply(in.arg(2), in.arg(3))))
-	case "__fgets_chk", "__fgets_unlocked_chk":
-		in.effects.MayHalt = true
-		in.writes(0, in.count(2))
-		in.returns(in.arg(0))
-	case "fgets":
-		in.writes(0, in.count(1))
-		in.returns(in.arg(0))
-	case "fopen", "fopen64":
-		in.scans(0, toEnd())
-		fallthrough
-	case "fdopen":
-		in.scans(1, toEnd())
-		in.returns(somewhereIn(inLibrary))
-	case "putchar", "putc", "fputc", "__overflow", "getchar", "getc", "fgetc", "__uflow", "ungetc", "fflush", "fclose",
-		"ferror", "feof", "clearerr", "fileno", "fseek", "fseeko", "ftell", "ftello", "rewind", "__fpending", "__freading":
-	case "setvbuf", "setbuf", "setbuffer":
-		if known = in.arg(1) == number(0, 0); !known {
-			in.facts.lendsToLibrary = true
+// converts stands for scanf's use of a format. It declines one that is not known, allocates, or has arguments on the stack.
+func (in *interpreter) converts(format int) bool {
+	text, known := in.layout.text(in.arg(format))
+	targets := conversion.FindAllSubmatch(text, -1)
+	for i, target := range targets {
+		if format+1+i >= numArgs || len(target[1]) > 0 {
+			return false
 		}
-	case "fmemopen", "open_memstream", "fopencookie", "register_printf_specifier", "register_printf_function":
-		in.facts.lendsToLibrary, known = true, false
-	default:
-		return false
+		in.writes(format+1+i, toEnd())
 	}
 	in.usesLibrary()
-	in.usesKernel()
 	return known
-}
-
-// items returns the extent of the buffer of fread or fwrite.
-func (in *interpreter) items() Range { return extent(multiply(in.arg(1), in.arg(2))) }
-
-func (in *interpreter) kernelFunction(name string) bool {
-	switch name {
-	case "__read_chk", "__pread_chk", "__pread64_chk":
-		in.effects.MayHalt = true
-		fallthrough
-	case "read", "pread", "pread64":
-		in.writes(1, in.count(2))
-	case "write", "pwrite", "pwrite64":
-		in.scans(1, in.count(2))
-	case "stat", "lstat", "stat64", "lstat64":
-		in.scans(0, toEnd())
-		fallthrough
-	case "fstat", "fstat64":
-		in.writes(1, upTo(statSize))
-	case "fstatat", "fstatat64":
-		in.writes(2, upTo(statSize))
-		fallthrough
-	case "openat", "openat64", "unlinkat", "mkdirat", "faccessat", "fchmodat", "fchownat":
-		in.scans(1, toEnd())
-	case "readlink":
-		in.writes(1, in.count(2))
-		fallthrough
-	case "open", "open64", "access", "unlink", "mkdir", "rmdir", "chdir", "chmod", "mkfifo":
-		in.scans(0, toEnd())
-	case "clock_gettime":
-		in.writes(1, upTo(timeSize))
-	case "time", "pipe":
-		in.writes(0, upTo(wordSize))
-	case "close", "lseek", "lseek64", "dup", "dup2", "isatty", "umask", "fchmod", "fchown", "ftruncate", "fsync",
-		"fdatasync", "posix_fadvise", "getpid", "getuid", "geteuid", "getgid", "getegid", "getpagesize":
-	default:
-		return false
-	}
-	in.usesLibrary()
-	in.usesKernel()
-	return true
-}
-
-func (in *interpreter) runtimeFunction(name string) bool {
-	switch name {
-	case "__errno_location", "__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc":
-		in.returns(somewhereIn(inLibrary))
-	case "strdup", "strndup":
-		in.scans(0, toEnd())
-		in.allocates()
-	case "realloc", "reallocarray", "free":
-		in.effects.Reads.Heap = true
-		fallthrough
-	case "malloc", "calloc", "aligned_alloc":
-		in.allocates()
-	case "gettext", "dgettext", "dcgettext", "ngettext", "dngettext", "dcngettext":
-		result := somewhereIn(inLibrary)
-		for i := range strings.Index(name, "gettext") + 1 { // each prefix adds at most one string
-			in.scans(i, toEnd())
-			result = join(result, in.arg(i))
-		}
-		in.usesLibrary()
-		in.usesKernel()
-		in.returns(result)
-	case "getenv":
-		in.scans(0, toEnd())
-		in.touch(scanning, unknown(64), everywhere())
-		in.returns(unknown(64))
-	case "abort", "_exit", "_Exit", "__stack_chk_fail", "__assert_fail":
-		in.effects.MayHalt = true
-	case "setjmp", "_setjmp", "__sigsetjmp", "getcontext", "swapcontext", "vfork":
-		in.loseTrack() // what runs before it returns again is not between here and there
-		return false
-	default:
-		return false
-	}
-	return true
 }

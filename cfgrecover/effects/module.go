@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 )
 
 // resultOf analyses f and all that it calls, callees first, until recursion brings nothing new.
@@ -88,9 +89,10 @@ func (a *Analysis) surveyed() *survey {
 	}
 	l, s := a.layout, new(survey)
 	a.survey = s
-	_, ownAllocator := l.exportedNames["malloc"]
-	_, namesErrors := l.exportedNames["error_print_progname"]
-	s.lendsToLibrary = ownAllocator || namesErrors
+	s.lendsToLibrary = slices.ContainsFunc(libcspec.CallbackSymbols(), func(name string) bool {
+		_, isDefined := l.exportedNames[name]
+		return isDefined
+	})
 	if len(l.graph.Blocks) > maxSurveyBlocks {
 		s.escaped, s.lent, s.lendsToLibrary = l.writable, l.writable, true
 		return s

@@ -8,39 +8,13 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
 
-// A conduct is where a library function may send control.
-type conduct uint8
-
-const (
-	anywhere   conduct = iota // it may call the program back, jump out of frames or raise a signal
-	back                      // to its caller, unless the process dies
-	toHandlers                // or it calls exit
-	toEnd                     // it calls _exit
-)
-
-// Functions of the C library, less "__", "isoc23_", "_chk", "_unlocked" and "64", that run none of the program's code.
-const returningFunctions = `abort access aligned_alloc assert_fail atof atoi atol atoll bcmp bindtextdomain calloc chdir
-	chmod clearerr clock_gettime close closedir ctype_b_loc ctype_get_mb_cur_max ctype_tolower_loc ctype_toupper_loc
-	dcgettext dcngettext dgettext dprintf dup dup2 errno_location faccessat fchmod fchmodat fchown fchownat fclose fdatasync
-	fdopen feof ferror fflush fgetc fgets fileno fopen fpending fprintf fputc fputs fread freading free fscanf fseek fseeko
-	fstat fstatat fsync ftell ftello ftruncate fwrite getc getchar getdelim getegid getenv geteuid getgid getline getopt
-	getopt_long getpagesize getpid gettext getuid isalnum isalpha isatty isdigit islower isprint ispunct isspace isupper
-	iswalnum iswalpha iswblank iswcntrl iswprint iswspace isxdigit link localeconv lseek lstat malloc mbrtoc32 mbrtowc
-	mbsinit memchr memcmp memcpy memmove mempcpy memrchr memset mkdir mkdirat mkfifo ngettext nl_langinfo open openat
-	opendir overflow perror posix_fadvise pread printf putc putchar puts pwrite rand rawmemchr read readdir readlink realloc
-	reallocarray rename rewind rmdir scanf setlocale setvbuf snprintf sprintf srand sscanf stack_chk_fail stat stpcpy
-	stpncpy strcasecmp strcat strchr strchrnul strcmp strcoll strcpy strcspn strdup strerror strlen strncasecmp strncat
-	strncmp strncpy strndup strnlen strpbrk strrchr strspn strstr strtod strtof strtoimax strtok strtol strtold strtoll
-	strtoul strtoull strtoumax symlink textdomain time tolower toupper towlower towupper uflow umask ungetc unlink unlinkat
-	vfprintf vprintf vsnprintf wcwidth write
-	explicit_bzero free_aligned_sized free_sized memcmpeq memset_explicit open_2 strlcat strlcpy vfscanf vsscanf`
-
 // A library says what the program's calls out of its module may do.
 type library struct {
-	conducts map[string]conduct
+	controls map[string]libcspec.Control // by import
 	// handlers are the functions that exit runs, if knowsHandlers.
 	handlers      []*cfg.Function
 	knowsHandlers bool
@@ -49,46 +23,26 @@ type library struct {
 }
 
 func newLibrary(program *guest.Program) *library {
-	l := &library{conducts: map[string]conduct{}}
+	l := &library{controls: map[string]libcspec.Control{}}
 	graph := program.Main().Graph()
 	// The C library calls an allocator, a stream or a conversion that is the program's own.
 	isCalledBack := func(m *guest.Module) bool {
-		return !m.IsRuntime && len(m.File.Lookup("malloc"))+len(m.File.Lookup("error_print_progname")) > 0
+		return !m.IsRuntime && slices.ContainsFunc(libcspec.CallbackSymbols(), func(name string) bool { return len(m.File.Lookup(name)) > 0 })
 	}
 	if slices.ContainsFunc(program.Modules(), isCalledBack) || slices.ContainsFunc(graph.Blocks, func(b *cfg.Block) bool {
-		return b.Import == "fopencookie" || strings.HasPrefix(b.Import, "register_printf_")
+		return libcspec.Lookup(b.Import).Has(libcspec.KeepsCallbacks)
 	}) {
 		return l
 	}
-	returning := strings.Fields(returningFunctions)
 	for _, b := range graph.Blocks {
 		definesIt := func(m *guest.Module) bool { return !m.IsRuntime && len(m.File.Lookup(b.Import)) > 0 }
-		if _, known := l.conducts[b.Import]; b.Import != "" && !known && !slices.ContainsFunc(program.Modules()[1:], definesIt) {
-			l.conducts[b.Import] = conductOf(b.Import, returning)
+		if _, known := l.controls[b.Import]; b.Import != "" && !known && !slices.ContainsFunc(program.Modules()[1:], definesIt) {
+			l.controls[b.Import] = libcspec.Lookup(b.Import).Control
 		}
 	}
 	l.knowsHandlers = !slices.ContainsFunc(program.Modules()[1:], func(m *guest.Module) bool { return !m.IsRuntime }) &&
 		l.findFinalisers(graph) && l.findRegistered(graph)
 	return l
-}
-
-func conductOf(name string, returning []string) conduct {
-	switch name {
-	case "exit", "error", "error_at_line", "err", "errx":
-		return toHandlers
-	case "_exit", "_Exit":
-		return toEnd
-	}
-	for _, prefix := range [...]string{"__", "isoc23_", "isoc99_"} {
-		name = strings.TrimPrefix(name, prefix)
-	}
-	for _, suffix := range [...]string{"_chk", "_unlocked", "64"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	if slices.Contains(returning, name) {
-		return back
-	}
-	return anywhere
 }
 
 // findFinalisers adds the functions that the file lists to be run at exit, and reports whether it found them all.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/target"
@@ -165,14 +166,15 @@ func (r *reach) exitLeads(b *cfg.Block) bool {
 }
 
 func (r *reach) importLeads(name string) bool {
-	switch conduct := r.library.conducts[name]; {
-	case r.outside || conduct == anywhere:
-		return true
-	case conduct == back:
-		return false
-	default:
-		return len(r.statuses) > 0 || conduct == toHandlers && r.atExit
+	switch r.library.controls[name] {
+	case libcspec.Returns, libcspec.Aborts:
+		return r.outside
+	case libcspec.ExitsAtOnce:
+		return r.outside || len(r.statuses) > 0
+	case libcspec.Exits, libcspec.ExitsUnlessZero:
+		return r.outside || len(r.statuses) > 0 || r.atExit
 	}
+	return true
 }
 
 // liesWithin reports whether a goal may be reached in a region.
@@ -231,8 +233,8 @@ func (r *reach) statusRegister(b *cfg.Block) (ir.Reg, bool) {
 	if !r.assumes || len(r.statuses) == 0 || r.isAvoiding || r.outside || r.stubbed[b.Callee] || b.Callee != nil && r.holds[b.Callee.Entry.Index] {
 		return 0, false
 	}
-	conduct := r.library.conducts[b.Import]
-	if b.Kind == cfg.Call && (conduct == toEnd || conduct == toHandlers && b.Import == "exit" && !r.atExit) {
+	control := r.library.controls[b.Import]
+	if b.Kind == cfg.Call && (control == libcspec.ExitsAtOnce || control == libcspec.Exits && b.Import == "exit" && !r.atExit) {
 		return ir.RDI, true
 	}
 	return ir.RAX, b.Kind == cfg.Return && b.Function == r.code.graph.Main && len(b.Function.Callers) == 0 && !r.atExit
