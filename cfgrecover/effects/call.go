@@ -32,7 +32,7 @@ func (in *interpreter) call(b *cfg.Block) {
 		site.args[i] = in.regs[r]
 	}
 	offset, exact := site.sp.frameOffset()
-	above := in.slotsIn(site.sp.bytes(Range{wordSize, 2 * wordSize}))
+	above := in.slotsIn(site.sp.bytes(Range{Start: wordSize, End: 2 * wordSize}))
 	site.stackArgs = !exact || offset >= 0 || len(above) > 0 && above[0].roots != inCaller
 	in.atCall = site
 	in.useStack()
@@ -42,7 +42,7 @@ func (in *interpreter) call(b *cfg.Block) {
 		in.callLibrary(importOf(b))
 	}
 	if exact {
-		_, dead := in.overlap(Range{lowest, offset + wordSize})
+		_, dead := in.overlap(Range{Start: lowest, End: offset + wordSize})
 		in.slots = in.slots[dead:]
 	}
 }
@@ -58,9 +58,9 @@ func importOf(b *cfg.Block) string {
 // useStack records the frames of a callee.
 func (in *interpreter) useStack() {
 	if sp := in.atCall.sp; sp.roots == inFrame {
-		in.effects.Frame.add(sp.bytes(Range{lowest, 0}))
+		in.effects.Frame.Add(sp.bytes(Range{Start: lowest, End: 0}))
 	} else {
-		in.touch(writing, sp, Range{lowest, 0})
+		in.touch(writing, sp, Range{Start: lowest, End: 0})
 	}
 }
 
@@ -124,8 +124,8 @@ func (in *interpreter) eachInCaller(p *Places, visit func(pointer value, r Range
 	}
 	for _, r := range p.Frame {
 		const farAbove = 1 << 12
-		r = r.within(Range{wordSize, highest})
-		if r.Start < r.End && (site.stackArgs || r.End < farAbove) {
+		r = r.Within(Range{Start: wordSize, End: highest})
+		if !r.IsEmpty() && (site.stackArgs || r.End < farAbove) {
 			visit(site.sp, r)
 		}
 	}
@@ -163,7 +163,7 @@ func (in *interpreter) callUnknown() {
 		in.leak(arg)
 	}
 	if in.atCall.stackArgs {
-		in.touch(loading, in.atCall.sp, Range{wordSize, highest})
+		in.touch(loading, in.atCall.sp, Range{Start: wordSize, End: highest})
 	}
 	in.touch(loading, unknown(64), everywhere())
 	in.touch(writing, unknown(64), everywhere())

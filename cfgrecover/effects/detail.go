@@ -142,7 +142,7 @@ func (a *Analysis) Extent(addr uint64, isNamed bool) Range {
 	case !hasSymbol && !isNamed && a.layout.graph.NamedBelow(addr+1) != addr:
 		// It is within an array, and the named address below may be that of a later element than the first.
 		for _, section := range a.layout.sections {
-			if section.meets(r) {
+			if section.Meets(r) {
 				r.Start = min(r.Start, section.Start)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/ehframe"
 	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/cfgrecover/interval"
 )
 
 // pieBias is where position-independent code is lifted, so that its addresses look like no constant in it.
@@ -28,7 +29,7 @@ type layout struct {
 }
 
 func newLayout(g *cfg.Graph) *layout {
-	l := &layout{graph: g, addresses: Range{highest, lowest}, exportedNames: map[string]Range{}}
+	l := &layout{graph: g, addresses: Range{Start: highest, End: lowest}, exportedNames: map[string]Range{}}
 	if g.File.PIE {
 		l.bias = pieBias
 	}
@@ -37,7 +38,7 @@ func newLayout(g *cfg.Graph) *layout {
 	return l
 }
 
-func sized(addr, size uint64) Range { return Range{int64(addr), int64(addr + size)} }
+func sized(addr, size uint64) Range { return Range{Start: int64(addr), End: int64(addr + size)} }
 
 func (l *layout) readSegments(file *elffile.File) {
 	const margin = 1 << 12 // compilers fold part of an index into the address of an array
@@ -48,11 +49,11 @@ func (l *layout) readSegments(file *elffile.File) {
 	for _, s := range file.Segments {
 		r, isWritable := sized(s.Addr, s.MemSize), s.Flags&elf.PF_W != 0
 		if isWritable || file.PIE {
-			l.addresses = Range{min(l.addresses.Start, r.Start-margin), max(l.addresses.End, r.End+margin)}
+			l.addresses = Range{Start: min(l.addresses.Start, r.Start-margin), End: max(l.addresses.End, r.End+margin)}
 		}
 		if isWritable {
-			l.writable.add(r.within(Range{lowest, relro.Start}))
-			l.writable.add(r.within(Range{relro.End, highest}))
+			l.writable.Add(r.Within(Range{Start: lowest, End: relro.Start}))
+			l.writable.Add(r.Within(Range{Start: relro.End, End: highest}))
 		}
 	}
 }
@@ -61,8 +62,8 @@ func (l *layout) readSymbols(file *elffile.File) {
 	for _, s := range file.Symbols() {
 		r, last := sized(s.Addr, s.Size), len(l.objects)-1
 		switch {
-		case s.Func || r.Start >= r.End:
-		case last >= 0 && l.objects[last].meets(r):
+		case s.Func || r.IsEmpty():
+		case last >= 0 && l.objects[last].Meets(r):
 			l.objects[last].End = max(l.objects[last].End, r.End)
 		default:
 			l.objects = append(l.objects, r)
@@ -89,7 +90,7 @@ func (l *layout) readSymbols(file *elffile.File) {
 
 // constant returns the value of a literal in lifted code.
 func (l *layout) constant(word uint64, width uint8) value {
-	if addr := int64(word - l.bias); width >= 32 && addr >= l.addresses.Start && addr < l.addresses.End {
+	if addr := int64(word - l.bias); width >= 32 && l.addresses.Holds(addr) {
 		return moduleAddress(addr)
 	}
 	return exactly(word, width)
@@ -110,7 +111,7 @@ func (l *layout) text(v value) ([]byte, bool) {
 
 func (l *layout) addWritable(to *Ranges, r Range) {
 	for _, w := range l.writable {
-		to.add(r.within(w))
+		to.Add(r.Within(w))
 	}
 }
 
@@ -129,9 +130,9 @@ func (l *layout) objectAt(addr int64) Range {
 	if r, ok := l.symbolAt(addr); ok {
 		return r
 	}
-	r, here := everywhere(), Range{addr, addr + 1}
+	r, here := everywhere(), Range{Start: addr, End: addr + 1}
 	for _, section := range l.sections {
-		if section.meets(here) {
+		if section.Meets(here) {
 			r = section
 		}
 	}
@@ -150,7 +151,7 @@ func (l *layout) around(first, last int64) Range {
 	if first == lowest || last == highest {
 		return everywhere()
 	}
-	return Range{l.objectAt(first - 1).Start, l.objectAt(last).End}
+	return Range{Start: l.objectAt(first - 1).Start, End: l.objectAt(last).End}
 }
 
 // touched returns the addresses that an access of r, relative to a pointer into the module, may touch.
@@ -165,9 +166,9 @@ func (l *layout) touched(v value, r Range, isWrite bool) Range {
 	case readOnly && l.graph.File.PIE && !isWrite:
 		return Range{}
 	case v.lo == v.hi && r.Start >= 0 && !readOnly:
-		return span.within(l.around(v.lo, v.lo))
+		return span.Within(l.around(v.lo, v.lo))
 	case l.startsArray(v.first) && l.startsArray(v.last):
-		return span.within(l.around(v.first, v.last))
+		return span.Within(l.around(v.first, v.last))
 	}
 	return span
 }
@@ -181,7 +182,7 @@ func (l *layout) startsArray(addr int64) bool {
 
 // expose adds what the holder of a pointer into the module can reach.
 func (l *layout) expose(to *Ranges, v value) {
-	if r := l.touched(v, Range{0, 1}, false); r.Start < r.End {
-		l.addWritable(to, l.around(r.Start, addUpper(r.End, -1)))
+	if r := l.touched(v, Range{Start: 0, End: 1}, false); !r.IsEmpty() {
+		l.addWritable(to, l.around(r.Start, interval.AddUpper(r.End, -1)))
 	}
 }

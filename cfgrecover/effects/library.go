@@ -46,7 +46,7 @@ func (in *interpreter) applyFunction(f libcspec.Function) bool {
 		in.usesKernel()
 	}
 	if f.Control == libcspec.ExitsUnlessZero {
-		in.effects.Globals.add(in.layout.exportedNames["error_message_count"])
+		in.effects.Globals.Add(in.layout.exportedNames["error_message_count"])
 		in.effects.MayHalt = in.effects.MayHalt || in.arg(0) != number(0, 0)
 	}
 	reads := &in.effects.Reads

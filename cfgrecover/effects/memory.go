@@ -11,14 +11,14 @@ const (
 	loading         // reading that may
 )
 
-func upTo(size int64) Range { return Range{0, size} }
+func upTo(size int64) Range { return Range{Start: 0, End: size} }
 
 // locals are the offsets below a function's return address.
-func locals() Range { return Range{lowest, 0} }
+func locals() Range { return Range{Start: lowest, End: 0} }
 
 // touch records an access to r, relative to a pointer, that may or may not happen.
 func (in *interpreter) touch(how access, pointer value, r Range) {
-	if r.Start >= r.End {
+	if r.IsEmpty() {
 		return
 	}
 	in.facts.usedArgs |= pointer.roots & inArgs
@@ -50,7 +50,7 @@ func (in *interpreter) noteLoad(pointer value, r Range) {
 func frameBytes(pointer value, r Range, isWrite bool) Range {
 	span := pointer.bytes(r)
 	if isWrite && span.Start < 0 {
-		return span.within(locals())
+		return span.Within(locals())
 	}
 	return span
 }
@@ -58,11 +58,11 @@ func frameBytes(pointer value, r Range, isWrite bool) Range {
 func (in *interpreter) note(p *Places, pointer value, r Range, isWrite bool) {
 	for i := range p.Args {
 		if pointer.roots&inArg(i) != 0 {
-			p.Args[i].add(pointer.bytes(r))
+			p.Args[i].Add(pointer.bytes(r))
 		}
 	}
 	if pointer.roots&inFrame != 0 {
-		p.Frame.add(frameBytes(pointer, r, isWrite))
+		p.Frame.Add(frameBytes(pointer, r, isWrite))
 	}
 	if pointer.roots&inModule != 0 {
 		in.layout.addWritable(&p.Globals, in.layout.touched(pointer, r, isWrite))
@@ -92,8 +92,8 @@ func (in *interpreter) leak(v value) {
 	if v.roots&inFrame != 0 {
 		in.facts.frameEscapes = true
 		if v.hi >= wordSize { // as va_start does
-			in.facts.loads.Frame.add(Range{wordSize, highest})
-			in.effects.Reads.Frame.add(Range{wordSize, highest})
+			in.facts.loads.Frame.Add(Range{Start: wordSize, End: highest})
+			in.effects.Reads.Frame.Add(Range{Start: wordSize, End: highest})
 		}
 	}
 	if v.roots&inModule != 0 {
@@ -115,10 +115,10 @@ func (in *interpreter) asPointer(v value) value {
 func (in *interpreter) load(addr value, width uint8) value {
 	size := int64(width / 8)
 	if offset, ok := addr.frameOffset(); ok {
-		r := Range{offset, offset + size}
+		r := Range{Start: offset, End: offset + size}
 		if found := in.slotsIn(r); len(found) == 1 && found[0].Start == offset && found[0].End >= r.End {
 			if whole := found[0]; whole.End == r.End || whole.isNumber() {
-				in.effects.Reads.Frame.add(r)
+				in.effects.Reads.Frame.Add(r)
 				return truncate(whole.value, width)
 			}
 		}
@@ -138,8 +138,8 @@ func (in *interpreter) store(addr, v value, width uint8) {
 	if offset >= 0 { // an argument of a tail call, which the caller's analysis does not see
 		in.leak(v)
 	}
-	r := Range{offset, offset + size}
-	in.effects.Frame.add(r)
+	r := Range{Start: offset, End: offset + size}
+	in.effects.Frame.Add(r)
 	first, end := in.overlap(r)
 	in.slots = slices.Replace(in.slots, first, end, slot{r, v})
 }

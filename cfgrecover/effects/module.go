@@ -53,8 +53,8 @@ func (s *summary) absorb(old *summary, rounds int) {
 	s.returning.add(&old.returning)
 	s.unwinding.add(&old.unwinding)
 	s.loads.add(&old.loads)
-	s.leakedGlobals.addAll(old.leakedGlobals)
-	s.lentGlobals.addAll(old.lentGlobals)
+	s.leakedGlobals.Add(old.leakedGlobals...)
+	s.lentGlobals.Add(old.lentGlobals...)
 	s.usedArgs |= old.usedArgs
 	s.leakedArgs |= old.leakedArgs
 	s.frameEscapes = s.frameEscapes || old.frameEscapes
@@ -97,7 +97,7 @@ func (a *Analysis) surveyed() *survey {
 		s.escaped, s.lent, s.lendsToLibrary = l.writable, l.writable, true
 		return s
 	}
-	s.escaped.addAll(l.exported)
+	s.escaped.Add(l.exported...)
 	for _, addr := range l.graph.Pointees() {
 		l.expose(&s.escaped, moduleAddress(int64(addr)))
 	}
@@ -110,20 +110,20 @@ func (a *Analysis) surveyed() *survey {
 			s.include(l, a.resultOf(f), f != l.graph.Main && (f.AddressTaken || exported[f.Addr]))
 		}
 	}
-	s.lent.addAll(s.escaped)
+	s.lent.Add(s.escaped...)
 	return s
 }
 
 func (s *survey) include(l *layout, f *function, isCallback bool) {
-	s.escaped.addAll(f.leakedGlobals)
-	s.lent.addAll(f.lentGlobals)
+	s.escaped.Add(f.leakedGlobals...)
+	s.lent.Add(f.lentGlobals...)
 	s.lendsToLibrary = s.lendsToLibrary || f.lendsToLibrary
 	if !isCallback {
 		return
 	}
 	for _, effects := range []*Set{&f.returning, &f.unwinding} {
-		s.callbacks.Globals.addAll(effects.Globals)
-		s.callbacks.Reads.Globals.addAll(effects.Reads.Globals)
+		s.callbacks.Globals.Add(effects.Globals...)
+		s.callbacks.Reads.Globals.Add(effects.Reads.Globals...)
 	}
 	for _, v := range f.results {
 		if v.roots&inModule != 0 {
@@ -139,11 +139,11 @@ func (a *Analysis) publish(set *Set) *Set {
 		set.Escaped, set.Reads.Escaped, set.callsBack = true, true, true
 	}
 	if set.callsBack {
-		set.Globals.addAll(a.surveyed().callbacks.Globals)
-		set.Reads.Globals.addAll(a.surveyed().callbacks.Reads.Globals)
+		set.Globals.Add(a.surveyed().callbacks.Globals...)
+		set.Reads.Globals.Add(a.surveyed().callbacks.Reads.Globals...)
 	}
 	if set.Reads.Library {
-		set.Reads.Globals.addAll(a.layout.exported)
+		set.Reads.Globals.Add(a.layout.exported...)
 	}
 	for _, p := range []*Places{&set.Places, &set.Reads} {
 		p.wholeFrame = p.Escaped && f.frameEscapes || p.lent && f.frameIsLent

@@ -103,7 +103,7 @@ func (in *interpreter) assign(s *state, unit *ir.Block, subject ir.Value, v valu
 		}
 	}
 	if offset, ok := in.values[load.Args[0]].frameOffset(); ok {
-		if held := s.slotAt(Range{offset, offset + int64(load.Width/8)}); held != nil {
+		if held := s.slotAt(Range{Start: offset, End: offset + int64(load.Width/8)}); held != nil {
 			held.value = v
 		}
 	}

@@ -55,7 +55,7 @@ func (p *Places) forgetArgs() {
 
 // addShared adds the places that have the same name in every function.
 func (p *Places) addShared(other *Places) {
-	p.Globals.addAll(other.Globals)
+	p.Globals.Add(other.Globals...)
 	p.Escaped = p.Escaped || other.Escaped
 	p.Heap = p.Heap || other.Heap
 	p.Library = p.Library || other.Library
@@ -65,9 +65,9 @@ func (p *Places) addShared(other *Places) {
 
 func (p *Places) add(other *Places) {
 	p.addShared(other)
-	p.Frame.addAll(other.Frame)
+	p.Frame.Add(other.Frame...)
 	for i := range p.Args {
-		p.Args[i].addAll(other.Args[i])
+		p.Args[i].Add(other.Args[i]...)
 	}
 }
 

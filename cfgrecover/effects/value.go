@@ -3,6 +3,8 @@ package effects
 import (
 	"math"
 	"slices"
+
+	"github.com/binexec/binexec/cfgrecover/interval"
 )
 
 // numArgs is the number of registers that carry integer arguments.
@@ -72,12 +74,14 @@ func (v value) isSurelyPointer() bool {
 
 // plus moves v by any distance from lo to hi.
 func (v value) plus(lo, hi int64) value {
-	v.lo, v.hi = addLower(v.lo, lo), addUpper(v.hi, hi)
+	v.lo, v.hi = interval.AddLower(v.lo, lo), interval.AddUpper(v.hi, hi)
 	return v
 }
 
 // bytes returns the offsets that an access of r, relative to v, may touch.
-func (v value) bytes(r Range) Range { return Range{addLower(v.lo, r.Start), addUpper(v.hi, r.End)} }
+func (v value) bytes(r Range) Range {
+	return Range{Start: interval.AddLower(v.lo, r.Start), End: interval.AddUpper(v.hi, r.End)}
+}
 
 // mix returns a value that may point anywhere in what x or y points into.
 func mix(x, y value) value {

@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/linux"
@@ -30,10 +31,8 @@ const (
 // variables come after the program's input, a word at a time.
 type lazyMemory struct {
 	firstVariable uint32
-	data          []span // the program's writable memory
+	data          interval.Set[uint64] // the program's writable memory
 }
-
-type span struct{ start, end uint64 }
 
 // prepareBase runs the program to main, and watches its data there.
 func (s *Search) prepareBase(code *machine.Code) bool {
@@ -55,7 +54,7 @@ func (s *Search) prepareBase(code *machine.Code) bool {
 	for _, module := range s.program.Modules() {
 		for _, segment := range module.File.Segments {
 			if start := module.Bias + segment.Addr; !module.IsRuntime && segment.Flags&elf.PF_W != 0 {
-				s.lazy.data = append(s.lazy.data, span{start &^ (wordSize - 1), (start + min(segment.MemSize, maxData)) &^ (wordSize - 1)})
+				s.lazy.data.Add(interval.Of(start&^(wordSize-1), (start+min(segment.MemSize, maxData))&^(wordSize-1)))
 			}
 		}
 	}
@@ -63,7 +62,7 @@ func (s *Search) prepareBase(code *machine.Code) bool {
 		mem := m.Memory()
 		mem.Map(memory.Region{Start: arenaStart, End: arenaStart + arenaSize, Perm: memory.Read | memory.Write})
 		for _, data := range s.lazy.data {
-			for addr := data.start; addr < data.end; addr += wordSize {
+			for addr := data.Start; addr < data.End; addr += wordSize {
 				// What points somewhere was relocated or set up by libc, and stays as it is.
 				if value, ok := mem.LoadPlain(addr, wordSize); ok && mem.Accessible(addr, wordSize, memory.Write) > 0 && mem.RegionAt(value) == nil {
 					mem.Watch(addr, wordSize, true)
@@ -113,12 +112,7 @@ func (*lazyMemory) enter(m *machine.Machine, entry uint64) {
 }
 
 func (l *lazyMemory) holds(addr uint64) bool {
-	for _, data := range l.data {
-		if data.start <= addr && addr < data.end {
-			return true
-		}
-	}
-	return addr-arenaStart < arenaSize
+	return l.data.Covers(addr, 1) || addr-arenaStart < arenaSize
 }
 
 // Access implements machine.Watcher.

@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/effects"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
@@ -22,7 +23,7 @@ type code struct {
 	graph   *cfg.Graph
 	effects *effects.Analysis // nil if the program is too large, or if nothing may be assumed
 
-	constant   []addressRange
+	constant   interval.Set[uint64] // memory that has a single value on all paths, and so need not be compared
 	dominion   map[*cfg.Function]*dominion
 	footprints map[*cfg.Block]*footprint
 	spans      map[*ir.Block][]span
@@ -30,8 +31,6 @@ type code struct {
 	straight   map[*machine.Unit]*effects.Set
 	blocks     map[uint64]*cfg.Block // by any address of a run
 }
-
-type addressRange struct{ start, end uint64 }
 
 // A region is the code from a branch up to where its sides meet again, or a call up to its return.
 type region struct {
@@ -56,7 +55,7 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 		if file := m.File.ELF(); file != nil {
 			for _, p := range file.Progs {
 				if p.Type == elf.PT_LOAD && p.Flags&elf.PF_W == 0 {
-					c.constant = append(c.constant, addressRange{m.Bias + p.Vaddr, m.Bias + p.Vaddr + p.Memsz})
+					c.constant.Add(interval.Of(m.Bias+p.Vaddr, m.Bias+p.Vaddr+p.Memsz))
 				}
 			}
 		}
@@ -67,15 +66,10 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 	return c
 }
 
-// isConstant reports whether memory has a single value on all paths, and so need not be compared.
-func (c *code) isConstant(addr, size uint64) bool {
-	return slices.ContainsFunc(c.constant, func(r addressRange) bool { return r.start <= addr && addr < r.end && size <= r.end-addr })
-}
-
 // keepsConstants reports whether the memory that is taken to be constant has never been writable in a state.
 func (c *code) keepsConstants(mappings []memory.Region) bool {
 	return !slices.ContainsFunc(mappings, func(m memory.Region) bool {
-		return m.WasWritable() && slices.ContainsFunc(c.constant, func(r addressRange) bool { return r.start < m.End && m.Start < r.end })
+		return m.WasWritable() && c.constant.Meets(m.Start, m.End-m.Start)
 	})
 }
 

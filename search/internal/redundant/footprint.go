@@ -125,7 +125,7 @@ func (w *walker) goTo(addr uint64, p point) bool {
 func (w *walker) lift(addr uint64) *ir.Block {
 	bias := w.code.module.Bias
 	text, base, ok := w.code.graph.File.Code(addr - bias)
-	if !ok || !w.code.isConstant(addr, 1) {
+	if !ok || !w.code.constant.Covers(addr, 1) {
 		return nil
 	}
 	return lift.Lift(text, base+bias, addr, lift.Options{KeepFlags: true, StopBefore: func(at uint64) bool { return at == w.goal }})

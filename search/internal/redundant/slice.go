@@ -81,7 +81,7 @@ func (s *slicer) keepSymbols(symbols []machine.Symbol) {
 func (s *slicer) keepInputs(e *expr.Expr) { s.addInputs(s.solver.Inputs(e)) }
 
 func (s *slicer) read(a *machine.Access) {
-	if !s.code.isConstant(a.Addr, a.Size) {
+	if !s.code.constant.Covers(a.Addr, a.Size) {
 		s.addMemory(a.Addr, a.Size)
 	}
 	for _, e := range a.Symbols {
@@ -254,7 +254,7 @@ func (s *slicer) load(step *machine.Step, i int, accesses []machine.Access) {
 	}
 	s.needed[addr] = true
 	if len(accesses) == 1 && step.Values[addr].Sym == nil && accesses[0].Symbols == nil {
-		if a := accesses[0]; !s.code.isConstant(a.Addr, a.Size) {
+		if a := accesses[0]; !s.code.constant.Covers(a.Addr, a.Size) {
 			s.source(i, place{addr: a.Addr, size: a.Size})
 		}
 		return

@@ -24,7 +24,7 @@ func (s *solver) addAnswer(h *holder, words []uint64) {
 		}
 		s.add(h, pointer{anchor{offset: int64(addr)}, moved})
 		for _, call := range s.snapshot.earlier {
-			if call.Arena.holds(addr) && call.Effects.solution != nil {
+			if call.Arena.Holds(addr) && call.Effects.solution != nil {
 				s.addBlocks(h, call.Effects.solution, addr, moved)
 			}
 		}
@@ -34,7 +34,7 @@ func (s *solver) addAnswer(h *holder, words []uint64) {
 // addBlocks adds the blocks of a skipped call that an address in its arena may belong to.
 func (s *solver) addBlocks(h *holder, call *solution, addr uint64, moved span) {
 	offset := anywhere()
-	if extent := s.ask(extentOf, Range{Start: addr}); (Range{extent[0], extent[1]}).holds(addr) && s.snapshot.analysis.config.Block != nil {
+	if extent := s.ask(extentOf, Range{Start: addr}); (Range{Start: extent[0], End: extent[1]}).Holds(addr) && s.snapshot.analysis.config.Block != nil {
 		offset = at(int64(addr - extent[0]))
 	}
 	for _, site := range slices.Sorted(maps.Keys(call.allocations)) {

@@ -87,7 +87,7 @@ func (s *solver) errno() pointer {
 // libraryPlaces returns libc's data in the snapshot, and the arenas in which skipped calls may have put more.
 func (s *solver) libraryPlaces() (places []place) {
 	for bounds := range slices.Chunk(s.ask(libraryData, Range{}), 2) {
-		places = append(places, place{span: spanOf(Range{bounds[0], bounds[1]})})
+		places = append(places, place{span: spanOf(Range{Start: bounds[0], End: bounds[1]})})
 	}
 	for _, call := range s.snapshot.earlier {
 		if earlier := call.Effects.solution; earlier == nil || earlier.usesStreams {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/effects"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
@@ -92,7 +93,7 @@ func (s *snapshot) fit(e *Effects) *Effects {
 		return e
 	}
 	return &Effects{
-		Writes: s.writable(Ranges{{0, math.MaxUint64}}), Registers: effects.ScratchRegisters(), Doubt: e.Doubt,
+		Writes: s.writable(Ranges{{End: math.MaxUint64}}), Registers: effects.ScratchRegisters(), Doubt: e.Doubt,
 		Errno: true, Kernel: true, Allocates: true, MayExit: true,
 	}
 }
@@ -142,20 +143,19 @@ func (s *solver) effects() *Effects {
 	e := &Effects{solution: s.solution}
 	var writes []Range
 	for _, call := range s.snapshot.earlier {
-		s.arenas = append(s.arenas, call.Arena)
+		s.arenas.Add(call.Arena)
 	}
-	s.arenas = merged(s.arenas)
 	writesOlder := false
 	for _, a := range s.accesses {
 		for _, p := range a.places {
 			if a.writes && p.kind == existing && !p.isEmpty() {
-				writes = append(writes, Range{uint64(p.lo), uint64(p.hi) + 1})
+				writes = append(writes, Range{Start: uint64(p.lo), End: uint64(p.hi) + 1})
 			}
 			writesOlder = writesOlder || a.writes && p.kind == older
 		}
 	}
-	if e.Writes = s.snapshot.writable(merged(writes)); writesOlder {
-		e.Writes = merged(append(e.Writes, s.arenas...))
+	if e.Writes = s.snapshot.writable(interval.Union(writes)); writesOlder {
+		e.Writes.Add(s.arenas...)
 	}
 	for _, in := range s.instances {
 		e.include(in)

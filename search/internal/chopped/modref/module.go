@@ -45,20 +45,20 @@ func (m *module) extent(addr uint64, isNamed bool) Range {
 	if m.effects != nil {
 		r = r.within(bytesOf(m.effects.Extent(addr-m.Bias, isNamed)))
 	} else if s, ok := m.File.SymbolAt(addr - m.Bias); ok && s.Size > 0 {
-		return Range{m.Bias + s.Addr, m.Bias + s.Addr + s.Size}
+		return Range{Start: m.Bias + s.Addr, End: m.Bias + s.Addr + s.Size}
 	}
-	return Range{m.Bias + uint64(r.lo), m.Bias + uint64(r.hi) + 1}
+	return Range{Start: m.Bias + uint64(r.lo), End: m.Bias + uint64(r.hi) + 1}
 }
 
 // libraryData returns the module's variables that the C library may write.
 func (m *module) libraryData() (ranges []Range) {
 	for _, s := range m.File.Segments {
 		if s.Flags&elf.PF_W != 0 && (m.IsRuntime || m.File.Interpreter == "" && m.File.Needed == nil) {
-			ranges = append(ranges, Range{m.Bias + s.Addr, m.Bias + s.Addr + s.MemSize})
+			ranges = append(ranges, Range{Start: m.Bias + s.Addr, End: m.Bias + s.Addr + s.MemSize})
 		}
 	}
 	for _, s := range m.File.Lookup("error_message_count") {
-		ranges = append(ranges, Range{m.Bias + s.Addr, m.Bias + s.Addr + s.Size})
+		ranges = append(ranges, Range{Start: m.Bias + s.Addr, End: m.Bias + s.Addr + s.Size})
 	}
 	return ranges
 }

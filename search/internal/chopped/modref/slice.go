@@ -51,12 +51,12 @@ func (e *Effects) placesOf(wanted Location) (places []place) {
 		whole(object{kind: kernel})
 	}
 	r := wanted.Memory
-	if r.Start >= r.End {
+	if r.IsEmpty() {
 		return places
 	}
 	places = append(places, place{span: spanOf(r)})
 	inOlder := e.solution.arenas.Meets(r.Start, r.End-r.Start)
-	inFresh := !slices.ContainsFunc(e.Writes, func(w Range) bool { return w.Start <= r.Start && r.End <= w.End })
+	inFresh := !e.Writes.Covers(r.Start, r.End-r.Start)
 	for _, a := range e.solution.accesses {
 		for _, p := range a.places {
 			inArena := inOlder && p.kind == older || inFresh && (p.kind == fresh || p.kind == allocator)

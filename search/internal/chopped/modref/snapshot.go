@@ -6,6 +6,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 )
@@ -49,7 +50,7 @@ type snapshot struct {
 func (a *Analysis) snapshotOf(m *machine.Machine, earlier []Skipped) *snapshot {
 	s := &snapshot{analysis: a, machine: m, memory: m.Memory(), earlier: earlier, sp: m.RawReg(ir.RSP).Bits}
 	if r := s.memory.RegionAt(s.sp); r != nil {
-		s.stack = Range{r.Start, r.End}
+		s.stack = Range{Start: r.Start, End: r.End}
 	}
 	return s
 }
@@ -86,7 +87,7 @@ func (s *snapshot) regionOf(addr uint64) *memory.Region {
 }
 
 func (s *snapshot) appendPointer(list []uint64, word, marks uint64) []uint64 {
-	if isDead := s.stack.holds(word) && word < s.sp; isDead || word == 0 || s.regionOf(word) == nil {
+	if isDead := s.stack.Holds(word) && word < s.sp; isDead || word == 0 || s.regionOf(word) == nil {
 		return list
 	}
 	return append(list, word|marks)
@@ -160,8 +161,8 @@ func (s *snapshot) extent(addr uint64) Range {
 	if m := s.analysis.moduleAt(addr); m != nil {
 		return m.extent(addr, false)
 	}
-	if s.stack.holds(addr) {
-		r := Range{s.sp + wordSize, s.stack.End}
+	if s.stack.Holds(addr) {
+		r := Range{Start: s.sp + wordSize, End: s.stack.End}
 		for f := s.machine.CallStack(); f != nil; f = f.Caller {
 			if f.SP > addr {
 				r.End = f.SP
@@ -175,7 +176,7 @@ func (s *snapshot) extent(addr uint64) Range {
 	if r == nil || s.analysis.config.Block != nil && (r.Name == "[heap]" || r.Name == memory.SparseName) {
 		return Range{} // it dangles
 	}
-	return Range{r.Start, r.End}
+	return Range{Start: r.Start, End: r.End}
 }
 
 // libraryData returns the C library's variables, and the streams and buffers that they lead to.
@@ -186,14 +187,14 @@ func (s *snapshot) libraryData() Ranges {
 	var follow func(r Range)
 	follow = func(r Range) {
 		for _, p := range s.pointersIn(r) {
-			if p&(inexact|resultOf) != 0 || s.stack.holds(p) || s.analysis.config.Program.ModuleAt(p) != nil {
+			if p&(inexact|resultOf) != 0 || s.stack.Holds(p) || s.analysis.config.Program.ModuleAt(p) != nil {
 				continue
 			}
 			part, isBlock := s.block(p)
 			if s.analysis.config.Block == nil {
 				part, isBlock = s.extent(p), true
 			}
-			if isBlock && part.holds(p) && !seen[part.Start] {
+			if isBlock && part.Holds(p) && !seen[part.Start] {
 				seen[part.Start] = true
 				if found = append(found, part); part.End-part.Start <= streamSize {
 					follow(part)
@@ -208,7 +209,7 @@ func (s *snapshot) libraryData() Ranges {
 			}
 		}
 	}
-	return merged(found)
+	return interval.Union(found)
 }
 
 // writable cuts ranges down to what a call can write and its caller can see.
@@ -220,9 +221,9 @@ func (s *snapshot) writable(ranges Ranges) Ranges {
 		}
 		for _, r := range ranges {
 			if region.Allows(memory.Write) {
-				parts = append(parts, Range{max(r.Start, region.Start), min(r.End, region.End)})
+				parts = append(parts, r.Within(Range{Start: region.Start, End: region.End}))
 			}
 		}
 	}
-	return merged(parts)
+	return interval.Union(parts)
 }

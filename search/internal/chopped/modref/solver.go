@@ -199,7 +199,7 @@ func (s *solver) placeOf(p pointer, bytes span) place {
 		return place{span: touched.within(spanOf(m.extent(addr, true)))}
 	}
 	extent := s.ask(extentOf, Range{Start: addr})
-	return place{span: touched.within(spanOf(Range{extent[0], extent[1]}))}
+	return place{span: touched.within(spanOf(Range{Start: extent[0], End: extent[1]}))}
 }
 
 // cellAt returns the holder of what is stored to a place, or loaded from it.
@@ -234,7 +234,7 @@ func (s *solver) cellAt(p place, stores bool) *holder {
 		s.add(h, pointer{anchor: anchor{object: p.object}})
 	case p.kind == existing && !p.isEmpty():
 		if s.steps += int(uint64(p.hi-p.lo) / wordSize); s.steps <= maxSteps {
-			s.addAnswer(h, s.ask(inMemory, Range{uint64(p.lo), uint64(p.hi) + 1}))
+			s.addAnswer(h, s.ask(inMemory, Range{Start: uint64(p.lo), End: uint64(p.hi) + 1}))
 		}
 	}
 	return h

@@ -1,15 +1,20 @@
 package modref
 
 import (
-	"math"
-
 	"github.com/binexec/binexec/cfgrecover/effects"
+	"github.com/binexec/binexec/cfgrecover/interval"
 )
 
 const (
-	wordSize = 8
-	// The bounds that stand for no bound.
-	lowest, highest = math.MinInt64, math.MaxInt64
+	wordSize        = 8
+	lowest, highest = interval.Lowest, interval.Highest
+)
+
+type (
+	// A Range is of the addresses of a run.
+	Range = interval.Range[uint64]
+	// Ranges are a set of them.
+	Ranges = interval.Set[uint64]
 )
 
 // A span is the offsets from lo to hi inclusive.
@@ -37,13 +42,7 @@ func boundsOf(k effects.Known) span {
 }
 
 func (s span) plus(t span) span {
-	add := func(x, y, unbounded int64) int64 {
-		if sum := x + y; x != unbounded && y != unbounded && (sum > x) == (y > 0) {
-			return sum
-		}
-		return unbounded
-	}
-	return span{add(s.lo, t.lo, lowest), add(s.hi, t.hi, highest)}
+	return span{interval.AddLower(s.lo, t.lo), interval.AddUpper(s.hi, t.hi)}
 }
 
 func (s span) negated() span {
