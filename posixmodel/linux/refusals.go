@@ -50,7 +50,7 @@ func (c *call) lack(kind world.LackKind, name string) {
 }
 
 func (c *call) reviewTerminal() {
-	if c.name != "ioctl" || c.shape.VariesStdout() {
+	if c.name != "ioctl" || c.shape.StdoutVaries() {
 		return
 	}
 	request := c.narrow(c.args[1], 32)

@@ -47,9 +47,7 @@ func Around(in world.Input, free Freedom) (*Shape, error) {
 		return nil, err
 	}
 	shape := p.StartingFrom(in)
-	for i := 0; shape.stdinEnds.present && i < len(shape.stdin.data); i++ {
-		shape.preferred[shape.stdinEnds.id+uint32(i)] = endMark + 1
-	}
+	shape.first.setStdinSize(len(shape.stdin.data))
 	return shape, nil
 }
 
@@ -96,22 +94,24 @@ func (p *parser) freeFiles(free Freedom) (err error) {
 // StartingFrom returns the same set of inputs, with a first witness that is as much like in as the shape allows.
 func (s *Shape) StartingFrom(in world.Input) *Shape {
 	like := *s
-	like.preferred = map[uint32]byte{}
-	like.preferArguments(in.Argv)
+	like.first = assignment{s, s.plainValues()}
+	counts, isExact := s.dealExactly(in.Argv)
+	if !isExact {
+		counts = deal(s.arguments, len(in.Argv), nil)
+	}
+	setArguments(like.first, s.arguments, counts, in.Argv)
 	for _, t := range s.env {
 		for _, entry := range in.Env {
 			if len(t.holes) > 0 && variableName(entry) == variableName(string(t.data)) {
-				like.prefer(t, append([]byte(entry), 0))
+				like.first.setText(t, append([]byte(entry), 0))
 			}
 		}
 	}
-	like.prefer(s.stdin, in.Stdin)
-	for i := 0; s.stdinEnds.present && i < min(len(in.Stdin), len(s.stdin.data)); i++ {
-		like.preferred[s.stdinEnds.id+uint32(i)] = endMark + 1
-	}
+	like.first.setText(s.stdin, in.Stdin)
+	like.first.setStdinSize(len(in.Stdin))
 	for _, f := range s.files {
 		if i := slices.IndexFunc(in.Files, func(given world.File) bool { return given.Path == f.path }); i >= 0 {
-			like.prefer(f.text, in.Files[i].Data)
+			like.first.setText(f.text, in.Files[i].Data)
 		}
 	}
 	return &like
@@ -120,29 +120,6 @@ func (s *Shape) StartingFrom(in world.Input) *Shape {
 func variableName(entry string) string {
 	name, _, _ := strings.Cut(entry, "=")
 	return name
-}
-
-func (s *Shape) preferArguments(argv []string) {
-	counts, isExact := s.dealExactly(argv)
-	if !isExact {
-		counts = deal(s.arguments, len(argv), nil)
-	}
-	for i, group := range s.arguments {
-		if group.varies() {
-			s.preferred[group.count] = byte(counts[i])
-		}
-	}
-	for t, argument := range dealt(s.arguments, counts, argv) {
-		s.prefer(t, append([]byte(argument), 0))
-	}
-}
-
-func (s *Shape) prefer(t text, data []byte) {
-	for i, at := range t.holes {
-		if at < len(data) {
-			s.preferred[t.first+uint32(i)] = data[at]
-		}
-	}
 }
 
 // WithVariable returns the same shape with one NAME=VALUE set.

@@ -13,13 +13,12 @@ type Draft struct {
 	Arguments [][]byte // those that are wholly symbolic
 	Texts     [][]byte // the holes of each other text: templates, variables, files and standard input
 
-	shape  *Shape
-	values []byte
+	assignment
 }
 
 // Draft returns the input that a witness stands for.
 func (s *Shape) Draft(w expr.Witness) *Draft {
-	d := &Draft{shape: s, values: w.Bytes()}
+	d := &Draft{assignment: assignment{s, w.Bytes()}}
 	for _, group := range s.freeGroups() {
 		for _, t := range group.present(w) {
 			argument, _, _ := bytes.Cut(d.holes(t), []byte{0})
@@ -35,8 +34,6 @@ func (s *Shape) Draft(w expr.Witness) *Draft {
 	}
 	return d
 }
-
-func (d *Draft) holes(t text) []byte { return d.values[t.first:][:len(t.holes)] }
 
 func (s *Shape) isFree(group argumentGroup) bool {
 	return len(group.texts) > 0 && s.isFreeArgument(group.texts[0])
@@ -106,38 +103,16 @@ func (d *Draft) Fit(random *rand.Rand) expr.Witness {
 	s := d.shape
 	groups := s.freeGroups()
 	counts, arguments := place(groups, d.Arguments, random)
-	for i, group := range groups {
-		if group.varies() {
-			d.values[group.count] = byte(counts[i])
-		}
-	}
-	for t, argument := range dealt(groups, counts, arguments) {
-		d.fill(t, append(argument, 0))
-	}
+	setArguments(d.assignment, groups, counts, arguments)
 	for i, t := range s.otherTexts() {
 		data := d.Texts[i]
 		switch {
 		case s.isStream(t):
-			for at := range t.holes {
-				if d.values[int(s.stdinEnds.id)+at] = endMark + 1; at >= len(data) {
-					d.values[int(s.stdinEnds.id)+at] = endMark
-					break
-				}
-			}
+			d.setStdinSize(len(data))
 		case s.roles[t.first].kind == argumentByte:
 			data = append(data, 0)
 		}
-		d.fill(t, data)
+		d.setHoles(t, data)
 	}
 	return expr.NewWitness(d.values)
-}
-
-// fill writes the start of a text's holes, but for bytes that they may not hold.
-func (d *Draft) fill(t text, data []byte) {
-	holes, domain := d.holes(t), d.shape.domain(d.shape.roles[t.first])
-	for i, value := range data[:min(len(data), len(holes))] {
-		if domain[value] {
-			holes[i] = value
-		}
-	}
 }

@@ -16,10 +16,10 @@ func (s *Shape) Nearest(in world.Input) (w expr.Witness, fits bool) {
 	like.preferForms(in.Files)
 	like.preferFailures(in.Failures)
 	if s.stdinIsTyped.present && in.Streams[0] == world.Terminal {
-		like.preferred[s.stdinIsTyped.id] = 1
+		like.first.set(s.stdinIsTyped.id, 1)
 	}
 	if kind := slices.Index(stdoutKinds(), in.Streams[1]); s.stdoutKind.present && kind >= 0 {
-		like.preferred[s.stdoutKind.id] = byte(kind)
+		like.first.set(s.stdoutKind.id, byte(kind))
 	}
 	w = like.firstWitness()
 	return w, isSame(s.Input(w), in)
@@ -44,9 +44,9 @@ func (s *Shape) preferForms(files []world.File) {
 		if form < 0 {
 			continue
 		}
-		s.preferred[f.form] = byte(form)
+		s.first.set(f.form, byte(form))
 		for i := range uint32(len(plainMode)) {
-			s.preferred[f.form+uint32(len(plainMode))-i] = byte(given.Permissions() >> (3 * i) & 7)
+			s.first.set(f.form+uint32(len(plainMode))-i, byte(given.Permissions()>>(3*i)&7))
 		}
 	}
 }
@@ -55,7 +55,8 @@ func (s *Shape) preferFailures(failures []world.Failure) {
 	for i, f := range failures[:min(len(failures), s.maxFailures)] {
 		slot := s.failureSlots + uint32(i*slotSize)
 		call := slices.IndexFunc(world.FallibleCalls(), func(call world.FallibleCall) bool { return call.Name == f.Call })
-		s.preferred[slot], s.preferred[slot+1] = byte(noFailure+1+call), byte(f.Index)
+		s.first.set(slot, byte(noFailure+1+call))
+		s.first.set(slot+1, byte(f.Index))
 	}
 }
 

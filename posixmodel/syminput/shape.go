@@ -31,8 +31,7 @@ type Shape struct {
 
 	roles   []role // one for each input byte
 	charset byteSet
-	// preferred holds values for the first witness, by input byte. Those outside their domain are not used.
-	preferred map[uint32]byte
+	first   assignment // of the first witness, if StartingFrom chose it
 }
 
 // A role says what an input byte stands for, and so which values it may take.
@@ -141,6 +140,13 @@ func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.W
 }
 
 func (s *Shape) firstWitness() expr.Witness {
+	if s.first.values != nil {
+		return expr.NewWitness(s.first.values)
+	}
+	return expr.NewWitness(s.plainValues())
+}
+
+func (s *Shape) plainValues() []byte {
 	values := make([]byte, len(s.roles))
 	var domain byteSet
 	var plainest []byte
@@ -153,11 +159,8 @@ func (s *Shape) firstWitness() expr.Witness {
 		if r.kind == choice {
 			values[id] = r.first
 		}
-		if value, ok := s.preferred[uint32(id)]; ok && domain[value] {
-			values[id] = value
-		}
 	}
-	return expr.NewWitness(values)
+	return values
 }
 
 func (s *Shape) domain(r role) byteSet {

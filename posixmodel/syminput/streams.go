@@ -148,6 +148,3 @@ func chosen[T any](options []T, value byte) T { return options[min(int(value), l
 
 // HasNoStdin reports whether standard input is empty in every input.
 func (s *Shape) HasNoStdin() bool { return len(s.stdin.data) == 0 }
-
-// VariesStdout reports whether the kind of standard output is symbolic.
-func (s *Shape) VariesStdout() bool { return s.stdoutKind.present }
