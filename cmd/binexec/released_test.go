@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"html"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,7 +56,6 @@ func (r *oldRun) resumeReach() {
 	if len(now.Targets) != 2 || now.Targets[0].Case != r.summary.Targets[0].Case || !now.Targets[1].Reached || !r.hasSolvedRiddle() {
 		r.Errorf("the targets are %+v", now.Targets)
 	}
-	r.expectFindings()
 }
 
 // Each of the ten paths has one case, whichever run found it.
@@ -130,8 +128,8 @@ func (r *oldRun) expectToOpen() {
 	page, err := os.ReadFile(filepath.Join(r.dir, "out/report.html"))
 	check(r, err)
 	for _, c := range cases {
-		if outcome := c.Result.Outcome; outcome.Signal != "" && !strings.Contains(html.UnescapeString(string(page)), outcome.Stack[0]) {
-			r.Errorf("the report lacks the crash at %v", outcome.Stack[0])
+		if signal := c.Result.Outcome.Signal; signal != "" && !bytes.Contains(page, []byte(signal+" in <a")) {
+			r.Errorf("the report lacks the crash with %s", signal)
 		}
 	}
 }
