@@ -141,6 +141,9 @@ type Block struct {
 // Addr returns the address of the block's first instruction.
 func (b *Block) Addr() uint64 { return b.Insts[0] }
 
+// Last returns the address of the block's last instruction.
+func (b *Block) Last() uint64 { return b.Insts[len(b.Insts)-1] }
+
 // Eval computes a Compute, Packed, SignBits, Interleave, Call or Unspecified statement of b
 // from concrete operands.
 func (b *Block) Eval(s *Stmt, args *[4]uint64) uint64 {

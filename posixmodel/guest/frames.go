@@ -40,7 +40,7 @@ func whereStopped(m *machine.Machine, s *machine.State) (pc, moved uint64) {
 		case ir.ExitCall:
 			moved += word
 		}
-		return from.IR.Insts[len(from.IR.Insts)-1], moved
+		return from.IR.Last(), moved
 	}
 	if code, ok := m.Memory().LoadPlain(s.PC(), syscallSize); ok && code == syscall && s.Leaving() == nil {
 		return s.PC() + syscallSize, 0 // the signal comes on the way out of the kernel

@@ -108,8 +108,6 @@ func (g *guard) record(m *machine.Machine, e Error, at trace, b *block, cond *ex
 	}
 }
 
-func lastInstruction(u *machine.Unit) uint64 { return u.IR.Insts[len(u.IR.Insts)-1] }
-
 // checkReturn reports a return to code that no call precedes, unless it is one of the
 // ways in which correct programs use ret as a jump.
 func (g *guard) checkReturn(m *machine.Machine, from, to *machine.Unit) bool {
@@ -119,7 +117,7 @@ func (g *guard) checkReturn(m *machine.Machine, from, to *machine.Unit) bool {
 		return false
 	}
 	if sp := m.Reg(ir.RSP); sp.Sym == nil && m.MayHaveReturnedFrom(sp.Bits-8, g.lastStack) {
-		at := trace{lastInstruction(from), m.CallStack()}
+		at := trace{from.IR.Last(), m.CallStack()}
 		g.record(m, Error{Kind: SmashedStack, Reads: true}, at, nil, nil, func() string { return returnOverwritten })
 	}
 	return true
@@ -149,7 +147,7 @@ func (c *Checker) Errors(s *machine.State, stderr []byte) []Error {
 	case signal == syscall.SIGFPE && (inst.Op == x86asm.DIV || inst.Op == x86asm.IDIV):
 		last = Error{Kind: DivisionFault, Description: "division by zero, or a quotient too large"}
 	case signal == syscall.SIGSEGV && from != nil && from.IR.Exit.Kind == ir.ExitReturn:
-		last, at.pc = Error{Kind: SmashedStack, Description: returnOverwritten}, lastInstruction(from)
+		last, at.pc = Error{Kind: SmashedStack, Description: returnOverwritten}, from.IR.Last()
 	case signal == syscall.SIGABRT && len(c.StackCheckFailures) == 0 && bytes.Contains(stderr, []byte("*** stack smashing detected ***")):
 		last = Error{Kind: SmashedStack, Description: canaryOverwritten}
 	default:

@@ -70,7 +70,7 @@ func exit(b *ir.Block, values []uint64) Outcome {
 	outcome := Outcome{Kind: b.Exit.Kind, Fault: b.Exit.Fault, Next: b.End}
 	switch {
 	case b.Exit.Kind == ir.ExitFault, b.Exit.Kind == ir.ExitUnknown:
-		outcome.Next = b.Insts[len(b.Insts)-1]
+		outcome.Next = b.Last()
 	case b.Exit.Kind == ir.ExitBranch && values[b.Exit.Cond] == 0:
 	case b.Exit.HasTarget():
 		outcome.Next = values[b.Exit.Target]

@@ -127,7 +127,7 @@ func TestEveryDirectEdgeOfARunIsInTheGraph(t *testing.T) {
 			if p.ModuleOf(from) != main || p.ModuleOf(to) != main || from.IsIndirect() || from.IR.Exit.Kind > ir.ExitCall {
 				return
 			}
-			last, next := from.IR.Insts[len(from.IR.Insts)-1]-main.Bias, to.IR.Addr()-main.Bias
+			last, next := from.IR.Last()-main.Bias, to.IR.Addr()-main.Bias
 			source, target := main.Graph().BlockAt(last), main.Graph().BlockAt(next)
 			if edges++; source == nil || target == nil || source.Last == last && (target.Addr != next || !hasEdge(source, target)) {
 				t.Fatalf("%s: no edge from %#x to %#x", command[0], last, next)

@@ -23,13 +23,13 @@ type code struct {
 	graph   *cfg.Graph
 	effects *effects.Analysis // nil if the program is too large, or if nothing may be assumed
 
-	constant   interval.Set[uint64] // memory that has a single value on all paths, and so need not be compared
-	dominion   map[*cfg.Function]*dominion
-	footprints map[*cfg.Block]*footprint
-	spans      map[*ir.Block][]span
-	regions    map[*cfg.Block]*region
-	straight   map[*machine.Unit]*effects.Set
-	blocks     map[uint64]*cfg.Block // by any address of a run
+	constant       interval.Set[uint64] // memory that has a single value on all paths, and so need not be compared
+	postDominators map[*cfg.Function]*postDominatorTree
+	footprints     map[*cfg.Block]*footprint
+	spans          map[*ir.Block][]span
+	regions        map[*cfg.Block]*region
+	straight       map[*machine.Unit]*effects.Set
+	blocks         map[uint64]*cfg.Block // by any address of a run
 }
 
 // A region is the code from a branch up to where its sides meet again, or a call up to its return.
@@ -44,7 +44,7 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 	main := program.Main()
 	c := &code{
 		program: program, module: main, graph: main.Graph(),
-		dominion: map[*cfg.Function]*dominion{}, regions: map[*cfg.Block]*region{},
+		postDominators: map[*cfg.Function]*postDominatorTree{}, regions: map[*cfg.Block]*region{},
 		footprints: map[*cfg.Block]*footprint{}, spans: map[*ir.Block][]span{},
 		straight: map[*machine.Unit]*effects.Set{}, blocks: map[uint64]*cfg.Block{},
 	}
@@ -87,7 +87,7 @@ func (c *code) blockAt(addr uint64) *cfg.Block {
 }
 
 func (c *code) blockEndedBy(u *machine.Unit) *cfg.Block {
-	last := u.IR.Insts[len(u.IR.Insts)-1]
+	last := u.IR.Last()
 	if b := c.blockAt(last); b != nil && b.Last == last-c.module.Bias {
 		return b
 	}
@@ -104,7 +104,7 @@ func (c *code) callBefore(returnTo uint64) *cfg.Block {
 
 // joinAt returns the block at an address of a run, if some region ends there.
 func (c *code) joinAt(addr uint64) *cfg.Block {
-	if b := c.blockAt(addr); b != nil && b.Addr == addr-c.module.Bias && c.dominionOf(b.Function).isJoin[b.Position] {
+	if b := c.blockAt(addr); b != nil && b.Addr == addr-c.module.Bias && c.postDominatorsOf(b.Function).isJoin[b.Position] {
 		return b
 	}
 	return nil
@@ -160,7 +160,7 @@ func continuation(call *cfg.Block) *cfg.Block {
 }
 
 func (c *code) branchRegion(b *cfg.Block) *region {
-	r := &region{head: b, join: c.dominionOf(b.Function).next[b.Position]}
+	r := &region{head: b, join: c.postDominatorsOf(b.Function).next[b.Position]}
 	if r.join == nil {
 		return nil
 	}

@@ -38,7 +38,7 @@ func (c *code) footprintOf(b *cfg.Block, head *ir.Block) *footprint {
 		case b.Kind == cfg.Call && head.Exit.Kind == ir.ExitCall:
 			f = c.walk(head, continuation(b))
 		case b.Kind == cfg.Branch && head.Exit.Kind == ir.ExitBranch:
-			f = c.walk(head, c.dominionOf(b.Function).next[b.Position])
+			f = c.walk(head, c.postDominatorsOf(b.Function).next[b.Position])
 		}
 		c.footprints[b] = f
 	}

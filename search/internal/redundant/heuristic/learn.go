@@ -7,10 +7,9 @@ import (
 
 // A Learner is one worker's means of adding to a Table.
 type Learner struct {
-	table    *Table
-	trace    machine.Trace
-	units    map[*machine.Unit]*unitFacts
-	controls map[*cfg.Function][][]*cfg.Block
+	table *Table
+	trace machine.Trace
+	units map[*machine.Unit]*unitFacts
 }
 
 // unitFacts place a unit in the program.
@@ -25,7 +24,7 @@ type unitFacts struct {
 // NewLearner returns a learner that adds to the table.
 func (t *Table) NewLearner() *Learner {
 	return &Learner{
-		table: t, units: map[*machine.Unit]*unitFacts{}, controls: map[*cfg.Function][][]*cfg.Block{},
+		table: t, units: map[*machine.Unit]*unitFacts{},
 		trace: machine.Trace{Splits: func(uint64) bool { return false }, Follows: func(*machine.State) bool { return true }},
 	}
 }
@@ -45,14 +44,12 @@ func (l *Learner) Learn(m *machine.Machine, scout *machine.State) {
 	m.Spend(s.work)
 }
 
-func lastInstruction(u *machine.Unit) uint64 { return u.IR.Insts[len(u.IR.Insts)-1] }
-
 func (l *Learner) factsOf(u *machine.Unit) *unitFacts {
 	f := l.units[u]
 	if f == nil {
 		f = &unitFacts{}
 		if module := l.table.program.ModuleOf(u); module != nil && !module.IsRuntime {
-			f.block, f.bias = module.Graph().BlockAt(lastInstruction(u)-module.Bias), module.Bias
+			f.block, f.bias = module.Graph().BlockAt(u.IR.Last()-module.Bias), module.Bias
 		}
 		l.units[u] = f
 	}
@@ -65,12 +62,4 @@ func (l *Learner) factsOf(u *machine.Unit) *unitFacts {
 		}
 	}
 	return f
-}
-
-// controllers returns the branches that decide whether a block runs.
-func (l *Learner) controllers(b *cfg.Block) []*cfg.Block {
-	if l.controls[b.Function] == nil {
-		l.controls[b.Function] = b.Function.ControlDependence()
-	}
-	return l.controls[b.Function][b.Position]
 }

@@ -50,7 +50,7 @@ func (s *slicer) run() {
 		}
 		// The other side of a branch starts after the block. That of any other fork starts its instruction again.
 		facts := s.factsOf(step.Unit)
-		forksAfter := facts.site == lastInstruction(step.Unit) && step.Unit.IsChoice()
+		forksAfter := facts.site == step.Unit.IR.Last() && step.Unit.IsChoice()
 		if forksAfter {
 			s.file(facts.site, step.Calls)
 		}
@@ -150,7 +150,7 @@ func (s *slicer) undoBlock(step *machine.Step, facts *unitFacts, matters goals) 
 	if call.deciders == nil {
 		call.deciders = map[*cfg.Block]goals{}
 	}
-	for _, b := range s.controllers(facts.block) {
+	for _, b := range facts.block.Function.ControlDependence()[facts.block.Position] {
 		call.deciders[b] |= matters
 	}
 }

@@ -22,7 +22,7 @@ func TestPostDominanceByDefinition(t *testing.T) {
 	if err != nil {
 		t.Skip("needs coreutils' sort: ", err)
 	}
-	c, pairs := &code{dominion: map[*cfg.Function]*dominion{}}, 0
+	c, pairs := &code{postDominators: map[*cfg.Function]*postDominatorTree{}}, 0
 	for _, f := range cfg.Recover(file).Functions {
 		if len(f.Blocks) > 50 || !slices.ContainsFunc(f.Blocks, returns) {
 			continue

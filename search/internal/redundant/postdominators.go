@@ -6,9 +6,9 @@ import (
 	"github.com/binexec/binexec/cfgrecover/cfg"
 )
 
-// A dominion is a function's tree of post-dominators. Unlike the graph's own, it ignores the paths that halt:
+// A postDominatorTree is a function's. Unlike the graph's own, it ignores the paths that halt:
 // else one check that ends in abort would keep all the branches around it from ever meeting again.
-type dominion struct {
+type postDominatorTree struct {
 	// By the position of a block.
 	next   []*cfg.Block // nil at the function's end, and where there is no way to it
 	rank   []int        // higher nearer the end; zero where there is no way to it
@@ -17,22 +17,22 @@ type dominion struct {
 	returns bool // the function may; if not, its end is a call of exit
 }
 
-func (c *code) dominionOf(f *cfg.Function) *dominion {
-	if c.dominion[f] == nil {
-		c.dominion[f] = newDominion(f)
+func (c *code) postDominatorsOf(f *cfg.Function) *postDominatorTree {
+	if c.postDominators[f] == nil {
+		c.postDominators[f] = newPostDominatorTree(f)
 	}
-	return c.dominion[f]
+	return c.postDominators[f]
 }
 
 // mayReturn reports whether there is a way from a block to its function's caller.
 func (c *code) mayReturn(b *cfg.Block) bool {
-	d := c.dominionOf(b.Function)
+	d := c.postDominatorsOf(b.Function)
 	return d.returns && d.rank[b.Position] > 0
 }
 
 // postDominates reports whether every path from b to its function's end goes on through later.
 func (c *code) postDominates(later, b *cfg.Block) bool {
-	d := c.dominionOf(b.Function)
+	d := c.postDominatorsOf(b.Function)
 	if later.Function != b.Function || d.rank[b.Position] == 0 {
 		return false
 	}
@@ -43,8 +43,8 @@ func (c *code) postDominates(later, b *cfg.Block) bool {
 	return b == later
 }
 
-func newDominion(f *cfg.Function) *dominion {
-	d := &dominion{isJoin: make([]bool, len(f.Blocks)), returns: slices.ContainsFunc(f.Blocks, returns)}
+func newPostDominatorTree(f *cfg.Function) *postDominatorTree {
+	d := &postDominatorTree{isJoin: make([]bool, len(f.Blocks)), returns: slices.ContainsFunc(f.Blocks, returns)}
 	isEnd := returns
 	if !d.returns {
 		isEnd = func(b *cfg.Block) bool { return b.Import == "exit" }
