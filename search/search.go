@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/posixmodel"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 )
 
 // Options adjust a search. Names and values are those of the command line.
@@ -85,19 +86,19 @@ type Case struct {
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
 	settings := engine.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
-		Prune: engine.PruneMode(cmp.Or(options.Prune, "auto")), Skip: options.Skip,
+		Prune: cmp.Or(options.Prune, "auto"), Skip: options.Skip,
 	}
 	if options.Custom != nil {
 		// Pruning runs states out of turn, which a Strategy has no way to hear of.
-		if settings.Prune != engine.PruneAuto && settings.Prune != engine.PruneOff {
+		if settings.Prune != techniques.PruneAuto && settings.Prune != techniques.PruneOff {
 			return nil, fmt.Errorf("a custom strategy cannot go with Prune %q; leave it empty", options.Prune)
 		}
-		if slices.ContainsFunc(options.Skip, func(text string) bool { return text != engine.SkipNone }) {
+		if slices.ContainsFunc(options.Skip, func(text string) bool { return text != techniques.SkipNone }) {
 			return nil, errors.New("a custom strategy cannot go with Skip")
 		}
-		settings.Custom, settings.Prune = newAdapter(options.Custom), engine.PruneOff
+		settings.Custom, settings.Prune = newAdapter(options.Custom), techniques.PruneOff
 	}
-	s, err := engine.New((*guest.Program)(program), settings)
+	s, err := techniques.New((*guest.Program)(program), settings)
 	if err != nil {
 		return nil, err
 	}

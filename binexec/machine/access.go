@@ -18,7 +18,7 @@ func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) boo
 	if !m.admit(addr.Bits, size, memory.Read) {
 		return false
 	}
-	if m.walk != nil && m.state.scout {
+	if m.walk != nil && m.state.isConcrete {
 		return m.loadUnfilled(addr.Bits, size, result)
 	}
 	v, ok := m.mem.Load(addr.Bits, size)

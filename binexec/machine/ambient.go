@@ -10,7 +10,7 @@ import (
 
 // An ambient value is one that the model picks, and that a real machine could give otherwise: the time, say.
 //
-// Using one is a shortcut. The path goes on with the model's choice, and its exact twin with that choice
+// Using one is a shortcut. The path goes on with the model's choice, and its exact state with that choice
 // XOR fresh input bytes. So zeros in a witness stand for the model's choice, and a value on which
 // nothing depends costs a search one more pass when it has run out of paths, but not its verdict.
 
@@ -86,7 +86,7 @@ func (s *State) Departure(w expr.Witness) Source {
 }
 
 // MayVary reports whether the path has a use for ambient values in memory.
-func (s *State) MayVary() bool { return s.ambient != nil && !s.scout && s.fidelity != approximate }
+func (s *State) MayVary() bool { return s.ambient != nil && !s.isConcrete && s.fidelity != approximate }
 
 func (m *Machine) isAmbient(e *expr.Expr) bool {
 	a := m.state.ambient

@@ -23,7 +23,7 @@ func (m *Machine) fork(cond *expr.Expr) (taken bool, other *State) {
 		return bit != 0, nil
 	}
 	s := m.state
-	if s.scout {
+	if s.isConcrete {
 		return m.evaluator.Eval(cond, s.witness) != 0, nil
 	}
 	if m.walk != nil {

@@ -202,7 +202,7 @@ func (m *Machine) Settle(v memory.Value) memory.Value {
 	}
 	m.stats.SymbolicReads++
 	m.trace.consult(v.Sym)
-	if m.state.scout {
+	if m.state.isConcrete {
 		return memory.Concrete(m.evaluator.Eval(v.Sym, m.state.witness))
 	}
 	if m.walk != nil {

@@ -20,18 +20,18 @@ const (
 
 // A State is one path through the guest, up to a point. One worker holds it at a time.
 type State struct {
-	context   Context
-	space     memory.Space
-	os        OS
-	ownsOS    bool
-	scout     bool
-	monitored bool
-	levels    Levels
-	fidelity  fidelity
-	repeats   bool
-	phase     phase
-	hook      uint8 // how many of the hooks at the address have run
-	retries   uint8 // how many values the instruction at the address has been forked on
+	context    Context
+	space      memory.Space
+	os         OS
+	ownsOS     bool
+	isConcrete bool
+	monitored  bool
+	levels     Levels
+	fidelity   fidelity
+	repeats    bool
+	phase      phase
+	hook       uint8 // how many of the hooks at the address have run
+	retries    uint8 // how many values the instruction at the address has been forked on
 
 	from   *Unit      // the block that the state is jumping from or leaving
 	target *expr.Expr // where it is jumping, or its condition
@@ -69,16 +69,16 @@ func (s *State) Clone() *State {
 	return &copied
 }
 
-// Scout returns a copy of a state that is not pending, which runs as a witness of its path
+// Concrete returns a copy of a state that is not pending, which runs as a witness of its path
 // says and never forks. Its path condition does not grow to match, so it is good for that one input only.
-func (s *State) Scout(w expr.Witness) *State {
-	scout := s.Clone()
-	scout.witness, scout.scout = w, true
-	return scout
+func (s *State) Concrete(w expr.Witness) *State {
+	isConcrete := s.Clone()
+	isConcrete.witness, isConcrete.isConcrete = w, true
+	return isConcrete
 }
 
-// IsScout reports whether s came from Scout.
-func (s *State) IsScout() bool { return s.scout }
+// IsConcreteRun reports whether s came from Scout.
+func (s *State) IsConcreteRun() bool { return s.isConcrete }
 
 // PC returns the address of the next instruction.
 func (s *State) PC() uint64 { return s.context.pc }

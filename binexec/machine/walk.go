@@ -60,7 +60,7 @@ func (m *Machine) RunWalk(s *State, budget uint64, w *Walk) Stop {
 // IsWalking reports whether the running state follows one input under RunWalk.
 func (m *Machine) IsWalking() bool { return m.walk != nil }
 
-// walkSlowly runs a block off the fast path. A hot one runs as a scout would, which keeps loops from stalling the walk.
+// walkSlowly runs a block off the fast path. A hot one runs as a concrete run would, which keeps loops from stalling the walk.
 func (m *Machine) walkSlowly(b *block) *block {
 	w, s := m.walk, m.state
 	if b.warmth.walk != w {
@@ -68,13 +68,13 @@ func (m *Machine) walkSlowly(b *block) *block {
 	}
 	const littlePatience = 8
 	before := w.computed
-	w.in, s.scout = b.unit, b.warmth.runs >= b.warmth.patience || before > w.Allowance && b.warmth.runs >= littlePatience
-	w.Cooled = w.Cooled || s.scout
+	w.in, s.isConcrete = b.unit, b.warmth.runs >= b.warmth.patience || before > w.Allowance && b.warmth.runs >= littlePatience
+	w.Cooled = w.Cooled || s.isConcrete
 	next := m.interpretSlowly(b)
 	if w.computed > before {
 		b.warmth.runs++
 	}
-	w.in, w.other, s.scout = nil, [2]uint64{}, false
+	w.in, w.other, s.isConcrete = nil, [2]uint64{}, false
 	return next
 }
 
@@ -102,7 +102,7 @@ func (m *Machine) choose(cond *expr.Expr) bool {
 // fix returns e's value on the input that is followed, and reports that the run relies on it.
 func (m *Machine) fix(e *expr.Expr, in *Unit) uint64 {
 	value := m.evaluator.Eval(e, m.state.witness)
-	if !m.state.scout {
+	if !m.state.isConcrete {
 		m.walk.OnChoice(m, Choice{Cond: m.exprs.EqConst(e, value), Fixed: e, In: in})
 	}
 	return value
@@ -115,7 +115,7 @@ func (m *Machine) narrowWalking(addr *expr.Expr, size uint64, access memory.Perm
 			return table
 		}
 	}
-	if cond := pointerChoice(addr); cond != nil && !m.state.scout {
+	if cond := pointerChoice(addr); cond != nil && !m.state.isConcrete {
 		m.choose(cond) // the other pointer may be null, and lies too far away to be found by varying this one
 	}
 	return onlyAt(m.fix(addr, m.walk.in))

@@ -19,6 +19,7 @@ import (
 	"github.com/binexec/binexec/search/concolic"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/repro"
+	"github.com/binexec/binexec/search/techniques"
 )
 
 // natsFlags say where a NATS server is, and who we are to it.
@@ -55,16 +56,16 @@ const briefingLabel codec.Label = "briefing of a campaign, format 1"
 func assistant(command string, program *guest.Program, local engine.Options) cluster.Handler {
 	switch command {
 	case "repro":
-		return repro.NewAssistant(program, local)
+		return repro.NewHandler(program, local)
 	case "seeds":
-		return concolic.NewAssistant(program, local)
+		return concolic.NewHandler(program, local)
 	}
 	return func(ctx context.Context, task []byte) ([]byte, error) {
-		return engine.Assist(ctx, program, local, task)
+		return techniques.RunTask(ctx, program, local, task)
 	}
 }
 
-// startCampaign gives the options a crew, if --nats asks for one. The caller must call end.
+// startCampaign gives the options a cluster, if --nats asks for one. The caller must call end.
 func (f *searchFlags) startCampaign(command *cobra.Command, program *guest.Program) (end func(), err error) {
 	if f.nats.URL == "" {
 		return func() {}, nil
@@ -92,7 +93,7 @@ func (f *searchFlags) startCampaign(command *cobra.Command, program *guest.Progr
 		return nil, err
 	}
 	notes.say("campaign %s is on %s; binexec worker joins it", started.Name(), link.Address())
-	f.options.Crew = started
+	f.options.Cluster = started
 	return func() {
 		started.Close()
 		link.Close()

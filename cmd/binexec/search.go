@@ -14,6 +14,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/strategy"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -103,9 +104,9 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	}
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", engine.NativeMode(f.native.chosen)
-	f.options.Prune = engine.PruneMode(f.prune.chosen)
-	if f.options.Prune == engine.PruneAuto && f.failOn.has("hang") {
-		f.options.Prune = engine.PruneOff // a state that can cover nothing new may still hang
+	f.options.Prune = f.prune.chosen
+	if f.options.Prune == techniques.PruneAuto && f.failOn.has("hang") {
+		f.options.Prune = techniques.PruneOff // a state that can cover nothing new may still hang
 	}
 	f.options.Access = testcase.AccessOfCopies(f.in)
 	f.skip.apply(&f.options)
@@ -131,7 +132,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer endCampaign()
-	search, err := engine.New(program, f.options)
+	search, err := techniques.New(program, f.options)
 	if err != nil {
 		return cmp.Or(program.Stopped(), err)
 	}

@@ -158,7 +158,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer endCampaign()
-	f.engine.Crew = f.options.Crew
+	f.engine.Cluster = f.options.Cluster
 	run, err := newSeedsRun(program, file, f.engine, newNotes(os.Stderr))
 	if err != nil {
 		return cmp.Or(program.Stopped(), err)

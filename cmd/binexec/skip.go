@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 )
 
 // skipFlags are the options of chopped execution.
@@ -20,8 +21,8 @@ type skipFlags struct {
 }
 
 func newSkipFlags() skipFlags {
-	strategies := engine.RecoveryStrategies()
-	return skipFlags{slice: newChoice("auto", "auto", "on", "off"), strategy: newChoice(strategies[0], strategies...), share: engine.DefaultRecoveryShare}
+	strategies := techniques.RecoveryStrategies()
+	return skipFlags{slice: newChoice("auto", "auto", "on", "off"), strategy: newChoice(strategies[0], strategies...), share: techniques.DefaultRecoveryShare}
 }
 
 func (f *skipFlags) register(flags *pflag.FlagSet) {

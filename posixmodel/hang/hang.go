@@ -133,7 +133,7 @@ func IsDue(before, after uint64) bool {
 // EndIfSpinning ends a state if it spins for ever on every input of its path, and reports the hang to its
 // kernel. The longer the state is suspected to have spun, the longer a turn of the loop may be.
 func (p *Prover) EndIfSpinning(s *machine.State, suspected uint64) bool {
-	if s.IsScout() || s.IsPending() {
+	if s.IsConcreteRun() || s.IsPending() {
 		return false // a scout would take one path for all
 	}
 	if p.m == nil {

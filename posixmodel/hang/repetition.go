@@ -132,6 +132,6 @@ func (p *Prover) leadsOut(base *sample, counters freeBits, head point, turn uint
 	forks, ok := p.alternatives(base, counters, head, turn)
 	return !ok || slices.ContainsFunc(forks, func(fork *machine.State) bool {
 		p.spoilt = false
-		return fork.IsPending() || !p.runTo(fork.Scout(fork.Witness()), head, 2, 4*turn+detour)
+		return fork.IsPending() || !p.runTo(fork.Concrete(fork.Witness()), head, 2, 4*turn+detour)
 	})
 }

@@ -85,7 +85,7 @@ func Hooks(program *guest.Program) map[machine.Site]machine.Hook {
 }
 
 func (l *library) enter(m *machine.Machine, f function) {
-	if s := m.State(); s.IsScout() || s.RefusesShortcuts() {
+	if s := m.State(); s.IsConcreteRun() || s.RefusesShortcuts() {
 		return
 	}
 	unread, isTerminal := guest.Kernel(m.State()).IsUnread(l.descriptor(m, f))

@@ -13,6 +13,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/testbins/support/fuzztest"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -38,7 +39,7 @@ func FuzzResume(f *testing.F) {
 	program, err := guest.Load(guest.Config{Program: testbuild.C(f, counter, "-nostdlib", "-static", "-fno-stack-protector"), Words: []string{"--sym-stdin", "8"}})
 	check(f, err)
 	search := func(t testing.TB, out string, resume bool) error {
-		s, err := engine.New(program, engine.Options{Out: out, Resume: resume, Strategy: "bfs", Jobs: 1, Work: 20_000, Native: engine.NativeOff})
+		s, err := techniques.New(program, engine.Options{Out: out, Resume: resume, Strategy: "bfs", Jobs: 1, Work: 20_000, Native: engine.NativeOff})
 		if err == nil {
 			_, err = s.Run(t.Context())
 		}

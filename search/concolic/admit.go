@@ -9,7 +9,7 @@ const (
 	fromNothing origin = iota
 	given              // by Offer
 	recalled           // by Recall
-	proposed           // by the crew
+	proposed           // by the cluster
 )
 
 // A Source reads an input when its turn has come, so that a corpus need not fit in memory.

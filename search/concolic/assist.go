@@ -32,9 +32,9 @@ type assistant struct {
 	idle    []*worker
 }
 
-// NewAssistant returns a worker's side of an Engine that has a crew. The program must be loaded
+// NewHandler returns a worker's side of an Engine that has a cluster. The program must be loaded
 // as the Engine's was. Of the options it uses Memory and Solver.
-func NewAssistant(program *guest.Program, local engine.Options) cluster.Handler {
+func NewHandler(program *guest.Program, local engine.Options) cluster.Handler {
 	return (&assistant{program: program, local: local}).assist
 }
 

@@ -19,14 +19,14 @@ import (
 )
 
 // newCrewTrial has an assistant with a program of its own do the tasks. wrap may be nil.
-func newCrewTrial(t *testing.T, path, gate string, options Options, wrap func(cluster.Handler) cluster.Handler) (*trial, *clustertest.Crew) {
+func newCrewTrial(t *testing.T, path, gate string, options Options, wrap func(cluster.Handler) cluster.Handler) (*trial, *clustertest.Cluster) {
 	t.Helper()
-	handler := NewAssistant(loadGate(t, path, gate, "input"), engine.Options{})
+	handler := NewHandler(loadGate(t, path, gate, "input"), engine.Options{})
 	if wrap != nil {
 		handler = wrap(handler)
 	}
 	hands := clustertest.New(t, 2, handler)
-	options.Crew = hands
+	options.Cluster = hands
 	return newTrial(t, path, gate, "input", options), hands
 }
 
@@ -127,7 +127,7 @@ func TestBadTasksAreErrors(t *testing.T) {
 		}
 	})
 	r.run(t)
-	handler, data := NewAssistant(r.program, engine.Options{}), *good.Load()
+	handler, data := NewHandler(r.program, engine.Options{}), *good.Load()
 	if _, err := handler(t.Context(), data[:len(data)/2]); err == nil {
 		t.Error("half a task was done")
 	}

@@ -48,7 +48,7 @@ type batch struct {
 	lineages []*lineage
 }
 
-// delegate has the crew follow inputs, until the queue closes.
+// delegate has the cluster follow inputs, until the queue closes.
 func (e *Engine) delegate(ctx context.Context) {
 	const withdrawingTime = 300 * time.Millisecond
 	out := map[cluster.ID]batch{}
@@ -68,13 +68,13 @@ func (e *Engine) delegate(ctx context.Context) {
 	if len(out) > 0 {
 		withdrawing, stop := context.WithTimeout(context.WithoutCancel(ctx), withdrawingTime)
 		defer stop()
-		_ = e.options.Crew.Withdraw(withdrawing) // the tasks that stay only waste the workers' time
+		_ = e.options.Cluster.Withdraw(withdrawing) // the tasks that stay only waste the workers' time
 	}
 }
 
 // fillHands waits for an entry only if no task is out.
 func (e *Engine) fillHands(ctx context.Context, out map[cluster.ID]batch) error {
-	for hands := e.options.Crew.Hands(); len(out) < hands; {
+	for hands := e.options.Cluster.Workers(); len(out) < hands; {
 		entries, round := e.takeBatch(hands, len(out) == 0)
 		if len(entries) == 0 {
 			break
@@ -112,7 +112,7 @@ func (e *Engine) submit(ctx context.Context, entries []*entry, round int) (clust
 	}
 	o := &e.options
 	t := task{setting{e.file, o.Size, o.MaxSize, o.TimePerInput, o.Seed, e.examiner.Beacons()}, round, e.knowledge(), list}
-	id, err := o.Crew.Submit(ctx, taskLabel.Pack(t))
+	id, err := o.Cluster.Submit(ctx, taskLabel.Pack(t))
 	return id, l.lineages.list, err
 }
 
@@ -121,7 +121,7 @@ func (e *Engine) awaitReply(ctx context.Context, out map[cluster.ID]batch) error
 	const patience = 50 * time.Millisecond
 	waiting, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	r, err := e.options.Crew.Next(waiting)
+	r, err := e.options.Cluster.Next(waiting)
 	b, isOurs := out[r.Task]
 	switch {
 	case err != nil && waiting.Err() != nil:

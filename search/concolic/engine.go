@@ -46,8 +46,8 @@ type Options struct {
 	Waits bool
 	// Resume goes on from the checkpoint in the store's directory.
 	Resume bool
-	// Crew, if set, follows the inputs, with NewAssistant. This process then only runs them.
-	Crew cluster.Crew
+	// Cluster, if set, follows the inputs, with NewHandler. This process then only runs them.
+	Cluster cluster.Cluster
 
 	// Keep is given each input that covers more and neither crashes nor hangs. It must not change it. Calls may overlap,
 	// and may repeat an input.
@@ -215,7 +215,7 @@ func (e *Engine) work(ctx context.Context, start *machine.State) {
 	saving, stopSaving := context.WithCancel(ctx)
 	saver.Go(func() { e.keepSaving(saving) })
 	duty := everything
-	if e.options.Crew != nil {
+	if e.options.Cluster != nil {
 		duty = running
 		workers.Go(func() { e.delegate(ctx) })
 	}

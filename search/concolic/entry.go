@@ -23,8 +23,8 @@ type duty uint8
 
 const (
 	everything duty = iota
-	running         // the starter's part, if there is a crew
-	following       // the crew's part
+	running         // the starter's part, if there is a cluster
+	following       // the cluster's part
 )
 
 func (d duty) takes(c class) bool { return d == everything || (d == running) == (c >= unchecked) }

@@ -86,7 +86,7 @@ func (q *queue) next(d duty, waits bool) (e *entry, round int) {
 	defer q.mutex.Unlock()
 	for !q.closed {
 		if e := q.pop(d); e != nil {
-			// The crew takes many before it has done any, and they must not all be of one class.
+			// The cluster takes many before it has done any, and they must not all be of one class.
 			if q.inHand[e] = 0; d == following {
 				q.inHand[e] = max(1, q.latest[e.class])
 				q.spent[e.class] += q.inHand[e]

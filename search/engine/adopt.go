@@ -8,30 +8,33 @@ import (
 	"github.com/binexec/binexec/search/strategy"
 )
 
-// A tour is an entry that follows a scout's witness, ahead of the strategy's order, to fork along its path.
-type tour struct {
-	entry *strategy.Entry
-	until uint64 // a count of instructions
-	work  uint64 // that it may yet take
-	isLed bool   // by a given input
+// An adopter has the symbolic search go on from what concrete runs have found.
+type adopter struct {
+	scheduler *scheduler
+	jobs      []Job
 }
 
-const tourWork = 3_000_000
+// followingWork is what a state gets to follow an input that has found something, and to fork along its path.
+const followingWork = 3_000_000
 
-// adopt hands the witness of a scout that found something to the waiting state that it would pass through.
+// adopt hands the witness of a concrete run that found something to the waiting state that it would pass through.
 // No path is then explored twice.
-func (s *scheduler) adopt(scout *machine.State, found []discovery, admits func(*machine.State) bool, holds func(*expr.Expr) bool) {
+func (a *adopter) adopt(w *Worker, run *machine.State, found []discovery) {
+	s := a.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.onNovelty(scout, found)
-	if e := s.holder(admits, holds); e != nil && s.isFree(e) {
-		s.startTour(&tour{entry: e, until: scout.Instructions(), work: tourWork}, scout.Witness())
+	s.steering.publish(run, found, false)
+	if e := a.holder(w.Machine, run.Witness()); e != nil && a.isFree(e) {
+		a.jobs = append(a.jobs, a.follow(e, run.Witness(), run.Instructions(), followingWork))
+		s.changed.Signal()
 	}
 }
 
 // holder returns the entry that an input leads to, or nil. One that is not free is only a guess.
-func (s *scheduler) holder(admits func(*machine.State) bool, holds func(*expr.Expr) bool) *strategy.Entry {
-	if e := s.tree.Descend(holds); e != nil && e.Keeper == nil && (!s.isFree(e) || admits(e.State)) {
+func (a *adopter) holder(m *machine.Machine, input expr.Witness) *strategy.Entry {
+	s := a.scheduler
+	holds := func(cond *expr.Expr) bool { return m.Evaluator().Eval(cond, input) != 0 }
+	if e := s.tree.Descend(holds); e != nil && e.Owner == nil && (!a.isFree(e) || m.Admits(e.State, input)) {
 		return e
 	}
 	// The trees of rebuilt states do not say which way an input goes.
@@ -39,7 +42,7 @@ func (s *scheduler) holder(admits func(*machine.State) bool, holds func(*expr.Ex
 	s.grafts = slices.DeleteFunc(s.grafts, strategy.Tree.IsEmpty)
 	for _, tree := range s.grafts {
 		for e := range tree.Entries() {
-			if e.IsWaiting() && admits(e.State) {
+			if e.IsWaiting() && m.Admits(e.State, input) {
 				return e
 			} else if tries--; tries == 0 {
 				return nil
@@ -49,31 +52,18 @@ func (s *scheduler) holder(admits func(*machine.State) bool, holds func(*expr.Ex
 	return nil
 }
 
-// isFree reports whether an entry is in no worker's hands.
-func (s *scheduler) isFree(e *strategy.Entry) bool {
-	return e.IsWaiting() || slices.ContainsFunc(s.lane, func(slot *laneSlot) bool { return slot.entry == e && !slot.busy })
+// isFree reports whether no worker has an entry.
+func (a *adopter) isFree(e *strategy.Entry) bool {
+	return e.IsWaiting() || slices.ContainsFunc(a.scheduler.slow.slots, func(slot *slowSlot) bool { return slot.entry == e && !slot.busy })
 }
 
-func (s *scheduler) startTour(t *tour, witness expr.Witness) {
-	e := t.entry
-	s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot.entry == e })
+// follow takes a free entry, and returns the job in which it follows an input.
+func (a *adopter) follow(e *strategy.Entry, input expr.Witness, until, work uint64) Job {
+	s := a.scheduler
+	s.slow.slots = slices.DeleteFunc(s.slow.slots, func(slot *slowSlot) bool { return slot.entry == e })
 	e.Take()
-	e.State.SetWitness(witness)
+	e.State.SetWitness(input)
 	s.lineages++
 	e.Lineage, e.Attempts = s.lineages, 0
-	s.tours = append(s.tours, t)
-	s.changed.Signal()
-}
-
-// goesOn takes in a step of the tour.
-func (t *tour) goesOn(work uint64) bool {
-	t.work -= min(t.work, work)
-	return t.work > 0 && t.entry.State.Instructions() < t.until
-}
-
-// charge counts work that belongs to no entry.
-func (s *scheduler) charge(work uint64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.work += work
+	return Job{Entry: e, Until: until, Work: work, isDirected: true}
 }

@@ -22,6 +22,7 @@ const (
 
 // An ambientBudget is what one worker has spent on such paths.
 type ambientBudget struct {
+	worker  *Worker
 	work    uint64
 	isSpent bool
 }
@@ -31,32 +32,33 @@ func dependsOnAmbient(state *machine.State) bool {
 }
 
 // chargeAmbient counts a step of such a path.
-func (w *worker) chargeAmbient(state *machine.State, work uint64) {
-	if b := &w.ambient; dependsOnAmbient(state) {
+func (b *ambientBudget) chargeAmbient(state *machine.State, work uint64) {
+	w := b.worker
+	if dependsOnAmbient(state) {
 		b.work += work
-		others := w.forward.Work() - min(b.work, w.forward.Work())
+		others := w.Machine.Work() - min(b.work, w.Machine.Work())
 		b.isSpent = b.isSpent || b.work > leastAmbientWork+ambientWorkShare*others
 	}
 }
 
 // givesUpAmbient records a gap for a path that there is no budget for.
-func (w *worker) givesUpAmbient(j job) bool {
-	state := j.entry.State
-	if !dependsOnAmbient(state) || !w.ambient.isSpent && j.entry.Attempts < ambientAttempts {
+func (b *ambientBudget) givesUpAmbient(j *Job) bool {
+	state := j.Entry.State
+	if !dependsOnAmbient(state) || !b.isSpent && j.Entry.Attempts < ambientAttempts {
 		return false
 	}
-	w.tally.addGap(state.Dependence().Source.Gap(), state.Dependence().Site)
-	w.ambient.isSpent = true
+	b.worker.counters.addGap(state.Dependence().Source.Gap(), state.Dependence().Site)
+	b.isSpent = true
 	return true
 }
 
 // departs reports whether the state's witness needs other ambient values than the model's, so that its input makes no case.
 // If the state has found something, that is a gap, and no other such path can bring the verdict back.
-func (w *worker) departs(state *machine.State, hasFound bool) bool {
+func (u *judge) departs(state *machine.State, hasFound bool) bool {
 	source := state.Departure(state.Witness())
 	if source != "" && hasFound {
-		w.tally.addGap(source.Gap(), placeOfDependence(state))
-		w.ambient.isSpent = true
+		u.worker.counters.addGap(source.Gap(), placeOfDependence(state))
+		u.worker.ambient.isSpent = true
 	}
 	return source != ""
 }
@@ -68,8 +70,8 @@ func placeOfDependence(state *machine.State) machine.Site {
 	return state.SiteOf(state.PC())
 }
 
-// gap returns why a sighting came to nothing.
-func (seen sighting) gap(otherwise string) string {
+// gap returns why a candidate came to nothing.
+func (seen Candidate) gap(otherwise string) string {
 	if seen.departure != "" {
 		return seen.departure.Gap()
 	}
@@ -78,7 +80,7 @@ func (seen sighting) gap(otherwise string) string {
 
 // inputOf returns a witness without the bytes of ambient values.
 func (s *Search) inputOf(witness expr.Witness) expr.Witness {
-	if size := s.program.Shape().Size(); witness.Len() > size {
+	if size := s.Program.Shape().Size(); witness.Len() > size {
 		return expr.NewWitness(witness.Bytes()[:size])
 	}
 	return witness
@@ -86,15 +88,15 @@ func (s *Search) inputOf(witness expr.Witness) expr.Witness {
 
 // tryChance runs an input that meets a goal only with other ambient values on the real CPU, which has others.
 // It returns the case of the first run that meets the goal, or nil.
-func (s *Search) tryChance(seen sighting, run *rerun) *testcase.Case {
+func (t *settler) tryChance(seen Candidate, run *replay) *testcase.Case {
 	const mostInputs = 4
-	k, g := s.cases, seen.goal
+	k, g := t.search.cases, seen.Goal
 	if g.chances++; k.sandbox == nil || g.chances > mostInputs {
 		return nil
 	}
 	// Places to avoid are not watched natively, so no run can be seen to keep away from them.
 	meets := func(native *world.Result) bool {
-		return g.MetBy(native) && !slices.ContainsFunc(s.avoid, func(t *target.Target) bool { return t.Places != nil || t.MetBy(native) })
+		return g.MetBy(native) && !slices.ContainsFunc(t.search.Avoid, func(t *target.Target) bool { return t.Places != nil || t.MetBy(native) })
 	}
 	native, err := k.sandbox.RunUntil(k.ctx, run.input, k.nativeOptions(run), meets)
 	if err != nil || !meets(&native) {

@@ -5,12 +5,11 @@ import (
 	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/search/internal/directed"
 	"github.com/binexec/binexec/search/target"
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// An arrival is an input that gets to the stack of a report, but has no fault there. It becomes a case only if none that has is found.
+// An arrival is an input that gets to the stack of a Report, but has no fault there. It becomes a case only if none that has is found.
 type arrival struct {
 	isKnown atomic.Bool
 	pending *testcase.Case // under the goal's mutex
@@ -18,10 +17,10 @@ type arrival struct {
 }
 
 // arrivalText is what such a case has reached.
-func (g *goal) arrivalText() string { return g.Text + ", with no fault there" }
+func (g *Goal) arrivalText() string { return g.Text + ", with no fault there" }
 
 // watched returns the goal's target, and that of its arrival.
-func (g *goal) watched() []*target.Target {
+func (g *Goal) watched() []*target.Target {
 	if g.Arrival == nil {
 		return []*target.Target{g.Target}
 	}
@@ -29,7 +28,7 @@ func (g *goal) watched() []*target.Target {
 }
 
 // answer returns the target that the goal's case meets, and that case. It is nil if the goal is missed.
-func (g *goal) answer() (*target.Target, *Finding) {
+func (g *Goal) answer() (*target.Target, *Finding) {
 	switch {
 	case g.met.Load():
 		return g.Target, g.finding
@@ -39,60 +38,61 @@ func (g *goal) answer() (*target.Target, *Finding) {
 	return nil, nil
 }
 
-func (w *worker) watchArrivals(hooks map[machine.Site][]machine.Hook) {
-	for _, g := range w.search.goals {
+func (d *detector) watchArrivals(hooks map[machine.Site][]machine.Hook) {
+	w := d.worker
+	for _, g := range w.search.Goals {
 		if g.Arrival == nil {
 			continue
 		}
-		prepend(hooks, target.Sites(g.Arrival.Places), func(m *machine.Machine) {
-			if !g.arrival.isKnown.Load() && directed.IsReal(m.State()) && !m.IsRebuilding() && isAtPlace(g.Arrival, m) {
+		Prepend(hooks, target.Sites(g.Arrival.Places), func(m *machine.Machine) {
+			if !g.arrival.isKnown.Load() && !w.search.Is(m.State(), Hypothetical) && !m.IsRebuilding() && isAtPlace(g.Arrival, m) {
 				// The state goes on, so a run that is killed and resumed will not come by again.
-				w.tally.addGap("an input got to the report's stack, and no fault was seen", m.SiteOf(m.PC()))
-				w.sightLead(g, m, m.SiteOf(m.PC()), nil)
+				w.counters.addGap("an input got to the report's stack, and no fault was seen", m.SiteOf(m.PC()))
+				d.proposePartial(g, m, m.SiteOf(m.PC()), nil)
 			}
 		})
 	}
 }
 
 // settleArrival keeps a run that only gets to a goal's stack. The search ends if nothing more can be learnt.
-func (w *worker) settleArrival(seen sighting, run *rerun) {
-	s, g := w.search, seen.goal
+func (u *judge) settleArrival(seen Candidate, run *replay) {
+	s, g := u.worker.search, seen.Goal
 	switch {
-	case !run.meets(g.Arrival) || slices.ContainsFunc(s.avoid, run.meets):
-		w.missed(seen)
-	case s.assistant != nil:
+	case !run.meets(g.Arrival) || slices.ContainsFunc(s.Avoid, run.meets):
+		u.missed(seen)
+	case s.remoteWorker != nil:
 		g.arrival.isKnown.Store(true)
-		s.collectSighting(seen, run)
+		s.remoteWorker.collectCandidate(seen, run)
 	default:
-		s.keepArrival(g, run)
-		if !slices.ContainsFunc(s.goals, func(g *goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
+		s.settler.keepArrival(g, run)
+		if !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
 			s.scheduler.onStop()
 		}
 	}
 }
 
 // keepArrival is called under the goal's mutex.
-func (s *Search) keepArrival(g *goal, run *rerun) {
+func (t *settler) keepArrival(g *Goal, run *replay) {
 	if g.arrival.isKnown.Load() {
 		return
 	}
-	if c, native := s.cases.confirm(run); native == nil || g.Arrival.MetBy(native) {
+	if c, native := t.search.cases.confirm(run); native == nil || g.Arrival.MetBy(native) {
 		c.Reached, g.arrival.pending = []string{g.arrivalText()}, c
 		g.arrival.isKnown.Store(true)
 	}
 }
 
 // storeArrivals follows the search.
-func (s *Search) storeArrivals() {
-	for _, g := range s.goals {
+func (t *settler) storeArrivals() {
+	for _, g := range t.search.Goals {
 		if g.arrival.pending != nil && !g.met.Load() {
-			g.noteArrival(s.cases.store(g.arrival.pending))
+			g.noteArrival(t.search.cases.store(g.arrival.pending))
 		}
 	}
 }
 
 // noteArrival takes in a stored case, if it is the goal's arrival.
-func (g *goal) noteArrival(stored *Finding) {
+func (g *Goal) noteArrival(stored *Finding) {
 	if stored != nil && g.Arrival != nil && slices.Contains(stored.Case.Reached, g.arrivalText()) {
 		f := *stored
 		f.Target, g.arrival.finding = g.arrivalText(), &f

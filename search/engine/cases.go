@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -9,94 +10,105 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
+// A judge runs from the start the inputs that a worker has come across, and decides which become cases.
+type judge struct {
+	worker   *Worker
+	replayer *replayer
+}
+
+// A settler stores the cases that answer goals.
+type settler struct {
+	search    *Search
+	accepting sync.Mutex // held during Options.Accept
+}
+
 // makeCases turns what the last step came across into cases.
-func (w *worker) makeCases(state *machine.State) {
+func (u *judge) makeCases(state *machine.State) {
+	w := u.worker
 	s := w.search
-	w.checkFindings(state)
-	for _, seen := range w.sightings {
-		if seen.goal.Target != nil {
-			w.pursue(seen, state)
-		} else {
-			w.pursueError(seen, state)
-		}
+	w.detector.checkFindings(state)
+	for _, seen := range w.detector.candidates {
+		w.Pursue(seen, state)
 	}
-	faultsAnew := w.faultsAnew(state)
-	if len(s.goals) > 0 {
+	faultsAnew := w.detector.faultsAnew(state)
+	if len(s.Goals) > 0 {
 		if faultsAnew {
-			w.keepFault(state)
+			u.keepFault(state)
 		}
 		return
 	}
-	defer w.takeChances() // last, since the state's own case may have them
+	defer w.outcomes.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
-	always := s.options.KeepAll && completed && !state.IsScout() && !state.Repeats() && !w.hasCase(state)
-	if wanted := always || w.unconfirmed && !s.options.KeepAll || faultsAnew; w.departs(state, w.novel || faultsAnew) || !wanted {
+	always := s.Options.KeepAll && completed && !state.IsConcreteRun() && !state.Repeats() && !u.hasCase(state)
+	if wanted := always || w.unconfirmed && !s.Options.KeepAll || faultsAnew; u.departs(state, w.novel || faultsAnew) || !wanted {
 		return
 	}
-	if run := w.rerun(state, state.Path(), state.Witness()); run != nil {
-		w.keep(run, always)
+	if run := u.replay(state, state.Path(), state.Witness()); run != nil {
+		u.keep(run, always)
 	}
 }
 
 // keep makes a case of a run that has a new fault or adds coverage.
-func (w *worker) keep(run *rerun, always bool) {
+func (u *judge) keep(run *replay, always bool) {
+	w := u.worker
 	cases := w.search.cases
-	switch hasGoals := len(w.search.goals) > 0; {
+	switch hasGoals := len(w.search.Goals) > 0; {
 	case !cases.claim(run.result.Findings) && (hasGoals || !run.novel && !always):
-	case w.search.assistant != nil:
-		w.search.assistant.collect(run, always)
+	case w.search.remoteWorker != nil:
+		w.search.remoteWorker.collect(run, always)
 	default:
 		cases.enqueue(run, hasGoals)
 	}
 }
 
 // keepFault makes a case of a fault that was met on the way to a target. The verdict does not rest on it.
-func (w *worker) keepFault(state *machine.State) {
-	witness := w.prettified(state, state.Path(), state.Witness())
-	if run := w.rerunner.run(w.search.program.Shape().Input(witness), state.Instructions()); run != nil {
-		run.witness = w.search.inputOf(witness)
-		w.keep(run, false)
+func (u *judge) keepFault(state *machine.State) {
+	witness := u.prettified(state, state.Path(), state.Witness())
+	if run := u.replayer.run(u.worker.search.Program.Shape().Input(witness), state.Instructions()); run != nil {
+		run.witness = u.worker.search.inputOf(witness)
+		u.keep(run, false)
 	}
 }
 
 // pursueError makes a case of a memory error that no target asked for.
-func (w *worker) pursueError(seen sighting, state *machine.State) {
+func (u *judge) pursueError(seen Candidate, state *machine.State) {
 	const maxAttempts = 8
-	run := w.rerun(state, seen.path, seen.witness)
+	run := u.replay(state, seen.Path, seen.Witness)
 	if run == nil {
 		return
 	}
-	if w.keep(run, false); len(run.errors) == 0 {
-		w.missed(seen)
-		w.tally.addGap(seen.gap("an input made no memory error when run from the start"), seen.site)
+	if u.keep(run, false); len(run.errors) == 0 {
+		u.missed(seen)
+		u.worker.counters.addGap(seen.gap("an input made no memory error when run from the start"), seen.site)
 	}
-	seen.goal.mutex.Lock() // an audit takes a worker's goal to others
-	defer seen.goal.mutex.Unlock()
-	if seen.goal.diverged++; seen.goal.diverged >= maxAttempts {
-		seen.goal.met.Store(true)
+	seen.Goal.mutex.Lock() // a full recovery takes a worker's goal to others
+	defer seen.Goal.mutex.Unlock()
+	if seen.Goal.diverged++; seen.Goal.diverged >= maxAttempts {
+		seen.Goal.met.Store(true)
 	}
 }
 
-// rerun runs a witness of a path that a state has taken.
-func (w *worker) rerun(state *machine.State, path *solver.Path, witness expr.Witness) *rerun {
-	return w.rerunWitness(w.prettified(state, path, witness), state.Instructions(), state.SiteOf(state.PC()))
+// replay runs a witness of a path that a state has taken.
+func (u *judge) replay(state *machine.State, path *solver.Path, witness expr.Witness) *replay {
+	return u.replayWitness(u.prettified(state, path, witness), state.Instructions(), state.SiteOf(state.PC()))
 }
 
-func (w *worker) prettified(state *machine.State, path *solver.Path, witness expr.Witness) expr.Witness {
-	// A scout's path does not say what it relied on, so no byte may change.
-	if !state.IsScout() && state.Departure(witness) == "" {
-		if pretty := w.machine.Solver().Prettify(path, witness); state.Departure(pretty) == "" {
+func (u *judge) prettified(state *machine.State, path *solver.Path, witness expr.Witness) expr.Witness {
+	// A concrete run's path does not say what it relied on, so no byte may change.
+	if !state.IsConcreteRun() && state.Departure(witness) == "" {
+		if pretty := u.worker.active.Solver().Prettify(path, witness); state.Departure(pretty) == "" {
 			return pretty
 		}
 	}
 	return witness
 }
 
-func (w *worker) rerunWitness(witness expr.Witness, instructions uint64, site machine.Site) *rerun {
-	run := w.rerunner.run(w.search.program.Shape().Input(witness), instructions)
+func (u *judge) replayWitness(witness expr.Witness, instructions uint64, site machine.Site) *replay {
+	w := u.worker
+	run := u.replayer.run(w.search.Program.Shape().Input(witness), instructions)
 	if run == nil {
-		w.tally.addGap("no time was left to confirm an input", site)
+		w.counters.addGap("no time was left to confirm an input", site)
 		return nil
 	}
 	run.witness = w.search.inputOf(witness)
@@ -106,78 +118,80 @@ func (w *worker) rerunWitness(witness expr.Witness, instructions uint64, site ma
 // maxDivergedCases is how many cases are kept for one goal that the real CPU does not bear out.
 const maxDivergedCases = 3
 
-func (w *worker) pursue(seen sighting, state *machine.State) {
-	g := seen.goal
+func (u *judge) pursue(seen Candidate, state *machine.State) {
+	g := seen.Goal
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.met.Load() {
 		return
 	}
-	if run := w.rerun(state, seen.path, seen.witness); run != nil {
-		w.settleSighting(seen, run)
+	if run := u.replay(state, seen.Path, seen.Witness); run != nil {
+		u.settleCandidate(seen, run)
 	}
 }
 
-// settleSighting confirms a sighting by its whole run, and ends the search if it meets the last goal.
-func (w *worker) settleSighting(seen sighting, run *rerun) {
-	s, g := w.search, seen.goal
+// settleCandidate confirms a candidate by its whole run, and ends the search if it meets the last goal.
+func (u *judge) settleCandidate(seen Candidate, run *replay) {
+	w := u.worker
+	s, g := w.search, seen.Goal
 	switch {
-	case !run.meets(g.Target) && seen.isLead && g.Arrival != nil:
-		w.settleArrival(seen, run)
+	case !run.meets(g.Target) && seen.isPartial && g.Arrival != nil:
+		u.settleArrival(seen, run)
 		return
 	case !run.meets(g.Target) && seen.departure != "":
-		if c := s.tryChance(seen, run); c != nil {
-			s.meet(g, c)
+		if c := s.settler.tryChance(seen, run); c != nil {
+			s.settler.meet(g, c)
 		} else {
-			w.tally.addGap(seen.departure.Gap(), seen.site)
+			w.counters.addGap(seen.departure.Gap(), seen.site)
 		}
 		return
-	case !run.meets(g.Target) && seen.isLead:
-		w.missed(seen)
+	case !run.meets(g.Target) && seen.isPartial:
+		u.missed(seen)
 		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
-		w.tally.addGap("a memory error did not end in the abort", seen.site)
-		if s.options.Accept != nil && g.leads.isNews(run) {
-			s.offer(g, run)
-		} else if s.assistant != nil && s.assistant.Terms.WantsLeads && g.leads.isNews(run) {
-			s.collectSighting(seen, run)
+		w.counters.addGap("a memory error did not end in the abort", seen.site)
+		if s.Options.Accept != nil && g.partialMatches.isNews(run) {
+			s.settler.offer(g, run)
+		} else if s.remoteWorker != nil && s.remoteWorker.Terms.WantsPartial && g.partialMatches.isNews(run) {
+			s.remoteWorker.collectCandidate(seen, run)
 		}
 		return
 	case !run.meets(g.Target):
-		w.missed(seen)
-		w.tally.addGap("an input did not reach the target when run from the start", seen.site)
+		u.missed(seen)
+		w.counters.addGap("an input did not reach the target when run from the start", seen.site)
 		return
-	case slices.ContainsFunc(s.avoid, run.meets):
-		w.missed(seen)
-		w.tally.addGap("an input reached the target, but also an outcome to avoid", seen.site)
+	case slices.ContainsFunc(s.Avoid, run.meets):
+		u.missed(seen)
+		w.counters.addGap("an input reached the target, but also an outcome to avoid", seen.site)
 		return
-	case s.assistant != nil:
-		s.collectSighting(seen, run)
+	case s.remoteWorker != nil:
+		s.remoteWorker.collectCandidate(seen, run)
 		return
-	case s.options.Accept != nil:
-		if s.offer(g, run); !g.met.Load() {
-			w.tally.addGap("an input reached the target, but was turned down", seen.site)
+	case s.Options.Accept != nil:
+		if s.settler.offer(g, run); !g.met.Load() {
+			w.counters.addGap("an input reached the target, but was turned down", seen.site)
 		}
 		return
 	}
 	c, native := s.cases.confirm(run)
-	for _, other := range s.goals {
+	for _, other := range s.Goals {
 		// The run may have gone on to another goal by way of a place to avoid.
-		if other == g || len(s.avoid) == 0 && run.meets(other.Target) {
+		if other == g || len(s.Avoid) == 0 && run.meets(other.Target) {
 			c.Reached = append(c.Reached, other.Text)
 		}
 	}
 	if native != nil && !g.MetBy(native) {
-		w.tally.addGap("an input did not reach the target on the real CPU", seen.site)
+		w.counters.addGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)
 		}
 		return
 	}
-	s.meet(g, c)
+	s.settler.meet(g, c)
 }
 
-// meet stores the case of a goal, and ends the search if that was the last.
-func (s *Search) meet(g *goal, c *testcase.Case) {
+// meet stores the case of a Goal, and ends the search if that was the last.
+func (t *settler) meet(g *Goal, c *testcase.Case) {
+	s := t.search
 	if g.finding = s.cases.store(c); g.finding == nil {
 		return
 	}
@@ -185,5 +199,26 @@ func (s *Search) meet(g *goal, c *testcase.Case) {
 	g.met.Store(true)
 	if s.isReached() {
 		s.scheduler.onStop()
+	}
+}
+
+// missed tells the verifier of a candidate that its whole run did not bear out.
+func (u *judge) missed(seen Candidate) {
+	if seen.Pending != nil {
+		u.worker.search.verifier.Missed(u.worker, seen)
+	}
+}
+
+// Pursue makes the case of a candidate that a state has led to. With no goal, that is for what its input covers.
+func (w *Worker) Pursue(seen Candidate, state *machine.State) {
+	switch {
+	case seen.Goal == nil:
+		if run := w.judge.replay(state, seen.Path, seen.Witness); run != nil {
+			w.judge.keep(run, false)
+		}
+	case seen.Goal.Target == nil:
+		w.judge.pursueError(seen, state)
+	default:
+		w.judge.pursue(seen, state)
 	}
 }

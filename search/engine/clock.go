@@ -10,10 +10,10 @@ import (
 func (s *Search) watchClock(ctx context.Context, stop func()) {
 	// Saving a state takes about this long, as does the kernel to free this much memory.
 	const perState, perGigabyte, grace = 1500 * time.Nanosecond, 150 * time.Millisecond, 300 * time.Millisecond
-	if s.options.Time <= 0 {
+	if s.Options.Time <= 0 {
 		return
 	}
-	deadline := s.options.Began.Add(s.options.Time)
+	deadline := s.Options.Began.Add(s.Options.Time)
 	defer time.AfterFunc(time.Until(deadline), stop).Stop()
 	for now := range ticks(ctx, 100*time.Millisecond) {
 		_, _, resident := heapUse()

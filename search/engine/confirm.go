@@ -11,7 +11,7 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-func (k *caseKeeper) newCase(run *rerun) *testcase.Case {
+func (k *caseWriter) newCase(run *replay) *testcase.Case {
 	return &testcase.Case{
 		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched, Digests: k.program.Digests(run.watched),
 		Native: testcase.NotRun, Stubbed: k.stubbed,
@@ -19,12 +19,12 @@ func (k *caseKeeper) newCase(run *rerun) *testcase.Case {
 	}
 }
 
-func (k *caseKeeper) nativeOptions(run *rerun) sandbox.Options {
+func (k *caseWriter) nativeOptions(run *replay) sandbox.Options {
 	return sandbox.Options{Watch: run.watched, Timeout: sandbox.TimeoutFor(run.result), Frames: k.takesFrames}
 }
 
 // confirm makes a case of a run, and returns the native result too if there is one.
-func (k *caseKeeper) confirm(run *rerun) (*testcase.Case, *world.Result) {
+func (k *caseWriter) confirm(run *replay) (*testcase.Case, *world.Result) {
 	c := k.newCase(run)
 	if k.sandbox == nil {
 		return c, nil
@@ -72,9 +72,9 @@ func finishNatively(model *world.Result, native world.Result) bool {
 }
 
 // reconcile readies the results of a run with memory errors for comparison. The real allocator
-// ran in the model, so even a stray write must end alike. A stray read need not: freed blocks
+// ran in the model, so even a out-of-bounds write must end alike. A out-of-bounds read need not: freed blocks
 // hold random keys. What follows one is taken from the real run.
-func reconcile(model, native *world.Result, run *rerun) {
+func reconcile(model, native *world.Result, run *replay) {
 	errors := run.result.Errors
 	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(*model, *native)) > 0 {
 		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr

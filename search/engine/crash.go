@@ -13,17 +13,17 @@ import (
 
 // wantsFrames reports whether some target tells deaths apart by their stacks.
 func (s *Search) wantsFrames() bool {
-	return slices.ContainsFunc(slices.Concat(s.Targets(), s.avoid), (*target.Target).WantsFrames)
+	return slices.ContainsFunc(slices.Concat(s.Targets(), s.Avoid), (*target.Target).WantsFrames)
 }
 
 // checkStack holds a state that a goal's signal has killed against the goal's stack.
-func (w *worker) checkStack(g *goal, state *machine.State) {
+func (d *detector) checkStack(g *Goal, state *machine.State) {
 	// The state's own machine has yet to hand over its forks.
-	if w.inspector == nil {
-		w.inspector = machine.New(machine.Config{Code: w.search.code})
+	if d.inspector == nil {
+		d.inspector = machine.New(machine.Config{Code: d.worker.search.Code})
 	}
-	if !g.met.Load() && g.Stack.Matches(w.search.program.Frames(w.inspector, state)) {
-		w.sightIf(g, state, nil)
+	if !g.met.Load() && g.Stack.Matches(d.worker.search.Program.Frames(d.inspector, state)) {
+		d.proposeIf(g, state, nil)
 	} else {
 		g.otherStacks.Add(1)
 	}
@@ -31,10 +31,11 @@ func (w *worker) checkStack(g *goal, state *machine.State) {
 
 // reportGaps keeps a report that may be of another build from being called unreachable merely because its lines are not this one's,
 // and one whose fault may go unseen from being called so at all.
-func (s *Search) reportGaps() (gaps []testcase.Gap) {
-	for _, g := range s.goals {
+func (p *reporter) reportGaps() (gaps []testcase.Gap) {
+	s := p.search
+	for _, g := range s.Goals {
 		if g.Gap != "" && !g.met.Load() {
-			gaps = append(gaps, testcase.Gap{Reason: g.Gap, Place: s.program.Main().Name, Count: 1})
+			gaps = append(gaps, testcase.Gap{Reason: g.Gap, Place: s.Program.Main().Name, Count: 1})
 		}
 		if g.Kind != target.Stack || !g.Stack.IsInferred && g.Stack.Blind == "" || g.met.Load() {
 			continue
@@ -46,7 +47,7 @@ func (s *Search) reportGaps() (gaps []testcase.Gap) {
 			reason, count = "the report's lines may be another build's", 1
 		}
 		if count > 0 {
-			gaps = append(gaps, testcase.Gap{Reason: reason, Place: s.program.Main().Name, Count: count})
+			gaps = append(gaps, testcase.Gap{Reason: reason, Place: s.Program.Main().Name, Count: count})
 		}
 	}
 	return gaps
@@ -62,23 +63,23 @@ func isErrorOf(t *target.Target, m *machine.Machine, site machine.Site) bool {
 	return t.Kind == target.Crash || guest.Kernel(m.State()).InFirstProcess() && t.IsErrorAt(m, site)
 }
 
-// leads counts the memory errors that may lie behind a heap abort, by site.
-type leads struct {
+// partialMatches counts the memory errors that may lie behind a heap abort, by site.
+type partialMatches struct {
 	mutex          sync.Mutex
 	seen, accepted map[machine.Site]int
-	// How far states have strayed, and runs from the start that were passed on.
+	// How far states have written out of bounds, and runs from the start that were passed on.
 	farthest, farthestRun map[machine.Site]uint64
 }
 
-func newLeads() *leads {
-	return &leads{
+func newPartialMatches() *partialMatches {
+	return &partialMatches{
 		seen: map[machine.Site]int{}, accepted: map[machine.Site]int{},
 		farthest: map[machine.Site]uint64{}, farthestRun: map[machine.Site]uint64{},
 	}
 }
 
 // isWorthRunning counts an error. Where every path makes it, ever fewer are run from the start.
-func (l *leads) isWorthRunning(site machine.Site) bool {
+func (l *partialMatches) isWorthRunning(site machine.Site) bool {
 	const always, rarest = 16, 256
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -87,8 +88,8 @@ func (l *leads) isWorthRunning(site machine.Site) bool {
 	return n <= always || n&(n-1) == 0 || n%rarest == 0
 }
 
-// isNews reports whether a run's errors are among the first of their site, or stray further than any there.
-func (l *leads) isNews(run *rerun) (news bool) {
+// isNews reports whether a run's errors are among the first of their site, or go further out of bounds than any there.
+func (l *partialMatches) isNews(run *replay) (news bool) {
 	const firstFew = 3
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -96,7 +97,7 @@ func (l *leads) isNews(run *rerun) (news bool) {
 		l.accepted[e.Site]++
 		news = news || l.accepted[e.Site] <= firstFew
 	}
-	for site, distance := range run.strayed {
+	for site, distance := range run.beyond {
 		if distance > l.farthestRun[site] {
 			l.farthestRun[site], news = distance, true
 		}
@@ -104,26 +105,27 @@ func (l *leads) isNews(run *rerun) (news bool) {
 	return news && run.erred
 }
 
-// sightLead notes a memory error that may lead to a goal's abort, if cond (unless nil) can hold.
-func (w *worker) sightLead(g *goal, m *machine.Machine, site machine.Site, cond *expr.Expr) {
-	if guest.Kernel(m.State()).InFirstProcess() && g.leads.isWorthRunning(site) {
-		w.sightAsLead(g, m.State(), cond)
+// proposePartial notes a memory error that may lead to a goal's abort, if cond (unless nil) can hold.
+func (d *detector) proposePartial(g *Goal, m *machine.Machine, site machine.Site, cond *expr.Expr) {
+	if guest.Kernel(m.State()).InFirstProcess() && g.partialMatches.isWorthRunning(site) {
+		d.proposeAsPartial(g, m.State(), cond)
 	}
 }
 
-func (w *worker) sightAsLead(g *goal, state *machine.State, cond *expr.Expr) {
-	if seen, ok := w.sightingIf(g, state, cond); ok {
-		seen.isLead = true
-		// Of a loop's many stray writes the last says most.
-		w.sightings = append(slices.DeleteFunc(w.sightings, func(other sighting) bool { return other.goal == g && other.isLead }), seen)
+func (d *detector) proposeAsPartial(g *Goal, state *machine.State, cond *expr.Expr) {
+	if seen, ok := d.candidateIf(g, state, cond); ok {
+		seen.isPartial = true
+		// Of a loop's many out-of-bounds writes the last says most.
+		d.candidates = append(slices.DeleteFunc(d.candidates, func(other Candidate) bool { return other.Goal == g && other.isPartial }), seen)
 	}
 }
 
 // offer shows Accept a run that meets a goal or may lead to it, and ends the search if it says so.
-func (s *Search) offer(g *goal, run *rerun) {
-	s.accepting.Lock()
-	defer s.accepting.Unlock()
-	if s.accepted.Load() || !s.options.Accept(run.input, &run.result) {
+func (t *settler) offer(g *Goal, run *replay) {
+	s := t.search
+	t.accepting.Lock()
+	defer t.accepting.Unlock()
+	if s.accepted.Load() || !s.Options.Accept(run.input, &run.result) {
 		return
 	}
 	s.accepted.Store(true)

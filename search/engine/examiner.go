@@ -22,7 +22,7 @@ import (
 // Between Open and Close it is safe for concurrent use.
 type Examiner struct {
 	search    *Search
-	rerunners []*rerunner
+	replayers []*replayer
 
 	steering sync.Mutex
 	toGoals  *distance.Map // nil if no target has a place
@@ -35,13 +35,14 @@ type Examiner struct {
 // NewExaminer resolves the targets. Of the options it uses Targets, Base, Jobs, Native, Began and Command.
 func NewExaminer(program *guest.Program, options Options) (*Examiner, error) {
 	options.Began = cmp.Or(options.Began, time.Now())
-	s := &Search{program: program, options: options, confirmed: coverage.NewSet(program)}
+	s := &Search{Program: program, Options: options, Confirmed: coverage.NewSet(program)}
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
 	}
-	e := &Examiner{search: s, timeline: timeline{covered: s.confirmed, began: options.Began}}
-	if goals := beacons(s.goals); len(goals.Addresses()) > 0 {
-		e.toGoals = s.graph().To(goals)
+	s.link()
+	e := &Examiner{search: s, timeline: timeline{covered: s.Confirmed, began: options.Began}}
+	if goals := s.Goals; len(goals.Addresses()) > 0 {
+		e.toGoals = s.Steering.Graph().To(goals)
 	}
 	return e, nil
 }
@@ -50,28 +51,28 @@ func NewExaminer(program *guest.Program, options Options) (*Examiner, error) {
 func (e *Examiner) Targets() []*target.Target { return e.search.Targets() }
 
 // Code returns the cache of lifted code, for the caller's machines to share.
-func (e *Examiner) Code() *machine.Code { return e.search.code }
+func (e *Examiner) Code() *machine.Code { return e.search.Code }
 
 // Open readies the sandbox. Runs end with ctx, and onError is called if a case cannot be written.
 func (e *Examiner) Open(ctx context.Context, store *testcase.Store, onError func()) (err error) {
 	s := e.search
-	s.options.Store = store
-	if s.cases, err = newCaseKeeper(s.program, s.options, true); err != nil {
+	s.Options.Store = store
+	if s.cases, err = newCaseWriter(s.Program, s.Options, true); err != nil {
 		return err
 	}
 	s.cases.takesFrames = s.wantsFrames()
-	earlier, err := s.loadCases()
+	earlier, err := s.saver.loadCases()
 	if err != nil {
 		s.cases.closeSandbox()
 		return err
 	}
-	s.cases.start(ctx, s.options.Jobs, onError)
-	idle := machine.New(machine.Config{Code: s.code})
-	for range s.options.Jobs {
-		e.rerunners = append(e.rerunners, newRerunner(ctx, s, idle))
+	s.cases.start(ctx, s.Options.Jobs, onError)
+	idle := machine.New(machine.Config{Code: s.Code})
+	for range s.Options.Jobs {
+		e.replayers = append(e.replayers, newReplayer(ctx, s, idle))
 	}
 	for _, f := range earlier {
-		e.rerunners[0].recall(f)
+		e.replayers[0].recall(f)
 	}
 	return nil
 }
@@ -79,17 +80,17 @@ func (e *Examiner) Open(ctx context.Context, store *testcase.Store, onError func
 // Examine runs an input from the start with all checks, on the machine of one job. It takes about that many instructions.
 func (e *Examiner) Examine(job int, in world.Input, instructions uint64) {
 	s := e.search
-	run := e.rerunners[job].run(in, instructions)
+	run := e.replayers[job].run(in, instructions)
 	if run == nil {
 		return
 	}
 	isCase := false
-	for _, g := range s.goals {
+	for _, g := range s.Goals {
 		if run.meets(g.Target) {
 			isCase = e.pursue(g, run) || isCase
 		} else if g.Arrival != nil && run.meets(g.Arrival) {
 			g.mutex.Lock()
-			s.keepArrival(g, run)
+			s.settler.keepArrival(g, run)
 			g.mutex.Unlock()
 		}
 	}
@@ -99,7 +100,7 @@ func (e *Examiner) Examine(job int, in world.Input, instructions uint64) {
 }
 
 // pursue reports whether a run that meets a goal in the model has become its case.
-func (e *Examiner) pursue(g *goal, run *rerun) bool {
+func (e *Examiner) pursue(g *Goal, run *replay) bool {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.met.Load() {
@@ -127,14 +128,14 @@ func (e *Examiner) NoteGrowth(paths, work, queries uint64) {
 
 // Steers reports whether some target that has a place is still to be met.
 func (e *Examiner) Steers() bool {
-	return slices.ContainsFunc(e.search.goals, func(g *goal) bool { return len(g.beacons) > 0 && !g.met.Load() })
+	return slices.ContainsFunc(e.search.Goals, func(g *Goal) bool { return len(g.Sites) > 0 && !g.met.Load() })
 }
 
 // Distance returns how many blocks lie between an address, under some calls, and such a target.
 func (e *Examiner) Distance(addr uint64, calls *machine.Frame) uint32 {
 	e.steering.Lock()
 	defer e.steering.Unlock()
-	if met := beacons(e.search.goals).Version(); met != e.goalsMet {
+	if met := e.search.Goals.Version(); met != e.goalsMet {
 		e.goalsMet = met
 		e.toGoals.Refresh()
 	}
@@ -145,21 +146,21 @@ func (e *Examiner) Distance(addr uint64, calls *machine.Frame) uint32 {
 func (e *Examiner) Close(describe func(*Result)) (*Result, error) {
 	s := e.search
 	s.cases.drain()
-	s.storeArrivals()
+	s.settler.storeArrivals()
 	err := s.cases.finish()
 	r := &Result{Dir: s.cases.out.Dir(), NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed}
 	r.Summary = testcase.Summary{
-		Verdict: Unknown, Seconds: time.Since(s.options.Began).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
+		Verdict: Unknown, Seconds: time.Since(s.Options.Began).Seconds(), Cases: s.cases.stored, Diverged: s.cases.diverged,
 		Gaps: []testcase.Gap{}, Timeline: e.timeline.growth(),
 	}
-	s.reportGoals(r)
-	s.reportFaults(r)
+	s.reporter.reportGoals(r)
+	s.reporter.reportFaults(r)
 	if len(r.Found) > 0 && len(r.Missed) == 0 {
 		r.Summary.Verdict = Reached
 	}
 	describe(r)
-	r.NameSubject(s.program, s.options.Command)
-	return r, errors.Join(err, s.writeWays(r.Summary.Targets), s.cases.out.WriteSummary(&r.Summary))
+	r.NameSubject(s.Program, s.Options.Command)
+	return r, errors.Join(err, s.reporter.writeWays(r.Summary.Targets), s.cases.out.WriteSummary(&r.Summary))
 }
 
 // Cases returns how many have been written.

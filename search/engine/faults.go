@@ -6,7 +6,6 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/world"
-	"github.com/binexec/binexec/search/internal/directed"
 	"github.com/binexec/binexec/search/target"
 	"github.com/binexec/binexec/search/testcase"
 )
@@ -19,14 +18,14 @@ type Fault struct {
 }
 
 // isNew reports whether no case has claimed a fault.
-func (k *caseKeeper) isNew(id string) bool {
+func (k *caseWriter) isNew(id string) bool {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	return !k.claimed[id]
 }
 
 // claim reports whether one of a run's faults had not been claimed before.
-func (k *caseKeeper) claim(findings []world.Finding) (anew bool) {
+func (k *caseWriter) claim(findings []world.Finding) (anew bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	for _, f := range findings {
@@ -36,12 +35,12 @@ func (k *caseKeeper) claim(findings []world.Finding) (anew bool) {
 	return anew
 }
 
-func (k *caseKeeper) indexOfFault(id string) int {
+func (k *caseWriter) indexOfFault(id string) int {
 	return slices.IndexFunc(k.faults, func(known Fault) bool { return known.ID == id })
 }
 
 // countFaults adds a case that has been written to the faults that it has. The caller holds the mutex.
-func (k *caseKeeper) countFaults(f *Finding) {
+func (k *caseWriter) countFaults(f *Finding) {
 	for _, finding := range f.Case.Result.Findings {
 		i := k.indexOfFault(finding.ID)
 		if i < 0 {
@@ -53,7 +52,7 @@ func (k *caseKeeper) countFaults(f *Finding) {
 }
 
 // recountFaults puts findings in place of those that a case was counted with.
-func (k *caseKeeper) recountFaults(f *Finding, findings []world.Finding) {
+func (k *caseWriter) recountFaults(f *Finding, findings []world.Finding) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	for _, finding := range f.Case.Result.Findings {
@@ -65,8 +64,8 @@ func (k *caseKeeper) recountFaults(f *Finding, findings []world.Finding) {
 }
 
 // reportFaults follows reportGoals.
-func (s *Search) reportFaults(r *Result) {
-	r.Faults = s.cases.faults
+func (p *reporter) reportFaults(r *Result) {
+	r.Faults = p.search.cases.faults
 	for _, fault := range r.Faults {
 		r.Summary.Findings = append(r.Summary.Findings, testcase.Finding{Finding: fault.Finding, Case: filepath.Base(fault.First.Dir), Count: fault.Count})
 		if !slices.ContainsFunc(slices.Concat(r.Found, r.Crashes), func(f *Finding) bool { return f.Dir == fault.First.Dir }) {
@@ -76,26 +75,27 @@ func (s *Search) reportFaults(r *Result) {
 }
 
 // keepsFaults reports whether each fault that is met gets a case. The search for a core's crash is after no other.
-func (s *Search) keepsFaults() bool { return s.options.Accept == nil && s.options.Crash == nil }
+func (s *Search) keepsFaults() bool { return s.Options.Accept == nil && s.Options.Crash == nil }
 
 // noteIncident is told of a fault of the running state at once: its path may never come to an end.
-func (w *worker) noteIncident(state *machine.State) {
-	w.faulted = true
-	for _, g := range w.search.goals {
+func (d *detector) noteIncident(state *machine.State) {
+	d.faulted = true
+	for _, g := range d.worker.search.Goals {
 		if g.Kind == target.Crash {
-			w.sightIf(g, state, nil)
+			d.proposeIf(g, state, nil)
 		}
 	}
 }
 
 // checkFindings holds the panics and caught signals of a state that has faulted against the stacks of reports.
-func (w *worker) checkFindings(state *machine.State) {
-	for _, g := range w.search.goals {
-		if !w.faulted || !g.WantsFindings() || g.met.Load() || !directed.IsReal(state) {
+func (d *detector) checkFindings(state *machine.State) {
+	w := d.worker
+	for _, g := range w.search.Goals {
+		if !d.faulted || !g.WantsFindings() || g.met.Load() || w.search.Is(state, Hypothetical) {
 			continue
 		}
-		if findings := w.search.program.Result(w.machine, state).Findings; slices.ContainsFunc(findings, g.HasStackOf) {
-			w.sightIf(g, state, nil)
+		if findings := w.search.Program.Result(w.active, state).Findings; slices.ContainsFunc(findings, g.HasStackOf) {
+			d.proposeIf(g, state, nil)
 		} else if slices.ContainsFunc(findings, g.IsKindOf) {
 			g.otherStacks.Add(1)
 		}
@@ -104,15 +104,16 @@ func (w *worker) checkFindings(state *machine.State) {
 
 // faultsAnew reports whether the last step has left a state with a fault that no case has. A
 // fault that only a shortcut makes is never claimed, so each gets only so many chances.
-func (w *worker) faultsAnew(state *machine.State) (anew bool) {
+func (d *detector) faultsAnew(state *machine.State) (anew bool) {
+	w := d.worker
 	const chances = 64
-	if !w.faulted || !w.search.keepsFaults() || !directed.IsReal(state) {
+	if !d.faulted || !w.search.keepsFaults() || w.search.Is(state, Hypothetical) {
 		return false
 	}
-	w.faulted = false
-	for _, f := range w.search.program.Result(w.machine, state).Findings {
-		if w.search.cases.isNew(f.ID) && w.chancesTaken[f.ID] < chances {
-			w.chancesTaken[f.ID]++
+	d.faulted = false
+	for _, f := range w.search.Program.Result(w.active, state).Findings {
+		if w.search.cases.isNew(f.ID) && d.chancesTaken[f.ID] < chances {
+			d.chancesTaken[f.ID]++
 			anew = true
 		}
 	}

@@ -4,58 +4,56 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/search/internal/chopped"
 	"github.com/binexec/binexec/search/strategy"
 )
 
 // A frontier is all that a search has yet to explore, at one moment.
 type frontier struct {
 	// leading are the few states that are best taken up first.
-	leading, rest, twins []machine.Record
-	stored, storedTwins  []batch
+	leading, rest, exact []machine.Record
+	stored, storedExact  []chunk
 }
 
 const mostLeading = 1024
 
-// pack returns the batches of the frontier, the leading one first.
-func (f *frontier) pack(d *depot) (batches, twins []batch, err error) {
+// pack returns the chunks of the frontier, the leading one first.
+func (f *frontier) pack(d *spillStore) (chunks, exact []chunk, err error) {
 	for _, records := range [][]machine.Record{f.leading, f.rest} {
 		packed, err := d.pack(records)
 		if err != nil {
 			return nil, nil, err
 		}
-		batches = append(batches, packed...)
+		chunks = append(chunks, packed...)
 	}
-	if twins, err = d.pack(f.twins); err != nil {
+	if exact, err = d.pack(f.exact); err != nil {
 		return nil, nil, err
 	}
-	batches, twins = append(batches, f.stored...), append(twins, f.storedTwins...)
-	if err := d.file(batches); err != nil {
+	chunks, exact = append(chunks, f.stored...), append(exact, f.storedExact...)
+	if err := d.file(chunks); err != nil {
 		return nil, nil, err
 	}
-	return batches, twins, d.file(twins)
+	return chunks, exact, d.file(exact)
 }
 
 // isSaveable reports whether an entry is a path that its log describes.
-func isSaveable(e *strategy.Entry) bool {
-	purpose, _ := chopped.AuditOf(e.State)
-	return e.Keeper == nil && purpose == nil
+func (s *Search) isSaveable(e *strategy.Entry) bool {
+	return e.Owner == nil && !s.Is(e.State, Unsaveable)
 }
 
 // frontier is called under the lock. A state that is running is as it was when its step began.
 func (s *scheduler) frontier() *frontier {
-	f := &frontier{stored: slices.Clone(s.depot.batches), storedTwins: slices.Clone(s.depot.twins), twins: recordsOf(s.twins)}
-	var inHand []machine.Record
+	f := &frontier{stored: slices.Clone(s.spill.chunks), storedExact: slices.Clone(s.spill.exact), exact: recordsOf(s.exact)}
+	var running []machine.Record
 	isBusy := map[*strategy.Entry]bool{}
-	for _, h := range s.hands {
+	for _, h := range s.batches {
 		for _, j := range h.jobs {
-			if isBusy[j.entry] = true; j.isSaveable {
-				inHand = append(inHand, j.start)
+			if isBusy[j.Entry] = true; j.isSaveable {
+				running = append(running, j.start)
 			}
 		}
-		inHand = append(inHand, h.records...)
+		running = append(running, h.records...)
 	}
-	free := s.ranked(func(e *strategy.Entry) bool { return !isBusy[e] && isSaveable(e) })
+	free := s.ranked(func(e *strategy.Entry) bool { return !isBusy[e] && s.isSaveable(e) })
 	f.rest = make([]machine.Record, 0, len(free))
 	split(free, mostLeading, func(e *strategy.Entry, isAhead bool) {
 		if isAhead {
@@ -64,8 +62,8 @@ func (s *scheduler) frontier() *frontier {
 			f.rest = append(f.rest, e.State.Record())
 		}
 	})
-	f.leading, f.rest = append(f.leading, inHand...), slices.Concat(f.rest, s.depot.next, recordsOf(s.putOff.states))
-	for _, l := range s.lent {
+	f.leading, f.rest = append(f.leading, running...), slices.Concat(f.rest, s.spill.next, recordsOf(s.postponed))
+	for _, l := range s.leases.out {
 		f.rest = append(f.rest, l.records...)
 	}
 	return f

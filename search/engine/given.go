@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/expr"
-	"github.com/binexec/binexec/search/internal/distance"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/search/testcase/initial"
 )
@@ -20,26 +19,26 @@ type Misfit struct {
 
 // givenRuns is what came of Options.Given.
 type givenRuns struct {
-	mutex   sync.Mutex
-	misfits []Misfit
-	account testcase.Given
+	mutex      sync.Mutex
+	misfits    []Misfit
+	statistics testcase.Given
 }
 
 // runGiven shares the given inputs among the workers, before any state runs.
-func (s *Search) runGiven(workers []*worker) {
-	inputs := s.options.Given
+func (s *Search) runGiven(workers []*Worker) {
+	inputs := s.Options.Given
 	if len(inputs) == 0 {
 		return
 	}
-	s.share(workers, len(inputs), func(w *worker, i int) { w.runGiven(inputs[i]) })
-	s.given.account.Blocks, _ = s.reportedCoverage().Blocks()
+	s.share(workers, len(inputs), func(w *Worker, i int) { w.runGiven(inputs[i]) })
+	s.given.statistics.Blocks, _ = s.reportedCoverage().Blocks()
 	slices.SortFunc(s.given.misfits, func(a, b Misfit) int {
 		return cmp.Or(cmp.Compare(len(b.Meets), len(a.Meets)), cmp.Compare(a.Path, b.Path))
 	})
 }
 
 // share has the workers do so many things, before any state runs, and reports whether the search's time sufficed.
-func (s *Search) share(workers []*worker, count int, do func(w *worker, i int)) bool {
+func (s *Search) share(workers []*Worker, count int, do func(w *Worker, i int)) bool {
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for _, w := range workers[:min(count, len(workers))] {
@@ -47,7 +46,7 @@ func (s *Search) share(workers []*worker, count int, do func(w *worker, i int)) 
 			for i := next.Add(1) - 1; i < int64(count) && w.ctx.Err() == nil; i = next.Add(1) - 1 {
 				do(w, int(i))
 			}
-			s.scheduler.noteCounts(w)
+			s.scheduler.progress.noteCounts(w)
 		})
 	}
 	group.Wait()
@@ -55,66 +54,58 @@ func (s *Search) share(workers []*worker, count int, do func(w *worker, i int)) 
 }
 
 // noteCounts takes in what a worker has done outside any job.
-func (s *scheduler) noteCounts(w *worker) {
+func (p *progress) noteCounts(w *Worker) {
+	s := p.scheduler
 	if w.hasDoubtfulGaps() {
-		clear(w.tally.gaps) // they are of no path
+		clear(w.counters.gaps) // they are of no path
 	}
 	counts := w.counts()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.work += counts.work - s.counts[w.index].work
-	s.takeAccounts(w, counts)
+	s.work += counts.work - p.counts[w.Index].work
+	p.takeCounts(w, counts)
 }
 
 // runGiven runs an input as it is, and then the nearest one that the shape holds.
-func (w *worker) runGiven(in initial.Input) {
+func (w *Worker) runGiven(in initial.Input) {
 	s := w.search
-	witness, fits := s.program.Shape().Nearest(in.Input)
+	witness, fits := s.Program.Shape().Nearest(in.Input)
 	misfit := Misfit{Path: in.Path}
-	if len(s.goals) == 0 || !fits {
-		run := w.rerunner.run(in.Input, 0)
+	if len(s.Goals) == 0 || !fits {
+		run := w.judge.replayer.run(in.Input, 0)
 		if run == nil {
 			return
 		}
-		if len(s.goals) == 0 {
-			w.keep(run, false)
+		if len(s.Goals) == 0 {
+			w.judge.keep(run, false)
 		}
-		for _, g := range s.goals {
+		for _, g := range s.Goals {
 			if run.meets(g.Target) {
 				misfit.Meets = append(misfit.Meets, g.Text)
 			}
 		}
 	}
-	w.scoutGiven(witness)
+	w.addSeed(witness)
 
 	s.given.mutex.Lock()
 	defer s.given.mutex.Unlock()
-	if s.given.account.Inputs++; !fits {
-		s.given.account.Misfits++
+	if s.given.statistics.Inputs++; !fits {
+		s.given.statistics.Misfits++
 		s.given.misfits = append(s.given.misfits, misfit)
 	}
 }
 
-// scoutGiven has the search take in all that a witness covers, and queues it as a leader.
-func (w *worker) scoutGiven(witness expr.Witness) {
+// addSeed has the search take in all that a witness covers, and queues it as a leader.
+func (w *Worker) addSeed(witness expr.Witness) {
 	const mostInstructions = 20_000_000
-	s := w.search
-	scout := w.scoutFromBase(witness, mostInstructions)
-	if scout == nil {
-		return
-	}
-	s.scheduler.addLeader(scout, w.discoveries)
-	if s.corpus != nil && !w.novel {
-		var far uint32
-		if s.direction.toGoals != nil {
-			far = distance.Infinite
-		}
-		s.corpus.Add(witness, scout.Instructions(), far)
+	if run := w.runInput(witness, mostInstructions); run != nil {
+		w.search.scheduler.seeds.add(run, w.discoveries)
 	}
 }
 
-func (s *Search) reportGiven(r *Result) {
-	if len(s.options.Given) > 0 {
-		r.Summary.Given, r.Misfits = &s.given.account, s.given.misfits
+func (p *reporter) reportGiven(r *Result) {
+	s := p.search
+	if len(s.Options.Given) > 0 {
+		r.Summary.Given, r.Misfits = &s.given.statistics, s.given.misfits
 	}
 }

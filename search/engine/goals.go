@@ -15,46 +15,92 @@ import (
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/guest"
-	"github.com/binexec/binexec/search/internal/chopped"
 	"github.com/binexec/binexec/search/internal/distance"
 	"github.com/binexec/binexec/search/target"
 )
 
-// A goal is a target that the search is after.
-type goal struct {
+// A Goal is a target that the search is after.
+type Goal struct {
 	*target.Target
 	met atomic.Bool
-	// beacons is the code to head for: the target's own, or what refers to its text.
-	beacons []target.Place
-	route   distance.Route // of a stack
-	leads   *leads         // of a heap abort
+	// Sites is the code to head for: the target's own, or what refers to its text.
+	Sites          []target.Place
+	route          distance.Route  // of a stack
+	partialMatches *partialMatches // of a heap abort
 	// otherStacks counts the faults of the kind that a stack asks for, which had another.
 	otherStacks atomic.Uint64
 
 	arrival arrival
 
-	mutex    sync.Mutex // held while a sighting is confirmed
+	mutex    sync.Mutex // held while a candidate is confirmed
 	finding  *Finding
 	diverged int
 	chances  int // inputs that tryChance has had
 }
 
-// A sighting is an input that seems to meet a goal.
-type sighting struct {
-	goal    *goal
-	path    *solver.Path
-	witness expr.Witness
-	site    machine.Site
-	debt    *chopped.Debt // nil unless calls were still skipped
-	// departure is set if the witness needs other ambient values than the model's.
-	departure machine.Source
-	isLead    bool // it only makes a memory error, which may end in the goal's abort
+// IsMet reports whether a case meets the goal.
+func (g *Goal) IsMet() bool { return g.met.Load() }
+
+// MustFault reports whether a goal wants a fault at its place, so that being there is not enough.
+func (g *Goal) MustFault() bool {
+	return g.Kind == target.Stack && !g.HeapAbort && !g.Stack.IsArrival()
 }
 
-func newGoal(t *target.Target, program *guest.Program) *goal {
-	g := &goal{Target: t, beacons: t.Beacons(program)}
+// Goals are a search's. As distance.Targets they are the code of those that are still to be met.
+type Goals []*Goal
+
+// Addresses implements distance.Targets.
+func (goals Goals) Addresses() (addrs []uint64) {
+	for _, g := range goals {
+		for _, place := range g.Sites {
+			if !g.IsMet() {
+				addrs = append(addrs, place.Module.Bias+place.Addr)
+			}
+		}
+	}
+	return addrs
+}
+
+// Routes returns the call stacks that are sought, and the addresses of the other goals.
+func (goals Goals) Routes() (routes []distance.Route, others []uint64) {
+	for _, g := range goals {
+		if len(g.route) == 0 {
+			others = append(others, Goals{g}.Addresses()...)
+		} else if !g.IsMet() {
+			routes = append(routes, g.route)
+		}
+	}
+	return routes, others
+}
+
+// Version implements distance.Targets.
+func (goals Goals) Version() (met uint64) {
+	for _, g := range goals {
+		if g.IsMet() {
+			met++
+		}
+	}
+	return met
+}
+
+// A Candidate is an input that seems to meet a goal.
+type Candidate struct {
+	Goal    *Goal
+	Path    *solver.Path
+	Witness expr.Witness
+	// Pending is what its state had left out, by the Verifier.
+	Pending any
+
+	site machine.Site
+	// departure is set if the witness needs other ambient values than the model's.
+	departure machine.Source
+	isPartial bool // it only makes a memory error, which may end in the goal's abort
+}
+
+func newGoal(t *target.Target, program *guest.Program) *Goal {
+	g := &Goal{Target: t, Sites: t.Beacons(program)}
 	if t.Kind == target.Stack {
-		g.route, g.leads = t.Stack.Route(), newLeads()
+		g.route, g.partialMatches = t.Stack.Route(), newPartialMatches()
 	}
 	return g
 }
@@ -62,56 +108,56 @@ func newGoal(t *target.Target, program *guest.Program) *goal {
 // Targets returns what the search is after.
 func (s *Search) Targets() []*target.Target {
 	var targets []*target.Target
-	for _, g := range s.goals {
+	for _, g := range s.Goals {
 		targets = append(targets, g.Target)
 	}
 	return targets
 }
 
 func (s *Search) parseTarget(text string) (*target.Target, error) {
-	if s.assistant != nil {
-		return target.ParseSent(text, s.assistant.Terms.Reports[text], s.program, s.options.Base)
+	if s.remoteWorker != nil {
+		return target.ParseSent(text, s.remoteWorker.Terms.Reports[text], s.Program, s.Options.Base)
 	}
-	return target.Parse(text, s.program, s.options.Base)
+	return target.Parse(text, s.Program, s.Options.Base)
 }
 
 // isReached reports whether there are goals, and all are met.
 func (s *Search) isReached() bool {
-	return len(s.goals) > 0 && !slices.ContainsFunc(s.goals, func(g *goal) bool { return !g.met.Load() })
+	return len(s.Goals) > 0 && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() })
 }
 
 func (s *Search) resolveTargets() error {
-	for _, text := range s.options.Targets {
+	for _, text := range s.Options.Targets {
 		t, err := s.parseTarget(text)
 		if err != nil {
 			return err
 		}
-		s.goals = append(s.goals, newGoal(t, s.program))
+		s.Goals = append(s.Goals, newGoal(t, s.Program))
 	}
-	if s.options.Crash != nil {
-		s.goals = append(s.goals, newGoal(s.options.Crash, s.program))
+	if s.Options.Crash != nil {
+		s.Goals = append(s.Goals, newGoal(s.Options.Crash, s.Program))
 	}
-	for _, text := range s.options.Avoid {
+	for _, text := range s.Options.Avoid {
 		t, err := s.parseTarget(text)
 		if err != nil {
 			return fmt.Errorf("--avoid: %w", err)
 		}
-		s.avoid = append(s.avoid, t)
+		s.Avoid = append(s.Avoid, t)
 	}
 	var splits []machine.Site
-	for _, g := range s.goals {
-		splits = append(splits, target.Sites(g.beacons)...)
+	for _, g := range s.Goals {
+		splits = append(splits, target.Sites(g.Sites)...)
 		for _, t := range g.watched() {
 			splits = append(splits, target.Sites(t.Places)...)
 		}
 	}
-	for _, t := range s.avoid {
+	for _, t := range s.Avoid {
 		splits = append(splits, target.Sites(t.Places)...)
 	}
-	s.code = s.program.Code(splits)
+	s.Code = s.Program.Code(splits)
 
-	s.stubs = map[machine.Site][]machine.Hook{}
-	for _, text := range s.options.Stubs {
+	s.Stubs = map[machine.Site][]machine.Hook{}
+	for _, text := range s.Options.Stubs {
 		if err := s.addStub(text); err != nil {
 			return fmt.Errorf("--stub %q: %w", text, err)
 		}
@@ -132,15 +178,15 @@ func (s *Search) addStub(text string) error {
 	if err != nil {
 		return fmt.Errorf("%q is not an integer", number)
 	}
-	sites, err := target.Entries(text[:i], s.program, s.options.Base)
+	sites, err := target.Entries(text[:i], s.Program, s.Options.Base)
 	for _, site := range sites {
-		s.stubs[site] = []machine.Hook{func(m *machine.Machine) { m.Return(memory.Concrete(value)) }}
+		s.Stubs[site] = []machine.Hook{func(m *machine.Machine) { m.Return(memory.Concrete(value)) }}
 	}
 	return err
 }
 
-// prepend puts a hook before the others at each of the sites.
-func prepend(hooks map[machine.Site][]machine.Hook, sites []machine.Site, hook machine.Hook) {
+// Prepend puts a hook before the others at each of the sites.
+func Prepend(hooks map[machine.Site][]machine.Hook, sites []machine.Site, hook machine.Hook) {
 	for _, site := range sites {
 		hooks[site] = append([]machine.Hook{hook}, hooks[site]...)
 	}
@@ -155,49 +201,40 @@ func inFirstProcess(hook machine.Hook) machine.Hook {
 	}
 }
 
-func (w *worker) hooks() map[machine.Site][]machine.Hook {
-	hooks := maps.Clone(w.search.program.Summaries())
+func (d *detector) hooks() map[machine.Site][]machine.Hook {
+	w := d.worker
+	hooks := maps.Clone(w.search.Program.Summaries())
 	w.search.addQuietHooks(hooks)
-	for _, g := range w.search.goals {
+	for _, g := range w.search.Goals {
 		for _, site := range g.EntriesAbove() {
 			delete(hooks, site) // a summary would pass over the target
 		}
 	}
-	program := w.search.program
+	program := w.search.Program
 	for _, more := range []map[machine.Site]machine.Hook{program.AmbientHooks(), program.VariableHooks(w.search.lacks.addVariable)} {
 		for site, hook := range more {
-			prepend(hooks, []machine.Site{site}, hook)
+			Prepend(hooks, []machine.Site{site}, hook)
 		}
 	}
-	maps.Copy(hooks, w.search.stubs)
-	w.watchForTrials(hooks)
-	w.watchArrivals(hooks)
-	if w.search.corpus != nil {
-		w.watchNearMisses(hooks)
-	}
-	for _, g := range w.search.goals {
-		prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
+	maps.Copy(hooks, w.search.Stubs)
+	d.watchArrivals(hooks)
+	for _, g := range w.search.Goals {
+		Prepend(hooks, target.Sites(g.Places), func(m *machine.Machine) {
 			switch {
 			case !isAtPlace(g.Target, m) || g.met.Load(): // in this order, so that a rebuilt state forks alike
 			case guest.Kernel(m.State()).InFirstProcess():
-				w.sightIf(g, m.State(), nil)
+				d.proposeIf(g, m.State(), nil)
 			default:
 				m.Gap("a child process reached the target, which cannot be confirmed")
 			}
 		})
 	}
-	for _, t := range w.search.avoid {
-		prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
+	for _, t := range w.search.Avoid {
+		Prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
 			if isAtPlace(t, m) {
 				avoid(m)
 			}
 		}))
-	}
-	if backward := w.search.direction.backward; backward != nil {
-		for addr, hook := range backward.Hooks() {
-			module := w.search.program.ModuleAt(addr)
-			prepend(hooks, []machine.Site{module.Site(addr - module.Bias)}, unlessChopped(hook))
-		}
 	}
 	return hooks
 }

@@ -9,25 +9,26 @@ import (
 )
 
 // Covered returns what the examined inputs run. The caller may add to it.
-func (e *Examiner) Covered() *coverage.Set { return e.search.confirmed }
+func (e *Examiner) Covered() *coverage.Set { return e.search.Confirmed }
 
 // Beacons returns the addresses of a run that Distance measures to.
-func (e *Examiner) Beacons() []uint64 { return beacons(e.search.goals).Addresses() }
+func (e *Examiner) Beacons() []uint64 { return e.search.Goals.Addresses() }
 
 // NewGuide returns an Examiner that only steers, towards the Beacons of one in another process. It cannot be opened.
 func NewGuide(program *guest.Program, addrs []uint64) (*Examiner, error) {
-	g := new(goal)
+	g := new(Goal)
 	for _, addr := range addrs {
 		module := program.ModuleAt(addr)
 		if module == nil {
 			return nil, fmt.Errorf("a target at %#x lies outside the program", addr)
 		}
-		g.beacons = append(g.beacons, target.Place{Module: module, Addr: addr - module.Bias})
+		g.Sites = append(g.Sites, target.Place{Module: module, Addr: addr - module.Bias})
 	}
-	s := &Search{program: program, goals: []*goal{g}, code: program.Code(target.Sites(g.beacons))}
+	s := &Search{Program: program, Goals: Goals{g}, Code: program.Code(target.Sites(g.Sites))}
+	s.link()
 	e := &Examiner{search: s}
 	if len(addrs) > 0 {
-		e.toGoals = s.graph().To(beacons(s.goals))
+		e.toGoals = s.Steering.Graph().To(s.Goals)
 	}
 	return e, nil
 }

@@ -13,9 +13,6 @@ import (
 // Live data is kept between these parts of the budget. The collector needs the rest to work in.
 const fullAt, relievedAt = 0.45, 0.25
 
-// summariesShare is the part of the budget beyond which pruning's summaries go when memory is full.
-const summariesShare = 10
-
 // heapUse returns the bytes that the last collection found live, how many there have been, and the bytes that are resident.
 func heapUse() (live, collections, resident uint64) {
 	samples := []metrics.Sample{
@@ -26,9 +23,9 @@ func heapUse() (live, collections, resident uint64) {
 	return samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64() - samples[3].Value.Uint64()
 }
 
-// watchMemory moves states to the depot whenever live data nears the budget.
+// watchMemory moves states to the spill store whenever live data nears the budget.
 func (s *Search) watchMemory(ctx context.Context) {
-	budget := float64(s.options.Memory)
+	budget := float64(s.Options.Memory)
 	if budget == 0 {
 		return
 	}
@@ -38,7 +35,7 @@ func (s *Search) watchMemory(ctx context.Context) {
 		isFull := float64(live) > fullAt*budget
 		if s.scheduler.overMemory.Store(isFull); isFull && collections > answered {
 			s.scheduler.mutex.Lock()
-			s.relieve(relievedAt * budget / float64(live))
+			s.Relieve(relievedAt * budget / float64(live))
 			s.scheduler.mutex.Unlock()
 			runtime.GC()
 			_, answered, _ = heapUse()
@@ -46,21 +43,21 @@ func (s *Search) watchMemory(ctx context.Context) {
 	}
 }
 
-// relieve is called under the scheduler's lock.
-func (s *Search) relieve(part float64) {
-	s.scheduler.evict(part)
-	s.scheduler.closer.shed(s.options.Memory / summariesShare)
-	if env := s.direction.environment; env != nil {
-		env.Shed()
+// Relieve keeps a part of the waiting states in memory, and has the parts let go of what they can. It runs under the scheduler's lock.
+func (s *Search) Relieve(part float64) {
+	for _, p := range s.parts {
+		if p.Shed != nil {
+			p.Shed()
+		}
 	}
+	s.scheduler.evict(part)
 }
 
-// evict keeps a part of the waiting states in memory, and moves the others to the depot.
+// evict keeps a part of the waiting states in memory, and moves the others to the spill store.
 func (s *scheduler) evict(part float64) {
-	s.stopGuessing(false)
-	s.storeTwins()
-	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && isSaveable(e) })
-	kept := max(int(part*float64(len(waiting))), 2*len(s.hands))
+	s.storeExact()
+	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && s.isSaveable(e) })
+	kept := max(int(part*float64(len(waiting))), 2*len(s.batches))
 	var records []machine.Record
 	split(waiting, kept, func(e *strategy.Entry, isKept bool) {
 		if !isKept {
@@ -69,18 +66,18 @@ func (s *scheduler) evict(part float64) {
 			e.Retire()
 		}
 	})
-	batches, err := s.depot.pack(records)
-	s.depot.add(batches, nil)
+	chunks, err := s.spill.pack(records)
+	s.spill.add(chunks, nil)
 	s.fail(err)
 	s.living -= len(records)
 	s.evicted += uint64(len(records))
 	s.room = kept / 2
 }
 
-// storeTwins moves the twins to the depot.
-func (s *scheduler) storeTwins() {
-	batches, err := s.depot.pack(recordsOf(s.twins))
-	s.depot.add(nil, batches)
+// storeExact moves the exact states to the spill store.
+func (s *scheduler) storeExact() {
+	chunks, err := s.spill.pack(recordsOf(s.exact))
+	s.spill.add(nil, chunks)
 	s.fail(err)
-	s.living, s.twins = s.living-len(s.twins), nil
+	s.living, s.exact = s.living-len(s.exact), nil
 }

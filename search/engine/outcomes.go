@@ -13,6 +13,7 @@ import (
 // An outcomeSeeker gets a case for each outcome of a cmov or setcc. It asks the solver on the
 // side, since a fork would double the paths that a compiler has just merged.
 type outcomeSeeker struct {
+	worker    *Worker
 	confirmed *coverage.Set
 	chances   []chance // of the current step
 	counts    map[chanceKind]uint64
@@ -35,13 +36,13 @@ type chanceKind struct {
 	certain bool
 }
 
-// seeksOutcomes reports whether cases are kept for what they cover.
-func (s *Search) seeksOutcomes() bool { return len(s.goals) == 0 && !s.options.KeepAll }
+// SeeksOutcomes reports whether cases are kept for what they cover.
+func (s *Search) SeeksOutcomes() bool { return len(s.Goals) == 0 && !s.Options.KeepAll }
 
-func (w *worker) seekOutcomes(config machine.Config) machine.Config {
-	if w.search.seeksOutcomes() {
-		w.outcomes = outcomeSeeker{confirmed: w.search.confirmed, counts: map[chanceKind]uint64{}}
-		config.Conditions = &w.outcomes
+func (o *outcomeSeeker) seekOutcomes(config machine.Config) machine.Config {
+	w := o.worker
+	if w.search.SeeksOutcomes() {
+		o.confirmed, o.counts, config.Conditions = w.search.Confirmed, map[chanceKind]uint64{}, o
 	}
 	return config
 }
@@ -76,7 +77,7 @@ func valueOf(m *machine.Machine, bit memory.Value) (value, known bool) {
 	switch state := m.State(); {
 	case bit.Sym == nil:
 		return bit.Bits != 0, true
-	case state.IsScout():
+	case state.IsConcreteRun():
 		return m.Evaluator().Eval(bit.Sym, state.Witness()) != 0, true
 	default:
 		return m.Solver().Decide(state.Path(), bit.Sym)
@@ -90,8 +91,9 @@ func (o *outcomeSeeker) isDue(kind chanceKind) bool {
 }
 
 // takeChances makes cases of the outcomes that are still lacking. A query that fails loses no path, and so is no gap.
-func (w *worker) takeChances() {
-	o, solve := &w.outcomes, w.forward.Solver()
+func (o *outcomeSeeker) takeChances() {
+	w := o.worker
+	solve := w.Machine.Solver()
 	for _, c := range o.chances {
 		if w.ctx.Err() != nil || !o.confirmed.LacksOutcome(c.in, c.Outcome) {
 			continue
@@ -104,8 +106,8 @@ func (w *worker) takeChances() {
 			}
 			c.path = solve.Assume(c.path, c.cond)
 		}
-		if run := w.rerun(c.state, c.path, c.witness); run != nil {
-			w.keep(run, false)
+		if run := w.judge.replay(c.state, c.path, c.witness); run != nil {
+			w.judge.keep(run, false)
 		}
 	}
 	clear(o.chances)
@@ -113,8 +115,19 @@ func (w *worker) takeChances() {
 }
 
 // Condition implements machine.ConditionObserver.
-func (r *rerunner) Condition(_ *machine.Machine, in *machine.Unit, addr uint64, bit memory.Value) (again bool) {
-	confirmed := r.search.confirmed
+func (r *replayer) Condition(_ *machine.Machine, in *machine.Unit, addr uint64, bit memory.Value) (again bool) {
+	confirmed := r.search.Confirmed
 	r.current.novel = confirmed.AddOutcome(in, coverage.Outcome{Addr: addr, Holds: bit.Bits != 0}) || r.current.novel
 	return confirmed.LacksOutcome(in, coverage.Outcome{Addr: addr, Holds: bit.Bits == 0})
+}
+
+// Retrace calls run, which takes states along paths that have been explored. If isProof is set, other states will be dropped
+// for being like these, so each chance of an outcome on them is taken. Otherwise none is.
+func (w *Worker) Retrace(isProof bool, run func()) {
+	w.outcomes.takesAll = isProof
+	if run(); !isProof {
+		w.outcomes.chances = w.outcomes.chances[:0]
+	}
+	w.outcomes.takesAll = false
+	w.outcomes.takeChances()
 }

@@ -10,14 +10,14 @@ import (
 )
 
 func (s *Search) raceOptions() linux.RaceOptions {
-	options := s.program.RaceOptions(linux.ReportRaces)
-	options.OutputMatters = slices.ContainsFunc(slices.Concat(s.Targets(), s.avoid), func(t *target.Target) bool { return t.Kind == target.Output })
+	options := s.Program.RaceOptions(linux.ReportRaces)
+	options.OutputMatters = slices.ContainsFunc(slices.Concat(s.Targets(), s.Avoid), func(t *target.Target) bool { return t.Kind == target.Output })
 	return options
 }
 
 // checkUnfinished records a gap if a path has ended, in whatever way, before all its threads did.
-func (w *worker) checkUnfinished(state *machine.State) {
+func (d *detector) checkUnfinished(state *machine.State) {
 	if reason, place := guest.Kernel(state).Unfinished(); reason != "" {
-		w.tally.addGap(reason, place)
+		d.worker.counters.addGap(reason, place)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// The verdicts.
+// The settler.
 const (
 	Reached     = "reached"
 	Unreachable = "unreachable"
@@ -55,20 +55,20 @@ type Progress struct {
 
 // reportedCoverage is that of the cases when they are the product, and else that of the search.
 func (s *Search) reportedCoverage() *coverage.Set {
-	if len(s.goals) == 0 {
-		return s.confirmed
+	if len(s.Goals) == 0 {
+		return s.Confirmed
 	}
-	return s.explored
+	return s.Explored
 }
 
 // Progress may be called while Run runs.
 func (s *Search) Progress() Progress {
 	s.scheduler.mutex.Lock()
-	sum, waiting, elapsed := s.scheduler.total(), s.scheduler.waiting(), time.Since(s.options.Began)
+	sum, waiting, elapsed := s.scheduler.progress.total(), s.scheduler.waiting(), time.Since(s.Options.Began)
+	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting, Distance: s.Steering.leastDistance()}
 	s.scheduler.mutex.Unlock()
-	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting, Distance: s.nearest()}
 	if elapsed > 0 {
-		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.options.Jobs))
+		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.Options.Jobs))
 	}
 	p.Covered, p.Blocks = s.reportedCoverage().Blocks()
 	s.cases.mutex.Lock()
@@ -77,25 +77,32 @@ func (s *Search) Progress() Progress {
 	return p
 }
 
-func (s *Search) result(total account) *Result {
+// A reporter makes the statistics and the result of a search.
+type reporter struct{ search *Search }
+
+func (p *reporter) result(total Statistics) *Result {
+	s := p.search
 	r := &Result{
 		Summary: total.Summary, Waiting: s.scheduler.waiting(), Restart: s.earlier.restart,
 		Endings: mostFrequentFirst(total.Summary.Endings), ForkSites: forkSites(total.Summary.Sites),
-		InputRead: total.InputRead, Unskipped: s.chopping.unskipped, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
+		InputRead: total.InputRead, NotRun: s.cases.notRun, Unconfirmed: s.cases.unconfirmed,
 	}
 	if s.cases.out != nil {
 		r.Dir = s.cases.out.Dir()
 	}
-	r.Summary.Cases, r.Summary.Diverged, r.Summary.Gaps = s.cases.stored, s.cases.diverged, s.gaps(total)
+	r.Summary.Cases, r.Summary.Diverged, r.Summary.Gaps = s.cases.stored, s.cases.diverged, p.gaps(total)
 	r.Summary.Blocks.Covered, r.Summary.Blocks.Total = s.reportedCoverage().Blocks()
-	s.reportGoals(r)
-	s.reportFaults(r)
-	s.reportGiven(r)
-	r.Summary.Verdict = r.verdict()
-	if r.Summary.PrunedOnAssumption() > 0 {
-		r.Summary.Assumes = testcase.PruningAssumption
+	p.reportGoals(r)
+	p.reportFaults(r)
+	p.reportGiven(r)
+	for _, p := range s.parts {
+		if p.Conclude != nil {
+			p.Conclude(&total, r)
+		}
 	}
-	r.Summary.Dead = s.deadCode(r.Summary.Verdict)
+	r.Summary.Gaps = testcase.MergeGaps(r.Summary.Gaps)
+	r.Summary.Verdict = r.verdict()
+	r.Summary.Dead = p.deadCode(r.Summary.Verdict)
 	return r
 }
 
@@ -112,25 +119,22 @@ func (r *Result) verdict() string {
 }
 
 // gaps adds those that show only in the whole.
-func (s *Search) gaps(total account) []testcase.Gap {
+func (p *reporter) gaps(total Statistics) []testcase.Gap {
 	gaps := slices.Clone(total.Summary.Gaps)
-	isKnown := slices.ContainsFunc(gaps, func(g testcase.Gap) bool { return g.Reason == prunedTooSoon })
-	if total.Refuted && total.Summary.PrunedOnAssumption() > 0 && !isKnown {
-		gaps = append(gaps, testcase.Gap{Reason: prunedTooSoon, Place: s.program.Main().Name, Count: 1})
-	}
-	if main := s.program.Main(); main.Graph().Abandoned || s.program.Stopped() != nil {
+	if main := p.search.Program.Main(); main.Graph().Abandoned || p.search.Program.Stopped() != nil {
 		gaps = append(gaps, testcase.Gap{Reason: "stopped before the control flow was recovered", Place: main.Name, Count: 1})
 	}
-	return testcase.MergeGaps(gaps)
+	return gaps
 }
 
-func (s *Search) writeResult(r *Result) error {
+func (p *reporter) writeResult(r *Result) error {
+	s := p.search
 	out := s.cases.out
 	if out == nil {
 		return nil
 	}
-	r.NameSubject(s.program, s.options.Command)
-	err := s.writeWays(r.Summary.Targets)
+	r.NameSubject(s.Program, s.Options.Command)
+	err := p.writeWays(r.Summary.Targets)
 	if r.Summary.Dead != nil {
 		err = errors.Join(err, out.WriteDead(r.Summary.Dead))
 	}

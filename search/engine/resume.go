@@ -25,73 +25,73 @@ type earlier struct {
 }
 
 // prepareSaving loads the checkpoint, if there is to be one, or else writes a first that only says what is searched.
-func (s *Search) prepareSaving() error {
-	dir := s.options.Checkpoint
-	if dir == nil && s.cases.out != nil && s.options.Store == nil {
+func (v *saver) prepareSaving() error {
+	s := v.search
+	dir := s.Options.Checkpoint
+	if dir == nil && s.cases.out != nil && s.Options.Store == nil {
 		dir = checkpoint.In(s.cases.out.Dir())
 	}
 	if dir == nil {
 		return nil
 	}
-	s.saver, s.scheduler.depot.dir = &saver{dir: dir, identity: s.identity(), build: checkpoint.Build()}, dir
+	v.dir, v.identity, v.build, s.scheduler.spill.dir = dir, v.identify(), checkpoint.Build(), dir
 	state := saved{Version: savedVersion}
-	if s.options.Resume || s.options.Checkpoint != nil {
-		found, err := dir.Load(s.saver.identity, &state)
+	if s.Options.Resume || s.Options.Checkpoint != nil {
+		found, err := dir.Load(v.identity, &state)
 		if err == nil && state.Version != savedVersion {
 			err = fmt.Errorf("cannot resume: the checkpoint has version %d, and this binexec reads version %d", state.Version, savedVersion)
 		}
 		if err == nil {
-			err = s.restore(&state)
+			err = v.restore(&state)
 		}
 		if found || err != nil {
 			return err
 		}
 	}
-	return dir.Save(s.saver.identity, state, nil)
+	return dir.Save(v.identity, state, nil)
 }
 
-func (s *Search) restore(state *saved) error {
+func (v *saver) restore(state *saved) error {
+	s := v.search
 	e := &s.earlier
-	cases, err := s.loadCases()
+	cases, err := v.loadCases()
 	if err != nil {
 		return err
 	}
-	met := s.metTargets()
+	met := v.metTargets()
 	switch {
-	case len(s.goals) > 0 && len(met) == len(s.goals):
+	case len(s.Goals) > 0 && len(met) == len(s.Goals):
 		e.hasStates = true
 	case state.Build == "":
-	case state.Build != s.saver.build:
+	case state.Build != v.build:
 		e.restart = "another build of binexec saved them"
 	case slices.ContainsFunc(state.Met, func(text string) bool { return !slices.Contains(met, text) }):
 		e.restart = "the case of a target is gone"
 	default:
 		e.hasStates = true
-		if slices.ContainsFunc(slices.Concat(state.States, state.Twins), func(b batch) bool { return b.File == "" || b.Count < 1 }) {
-			return s.saver.dir.Damaged(machine.ErrMismatch)
+		if slices.ContainsFunc(slices.Concat(state.States, state.Exact), func(b chunk) bool { return b.File == "" || b.Count < 1 }) {
+			return v.dir.Damaged(machine.ErrMismatch)
 		}
-		s.scheduler.depot.add(state.States, state.Twins)
+		s.scheduler.spill.add(state.States, state.Exact)
 	}
 	if e.hasStates {
-		s.scheduler.elsewhere, s.options.Prune = state.Account, s.pruneModeAfter(&state.Account)
-		if err := s.preparePruning(); err != nil {
-			return err
-		}
+		s.scheduler.elsewhere = state.Statistics
+		s.resumeParts(&state.Statistics)
 	}
 
 	e.covered = state.Covered
-	if s.seen.Merge(state.Seen); !s.seeksOutcomes() {
-		s.explored.Merge(state.Seen)
-		s.confirmed.Merge(state.Covered)
+	if s.seen.Merge(state.Seen); !s.SeeksOutcomes() {
+		s.Explored.Merge(state.Seen)
+		s.Confirmed.Merge(state.Covered)
 	}
 	for _, f := range cases {
 		number := testcase.Number(f.Dir)
 		mayRepeat := !e.hasStates || number > state.LatestCase || slices.Contains(state.Repeatable, number)
-		if s.options.KeepAll && len(s.goals) == 0 && mayRepeat {
-			witness, _ := s.program.Shape().Nearest(f.Case.Input)
+		if s.Options.KeepAll && len(s.Goals) == 0 && mayRepeat {
+			witness, _ := s.Program.Shape().Nearest(f.Case.Input)
 			e.repeatableCases, e.repeatable = append(e.repeatableCases, number), append(e.repeatable, witness)
 		}
-		if len(s.goals) == 0 && (!s.options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0 || f.Case.ListsOnlyEarlyKinds) {
+		if len(s.Goals) == 0 && (!s.Options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0 || f.Case.ListsOnlyEarlyKinds) {
 			e.cases = append(e.cases, f)
 		}
 	}
@@ -99,8 +99,8 @@ func (s *Search) restore(state *saved) error {
 }
 
 // loadCases counts the cases that the output directory holds, and notes the targets that they meet.
-func (s *Search) loadCases() (cases []*Finding, err error) {
-	k := s.cases
+func (v *saver) loadCases() (cases []*Finding, err error) {
+	k := v.search.cases
 	if k.out == nil || k.out.Latest() == 0 {
 		return nil, nil
 	}
@@ -114,7 +114,7 @@ func (s *Search) loadCases() (cases []*Finding, err error) {
 			return nil, fmt.Errorf("cannot resume: %w", err)
 		}
 		f := k.count(dir, c)
-		for _, g := range s.goals {
+		for _, g := range v.search.Goals {
 			if g.noteArrival(f); !g.met.Load() && c.Native != testcase.Diverged && slices.Contains(c.Reached, g.Text) {
 				f = &Finding{Target: g.Text, Dir: f.Dir, Command: f.Command, Case: c}
 				g.finding = f
@@ -127,7 +127,7 @@ func (s *Search) loadCases() (cases []*Finding, err error) {
 }
 
 // recall runs an earlier case again, so that neither what it covers nor its crash is news.
-func (r *rerunner) recall(f *Finding) {
+func (r *replayer) recall(f *Finding) {
 	run := r.run(f.Case.Input, 0)
 	if run == nil {
 		return
@@ -139,7 +139,7 @@ func (r *rerunner) recall(f *Finding) {
 }
 
 // addFindings records those of a case that was written before all kinds were looked for.
-func (k *caseKeeper) addFindings(f *Finding, findings []world.Finding) {
+func (k *caseWriter) addFindings(f *Finding, findings []world.Finding) {
 	now := *f.Case
 	now.Result.Findings, now.ListsOnlyEarlyKinds = findings, false
 	if err := testcase.Update(f.Dir, f.Case, &now); err != nil {
@@ -150,22 +150,23 @@ func (k *caseKeeper) addFindings(f *Finding, findings []world.Finding) {
 }
 
 // recallCases also lets the cases lead the search, as given inputs do.
-func (s *Search) recallCases(workers []*worker) {
+func (v *saver) recallCases(workers []*Worker) {
+	s := v.search
 	cases := s.earlier.cases
-	isWhole := s.share(workers, len(cases), func(w *worker, i int) { w.rerunner.recall(cases[i]) })
+	isWhole := s.share(workers, len(cases), func(w *Worker, i int) { w.judge.replayer.recall(cases[i]) })
 	if !isWhole {
-		s.confirmed.Merge(s.earlier.covered) // for the report
+		s.Confirmed.Merge(s.earlier.covered) // for the report
 	}
-	if s.seeksOutcomes() {
-		s.share(workers, len(cases), func(w *worker, i int) {
-			witness, _ := s.program.Shape().Nearest(cases[i].Case.Input)
-			w.scoutGiven(witness)
+	if s.SeeksOutcomes() {
+		s.share(workers, len(cases), func(w *Worker, i int) {
+			witness, _ := s.Program.Shape().Nearest(cases[i].Case.Input)
+			w.addSeed(witness)
 		})
 	}
 	s.earlier.cases = nil
 }
 
 // hasCase reports whether an earlier run wrote the case of a path that it did not count as finished.
-func (w *worker) hasCase(state *machine.State) bool {
-	return slices.ContainsFunc(w.search.earlier.repeatable, func(witness expr.Witness) bool { return w.forward.Admits(state, witness) })
+func (u *judge) hasCase(state *machine.State) bool {
+	return slices.ContainsFunc(u.worker.search.earlier.repeatable, func(witness expr.Witness) bool { return u.worker.Machine.Admits(state, witness) })
 }

@@ -16,13 +16,13 @@ const savedVersion = 1
 type saved struct {
 	Version int `json:"version"`
 	// Build is the one that can rebuild the states. It is empty until there are any.
-	Build   string         `json:"build"`
-	States  []batch        `json:"states"`
-	Twins   []batch        `json:"twins"`
-	Met     []string       `json:"met"` // the targets that the states need not answer for
-	Account account        `json:"account"`
-	Covered coverage.Saved `json:"covered"`
-	Seen    coverage.Saved `json:"seen"`
+	Build      string         `json:"build"`
+	States     []chunk        `json:"states"`
+	Exact      []chunk        `json:"twins"`
+	Met        []string       `json:"met"` // the targets that the states need not answer for
+	Statistics Statistics     `json:"account"`
+	Covered    coverage.Saved `json:"covered"`
+	Seen       coverage.Saved `json:"seen"`
 
 	// The paths of the cases after LatestCase, and of those in Repeatable, may be among the states.
 	LatestCase int   `json:"latest_case"`
@@ -31,53 +31,55 @@ type saved struct {
 
 // A saver writes a search's checkpoints.
 type saver struct {
-	dir      *checkpoint.Dir
+	search   *Search
+	dir      *checkpoint.Dir // nil if there are none
 	identity checkpoint.Identity
 	build    string
 	mutex    sync.Mutex // held from a snapshot until it is saved
 }
 
-func (s *Search) identity() checkpoint.Identity {
-	o := &s.options
+func (v *saver) identify() checkpoint.Identity {
+	s := v.search
+	o := &s.Options
 	var targets []any
-	for _, t := range slices.Concat(s.Targets(), s.avoid) {
+	for _, t := range slices.Concat(s.Targets(), s.Avoid) {
 		targets = append(targets, t.Text, t.Number)
 		for _, place := range t.Places {
 			targets = append(targets, place.Addr)
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(o.Skip), func(text string) bool { return text == SkipAuto || text == SkipNone })
+	named := slices.DeleteFunc(slices.Clone(o.Skip), func(text string) bool { return text == "auto" || text == "none" })
 	slicing := ""
 	if len(named) > 0 && o.Slice != "auto" {
 		slicing = o.Slice
 	}
-	return checkpoint.Identify(s.program).
-		With("--to, --avoid or --base", append(targets, len(s.goals), o.Base)...).
+	return checkpoint.Identify(s.Program).
+		With("--to, --avoid or --base", append(targets, len(s.Goals), o.Base)...).
 		With("--stub", o.Stubs).With("--skip or --slice", named, slicing).With("--keep", o.KeepAll)
 }
 
 // A snapshot is a search at one moment.
 type snapshot struct {
 	*frontier
-	statement
+	counted
 	latestCase int
 }
 
-func (s *scheduler) snapshot() snapshot {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.takeSnapshot()
+func (s *Search) snapshot() snapshot {
+	s.scheduler.mutex.Lock()
+	defer s.scheduler.mutex.Unlock()
+	return s.scheduler.snapshot(s.reporter.counted())
 }
 
-// takeSnapshot is called under the lock.
-func (s *scheduler) takeSnapshot() snapshot {
-	const mostTwins = batchSize // they are encoded once, not for each checkpoint
-	if len(s.twins) > mostTwins {
-		s.storeTwins()
+// snapshot is called under the lock.
+func (s *scheduler) snapshot(counted counted) snapshot {
+	const mostExact = chunkSize // they are encoded once, not for each checkpoint
+	if len(s.exact) > mostExact {
+		s.storeExact()
 	}
-	shot := snapshot{s.frontier(), s.statement(), s.latestCase()}
-	for _, h := range s.hands {
-		if len(h.jobs) > 0 || h == s.absorbing {
+	shot := snapshot{s.frontier(), counted, s.latestCase()}
+	for _, h := range s.batches {
+		if len(h.jobs) > 0 || h == s.leases.absorbing {
 			shot.latestCase = min(shot.latestCase, h.latestCase)
 		}
 	}
@@ -86,29 +88,30 @@ func (s *scheduler) takeSnapshot() snapshot {
 
 // save writes a checkpoint, once the cases of the paths that it counts as finished have been written.
 // If one of those has been lost, the last checkpoint stands.
-func (s *Search) save(shot snapshot, account account, met []string) (err error) {
+func (v *saver) save(shot snapshot, statistics Statistics, met []string) (err error) {
+	s := v.search
 	if !s.cases.flush() {
 		return nil
 	}
-	s.seen.Merge(s.explored.Save())
+	s.seen.Merge(s.Explored.Save())
 	state := saved{
-		Version: savedVersion, Build: s.saver.build, Account: account, Met: met,
-		Covered: s.confirmed.Save(), Seen: s.seen.Save(), LatestCase: shot.latestCase, Repeatable: s.earlier.repeatableCases,
+		Version: savedVersion, Build: v.build, Statistics: statistics, Met: met,
+		Covered: s.Confirmed.Save(), Seen: s.seen.Save(), LatestCase: shot.latestCase, Repeatable: s.earlier.repeatableCases,
 	}
-	if len(s.goals) == 0 || len(met) < len(s.goals) {
-		if state.States, state.Twins, err = shot.pack(&depot{dir: s.saver.dir}); err != nil {
+	if len(s.Goals) == 0 || len(met) < len(s.Goals) {
+		if state.States, state.Exact, err = shot.pack(&spillStore{dir: v.dir}); err != nil {
 			return err
 		}
 	}
 	var files []string
-	for _, b := range slices.Concat(state.States, state.Twins) {
+	for _, b := range slices.Concat(state.States, state.Exact) {
 		files = append(files, b.File)
 	}
-	return s.saver.dir.Save(s.saver.identity, state, files)
+	return v.dir.Save(v.identity, state, files)
 }
 
-func (s *Search) metTargets() (met []string) {
-	for _, g := range s.goals {
+func (v *saver) metTargets() (met []string) {
+	for _, g := range v.search.Goals {
 		if g.met.Load() {
 			met = append(met, g.Text)
 		}
@@ -117,22 +120,23 @@ func (s *Search) metTargets() (met []string) {
 }
 
 // checkpoint saves a search that is under way, and returns the processor's time that this took, more or less.
-func (s *Search) checkpoint() (cost time.Duration, err error) {
-	s.saver.mutex.Lock()
-	defer s.saver.mutex.Unlock()
+func (v *saver) checkpoint() (cost time.Duration, err error) {
+	s := v.search
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
 	began := time.Now()
-	shot := s.scheduler.snapshot()
+	shot := s.snapshot()
 	cost = time.Since(began)
 	s.cases.flush() // waiting is no cost
 	began = time.Now()
-	err = s.save(shot, s.account(shot.statement, nil), s.metTargets())
+	err = v.save(shot, s.reporter.statistics(shot.counted, nil), v.metTargets())
 	return cost + time.Since(began), err
 }
 
 // keepSaving writes checkpoints until ctx ends: each second, or less often if that would take over 4% of the time.
-func (s *Search) keepSaving(ctx context.Context) {
+func (v *saver) keepSaving(ctx context.Context) {
 	const leastPause, pauseToCost = time.Second, 25
-	if s.saver == nil {
+	if v.dir == nil {
 		return
 	}
 	due := time.Now().Add(leastPause)
@@ -140,8 +144,8 @@ func (s *Search) keepSaving(ctx context.Context) {
 		if now.Before(due) {
 			continue
 		}
-		cost, err := s.checkpoint()
-		s.scheduler.abort(err)
+		cost, err := v.checkpoint()
+		v.search.scheduler.abort(err)
 		due = time.Now().Add(max(leastPause, pauseToCost*cost))
 	}
 }

@@ -13,98 +13,65 @@ import (
 	"github.com/binexec/binexec/search/strategy"
 )
 
-// A job is an entry in a worker's hands.
-type job struct {
-	entry *strategy.Entry
-	// Both are nil if the strategy chose it.
-	lane *laneSlot
-	tour *tour
-	pile *pile // of the backlog, if it comes from there
-
-	closes bool // the tour is one step, for the closer
-	grant  grant
-
-	// start is the state before the step, for a checkpoint that is taken meanwhile.
-	start      machine.Record
-	isSaveable bool
-}
-
-// A report is what a worker has to say of one step of a job.
-type report struct {
-	strategy.Step
-	forks     []*machine.State
-	found     []discovery
-	undecided bool // the solver gave up on the state for now
-	familiar  bool // so it did not run
-	pruning   pruningStep
-}
-
 // A scheduler hands entries to workers.
 type scheduler struct {
-	mutex    sync.Mutex
-	changed  sync.Cond
-	strategy strategy.Strategy
-	random   *rand.Rand
-	onStop   func()
-	// onNovelty is shown each state that has found new code.
-	onNovelty  func(*machine.State, []discovery)
+	mutex      sync.Mutex
+	changed    sync.Cond
+	strategy   strategy.Strategy
+	random     *rand.Rand
+	onStop     func()
+	steering   *Steering
 	latestCase func() int
+	isSaveable func(*strategy.Entry) bool
 	// trees hold the paths. tree is that of the first state, and grafts are those of rebuilt states.
 	tree          strategy.Tree
 	trees, grafts []strategy.Tree
-	tours         []*tour
-	leaders       leaders
-	closer        closer
-	dropped       dropped
-	putOff        putOff
+	latest        *strategy.Entry // the path that was last left to wait
 
-	hands           []*hand // by worker
-	served          int     // the worker that came last to exchange its hand
-	living, running int     // states in memory, and hands that are out
+	explorers []Explorer
+	seeds     seedReplay
+	adopter   adopter
+	postponed []*machine.State // they count as living
+
+	batches         []*batch // by worker
+	served          int      // the worker that came last to exchange its batch
+	living, running int      // states in memory, and batches that are out
 	lineages        uint32
 	stopped         bool
 	err             error
 	hasAdvanced     bool // some path has forked or ended
 	work, maxWork   uint64
-	usualWork       uint64   // of a step
-	counts          []counts // by worker
+	usualWork       uint64 // of a step
 	gaps            map[gap]uint64
-	elsewhere       account // of earlier runs and of tasks
-	timeline        timeline
+	elsewhere       Statistics // of earlier runs and of tasks
+	progress        progress
 	forks           []*strategy.Entry
 
-	lane       []*laneSlot // oldest first
-	laneCredit int64
-	patience   uint64 // the quiet work that sends an entry to the lane
+	slow  slowQueue
+	exact []*machine.State // of paths that took a shortcut; they count as living
 
-	twins []*machine.State // of paths that took a shortcut; they count as living
-
-	backlog backlog
-
-	depot         depot
-	rebuilding    int // records in the workers' hands
+	spill         spillStore
+	rebuilding    int // records in the workers' batches
 	rebuildCredit int64
 	room          int // for living states, as far as memory has shown
 	overMemory    atomic.Bool
 	evicted       uint64
 
-	lent      map[cluster.ID]*loan
-	absorbing *hand // of the worker that is taking in a reply
+	leases leases
 }
 
-func newScheduler(chosen strategy.Strategy, random *rand.Rand, options Options) *scheduler {
-	s := &scheduler{
-		strategy: chosen, random: random, maxWork: options.Work, patience: basePatience, room: math.MaxInt,
-		counts: make([]counts, options.Jobs), gaps: map[gap]uint64{}, lent: map[cluster.ID]*loan{},
-	}
-	s.changed.L = &s.mutex
+func newScheduler(random *rand.Rand, options Options) *scheduler {
+	s := &scheduler{random: random, maxWork: options.Work, room: math.MaxInt, gaps: map[gap]uint64{}}
+	s.slow, s.adopter = slowQueue{scheduler: s, patience: basePatience}, adopter{scheduler: s}
+	s.progress, s.leases = progress{scheduler: s, counts: make([]counts, options.Jobs)}, leases{scheduler: s, out: map[cluster.ID]*lease{}}
+	s.changed.L, s.seeds.scheduler, s.explorers = &s.mutex, s, []Explorer{&s.seeds}
 	return s
 }
 
 // waiting returns how many states are yet to be explored, wherever they are.
 func (s *scheduler) waiting() int {
-	count := s.living + s.depot.count + s.rebuilding
-	for _, l := range s.lent {
+	count := s.living + s.spill.count + s.rebuilding
+	for _, l := range s.leases.out {
 		count += len(l.records)
 	}
 	return count
@@ -155,48 +122,44 @@ func (s *scheduler) plant(e *strategy.Entry) {
 
 func (s *scheduler) offer(e *strategy.Entry) {
 	e.Wait()
-	if e.Keeper != nil {
-		e.Keeper.Add(e)
+	if e.Owner != nil {
+		e.Owner.Add(e)
 	} else {
 		s.strategy.Add(e)
-		s.closer.latest = e
+		s.latest = e
 	}
 	s.changed.Signal()
 }
 
 // settle files what a step produced, and reports whether the job goes on.
-func (s *scheduler) settle(done job, r *report) bool {
-	e := done.entry
+func (s *scheduler) settle(done *Job, r *Report) bool {
+	e := done.Entry
 	if r.Fresh {
 		s.lineages++
 		e.Lineage = s.lineages
 	}
 	if r.Novel {
-		s.onNovelty(e.State, r.found)
+		s.steering.publish(e.State, r.found, false)
 	}
 	s.addForks(e, r)
-	s.backlog.settle(done, r.Work)
-	s.leaders.settle(done, r.Work)
-	slow := s.isSlow(e, r)
+	slow := s.slow.isSlow(e, r)
 
 	switch {
-	case done.tour != nil:
-		if done.pile != nil {
-			s.laneCredit += int64(r.Work)
-		}
-		if !r.Ended && !r.undecided && done.tour.goesOn(r.Work) {
+	case done.isDirected:
+		done.Work -= min(done.Work, r.Work)
+		if !r.Ended && !r.isUndecided() && done.Work > 0 && e.State.Instructions() < done.Until {
 			return true
 		}
-	case done.lane != nil:
-		s.laneCredit -= laneShare * int64(r.Work)
-		if done.lane.busy = false; slow {
+	case done.slow != nil:
+		s.slow.credit -= slowShare * int64(r.Work)
+		if done.slow.busy = false; slow {
 			return false
 		}
-		s.lane = slices.DeleteFunc(s.lane, func(slot *laneSlot) bool { return slot == done.lane })
+		s.slow.slots = slices.DeleteFunc(s.slow.slots, func(slot *slowSlot) bool { return slot == done.slow })
 	default:
-		s.laneCredit += int64(r.Work) * s.laneGain(e)
+		s.slow.credit += int64(r.Work) * s.slow.gain(e)
 		step := r.Step
-		step.Ended = r.Ended || slow || r.undecided || r.familiar
+		step.Ended = r.Ended || slow || r.isUndecided() || r.Decision == Hold
 		if s.strategy.Ran(e, step) && !step.Ended {
 			return true
 		}
@@ -204,64 +167,66 @@ func (s *scheduler) settle(done job, r *report) bool {
 	switch {
 	case r.Ended:
 		e.Retire()
-		if e.Keeper == nil {
+		if e.Owner == nil {
 			s.living--
 		}
-	case r.familiar:
-		s.backlog.add(e, s.random)
+	case r.Decision == Hold:
 	case slow:
-		s.lane = append(s.lane, &laneSlot{entry: e})
+		s.slow.slots = append(s.slow.slots, &slowSlot{entry: e})
 	default:
 		s.offer(e)
 	}
 	return false
 }
 
-func (s *scheduler) addForks(e *strategy.Entry, r *report) {
+func (s *scheduler) addForks(e *strategy.Entry, r *Report) {
 	s.forks = s.forks[:0]
-	for _, state := range r.forks {
+	for _, state := range r.States {
 		// States that only serve the search give way to its paths.
-		if (e.Keeper == nil || !s.overMemory.Load()) && !s.holdsBack(e, state) {
+		if (e.Owner == nil || !s.overMemory.Load()) && !s.holdsBack(e, state) {
 			s.forks = append(s.forks, e.Fork(state))
 			s.offer(s.forks[len(s.forks)-1])
 		}
 	}
-	if e.Keeper == nil {
+	if e.Owner == nil {
 		s.living += len(s.forks)
 	}
 	r.Forks = s.forks
 }
 
-// choose returns no entry if all that wait are in the slow lane, and that has had its share.
-func (s *scheduler) choose() job {
-	if len(s.tours) > 0 {
-		next := s.tours[0]
-		s.tours = s.tours[1:]
-		return job{entry: next.entry, tour: next}
+// choose returns no entry if all that wait are in the slow queue, and that has had its share.
+func (s *scheduler) choose(w *Worker) Job {
+	if len(s.adopter.jobs) > 0 {
+		next := s.adopter.jobs[0]
+		s.adopter.jobs = s.adopter.jobs[1:]
+		return next
 	}
-	s.releasePutOff()
-	s.releaseTwins()
+	s.releaseExact()
 	// Neither side saves up its share while it has nothing to run.
-	if len(s.lane) == 0 {
-		s.laneCredit = 0
+	if len(s.slow.slots) == 0 {
+		s.slow.credit = 0
 	}
-	if s.laneCredit > 0 {
-		if next := s.chooseSlow(); next.entry != nil {
+	if s.slow.credit > 0 {
+		if next := s.slow.choose(); next.Entry != nil {
 			return next
 		}
 	}
-	if e := s.closer.next(s.work); e != nil {
-		e.Take()
-		return job{entry: e, tour: &tour{entry: e}, closes: true}
-	}
-	if s.backlog.credit > 0 {
-		if next := s.backlog.next(); next.entry != nil {
-			return next
-		}
+	if next := s.askExplorers(w, false); next.Entry != nil {
+		return next
 	}
 	if e := s.strategy.Next(); e != nil {
 		e.Take()
-		return job{entry: e}
+		return Job{Entry: e}
 	}
-	return s.backlog.next()
+	return s.askExplorers(w, true)
+}
+
+func (s *scheduler) askExplorers(w *Worker, isIdle bool) Job {
+	for _, explorer := range s.explorers {
+		if next := explorer.Next(w, isIdle); next.Entry != nil {
+			next.isDirected = true
+			return next
+		}
+	}
+	return Job{}
 }

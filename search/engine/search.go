@@ -18,8 +18,6 @@ import (
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/cluster"
 	"github.com/binexec/binexec/search/coverage"
-	"github.com/binexec/binexec/search/internal/fuzzing"
-	"github.com/binexec/binexec/search/internal/redundant/heuristic"
 	"github.com/binexec/binexec/search/strategy"
 	"github.com/binexec/binexec/search/target"
 	"github.com/binexec/binexec/search/testcase"
@@ -37,7 +35,7 @@ type Options struct {
 	Crash *target.Target
 	// Accept, if set, takes the place of cases: nothing is stored or run natively. It is given each
 	// input that meets Crash when it is run from the start in the model. For a HeapAbort it is also given
-	// inputs that make a memory error: the first few of each site, and any that strays further than
+	// inputs that make a memory error: the first few of each site, and any that goes further out of bounds than
 	// those before. Calls do not overlap. The search goes on until it says stop.
 	Accept func(in world.Input, result *world.Result) (stop bool)
 
@@ -46,14 +44,14 @@ type Options struct {
 
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy
-	Prune    PruneMode
+	Prune    string            // auto, on or off; empty is off
 	Seed     uint64
 	Jobs     int // all cores if zero
 
 	// Solver takes the queries that gini does not settle; see smtlib.Names.
 	Solver string
 
-	// Skip names calls to skip: FUNCTION, FUNCTION@CALLSITE, SkipAuto or SkipNone. The zero values of the others are their defaults.
+	// Skip names calls to skip: FUNCTION, FUNCTION@CALLSITE, auto or none. The zero values of the others are their defaults.
 	Skip             []string
 	Slice            string // auto, on or off
 	RecoveryShare    float64
@@ -76,53 +74,57 @@ type Options struct {
 	Resume bool
 	// Checkpoint is where a search with no Out is saved. It goes on from there if it can.
 	Checkpoint *checkpoint.Dir
-	// Crew, if set, explores in place of this process, with Assist.
-	Crew cluster.Crew
+	// Cluster, if set, explores in place of this process, with Assist.
+	Cluster cluster.Cluster
 }
 
-// A Search explores one program once.
+// A Search explores one program once. Its exported fields are for its parts.
 type Search struct {
-	program *guest.Program
-	options Options
-	goals   []*goal
-	avoid   []*target.Target
-	stubs   map[machine.Site][]machine.Hook
-	code    *machine.Code
+	Program *guest.Program
+	Options Options
+	Goals   Goals
+	Avoid   []*target.Target
+	Stubs   map[machine.Site][]machine.Hook
+	Code    *machine.Code
+	// Explored is what states have run; Confirmed is what the cases run.
+	Explored, Confirmed *coverage.Set
 
-	// explored is what states have run; confirmed is what the cases run.
-	explored, confirmed *coverage.Set
+	Strategy strategy.Strategy
+	Steering Steering
+	Queue    Queue
+	// Random is for use under the scheduler's lock.
+	Random *rand.Rand
+
+	parts    []*Part
+	filters  []Filter
+	verifier Verifier // nil if no state is Incomplete
+
 	// seen is what earlier runs have explored. It may have no case, so it is still news.
 	seen *coverage.Set
 
-	direction  direction
-	corpus     *fuzzing.Corpus // nil unless the strategy goes with trials
-	nearMisses fuzzing.NearMisses
-	familiar   *heuristic.Table // nil unless familiar states are put behind
-	given      givenRuns
-	chopping   chopping
-	autoSkip   *autoSkipper // nil unless calls may be chosen for skipping
-	scheduler  *scheduler
-	cases      *caseKeeper
-	pruner     *pruner // nil if pruning is off
-	saver      *saver  // nil if there are no checkpoints
-	earlier    earlier
-	lacks      lacks
-	assistant  *assistant // nil unless the search is a task of another
+	given        givenRuns
+	scheduler    *scheduler
+	cases        *caseWriter
+	saver        saver
+	reporter     reporter
+	settler      settler
+	earlier      earlier
+	lacks        lacks
+	remoteWorker *remoteWorker // nil unless the search is a task of another
 
-	accepting sync.Mutex // held during Options.Accept
-	accepted  atomic.Bool
+	accepted atomic.Bool
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
-func New(program *guest.Program, options Options) (*Search, error) {
-	if options.Crew != nil {
+func New(program *guest.Program, options Options, parts []Maker) (*Search, error) {
+	if options.Cluster != nil {
 		options.Jobs = 1
 	}
-	s, err := newSearch(program, options, nil)
+	s, err := newSearch(program, options, parts, nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.prepareSaving(); err != nil {
+	if err := s.saver.prepareSaving(); err != nil {
 		s.cases.closeSandbox()
 		s.closeStore()
 		return nil, err
@@ -130,48 +132,49 @@ func New(program *guest.Program, options Options) (*Search, error) {
 	return s, nil
 }
 
-func newSearch(program *guest.Program, options Options, assistant *assistant) (*Search, error) {
+func newSearch(program *guest.Program, options Options, parts []Maker, remoteWorker *remoteWorker) (*Search, error) {
 	if options.Jobs <= 0 {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
 	options.Began = cmp.Or(options.Began, time.Now())
 	s := &Search{
-		program: program, options: options, assistant: assistant,
-		explored: coverage.NewSet(program), confirmed: coverage.NewSet(program), seen: coverage.NewSet(program),
+		Program: program, Options: options, remoteWorker: remoteWorker,
+		Explored: coverage.NewSet(program), Confirmed: coverage.NewSet(program), seen: coverage.NewSet(program),
+	}
+	s.link()
+	if remoteWorker != nil {
+		remoteWorker.search = s
 	}
 	if err := s.resolveTargets(); err != nil {
 		return nil, err
 	}
-	if options.Accept != nil && len(s.goals) == 0 {
+	if options.Accept != nil && len(s.Goals) == 0 {
 		return nil, errors.New("there is no target whose inputs could be accepted")
 	}
-	random := rand.New(rand.NewPCG(options.Seed, 0))
-	chosen, err := s.chooseStrategy(random)
+	s.Random = rand.New(rand.NewPCG(options.Seed, 0))
+	s.scheduler = newScheduler(s.Random, options)
+	s.Queue = Queue{s.scheduler}
+	s.Steering.Environment = s.Steering.NewEnvironment(s.Random)
+	s.scheduler.steering, s.scheduler.isSaveable = &s.Steering, s.isSaveable
+	s.scheduler.progress.timeline = timeline{covered: s.reportedCoverage(), began: options.Began}
+	err := s.join(parts)
 	if err != nil {
 		return nil, err
 	}
-	if chosen, err = s.prepareChopping(chosen, random); err != nil {
-		return nil, err
-	}
-	if chosen, err = s.prepareAutoSkip(chosen, random); err != nil {
-		return nil, err
-	}
-	s.scheduler = newScheduler(chosen, random, options)
-	s.prepareFamiliar()
-	s.scheduler.onNovelty = s.discovered
-	s.scheduler.timeline = timeline{covered: s.reportedCoverage(), began: options.Began}
-	if err := s.preparePruning(); err != nil {
-		return nil, err
-	}
-	if s.cases, err = newCaseKeeper(program, options, options.Accept == nil && assistant == nil); err != nil {
+	s.scheduler.strategy = s.Strategy
+	if s.cases, err = newCaseWriter(program, options, options.Accept == nil && remoteWorker == nil); err != nil {
 		return nil, err
 	}
 	s.cases.takesFrames, s.scheduler.latestCase = s.wantsFrames(), s.cases.latest
 	return s, nil
 }
 
+func (s *Search) link() {
+	s.Steering.search, s.saver.search, s.reporter.search, s.settler.search = s, s, s, s
+}
+
 func (s *Search) closeStore() {
-	if s.cases.out != nil && s.options.Store == nil {
+	if s.cases.out != nil && s.Options.Store == nil {
 		s.cases.out.Close()
 	}
 }
@@ -191,15 +194,15 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		s.scheduler.stop()
 		time.AfterFunc(finishingTime, abort)
 	})
-	go s.program.Main().Graph()
-	s.cases.start(finishing, s.options.Jobs, stop)
+	go s.Program.Main().Graph()
+	s.cases.start(finishing, s.Options.Jobs, stop)
 	workers := s.newWorkers(exploring, finishing)
 
 	var watchers sync.WaitGroup
 	watchers.Go(func() { s.watchClock(exploring, stop) })
 	watchers.Go(func() { s.watchMemory(exploring) })
 	s.begin(workers)
-	watchers.Go(func() { s.keepSaving(exploring) })
+	watchers.Go(func() { s.saver.keepSaving(exploring) })
 	s.explore(workers)
 	// Unless the search was cut short, the last cases may take their time.
 	s.cases.drain()
@@ -209,22 +212,22 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 }
 
 // begin runs the inputs that there are, and gives the scheduler its first state unless it has saved ones.
-func (s *Search) begin(workers []*worker) {
-	s.recallCases(workers)
+func (s *Search) begin(workers []*Worker) {
+	s.saver.recallCases(workers)
 	s.runGiven(workers)
-	switch first := s.skippingNamed(workers[0].initialState()); {
+	switch first := workers[0].firstState(); {
 	case s.earlier.hasStates:
-	case s.options.Crew != nil:
+	case s.Options.Cluster != nil:
 		s.scheduler.mutex.Lock()
 		defer s.scheduler.mutex.Unlock()
-		s.scheduler.depot.addFirst([]machine.Record{first.Record()})
+		s.scheduler.spill.addFirst([]machine.Record{first.Record()})
 	default:
 		s.scheduler.add(strategy.NewEntry(first))
 	}
 }
 
-func (s *Search) explore(workers []*worker) {
-	if s.options.Crew != nil {
+func (s *Search) explore(workers []*Worker) {
+	if s.Options.Cluster != nil {
 		s.delegate(workers[0])
 		return
 	}
@@ -235,28 +238,28 @@ func (s *Search) explore(workers []*worker) {
 	group.Wait()
 }
 
-func (s *Search) end(workers []*worker, isInterrupted bool) (*Result, error) {
-	s.storeArrivals()
+func (s *Search) end(workers []*Worker, isInterrupted bool) (*Result, error) {
+	s.settler.storeArrivals()
 	lost := s.cases.finish()
 	err := cmp.Or(lost, s.scheduler.failure())
-	if s.saver != nil {
+	if s.saver.dir != nil {
 		s.saver.mutex.Lock()
 		defer s.saver.mutex.Unlock()
 	}
-	shot := snapshot{frontier: new(frontier), statement: s.scheduler.statement()}
-	if s.saver != nil && !s.isReached() {
-		shot = s.scheduler.snapshot()
+	shot := snapshot{frontier: new(frontier), counted: s.reporter.counted()}
+	if s.saver.dir != nil && !s.isReached() {
+		shot = s.snapshot()
 	}
-	total := s.account(shot.statement, workers)
-	if s.saver != nil {
-		err = cmp.Or(err, s.save(shot, total, s.metTargets()))
+	total := s.reporter.statistics(shot.counted, workers)
+	if s.saver.dir != nil {
+		err = cmp.Or(err, s.saver.save(shot, total, s.saver.metTargets()))
 	}
 	if lost != nil { // its path counts as explored, and may have been the last
-		total.Summary.Gaps = append(total.Summary.Gaps, testcase.Gap{Reason: "a case could not be confirmed or written", Place: s.program.Main().Name, Count: 1})
+		total.Summary.Gaps = append(total.Summary.Gaps, testcase.Gap{Reason: "a case could not be confirmed or written", Place: s.Program.Main().Name, Count: 1})
 	}
-	result := s.result(total)
-	result.Summary.Seconds = shot.elsewhere.Summary.Seconds + time.Since(s.options.Began).Seconds()
+	result := s.reporter.result(total)
+	result.Summary.Seconds = shot.elsewhere.Summary.Seconds + time.Since(s.Options.Began).Seconds()
 	result.Interrupted = isInterrupted
 	result.Summary.SetFailure(err)
-	return result, cmp.Or(err, s.writeResult(result))
+	return result, cmp.Or(err, s.reporter.writeResult(result))
 }

@@ -52,10 +52,10 @@ func binaryOf(m *guest.Module, path string, data []byte) *testcase.Binary {
 }
 
 // TargetOf returns a summary's entry for a target, with the code that a search heads for. found may be nil.
-func TargetOf(t *target.Target, beacons []target.Place, found *Finding) testcase.Target {
+func TargetOf(t *target.Target, sites []target.Place, found *Finding) testcase.Target {
 	const mostPlaces = 16
 	entry := testcase.Target{Target: t.Text, Reached: found != nil, Fault: t.Fault, Unchecked: t.Unchecked}
-	for _, p := range beacons[:min(len(beacons), mostPlaces)] {
+	for _, p := range sites[:min(len(sites), mostPlaces)] {
 		entry.Places = append(entry.Places, p.Module.Describe(p.Addr))
 	}
 	if found != nil && found.Dir != "" {
@@ -65,15 +65,15 @@ func TargetOf(t *target.Target, beacons []target.Place, found *Finding) testcase
 }
 
 // reportGoals sorts the goals into those found and those missed.
-func (s *Search) reportGoals(r *Result) {
-	for _, g := range s.goals {
+func (p *reporter) reportGoals(r *Result) {
+	for _, g := range p.search.Goals {
 		_, found := g.answer()
 		if found != nil {
 			r.Found = append(r.Found, found)
 		} else if r.Missed = append(r.Missed, g.Text); g.arrival.finding != nil {
 			r.Arrivals = append(r.Arrivals, g.arrival.finding)
 		}
-		entry := TargetOf(g.Target, g.beacons, found)
+		entry := TargetOf(g.Target, g.Sites, found)
 		entry.WithoutFault = found != nil && !g.met.Load()
 		r.Summary.Targets = append(r.Summary.Targets, entry)
 	}
@@ -81,17 +81,18 @@ func (s *Search) reportGoals(r *Result) {
 
 // writeWays stores what each target's case runs until it is there, and notes the calls that are then open.
 // The search is over, so a case that is too long to be run again at once goes without.
-func (s *Search) writeWays(targets []testcase.Target) (err error) {
+func (p *reporter) writeWays(targets []testcase.Target) (err error) {
+	s := p.search
 	const allowedTime = 200 * time.Millisecond
 	deadline := time.Now().Add(allowedTime)
-	for i, g := range s.goals {
+	for i, g := range s.Goals {
 		if targets[i].Case == "" {
 			continue
 		}
-		if way, stack := s.retrace(g, deadline); way != nil {
-			targets[i].Frames = s.program.StackFrames(stack)
+		if way, stack := p.retrace(g, deadline); way != nil {
+			targets[i].Frames = s.Program.StackFrames(stack)
 			for _, site := range stack {
-				targets[i].Stack = append(targets[i].Stack, s.program.Describe(site))
+				targets[i].Stack = append(targets[i].Stack, s.Program.Describe(site))
 			}
 			err = errors.Join(err, s.cases.out.WriteFile(testcase.WayFile(i), way.Drcov()))
 		}
@@ -109,18 +110,19 @@ func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 }
 
 // retrace runs a goal's case up to the goal. It returns nil if the deadline comes first.
-func (s *Search) retrace(g *goal, deadline time.Time) (way *coverage.Set, stack []machine.Site) {
+func (p *reporter) retrace(g *Goal, deadline time.Time) (way *coverage.Set, stack []machine.Site) {
+	s := p.search
 	const slice, leastInstructions = 1_000_000, 5_000_000 // a short case has its way even on a busy host
-	hooks := maps.Clone(s.stubs)
+	hooks := maps.Clone(s.Stubs)
 	t, found := g.answer()
-	prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
+	Prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
 		if isAtPlace(t, m) {
 			m.Pause()
 		}
 	}))
-	way = coverage.NewSet(s.program)
-	m := machine.New(machine.Config{Code: s.code, Hooks: hooks, Observer: recorder{way}})
-	state := s.program.StartOn(m, found.Case.Input)
+	way = coverage.NewSet(s.Program)
+	m := machine.New(machine.Config{Code: s.Code, Hooks: hooks, Observer: recorder{way}})
+	state := s.Program.StartOn(m, found.Case.Input)
 	for state.Instructions() < leastInstructions || time.Now().Before(deadline) {
 		switch m.Run(state, slice) {
 		case machine.Paused:

@@ -14,15 +14,16 @@ const (
 	replyLabel codec.Label = "reply to a task of a search, format 1"
 )
 
-// A task is some subtrees for a crew to explore for a while, with all that the search knows.
+// A task is some subtrees for a cluster to explore for a while, with all that the search knows.
 type task struct {
 	Terms   terms
-	States  batch
+	States  chunk
 	Time    time.Duration
 	Covered coverage.Saved
 	Met     []bool // by goal
 	// Hints are inputs that have found new code. Repeatable are those of earlier.
 	Hints, Repeatable [][]byte
+	Earlier           Statistics
 	// IsPatient says that a find has been turned down, so the next is no reason to reply early.
 	IsPatient bool
 }
@@ -33,19 +34,19 @@ type terms struct {
 	Reports                           map[string]backtrace.Report // of the targets that name a file, by their text
 	Base, Seed                        uint64
 	Strategy, Slice, RecoveryStrategy string
-	Prune                             PruneMode
+	Prune                             string
 	RecoveryShare                     float64
-	KeepAll, WantsLeads               bool
+	KeepAll, WantsPartial             bool
 }
 
 // A reply is what came of a task.
 type reply struct {
-	Account account
-	Seen    coverage.Saved
-	Finds   []remoteFind
-	Hints   [][]byte
+	Statistics Statistics
+	Seen       coverage.Saved
+	Finds      []remoteFind
+	Hints      [][]byte
 	// States and Twins are what is left of the subtrees. The first of States holds the leading ones.
-	States, Twins []batch
+	States, Exact []chunk
 	// HasAdvanced says that some path forked or ended. Else the time was too short to be of any use.
 	HasAdvanced bool
 }
@@ -55,8 +56,8 @@ type remoteFind struct {
 	Witness      []byte
 	Instructions uint64
 	Always       bool
-	// Of a sighting.
-	Goal   int // -1 for none
-	Site   machine.Site
-	IsLead bool
+	// Of a candidate.
+	Goal      int // -1 for none
+	Site      machine.Site
+	IsPartial bool
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/search/cluster"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/target"
+	"github.com/binexec/binexec/search/techniques"
 )
 
 const (
@@ -44,13 +45,13 @@ func (d death) target(program *guest.Program) (*target.Target, error) {
 
 // A stageCrew adds the setting of one stage to each task.
 type stageCrew struct {
-	cluster.Crew
+	cluster.Cluster
 	setting []byte
 }
 
-// Submit implements cluster.Crew.
+// Submit implements cluster.Cluster.
 func (c stageCrew) Submit(ctx context.Context, search []byte) (cluster.ID, error) {
-	return c.Crew.Submit(ctx, taskLabel.Pack(task{c.setting, search}))
+	return c.Cluster.Submit(ctx, taskLabel.Pack(task{c.setting, search}))
 }
 
 // An assistant keeps the latest setting ready, since a stage has many tasks.
@@ -63,9 +64,9 @@ type assistant struct {
 	crash   *target.Target
 }
 
-// NewAssistant returns a worker's side of a Search that has a crew. The program must be loaded
+// NewHandler returns a worker's side of a Search that has a cluster. The program must be loaded
 // as the Crash's was. Of the options it uses Memory and Solver.
-func NewAssistant(program *guest.Program, local engine.Options) cluster.Handler {
+func NewHandler(program *guest.Program, local engine.Options) cluster.Handler {
 	a := &assistant{program: program}
 	return func(ctx context.Context, data []byte) ([]byte, error) {
 		var t task
@@ -76,7 +77,7 @@ func NewAssistant(program *guest.Program, local engine.Options) cluster.Handler 
 		if err != nil {
 			return nil, err
 		}
-		return engine.Assist(ctx, shaped, engine.Options{Crash: crash, Memory: local.Memory, Solver: local.Solver}, t.Search)
+		return techniques.RunTask(ctx, shaped, engine.Options{Crash: crash, Memory: local.Memory, Solver: local.Solver}, t.Search)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -91,7 +92,7 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 // storeCase runs an input in the model and on the real CPU, as every case is. It returns nil unless both meet the target.
 func (s *Search) storeCase(ctx context.Context, in world.Input, options engine.Options) (*engine.Finding, error) {
 	options.Strategy, options.Jobs, options.Store, options.Native = "dfs", 1, s.store, s.options.Native
-	search, err := engine.New(s.Program.WithShape(syminput.Concrete(in)), options)
+	search, err := techniques.New(s.Program.WithShape(syminput.Concrete(in)), options)
 	if err != nil {
 		return nil, err
 	}

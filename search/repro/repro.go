@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -67,11 +68,11 @@ type Search struct {
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
-// The budgets are those of all stages together, and there must be a time. A crew gets only the searches.
+// The budgets are those of all stages together, and there must be a time. A cluster gets only the searches.
 func New(crash *Crash, options engine.Options) (s *Search, err error) {
 	s = &Search{Crash: crash, options: options, started: cmp.Or(options.Began, time.Now())}
 	// The core's input may need no search, which would let a bad option pass.
-	if _, err := engine.New(s.Program, s.searchOptions(options.Time, func(world.Input, *world.Result) bool { return true })); err != nil {
+	if _, err := techniques.New(s.Program, s.searchOptions(options.Time, func(world.Input, *world.Result) bool { return true })); err != nil {
 		return nil, err
 	}
 	if s.judge, err = newJudge(s.Program, s.Target, options.Native); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/cluster/clustertest"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
@@ -66,7 +67,7 @@ func crashOfMaze(t *testing.T, path, words string) *Crash {
 
 func newSearch(t *testing.T, crash *Crash, options engine.Options) *Search {
 	t.Helper()
-	if options.Time, options.Jobs, options.Prune = 10*time.Minute, 1, engine.PruneOff; options.Out == "" {
+	if options.Time, options.Jobs, options.Prune = 10*time.Minute, 1, techniques.PruneOff; options.Out == "" {
 		options.Out = t.TempDir()
 	}
 	s, err := New(crash, options)
@@ -90,9 +91,9 @@ func TestACrewDoesTheSearches(t *testing.T) {
 	path := testbuild.C(t, maze, "-O0", "-w")
 	for words, want := range map[string]string{"": engine.Reached, "--sym-stdin 8": engine.Reached, "--sym-stdin 5": engine.Unreachable} {
 		t.Run(words, func(t *testing.T) {
-			hands := clustertest.New(t, 2, NewAssistant(loadMaze(t, path, words), engine.Options{}))
+			hands := clustertest.New(t, 2, NewHandler(loadMaze(t, path, words), engine.Options{}))
 			hands.Repeats = true
-			r := run(t, newSearch(t, crashOfMaze(t, path, words), engine.Options{Crew: hands}))
+			r := run(t, newSearch(t, crashOfMaze(t, path, words), engine.Options{Cluster: hands}))
 			if r.Summary.Verdict != want || hands.Submitted() == 0 {
 				t.Fatalf("%d tasks: %+v", hands.Submitted(), r.Summary)
 			}
@@ -106,7 +107,7 @@ func TestACrewDoesTheSearches(t *testing.T) {
 func TestBadTasksAreErrors(t *testing.T) {
 	t.Parallel()
 	crash := crashOfMaze(t, testbuild.C(t, maze, "-O0", "-w"), "")
-	handler, start := NewAssistant(crash.Program, engine.Options{}), crash.Program.Shape().First()
+	handler, start := NewHandler(crash.Program, engine.Options{}), crash.Program.Shape().First()
 	taskOf := func(r recipe, d death) []byte {
 		return taskLabel.Pack(task{Setting: settingLabel.Pack(setting{r, d})})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -25,7 +26,7 @@ type stage struct {
 func (s *Search) searchOptions(limit time.Duration, accept func(world.Input, *world.Result) bool) engine.Options {
 	options := s.options
 	options.Crash, options.Time, options.Accept = s.Target, limit, accept
-	options.Began, options.Resume, options.Crew = time.Time{}, false, nil
+	options.Began, options.Resume, options.Cluster = time.Time{}, false, nil
 	return options
 }
 
@@ -63,10 +64,10 @@ func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
 	options := s.searchOptions(max(time.Millisecond, min(limit, left)), s.accept(ctx, program, "a search of "+st.name))
 	options.Seed += uint64(record.Turns)
 	options.Checkpoint = s.stagesDir().Sub(record.Key)
-	if s.options.Crew != nil {
-		options.Crew = stageCrew{s.options.Crew, settingLabel.Pack(setting{st.recipe, s.death})}
+	if s.options.Cluster != nil {
+		options.Cluster = stageCrew{s.options.Cluster, settingLabel.Pack(setting{st.recipe, s.death})}
 	}
-	search, err := engine.New(program, options)
+	search, err := techniques.New(program, options)
 	if err != nil {
 		return err
 	}

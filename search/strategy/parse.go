@@ -26,8 +26,8 @@ type Environment struct {
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
-	// WantsTrials is set by a strategy that goes with concrete runs of mutated inputs.
-	WantsTrials bool
+	// WantsMutants is set by a strategy that goes with concrete runs of mutated inputs.
+	WantsMutants bool
 
 	// What the strategies that share work among sites have in common.
 	breeder     *breeder
@@ -140,7 +140,7 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 
 // auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. The package comment says why.
 func (p *parser) auto(mayChain bool) Builder {
-	p.WantsTrials = true
+	p.WantsMutants = true
 	sdse := p.simple("sdse")
 	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
 	if p.Goals != nil {

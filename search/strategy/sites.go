@@ -173,7 +173,7 @@ func (s *forkSites) Next() *Entry {
 	if !isPlain || s.random.IntN(8) == 0 {
 		s.breeder.change(e)
 	}
-	s.breeder.considerScouts(e)
+	s.breeder.considerWitnesses(e)
 	return e
 }
 
@@ -222,7 +222,7 @@ func (s *forkSites) Ran(e *Entry, step Step) bool {
 	run.leaf.charge(step.Work * run.price)
 	run.allowed -= min(run.allowed, step.Work)
 	for _, fork := range step.Forks {
-		if longer, ok := run.spelling.extend(fork); ok && fork.Keeper == nil {
+		if longer, ok := run.spelling.extend(fork); ok && fork.Owner == nil {
 			s.spelt = append(s.spelt, spellingTicket{fork.Ticket(), longer, run})
 		}
 	}

@@ -25,17 +25,17 @@ type Step struct {
 // An Entry follows one state for as long as it lives.
 type Entry struct {
 	State *machine.State
-	// Keeper, if set, is given the entry and its forks in place of the strategy. Such
+	// Owner, if set, is given the entry and its forks in place of the strategy. Such
 	// entries serve the search, but are not among the paths that it has to explore.
-	Keeper interface{ Add(e *Entry) }
+	Owner interface{ Add(e *Entry) }
 	// Quiet is the work done on the state since it last forked or found something new.
 	Quiet uint64
 	// Lineage names the latest point at which the path found something new.
 	Lineage uint32
 	// Attempts counts the times that the solver has failed to settle the pending state.
 	Attempts uint8
-	// Scouting asks for concrete runs on other witnesses, before the state next runs.
-	Scouting bool
+	// TriesWitnesses asks for concrete runs on other witnesses, before the state next runs.
+	TriesWitnesses bool
 
 	waiting    bool
 	aside      bool

@@ -23,8 +23,8 @@ type donor struct {
 // Each change copies the witness, which for a large input would cost more than it brings.
 const largestWitness = 1 << 14
 
-// One pick in so many sends out scouts.
-const scoutingOdds = 48
+// One pick in so many sends out concrete runs.
+const witnessOdds = 48
 
 func (b *breeder) remember(w expr.Witness, distance uint32) {
 	if last := len(b.donors) - 1; last >= 0 && b.donors[last].witness == w {
@@ -34,8 +34,8 @@ func (b *breeder) remember(w expr.Witness, distance uint32) {
 	}
 }
 
-func (b *breeder) considerScouts(e *Entry) {
-	e.Scouting = e.Keeper == nil && e.State.Witness().Len() <= largestWitness && b.random.IntN(scoutingOdds) == 0
+func (b *breeder) considerWitnesses(e *Entry) {
+	e.TriesWitnesses = e.Owner == nil && e.State.Witness().Len() <= largestWitness && b.random.IntN(witnessOdds) == 0
 }
 
 func (b *breeder) change(e *Entry) {

@@ -1,4 +1,4 @@
-// Package clustertest is a crew within the process, for tests of searches that use one.
+// Package clustertest is a cluster within the process, for tests of searches that use one.
 package clustertest
 
 import (
@@ -9,8 +9,8 @@ import (
 	"github.com/binexec/binexec/search/cluster"
 )
 
-// A Crew runs its handler on a few tasks at a time.
-type Crew struct {
+// A Cluster runs its handler on a few tasks at a time.
+type Cluster struct {
 	// Repeats has each task done twice and the first reply lost, as if a worker had died.
 	Repeats bool
 
@@ -23,19 +23,19 @@ type Crew struct {
 	cancel  context.CancelFunc
 }
 
-// New returns a crew that ends with the test.
-func New(t testing.TB, hands int, handler cluster.Handler) *Crew {
-	c := &Crew{handler: handler, hands: make(chan struct{}, hands), replies: make(chan cluster.Reply)}
+// New returns a cluster that ends with the test.
+func New(t testing.TB, hands int, handler cluster.Handler) *Cluster {
+	c := &Cluster{handler: handler, hands: make(chan struct{}, hands), replies: make(chan cluster.Reply)}
 	c.wanted, c.cancel = context.WithCancel(context.Background())
 	t.Cleanup(c.stop)
 	return c
 }
 
 // Submitted returns how many tasks there have been.
-func (c *Crew) Submitted() int { return int(c.latest) }
+func (c *Cluster) Submitted() int { return int(c.latest) }
 
-// Submit implements cluster.Crew.
-func (c *Crew) Submit(_ context.Context, task []byte) (cluster.ID, error) {
+// Submit implements cluster.Cluster.
+func (c *Cluster) Submit(_ context.Context, task []byte) (cluster.ID, error) {
 	c.latest++
 	reply, wanted := cluster.Reply{Task: c.latest}, c.wanted
 	c.group.Go(func() {
@@ -56,8 +56,8 @@ func (c *Crew) Submit(_ context.Context, task []byte) (cluster.ID, error) {
 	return reply.Task, nil
 }
 
-// Next implements cluster.Crew.
-func (c *Crew) Next(ctx context.Context) (cluster.Reply, error) {
+// Next implements cluster.Cluster.
+func (c *Cluster) Next(ctx context.Context) (cluster.Reply, error) {
 	select {
 	case reply := <-c.replies:
 		return reply, nil
@@ -66,17 +66,17 @@ func (c *Crew) Next(ctx context.Context) (cluster.Reply, error) {
 	}
 }
 
-// Withdraw implements cluster.Crew.
-func (c *Crew) Withdraw(context.Context) error {
+// Withdraw implements cluster.Cluster.
+func (c *Cluster) Withdraw(context.Context) error {
 	c.stop()
 	c.wanted, c.cancel = context.WithCancel(context.Background())
 	return nil
 }
 
-func (c *Crew) stop() {
+func (c *Cluster) stop() {
 	c.cancel()
 	c.group.Wait()
 }
 
-// Hands implements cluster.Crew.
-func (c *Crew) Hands() int { return cap(c.hands) }
+// Workers implements cluster.Cluster.
+func (c *Cluster) Workers() int { return cap(c.hands) }

@@ -15,6 +15,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/chopped"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -62,7 +63,7 @@ func (s subject) prepare(t *testing.T, scenario string, options engine.Options) 
 	}
 	options.Out, options.Native, options.Jobs = filepath.Join(t.TempDir(), "out"), engine.NativeOff, 1
 	options.Strategy, options.Work = "dfs", 200_000_000
-	return engine.New(s.WithShape(shape), options)
+	return techniques.New(s.WithShape(shape), options)
 }
 
 func (s subject) search(t *testing.T, scenario string, options engine.Options) *engine.Result {

@@ -66,11 +66,11 @@ type view struct {
 // A record is the engine's share of a state. All but its view is knowledge of the path, and outlasts recoveries.
 type record struct {
 	view
-	chooser    Chooser
-	calls      []*history // by id
-	deliveries *delivery
-	audit      any   // its purpose
-	audited    *call // the last that it is to run
+	chooser       Chooser
+	calls         []*history // by id
+	deliveries    *delivery
+	purpose       any   // its purpose
+	lastToRecover *call // the last that it is to run
 }
 
 func recordOf(s *machine.State) record {

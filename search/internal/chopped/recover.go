@@ -13,7 +13,7 @@ import (
 // A recovery is a run of a skipped call.
 type recovery struct {
 	call      *call
-	dependent *machine.State // nil in an audit
+	dependent *machine.State // nil in a full recovery
 	wanted    modref.Location
 	slice     *modref.Slice // nil if the call runs whole
 	findings  any           // before it began
@@ -84,7 +84,7 @@ func (ch *chopper) Left(m *machine.Machine) {
 	case hasReturned && (running.dependent == nil || m.Memory().Fork().MapsAlike(c.snapshot.Space())):
 		r.keepResult(m)
 		if running.dependent == nil {
-			ch.continueAudit(m, r)
+			ch.continueFullRecovery(m, r)
 			return
 		}
 		m.Divert(running.dependent)
@@ -94,8 +94,8 @@ func (ch *chopper) Left(m *machine.Machine) {
 	case running.slice != nil:
 		running.slice = nil
 		ch.start(m, r, running)
-	case r.audit != nil:
-		abandonAudit(m, r)
+	case r.purpose != nil:
+		abandonFullRecovery(m, r)
 	default:
 		// After a longjmp, or with other mappings, the dependent state is void. This run is the true one, and goes on.
 		m.Memory().Watch(c.frame.SP, wordSize, false)
@@ -147,8 +147,8 @@ func (ch *chopper) Syscall(m *machine.Machine) {
 
 // giveUp takes the path back to its first skipped call, from where it runs plainly. It does not return.
 func giveUp(m *machine.Machine, r record) {
-	if r.audit != nil {
-		abandonAudit(m, r)
+	if r.purpose != nil {
+		abandonFullRecovery(m, r)
 	} else {
 		m.Divert(r.calls[0].snapshot)
 		m.State().SetDeferral(nil)

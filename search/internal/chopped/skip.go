@@ -34,7 +34,7 @@ func (ch *chopper) Offers(site machine.Site) bool { return ch.offered[site] }
 func (ch *chopper) Enter(m *machine.Machine) {
 	s, mem := m.State(), m.Memory()
 	r := recordOf(s)
-	if r.recovery != nil || len(r.calls) == mostCalls || s.IsScout() || mem.IsTrusted() {
+	if r.recovery != nil || len(r.calls) == mostCalls || s.IsConcreteRun() || mem.IsTrusted() {
 		return
 	}
 	frame := m.CallStack()

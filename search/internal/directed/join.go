@@ -16,7 +16,7 @@ const (
 // The paper joins only at that moment, and so misses a path that is found after the
 // right state has gone by. Some entrants are therefore kept for the paths to come.
 func (s *Search) join(m *machine.Machine, f *function) {
-	if t := traceOf(m.State()); m.Finished() || m.State().IsScout() || t != nil && (t.guide != nil || t.origin == f && t.length == 0) {
+	if t := traceOf(m.State()); m.Finished() || m.State().IsConcreteRun() || t != nil && (t.guide != nil || t.origin == f && t.length == 0) {
 		return
 	}
 	// Ever fewer are kept, so that a function that is called all the time costs little.

@@ -57,7 +57,7 @@ func (o *origins) start(f *function) {
 	state := o.base.Clone()
 	state.SetNote(&trace{attempt: &attempt{origin: f, fresh: true}})
 	e, states := strategy.NewEntry(state), o.build(o.Search)
-	e.Keeper = states
+	e.Owner = states
 	e.Wait()
 	states.Add(e)
 	o.active = append(o.active, &origin{function: f, states: states})
@@ -131,7 +131,7 @@ func (f *followers) Next() *strategy.Entry {
 		return nil
 	}
 	e := strategy.NewEntry(f.followers[0])
-	f.followers[0], f.followers, e.Keeper = nil, f.followers[1:], &f.family
+	f.followers[0], f.followers, e.Owner = nil, f.followers[1:], &f.family
 	return e
 }
 

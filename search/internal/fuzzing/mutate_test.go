@@ -108,7 +108,7 @@ func TestAComparedWordTakesTheInputsPlace(t *testing.T) {
 	d.Arguments[0] = []byte("<xy>")
 	c.Add(d.Fit(random), 0, 0)
 	first, _ = c.Mutant(random)
-	m.Run(s.Scout(first.Witness), 10_000_000)
+	m.Run(s.Concrete(first.Witness), 10_000_000)
 	c.Learn(first.Probe, random)
 
 	var queued []string

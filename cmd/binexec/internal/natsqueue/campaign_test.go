@@ -338,7 +338,7 @@ func TestWithdrawnTasksAreCancelledAndDropped(t *testing.T) {
 	}
 	c := joinServer(t, server).start(Offer{Jobs: 1, Handler: handler})
 	joinServer(t, server).work(2, handler)
-	eventually(t, "all hands are counted", func() bool { return c.Hands() >= 3 })
+	eventually(t, "all hands are counted", func() bool { return c.Workers() >= 3 })
 	submit(t, c, append([][]byte{[]byte("answered, but not taken")}, numbered(9)...)...)
 	eventually(t, "all hands are busy", func() bool { return held.Load() == 3 })
 	check(t, c.Withdraw(t.Context()))

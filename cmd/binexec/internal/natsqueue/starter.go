@@ -26,7 +26,7 @@ type Offer struct {
 	Handler cluster.Handler
 }
 
-// A Campaign is the starter's side. It implements cluster.Crew.
+// A Campaign is the starter's side. It implements cluster.Cluster.
 type Campaign struct {
 	queue *queue
 	offer Offer
@@ -115,7 +115,7 @@ func (c *Campaign) announce() {
 	_ = c.queue.conn.Publish(newsSubject, text) // the next beat says it again
 }
 
-// Submit implements cluster.Crew.
+// Submit implements cluster.Cluster.
 func (c *Campaign) Submit(ctx context.Context, task []byte) (cluster.ID, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -137,7 +137,7 @@ func (c *Campaign) Submit(ctx context.Context, task []byte) (cluster.ID, error) 
 	return id, nil
 }
 
-// Next implements cluster.Crew.
+// Next implements cluster.Cluster.
 func (c *Campaign) Next(ctx context.Context) (cluster.Reply, error) {
 	for {
 		if reply, ok := c.pop(); ok {
@@ -163,7 +163,7 @@ func (c *Campaign) pop() (reply cluster.Reply, ok bool) {
 	return reply, ok
 }
 
-// Withdraw implements cluster.Crew. It never waits for the server: whoever takes such a task drops it.
+// Withdraw implements cluster.Cluster. It never waits for the server: whoever takes such a task drops it.
 func (c *Campaign) Withdraw(context.Context) error {
 	c.mutex.Lock()
 	c.withdrawn, c.ready = c.latest, nil
@@ -174,8 +174,8 @@ func (c *Campaign) Withdraw(context.Context) error {
 	return nil
 }
 
-// Hands implements cluster.Crew.
-func (c *Campaign) Hands() int {
+// Workers implements cluster.Cluster.
+func (c *Campaign) Workers() int {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return max(c.hands, c.offer.Jobs, 1)

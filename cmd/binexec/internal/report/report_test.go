@@ -18,6 +18,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -48,7 +49,7 @@ func search(t *testing.T) specimen {
 	s.program = testbuild.File(t, s.source, "-g", "-O0")
 	program, err := guest.Load(guest.Config{Program: s.program, Words: []string{hostile, "--sym-stdin", "1"}, Input: syminput.Options{Env: world.DefaultEnv()}})
 	must(t, err)
-	run, err := engine.New(program, engine.Options{
+	run, err := techniques.New(program, engine.Options{
 		Targets: []string{hostile, "never", "crash"}, Command: []string{"binexec", "reach", hostile + "\xff"},
 		Out: s.out, Jobs: 1, Strategy: "bfs", Native: engine.NativeOff,
 	})

@@ -78,7 +78,7 @@ func countStrangers(t *testing.T, binary string) (strangers int) {
 	}
 	learner := table.NewLearner()
 	for _, s := range ended {
-		learner.Learn(m, base.Scout(s.Witness()))
+		learner.Learn(m, base.Concrete(s.Witness()))
 	}
 	for _, s := range inMeet {
 		if isFamiliar, _ := table.Meet(m, s); !isFamiliar {

@@ -29,17 +29,17 @@ func (t *Table) NewLearner() *Learner {
 	}
 }
 
-// Learn runs a scout, and takes in what its path shows to be relevant at the sites where states have been met.
-func (l *Learner) Learn(m *machine.Machine, scout *machine.State) {
+// Learn runs a concrete run, and takes in what its path shows to be relevant at the sites where states have been met.
+func (l *Learner) Learn(m *machine.Machine, run *machine.State) {
 	const longest, mostRuns = 100_000, 16
 	l.trace.Reset()
-	until := scout.Instructions() + longest
-	for runs := 0; runs < mostRuns && scout.Instructions() < until && scout.End().Kind == 0; runs++ {
-		m.RunTraced(scout, until-scout.Instructions(), &l.trace)
+	until := run.Instructions() + longest
+	for runs := 0; runs < mostRuns && run.Instructions() < until && run.End().Kind == 0; runs++ {
+		m.RunTraced(run, until-run.Instructions(), &l.trace)
 	}
 	l.table.mutex.Lock()
 	defer l.table.mutex.Unlock()
-	s := newSlicer(l, scout)
+	s := newSlicer(l, run)
 	s.run()
 	m.Spend(s.work)
 }

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/binexec/binexec/binexec/machine"
+)
+
+// A batch is what a worker holds between two visits to the scheduler: jobs, or else records to rebuild.
+// A step may take only microseconds, so with one job at a time workers would mostly wait for each other.
+type batch struct {
+	jobs    []Job
+	reports []Report // of the first jobs
+
+	records []machine.Record
+	rebuilt []*machine.State
+
+	done int // of the jobs or records
+	work uint64
+	// latestCase is the last one written before the batch was dealt.
+	latestCase int
+}
+
+const (
+	batchWork   = 100_000 // about what a batch should take
+	mostInBatch = 32
+)
+
+func (h *batch) isEmpty() bool { return len(h.jobs)+len(h.records) == 0 }
+
+// batchSize leaves a single worker the strategy's exact order, and takes no state that another might be idle without.
+func (s *scheduler) batchSize() int {
+	if len(s.batches) == 1 {
+		return 1
+	}
+	return max(1, min(mostInBatch, int(batchWork/(s.usualWork+1)), s.living/(4*len(s.batches))))
+}
+
+func (w *Worker) run() {
+	h := &w.batch
+	for w.search.scheduler.exchange(w) {
+		if len(h.records) > 0 {
+			w.rebuild()
+		}
+		for ; h.done < len(h.jobs) && h.work < 2*batchWork; h.done++ {
+			h.reports[h.done] = w.do(&h.jobs[h.done], h.reports[h.done].States)
+			h.work += h.reports[h.done].Work
+		}
+	}
+}
+
+// exchange takes back a worker's batch and deals it another. It waits while
+// other workers may yet fork, and returns false when the search is over.
+func (s *scheduler) exchange(w *Worker) bool {
+	h, counts := &w.batch, w.counts()
+	s.lockEagerly()
+	defer s.mutex.Unlock()
+	if w.hasDoubtfulGaps() {
+		// The batch stays out, so the checkpoint has its states as they were when it was dealt.
+		s.stopped = true
+		s.changed.Broadcast()
+		return false
+	}
+	s.served = w.Index
+	s.progress.takeCounts(w, counts)
+	if !h.isEmpty() {
+		s.takeBack(w)
+		s.running--
+	}
+	s.stopped = s.stopped || s.waiting() == 0 || w.ctx.Err() != nil
+	for !s.stopped {
+		if s.deal(w); !h.isEmpty() {
+			w.plan()
+			h.latestCase = s.latestCase()
+			s.running++
+			return true
+		}
+		if s.stopped = s.stopped || s.running == 0; !s.stopped {
+			s.changed.Wait()
+			s.served = w.Index
+		}
+	}
+	h.jobs = nil // their entries stay in the tree
+	s.changed.Broadcast()
+	return false
+}
+
+// hasDoubtfulGaps reports whether a worker has gaps to hand in that may only be due to the search being stopped,
+// such as a query that was cut short. A resumed search would never get rid of them, nor get their paths back.
+func (w *Worker) hasDoubtfulGaps() bool {
+	s := w.search
+	return len(w.counters.gaps) > 0 && w.ctx.Err() != nil && s.saver.dir != nil && !s.isReached() && !s.accepted.Load()
+}
+
+// lockEagerly spins for about as long as an exchange takes. Going to sleep and being woken takes several times that.
+func (s *scheduler) lockEagerly() {
+	const spinningTime = 100 * time.Microsecond
+	if s.mutex.TryLock() {
+		return
+	}
+	for began := time.Now(); time.Since(began) < spinningTime; {
+		if s.mutex.TryLock() {
+			return
+		}
+	}
+	s.mutex.Lock()
+}
+
+// takeBack files what came of a batch, and leaves in it the jobs that go on.
+func (s *scheduler) takeBack(w *Worker) {
+	h := &w.batch
+	if len(h.records) > 0 {
+		s.takeRebuilt(h)
+	}
+	kept := h.jobs[:0]
+	for i := range h.jobs {
+		if j := &h.jobs[i]; i >= h.done {
+			kept = append(kept, *j)
+		} else if s.takeReport(w, j, &h.reports[i]) {
+			kept = append(kept, w.search.prepared(*j))
+		}
+	}
+	clear(h.jobs[len(kept):])
+	h.jobs, h.done, h.work = kept, 0, 0
+}
+
+// takeReport reports whether the job goes on.
+func (s *scheduler) takeReport(w *Worker, done *Job, r *Report) bool {
+	if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
+		s.stopped = true
+	}
+	s.usualWork = (15*s.usualWork + r.Work) / 16
+	s.rebuildCredit = min(s.rebuildCredit+int64(r.Work), rebuildingWork)
+	if done.isSaveable && (r.Ended || len(r.States) > 0) {
+		s.hasAdvanced = true
+	}
+	for _, explorer := range s.explorers {
+		explorer.Done(w, done, r)
+	}
+	return s.settle(done, r)
+}
+
+// prepared readies a job for its next step.
+func (s *Search) prepared(j Job) Job {
+	j.start, j.isSaveable = j.Entry.State.Record(), s.isSaveable(j.Entry)
+	return j
+}
+
+func (w *Worker) plan() {
+	for _, p := range w.search.parts {
+		if p.Plan != nil {
+			p.Plan(w)
+		}
+	}
+}
+
+func (s *scheduler) deal(w *Worker) {
+	h := &w.batch
+	if len(h.jobs) == 0 && s.dealRecords(h, false) {
+		return
+	}
+	for size := s.batchSize(); len(h.jobs) < size; {
+		next := s.choose(w)
+		if next.Entry == nil && len(h.jobs) == 0 && !s.dealRecords(h, true) {
+			s.slow.credit = 0
+			next = s.slow.choose()
+		}
+		if next.Entry == nil {
+			break
+		}
+		h.jobs = append(h.jobs, w.search.prepared(next))
+	}
+	if missing := len(h.jobs) - len(h.reports); missing > 0 {
+		h.reports = append(h.reports, make([]Report, missing)...)
+	}
+}

@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/search/strategy"
+)
+
+// A Maker joins one technique to a search that has yet to run, and returns nil if the options leave it out.
+// Makers are called in their order. One may wrap the search's Strategy.
+type Maker func(s *Search) (*Part, error)
+
+// A Part is where the engine calls a technique. Any field may be nil.
+// What runs under the scheduler's lock may use the search's Queue, and must be quick.
+type Part struct {
+	Explorer Explorer
+	Filter   Filter
+
+	// Instrument adds to the configuration of a worker's machine, before the worker has one.
+	Instrument func(w *Worker, config *machine.Config)
+	// Start is shown the first state, from which all others fork or are rebuilt.
+	Start func(s *machine.State)
+	// Plan runs under the lock whenever a worker is about to get jobs.
+	Plan func(w *Worker)
+	// Interleave runs on a worker before each job, for work that needs no waiting state.
+	Interleave func(w *Worker)
+	// Step runs a job whose entry has an Owner, and reports false if that is another part's.
+	Step func(w *Worker, j *Job) (Report, bool)
+	// Import is told of each input that has found new code, under the lock.
+	Import func(f Find)
+
+	// Classify says what a state stands for, if the part has made it other than a plain path.
+	Classify func(s *machine.State) Standing
+	// Verifier answers for the part's Incomplete states.
+	Verifier Verifier
+
+	// Shed runs under the lock when memory is short.
+	Shed func()
+	// Resume is given what earlier runs, or the rest of a cluster, have counted.
+	Resume func(earlier *Statistics)
+	// Count adds the part's own counts, under the lock.
+	Count func(own *Statistics)
+	// Conclude may add to the result, before it has a verdict.
+	Conclude func(total *Statistics, r *Result)
+}
+
+// An Explorer runs waiting states ahead of the strategy's order. Its methods run under the lock.
+type Explorer interface {
+	// Next returns a job whose entry it has taken, or one with no entry. If isIdle is set, the strategy has none.
+	Next(w *Worker, isIdle bool) Job
+	// Done is told of each step, whoever chose it, before its forks are filed.
+	Done(w *Worker, j *Job, r *Report)
+}
+
+// A Filter stands between the choice of a state and its run. Its methods run on the worker.
+type Filter interface {
+	Before(w *Worker, j *Job) Decision
+	// After follows each step that no filter has held, once its cases are made.
+	After(w *Worker, j *Job, r *Report)
+}
+
+// A Decision is a filter's. The first that is not Run holds.
+type Decision uint8
+
+// The decisions.
+const (
+	Run       Decision = iota
+	Drop               // the state ends, and counts as no path
+	Undecided          // the solver gave up on the state for now
+	Hold               // the state goes on waiting, where only the filter's Explorer can pick it
+)
+
+// A Standing is a set of ways in which a state is other than a plain path.
+type Standing uint8
+
+// The standings.
+const (
+	Hypothetical Standing = 1 << iota // it did not begin at the program's start, so its witness is no input
+	Incomplete                        // it has left out calls, so its input may not do as it does
+	Unsaveable                        // its log does not describe it
+)
+
+// A Verifier follows up on what an Incomplete state seems to have found. Its methods run on the worker.
+type Verifier interface {
+	// Pending returns what the state has left out, or nil. A Candidate keeps that.
+	Pending(s *machine.State) any
+	// Missed is given a candidate with something pending, whose input has not borne it out.
+	Missed(w *Worker, c Candidate)
+	// NewEdge is told of an edge that the running state is the first to take.
+	NewEdge(w *Worker, m *machine.Machine, from, to *machine.Unit)
+}
+
+// A Job is an entry that a worker is to run.
+type Job struct {
+	Entry *strategy.Entry
+	// An explorer's job goes on until the path has so many instructions, or the work is spent. With zeros it is one step.
+	Until, Work uint64
+	// Note is the explorer's own.
+	Note any
+
+	isDirected bool      // an explorer chose it
+	slow       *slowSlot // if the slow queue did
+
+	// start is the state before the step, for a checkpoint that is taken meanwhile.
+	start      machine.Record
+	isSaveable bool
+}
+
+// IsStrategys reports whether the strategy chose the job.
+func (j *Job) IsStrategys() bool { return !j.isDirected && j.slow == nil }
+
+// A Report is what came of one step of a job.
+type Report struct {
+	strategy.Step
+	// States are the forks, which a filter may add to.
+	States   []*machine.State
+	Decision Decision
+	// Stop is what the machine said.
+	Stop machine.Stop
+	// IsWhole says that the step had no gap, and that a replay of the path would end as it did.
+	IsWhole bool
+
+	found []discovery
+}
+
+// A Find is an input that has found new code, or that the user gave.
+type Find struct {
+	State *machine.State
+	// Instructions is the length of the path up to its last new edge.
+	Instructions uint64
+	// Distance is the least from a new edge to a target. It is zero if no target has a place.
+	Distance uint32
+	// HasEdges is false if a step was new in some other way, or a given input in none.
+	HasEdges, IsGiven bool
+}
+
+// Is reports whether a state has one of some standings.
+func (s *Search) Is(state *machine.State, standings Standing) bool {
+	for _, p := range s.parts {
+		if p.Classify != nil && p.Classify(state)&standings != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Search) join(makers []Maker) error {
+	for _, join := range makers {
+		part, err := join(s)
+		if err != nil {
+			return err
+		}
+		if part == nil {
+			continue
+		}
+		s.parts = append(s.parts, part)
+		if part.Explorer != nil {
+			s.scheduler.explorers = append(s.scheduler.explorers, part.Explorer)
+		}
+		if part.Filter != nil {
+			s.filters = append(s.filters, part.Filter)
+		}
+		if part.Verifier != nil {
+			s.verifier = part.Verifier
+		}
+	}
+	return nil
+}
+
+func (s *Search) resumeParts(earlier *Statistics) {
+	for _, p := range s.parts {
+		if p.Resume != nil {
+			p.Resume(earlier)
+		}
+	}
+}
+
+// firstState returns the state from which all paths fork.
+func (w *Worker) firstState() *machine.State {
+	state := w.InitialState()
+	for _, p := range w.search.parts {
+		if p.Start != nil {
+			p.Start(state)
+		}
+	}
+	return state
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+)
+
+// A remoteWorker collects what a search finds on behalf of one elsewhere, which alone makes cases.
+type remoteWorker struct {
+	*task
+	search *Search
+	finds  []remoteFind
+	hints  [][]byte
+	// candidates counts the finds that are of goals.
+	candidates int
+}
+
+const (
+	mostHints      = 32
+	mostCandidates = 64
+)
+
+// RunTask does a task of a search that has a Cluster, on one core. Of the local options it uses Crash, Memory, Work and Solver.
+func RunTask(ctx context.Context, program *guest.Program, local Options, parts []Maker, data []byte) ([]byte, error) {
+	t := new(task)
+	if err := taskLabel.Unpack(data, t); err != nil {
+		return nil, err
+	}
+	o := &t.Terms
+	s, err := newSearch(program, Options{
+		Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed, Prune: o.Prune, KeepAll: o.KeepAll,
+		Strategy: o.Strategy, Slice: o.Slice, RecoveryStrategy: o.RecoveryStrategy, RecoveryShare: o.RecoveryShare,
+		Crash: local.Crash, Memory: local.Memory, Work: local.Work, Solver: local.Solver, Jobs: 1,
+	}, parts, &remoteWorker{task: t})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.remoteWorker.takeTask(t); err != nil {
+		return nil, err
+	}
+	return s.remoteWorker.runTask(ctx)
+}
+
+func (rw *remoteWorker) takeTask(t *task) error {
+	s := rw.search
+	isMisfit := func(witness []byte) bool { return len(witness) != s.Program.Shape().Size() }
+	if len(t.Met) != len(s.Goals) || t.States.File != "" || slices.ContainsFunc(slices.Concat(t.Hints, t.Repeatable), isMisfit) {
+		return errors.New("the task does not fit this program and its inputs")
+	}
+	for i, g := range s.Goals {
+		g.met.Store(t.Met[i])
+	}
+	s.Explored.Merge(t.Covered)
+	s.Confirmed.Merge(t.Covered)
+	for _, witness := range t.Repeatable {
+		s.earlier.repeatable = append(s.earlier.repeatable, expr.NewWitness(witness))
+	}
+	s.scheduler.spill.add([]chunk{t.States}, nil)
+	s.resumeParts(&t.Earlier)
+	return nil
+}
+
+// runTask lets each step finish when the time is up: one that is cut short would leave a gap.
+func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
+	s := rw.search
+	exploring, stop := context.WithCancel(ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer stop()
+	s.scheduler.onStop = stop
+	context.AfterFunc(exploring, s.scheduler.stop)
+	watchers.Go(func() { s.watchMemory(exploring) })
+
+	a, workers := s.remoteWorker, s.newWorkers(exploring, exploring)
+	s.share(workers, len(a.Hints), func(w *Worker, i int) { w.addSeed(expr.NewWitness(a.Hints[i])) })
+	defer time.AfterFunc(a.Time, s.scheduler.stop).Stop()
+	workers[0].run()
+	if err := errors.Join(ctx.Err(), s.scheduler.failure()); err != nil {
+		return nil, err
+	}
+
+	shot := s.snapshot()
+	r := reply{Statistics: s.reporter.statistics(shot.counted, workers), Seen: s.Explored.Save(), Finds: a.finds, Hints: a.hints, HasAdvanced: s.scheduler.hasAdvanced}
+	r.Statistics.Summary.Seconds, r.Statistics.Summary.Timeline = 0, nil // they are the starter's to tell
+	var err error
+	if r.States, r.Exact, err = shot.pack(new(spillStore)); err != nil {
+		return nil, err
+	}
+	return replyLabel.Pack(&r), nil
+}
+
+func (a *remoteWorker) collect(run *replay, always bool) {
+	a.finds = append(a.finds, remoteFind{Witness: run.witness.Bytes(), Instructions: run.instructions, Always: always, Goal: -1})
+}
+
+// collectCandidate ends the task, since the search may now be over.
+func (rw *remoteWorker) collectCandidate(seen Candidate, run *replay) {
+	s := rw.search
+	a := s.remoteWorker
+	find := remoteFind{
+		Witness: run.witness.Bytes(), Instructions: run.instructions, Goal: slices.Index(s.Goals, seen.Goal), Site: seen.site, IsPartial: seen.isPartial,
+	}
+	if slices.ContainsFunc(a.finds, func(f remoteFind) bool { return f.Goal == find.Goal && bytes.Equal(f.Witness, find.Witness) }) {
+		return
+	}
+	a.finds = append(a.finds, find)
+	if a.candidates++; !a.IsPatient || a.candidates >= mostCandidates {
+		s.scheduler.stop()
+	}
+}
+
+// hint notes a state that has found new code.
+func (a *remoteWorker) hint(state *machine.State) {
+	a.hints = keepLatest(append(a.hints, state.Witness().Bytes()))
+}
+
+func keepLatest(hints [][]byte) [][]byte { return hints[max(0, len(hints)-mostHints):] }

@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/hang"
+	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/target"
+)
+
+// A replayer runs inputs from process start, with no summary and no shortcut.
+// What a case records comes from such a run, so a flaw in a shortcut can lose a
+// path but cannot invent one.
+type replayer struct {
+	search  *Search
+	ctx     context.Context
+	machine *machine.Machine // made when first needed
+	prover  *hang.Prover
+	current *replay
+
+	explorer *machine.Machine // whose work earns long runs their share
+	wasted   uint64           // on runs that were not shown to hang
+	overrun  uint64           // what they have taken of it
+}
+
+// A replay is what an input does in the model.
+type replay struct {
+	input        world.Input
+	witness      expr.Witness // unless the input was given
+	instructions uint64       // that were expected of it
+	result       world.Result
+	watched      []world.Location
+	errors       []memcheck.Error
+	beyond       map[machine.Site]uint64 // how many bytes beyond a block each site wrote, if a goal is a heap abort
+	stacks       []*target.Target        // those with no signal whose stack it had
+	erred        bool                    // the first process made a memory error
+	novel        bool                    // it covers what no case did
+	cut          bool                    // the model could not run it to its end
+}
+
+func newReplayer(ctx context.Context, s *Search, explorer *machine.Machine) *replayer {
+	return &replayer{search: s, ctx: ctx, explorer: explorer, prover: s.Program.Prover(ctx, s.Stubs)}
+}
+
+// work returns what all runs have cost.
+func (r *replayer) work() uint64 {
+	if r.machine == nil {
+		return 0
+	}
+	return r.machine.Work() + r.prover.Work()
+}
+
+func (r *replayer) prepare() {
+	hooks := maps.Clone(r.search.Stubs)
+	for _, g := range r.search.Goals {
+		for _, t := range g.watched() {
+			r.watchPlaces(hooks, t)
+		}
+	}
+	config := r.search.Program.Checked(machine.Config{Code: r.search.Code, Hooks: hooks, Observer: r}, r.noteError)
+	if r.search.SeeksOutcomes() {
+		config.Conditions = r
+	}
+	r.machine = machine.New(r.search.watchBounds(config, r.noteOutOfBounds))
+}
+
+func (r *replayer) watchPlaces(hooks map[machine.Site][]machine.Hook, t *target.Target) {
+	for _, place := range t.Places {
+		Prepend(hooks, []machine.Site{place.Module.Site(place.Addr)}, inFirstProcess(func(m *machine.Machine) {
+			r.noteStack(t, m, isAtPlace)
+			if reached := &r.current.result.Reached; !slices.Contains(*reached, place.Location()) {
+				*reached = append(*reached, place.Location())
+			}
+		}))
+	}
+}
+
+func (r *replayer) noteError(m *machine.Machine, site machine.Site, _ *expr.Expr) {
+	r.current.erred = r.current.erred || guest.Kernel(m.State()).InFirstProcess()
+	for _, g := range r.search.Goals {
+		r.noteStack(g.Target, m, func(t *target.Target, m *machine.Machine) bool { return isErrorOf(t, m, site) })
+	}
+}
+
+func (r *replayer) noteStack(t *target.Target, m *machine.Machine, meets func(*target.Target, *machine.Machine) bool) {
+	if t.Kind == target.Stack && !slices.Contains(r.current.stacks, t) && meets(t, m) {
+		r.current.stacks = append(r.current.stacks, t)
+	}
+}
+
+func (run *replay) meets(t *target.Target) bool {
+	if t.Kind == target.Stack {
+		return slices.Contains(run.stacks, t) || t.IsDeathOf(&run.result)
+	}
+	return t.MetBy(&run.result)
+}
+
+// Edge implements machine.Observer.
+func (r *replayer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+	r.current.novel = r.search.Confirmed.Add(from, to) || r.current.novel
+	return false
+}
+
+// run returns nil if the search ended first. expected is how many instructions the input is known to take.
+func (r *replayer) run(input world.Input, expected uint64) *replay {
+	const slice = 500_000
+	if r.machine == nil {
+		r.prepare()
+	}
+	run := &replay{input: input, instructions: expected, beyond: map[machine.Site]uint64{}}
+	r.current = run
+	r.machine.RenewLooks()
+	program := r.search.Program
+	state := program.StartOn(r.machine, input)
+	before := r.machine.Work()
+	for suspected, printed := uint64(0), 0; r.machine.Run(state, slice) != machine.Ended; {
+		work := r.machine.Work() - before
+		beyond := max(state.Instructions()-min(state.Instructions(), expected), excess(0, work, expected))
+		isLast := excess(state.Instructions(), work, expected) >= r.allowance(state)
+		isSilent := guest.Kernel(state).Printed() == printed
+		if isSilent && (isLast || hang.IsDue(suspected, beyond)) && r.endIfSpinning(state, work) || isLast {
+			break
+		}
+		if suspected, printed = beyond, guest.Kernel(state).Printed(); r.ctx.Err() != nil {
+			return nil
+		}
+	}
+	r.overrun += max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance
+	reached := run.result.Reached
+	run.result = program.Result(r.machine, state)
+	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
+	if state.End().Kind == machine.Killed && r.search.wantsFrames() {
+		run.result.Frames = program.Frames(r.machine, state)
+	}
+	run.cut = state.End().Kind == 0 || state.End().Kind == machine.Abandoned || hang.Ended(state.End())
+	for _, g := range r.search.Goals {
+		for _, t := range g.watched() {
+			for _, place := range t.Places {
+				if !slices.Contains(run.watched, place.Location()) {
+					run.watched = append(run.watched, place.Location())
+				}
+			}
+		}
+	}
+	return run
+}
+
+// excess returns how far a run has gone beyond what was expected of it. Work counts too, since a loop of dear system calls has few instructions.
+func excess(instructions, work, expected uint64) uint64 {
+	return max(instructions-min(instructions, 4*expected), work-min(work, 256*expected))
+}
+
+const leastAllowance = 2_000_000
+
+// allowance returns how many instructions a run gets beyond those that are expected of it. Long runs share
+// a tenth of the work, since the real CPU can finish them. One that has slept for longer than a native run
+// may last is most likely polling for ever, as tail -f does.
+func (r *replayer) allowance(state *machine.State) uint64 {
+	const share, atFirst = 10, 100_000_000
+	if guest.Kernel(state).Waited() > sandbox.DefaultTimeout {
+		return leastAllowance
+	}
+	credit := atFirst + r.explorer.Work()/share
+	return leastAllowance + min(credit-min(credit, r.overrun), atFirst)
+}

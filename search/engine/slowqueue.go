@@ -1,0 +1,62 @@
+package engine
+
+import "github.com/binexec/binexec/search/strategy"
+
+// A slowQueue holds the entries that would hold up the others: paths that run on
+// and on without forking, and those behind a hard query.
+type slowQueue struct {
+	scheduler *scheduler
+	slots     []*slowSlot // oldest first
+	credit    int64
+	patience  uint64 // the quiet work that sends an entry here
+}
+
+type slowSlot struct {
+	entry *strategy.Entry
+	busy  bool
+}
+
+const (
+	slowShare = 10 // the slow queue gets one part of the work to this many of the rest
+	// Patience starts here, and follows the quiet stretches that have led somewhere.
+	basePatience  = 100_000
+	quickAttempts = 2 // of the solver, before the slow queue
+)
+
+// gain returns the credit that the slow queue gets for each unit of an entry's work. While it holds every
+// real path, as in a long start-up, it gets most of the work: a backward search has nothing to join yet.
+func (q *slowQueue) gain(e *strategy.Entry) int64 {
+	if e.Owner != nil && len(q.slots) == q.scheduler.living {
+		return 8 * slowShare
+	}
+	return 1
+}
+
+// isSlow takes in a step, and reports whether its entry now belongs in the slow queue.
+func (q *slowQueue) isSlow(e *strategy.Entry, r *Report) bool {
+	if r.isUndecided() {
+		e.Attempts++
+		return e.Attempts >= quickAttempts
+	}
+	e.Attempts, e.Quiet = 0, e.Quiet+r.Work
+	if r.Ended || r.Novel || len(r.States) > 0 {
+		// Long quiet stretches that do not recur, such as start-up, fade.
+		q.patience, e.Quiet = max(q.patience-q.patience/16, 2*e.Quiet, basePatience), 0
+	}
+	return e.Owner == nil && e.Quiet > q.patience
+}
+
+// choose favours the oldest, so that long paths finish one by one, yet gives each some share.
+func (q *slowQueue) choose() Job {
+	if len(q.slots) == 0 {
+		return Job{}
+	}
+	first := int(min(1/(1-q.scheduler.random.Float64())-1, float64(len(q.slots)-1)))
+	for i := range q.slots {
+		if slot := q.slots[(first+i)%len(q.slots)]; !slot.busy {
+			slot.busy = true
+			return Job{Entry: slot.entry, slow: slot}
+		}
+	}
+	return Job{}
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
+)
+
+const (
+	// How many instructions a state runs before the scheduler hears of it.
+	shortestSlice, longestSlice = 4_000, 500_000
+
+	// A few hard queries would take most of the time. So a query gets little at first, and
+	// queryTimeGrowth times as much each time that its state is picked again.
+	firstQueryTime  = 2 * time.Millisecond
+	queryTimeGrowth = 8
+	queryAttempts   = 5
+
+	solverGaveUp = "the solver gave up"
+)
+
+// do runs one step of a job, after the work that parts do in between.
+func (w *Worker) do(j *Job, forks []*machine.State) Report {
+	w.forks = forks[:0]
+	for _, p := range w.search.parts {
+		if p.Interleave != nil {
+			p.Interleave(w)
+		}
+	}
+	if w.IsStopped() { // that work may have met the last target
+		return Report{}
+	}
+	for _, p := range w.search.parts {
+		if p.Step != nil && j.Entry.Owner != nil {
+			if r, isOwn := p.Step(w, j); isOwn {
+				return r
+			}
+		}
+	}
+	return w.step(j, w.Machine, w.runPath)
+}
+
+// step runs a state on a machine until it forks, ends or has had its slice, and makes its cases.
+func (w *Worker) step(j *Job, m *machine.Machine, run func(*Job, *Report)) Report {
+	state, r := j.Entry.State, &w.report
+	w.active, *r = m, Report{IsWhole: true}
+	w.observer.turnEpoch()
+	w.observer.meetExact(state)
+	w.forgetStep()
+	gaps, work := w.counters.gapCount, m.Work()
+	asked, pendingSite := m.Solver().Stats(), pendingSiteOf(state)
+	if run(j, r); r.Decision == Hold {
+		return *r
+	}
+	w.chargeSolving(state, pendingSite, asked)
+	// The machine's slices and the worker's are soon used again.
+	r.States, r.found = append(w.forks, m.Forks()...), slices.Clone(w.discoveries)
+	r.Novel, r.Fresh, r.Work = w.novel, w.novel || w.fresh, m.Work()-work
+	w.ambient.chargeAmbient(state, r.Work)
+	w.judge.makeCases(state)
+	r.IsWhole = r.IsWhole && w.counters.gapCount == gaps
+	for _, f := range w.search.filters {
+		f.After(w, j, r)
+	}
+	return *r
+}
+
+// runPath is a step of the forward search.
+func (w *Worker) runPath(j *Job, r *Report) {
+	e, m := j.Entry, w.Machine
+	state, work, depth := e.State, m.Work(), e.State.Depth()
+	switch r.Decision = w.decide(j); r.Decision {
+	case Run:
+		// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
+		r.Stop = m.Run(state, min(shortestSlice+e.Quiet/2, longestSlice))
+	case Undecided:
+		r.Stop = machine.Undecided
+	default:
+		r.Stop = machine.Infeasible
+	}
+	if r.Decision != Run {
+		m.ForgetForks()
+	}
+	for _, fork := range m.Forks() {
+		w.counters.addFork(fork)
+	}
+	switch r.Stop {
+	case machine.Forked:
+		w.hangs.probeForHang(state, depth)
+	case machine.OutOfBudget:
+		if w.hangs.endIfSpinning(state, e.Quiet, e.Quiet+m.Work()-work) {
+			r.IsWhole = false
+			w.endPath(state, r)
+		}
+	case machine.Ended:
+		w.endPath(state, r)
+	case machine.Infeasible:
+		r.Ended = r.Decision != Hold
+	case machine.Undecided:
+		if r.Ended = e.Attempts+1 >= queryAttempts && !w.IsStopped(); r.Ended {
+			w.counters.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
+		}
+	}
+}
+
+func (w *Worker) decide(j *Job) Decision {
+	if w.ambient.givesUpAmbient(j) {
+		return Drop
+	}
+	limit := firstQueryTime
+	for range j.Entry.Attempts {
+		limit *= queryTimeGrowth
+	}
+	w.limitQueries(limit)
+	for _, f := range w.search.filters {
+		if decision := f.Before(w, j); decision != Run {
+			return decision
+		}
+	}
+	return Run
+}
+
+func (w *Worker) endPath(state *machine.State, r *Report) {
+	r.Ended = true
+	w.counters.addEnding(state)
+	w.detector.checkUnfinished(state)
+	w.detector.checkEnd(state)
+}
+
+// isUndecided reports whether the solver gave up on the state for now.
+func (r *Report) isUndecided() bool { return r.Stop == machine.Undecided && !r.Ended }
+
+func (w *Worker) limitQueries(limit time.Duration) {
+	if limit != w.queryTime {
+		w.queryTime = limit
+		w.Machine.Solver().SetLimits(w.ctx, limit)
+	}
+}
+
+// pendingSiteOf returns the branch that is to be solved before a state can run, or zero.
+func pendingSiteOf(state *machine.State) uint64 {
+	if state.IsPending() {
+		return state.ForkSite()
+	}
+	return 0
+}
+
+// chargeSolving puts a step's solver time down to the branch that it began with, or else to its path's latest.
+func (w *Worker) chargeSolving(state *machine.State, pendingSite uint64, before solver.Stats) {
+	if now := w.active.Solver().Stats(); now.Time > before.Time {
+		c := w.counters.costAt(state, cmp.Or(pendingSite, state.ForkSite(), state.PC()))
+		c.queries, c.time = c.queries+now.Queries-before.Queries, c.time+now.Time-before.Time
+	}
+}
+
+func (w *Worker) forgetStep() {
+	w.steps++
+	w.novel, w.fresh, w.unconfirmed, w.detector.faulted = false, false, false, false
+	w.detector.candidates, w.discoveries = w.detector.candidates[:0], w.discoveries[:0]
+}

@@ -1,0 +1,49 @@
+// Package techniques lists the parts that a search is made of. A new technique is a package that imports
+// the engine, and a line here.
+package techniques
+
+import (
+	"context"
+
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/internal/chopped"
+	"github.com/binexec/binexec/search/internal/directed"
+	"github.com/binexec/binexec/search/internal/fuzzing"
+	"github.com/binexec/binexec/search/internal/redundant"
+	"github.com/binexec/binexec/search/internal/redundant/heuristic"
+)
+
+// All returns the techniques, in the order in which they join a search and filter its states.
+// Each looks at the options to see whether it is wanted.
+func All() []engine.Maker {
+	return []engine.Maker{
+		directed.Join, // Ma, Phang, Foster and Hicks: directed symbolic execution
+		engine.Forward,
+		fuzzing.Join,
+		heuristic.Join,
+		chopped.Join, // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
+		fuzzing.JoinWitnesses,
+		redundant.Join, // Bugrara and Engler: redundant state detection
+	}
+}
+
+// Values of engine.Options.
+const (
+	PruneOff, PruneOn, PruneAuto = redundant.Off, redundant.On, redundant.Auto
+	SkipAuto, SkipNone           = chopped.SkipAuto, chopped.SkipNone
+	DefaultRecoveryShare         = chopped.DefaultRecoveryShare
+)
+
+// RecoveryStrategies returns the names that engine.Options.RecoveryStrategy takes, the default first.
+func RecoveryStrategies() []string { return chopped.RecoveryStrategies() }
+
+// New is engine.New with all techniques.
+func New(program *guest.Program, options engine.Options) (*engine.Search, error) {
+	return engine.New(program, options, All())
+}
+
+// RunTask is engine.Assist with all techniques.
+func RunTask(ctx context.Context, program *guest.Program, local engine.Options, task []byte) ([]byte, error) {
+	return engine.RunTask(ctx, program, local, All(), task)
+}
