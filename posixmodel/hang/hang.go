@@ -42,6 +42,7 @@ type Prover struct {
 	head      point
 	turns     int    // after so many more arrivals at the head, the machine pauses
 	highest   uint64 // the stack pointer that the head's thread has had
+	giveUpAt  uint64 // the solver's work at which the present attempt ends
 	spoilt    bool   // the run had a gap, or read the cycle counter
 }
 
@@ -134,11 +135,13 @@ func IsDue(before, after uint64) bool {
 // kernel. The longer the state is suspected to have spun, the longer a turn of the loop may be.
 func (p *Prover) EndIfSpinning(s *machine.State, suspected uint64) bool {
 	if s.IsConcreteRun() || s.IsPending() {
-		return false // a scout would take one path for all
+		return false // it would take one path for all
 	}
 	if p.m == nil {
 		p.prepare()
 	}
+	const leastSolving = 10_000_000
+	p.giveUpAt = p.m.Solver().Stats().Work + leastSolving + suspected
 	found, reason := p.findLoop(s, suspected)
 	if found == nil {
 		return false
@@ -272,3 +275,6 @@ func (p *Prover) outlast(s *machine.State, l *loop) *machine.State {
 	}
 	return nil
 }
+
+// isOver reports whether the attempt has taken long enough. A loop that mixes its data makes a hard query of each byte.
+func (p *Prover) isOver() bool { return p.ctx.Err() != nil || p.m.Solver().Stats().Work > p.giveUpAt }

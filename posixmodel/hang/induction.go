@@ -166,7 +166,7 @@ func (p *Prover) turn(base *sample, head point, cycle period, free freeBits) boo
 	for forks := 0; len(paths) > 0; {
 		s := paths[len(paths)-1]
 		paths, p.head, p.turns = paths[:len(paths)-1], head, s.turns
-		if s.Instructions() >= until || forks > mostPaths || p.ctx.Err() != nil {
+		if s.Instructions() >= until || forks > mostPaths || p.isOver() {
 			return false
 		}
 		stop := p.m.Run(s.State, until-s.Instructions())
@@ -220,6 +220,10 @@ func (p *Prover) widen(free freeBits, s *machine.State, changes []change) {
 	b := p.m.Exprs()
 	for _, c := range changes {
 		for free[c.cell] != 0xff {
+			if p.isOver() {
+				p.spoilt = true
+				return
+			}
 			moved := b.And(b.Xor(c.was.Expr(b, 8), c.now.Expr(b, 8)), b.Const(uint64(^free[c.cell]), 8))
 			witness, verdict := p.m.Solver().Solve(s.Path(), s.Witness(), b.Not(b.EqConst(moved, 0)))
 			if verdict == solver.Unsat {
