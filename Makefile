@@ -39,10 +39,10 @@ dist:
 	packaging/notices.sh > "$$build/third-party-notices.txt"; \
 	packaging/dist.sh "$$build" "$(DIST)"
 
-# The second run repeats the tests of concurrent code under the race detector.
+# The second run repeats the tests of concurrent code under the race detector. Vetting is left to lint.
 test:
 	@mkdir -p bin
-	@{ go test -v ./... && CGO_ENABLED=1 go test -v -race -run 'Cores|Workers' ./search/engine; } > bin/test.log 2>&1; \
+	@{ go test -vet=off -v ./... && CGO_ENABLED=1 go test -vet=off -v -race -run 'Cores|Workers' ./search/engine; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
 
 # Go fuzzes one function at a time. A failing input is left in the package's testdata/fuzz.
@@ -55,9 +55,9 @@ fuzz:
 	done; \
 	[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
+# golangci-lint includes go vet.
 lint: bin/linters/installed
 	golangci-lint run ./...
-	go vet ./...
 	cd bench/peers/drivers && PATH="$(CURDIR)/bin/linters/bin:$$PATH" && ruff check && ruff format --check && mypy .
 
 # ruff and mypy, in a virtual environment.
