@@ -3,7 +3,6 @@ package lift
 import (
 	"debug/elf"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -129,17 +129,7 @@ func (s *wordStream) getChanges(to *state) {
 
 func (h *harness) run(t *testing.T, input wordStream) wordStream {
 	t.Helper()
-	view, err := world.NewView(h.path, world.ViewOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
+	box := sandboxtest.Of(t, h.path, world.ViewOptions{})
 	files := [3]world.StreamKind{world.RegularFile, world.RegularFile, world.RegularFile}
 	result, err := box.Run(t.Context(), world.Input{Argv: []string{"harness"}, Stdin: input, Streams: files},
 		sandbox.Options{Timeout: 2 * time.Minute, MaxOutput: world.MaxFileSize})

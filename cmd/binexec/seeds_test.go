@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/concolic"
 	"github.com/binexec/binexec/search/testcase"
@@ -43,15 +43,7 @@ func aflEnv() []string {
 // openSandbox skips the test where there can be none.
 func openSandbox(t testing.TB, program string, mounts ...string) *sandbox.Sandbox {
 	t.Helper()
-	view, err := world.NewView(program, world.ViewOptions{Mounts: mounts})
-	check(t, err)
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	}
-	check(t, err)
-	t.Cleanup(func() { box.Close() })
-	return box
+	return sandboxtest.Of(t, program, world.ViewOptions{Mounts: mounts})
 }
 
 // startAFL runs afl-fuzz in the sandbox until the test ends. The channel tells of an earlier end.

@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -14,17 +15,14 @@ import (
 // runBoth runs a command line to its end in the model and natively.
 func runBoth(t *testing.T, p *Program, line string) (in world.Input, model, native world.Result) {
 	t.Helper()
-	box, err := sandbox.New(p.View())
-	if err != nil {
-		t.Skip(err)
-	}
-	defer box.Close()
+	box := sandboxtest.New(t, p.View())
 	in = world.Input{Argv: strings.Fields(line), Env: world.DefaultEnv(), Streams: world.DefaultStreams()}
 	model, end := p.RunOn(t.Context(), in, linux.Options{}, 100_000_000)
 	if end.Kind != machine.Exited && end.Kind != machine.Killed {
 		t.Fatalf("%s ended as %+v", line, end)
 	}
-	if native, err = box.Run(t.Context(), in, sandbox.Options{}); err != nil {
+	native, err := box.Run(t.Context(), in, sandbox.Options{})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return in, model, native

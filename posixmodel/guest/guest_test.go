@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
@@ -43,11 +44,7 @@ func finish(m *machine.Machine, s *machine.State) bool {
 
 func TestSummariesAgreeWithTheRealRoutines(t *testing.T) {
 	p := load(t, testbuild.File(t, "testdata/strings.c", "-O1", "-fno-builtin", "-w"), "--sym-stdin", "14")
-	native, err := sandbox.New(p.View())
-	if err != nil {
-		t.Skip(err)
-	}
-	defer native.Close()
+	native := sandboxtest.New(t, p.View())
 	if len(p.Summaries()) < 20 {
 		t.Fatalf("only %d routines were found", len(p.Summaries()))
 	}

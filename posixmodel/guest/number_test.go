@@ -10,6 +10,7 @@ import (
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -37,11 +38,7 @@ func TestNumbersOfC23AreSummarisedToo(t *testing.T) {
 }
 
 func checkNumbers(t *testing.T, p *Program) {
-	native, err := sandbox.New(p.View())
-	if err != nil {
-		t.Skip(err)
-	}
-	defer native.Close()
+	native := sandboxtest.New(t, p.View())
 	pieces := []string{
 		" ", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "0b", "0B1", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
 		"9223372036854775807", "9223372036854775808", "18446744073709551616", "999999999999999999", "ffffffffffffffff",

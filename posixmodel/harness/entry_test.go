@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -36,17 +36,7 @@ func native(t *testing.T, program, function string) func(stdin string, kind worl
 		t.Fatal(err)
 	}
 	t.Cleanup(driven.Remove)
-	view, err := world.NewView(program, world.ViewOptions{Image: driven.Path})
-	if err != nil {
-		t.Fatal(err)
-	}
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(box.Close)
+	box := sandboxtest.Of(t, program, world.ViewOptions{Image: driven.Path})
 	return func(stdin string, kind world.StreamKind) world.Result {
 		in := world.Input{Argv: []string{"target", "word"}, Stdin: []byte(stdin), Streams: [3]world.StreamKind{kind, world.Pipe, world.Pipe}}
 		result, err := box.Run(t.Context(), in, sandbox.Options{})

@@ -1,7 +1,6 @@
 package linux_test
 
 import (
-	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -9,6 +8,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 )
@@ -94,14 +94,7 @@ func (s *subject) parse(words ...string) *syminput.Shape {
 func (s *subject) native(in world.Input) world.Result {
 	s.t.Helper()
 	if s.box == nil {
-		box, err := sandbox.New(s.view)
-		if errors.Is(err, sandbox.ErrUnavailable) {
-			s.t.Skip(err)
-		} else if err != nil {
-			s.t.Fatal(err)
-		}
-		s.box = box
-		s.t.Cleanup(box.Close)
+		s.box = sandboxtest.New(s.t, s.view)
 	}
 	result, err := s.box.Run(s.t.Context(), in, sandbox.Options{})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
@@ -70,11 +71,7 @@ func eachWay(t *testing.T, ways string, test func(t *testing.T, r *trial)) {
 
 func TestPrintingForksOnlyATwinAndPrintsWhatTheCPUDoes(t *testing.T) {
 	eachWay(t, "printf,fprintf,list,puts,fputs,fwrite,errx,checked,wrapped", func(t *testing.T, r *trial) {
-		native, err := sandbox.New(r.View())
-		if err != nil {
-			t.Skip(err)
-		}
-		defer native.Close()
+		native := sandboxtest.New(t, r.View())
 		random := rand.New(rand.NewPCG(1, 1))
 		for range 4 {
 			r.run(random)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/shellword"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
@@ -30,15 +31,7 @@ int main(int argc, char **argv) {
 
 func TestAPastedCommandGivesTheProgramItsInput(t *testing.T) {
 	program := testbuild.C(t, dumper)
-	view, err := world.NewView(testbuild.Need(t, "bash"), world.ViewOptions{Mounts: []string{filepath.Dir(program)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	box, err := sandbox.New(view)
-	if err != nil {
-		t.Skip(err)
-	}
-	defer box.Close()
+	box := sandboxtest.Of(t, testbuild.Need(t, "bash"), world.ViewOptions{Mounts: []string{filepath.Dir(program)}})
 
 	random := rand.New(rand.NewPCG(1, 1))
 	text := func(more string) string {

@@ -19,6 +19,7 @@ import (
 	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/unwind"
 	"github.com/binexec/binexec/posixmodel/world"
@@ -44,11 +45,7 @@ func load(t *testing.T, program string) subject {
 	t.Helper()
 	p, err := guest.Load(guest.Config{Program: program, Input: syminput.Options{Env: world.DefaultEnv()}})
 	check(t, err)
-	box, err := sandbox.New(p.View())
-	if err != nil {
-		t.Skip(err)
-	}
-	t.Cleanup(box.Close)
+	box := sandboxtest.New(t, p.View())
 	return subject{p, t, box}
 }
 

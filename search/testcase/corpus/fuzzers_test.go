@@ -1,7 +1,6 @@
 package corpus
 
 import (
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -70,14 +70,7 @@ func fuzz(t *testing.T, target string, argv ...string) (output string) {
 		{Path: "corpus/seed", Mode: syscall.S_IFREG | 0o644, Data: []byte("a seed that is longer than the token")},
 	})
 	must(t, err)
-	view, err := world.NewView(argv[0], world.ViewOptions{})
-	must(t, err)
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	}
-	must(t, err)
-	defer box.Close()
+	box := sandboxtest.Of(t, argv[0], world.ViewOptions{})
 	env := append(world.DefaultEnv(), "AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 		"AFL_BENCH_UNTIL_CRASH=1", "AFL_DISABLE_TRIM=1")
 	result, err := box.Run(t.Context(), world.Input{Argv: argv, Env: env, Files: files, Streams: world.DefaultStreams()}, sandbox.Options{Timeout: time.Minute})

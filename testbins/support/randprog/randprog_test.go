@@ -1,12 +1,12 @@
 package randprog
 
 import (
-	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -36,18 +36,7 @@ func TestShrinkingKeepsWhatFailsAndStillCompiles(t *testing.T) {
 
 func openSandbox(t *testing.T, binary string) *sandbox.Sandbox {
 	t.Helper()
-	view, err := world.NewView(binary, world.ViewOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	box, err := sandbox.New(view)
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(box.Close)
-	return box
+	return sandboxtest.Of(t, binary, world.ViewOptions{})
 }
 
 func TestBehaviourDependsOnInputBitsAloneAndNotOnTheOptimiser(t *testing.T) {
