@@ -12,7 +12,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
+
+	"github.com/binexec/binexec/cfgrecover/hostfile"
 )
 
 // Format is the version of the directory's layout and of its JSON files.
@@ -27,7 +28,7 @@ const (
 // A Store is an output directory that is being written. It is safe for concurrent use.
 type Store struct {
 	dir    string
-	lock   *os.File
+	lock   hostfile.Lock
 	mutex  sync.Mutex // held while a case is written
 	latest atomic.Int64
 
@@ -96,25 +97,19 @@ func Reopen(dir string) (*Store, error) {
 	return s, nil
 }
 
-// locked keeps other searches out until Close, or until the process dies. Some file systems have no locks.
+// locked keeps other searches out until Close.
 func locked(dir string) (*Store, error) {
-	lock, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		lock.Close()
+	lock, err := hostfile.LockDir(dir)
+	if errors.Is(err, hostfile.ErrLocked) {
 		return nil, fmt.Errorf("another search is writing to %s; wait for it, or name another directory with --out", dir)
+	} else if err != nil {
+		return nil, err
 	}
 	return &Store{dir: dir, lock: lock}, nil
 }
 
 // Close lets another search take up the directory.
-func (s *Store) Close() {
-	// A child that is being started shares the descriptor for a moment, and would keep the lock.
-	_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
-	s.lock.Close()
-}
+func (s *Store) Close() { s.lock.Close() }
 
 // Number returns that of a case's directory, or zero if it has none.
 func Number(dir string) int {

@@ -11,8 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/binexec/binexec/cfgrecover/hostfile"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // A Member is our place in the sync directory of an AFL++ campaign.
 type Member struct {
 	syncDir, name string
-	lock          *os.File
+	lock          hostfile.Lock
 	now           func() time.Time
 
 	mutex  sync.Mutex
@@ -57,8 +58,11 @@ func Join(syncDir, name string) (*Member, error) {
 	if err := os.MkdirAll(filepath.Join(home, queueDir), 0o777); err != nil {
 		return nil, err
 	}
-	lock, err := lockDir(home)
-	if err != nil {
+	// afl-fuzz takes the same lock on its own directory, so neither can join under a name in use.
+	lock, err := hostfile.LockDir(home)
+	if errors.Is(err, hostfile.ErrLocked) {
+		return nil, fmt.Errorf("%s is in use by a running member; choose another name with --name", home)
+	} else if err != nil {
 		return nil, err
 	}
 	removePartial(home)
@@ -77,20 +81,6 @@ func isFuzzer(dir string) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// lockDir takes the lock that afl-fuzz takes on its own directory, so that neither can join under a name in use.
-func lockDir(path string) (*os.File, error) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	// Like afl-fuzz, go on where the file system has no locks.
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		dir.Close()
-		return nil, fmt.Errorf("%s is in use by a running member; choose another name with --name", path)
-	}
-	return dir, nil
 }
 
 // resume finds the next number. afl-fuzz counts the entries that it reads and then looks for the entry
