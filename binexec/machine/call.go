@@ -30,6 +30,4 @@ func (m *Machine) Call(s *State, function uint64, budget uint64, args ...uint64)
 }
 
 // ArgumentRegister returns the register of a function's integer argument i, from 0 to 5.
-func ArgumentRegister(i int) ir.Reg {
-	return [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9}[i]
-}
+func ArgumentRegister(i int) ir.Reg { return ir.ArgumentRegisters()[i] }

@@ -150,6 +150,14 @@ func (m *Machine) Exprs() *expr.Builder { return m.exprs }
 // Evaluator returns this worker's evaluator.
 func (m *Machine) Evaluator() *expr.Evaluator { return m.evaluator }
 
+// Witnessed returns what a value is under the running state's witness. It constrains nothing.
+func (m *Machine) Witnessed(v memory.Value) uint64 {
+	if v.Sym == nil {
+		return v.Bits
+	}
+	return m.evaluator.Eval(v.Sym, m.state.witness)
+}
+
 // Solver returns this worker's solver.
 func (m *Machine) Solver() *solver.Solver { return m.solver }
 

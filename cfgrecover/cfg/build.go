@@ -239,7 +239,7 @@ func (b *builder) functionArguments(call index) (functions []*Function) {
 	}
 	s := b.newState()
 	s.run(path[:worthwhile])
-	for _, reg := range []ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9} {
+	for _, reg := range ir.ArgumentRegisters() {
 		if addr, ok := s.value(s.get(reg)); ok {
 			if f := b.graph.FunctionAt(addr); f != nil && !slices.Contains(functions, f) {
 				functions = append(functions, f)

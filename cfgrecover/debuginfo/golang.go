@@ -39,7 +39,7 @@ func goTextStart(file *elffile.File, table uint64) uint64 {
 		data, _ := file.Bytes(segment.Addr, segment.FileSize)
 		for found := segment.Flags&elf.PF_W != 0; found; {
 			_, data, found = bytes.Cut(data, binary.LittleEndian.AppendUint64(nil, table))
-			if len(data) >= textField && isCode(file, binary.LittleEndian.Uint64(data[textField-8:])) {
+			if len(data) >= textField && file.IsCode(binary.LittleEndian.Uint64(data[textField-8:])) {
 				return binary.LittleEndian.Uint64(data[textField-8:])
 			}
 		}

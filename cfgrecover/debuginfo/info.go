@@ -132,9 +132,3 @@ func sectionData(file *elf.File, name string) []byte {
 	data, _ := file.Section(name).Data()
 	return data
 }
-
-// isCode tells real addresses from those that a linker leaves for the code that it has discarded.
-func isCode(file *elffile.File, addr uint64) bool {
-	_, _, ok := file.Code(addr)
-	return ok && addr != 0
-}

@@ -129,7 +129,7 @@ func (t *lineTable) addUnit(file *elffile.File, lines *dwarf.LineReader, dir str
 	inSequence, discarded := false, false
 	for lines.Next(&entry) == nil {
 		if !inSequence {
-			discarded = !isCode(file, entry.Address)
+			discarded = !file.IsCode(entry.Address)
 		}
 		inSequence = !entry.EndSequence
 		if open.End = entry.Address; open.Line > 0 && open.End > open.Addr {

@@ -57,7 +57,7 @@ func (info *Info) Describe(addr uint64) string {
 }
 
 func (info *Info) readSeparateSymbols() (functions []elffile.Symbol) {
-	functions = slices.DeleteFunc(elffile.Functions(info.separate()), func(s elffile.Symbol) bool { return !isCode(info.file, s.Addr) })
+	functions = slices.DeleteFunc(elffile.Functions(info.separate()), func(s elffile.Symbol) bool { return !info.file.IsCode(s.Addr) })
 	if len(functions) == 0 {
 		functions = info.goFunctions()
 	}
@@ -77,7 +77,7 @@ func (info *Info) indexNames() *nameIndex {
 	bySymbol := map[string][]uint64{}
 	for _, s := range slices.Concat(info.file.Symbols(), info.symbols()) {
 		// Assemblers give a label no type unless they are told to.
-		if (s.Func || s.Size == 0 && isCode(info.file, s.Addr)) && !IsColdPart(s.Name) {
+		if (s.Func || s.Size == 0 && info.file.IsCode(s.Addr)) && !IsColdPart(s.Name) {
 			bySymbol[s.Name] = append(bySymbol[s.Name], s.Addr)
 		}
 	}
@@ -143,7 +143,7 @@ func (info *Info) addDWARFEntries(data *debugData, bySymbol map[string][]uint64)
 				d := declare(e, scope)
 				declared[e.Offset] = d
 				b.spendOnText(len(d.symbol))
-				if addr := entryAddress(data, e, b); isCode(info.file, addr) {
+				if addr := entryAddress(data, e, b); info.file.IsCode(addr) {
 					instances = append(instances, instance{d, addr})
 				}
 			}

@@ -28,7 +28,7 @@ func calleeOf(b *cfg.Block) *cfg.Function {
 
 func (in *interpreter) call(b *cfg.Block) {
 	site := callSite{sp: in.regs[ir.RSP]}
-	for i, r := range argumentRegisters() {
+	for i, r := range ir.ArgumentRegisters() {
 		site.args[i] = in.regs[r]
 	}
 	offset, exact := site.sp.frameOffset()

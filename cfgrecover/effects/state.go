@@ -12,10 +12,6 @@ const (
 	wordSize   = 8
 )
 
-func argumentRegisters() [numArgs]ir.Reg {
-	return [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9}
-}
-
 // IsPreserved reports whether the ABI has a function leave r as it found it.
 func IsPreserved(r ir.Reg) bool {
 	return r == ir.RBX || r == ir.RSP || r == ir.RBP || r >= ir.R12 && r <= ir.GSBase || r == ir.Direction
@@ -42,7 +38,7 @@ func entryState() *state {
 			s.regs[r] = somewhereIn(inCaller)
 		}
 	}
-	for i, r := range argumentRegisters() {
+	for i, r := range ir.ArgumentRegisters() {
 		s.regs[r] = value{roots: inArg(i)}
 	}
 	s.regs[ir.RSP] = value{roots: inFrame}

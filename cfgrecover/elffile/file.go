@@ -128,6 +128,12 @@ func (f *File) Code(addr uint64) (code []byte, base uint64, ok bool) {
 	return nil, 0, false
 }
 
+// IsCode reports whether there is code at addr. Zero is what a linker leaves for the code that it has discarded.
+func (f *File) IsCode(addr uint64) bool {
+	_, _, ok := f.Code(addr)
+	return ok && addr != 0
+}
+
 // FileOffset returns where in the file the byte at addr is.
 func (f *File) FileOffset(addr uint64) (uint64, bool) {
 	s, ok := f.segmentAt(addr)

@@ -112,7 +112,7 @@ func checkProcessor(data []byte) error {
 	machine := elf.Machine(order.Uint16(data[machineOffset:]))
 	switch class := elf.Class(data[elf.EI_CLASS]); {
 	case machine != elf.EM_X86_64 && machine != elf.EM_386:
-		return fmt.Errorf("is for another processor, %s; only x86-64 is supported", processorName(machine))
+		return fmt.Errorf("is for another processor, %s; only x86-64 is supported", ProcessorName(machine))
 	case class == elf.ELFCLASS32 || machine == elf.EM_386:
 		return errors.New("is a 32-bit program; only 64-bit x86-64 is supported, so build it with -m64")
 	case class != elf.ELFCLASS64 || elf.Data(data[elf.EI_DATA]) != elf.ELFDATA2LSB:
@@ -121,14 +121,14 @@ func checkProcessor(data []byte) error {
 	return nil
 }
 
-func processorName(machine elf.Machine) string {
-	switch machine {
-	case elf.EM_AARCH64:
-		return "AArch64 (64-bit ARM)"
-	case elf.EM_ARM:
-		return "32-bit ARM"
-	case elf.EM_RISCV:
-		return "RISC-V"
+// ProcessorName names a processor for a message.
+func ProcessorName(machine elf.Machine) string {
+	names := map[elf.Machine]string{
+		elf.EM_386: "32-bit x86 (i386)", elf.EM_AARCH64: "AArch64 (64-bit ARM)", elf.EM_ARM: "32-bit ARM", elf.EM_RISCV: "RISC-V",
+		elf.EM_PPC64: "64-bit PowerPC", elf.EM_S390: "s390", elf.EM_LOONGARCH: "LoongArch",
+	}
+	if name, known := names[machine]; known {
+		return name
 	}
 	if name, known := strings.CutPrefix(machine.String(), "EM_"); known && !strings.Contains(name, "+") {
 		return name

@@ -114,7 +114,7 @@ func printCommand(out io.Writer, heading string, f *engine.Finding) {
 		testcase.NotRun:    "not run on the real CPU",
 	}[f.Case.Native]
 	result := &f.Case.Result
-	line(out, "%s (%s; %s):", heading, describeEnd(result.Outcome), confirmation)
+	line(out, "%s (%s; %s):", heading, result.Outcome.WithNative(), confirmation)
 	const longestCommand = 8 << 10
 	command := f.Command
 	if len(command) > longestCommand {
@@ -132,16 +132,6 @@ func printCase(out io.Writer, f *engine.Finding) {
 		line(out, "  it depends on %s too, so it may take several runs, or this machine", source)
 	}
 	line(out, "  case: %s", f.Dir)
-}
-
-func describeEnd(outcome world.Outcome) string {
-	switch {
-	case outcome.Kind != world.MemoryError:
-		return outcome.String()
-	case outcome.Signal != "":
-		return fmt.Sprintf("%s, then signal %s", outcome, outcome.Signal)
-	}
-	return fmt.Sprintf("%s, then exit status %d", outcome, outcome.Status)
 }
 
 func printStack(out io.Writer, heading string, stack []string) {

@@ -39,6 +39,9 @@ const (
 	FirstWide
 )
 
+// ArgumentRegisters returns those that hold a function's integer arguments, in order.
+func ArgumentRegisters() []Reg { return []Reg{RDI, RSI, RDX, RCX, R8, R9} }
+
 // The vector and x87 slots.
 const (
 	X87Control = FirstWide + 32 + iota

@@ -55,7 +55,7 @@ func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.
 	view := witnessed{m}
 	var regs unwind.Registers
 	for i, r := range []ir.Reg{ir.RAX, ir.RDX, ir.RCX, ir.RBX, ir.RSI, ir.RDI, ir.RBP, ir.RSP, ir.R8, ir.R9, ir.R10, ir.R11, ir.R12, ir.R13, ir.R14, ir.R15} {
-		if regs[i] = view.value(m.Reg(r)); r == ir.RSP {
+		if regs[i] = m.Witnessed(m.Reg(r)); r == ir.RSP {
 			regs[i] += stackMoved
 		}
 	}
@@ -78,13 +78,6 @@ func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.
 // witnessed shows the running state as it is under its witness.
 type witnessed struct{ m *machine.Machine }
 
-func (w witnessed) value(v memory.Value) uint64 {
-	if v.Sym == nil {
-		return v.Bits
-	}
-	return w.m.Evaluator().Eval(v.Sym, w.m.State().Witness())
-}
-
 func (w witnessed) ReadAt(data []byte, addr int64) (n int, err error) {
 	for n < len(data) {
 		v, ok := w.m.Memory().Load(uint64(addr)+uint64(n), uint64(min(len(data)-n, 8)))
@@ -92,7 +85,7 @@ func (w witnessed) ReadAt(data []byte, addr int64) (n int, err error) {
 			return n, io.EOF
 		}
 		var word [8]byte
-		binary.LittleEndian.PutUint64(word[:], w.value(v))
+		binary.LittleEndian.PutUint64(word[:], w.m.Witnessed(v))
 		n += copy(data[n:], word[:])
 	}
 	return n, nil

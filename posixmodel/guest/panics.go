@@ -119,7 +119,7 @@ func onRustPanic(m *machine.Machine) {
 	const longestPath = 4096
 	view, detail := witnessed{m}, panicking{language: rust}
 	for _, r := range []ir.Reg{ir.RDX, ir.RCX} {
-		addr := view.value(m.RawReg(r))
+		addr := m.Witnessed(m.RawReg(r))
 		text, size, place := view.word(addr), view.word(addr+8), view.word(addr+16)
 		file := make([]byte, min(size, longestPath))
 		if _, err := view.ReadAt(file, int64(text)); err == nil && utf8.Valid(file) && bytes.HasSuffix(file, []byte(".rs")) {

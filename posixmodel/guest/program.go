@@ -92,15 +92,19 @@ func (p *Program) open(program string, opts world.ViewOptions) (err error) {
 	if p.host, err = linux.NewHost(p.view); err != nil {
 		return err
 	}
-	var files []*elffile.File
+	p.levels = levelsFor(levelNeeded(p.view, p.linkedFiles()), p.config.LacksAVX)
+	return nil
+}
+
+// linkedFiles returns the program and its libraries.
+func (p *Program) linkedFiles() (files []*elffile.File) {
 	for _, path := range append([]string{p.view.Program}, p.view.Libraries...) {
 		// The loader has its own words for a library that it cannot use.
 		if file, err := p.host.ELF(path); err == nil {
 			files = append(files, file)
 		}
 	}
-	p.levels = levelsFor(levelNeeded(p.view, files), p.config.LacksAVX)
-	return nil
+	return files
 }
 
 func (p *Program) makeCaches() {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sanitizer"
 	"github.com/binexec/binexec/posixmodel/shellword"
@@ -14,13 +13,7 @@ import (
 
 // refuseSanitizers explains why the model cannot run a build, before its runtime dies in the attempt.
 func (p *Program) refuseSanitizers(name string) error {
-	var files []*elffile.File
-	for _, path := range append([]string{p.view.Program}, p.view.Libraries...) {
-		if file, err := p.host.ELF(path); err == nil {
-			files = append(files, file)
-		}
-	}
-	if runtime := sanitizer.Find(files); runtime != nil {
+	if runtime := sanitizer.Find(p.linkedFiles()); runtime != nil {
 		return fmt.Errorf("%s: was built with %s, which needs more addresses than the model has; use a build without it, since binexec checks memory itself. "+
 			"Its cases can then be run on this one: binexec replay --fail-on crash --program %s OUT", name, runtime.Name, shellword.Quote(name))
 	}

@@ -116,7 +116,7 @@ func (p *Program) runningStack(m *machine.Machine) []machine.Site {
 	// Go moves its stacks, which the machine's record of calls does not follow. It keeps frame pointers, though.
 	sites = sites[:1]
 	view := witnessed{m}
-	sp, link := view.value(m.RawReg(ir.RSP)), view.value(m.RawReg(ir.RBP))
+	sp, link := m.Witnessed(m.RawReg(ir.RSP)), m.Witnessed(m.RawReg(ir.RBP))
 	// A function that has yet to make its frame, or needs none, has its return address on top.
 	if !strings.Contains(module.Debug.Describe(addr), "+0x") || m.CallStack() != nil && m.CallStack().SP == sp {
 		sites = append(sites, m.SiteOf(view.word(sp)))
@@ -134,5 +134,5 @@ func (p *Program) runningStack(m *machine.Machine) []machine.Site {
 // word returns the eight bytes at addr, or zero if they cannot be read.
 func (w witnessed) word(addr uint64) uint64 {
 	v, _ := w.m.Memory().Load(addr, 8)
-	return w.value(v)
+	return w.m.Witnessed(v)
 }

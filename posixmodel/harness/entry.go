@@ -146,16 +146,11 @@ func planDriver(img *image, function string) (d *driver, err error) {
 // defined returns the address of a function of the file, or zero.
 func defined(file *elffile.File, name string) uint64 {
 	for _, s := range file.Lookup(name) {
-		if isCode(file, s.Addr) && !s.Indirect {
+		if file.IsCode(s.Addr) && !s.Indirect {
 			return s.Addr
 		}
 	}
 	return 0
-}
-
-func isCode(file *elffile.File, addr uint64) bool {
-	_, _, ok := file.Code(addr)
-	return ok && addr != 0
 }
 
 func findTarget(file *elffile.File, function string) (uint64, error) {
@@ -167,7 +162,7 @@ func findTarget(file *elffile.File, function string) (uint64, error) {
 		return 0, errors.New("defines no such function; name the library that does, or give the address as objdump prints it")
 	}
 	addr, err := strconv.ParseUint(digits, 16, 64)
-	if err != nil || !isCode(file, addr) {
+	if err != nil || !file.IsCode(addr) {
 		return 0, errors.New("has no code there")
 	}
 	if s, ok := file.SymbolAt(addr); ok && s.Func && s.Addr != addr {

@@ -57,14 +57,12 @@ func usageOf(graph *cfg.Graph, addr uint64) *usage {
 	const mostBlocks = 400
 	u, start := &usage{graph: graph, budget: mostBlocks}, path{block: graph.BlockAt(addr)}
 	start.registers[ir.RDI].origin, start.registers[ir.RSI].origin = first, second
-	for _, r := range argumentRegisters()[2:] {
+	for _, r := range ir.ArgumentRegisters()[2:] {
 		start.registers[r].origin = further
 	}
 	u.walk(start)
 	return u
 }
-
-func argumentRegisters() []ir.Reg { return []ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.RCX, ir.R8, ir.R9} }
 
 // walk follows one function.
 func (u *usage) walk(start path) {
@@ -126,7 +124,7 @@ func (u *usage) call(p *path) {
 		u.lose(p)
 	case target.origin == first || target.origin == second || target.origin == field || source.origin == first:
 		inner := path{block: callee.Entry, hasChecked: p.hasChecked, depth: p.depth + 1}
-		for _, r := range argumentRegisters() {
+		for _, r := range ir.ArgumentRegisters() {
 			if v := p.registers[r]; v.origin != stack && (v.origin != further || p.block.Kind == cfg.TailCall) {
 				inner.registers[r] = v
 			}
@@ -134,7 +132,7 @@ func (u *usage) call(p *path) {
 		u.walk(inner)
 	}
 	p.hasChecked = p.hasChecked || source.origin == second || target.origin == first
-	for _, r := range append(argumentRegisters(), ir.RAX, ir.R10, ir.R11) {
+	for _, r := range append(ir.ArgumentRegisters(), ir.RAX, ir.R10, ir.R11) {
 		p.registers[r] = value{}
 	}
 	p.registers[ir.RSP].offset += 8

@@ -163,9 +163,4 @@ func byteCount(n uint64) string {
 	return fmt.Sprintf("%d bytes", n)
 }
 
-func bytesOf(m *machine.Machine, b *block) string {
-	if b.Size.Sym != nil {
-		return byteCount(m.Evaluator().Eval(b.Size.Sym, m.State().Witness()))
-	}
-	return byteCount(b.Size.Bits)
-}
+func bytesOf(m *machine.Machine, b *block) string { return byteCount(m.Witnessed(b.Size)) }

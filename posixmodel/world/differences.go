@@ -32,6 +32,14 @@ func (o Outcome) Native() Outcome {
 	return o
 }
 
+// WithNative is like String, but says too how the real CPU goes on from a memory error.
+func (o Outcome) WithNative() string {
+	if o.Kind == MemoryError {
+		return fmt.Sprintf("%s, then %s", o, o.Native())
+	}
+	return o.String()
+}
+
 // Differences says in plain words how got differs from want. Stacks are ignored, and
 // the bytes of the runs are quoted, so the text is safe to print.
 //

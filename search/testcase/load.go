@@ -1,9 +1,7 @@
 package testcase
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -121,14 +119,8 @@ func (r *reader) description() (*caseJSON, error) {
 		return nil, err
 	}
 	j := new(caseJSON)
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), j)
-	switch {
-	case j.Format > Format:
-		return nil, fmt.Errorf("it has format %d, and this binexec reads up to %d; use a newer one", j.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", caseFile, err)
-	case j.Format < 1:
-		return nil, fmt.Errorf("%s does not give its format", caseFile)
+	if err := decodeFormatted(caseFile, data, j, &j.Format); err != nil {
+		return nil, err
 	}
 	return j, cmp.Or(j.checkCounts(), r.spend(caseFile, countZeros(j.Files)+countZeros(j.Effects)))
 }

@@ -40,16 +40,24 @@ func ReadSummary(dir string) (*Summary, error) {
 		return nil, err
 	}
 	s := new(Summary)
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), s)
-	switch {
-	case s.Format > Format:
-		return nil, fmt.Errorf("%s has format %d, and this binexec reads up to %d; use a newer one", summaryFile, s.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", summaryFile, err)
-	case s.Format < 1:
-		return nil, fmt.Errorf("%s does not give its format", summaryFile)
+	if err := decodeFormatted(summaryFile, data, s, &s.Format); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+// decodeFormatted reads a file's JSON into a value, of which format is a field.
+func decodeFormatted(name string, data []byte, value any, format *int) error {
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), value)
+	switch {
+	case *format > Format:
+		return fmt.Errorf("%s has format %d, and this binexec reads up to %d; use a newer one", name, *format, Format)
+	case err != nil:
+		return fmt.Errorf("%s is damaged: %w", name, err)
+	case *format < 1:
+		return fmt.Errorf("%s does not give its format", name)
+	}
+	return nil
 }
 
 // OwnCases is List for an output directory, less the cases that a link leads to.

@@ -47,13 +47,11 @@ func stringAt(m *machine.Machine, addr, limit uint64) string {
 	var text []byte
 	for i := range limit {
 		b, ok := m.Memory().Load(addr+i, 1)
-		if b.Sym != nil {
-			b.Bits = m.Evaluator().Eval(b.Sym, m.State().Witness())
-		}
-		if !ok || b.Bits == 0 {
+		c := byte(m.Witnessed(b))
+		if !ok || c == 0 {
 			break
 		}
-		text = append(text, byte(b.Bits))
+		text = append(text, c)
 	}
 	return string(text)
 }

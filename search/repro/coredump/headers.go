@@ -2,12 +2,13 @@ package coredump
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/binexec/binexec/cfgrecover/elffile"
 )
 
 const (
@@ -38,7 +39,7 @@ func readHeader(file io.ReaderAt, size uint64) (h elf.Header64, err error) {
 	case elf.Type(h.Type) != elf.ET_CORE:
 		return h, errors.New("is not a core dump, but a program, library or object file")
 	case elf.Machine(h.Machine) != elf.EM_X86_64:
-		return h, fmt.Errorf("is a core from another processor, %s; only x86-64 is supported", processorName(elf.Machine(h.Machine)))
+		return h, fmt.Errorf("is a core from another processor, %s; only x86-64 is supported", elffile.ProcessorName(elf.Machine(h.Machine)))
 	case elf.Class(start[elf.EI_CLASS]) != elf.ELFCLASS64:
 		return h, errors.New("is the core of a 32-bit (x32) program; only x86-64 is supported")
 	case h.Phentsize != programHeaderSize || order != binary.LittleEndian:
@@ -69,12 +70,4 @@ func readHeaders(file io.ReaderAt, size uint64) ([]elf.Prog64, error) {
 	}
 	headers := make([]elf.Prog64, count)
 	return headers, binary.Read(io.NewSectionReader(file, int64(h.Phoff), int64(count*programHeaderSize)), binary.LittleEndian, headers)
-}
-
-func processorName(m elf.Machine) string {
-	names := map[elf.Machine]string{
-		elf.EM_386: "32-bit x86 (i386)", elf.EM_AARCH64: "AArch64 (arm64)", elf.EM_ARM: "32-bit ARM", elf.EM_RISCV: "RISC-V",
-		elf.EM_PPC64: "64-bit PowerPC", elf.EM_S390: "s390", elf.EM_MIPS: "MIPS", elf.EM_LOONGARCH: "LoongArch",
-	}
-	return cmp.Or(names[m], m.String())
 }

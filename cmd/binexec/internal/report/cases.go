@@ -132,7 +132,7 @@ func (b *builder) newCrashGroup(cause world.Finding, number int) *crashGroup {
 
 func (b *builder) viewOf(dir string, c *testcase.Case) caseView {
 	const mostDifferences = 5
-	v := caseView{Name: visible(filepath.Base(dir)), Outcome: visible(describeEnd(c.Result.Outcome)), Command: b.commandFor(dir, c)}
+	v := caseView{Name: visible(filepath.Base(dir)), Outcome: visible(c.Result.Outcome.WithNative()), Command: b.commandFor(dir, c)}
 	switch c.Native {
 	case testcase.Confirmed:
 		v.Native, v.Confirmation = c.Native, "confirmed on the real CPU"
@@ -148,13 +148,6 @@ func (b *builder) viewOf(dir string, c *testcase.Case) caseView {
 		v.Differences = append(v.Differences, visible(difference))
 	}
 	return v
-}
-
-func describeEnd(outcome world.Outcome) string {
-	if outcome.Kind == world.MemoryError {
-		return fmt.Sprintf("%s, then %s", outcome, outcome.Native())
-	}
-	return outcome.String()
 }
 
 // commandFor falls back on binexec replay for a long input, for a fuzz target, which the program as it
