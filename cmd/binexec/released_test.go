@@ -56,6 +56,7 @@ func (r *oldRun) resumeReach() {
 	if len(now.Targets) != 2 || now.Targets[0].Case != r.summary.Targets[0].Case || !now.Targets[1].Reached || !r.hasSolvedRiddle() {
 		r.Errorf("the targets are %+v", now.Targets)
 	}
+	r.expectFindings()
 }
 
 // Each of the ten paths has one case, whichever run found it.

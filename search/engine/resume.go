@@ -91,7 +91,7 @@ func (v *saver) restore(state *saved) error {
 			witness, _ := s.Program.Shape().Nearest(f.Case.Input)
 			e.repeatableCases, e.repeatable = append(e.repeatableCases, number), append(e.repeatable, witness)
 		}
-		if len(s.Goals) == 0 && (!s.Options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0 || f.Case.ListsOnlyEarlyKinds) {
+		if f.Case.ListsOnlyEarlyKinds || len(s.Goals) == 0 && (!s.Options.KeepAll || mayRepeat || len(f.Case.Result.Findings) > 0) {
 			e.cases = append(e.cases, f)
 		}
 	}
