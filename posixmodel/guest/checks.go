@@ -20,6 +20,9 @@ func (p *Program) Checks() (checked, unchecked []string) {
 	}
 	add(p.checker.ReturnsInOrder, memcheck.SmashedStack)
 	add(p.ChecksHeap(), memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree)
+	if p.ChecksHeap() { // the heap has its real layout, with no padding and no quarantine
+		unchecked = append(unchecked, "overflow-into-live-block", "use-after-reuse")
+	}
 	for _, m := range p.modules {
 		if !m.IsRuntime && sanitizer.MayReportUndefined([]*elffile.File{m.File}) {
 			add(len(undefinedEntries(m)) > 0, sanitizer.UndefinedBehaviour)

@@ -29,6 +29,7 @@ func TestInexactAnswersAreGaps(t *testing.T) {
 		"request": "ioctl: request", "cpuid": "arch_prctl: request", "limit": "does not enforce", "watch": "events other than writes",
 		"acl": "access control list", "year": "outside the years", "resolve": "openat2: these flags", "lock": "locked memory",
 		"buffer": "socket's buffer", "owner": "an ID that", "free": "may be freed", "affinity": "processor", "libc": "",
+		"much": "256 MiB or more",
 	} {
 		s.gaps = nil
 		p := s.run(input("inexact", probe), linux.Options{})

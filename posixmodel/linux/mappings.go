@@ -31,6 +31,16 @@ func findRoomBelow(mem *memory.MMU, top, size, align uint64) (uint64, bool) {
 	return start, top >= size && start >= lowestAddress
 }
 
+// findAnonymousRoom aligns a private mapping of whole huge pages, as Linux does since 6.7.
+func (c *call) findAnonymousRoom(size uint64) (uint64, bool) {
+	const hugePage = 2 << 20
+	if size%hugePage != 0 || c.host.lacks(adviceProbe(unix.MADV_HUGEPAGE)) != nil || c.host.isOlderThan(6, 7) {
+		return findRoom(c.mem, size, memory.PageSize)
+	}
+	start, found := findRoom(c.mem, size+hugePage, memory.PageSize)
+	return (start + hugePage) &^ (hugePage - 1), found
+}
+
 // addressRoom returns how much more the process may map, once the range from start to end is gone.
 func (c *call) addressRoom(start, end uint64) uint64 {
 	const initialStack = 132 << 10 // Linux counts a stack as it grows
@@ -189,6 +199,8 @@ func (c *call) place(hint, size uint64, flags int) (uint64, error) {
 	case isFixed, start >= lowestAddress && fits && c.mem.IsFree(start, start+size):
 	case flags&unix.MAP_32BIT != 0:
 		start, found = findRoomBelow(c.mem, 1<<31, size, memory.PageSize)
+	case flags&(unix.MAP_TYPE|unix.MAP_ANONYMOUS) == unix.MAP_PRIVATE|unix.MAP_ANONYMOUS && hint == 0:
+		start, found = c.findAnonymousRoom(size)
 	default:
 		start, found = findRoom(c.mem, size, memory.PageSize)
 	}
@@ -311,6 +323,9 @@ func (c *call) mremap() (uint64, error) {
 	to, found := start, true
 	if start+size > stackTop || !c.mem.IsFree(end, start+size) {
 		to, found = findRoom(c.mem, size, memory.PageSize)
+		if r := c.mem.RegionAt(start); r.File == nil && r.Flags&sharedPages == 0 {
+			to, found = c.findAnonymousRoom(size)
+		}
 	}
 	if !found || to != start && flags == 0 {
 		return 0, syscall.ENOMEM

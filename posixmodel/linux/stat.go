@@ -140,7 +140,7 @@ func (c *call) sourcesOf(n *vfs.Node, a vfs.Attributes, wanted uint32) (sources 
 		wanted&unix.STATX_ATIME != 0 && (isHosts || c.isOfThisRun(n, a.Accessed)) {
 		sources |= world.Clock
 	}
-	if n.InProc() || wanted&unix.STATX_INO != 0 && !isHosts && !n.IsScratch() {
+	if n.InProc() || wanted&unix.STATX_ATIME != 0 && isHosts || wanted&unix.STATX_INO != 0 && !isHosts && !n.IsScratch() {
 		sources |= world.Host
 	}
 	return sources

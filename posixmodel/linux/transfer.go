@@ -94,6 +94,9 @@ func (c *call) buffers(operands []memory.Value, limit uint64, access memory.Perm
 			return list, total, false
 		}
 	}
+	if total == maxTransfer {
+		c.approximate("256 MiB or more at once")
+	}
 	return list, total, true
 }
 

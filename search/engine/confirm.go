@@ -72,7 +72,7 @@ func finishNatively(model *world.Result, native world.Result) bool {
 }
 
 // reconcile readies the results of a run with memory errors for comparison. The real allocator
-// ran in the model, so even a out-of-bounds write must end alike. A out-of-bounds read need not: freed blocks
+// ran in the model, so even an out-of-bounds write must end alike. An out-of-bounds read need not: freed blocks
 // hold random keys. What follows one is taken from the real run.
 func reconcile(model, native *world.Result, run *replay) {
 	errors := run.result.Errors

@@ -9,7 +9,7 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// The settler.
+// The verdicts.
 const (
 	Reached     = "reached"
 	Unreachable = "unreachable"
@@ -100,10 +100,18 @@ func (p *reporter) result(total Statistics) *Result {
 			p.Conclude(&total, r)
 		}
 	}
-	r.Summary.Gaps = testcase.MergeGaps(r.Summary.Gaps)
-	r.Summary.Verdict = r.verdict()
+	r.decide()
 	r.Summary.Dead = p.deadCode(r.Summary.Verdict)
 	return r
+}
+
+// decide gives the verdict. Where the model was wrong about one path, it proves nothing about the others.
+func (r *Result) decide() {
+	if r.Summary.Diverged > 0 {
+		r.Summary.Gaps = append(r.Summary.Gaps, testcase.Gap{Reason: "a case ended otherwise on the real CPU", Place: "confirmation", Count: uint64(r.Summary.Diverged)})
+	}
+	r.Summary.Gaps = testcase.MergeGaps(r.Summary.Gaps)
+	r.Summary.Verdict = r.verdict()
 }
 
 func (r *Result) verdict() string {

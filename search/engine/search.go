@@ -1,5 +1,3 @@
-// Package engine is the exploration loop: workers that run states in a
-// strategy's order, and turn what they find into confirmed cases.
 package engine
 
 import (

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -117,6 +118,8 @@ func (r *run) differences(c *testcase.Case) []string {
 	found := world.Differences(c.Result, r.native)
 	if c.Result.Consulted&world.Schedule != 0 {
 		found = r.differencesDespiteRace(c)
+	} else if r.repeatsInModel(c.Result) && len(found) == 0 {
+		found = r.steadyDifferences(c.Result)
 	}
 	for _, f := range gone {
 		// A signal that ends both runs may now be put down to a cause that was not known when the case was recorded.
@@ -148,6 +151,33 @@ func (r *run) differencesDespiteRace(c *testcase.Case) []string {
 		found[i] = "in the model, " + found[i]
 	}
 	return found
+}
+
+// repeatsInModel reports whether a result varies natively only by the clock and random bytes, which the model fixes.
+func (r *run) repeatsInModel(result world.Result) bool {
+	sources := result.Consulted | r.model.Consulted
+	return result.Consulted != 0 && sources&^(world.Clock|world.Randomness) == 0 && r.unchecked == "" &&
+		result.Chance == "" && len(result.Errors) == 0 && result.Outcome.Kind != world.TimedOut
+}
+
+// steadyDifferences compares those lines of output with the record on which the model and the real CPU agree.
+// They had other times and random bytes, so such a line depends on neither.
+func (r *run) steadyDifferences(recorded world.Result) []string {
+	steady := func(recorded, model, native []byte) []byte {
+		if bytes.Equal(model, native) {
+			return native
+		}
+		lines, models, natives := slices.Collect(bytes.Lines(recorded)), slices.Collect(bytes.Lines(model)), slices.Collect(bytes.Lines(native))
+		for i := range min(len(lines), len(models), len(natives)) {
+			if bytes.Equal(models[i], natives[i]) {
+				lines[i] = natives[i]
+			}
+		}
+		return slices.Concat(lines...)
+	}
+	return world.Differences(world.Result{Stdout: recorded.Stdout, Stderr: recorded.Stderr}, world.Result{
+		Stdout: steady(recorded.Stdout, r.model.Stdout, r.native.Stdout), Stderr: steady(recorded.Stderr, r.model.Stderr, r.native.Stderr),
+	})
 }
 
 // hasRaced reports whether the model still does as recorded, and a race explains why the real CPU does not.
@@ -194,6 +224,9 @@ func (r *run) record(ctx context.Context, stored, c *testcase.Case) *testcase.Ca
 			result.Outcome, result.Stdout, result.Stderr, result.Files = model.Outcome, model.Stdout, model.Stderr, model.Files
 		}
 		result.Consulted, result.Waited, result.Limits, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, model.Limits, false
+		if r.repeatsInModel(result) {
+			result.Stdout, result.Stderr = model.Stdout, model.Stderr
+		}
 	}
 	if result.Outcome.Signal == r.model.Outcome.Signal {
 		result.Outcome.Stack = r.model.Outcome.Stack

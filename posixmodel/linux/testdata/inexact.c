@@ -35,6 +35,7 @@ int main(int argc, char **argv) {
 	ON("owner") fchown(fd, 0, 0);
 	ON("free") madvise(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, MADV_FREE);
 	ON("affinity") syscall(SYS_sched_setaffinity, 0, 1, "\x80");
+	ON("much") write(open("/dev/null", O_WRONLY), mmap(0, 300 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 300 << 20);
 	ON("libc") getpwuid(0), syslog(LOG_INFO, "text"), isatty(0), isatty(fd);
 	return 0;
 }

@@ -46,6 +46,13 @@ int main(void) {
 	puts(mremap(at, PAGE, 99 * PAGE, MREMAP_MAYMOVE));
 	SHOW(msync(at, PAGE, MS_SYNC));
 
+	enum { HUGE_PAGE = 2 << 20 };
+	for (int pages = 1; pages <= 3; pages++) {
+		char *small = mmap(0, 64 * PAGE + 1, BOTH, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		SHOW((long)mmap(0, pages * HUGE_PAGE, BOTH, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) % HUGE_PAGE == 0);
+		SHOW((long)mremap(small, PAGE, pages * HUGE_PAGE, MREMAP_MAYMOVE) % HUGE_PAGE == 0);
+	}
+
 	long end = syscall(SYS_brk, 0);
 	SHOW(syscall(SYS_brk, end + 10000) - end);
 	((char *)end)[9999] = 1;

@@ -1,0 +1,13 @@
+// Package engine is the exploration loop: workers that run states in a strategy's order, and turn what they find
+// into confirmed cases. It imports no technique. Each joins as a [Part], and package techniques lists them.
+//
+// The scheduler hands out jobs under one lock: first those of the parts' explorers, then the strategy's. A worker
+// passes a job through the filters, runs one step, and files the forks. A path that shows something new becomes a
+// [Candidate]: its witness is run again from process start, then natively, and only then stored.
+//
+// A state whose query is given up goes to the slow queue, which gets a tenth of the work. The limit of its query
+// grows with each retry, and after the last it is a gap.
+//
+// Exact twins, which take back a shortcut, run when nothing else waits. A verdict needs there to be no state left
+// and no gap.
+package engine
