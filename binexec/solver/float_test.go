@@ -135,7 +135,7 @@ var floatQueries = []floatQuery{
 
 func (q floatQuery) ask(tb testing.TB) {
 	r := floatRun{newRun(tb, 16)}
-	r.solver.SetLimits(context.Background(), 20*time.Second)
+	r.solver.SetLimits(context.Background(), WorkIn(20*time.Second))
 	r.expect(q.cond(r, r.word(0, 8), r.word(8, 8)), q.want)
 	if !q.needsSAT {
 		r.expectNoSAT()

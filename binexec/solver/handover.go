@@ -10,7 +10,7 @@ import (
 const (
 	// ShortestHandOver is the least limit at which a query may go to an external solver.
 	// With less, starting one and stating the query would take most of the time.
-	ShortestHandOver = 100 * time.Millisecond
+	ShortestHandOver = 100 * WorkPerMillisecond
 	// gini gets one part in this many of such a query's limit.
 	giniShare = 4
 )
@@ -21,7 +21,7 @@ func (s *Solver) SetExternal(external *smtlib.Solver) { s.external = external }
 // blastOrHandOver is the last layer.
 func (c *slice) blastOrHandOver() Verdict {
 	s, l := c.solver, &c.solver.limits
-	if s.external == nil || l.perQuery < WorkIn(ShortestHandOver) {
+	if s.external == nil || l.perQuery < ShortestHandOver {
 		return c.blast()
 	}
 	l.allowed = l.perQuery / giniShare

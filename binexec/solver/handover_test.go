@@ -18,7 +18,7 @@ func TestHandingOverAgainstBruteForce(t *testing.T) {
 			testbuild.Need(t, name)
 			o := newOracle(t, 5, 0, 100, 200)
 			o.solver.SetExternal(smtlib.New(smtlib.WithListener(t.Context(), func(err error) { t.Error(err) }), name, 0))
-			o.solver.SetLimits(t.Context(), time.Minute)
+			o.solver.SetLimits(t.Context(), WorkIn(time.Minute))
 			o.solver.layers = []layer{func(c *slice) Verdict {
 				o.settled++
 				return c.handOver()
@@ -46,14 +46,14 @@ func TestOnlyHardQueriesWithTimeToSpareAreHandedOver(t *testing.T) {
 	r.solver.layers = []layer{(*slice).blastOrHandOver}
 	r.solver.SetExternal(smtlib.New(smtlib.WithListener(t.Context(), func(error) { failures++ }), "z3", 0))
 
-	r.solver.SetLimits(t.Context(), ShortestHandOver-workUnit)
+	r.solver.SetLimits(t.Context(), ShortestHandOver-1)
 	r.expect(r.Not(r.distributes()), Unknown)
-	r.solver.SetLimits(t.Context(), time.Minute)
+	r.solver.SetLimits(t.Context(), WorkIn(time.Minute))
 	r.expect(r.Ult(r.word(0, 8), r.word(8, 8)), Sat)
 	if failures != 0 {
 		t.Fatal("the solver was started")
 	}
-	r.solver.SetLimits(t.Context(), 2*time.Second)
+	r.solver.SetLimits(t.Context(), WorkIn(2*time.Second))
 	if r.expect(r.Not(r.distributes()), Unknown); failures != 1 {
 		t.Errorf("the solver failed %d times", failures)
 	}

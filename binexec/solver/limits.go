@@ -8,11 +8,14 @@ import (
 )
 
 const (
+	// WorkPerMillisecond is about what an idle core does.
+	WorkPerMillisecond = uint64(time.Millisecond / workUnit)
+
 	// workBetweenChecks keeps the context off the hot loops.
 	workBetweenChecks = 30_000
 	// leastWithSearch is the limit of a query whose circuit has been built, unless it has a higher one.
 	// Giving up on the search sooner would mostly mean building the circuit again.
-	leastWithSearch = uint64(50 * time.Millisecond / workUnit)
+	leastWithSearch = 50 * WorkPerMillisecond
 )
 
 type limits struct {
@@ -32,10 +35,10 @@ type limits struct {
 // WorkIn returns the work that takes about so long on an idle core.
 func WorkIn(d time.Duration) uint64 { return uint64(max(d, 0) / workUnit) }
 
-// SetLimits makes a query end with Unknown soon after ctx is cancelled, or after the work of
-// perQuery if that is positive. No clock ends it, so verdicts repeat however busy the host is.
-func (s *Solver) SetLimits(ctx context.Context, perQuery time.Duration) {
-	s.limits.ctx, s.limits.perQuery = ctx, WorkIn(perQuery)
+// SetLimits makes a query end with Unknown soon after ctx is cancelled, or after perQuery
+// units of work unless that is zero. No clock ends it, so verdicts repeat however busy the host is.
+func (s *Solver) SetLimits(ctx context.Context, perQuery uint64) {
+	s.limits.ctx, s.limits.perQuery = ctx, perQuery
 }
 
 func (s *Solver) startQuery() {

@@ -251,7 +251,7 @@ func TestLimitsEndQueries(t *testing.T) {
 	for _, rounds := range []int{3, 5000} {
 		r := newRun(t, 8)
 		r.solver.layers = []layer{(*slice).blast}
-		r.solver.SetLimits(context.Background(), 150*time.Millisecond)
+		r.solver.SetLimits(context.Background(), 150*WorkPerMillisecond)
 		r.expect(r.hard(rounds), Unknown)
 
 		r = newRun(t, 8)
@@ -268,12 +268,12 @@ func TestLimitsEndQueries(t *testing.T) {
 }
 
 func TestASATSearchIsChargedItsWholeLimitAndNoMore(t *testing.T) {
-	for _, limit := range []time.Duration{60 * time.Millisecond, 90 * time.Millisecond} {
+	for _, limit := range []uint64{60 * WorkPerMillisecond, 90 * WorkPerMillisecond} {
 		r := newRun(t, 8)
 		r.solver.layers = []layer{(*slice).blast}
 		r.solver.SetLimits(t.Context(), limit)
 		r.expect(r.hard(3), Unknown)
-		if work, want := r.solver.Stats().Work, WorkIn(limit)+assumeWork; work != want {
+		if work, want := r.solver.Stats().Work, limit+assumeWork; work != want {
 			t.Errorf("%d units of work, not %d", work, want)
 		}
 	}
@@ -358,7 +358,7 @@ func BenchmarkFirstMatch(b *testing.B) {
 func BenchmarkSATSearch(b *testing.B) {
 	r := newRun(b, 8)
 	r.solver.layers = []layer{(*slice).blast}
-	r.solver.SetLimits(b.Context(), 100*time.Millisecond)
+	r.solver.SetLimits(b.Context(), 100*WorkPerMillisecond)
 	measure(b, r, func() { r.expect(r.hard(2), Unknown) })
 }
 

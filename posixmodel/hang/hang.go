@@ -18,6 +18,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/linux"
 )
@@ -62,11 +63,11 @@ func NewProver(ctx context.Context, config machine.Config, subject Subject) *Pro
 
 // prepare makes the machine, which most runs never need.
 func (p *Prover) prepare() {
-	const queryTime = 200 * time.Millisecond
+	const queryWork = 200 * solver.WorkPerMillisecond
 	p.config.Observer, p.config.Guard, p.config.OnGap = p, noGuard{}, func(string, machine.Site) { p.spoilt = true }
 	p.m = machine.New(p.config)
 	context.AfterFunc(p.ctx, p.m.Interrupt)
-	p.m.Solver().SetLimits(p.ctx, queryTime)
+	p.m.Solver().SetLimits(p.ctx, queryWork)
 	p.earlier = p.m.Memory().Another()
 }
 

@@ -1,9 +1,8 @@
 package concolic
 
 import (
-	"time"
-
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
 )
 
 // An edgeRecorder hears of each edge once.
@@ -23,9 +22,9 @@ func (w *worker) noteBlocks(data []byte) {
 		covered := w.examiner.Covered()
 		w.surveyor = machine.New(machine.Config{Code: w.examiner.Code(), Observer: edgeRecorder(func(from, to *machine.Unit) { covered.Add(from, to) })})
 	}
-	s, deadline := refill(w.surveyor, w.start, data), time.Now().Add(w.options.TimePerInput)
+	s, deadline := refill(w.surveyor, w.start, data), w.surveyor.Work()+solver.WorkIn(w.options.TimePerInput)
 	for ended := false; !ended; {
-		ended = w.surveyor.Run(s, slice) == machine.Ended || w.isPast(deadline)
+		ended = w.surveyor.Run(s, slice) == machine.Ended || w.surveyor.Work() > deadline || w.ctx.Err() != nil
 	}
 }
 

@@ -3,7 +3,6 @@ package concolic
 import (
 	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -12,7 +11,7 @@ import (
 )
 
 const (
-	firstQueryTime = 2 * time.Millisecond // it doubles with each round
+	firstQueryWork = 2 * solver.WorkPerMillisecond // it doubles with each round
 	// deepestPremise keeps hashes and decompressors out of the path, where they would tie all bytes together.
 	deepestPremise = 200
 	leastLimit     = 3_000_000 // on the instructions of a run
@@ -24,7 +23,7 @@ type expansion struct {
 	*worker
 	*trace
 	lineage  *lineage // nil if only new choices are flipped
-	deadline time.Time
+	deadline uint64
 	paths    []*solver.Path // before each choice, as far as they have been needed
 	sums     []checksum     // that match
 	course   []byte         // the keys of the choices, as far as they have been needed
@@ -37,8 +36,8 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: time.Now().Add(w.options.TimePerInput), paths: []*solver.Path{nil}}
-	w.follower.Solver().SetLimits(w.ctx, firstQueryTime<<w.round)
+	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: w.newDeadline(), paths: []*solver.Path{nil}}
+	w.follower.Solver().SetLimits(w.ctx, firstQueryWork<<w.round)
 	for i := range x.choices {
 		x.sums = append(x.sums, checksumsIn(x.choices[i].Cond)...)
 	}
@@ -50,7 +49,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
-		x.deadline = time.Now().Add(w.options.TimePerInput) // a run that hangs must leave the flips their time
+		x.deadline = w.newDeadline() // a run that hangs must leave the flips their time
 	}
 	for i, f := range flips {
 		if w.isPast(x.deadline) {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -87,7 +86,7 @@ func (f *follower) follow(data []byte) *trace {
 	witness := expr.NewWitness(data)
 	s := refill(f.Machine, w.start, data).Follower(witness)
 	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
-	deadline := time.Now().Add(w.options.TimePerInput)
+	deadline := w.newDeadline()
 	stop := machine.OutOfBudget
 	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
 		stop = f.RunWalk(s, slice, walk)

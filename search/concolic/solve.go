@@ -2,7 +2,6 @@ package concolic
 
 import (
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/solver"
@@ -27,12 +26,12 @@ func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.W
 	if ok || !smtlib.IsExternal(x.options.Solver) || x.hopeless[c.site] || goal.Depth() > deepestGoal {
 		return w, ok
 	}
-	s, limit := x.follower.Solver(), min(x.options.TimePerInput/2, time.Until(x.deadline))
+	s, limit := x.follower.Solver(), min(solver.WorkIn(x.options.TimePerInput/2), x.deadline-min(x.deadline, x.work()))
 	if limit < solver.ShortestHandOver {
 		return w, false
 	}
 	s.SetLimits(x.ctx, limit)
-	defer s.SetLimits(x.ctx, firstQueryTime<<x.round)
+	defer s.SetLimits(x.ctx, firstQueryWork<<x.round)
 	w, verdict := s.Solve(path, x.witness, goal)
 	if verdict != solver.Sat {
 		x.hopeless[c.site] = verdict == solver.Unknown

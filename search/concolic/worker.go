@@ -5,10 +5,10 @@ import (
 	"context"
 	"hash/maphash"
 	"math/rand/v2"
-	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/search/internal/distance"
@@ -29,7 +29,6 @@ type worker struct {
 	surveyor *machine.Machine // made when first needed
 	hits     hits
 	ran      uint64 // the instructions of the last run that ended
-	edgesRun uint64
 	steers   bool
 	nearest  uint32 // of the run in hand to a target
 	runtimes []*guest.Module
@@ -126,7 +125,8 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	if from == nil || !from.IsChoice() || w.isRuntime(from.IR.Addr()) {
 		return false
 	}
-	w.edgesRun++
+	const costOfEdge = 16
+	m.Spend(costOfEdge)
 	if e := edgeOf(from.IR.End, to.IR.Addr()); w.hits.add(e) && w.steers && !w.coverage.has(e) {
 		w.nearest = min(w.nearest, w.examiner.Distance(to.IR.Addr(), m.CallStack()))
 	}
@@ -147,12 +147,11 @@ const (
 
 // try runs an input for about limit instructions, and keeps it if it covers more.
 func (w *worker) try(data []byte, limit uint64) outcome {
-	const slice, costOfEdge = 200_000, 16
-	defer func(edges uint64) { w.runner.Spend(costOfEdge * (w.edgesRun - edges)) }(w.edgesRun)
+	const slice = 200_000
 	w.makeRoom()
 	w.hits.reset()
 	w.nearest = distance.Infinite
-	s, deadline := refill(w.runner, w.start, data), time.Now().Add(w.options.TimePerInput)
+	s, deadline := refill(w.runner, w.start, data), w.newDeadline()
 	for w.runner.Run(s, slice) != machine.Ended {
 		if s.Instructions()-w.start.Instructions() > limit || w.isPast(deadline) {
 			w.noteGap(gapHang, machine.Site{})
@@ -190,9 +189,13 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 	return kept
 }
 
-func (w *worker) isPast(deadline time.Time) bool {
-	return w.ctx.Err() != nil || time.Now().After(deadline)
-}
+// work stands in for the clock, so that a busy host does not change what is found.
+func (w *worker) work() uint64 { return w.runner.Work() + w.follower.Work() }
+
+// newDeadline returns the work by which the time for one input is up.
+func (w *worker) newDeadline() uint64 { return w.work() + solver.WorkIn(w.options.TimePerInput) }
+
+func (w *worker) isPast(deadline uint64) bool { return w.ctx.Err() != nil || w.work() > deadline }
 
 // keep takes in a run that has ended well.
 func (w *worker) keep(data []byte, instructions uint64) (gain int, isNews bool) {

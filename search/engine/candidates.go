@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -27,8 +26,8 @@ type detector struct {
 	faulted    bool
 }
 
-// goalQueryTime is for the last query before a Goal, which is worth waiting for.
-const goalQueryTime = 5 * time.Second
+// goalQueryWork is for the last query before a Goal, which is worth waiting for.
+const goalQueryWork = 5000 * solver.WorkPerMillisecond
 
 // proposeIf notes that a state meets a Goal, if cond (unless nil) can hold on its path.
 func (d *detector) proposeIf(g *Goal, state *machine.State, cond *expr.Expr) bool {
@@ -58,7 +57,7 @@ func (d *detector) candidateIf(g *Goal, state *machine.State, cond *expr.Expr) (
 			return seen, false
 		}
 		var verdict solver.Verdict
-		w.limitQueries(goalQueryTime)
+		w.limitQueries(goalQueryWork)
 		if seen.Witness, verdict = m.Solver().Solve(seen.Path, seen.Witness, cond); verdict != solver.Sat {
 			if verdict == solver.Unknown && m == w.Machine {
 				w.counters.addGap(solverGaveUp, seen.site)

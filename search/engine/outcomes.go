@@ -100,7 +100,7 @@ func (o *outcomeSeeker) takeChances() {
 		}
 		if c.cond != nil {
 			var verdict solver.Verdict
-			w.limitQueries(firstQueryTime * queryTimeGrowth)
+			w.limitQueries(firstQueryWork * queryWorkGrowth)
 			if c.witness, verdict = solve.Solve(c.path, c.witness, c.cond); verdict != solver.Sat {
 				continue
 			}

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
@@ -14,9 +13,9 @@ const (
 	shortestSlice, longestSlice = 4_000, 500_000
 
 	// A few hard queries would take most of the time. So a query gets little at first, and
-	// queryTimeGrowth times as much each time that its state is picked again.
-	firstQueryTime  = 2 * time.Millisecond
-	queryTimeGrowth = 8
+	// queryWorkGrowth times as much each time that its state is picked again.
+	firstQueryWork  = 2 * solver.WorkPerMillisecond
+	queryWorkGrowth = 8
 	queryAttempts   = 5
 
 	solverGaveUp = "the solver gave up"
@@ -110,9 +109,9 @@ func (w *Worker) decide(j *Job) Decision {
 	if w.ambient.givesUpAmbient(j) {
 		return Drop
 	}
-	limit := firstQueryTime
+	limit := firstQueryWork
 	for range j.Entry.Attempts {
-		limit *= queryTimeGrowth
+		limit *= queryWorkGrowth
 	}
 	w.limitQueries(limit)
 	for _, f := range w.search.filters {
@@ -133,9 +132,9 @@ func (w *Worker) endPath(state *machine.State, r *Report) {
 // isUndecided reports whether the solver gave up on the state for now.
 func (r *Report) isUndecided() bool { return r.Stop == machine.Undecided && !r.Ended }
 
-func (w *Worker) limitQueries(limit time.Duration) {
-	if limit != w.queryTime {
-		w.queryTime = limit
+func (w *Worker) limitQueries(limit uint64) {
+	if limit != w.queryWork {
+		w.queryWork = limit
 		w.Machine.Solver().SetLimits(w.ctx, limit)
 	}
 }

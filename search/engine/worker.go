@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"math/rand/v2"
-	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver/smtlib"
@@ -34,7 +33,7 @@ type Worker struct {
 
 	active    *machine.Machine   // that the current step uses
 	others    []*machine.Machine // of NewMachine
-	queryTime time.Duration      // of Machine
+	queryWork uint64             // the limit of Machine
 	rebuilder *machine.Rebuilder // made when first needed
 
 	// What the current step has come across.
@@ -84,7 +83,7 @@ func WorkerOf(m *machine.Machine) *Worker { return m.Owner().(*Worker) }
 func (w *Worker) NewMachine(config machine.Config) *machine.Machine {
 	config.Owner = w
 	m := machine.New(config)
-	m.Solver().SetLimits(w.ctx, firstQueryTime*queryTimeGrowth)
+	m.Solver().SetLimits(w.ctx, firstQueryWork*queryWorkGrowth)
 	context.AfterFunc(w.ctx, m.Interrupt)
 	w.others = append(w.others, m)
 	return m
