@@ -34,6 +34,10 @@ func (s *scheduler) holdsBack(e *strategy.Entry, fork *machine.State) bool {
 		s.exact = append(s.exact, fork)
 		s.living++
 	}
+	// Once stored, they need not be encoded for each checkpoint.
+	if len(s.exact) > chunkSize && s.spill.dir != nil {
+		s.storeExact()
+	}
 	return true
 }
 

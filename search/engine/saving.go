@@ -71,12 +71,8 @@ func (s *Search) snapshot() snapshot {
 	return s.scheduler.snapshot(s.reporter.counted())
 }
 
-// snapshot is called under the lock.
+// snapshot is called under the lock. The clock says when, so it must change nothing that steers the search.
 func (s *scheduler) snapshot(counted counted) snapshot {
-	const mostExact = chunkSize // they are encoded once, not for each checkpoint
-	if len(s.exact) > mostExact {
-		s.storeExact()
-	}
 	shot := snapshot{s.frontier(), counted, s.latestCase()}
 	for _, h := range s.batches {
 		if len(h.jobs) > 0 || h == s.leases.absorbing {

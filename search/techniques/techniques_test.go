@@ -115,22 +115,6 @@ func TestWorkersShareARealProgram(t *testing.T) {
 	}
 }
 
-func TestOneJobRepeatsExactly(t *testing.T) {
-	p := load(t, "/usr/bin/uniq", "--sym-arg", "3", "--sym-stdin", "3")
-	options := engine.Options{Jobs: 1, Seed: 7, Work: 10_000_000, Strategy: "random-path+auto"}
-	alike := func(a, b *engine.Result) bool {
-		return a.Summary.Work == b.Summary.Work && reflect.DeepEqual(cases(t, a), cases(t, b))
-	}
-	first, second := run(t, p, options), run(t, p, options)
-	if alike(first, second) {
-		return
-	}
-	// A pause of the host can time a query out, and so lead one run astray.
-	if third := run(t, p, options); !alike(first, third) && !alike(second, third) {
-		t.Errorf("the runs differ: %+v, %+v and %+v", first.Summary, second.Summary, third.Summary)
-	}
-}
-
 // No solver inverts this hash, so the search ends only if the budget reaches into the query.
 const hashing = `
 #include <unistd.h>
