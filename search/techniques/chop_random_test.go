@@ -46,13 +46,16 @@ func choppingQuestions(s specimen, missed []string, thorough bool) (questions []
 }
 
 // choppingFault says what is wrong with a chopped search, given plain search's answer to the same question.
-// Outcomes and coverage may lie inside the calls that stayed skipped, so of those only a proof must be right.
+// Outcomes and coverage may lie inside the calls that stayed skipped, so of those only a proof must be right,
+// and a search that skipped nothing.
 func choppingFault(s specimen, question engine.Options, want, got answer, chopped *engine.Result) string {
 	isProof := got.verdict == engine.Unreachable || got.verdict == engine.Exhausted
 	switch {
 	case chopped.Waiting > 0 && got.verdict != engine.Reached:
 		return "the search did not end"
-	case isProof || len(question.Targets) > 0 && slices.Contains(s.Marks, question.Targets[0]):
+	case len(question.Targets) == 0 && len(got.covered) == 0:
+		return "no case covers anything"
+	case isProof || chopped.Summary.Chop.Snapshots == 0 || len(question.Targets) > 0 && slices.Contains(s.Marks, question.Targets[0]):
 		got.verdict = want.verdict
 		return got.differences(want)
 	}
@@ -83,7 +86,7 @@ func compareChopping(t *testing.T, s specimen, question engine.Options, forMarks
 // SEEDS=1000+2000 go test -run ChoppingFinds ./search/engine asks more of other programs.
 func TestChoppingFindsWhatPlainSearchDoesOnRandomPrograms(t *testing.T) {
 	first, count, thorough := seedRange(t, 280)
-	var programs, searches, skipping, recovering atomic.Uint64
+	var programs, searches, skipping, recovering, finding atomic.Uint64
 	var shrunk atomic.Bool
 	forSpecimens(t, first, count, func(t *testing.T, s specimen) {
 		if len(s.Helpers) == 0 {
@@ -99,6 +102,9 @@ func TestChoppingFindsWhatPlainSearchDoesOnRandomPrograms(t *testing.T) {
 			searches.Add(1)
 			skipping.Add(min(chopped.Summary.Chop.Snapshots, 1))
 			recovering.Add(min(chopped.Summary.Chop.Recoveries, 1))
+			if chopped.Summary.Chop.Recoveries > 0 && len(chopped.Found) > 0 {
+				finding.Add(1)
+			}
 			if fault == "" {
 				continue
 			}
@@ -109,9 +115,14 @@ func TestChoppingFindsWhatPlainSearchDoesOnRandomPrograms(t *testing.T) {
 			return
 		}
 	})
-	t.Logf("of %d searches of %d programs, %d skipped calls and %d recovered some", searches.Load(), programs.Load(), skipping.Load(), recovering.Load())
+	t.Logf("of %d searches of %d programs, %d skipped calls, %d recovered some, and %d of those found a target",
+		searches.Load(), programs.Load(), skipping.Load(), recovering.Load(), finding.Load())
 	if programs.Load() < uint64(count)/2 || skipping.Load() < searches.Load()/3 || recovering.Load() < searches.Load()/8 {
 		t.Error("too few searches put chopping to the test")
+	}
+	// Two searches that find nothing agree.
+	if finding.Load() < recovering.Load()/5 {
+		t.Error("too few searches found a target")
 	}
 }
 
