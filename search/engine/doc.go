@@ -1,6 +1,9 @@
 // Package engine is the exploration loop: workers that run states in a strategy's order, and turn what they find
 // into confirmed cases. It imports no technique. Each joins as a [Part], and package techniques lists them.
 //
+// A state is a path's machine state, and an entry follows it while it lives. A job is an entry that was picked to run.
+// It takes one step or more, each up to a fork, the path's end or a limit on instructions.
+//
 // The scheduler hands out jobs under one lock: first those of the parts' explorers, then the strategy's. A worker
 // passes a job through the filters, runs one step, and files the forks. A path that shows something new becomes a
 // [Candidate]: its witness is run again from process start, then natively, and only then stored.

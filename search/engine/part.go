@@ -6,7 +6,7 @@ import (
 )
 
 // A Maker joins one technique to a search that has yet to run, and returns nil if the options leave it out.
-// Makers are called in their order. One may wrap the search's Strategy.
+// Makers are called in their order. One that follows [Forward] may wrap the search's Strategy.
 type Maker func(s *Search) (*Part, error)
 
 // A Part is where the engine calls a technique. Any field may be nil.
@@ -44,10 +44,16 @@ type Part struct {
 }
 
 // An Explorer runs waiting states ahead of the strategy's order. Its methods run under the lock.
+//
+// It finds entries by [Queue.Latest], by a filter's Hold, or by wrapping the search's Strategy, whose Add hears of each
+// path that waits. It keeps them as tickets, since others take them too. A job of its own is not reported to the
+// strategy's Ran, but the forks, and the entry if it waits again, go to Add as usual.
+// There is a worked example in search/techniques/explorer_test.go.
 type Explorer interface {
-	// Next returns a job whose entry it has taken, or one with no entry. If isIdle is set, the strategy has none.
+	// Next returns a job, or one with no entry to pass. It must call Take on the entry: the engine does that only for a strategy.
+	// It is asked before the strategy, and again with isIdle set if that has none. It is not asked while a job goes on.
 	Next(w *Worker, isIdle bool) Job
-	// Done is told of each step, whoever chose it, before its forks are filed.
+	// Done is told of each step, whoever chose it, before its forks are filed: r.States has them, and r.Forks is still empty.
 	Done(w *Worker, j *Job, r *Report)
 }
 
@@ -94,7 +100,7 @@ type Job struct {
 	Entry *strategy.Entry
 	// An explorer's job goes on until the path has so many instructions, or the work is spent. With zeros it is one step.
 	Until, Work uint64
-	// Note is the explorer's own.
+	// Note is the explorer's own. By it, Done can tell its jobs from others.
 	Note any
 
 	isDirected bool      // an explorer chose it

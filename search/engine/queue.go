@@ -5,7 +5,8 @@ import (
 	"github.com/binexec/binexec/search/strategy"
 )
 
-// A Queue is the waiting states, as a part sees them. It is for use under the scheduler's lock.
+// A Queue is what a part may do with the waiting states. It does not list them; [Explorer] says how to find them.
+// It is for use under the scheduler's lock.
 type Queue struct{ scheduler *scheduler }
 
 // Work returns that of the whole search.
@@ -14,7 +15,8 @@ func (q Queue) Work() uint64 { return q.scheduler.work }
 // Charge counts work that belongs to no step.
 func (q Queue) Charge(work uint64) { q.scheduler.work += work }
 
-// Latest returns the path that was last left to wait, or nil.
+// Latest returns the path that was last left to wait, or nil. That may be a fork or the path that it left,
+// and may have been taken or have ended since: check IsWaiting.
 func (q Queue) Latest() *strategy.Entry { return q.scheduler.latest }
 
 // IsMemoryFull reports whether states are being moved to disk.

@@ -1,5 +1,5 @@
 // Package techniques lists the parts that a search is made of. A new technique is a package that imports
-// the engine, and a line here.
+// the engine, and a line in [All]. explorer_test.go has a worked example.
 package techniques
 
 import (
@@ -18,11 +18,11 @@ import (
 // Each looks at the options to see whether it is wanted.
 func All() []engine.Maker {
 	return []engine.Maker{
-		directed.Join, // Ma, Phang, Foster and Hicks: directed symbolic execution
-		engine.Forward,
+		directed.Join,  // Ma, Phang, Foster and Hicks: directed symbolic execution
+		engine.Forward, // makes the strategy, which later parts may wrap
 		fuzzing.Join,
-		heuristic.Join,
-		chopped.Join, // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
+		heuristic.Join, // holds back states that only seem redundant
+		chopped.Join,   // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
 		fuzzing.JoinWitnesses,
 		redundant.Join, // Bugrara and Engler: redundant state detection
 	}
