@@ -127,7 +127,7 @@ func planDriver(img *image, function string) (d *driver, err error) {
 	if d.main == d.target.addr {
 		return nil, errors.New("starts there already; leave --entry out, or name a function that takes a pointer and a size")
 	}
-	if d.signature, err = signatureOf(img.file, d.target.addr); err != nil {
+	if d.signature, err = signatureOf(img.file, d.target.addr, cfg.Recover); err != nil {
 		return nil, err
 	}
 	if d.malloc, err = img.resolve("malloc"); err != nil {

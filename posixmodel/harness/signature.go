@@ -23,7 +23,8 @@ const (
 var mangledParameters = regexp.MustCompile(`\((?:(?:(?:un)?signed char|char|void|std::byte)(?: const)?\*(?:, (?:unsigned )?(?:int|long|long long))?|std::(?:\w+::)?span<.*>)\)$`)
 
 // signatureOf refuses a function that would fault for how it is called, and not for its input.
-func signatureOf(file *elffile.File, addr uint64) (signature, error) {
+// It asks for the file's graph only if no declaration decides.
+func signatureOf(file *elffile.File, addr uint64, graphOf func(*elffile.File) *cfg.Graph) (signature, error) {
 	symbol, _ := file.SymbolAt(addr)
 	declared, demangled := debuginfo.Open(file).Parameters(addr), debuginfo.Demangle(symbol.Name)
 	takes := func(classes ...debuginfo.Class) bool { return slices.Equal(declared, classes) }
@@ -39,7 +40,7 @@ func signatureOf(file *elffile.File, addr uint64) (signature, error) {
 		return 0, noTarget("it is declared with other parameters")
 	}
 	// A member function's name does not show that it takes an object first.
-	return usageOf(cfg.Recover(file), addr).signature()
+	return usageOf(graphOf(file), addr).signature()
 }
 
 func noTarget(why string) error {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -20,6 +22,7 @@ func signatures(t *testing.T, flags string) string {
 func TestOnlyFunctionsThatFitTheCallAreTaken(t *testing.T) {
 	for _, flags := range []string{"-g -O0", "-g -O2", "-O0", "-O2", "-Os -no-pie -fno-pie", "-O1 -shared -fPIC", "-O0 -static"} {
 		file, tried := open(t, signatures(t, flags)), 0
+		graph := cfg.Recover(file)
 		for _, s := range file.Symbols() {
 			kind, _, _ := strings.Cut(s.Name, "_")
 			want, isTarget := map[string]signature{"sized": bytesAndSize, "text": cString}[kind]
@@ -27,7 +30,7 @@ func TestOnlyFunctionsThatFitTheCallAreTaken(t *testing.T) {
 				continue
 			}
 			tried++
-			if got, err := signatureOf(file, s.Addr); got != want || isTarget != (err == nil) {
+			if got, err := signatureOf(file, s.Addr, func(*elffile.File) *cfg.Graph { return graph }); got != want || isTarget != (err == nil) {
 				t.Errorf("%s, %s: got %d, %v", flags, s.Name, got, err)
 			}
 		}
