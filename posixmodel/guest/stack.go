@@ -78,7 +78,11 @@ func (m *Module) StackFrames(addr uint64, isReturn bool) (frames []world.StackFr
 	if isReturn {
 		addr--
 	}
-	if frame.File, frame.Line = m.Debug.SourceAt(addr); frame.File != "" && !m.IsRuntime {
+	// Every stack ends in libc, whose lines take longer to unpack than a short search takes.
+	if !m.IsRuntime {
+		frame.File, frame.Line = m.Debug.SourceAt(addr)
+	}
+	if frame.File != "" {
 		for _, call := range slices.Backward(m.Debug.InlinedCalls(addr)) {
 			if call.Holds(addr) {
 				frame.Function, frame.IsInlined = call.Callee, true
