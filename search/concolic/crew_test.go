@@ -57,7 +57,7 @@ func TestACrewFollowsTheInputs(t *testing.T) {
 	})
 
 	t.Run("crashes and targets", func(t *testing.T) {
-		r, hands := newCrewTrial(t, path, "crash", Options{Size: 4}, nil)
+		r, hands := newCrewTrial(t, path, "crash", Options{Size: 4, TimePerInput: 100 * time.Millisecond}, nil)
 		hands.Repeats = true
 		if crashes := r.run(t).Crashes; len(crashes) != 3 {
 			t.Errorf("%d cases, not two crashes and a hang", len(crashes))
