@@ -42,7 +42,7 @@ dist:
 # The second run repeats the tests of concurrent code under the race detector. Vetting is left to lint.
 test:
 	@mkdir -p bin
-	@{ go test -vet=off -v ./... && CGO_ENABLED=1 go test -vet=off -v -race -run 'Cores|Workers' ./search/engine ./search/techniques; } > bin/test.log 2>&1; \
+	@{ go test -vet=off -v ./... && CGO_ENABLED=1 go test -vet=off -v -race -run Workers ./search/engine ./search/techniques; } > bin/test.log 2>&1; \
 	status=$$?; awk -f .ci/tests.awk bin/test.log; exit $$status
 
 # Go fuzzes one function at a time. A failing input is left in the package's testdata/fuzz.

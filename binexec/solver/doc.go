@@ -56,6 +56,9 @@
 // Intervals do not pass through long double operations. Nor do they relate two terms, so x < y with y < x on wide
 // values goes to SAT. Each query lays out its whole slice again, and each SAT call starts a fresh gini.
 //
+// A query's limit is an amount of work, which includes gini's propagations and conflicts. Only an external solver
+// gets a time.
+//
 // A unit of Stats.Work should be about 3 ns. The ns/work column of the benchmarks checks that:
 //
 //	go test -run '^$' -bench . ./binexec/solver ./binexec/expr

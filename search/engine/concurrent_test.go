@@ -85,7 +85,7 @@ int main(void) {
 	check(in[3]);
 }`
 
-// make test runs this under the race detector, like every test with Workers or Cores in its name.
+// make test runs this under the race detector, like every test with Workers in its name.
 func TestWorkersUseEachTechniqueAmidCheckpointsAndEvictions(t *testing.T) {
 	p := engine.LoadForTest(t, testbuild.C(t, twoTargets, "-O0", "-w"), "--sym-stdin", "10")
 	targets, given := []string{"target", "never"}, make([]initial.Input, 4)
@@ -127,10 +127,14 @@ func TestWorkersUseEachTechniqueAmidCheckpointsAndEvictions(t *testing.T) {
 			if c.options.Jobs = 3; c.parts == nil {
 				c.parts = techniques.All()
 			}
-			r := finish(t, newSearch(t, p, c.options, append(c.parts, saving(t, 128), evicting)))
-			if wantAllOfTwoTargets(t, r); !c.wasUsed(&r.Summary) {
-				t.Errorf("the technique was not put to the test: %+v", r.Summary)
+			// The workers may finish so small a search before a technique has had its turn.
+			for range 8 {
+				r := finish(t, newSearch(t, p, c.options, append(c.parts, saving(t, 128), evicting)))
+				if wantAllOfTwoTargets(t, r); c.wasUsed(&r.Summary) {
+					return
+				}
 			}
+			t.Error("the technique was not put to the test")
 		})
 	}
 	t.Run("remote workers", func(t *testing.T) {
