@@ -23,12 +23,13 @@
 //   - Byte sets settle a condition on one byte that is tied to no other.
 //   - Splitting turns conjunctions, multi-byte equalities and string comparisons into byte sets. It matches a number
 //     with a constant digit by digit.
+//   - Checksums are left out at first. Once the other conditions hold, the stored bytes are made to match.
 //   - Guesses try the nearest input in the byte sets, a cached answer, recent solutions, and all bytes high or low.
 //   - Propagation sends sets forwards and backwards through the slice, and a search splits the most significant open
 //     byte. A search that ends is a proof.
 //   - Short enumeration settles slices with few assignments, in the order of the input and case by case.
 //   - Number search moves one number at a time by ever smaller steps, for floating point.
-//   - Local search moves one byte at a time to its best value, for checksums.
+//   - Local search moves one byte at a time to its best value, for hashes that must have a given value.
 //   - Random restarts find what one bad early choice hid from the first search.
 //   - Long enumeration settles a few digits that are multiplied and divided. It stops once it looks dearer than SAT.
 //   - gini gets the rest, with the bits that propagation found as constants.

@@ -22,7 +22,8 @@ func (s *Solver) Prettify(p *Path, w expr.Witness) expr.Witness {
 			bytes[id] = choices.pick(value)
 		} else if !done[leader] {
 			done[leader] = true
-			s.slice.load(p, state.group, w)
+			s.conds = state.group.appendConditions(s.conds[:0])
+			s.slice.load(p, s.conds, w)
 			s.slice.prettify(bytes)
 		}
 	}

@@ -28,9 +28,9 @@ type answer struct {
 	bytes   []byte
 }
 
-func (c *slice) load(p *Path, g *group, w expr.Witness) {
+func (c *slice) load(p *Path, conds []*expr.Expr, w expr.Witness) {
 	c.reset()
-	c.conds, c.roots, c.key = g.appendConditions(c.conds[:0]), c.roots[:0], expr.Hash{}
+	c.conds, c.roots, c.key = conds, c.roots[:0], expr.Hash{}
 	for _, cond := range c.conds {
 		c.roots = append(c.roots, c.add(cond, c.solver.soleTable))
 		c.key = c.key.Mix(cond.Hash().Lo, cond.Hash().Hi)

@@ -76,6 +76,7 @@ type Solver struct {
 	visited        expr.Memo[struct{}]
 	inputs         []uint32
 	leaders        []uint32
+	conds          []*expr.Expr
 }
 
 // A layer tries to settle a slice. On Sat it leaves the solution in the slice's bytes.
@@ -166,10 +167,9 @@ func (s *Solver) repair(goal *Path, w expr.Witness, ids []uint32) (expr.Witness,
 	slices.Sort(s.leaders)
 	verdict := Sat
 	for _, leader := range slices.Compact(s.leaders) {
-		s.slice.load(goal, goal.state(leader).group, w)
-		switch s.slice.solve() {
+		switch solution, found := s.solveGroup(goal, goal.state(leader).group, w); found {
 		case Sat:
-			w = s.slice.store(w)
+			w = solution
 			copy(s.earlier[1:], s.earlier[:])
 			s.earlier[0] = w
 		case Unsat:
@@ -177,6 +177,16 @@ func (s *Solver) repair(goal *Path, w expr.Witness, ids []uint32) (expr.Witness,
 		case Unknown:
 			verdict = Unknown // another slice may yet be Unsat
 		}
+	}
+	return w, verdict
+}
+
+// solveTogether solves some conditions as one slice. Unless the verdict is Sat, w is returned as it is.
+func (s *Solver) solveTogether(p *Path, conds []*expr.Expr, w expr.Witness) (expr.Witness, Verdict) {
+	s.slice.load(p, conds, w)
+	verdict := s.slice.solve()
+	if verdict == Sat {
+		w = s.slice.store(w)
 	}
 	return w, verdict
 }

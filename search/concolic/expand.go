@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/search/internal/distance"
 )
 
@@ -24,9 +25,9 @@ type expansion struct {
 	*trace
 	lineage  *lineage // nil if only new choices are flipped
 	deadline uint64
-	paths    []*solver.Path // before each choice, as far as they have been needed
-	sums     []checksum     // that match
-	course   []byte         // the keys of the choices, as far as they have been needed
+	paths    []*solver.Path    // before each choice, as far as they have been needed
+	sums     []solver.Checksum // that match
+	course   []byte            // the keys of the choices, as far as they have been needed
 
 	ownLength uint64 // of the input's concrete run
 	shortcuts []expr.Witness
@@ -39,7 +40,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: w.newDeadline(), paths: []*solver.Path{nil}}
 	w.follower.Solver().SetLimits(w.ctx, firstQueryWork<<w.round)
 	for i := range x.choices {
-		x.sums = append(x.sums, checksumsIn(x.choices[i].Cond)...)
+		x.sums = append(x.sums, solver.ChecksumsIn(x.choices[i].Cond)...)
 	}
 	x.returnTo(course)
 	if e.class == newEdges {
@@ -77,7 +78,7 @@ func (x *expansion) giveBack(flips []flip) {
 func (x *expansion) pathTo(index int) *solver.Path {
 	for last := len(x.paths) - 1; last < index; last++ {
 		path, c := x.paths[last], &x.choices[last]
-		if c.Cond.Depth() <= deepestPremise && checksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
+		if c.Cond.Depth() <= deepestPremise && solver.ChecksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
 			path = x.follower.Solver().Assume(path, c.Cond)
 		}
 		x.paths = append(x.paths, path)
@@ -85,15 +86,19 @@ func (x *expansion) pathTo(index int) *solver.Path {
 	return x.paths[index]
 }
 
+func (c *choice) failsChecksum() bool {
+	return c.Cond.Op() == bv.Not && solver.ChecksumsIn(c.Cond.Args()[0]) != nil
+}
+
 func (x *expansion) flip(f flip) {
 	c := &x.choices[f.index]
 	goal := x.follower.Exprs().Not(c.Cond)
-	if sums := checksumsIn(goal); sums != nil {
-		x.pursue(x.follower.match(sums, x.witness), f)
+	if sums := solver.ChecksumsIn(goal); sums != nil {
+		x.pursue(x.follower.Solver().Match(x.witness, sums), f)
 		return
 	}
-	if checksumsIn(c.Cond) != nil {
-		x.attempt(x.spoil(checksumsIn(c.Cond)[0]))
+	if solver.ChecksumsIn(c.Cond) != nil {
+		x.attempt(x.spoil(solver.ChecksumsIn(c.Cond)[0]))
 		return
 	}
 	path := x.pathTo(f.index)
@@ -129,9 +134,9 @@ func (x *expansion) pursue(w expr.Witness, f flip) outcome {
 }
 
 // spoil returns the input with a wrong sum.
-func (x *expansion) spoil(sum checksum) []byte {
+func (x *expansion) spoil(sum solver.Checksum) []byte {
 	data := slices.Clone(x.data)
-	data[sum.stored.Footprint().First] ^= 1
+	data[sum.Stored.Footprint().First] ^= 1
 	return data
 }
 
@@ -200,7 +205,7 @@ func (x *expansion) vary(index int) {
 
 func (x *expansion) finish(w expr.Witness) []byte {
 	x.ledger.add(tally{Solved: 1})
-	return x.follower.repair(x.sums, w).Bytes()
+	return x.follower.Solver().Match(w, x.sums).Bytes()
 }
 
 // attempt tries an input unless it has been tried. One that runs far longer than its parent is taken to hang.

@@ -16,6 +16,7 @@ type hangSeeker struct {
 	wasted uint64 // work on paths that were not shown to hang
 }
 
+// SeeksHang reports whether a hang is among the targets that are yet to be met.
 func (s *Search) SeeksHang() bool {
 	return slices.ContainsFunc(s.Goals, func(g *Goal) bool { return g.Kind == target.Hang && !g.met.Load() })
 }

@@ -30,9 +30,12 @@ func All() []engine.Maker {
 
 // Values of engine.Options.
 const (
-	PruneOff, PruneOn, PruneAuto = redundant.Off, redundant.On, redundant.Auto
-	SkipAuto, SkipNone           = chopped.SkipAuto, chopped.SkipNone
-	DefaultRecoveryShare         = chopped.DefaultRecoveryShare
+	PruneOff             = redundant.Off
+	PruneOn              = redundant.On
+	PruneAuto            = redundant.Auto
+	SkipAuto             = chopped.SkipAuto
+	SkipNone             = chopped.SkipNone
+	DefaultRecoveryShare = chopped.DefaultRecoveryShare
 )
 
 // RecoveryStrategies returns the names that engine.Options.RecoveryStrategy takes, the default first.
