@@ -21,7 +21,7 @@ func (c *call) openat() (uint64, error) {
 	}
 	why, isNameless := toFind, flags&unix.O_TMPFILE&^unix.O_DIRECTORY != 0
 	switch {
-	case flags&unix.O_CREAT != 0 && flags&unix.O_DIRECTORY != 0 && c.host.isOlderThan(6, 4):
+	case flags&unix.O_CREAT != 0 && flags&unix.O_DIRECTORY != 0 && c.host.isOlderThan(release{6, 4}):
 		return 0, unsupported("O_CREAT with O_DIRECTORY on a kernel that allows it")
 	case flags&unix.O_CREAT != 0 && flags&unix.O_DIRECTORY != 0:
 		return 0, syscall.EINVAL
@@ -140,7 +140,7 @@ func (c *call) openExisting(n *vfs.Node, flags int) (driver, error) {
 		return nil, syscall.EPERM
 	case flags&unix.O_DIRECT != 0 && (n.HostPath() != "" || !n.IsRegular()):
 		c.approximate("O_DIRECT")
-	case flags&unix.O_DIRECT != 0 && c.host.isOlderThan(6, 6):
+	case flags&unix.O_DIRECT != 0 && c.host.isOlderThan(release{6, 6}):
 		return nil, syscall.EINVAL
 	}
 	d, err := c.driverFor(n)

@@ -51,7 +51,7 @@ func (c *call) mountID(n *vfs.Node) uint64 { return c.fs.Stat(n).Device }
 // addMountFields fills the fields of statx that tell of a file's mount and flags.
 func (c *call) addMountFields(st *unix.Statx_t, n *vfs.Node, wanted uint32) {
 	st.Mask, st.Mnt_id = st.Mask|unix.STATX_MNT_ID, c.mountID(n)
-	if wanted&unix.STATX_MNT_ID_UNIQUE != 0 && !c.host.isOlderThan(6, 8) {
+	if wanted&unix.STATX_MNT_ID_UNIQUE != 0 && !c.host.isOlderThan(release{6, 8}) {
 		st.Mask ^= unix.STATX_MNT_ID | unix.STATX_MNT_ID_UNIQUE
 	}
 	st.Attributes_mask = unix.STATX_ATTR_AUTOMOUNT | unix.STATX_ATTR_DAX | unix.STATX_ATTR_MOUNT_ROOT

@@ -34,7 +34,7 @@ func findRoomBelow(mem *memory.MMU, top, size, align uint64) (uint64, bool) {
 // findAnonymousRoom aligns a private mapping of whole huge pages, as Linux does since 6.7.
 func (c *call) findAnonymousRoom(size uint64) (uint64, bool) {
 	const hugePage = 2 << 20
-	if size%hugePage != 0 || c.host.lacks(adviceProbe(unix.MADV_HUGEPAGE)) != nil || c.host.isOlderThan(6, 7) {
+	if size%hugePage != 0 || c.host.lacks(adviceProbe(unix.MADV_HUGEPAGE)) != nil || c.host.isOlderThan(release{6, 7}) {
 		return findRoom(c.mem, size, memory.PageSize)
 	}
 	start, found := findRoom(c.mem, size+hugePage, memory.PageSize)

@@ -154,11 +154,13 @@ func (h *Host) lacks(name string) error {
 	return nil
 }
 
+type release struct{ major, minor int }
+
 // isOlderThan tells by the kernel's version what no harmless call does.
-func (h *Host) isOlderThan(major, minor int) bool {
-	var own [2]int
-	_, _ = fmt.Sscanf(unix.ByteSliceToString(h.names.Release[:]), "%d.%d", &own[0], &own[1]) // every release starts so
-	return own[0] < major || own[0] == major && own[1] < minor
+func (h *Host) isOlderThan(r release) bool {
+	var own release
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(h.names.Release[:]), "%d.%d", &own.major, &own.minor) // every release starts so
+	return own.major < r.major || own.major == r.major && own.minor < r.minor
 }
 
 func (h *Host) allProbes() map[string]Probe {

@@ -41,9 +41,9 @@ func (w *worker) isNews(e *entry, data []byte) bool {
 		w.passOver(e.name, fmt.Sprintf("is larger than %d bytes", w.options.MaxSize))
 		return false
 	case e.origin == recalled:
-		return w.ledger.standingOf(data)&wasWritten == 0
+		return w.statistics.standingOf(data)&wasWritten == 0
 	}
-	return w.ledger.standingOf(data) == 0
+	return w.statistics.standingOf(data) == 0
 }
 
 // admit gives an input its first run here.
@@ -61,7 +61,7 @@ func (w *worker) admit(e *entry, data []byte) {
 	defer w.settling.RUnlock()
 	switch e.origin {
 	case given:
-		w.ledger.mark(data, wasRead)
+		w.statistics.mark(data, wasRead)
 	case recalled:
 		w.publish(data) // others may now cover what it does, but it is there
 	}
@@ -78,7 +78,7 @@ func (w *worker) admit(e *entry, data []byte) {
 		w.passOver(e.name, "cannot be run to its end in the model")
 	}
 	// Its branches may yet lead somewhere.
-	input := w.shelf.put(data)
+	input := w.spill.put(data)
 	if e.origin == fromNothing || result != nothingNew {
 		w.queue.remember(input)
 	}

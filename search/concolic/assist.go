@@ -22,8 +22,8 @@ const (
 	mostStepBytes = 16 << 20
 )
 
-// An assistant keeps its workers from task to task, with the code that they have compiled.
-type assistant struct {
+// A remoteWorker keeps its workers from task to task, with the code that they have compiled.
+type remoteWorker struct {
 	program *guest.Program
 	local   engine.Options
 
@@ -35,10 +35,10 @@ type assistant struct {
 // NewHandler returns a worker's side of an Engine that has a cluster. The program must be loaded
 // as the Engine's was. Of the options it uses Memory and Solver.
 func NewHandler(program *guest.Program, local engine.Options) cluster.Handler {
-	return (&assistant{program: program, local: local}).assist
+	return (&remoteWorker{program: program, local: local}).assist
 }
 
-func (a *assistant) assist(ctx context.Context, data []byte) ([]byte, error) {
+func (a *remoteWorker) assist(ctx context.Context, data []byte) ([]byte, error) {
 	var t task
 	if err := taskLabel.Unpack(data, &t); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (t *task) check() error {
 	return t.Batch.check(t.Setting.MaxSize, false)
 }
 
-func (a *assistant) takeIdle(s setting) *worker {
+func (a *remoteWorker) takeIdle(s setting) *worker {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if len(a.idle) == 0 || !reflect.DeepEqual(s, a.setting) {
@@ -79,7 +79,7 @@ func (a *assistant) takeIdle(s setting) *worker {
 	return w
 }
 
-func (a *assistant) release(w *worker, s setting) {
+func (a *remoteWorker) release(w *worker, s setting) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if !reflect.DeepEqual(s, a.setting) {
@@ -89,7 +89,7 @@ func (a *assistant) release(w *worker, s setting) {
 }
 
 // hire returns a worker that has an Engine to itself.
-func (a *assistant) hire(ctx context.Context, s setting) (*worker, error) {
+func (a *remoteWorker) hire(ctx context.Context, s setting) (*worker, error) {
 	if w := a.takeIdle(s); w != nil {
 		return w, nil
 	}
@@ -99,7 +99,7 @@ func (a *assistant) hire(ctx context.Context, s setting) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.examiner, err = engine.NewGuide(a.program, s.Beacons); err != nil {
+	if e.examiner, err = engine.NewGuide(a.program, s.Destinations); err != nil {
 		return nil, err
 	}
 	e.assists = true
@@ -112,7 +112,7 @@ func (a *assistant) hire(ctx context.Context, s setting) (*worker, error) {
 
 // forget leaves nothing of an earlier task that could hide a find: its reply may have been lost.
 func (w *worker) forget() {
-	w.queue, w.ledger, w.finds = newQueue(false, mostStepBytes), newLedger(), nil
+	w.queue, w.statistics, w.finds = newQueue(false, mostStepBytes), newStatistics(), nil
 	w.coverage, w.attempts, w.constants = coverage{}, attempts{}, constants{}
 	clear(w.tried)
 }
@@ -130,7 +130,7 @@ func (w *worker) assist(ctx context.Context, t *task) (*reply, error) {
 	attempted, constants := maps.Clone(w.attempts.records), len(w.constants.found)
 
 	r, began := new(reply), time.Now()
-	entries, lineages := t.Batch.entries(t.Batch.shelve(&w.shelf), nil)
+	entries, lineages := t.Batch.entries(t.Batch.storeIn(&w.spill), nil)
 	for _, e := range entries {
 		if r.Work = append(r.Work, w.handle(e)); ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -150,8 +150,8 @@ func (w *worker) assist(ctx context.Context, t *task) (*reply, error) {
 		l.add(step)
 	}
 	var err error
-	r.Steps, err = l.listWhole(&w.shelf)
-	r.Finds, r.Tally = w.finds, w.ledger.total()
+	r.Steps, err = l.listWhole(&w.spill)
+	r.Finds, r.Tally = w.finds, w.statistics.total()
 	r.Knowledge = knowledge{Attempts: w.attempts.changes(attempted), Constants: w.constants.since(constants)}
 	return r, err
 }

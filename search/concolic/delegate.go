@@ -30,7 +30,7 @@ type setting struct {
 	Size, MaxSize int
 	TimePerInput  time.Duration
 	Seed          uint64
-	Beacons       []uint64
+	Destinations  []uint64
 }
 
 // A reply is what came of the first entries of a task.
@@ -39,7 +39,7 @@ type reply struct {
 	Finds     [][]byte  // the inputs that seemed to cover more, or crashed
 	Steps     entryList // those that only get further; its first lineages are the task's
 	Knowledge knowledge // what is new, but no edges: those count only once the starter has run them
-	Tally     tally
+	Tally     counts
 }
 
 // A batch is a task that has had no reply.
@@ -106,12 +106,12 @@ func (e *Engine) submit(ctx context.Context, entries []*entry, round int) (clust
 	for _, entry := range entries {
 		l.add(entry)
 	}
-	list, err := l.listWhole(&e.shelf)
+	list, err := l.listWhole(&e.spill)
 	if err != nil {
 		return 0, nil, err
 	}
 	o := &e.options
-	t := task{setting{e.file, o.Size, o.MaxSize, o.TimePerInput, o.Seed, e.examiner.Beacons()}, round, e.knowledge(), list}
+	t := task{setting{e.file, o.Size, o.MaxSize, o.TimePerInput, o.Seed, e.examiner.Destinations()}, round, e.knowledge(), list}
 	id, err := o.Cluster.Submit(ctx, taskLabel.Pack(t))
 	return id, l.lineages.list, err
 }
@@ -160,11 +160,11 @@ func (e *Engine) takeReply(b batch, data []byte) error {
 		return err
 	}
 	r.Tally.Read, r.Tally.Written = 0, 0
-	e.ledger.add(r.Tally)
+	e.statistics.add(r.Tally)
 	for _, data := range r.Finds {
-		e.enqueue(&entry{class: offered, origin: proposed, input: e.shelf.put(data)})
+		e.enqueue(&entry{class: offered, origin: proposed, input: e.spill.put(data)})
 	}
-	steps, _ := r.Steps.entries(r.Steps.shelve(&e.shelf), b.lineages)
+	steps, _ := r.Steps.entries(r.Steps.storeIn(&e.spill), b.lineages)
 	for _, step := range steps {
 		e.enqueue(step)
 	}

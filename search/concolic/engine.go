@@ -73,12 +73,12 @@ type Engine struct {
 	examiner *engine.Examiner
 	assists  bool // it only follows inputs, for another Engine
 
-	queue     *queue
-	shelf     shelf
-	coverage  coverage
-	attempts  attempts
-	constants constants
-	ledger    *ledger
+	queue      *queue
+	spill      spillStore
+	coverage   coverage
+	attempts   attempts
+	constants  constants
+	statistics *statistics
 
 	identity checkpoint.Identity
 	earlier  float64 // the seconds of earlier runs
@@ -116,7 +116,7 @@ func newEngine(program *guest.Program, file string, options Options) (e *Engine,
 	if options.Size < 0 || options.Size > options.MaxSize || options.MaxSize > world.MaxFileSize {
 		return nil, fmt.Errorf("the size (%d) must not exceed the largest size (%d), nor that %d", options.Size, options.MaxSize, world.MaxFileSize)
 	}
-	e = &Engine{program: program, file: file, options: options, queue: newQueue(options.Waits, mostOptionalBytes), ledger: newLedger(), stop: func() {}}
+	e = &Engine{program: program, file: file, options: options, queue: newQueue(options.Waits, mostOptionalBytes), statistics: newStatistics(), stop: func() {}}
 	e.queue.onIdle = e.renew
 	e.base, err = baseInput(program, file)
 	return e, err
@@ -127,7 +127,7 @@ func (e *Engine) Targets() []*target.Target { return e.examiner.Targets() }
 
 func (e *Engine) enqueue(waiting *entry) {
 	if !e.queue.add(waiting) {
-		e.ledger.addGap(gapDropped, machine.Site{})
+		e.statistics.addGap(gapDropped, machine.Site{})
 	}
 }
 
@@ -148,7 +148,7 @@ func (e *Engine) failure() error {
 
 // Progress may be called at any time.
 func (e *Engine) Progress() Progress {
-	t := e.ledger.total()
+	t := e.statistics.total()
 	p := Progress{Elapsed: time.Since(e.options.Began), Waiting: e.queue.waiting(), Seeds: testcase.Seeds{
 		Read: t.Read, Solved: t.Solved, Written: t.Written, Edges: e.coverage.edgeCount(),
 	}}
@@ -199,7 +199,7 @@ func (e *Engine) Run(ctx context.Context, store *testcase.Store) (*engine.Result
 	e.fail(e.examiner.Covered().Write(store))
 	e.noteGrowth()
 	result, err := e.examiner.Close(func(r *engine.Result) {
-		progress, total := e.Progress(), e.ledger.total()
+		progress, total := e.Progress(), e.statistics.total()
 		r.InputRead, r.Interrupted, r.Waiting = mayRead, ctx.Err() != nil, progress.Waiting
 		r.Summary.Seeds, r.Summary.Seconds = &progress.Seeds, e.seconds()
 		r.Summary.Blocks.Covered, r.Summary.Blocks.Total = e.examiner.Covered().Blocks()

@@ -124,11 +124,11 @@ func (x *expansion) pursue(w expr.Witness, f flip) outcome {
 	if result == kept || result == nothingNew {
 		x.noteShortcut(w)
 	}
-	if result == nothingNew && (f.isFirst || x.cooled) {
+	if result == nothingNew && (f.isFirst || x.concretised) {
 		x.step(data, f)
 	}
 	if (result == nothingNew || result == kept) && x.lineage != nil {
-		x.enqueue(&entry{class: descendant, input: x.shelf.put(data), distance: f.distance, gain: x.lineage.rank(len(x.hits.taken)), lineage: x.lineage, from: f.index + 1})
+		x.enqueue(&entry{class: descendant, input: x.spill.put(data), distance: f.distance, gain: x.lineage.rank(len(x.hits.taken)), lineage: x.lineage, from: f.index + 1})
 	}
 	return result
 }
@@ -142,18 +142,18 @@ func (x *expansion) spoil(sum solver.Checksum) []byte {
 
 // step queues an input that covers nothing new, but has got further.
 func (x *expansion) step(data []byte, f flip) {
-	e := &entry{class: stepping, input: x.shelf.put(data), distance: distance.Infinite}
+	e := &entry{class: stepping, input: x.spill.put(data), distance: distance.Infinite}
 	if x.steers {
 		e.distance = f.distance
 	}
 	if f.isUnseen {
 		e.gain = 1
 	}
-	if x.cooled {
+	if x.concretised {
 		for i := len(x.course) / keySize; i < f.index; i++ {
 			x.course = binary.LittleEndian.AppendUint64(x.course, uint64(x.choices[i].key))
 		}
-		e.course = x.shelf.put(x.course[:keySize*f.index])
+		e.course = x.spill.put(x.course[:keySize*f.index])
 	}
 	x.enqueue(e)
 }
@@ -204,7 +204,7 @@ func (x *expansion) vary(index int) {
 }
 
 func (x *expansion) finish(w expr.Witness) []byte {
-	x.ledger.add(tally{Solved: 1})
+	x.statistics.add(counts{Solved: 1})
 	return x.follower.Solver().Match(w, x.sums).Bytes()
 }
 

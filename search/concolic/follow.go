@@ -43,7 +43,7 @@ type trace struct {
 	witness      expr.Witness
 	choices      []choice
 	instructions uint64
-	cooled       bool // some values lost their link to the input
+	concretised  bool // some values lost their link to the input
 }
 
 // A follower records the choices that inputs make.
@@ -95,9 +95,9 @@ func (f *follower) follow(data []byte) *trace {
 		w.noteGap(gapLongPath, machine.Site{})
 	}
 	if walk.Cooled {
-		w.noteGap(gapCooled, machine.Site{})
+		w.noteGap(gapConcretised, machine.Site{})
 	}
-	w.ledger.add(tally{Followed: 1})
+	w.statistics.add(counts{Followed: 1})
 	return &trace{data, witness, f.choices, s.Instructions() - w.start.Instructions(), walk.Cooled}
 }
 

@@ -23,9 +23,9 @@ func (e *Engine) knowledge() knowledge {
 }
 
 func (e *Engine) learn(k knowledge) error {
-	isStray := func(edge uint32) bool { return edge>>8 >= 1<<edgeBits }
+	isOutOfRange := func(edge uint32) bool { return edge>>8 >= 1<<edgeBits }
 	isMisfit := func(c constant) bool { return len(c.Word) > longestConstant }
-	if len(k.Attempts.Keys) != len(k.Attempts.Records) || slices.ContainsFunc(k.Edges, isStray) || slices.ContainsFunc(k.Constants, isMisfit) {
+	if len(k.Attempts.Keys) != len(k.Attempts.Records) || slices.ContainsFunc(k.Edges, isOutOfRange) || slices.ContainsFunc(k.Constants, isMisfit) {
 		return errors.New("a table is out of shape")
 	}
 	e.coverage.addList(k.Edges)
@@ -95,7 +95,7 @@ func (l *lister) list() entryList {
 }
 
 // listWhole returns a list for another process, with the bytes of its blobs.
-func (l *lister) listWhole(s *shelf) (entryList, error) {
+func (l *lister) listWhole(s *spillStore) (entryList, error) {
 	list := l.list()
 	for _, b := range l.blobs.list {
 		data, err := s.get(b)
@@ -147,8 +147,8 @@ func (l *entryList) entries(blobs []*blob, known []*lineage) (entries []*entry, 
 	return entries, lineages
 }
 
-// shelve returns the blobs of a list that holds their bytes.
-func (l *entryList) shelve(s *shelf) (blobs []*blob) {
+// storeIn returns the blobs of a list that holds their bytes.
+func (l *entryList) storeIn(s *spillStore) (blobs []*blob) {
 	for _, b := range l.Blobs {
 		blobs = append(blobs, s.put(b.Data))
 	}

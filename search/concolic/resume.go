@@ -27,7 +27,7 @@ type savedState struct {
 // A snapshot is an Engine at one moment. It leaves out what was offered and has not been run, which is offered again.
 type snapshot struct {
 	Seconds   float64
-	Tally     tally
+	Tally     counts
 	Known     map[digest]standing
 	Knowledge knowledge
 	Covered   blocks.Saved
@@ -42,14 +42,14 @@ func (e *Engine) prepareSaving(out string) error {
 	const shelfShare = 8 // of the memory; as much again may be fresh
 	o := &e.options
 	e.identity = checkpoint.Identify(e.program).With("the @@ file", e.file).With("--size or --max-size", o.Size, o.MaxSize).With("the targets", o.Targets, o.Base)
-	e.shelf.dir, e.shelf.room = checkpoint.In(out), math.MaxInt
+	e.spill.dir, e.spill.room = checkpoint.In(out), math.MaxInt
 	if o.Memory > 0 {
-		e.shelf.room = int(o.Memory / shelfShare)
+		e.spill.room = int(o.Memory / shelfShare)
 	}
 	if !o.Resume {
 		return nil
 	}
-	dir := e.shelf.dir
+	dir := e.spill.dir
 	var state savedState
 	if found, err := dir.Load(e.identity, &state); !found {
 		return err
@@ -79,8 +79,8 @@ func (e *Engine) restore(s *snapshot) error {
 		return err
 	}
 	e.earlier = s.Seconds
-	e.ledger.add(s.Tally)
-	maps.Copy(e.ledger.known, s.Known) // no worker has started
+	e.statistics.add(s.Tally)
+	maps.Copy(e.statistics.known, s.Known) // no worker has started
 	e.examiner.Covered().Merge(s.Covered)
 
 	blobs := make([]*blob, len(s.Waiting.Blobs))
@@ -118,17 +118,17 @@ func (e *Engine) snapshot() (*snapshot, []*blob) {
 	for _, recent := range q.examined {
 		l.add(recent)
 	}
-	s := &snapshot{Seconds: e.seconds(), Tally: e.ledger.total(), Knowledge: e.knowledge(), Covered: e.examiner.Covered().Save(), Waiting: l.list(), Round: q.round}
+	s := &snapshot{Seconds: e.seconds(), Tally: e.statistics.total(), Knowledge: e.knowledge(), Covered: e.examiner.Covered().Save(), Waiting: l.list(), Round: q.round}
 	for _, b := range q.kept {
 		s.Kept = append(s.Kept, l.blobs.of(b))
 	}
-	e.ledger.mutex.Lock()
-	defer e.ledger.mutex.Unlock()
-	s.Known = maps.Clone(e.ledger.known)
+	e.statistics.mutex.Lock()
+	defer e.statistics.mutex.Unlock()
+	s.Known = maps.Clone(e.statistics.known)
 	return s, l.blobs.list
 }
 
-// save writes a checkpoint, and so frees the shelf. After a failure the last good one stays:
+// save writes a checkpoint, and so frees the spill store. After a failure the last good one stays:
 // a later one could count an input as kept that the corpus lacks.
 func (e *Engine) save() {
 	e.saving.Lock()
@@ -137,7 +137,7 @@ func (e *Engine) save() {
 	if e.failure() != nil {
 		return
 	}
-	files, err := e.shelf.stow(blobs)
+	files, err := e.spill.stow(blobs)
 	if err != nil {
 		e.fail(err)
 		return
@@ -145,16 +145,16 @@ func (e *Engine) save() {
 	for _, b := range blobs {
 		s.Waiting.Blobs = append(s.Waiting.Blobs, blob{Size: b.Size, Pack: b.Pack, Index: b.Index})
 	}
-	name, err := e.shelf.dir.Put(snapshotLabel.Pack(s))
+	name, err := e.spill.dir.Put(snapshotLabel.Pack(s))
 	if err == nil {
-		err = e.shelf.dir.Save(e.identity, savedState{checkpointVersion, name}, append(files, name))
+		err = e.spill.dir.Save(e.identity, savedState{checkpointVersion, name}, append(files, name))
 	}
 	e.fail(err)
 }
 
 // makeRoom holds up its caller until the inputs that wait fit in memory.
 func (e *Engine) makeRoom() {
-	if e.shelf.isCrowded() {
+	if e.spill.isCrowded() {
 		e.save()
 	}
 }

@@ -151,7 +151,7 @@ func TestInputsThatWaitOnDiskAreNotLost(t *testing.T) {
 }
 
 func TestTheShelfKeepsToItsRoom(t *testing.T) {
-	s, random := &shelf{dir: checkpoint.In(t.TempDir()), room: 1 << 20}, rand.NewChaCha8([32]byte{})
+	s, random := &spillStore{dir: checkpoint.In(t.TempDir()), room: 1 << 20}, rand.NewChaCha8([32]byte{})
 	var blobs []*blob
 	var contents [][]byte
 	for i := range 200 {

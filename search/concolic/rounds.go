@@ -15,7 +15,7 @@ const (
 // The queue's lock is held.
 func (e *Engine) renew(round int, kept []*blob) (entries []*entry) {
 	// With nothing read, what is kept so early is from a run that was killed.
-	if round == 0 && (len(kept) == 0 || e.ledger.total().Read == 0) {
+	if round == 0 && (len(kept) == 0 || e.statistics.total().Read == 0) {
 		entries = e.blanks()
 	}
 	for _, input := range kept {
@@ -35,8 +35,8 @@ func (e *Engine) blanks() []*entry {
 		binary, text = e.options.Size, e.options.Size
 	}
 	return []*entry{
-		{class: offered, input: e.shelf.put(make([]byte, binary))},
-		{class: offered, input: e.shelf.put(bytes.Repeat([]byte{'a'}, text))},
+		{class: offered, input: e.spill.put(make([]byte, binary))},
+		{class: offered, input: e.spill.put(bytes.Repeat([]byte{'a'}, text))},
 	}
 }
 

@@ -73,7 +73,7 @@ func (e *Engine) boot(ctx context.Context) (start *machine.State) {
 			return start
 		} else if stop == machine.Ended {
 			if end := s.End(); end.Kind == machine.Abandoned || end.Kind == machine.Exhausted {
-				e.ledger.addGap(end.Reason, s.SiteOf(s.PC()))
+				e.statistics.addGap(end.Reason, s.SiteOf(s.PC()))
 			}
 			break
 		}

@@ -70,8 +70,8 @@ func (w *worker) run(d duty) {
 
 // handle does what an entry waits for, and returns the work that it took.
 func (w *worker) handle(e *entry) uint64 {
-	data, err := w.shelf.get(e.input)
-	course, courseErr := w.shelf.get(e.course)
+	data, err := w.spill.get(e.input)
+	course, courseErr := w.spill.get(e.course)
 	if err = cmp.Or(err, courseErr); err != nil {
 		w.fail(err)
 		return 0
@@ -92,13 +92,13 @@ func (w *worker) handle(e *entry) uint64 {
 	total := w.effort()
 	spent := total.since(w.reported)
 	w.reported = total
-	w.ledger.add(tally{Effort: spent})
+	w.statistics.add(counts{Effort: spent})
 	return spent.Work
 }
 
 func (w *worker) noteGap(reason string, site machine.Site) {
 	if w.ctx.Err() == nil {
-		w.ledger.addGap(reason, site)
+		w.statistics.addGap(reason, site)
 	}
 }
 
@@ -208,7 +208,7 @@ func (w *worker) keep(data []byte, instructions uint64) (gain int, isNews bool) 
 		w.finds = append(w.finds, data)
 		return gain, true
 	}
-	input := w.shelf.put(data)
+	input := w.spill.put(data)
 	e := &entry{class: newCounts, input: input, gain: gain, distance: w.nearest}
 	if gain > 0 {
 		e.class = newEdges
@@ -232,7 +232,7 @@ func (w *worker) publish(data []byte) {
 	if err := w.options.Keep(data); err != nil {
 		w.fail(err)
 	} else {
-		w.ledger.mark(data, wasWritten)
+		w.statistics.mark(data, wasWritten)
 	}
 }
 
@@ -242,7 +242,7 @@ func (w *worker) examine(data []byte, instructions uint64) {
 		w.finds = append(w.finds, data)
 		return
 	}
-	w.queue.noteExamined(&entry{class: unchecked, input: w.shelf.put(data), instructions: instructions})
+	w.queue.noteExamined(&entry{class: unchecked, input: w.spill.put(data), instructions: instructions})
 	w.examiner.Examine(w.index, w.input(data), instructions)
 }
 

@@ -98,7 +98,7 @@ type Candidate struct {
 }
 
 func newGoal(t *target.Target, program *guest.Program) *Goal {
-	g := &Goal{Target: t, Sites: t.Beacons(program)}
+	g := &Goal{Target: t, Sites: t.Destinations(program)}
 	if t.Kind == target.Stack {
 		g.route, g.partialMatches = t.Stack.Route(), newPartialMatches()
 	}

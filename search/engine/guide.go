@@ -11,10 +11,10 @@ import (
 // Covered returns what the examined inputs run. The caller may add to it.
 func (e *Examiner) Covered() *coverage.Set { return e.search.Confirmed }
 
-// Beacons returns the addresses of a run that Distance measures to.
-func (e *Examiner) Beacons() []uint64 { return e.search.Goals.Addresses() }
+// Destinations returns the addresses of a run that Distance measures to.
+func (e *Examiner) Destinations() []uint64 { return e.search.Goals.Addresses() }
 
-// NewGuide returns an Examiner that only steers, towards the Beacons of one in another process. It cannot be opened.
+// NewGuide returns an Examiner that only steers, towards the Destinations of one in another process. It cannot be opened.
 func NewGuide(program *guest.Program, addrs []uint64) (*Examiner, error) {
 	g := new(Goal)
 	for _, addr := range addrs {

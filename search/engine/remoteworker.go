@@ -79,16 +79,16 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 	context.AfterFunc(exploring, s.scheduler.stop)
 	watchers.Go(func() { s.watchMemory(exploring) })
 
-	a, workers := s.remoteWorker, s.newWorkers(exploring, exploring)
-	s.share(workers, len(a.Hints), func(w *Worker, i int) { w.addSeed(expr.NewWitness(a.Hints[i])) })
-	defer time.AfterFunc(a.Time, s.scheduler.stop).Stop()
+	workers := s.newWorkers(exploring, exploring)
+	s.share(workers, len(rw.Hints), func(w *Worker, i int) { w.addSeed(expr.NewWitness(rw.Hints[i])) })
+	defer time.AfterFunc(rw.Time, s.scheduler.stop).Stop()
 	workers[0].run()
 	if err := errors.Join(ctx.Err(), s.scheduler.failure()); err != nil {
 		return nil, err
 	}
 
 	shot := s.snapshot()
-	r := reply{Statistics: s.reporter.statistics(shot.counted, workers), Seen: s.Explored.Save(), Finds: a.finds, Hints: a.hints, HasAdvanced: s.scheduler.hasAdvanced}
+	r := reply{Statistics: s.reporter.statistics(shot.counted, workers), Seen: s.Explored.Save(), Finds: rw.finds, Hints: rw.hints, HasAdvanced: s.scheduler.hasAdvanced}
 	r.Statistics.Summary.Seconds, r.Statistics.Summary.Timeline = 0, nil // they are the starter's to tell
 	var err error
 	if r.States, r.Exact, err = shot.pack(new(spillStore)); err != nil {
@@ -97,29 +97,28 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 	return replyLabel.Pack(&r), nil
 }
 
-func (a *remoteWorker) collect(run *replay, always bool) {
-	a.finds = append(a.finds, remoteFind{Witness: run.witness.Bytes(), Instructions: run.instructions, Always: always, Goal: -1})
+func (rw *remoteWorker) collect(run *replay, always bool) {
+	rw.finds = append(rw.finds, remoteFind{Witness: run.witness.Bytes(), Instructions: run.instructions, Always: always, Goal: -1})
 }
 
 // collectCandidate ends the task, since the search may now be over.
 func (rw *remoteWorker) collectCandidate(seen Candidate, run *replay) {
 	s := rw.search
-	a := s.remoteWorker
 	find := remoteFind{
 		Witness: run.witness.Bytes(), Instructions: run.instructions, Goal: slices.Index(s.Goals, seen.Goal), Site: seen.site, IsPartial: seen.isPartial,
 	}
-	if slices.ContainsFunc(a.finds, func(f remoteFind) bool { return f.Goal == find.Goal && bytes.Equal(f.Witness, find.Witness) }) {
+	if slices.ContainsFunc(rw.finds, func(f remoteFind) bool { return f.Goal == find.Goal && bytes.Equal(f.Witness, find.Witness) }) {
 		return
 	}
-	a.finds = append(a.finds, find)
-	if a.candidates++; !a.IsPatient || a.candidates >= mostCandidates {
+	rw.finds = append(rw.finds, find)
+	if rw.candidates++; !rw.IsPatient || rw.candidates >= mostCandidates {
 		s.scheduler.stop()
 	}
 }
 
 // hint notes a state that has found new code.
-func (a *remoteWorker) hint(state *machine.State) {
-	a.hints = keepLatest(append(a.hints, state.Witness().Bytes()))
+func (rw *remoteWorker) hint(state *machine.State) {
+	rw.hints = keepLatest(append(rw.hints, state.Witness().Bytes()))
 }
 
 func keepLatest(hints [][]byte) [][]byte { return hints[max(0, len(hints)-mostHints):] }

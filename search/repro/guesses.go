@@ -2,7 +2,6 @@ package repro
 
 import (
 	"bytes"
-	"context"
 	"iter"
 	"slices"
 	"syscall"
@@ -13,28 +12,10 @@ import (
 
 const heldSource = "what the core holds"
 
-// tryGuesses runs likely completions of the starting input. A run costs far less than a search.
-func (s *Search) tryGuesses(ctx context.Context, start world.Input, source string) {
-	share := s.options.Time / 5
-	guessing, stop := context.WithTimeout(ctx, share)
-	defer stop()
-	for guess, in := range s.guesses(start) {
-		if s.isOver(guessing) || s.noteTrial(s.judge.try(guessing, in, share/3), source+", and "+guess) {
-			return
-		}
-	}
-	// Only the model sees whether a guess makes a memory error that could grow.
-	for guess, in := range s.guesses(start) {
-		if !s.Target.HeapAbort || s.isOver(guessing) || s.consider(guessing, s.Program, in, source+", and "+guess) {
-			return
-		}
-	}
-}
-
 // guesses yields inputs that add what a core may lack, each with a few words on what that is.
-func (s *Search) guesses(start world.Input) iter.Seq2[string, world.Input] {
+func (p *planner) guesses(start world.Input) iter.Seq2[string, world.Input] {
 	starts := []world.Input{start}
-	if s.mayNeedUTF8(start) {
+	if p.mayNeedUTF8(start) {
 		starts = append(starts, withUTF8(start))
 	}
 	return func(yield func(string, world.Input) bool) {
@@ -42,7 +23,7 @@ func (s *Search) guesses(start world.Input) iter.Seq2[string, world.Input] {
 			return
 		}
 		for _, family := range []guesser{
-			guessEnds(likelyEnds), s.guessFileTypes, s.guessTexts, s.guessLonger, guessEnds(otherEnds),
+			guessEnds(likelyEnds), p.guessFileTypes, p.guessTexts, p.guessLonger, guessEnds(otherEnds),
 		} {
 			for _, in := range starts {
 				if !family(in, yield) {
@@ -99,8 +80,8 @@ func otherEnds(data []byte) (ends []int) {
 	return ends
 }
 
-func (s *Search) guessFileTypes(in world.Input, yield func(string, world.Input) bool) bool {
-	for _, word := range append(s.namedFiles(in), unusedName(in)) {
+func (p *planner) guessFileTypes(in world.Input, yield func(string, world.Input) bool) bool {
+	for _, word := range append(p.namedFiles(in), unusedName(in)) {
 		name := localName(word)
 		for _, f := range []world.File{
 			regular(name, nil),
@@ -110,7 +91,7 @@ func (s *Search) guessFileTypes(in world.Input, yield func(string, world.Input) 
 			{Path: name, Mode: syscall.S_IFLNK | 0o777, Data: []byte(name)},
 			{Path: name, Mode: syscall.S_IFREG},
 		} {
-			if !yield("a guess at a file", withFile(s.moveIn(in, word), f)) {
+			if !yield("a guess at a file", withFile(p.moveIn(in, word), f)) {
 				return false
 			}
 		}
@@ -119,9 +100,9 @@ func (s *Search) guessFileTypes(in world.Input, yield func(string, world.Input) 
 }
 
 // guessTexts feeds the program what lies elsewhere in the core: a closed stream's buffer, or the program's own.
-func (s *Search) guessTexts(in world.Input, yield func(string, world.Input) bool) bool {
-	for _, text := range s.texts() {
-		if !s.guessData("a text from its memory", in, text, yield) {
+func (p *planner) guessTexts(in world.Input, yield func(string, world.Input) bool) bool {
+	for _, text := range p.texts() {
+		if !p.guessData("a text from its memory", in, text, yield) {
 			return false
 		}
 	}
@@ -129,10 +110,10 @@ func (s *Search) guessTexts(in world.Input, yield func(string, world.Input) bool
 }
 
 // guessLonger repeats the data, since a buffer holds only the last of a long input.
-func (s *Search) guessLonger(in world.Input, yield func(string, world.Input) bool) bool {
+func (p *planner) guessLonger(in world.Input, yield func(string, world.Input) bool) bool {
 	const guess = "more of the same data"
 	var text []byte
-	if texts := s.texts(); len(texts) > 0 {
+	if texts := p.texts(); len(texts) > 0 {
 		text = texts[0]
 	}
 	for _, size := range []int{1 << 10, 16 << 10, 256 << 10, 2 << 20} {
@@ -149,7 +130,7 @@ func (s *Search) guessLonger(in world.Input, yield func(string, world.Input) boo
 			}
 		}
 		for data := range repetitions(text, size) {
-			if !s.guessData(guess, in, data, yield) {
+			if !p.guessData(guess, in, data, yield) {
 				return false
 			}
 		}
@@ -158,25 +139,25 @@ func (s *Search) guessLonger(in world.Input, yield func(string, world.Input) boo
 }
 
 // guessData puts data on standard input, and in each file that argv may name.
-func (s *Search) guessData(guess string, in world.Input, data []byte, yield func(string, world.Input) bool) bool {
-	for _, word := range s.namedFiles(in) {
-		if !yield(guess, withFile(s.moveIn(in, word), regular(localName(word), data))) {
+func (p *planner) guessData(guess string, in world.Input, data []byte, yield func(string, world.Input) bool) bool {
+	for _, word := range p.namedFiles(in) {
+		if !yield(guess, withFile(p.moveIn(in, word), regular(localName(word), data))) {
 			return false
 		}
 	}
 	return yield(guess, withStdin(in, data))
 }
 
-func (s *Search) texts() [][]byte {
+func (p *planner) texts() [][]byte {
 	const most = 32
-	if s.held == nil {
+	if p.held == nil {
 		return nil
 	}
 	var texts [][]byte
-	for _, f := range s.held.Files { // their names are only guesses
+	for _, f := range p.held.Files { // their names are only guesses
 		texts = append(texts, f.Data)
 	}
-	texts = slices.DeleteFunc(append(texts, s.held.Texts...), func(text []byte) bool { return len(text) == 0 })
+	texts = slices.DeleteFunc(append(texts, p.held.Texts...), func(text []byte) bool { return len(text) == 0 })
 	return texts[:min(most, len(texts))]
 }
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -31,19 +32,19 @@ func SizeOf(in world.Input) Size {
 }
 
 // startingInput is what the core holds, but for what the user gave. The environment is merged already.
-func (s *Search) startingInput() world.Input {
-	in, held := s.Program.Shape().First(), s.held
+func (p *planner) startingInput() world.Input {
+	in, held := p.Program.Shape().First(), p.held
 	if held == nil {
 		return in
 	}
-	if len(held.Argv) > 0 && !s.keepsArguments() {
+	if len(held.Argv) > 0 && !p.keepsArguments() {
 		in.Argv = slices.Clone(held.Argv)
 	}
 	if len(in.Stdin) == 0 {
 		in.Stdin = held.Stdin
 	}
 	for _, f := range held.Files {
-		in = s.moveIn(in, f.Path)
+		in = p.moveIn(in, f.Path)
 		if name := localName(f.Path); !hasFile(in, name) {
 			in = withFile(in, regular(name, f.Data))
 		}
@@ -60,8 +61,8 @@ func localName(name string) string {
 }
 
 // moveIn makes the arguments that end in a file's name refer to the working directory.
-func (s *Search) moveIn(in world.Input, name string) world.Input {
-	if filepath.IsLocal(name) || s.keepsArguments() {
+func (p *planner) moveIn(in world.Input, name string) world.Input {
+	if filepath.IsLocal(name) || p.keepsArguments() {
 		return in
 	}
 	in.Argv = slices.Clone(in.Argv)
@@ -75,19 +76,19 @@ func (s *Search) moveIn(in world.Input, name string) world.Input {
 
 // namedFiles returns the files that the input lacks: those that the program looked for, and then
 // those that argv may name, last first.
-func (s *Search) namedFiles(in world.Input) (names []string) {
+func (p *planner) namedFiles(in world.Input) (names []string) {
 	const mostOperands, longestName = 4, 255
 	add := func(word string) {
 		name := localName(word)
-		_, exists := s.Program.View().HostPath(word)
+		_, exists := p.Program.View().HostPath(word)
 		if exists && path.IsAbs(word) || strings.HasPrefix(word, "/dev/") || !filepath.IsLocal(name) || name == "." || len(name) > longestName {
 			return
 		}
-		if len(names) < len(s.survey.Files)+mostOperands && !hasFile(in, name) && !slices.Contains(names, word) {
+		if len(names) < len(p.survey.Files)+mostOperands && !hasFile(in, name) && !slices.Contains(names, word) {
 			names = append(names, word)
 		}
 	}
-	for _, name := range s.survey.Files {
+	for _, name := range p.survey.Files {
 		add(name)
 	}
 	for _, word := range slices.Backward(in.Argv[1:]) {
@@ -140,18 +141,18 @@ func withUTF8(in world.Input) world.Input {
 
 // mayNeedUTF8 reports whether the crash may have happened in a multibyte locale that the guest is not in.
 // The core's own locale need not be installed here.
-func (s *Search) mayNeedUTF8(in world.Input) bool {
-	if slices.ContainsFunc(s.config.Guest.Input.Env, isLocaleSetting) || slices.Contains(in.Env, utf8Locale) || !s.setsLocale() {
+func (p *planner) mayNeedUTF8(in world.Input) bool {
+	if slices.ContainsFunc(p.config.Guest.Input.Env, isLocaleSetting) || slices.Contains(in.Env, utf8Locale) || !p.setsLocale() {
 		return false
 	}
-	return s.held == nil || slices.ContainsFunc(in.Env, func(entry string) bool {
+	return p.held == nil || slices.ContainsFunc(in.Env, func(entry string) bool {
 		return isLocaleSetting(entry) && strings.Contains(strings.ToLower(entry), ".utf")
 	})
 }
 
 // setsLocale reports whether the program may heed the locale: it is static, or it or a library of its own names setlocale or its kin.
-func (s *Search) setsLocale() bool {
-	return s.Program.Main().File.Interpreter == "" || slices.ContainsFunc(s.Program.Modules(), func(m *guest.Module) bool {
+func (p *planner) setsLocale() bool {
+	return p.Program.Main().File.Interpreter == "" || slices.ContainsFunc(p.Program.Modules(), func(m *guest.Module) bool {
 		return !m.IsRuntime && bytes.Contains(m.File.Data, []byte("locale"))
 	})
 }
@@ -172,4 +173,17 @@ func hasVariable(env []string, name string) bool {
 // isLoaderSetting reports whether a variable decides which libraries there are, and so cannot change once they are loaded.
 func isLoaderSetting(entry string) bool {
 	return strings.HasPrefix(entry, "LD_LIBRARY_PATH=") || strings.HasPrefix(entry, "LD_PRELOAD=")
+}
+
+// heldInput names the core's files as --sym-files would, unless the shape has their own names.
+func (p *planner) heldInput() world.Input {
+	held := p.held
+	in := world.Input{Argv: held.Argv, Env: held.Env, Stdin: held.Stdin}
+	for _, f := range held.Files {
+		in.Files = append(in.Files, regular(localName(f.Path), f.Data))
+	}
+	for i, f := range held.Files[:min(len(held.Files), syminput.MaxFiles)] {
+		in.Files = append(in.Files, regular(string(rune('A'+i)), f.Data))
+	}
+	return in
 }

@@ -20,45 +20,45 @@ type round struct {
 // turn is the part of the whole time that the shortest stage gets at first.
 const turn = 1.0 / 40
 
-type planner struct {
-	*Search
+type stageList struct {
+	*planner
 	stages []stage
 	err    error
 }
 
 // planStages returns the shapes around an input, smallest first.
-func (s *Search) planStages(start world.Input) ([]stage, error) {
-	p := &planner{Search: s}
-	p.add("the input's data", 2, start, syminput.Freedom{Stdin: true, Files: regularFiles(start)})
-	start, files := p.openFiles(start)
+func (p *planner) planStages(start world.Input) ([]stage, error) {
+	l := &stageList{planner: p}
+	l.add("the input's data", 2, start, syminput.Freedom{Stdin: true, Files: regularFiles(start)})
+	start, files := l.openFiles(start)
 	for i, r := range []round{{8, 4, 2, 1, false}, {32, 10, 3, 3, true}, {256, 24, 3, 6, false}, {1024, 80, 2, 3, true}, {8192, 300, 2, 2, false}} {
-		p.addRound(r, start, files)
-		if texts := s.texts(); i < min(2, len(texts)) {
-			p.addText(texts[i], start)
+		l.addRound(r, start, files)
+		if texts := p.texts(); i < min(2, len(texts)) {
+			l.addText(texts[i], start)
 		}
 	}
-	if len(p.stages) == 0 {
-		return nil, p.err
+	if len(l.stages) == 0 {
+		return nil, l.err
 	}
-	return p.stages, nil
+	return l.stages, nil
 }
 
 // add leaves out a shape that is too large, which need not rule out the others.
-func (p *planner) add(name string, turns float64, in world.Input, free syminput.Freedom) {
-	free.Charset = p.config.Guest.Input.Charset
+func (l *stageList) add(name string, turns float64, in world.Input, free syminput.Freedom) {
+	free.Charset = l.config.Guest.Input.Charset
 	r := recipe{Start: &in, Free: &free}
 	if shape, err := r.around(); err != nil {
-		p.err = err
+		l.err = err
 	} else if shape.Size() > 0 {
-		p.stages = append(p.stages, stage{name: name, recipe: r, share: turns * turn})
+		l.stages = append(l.stages, stage{name: name, recipe: r, share: turns * turn})
 	}
 }
 
 // openFiles returns the files to make symbolic: the input's, those that it lacks, and one that nothing names.
-func (p *planner) openFiles(in world.Input) (world.Input, []string) {
+func (l *stageList) openFiles(in world.Input) (world.Input, []string) {
 	files := append(regularFiles(in), unusedName(in))
-	for _, word := range p.namedFiles(in) {
-		in = p.moveIn(in, word)
+	for _, word := range l.namedFiles(in) {
+		in = l.moveIn(in, word)
 		// Two words may have one local name, or one may be the other's directory.
 		if name := localName(word); !slices.ContainsFunc(files, func(f string) bool { return world.Within(f, name) || world.Within(name, f) }) {
 			files = append(files, name)
@@ -67,43 +67,43 @@ func (p *planner) openFiles(in world.Input) (world.Input, []string) {
 	return in, files
 }
 
-func (p *planner) addRound(r round, in world.Input, files []string) {
+func (l *stageList) addRound(r round, in world.Input, files []string) {
 	locale := ""
-	if r.utf8 && p.mayNeedUTF8(in) {
+	if r.utf8 && l.mayNeedUTF8(in) {
 		in, locale = withUTF8(in), " in UTF-8"
 	}
 	in.Stdin = in.Stdin[:min(len(in.Stdin), r.data)]
 	free := syminput.Freedom{Stdin: true, StdinSize: r.data, Files: files, FileSize: r.data, ArgumentSize: r.argument}
-	p.add(fmt.Sprintf("%d bytes of data%s", r.data, locale), r.turns, in, free)
+	l.add(fmt.Sprintf("%d bytes of data%s", r.data, locale), r.turns, in, free)
 
 	free.StdinMayEnd = true
 	name, turns := fmt.Sprintf("up to %d bytes of data%s", r.data, locale), 1.0
-	if !p.keepsArguments() {
+	if !l.keepsArguments() {
 		name, free.Arguments, free.ExtraArguments = fmt.Sprintf("%s with arguments of %d", name, r.argument), true, 1
-		if !p.holdsCommand() {
+		if !l.holdsCommand() {
 			free.ExtraArguments, turns = r.arguments, 4
 		}
 	}
-	p.add(name, turns, in, free)
+	l.add(name, turns, in, free)
 
 	// Only a whole environment shows that a variable was not set.
-	if !p.holdsCommand() || len(p.held.Env) == 0 {
-		free.Variables = slices.DeleteFunc(slices.Clone(p.survey.Variables), func(name string) bool { return hasVariable(in.Env, name) })
+	if !l.holdsCommand() || len(l.held.Env) == 0 {
+		free.Variables = slices.DeleteFunc(slices.Clone(l.survey.Variables), func(name string) bool { return hasVariable(in.Env, name) })
 	}
 	if len(free.Variables) > 0 {
-		p.add(name+" and variables", 1, in, free)
+		l.add(name+" and variables", 1, in, free)
 	}
 }
 
 // addText starts from a text in the core's memory, wherever data is lacking.
-func (p *planner) addText(text []byte, in world.Input) {
+func (l *stageList) addText(text []byte, in world.Input) {
 	if len(in.Stdin) == 0 {
 		in.Stdin = text
 	}
-	for _, word := range p.namedFiles(in) {
+	for _, word := range l.namedFiles(in) {
 		in = withFile(in, regular(localName(word), text))
 	}
-	p.add("texts from the core's memory", 1, in, syminput.Freedom{Stdin: true, Files: regularFiles(in)})
+	l.add("texts from the core's memory", 1, in, syminput.Freedom{Stdin: true, Files: regularFiles(in)})
 }
 
 func regularFiles(in world.Input) (names []string) {

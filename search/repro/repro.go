@@ -47,12 +47,10 @@ type Provenance struct {
 
 // A Search looks for one crash, once.
 type Search struct {
-	*Crash
-	options  engine.Options
+	planner
 	started  time.Time
 	earlier  float64 // the seconds of earlier runs
-	survey   survey
-	planned  int // the stages of a given shape
+	planned  int     // the stages of a given shape
 	judge    *judge
 	store    *testcase.Store
 	saved    *checkpoint.Dir
@@ -70,7 +68,7 @@ type Search struct {
 // New checks the options and prepares the output directory. It must be followed by Run.
 // The budgets are those of all stages together, and there must be a time. A cluster gets only the searches.
 func New(crash *Crash, options engine.Options) (s *Search, err error) {
-	s = &Search{Crash: crash, options: options, started: cmp.Or(options.Began, time.Now())}
+	s = &Search{planner: planner{Crash: crash, options: options}, started: cmp.Or(options.Began, time.Now())}
 	// The core's input may need no search, which would let a bad option pass.
 	if _, err := techniques.New(s.Program, s.searchOptions(options.Time, func(world.Input, *world.Result) bool { return true })); err != nil {
 		return nil, err
@@ -148,18 +146,6 @@ func (s *Search) search(ctx context.Context) error {
 		s.save()
 	}
 	return s.searchGrowingShapes(ctx, start)
-}
-
-func (s *Search) isShapeGiven() bool { return s.Program.Shape().Size() > 0 }
-
-func (s *Search) bounds() bounds {
-	switch {
-	case s.isShapeGiven():
-		return sameShape
-	case s.keepsArguments():
-		return sameArguments
-	}
-	return anyInput
 }
 
 func (s *Search) isOver(ctx context.Context) bool {

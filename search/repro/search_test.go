@@ -86,7 +86,7 @@ func run(t *testing.T, s *Search) *Result {
 	return result
 }
 
-func TestACrewDoesTheSearches(t *testing.T) {
+func TestAClusterDoesTheSearches(t *testing.T) {
 	t.Parallel()
 	path := testbuild.C(t, maze, "-O0", "-w")
 	for words, want := range map[string]string{"": engine.Reached, "--sym-stdin 8": engine.Reached, "--sym-stdin 5": engine.Unreachable} {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/guest"
-	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/techniques"
@@ -65,7 +64,7 @@ func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
 	options.Seed += uint64(record.Turns)
 	options.Checkpoint = s.stagesDir().Sub(record.Key)
 	if s.options.Cluster != nil {
-		options.Cluster = stageCrew{s.options.Cluster, settingLabel.Pack(setting{st.recipe, s.death})}
+		options.Cluster = stageCluster{s.options.Cluster, settingLabel.Pack(setting{st.recipe, s.death})}
 	}
 	search, err := techniques.New(program, options)
 	if err != nil {
@@ -111,19 +110,6 @@ func (s *Search) searchGivenShape(ctx context.Context) error {
 	return s.runStage(ctx, stage{name: given.name + " in UTF-8", recipe: recipe{Start: given.recipe.Start, UTF8: true}}, 1)
 }
 
-// heldInput names the core's files as --sym-files would, unless the shape has their own names.
-func (s *Search) heldInput() world.Input {
-	held := s.held
-	in := world.Input{Argv: held.Argv, Env: held.Env, Stdin: held.Stdin}
-	for _, f := range held.Files {
-		in.Files = append(in.Files, regular(localName(f.Path), f.Data))
-	}
-	for i, f := range held.Files[:min(len(held.Files), syminput.MaxFiles)] {
-		in.Files = append(in.Files, regular(string(rune('A'+i)), f.Data))
-	}
-	return in
-}
-
 // searchGrowingShapes goes through ever larger shapes, and then again for longer through those that have paths left.
 func (s *Search) searchGrowingShapes(ctx context.Context, start world.Input) error {
 	if s.isOver(ctx) {
@@ -148,4 +134,22 @@ func (s *Search) searchGrowingShapes(ctx context.Context, start world.Input) err
 		}
 	}
 	return err
+}
+
+// tryGuesses runs likely completions of the starting input. A run costs far less than a search.
+func (s *Search) tryGuesses(ctx context.Context, start world.Input, source string) {
+	share := s.options.Time / 5
+	guessing, stop := context.WithTimeout(ctx, share)
+	defer stop()
+	for guess, in := range s.guesses(start) {
+		if s.isOver(guessing) || s.noteTrial(s.judge.try(guessing, in, share/3), source+", and "+guess) {
+			return
+		}
+	}
+	// Only the model sees whether a guess makes a memory error that could grow.
+	for guess, in := range s.guesses(start) {
+		if !s.Target.HeapAbort || s.isOver(guessing) || s.consider(guessing, s.Program, in, source+", and "+guess) {
+			return
+		}
+	}
 }

@@ -62,7 +62,7 @@ func (s *Search) nameSubject() {
 		found = r.Found[0]
 	}
 	r.NameSubject(s.Program, s.options.Command)
-	r.Summary.Targets = []testcase.Target{engine.TargetOf(s.Target, s.Target.Beacons(s.Program), found)}
+	r.Summary.Targets = []testcase.Target{engine.TargetOf(s.Target, s.Target.Destinations(s.Program), found)}
 }
 
 // conclude gives the verdict. Only a shape that the user stated can be said not to hold the crash.

@@ -37,27 +37,27 @@ func (v *survey) moveVariables(in world.Input) world.Input {
 const mostSought = 6
 
 // takeSurvey runs the input in the model, and again with each file that it missed, since that may lead to more.
-func (s *Search) takeSurvey(ctx context.Context, in world.Input) {
+func (p *planner) takeSurvey(ctx context.Context, in world.Input) {
 	const surveyShare = 10
-	ctx, stop := context.WithTimeout(ctx, s.options.Time/surveyShare)
+	ctx, stop := context.WithTimeout(ctx, p.options.Time/surveyShare)
 	defer stop()
-	code := s.Program.Code(nil)
-	for before := -1; before < len(s.survey.Files) && ctx.Err() == nil; {
-		before = len(s.survey.Files)
+	code := p.Program.Code(nil)
+	for before := -1; before < len(p.survey.Files) && ctx.Err() == nil; {
+		before = len(p.survey.Files)
 		provided := in
-		for _, name := range s.survey.Files {
+		for _, name := range p.survey.Files {
 			provided = withFile(provided, regular(name, nil))
 		}
-		for _, name := range s.missedFiles(ctx, code, provided) {
-			if len(s.survey.Files) == mostSought {
+		for _, name := range p.missedFiles(ctx, code, provided) {
+			if len(p.survey.Files) == mostSought {
 				break
 			}
 			if path.IsAbs(name) && !slices.Contains(in.Argv, name) {
-				name = s.moveVariableIn(in.Env, name)
-				in = s.survey.moveVariables(in)
+				name = p.moveVariableIn(in.Env, name)
+				in = p.survey.moveVariables(in)
 			}
-			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(s.survey.Files, name) {
-				s.survey.Files = append(s.survey.Files, name)
+			if name = path.Clean(name); filepath.IsLocal(name) && !slices.Contains(p.survey.Files, name) {
+				p.survey.Files = append(p.survey.Files, name)
 			}
 		}
 	}
@@ -65,27 +65,27 @@ func (s *Search) takeSurvey(ctx context.Context, in world.Input) {
 
 // moveVariableIn finds a variable that leads to a file outside the guest's world, as HOME may, and
 // points it into the working directory. It returns the file's name from then on.
-func (s *Search) moveVariableIn(env []string, name string) string {
+func (p *planner) moveVariableIn(env []string, name string) string {
 	for _, entry := range env {
 		variable, value, _ := strings.Cut(entry, "=")
-		_, exists := s.Program.View().HostPath(value)
+		_, exists := p.Program.View().HostPath(value)
 		if exists || !path.IsAbs(value) || isLoaderSetting(entry) || !world.Within(name, path.Clean(value)) {
 			continue
 		}
 		if name == value {
-			s.survey.Moved = append(s.survey.Moved, variable+"="+path.Base(name))
+			p.survey.Moved = append(p.survey.Moved, variable+"="+path.Base(name))
 			return path.Base(name)
 		}
-		s.survey.Moved = append(s.survey.Moved, variable+"=.")
+		p.survey.Moved = append(p.survey.Moved, variable+"=.")
 		return "." + strings.TrimPrefix(name, path.Clean(value))
 	}
 	return name
 }
 
-func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.Input) (missed []string) {
+func (p *planner) missedFiles(ctx context.Context, code *machine.Code, in world.Input) (missed []string) {
 	const slice = 1_000_000
 	hooks := map[machine.Site][]machine.Hook{}
-	for site, hook := range s.Program.VariableHooks(s.noteVariable) {
+	for site, hook := range p.Program.VariableHooks(p.noteVariable) {
 		hooks[site] = []machine.Hook{hook}
 	}
 	noteFile := func(_ *machine.Machine, lack world.Lack) {
@@ -95,16 +95,16 @@ func (s *Search) missedFiles(ctx context.Context, code *machine.Code, in world.I
 	}
 	began := time.Now()
 	m := machine.New(machine.Config{Code: code, Hooks: hooks})
-	state := s.Program.WithShape(syminput.Concrete(in)).Start(m, linux.Options{OnLack: noteFile})
+	state := p.Program.WithShape(syminput.Concrete(in)).Start(m, linux.Options{OnLack: noteFile})
 	for ended := false; !ended && ctx.Err() == nil; {
 		ended = m.Run(state, slice) == machine.Ended
 	}
-	s.survey.Elapsed = time.Since(began)
+	p.survey.Elapsed = time.Since(began)
 	return missed
 }
 
-func (s *Search) noteVariable(_ *machine.Machine, name string) {
-	if known := s.survey.Variables; !slices.Contains(known, name) && len(known) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
-		s.survey.Variables = append(known, name)
+func (p *planner) noteVariable(_ *machine.Machine, name string) {
+	if known := p.survey.Variables; !slices.Contains(known, name) && len(known) < mostSought && !isLocaleSetting(name+"=") && !isLoaderSetting(name+"=") {
+		p.survey.Variables = append(known, name)
 	}
 }

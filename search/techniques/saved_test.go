@@ -66,11 +66,11 @@ func TestRandomProgramsHaveTheSamePathsWhenResumedOrSharedOut(t *testing.T) {
 		compare("resumed", got, result)
 		runs.Add(int64(count))
 
-		crew := assistants(t, s.loaded, 300_000)
-		question.Cluster = crew
+		remote := assistants(t, s.loaded, 300_000)
+		question.Cluster = remote
 		got, result = s.search(t, question)
 		compare("shared out", got, result)
-		tasks.Add(int64(crew.Submitted()))
+		tasks.Add(int64(remote.Submitted()))
 	})
 	if runs.Load() < int64(2*count) || tasks.Load() < int64(2*count) {
 		t.Errorf("%d programs took only %d runs and %d tasks", count, runs.Load(), tasks.Load())
@@ -111,19 +111,19 @@ func stdins(t *testing.T, r *engine.Result) (all []string) {
 
 func TestTasksThatAreDoneTwiceCountOnce(t *testing.T) {
 	p := loadTokens(t, "4")
-	crew := assistants(t, p, 100_000)
-	crew.Repeats = true
-	result := run(t, p, engine.Options{Cluster: crew, KeepAll: true})
-	if sum := result.Summary; sum.Verdict != engine.Exhausted || sum.Paths != 256 || len(slices.Compact(stdins(t, result))) != 256 || crew.Submitted() < 3 {
-		t.Errorf("%d tasks: %+v", crew.Submitted(), sum)
+	remote := assistants(t, p, 100_000)
+	remote.Repeats = true
+	result := run(t, p, engine.Options{Cluster: remote, KeepAll: true})
+	if sum := result.Summary; sum.Verdict != engine.Exhausted || sum.Paths != 256 || len(slices.Compact(stdins(t, result))) != 256 || remote.Submitted() < 3 {
+		t.Errorf("%d tasks: %+v", remote.Submitted(), sum)
 	}
 }
 
 func TestATaskThatKeepsFailingIsAGap(t *testing.T) {
-	crew := clustertest.New(t, 1, func(context.Context, []byte) ([]byte, error) { return nil, errors.New("no room") })
-	sum := run(t, loadTokens(t, "2"), engine.Options{Cluster: crew}).Summary
-	if sum.Verdict != engine.Unknown || len(sum.Gaps) != 1 || sum.Gaps[0].Reason != "a worker failed: no room" || crew.Submitted() != 3 {
-		t.Errorf("%d tasks: %+v", crew.Submitted(), sum)
+	remote := clustertest.New(t, 1, func(context.Context, []byte) ([]byte, error) { return nil, errors.New("no room") })
+	sum := run(t, loadTokens(t, "2"), engine.Options{Cluster: remote}).Summary
+	if sum.Verdict != engine.Unknown || len(sum.Gaps) != 1 || sum.Gaps[0].Reason != "a worker failed: no room" || remote.Submitted() != 3 {
+		t.Errorf("%d tasks: %+v", remote.Submitted(), sum)
 	}
 }
 

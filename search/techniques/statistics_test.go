@@ -12,10 +12,10 @@ func TestSitesAddUpAcrossRunsAndTasks(t *testing.T) {
 	part := run(t, p, options)
 	options.Out, options.Resume, options.Work = part.Dir, true, 0
 	resumed := finish(t.Context(), t, prepare(t, p, options))
-	crew := assistants(t, p, 100_000)
-	shared := run(t, p, engine.Options{Strategy: "dfs", Prune: PruneOff, Native: engine.NativeOff, Cluster: crew})
-	if part.Waiting == 0 || part.Summary.Forks == 0 || crew.Submitted() < 2 {
-		t.Fatalf("the searches were not cut up: %d forks, %d waiting, %d tasks", part.Summary.Forks, part.Waiting, crew.Submitted())
+	remote := assistants(t, p, 100_000)
+	shared := run(t, p, engine.Options{Strategy: "dfs", Prune: PruneOff, Native: engine.NativeOff, Cluster: remote})
+	if part.Waiting == 0 || part.Summary.Forks == 0 || remote.Submitted() < 2 {
+		t.Fatalf("the searches were not cut up: %d forks, %d waiting, %d tasks", part.Summary.Forks, part.Waiting, remote.Submitted())
 	}
 	for how, r := range map[string]*engine.Result{"resumed": resumed, "shared": shared} {
 		var forks, queries, ended uint64

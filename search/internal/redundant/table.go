@@ -96,7 +96,7 @@ func read(m *machine.Machine, p place) (uint64, bool) {
 
 // A table holds summaries by the position of their subtree's root.
 type table struct {
-	byPosition map[machine.Position]*shelf
+	byPosition map[machine.Position]*bucket
 	// lastBytes is how much of what has been printed can be part of a text that is sought or avoided.
 	lastBytes int
 	bytes     uint64 // an estimate
@@ -131,10 +131,10 @@ func (t *table) summarise(m *machine.Machine, root *machine.State, d digest, che
 
 func (t *table) add(at machine.Position, s *summary, bindings []binding[location, expr.Hash]) {
 	if t.byPosition == nil {
-		t.byPosition = map[machine.Position]*shelf{}
+		t.byPosition = map[machine.Position]*bucket{}
 	}
 	if t.byPosition[at] == nil {
-		t.byPosition[at] = &shelf{history: make(map[location]history, len(bindings))}
+		t.byPosition[at] = &bucket{history: make(map[location]history, len(bindings))}
 	}
 	t.byPosition[at].file(s, bindings)
 	const stateBytes, wordBytes, testBytes = 4000, 40, 250 // with the copies that its joins hold

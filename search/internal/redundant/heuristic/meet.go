@@ -12,9 +12,9 @@ const (
 	lookWork       = 12
 )
 
-// Meet reports whether a pending state is familiar, and makes it so for the next. It also
+// Meet reports whether a pending state is isLikelyRedundant, and makes it so for the next. It also
 // returns how many paths through the state's point have been learnt from.
-func (t *Table) Meet(m *machine.Machine, s *machine.State) (familiar bool, paths int) {
+func (t *Table) Meet(m *machine.Machine, s *machine.State) (isLikelyRedundant bool, paths int) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.sites[s.ForkSite()] = true
@@ -22,7 +22,7 @@ func (t *Table) Meet(m *machine.Machine, s *machine.State) (familiar bool, paths
 	if p == nil {
 		return false, 0
 	}
-	// A signature for each goal, not one for all: states that only combine known values anew are then familiar.
+	// A signature for each goal, not one for all: states that only combine known values anew are then likely redundant.
 	var signatures [64]uint64
 	used := goals(1)
 	m.Enter(s, func() {

@@ -50,8 +50,8 @@ func (p *part) Before(w *engine.Worker, j *engine.Job) engine.Decision {
 	if e.Owner != nil || !j.IsStrategys() || e.Attempts > 0 || !e.State.IsPending() || e.State.Instructions() == 0 || p.search.Is(e.State, engine.Incomplete) {
 		return engine.Run
 	}
-	isFamiliar, paths := p.table.Meet(l.machine, e.State)
-	if l.isCurious = !isFamiliar && w.Random.IntN(1+4*paths*paths) == 0; isFamiliar {
+	isLikelyRedundant, paths := p.table.Meet(l.machine, e.State)
+	if l.isCurious = !isLikelyRedundant && w.Random.IntN(1+4*paths*paths) == 0; isLikelyRedundant {
 		return engine.Hold
 	}
 	return engine.Run

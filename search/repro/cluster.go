@@ -43,14 +43,14 @@ func (d death) target(program *guest.Program) (*target.Target, error) {
 	return target.FromCrash(program, d.Text, d.Signal, d.Frames)
 }
 
-// A stageCrew adds the setting of one stage to each task.
-type stageCrew struct {
+// A stageCluster adds the setting of one stage to each task.
+type stageCluster struct {
 	cluster.Cluster
 	setting []byte
 }
 
 // Submit implements cluster.Cluster.
-func (c stageCrew) Submit(ctx context.Context, search []byte) (cluster.ID, error) {
+func (c stageCluster) Submit(ctx context.Context, search []byte) (cluster.ID, error) {
 	return c.Cluster.Submit(ctx, taskLabel.Pack(task{c.setting, search}))
 }
 

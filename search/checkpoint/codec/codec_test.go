@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestAParcelComesBackWholeOrNotAtAll(t *testing.T) {
+func TestAPackedValueComesBackWholeOrNotAtAll(t *testing.T) {
 	const label Label = "list, format 1"
 	want := []string{"plain", "not \xff UTF-8", ""}
 	data := label.Pack(want)

@@ -12,7 +12,7 @@ import (
 
 const packLabel codec.Label = "pack of inputs, format 1"
 
-// A blob is bytes that wait in memory, in a pack on disk, or in both. The shelf's lock guards all but Size.
+// A blob is bytes that wait in memory, in a pack on disk, or in both. The spill store's lock guards all but Size.
 type blob struct {
 	Size  int
 	Data  []byte
@@ -20,8 +20,8 @@ type blob struct {
 	Index int
 }
 
-// A shelf keeps the blobs within the budget of memory. Its packs are also the checkpoint's.
-type shelf struct {
+// A spillStore keeps the blobs within the budget of memory. Its packs are also the checkpoint's.
+type spillStore struct {
 	dir  *checkpoint.Dir // nil if all stays in memory
 	room int             // for blobs that are on disk too
 
@@ -29,7 +29,7 @@ type shelf struct {
 	fresh int // bytes that were put since the last stow
 }
 
-func (s *shelf) put(data []byte) *blob {
+func (s *spillStore) put(data []byte) *blob {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.fresh += len(data)
@@ -37,21 +37,21 @@ func (s *shelf) put(data []byte) *blob {
 }
 
 // isCrowded reports whether it is time to stow. What is fresh must also be quick to write when the time is up.
-func (s *shelf) isCrowded() bool {
+func (s *spillStore) isCrowded() bool {
 	const mostFresh = 32 << 20
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.dir != nil && s.fresh > min(s.room, mostFresh)
 }
 
-func (s *shelf) peek(b *blob) blob {
+func (s *spillStore) peek(b *blob) blob {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return *b
 }
 
 // get returns a blob's bytes, or none for nil. The blob must be one that a checkpoint would list.
-func (s *shelf) get(b *blob) ([]byte, error) {
+func (s *spillStore) get(b *blob) ([]byte, error) {
 	if b == nil {
 		return nil, nil
 	}
@@ -75,7 +75,7 @@ func (s *shelf) get(b *blob) ([]byte, error) {
 
 // stow writes those of the living blobs that are not on disk, and frees those that there is no room for,
 // the last first. It returns the packs that hold them. Calls must not overlap.
-func (s *shelf) stow(living []*blob) (packs []string, err error) {
+func (s *spillStore) stow(living []*blob) (packs []string, err error) {
 	const packSize = 256 << 10
 	s.mutex.Lock()
 	s.fresh = 0
@@ -105,7 +105,7 @@ func (s *shelf) stow(living []*blob) (packs []string, err error) {
 	return slices.Collect(maps.Keys(names)), nil
 }
 
-func (s *shelf) write(batch []*blob) error {
+func (s *spillStore) write(batch []*blob) error {
 	pack := make([][]byte, len(batch))
 	for i, b := range batch {
 		pack[i] = b.Data

@@ -15,12 +15,12 @@ import (
 
 // The gaps that are not the machine's.
 const (
-	gapHang     = "an input ran for too long"
-	gapCooled   = "a hot loop was followed with concrete values"
-	gapLongPath = "an input was not followed to its end"
-	gapNoTime   = "an input's time ran out with branches left"
-	gapSolver   = "the solver gave up"
-	gapDropped  = "an input that covers nothing new was dropped, since so many wait"
+	gapHang        = "an input ran for too long"
+	gapConcretised = "a hot loop was followed with concrete values"
+	gapLongPath    = "an input was not followed to its end"
+	gapNoTime      = "an input's time ran out with branches left"
+	gapSolver      = "the solver gave up"
+	gapDropped     = "an input that covers nothing new was dropped, since so many wait"
 )
 
 // A gap with no site is put down to the program as a whole.
@@ -35,8 +35,8 @@ type effort struct {
 	SolverTime                            time.Duration
 }
 
-// A tally is the counts of a summary.
-type tally struct {
+// counts are those of a summary.
+type counts struct {
 	Read, Solved, Written int
 	Followed              uint64
 	Effort                effort
@@ -66,21 +66,21 @@ const (
 
 type digest = [sha1.Size]byte
 
-// A ledger is what has been done, in all workers and all runs.
-type ledger struct {
-	mutex sync.Mutex
-	tally tally
-	known map[digest]standing
+// statistics is what has been done, in all workers and all runs.
+type statistics struct {
+	mutex  sync.Mutex
+	counts counts
+	known  map[digest]standing
 }
 
-func newLedger() *ledger {
-	return &ledger{tally: tally{Gaps: map[gap]uint64{}, Sites: map[machine.Site]effort{}}, known: map[digest]standing{}}
+func newStatistics() *statistics {
+	return &statistics{counts: counts{Gaps: map[gap]uint64{}, Sites: map[machine.Site]effort{}}, known: map[digest]standing{}}
 }
 
-func (l *ledger) add(more tally) {
+func (l *statistics) add(more counts) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	t := &l.tally
+	t := &l.counts
 	t.Read, t.Solved, t.Written, t.Followed = t.Read+more.Read, t.Solved+more.Solved, t.Written+more.Written, t.Followed+more.Followed
 	t.Effort.add(more.Effort)
 	for g, count := range more.Gaps {
@@ -95,15 +95,15 @@ func (l *ledger) add(more tally) {
 // chargeSolving puts the queries since some moment down to a branch.
 func (w *worker) chargeSolving(site uint64, before solver.Stats) {
 	if now := w.follower.Solver().Stats(); now.Queries > before.Queries {
-		w.ledger.add(tally{Sites: map[machine.Site]effort{w.siteOf(site): {Queries: now.Queries - before.Queries, SolverTime: now.Time - before.Time}}})
+		w.statistics.add(counts{Sites: map[machine.Site]effort{w.siteOf(site): {Queries: now.Queries - before.Queries, SolverTime: now.Time - before.Time}}})
 	}
 }
 
 // noteGrowth extends the timeline, if blocks have been gained.
 func (e *Engine) noteGrowth() {
-	e.ledger.mutex.Lock()
-	defer e.ledger.mutex.Unlock()
-	t := &e.ledger.tally
+	e.statistics.mutex.Lock()
+	defer e.statistics.mutex.Unlock()
+	t := &e.statistics.counts
 	e.examiner.NoteGrowth(t.Followed, t.Effort.Work, t.Effort.Queries)
 }
 
@@ -115,13 +115,13 @@ func (e *Engine) wholeTimeline(out string, own []testcase.Moment) (moments []tes
 	return testcase.ExtendTimeline(moments, own, e.earlier)
 }
 
-func (l *ledger) addGap(reason string, site machine.Site) {
+func (l *statistics) addGap(reason string, site machine.Site) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.tally.Gaps[gap{reason, site}]++
+	l.counts.Gaps[gap{reason, site}]++
 }
 
-func (l *ledger) standingOf(data []byte) standing {
+func (l *statistics) standingOf(data []byte) standing {
 	sum := sha1.Sum(data)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -129,29 +129,29 @@ func (l *ledger) standingOf(data []byte) standing {
 }
 
 // mark counts each content once.
-func (l *ledger) mark(data []byte, s standing) {
+func (l *statistics) mark(data []byte, s standing) {
 	sum := sha1.Sum(data)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	switch {
 	case l.known[sum]&s != 0:
 	case s == wasRead:
-		l.tally.Read++
+		l.counts.Read++
 	default:
-		l.tally.Written++
+		l.counts.Written++
 	}
 	l.known[sum] |= s
 }
 
-func (l *ledger) total() tally {
+func (l *statistics) total() counts {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	t := l.tally
+	t := l.counts
 	t.Gaps, t.Sites = maps.Clone(t.Gaps), maps.Clone(t.Sites)
 	return t
 }
 
-func (t *tally) report(program *guest.Program, s *testcase.Summary) {
+func (t *counts) report(program *guest.Program, s *testcase.Summary) {
 	s.Paths, s.Instructions, s.Work = t.Followed, t.Effort.Instructions, t.Effort.Work
 	s.Solver.Queries, s.Solver.SATCalls, s.Solver.Seconds = t.Effort.Queries, t.Effort.SATCalls, t.Effort.SolverTime.Seconds()
 	for g, count := range t.Gaps {

@@ -40,8 +40,8 @@ func (c coverer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 	return false
 }
 
-// countStrangers explores a program, learns from every path, and counts the states in meet that are not familiar.
-func countStrangers(t *testing.T, binary string) (strangers int) {
+// countNovel explores a program, learns from every path, and counts the states in meet that are not likely redundant.
+func countNovel(t *testing.T, binary string) (strangers int) {
 	t.Helper()
 	p, err := guest.Load(guest.Config{Program: binary, Words: []string{"--sym-stdin", "4"}, Input: syminput.Options{Env: world.DefaultEnv()}})
 	if err != nil {
@@ -73,15 +73,15 @@ func countStrangers(t *testing.T, binary string) (strangers int) {
 	if len(inMeet) != 8 {
 		t.Fatalf("%d states forked in meet", len(inMeet))
 	}
-	if isFamiliar, _ := table.Meet(m, inMeet[0]); isFamiliar {
-		t.Error("a state was familiar before anything was learnt")
+	if isLikelyRedundant, _ := table.Meet(m, inMeet[0]); isLikelyRedundant {
+		t.Error("a state was likely redundant before anything was learnt")
 	}
 	learner := table.NewLearner()
 	for _, s := range ended {
 		learner.Learn(m, base.Concrete(s.Witness()))
 	}
 	for _, s := range inMeet {
-		if isFamiliar, _ := table.Meet(m, s); !isFamiliar {
+		if isLikelyRedundant, _ := table.Meet(m, s); !isLikelyRedundant {
 			strangers++
 		}
 	}
@@ -105,7 +105,7 @@ func TestStatesDifferOnlyInWhatBearsOnUncoveredCode(t *testing.T) {
 			t.Run(name+level, func(t *testing.T) {
 				t.Parallel()
 				source := fmt.Sprintf(frame, example.statement)
-				if got := countStrangers(t, testbuild.C(t, source, level, "-w")); got != example.strangers {
+				if got := countNovel(t, testbuild.C(t, source, level, "-w")); got != example.strangers {
 					t.Errorf("%d states were new, want %d", got, example.strangers)
 				}
 			})

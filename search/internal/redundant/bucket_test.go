@@ -13,7 +13,7 @@ type snapshot map[location]expr.Hash
 
 func (s snapshot) lookup(l location) (expr.Hash, bool) { return s[l], true }
 
-func (s snapshot) fileOn(x *shelf, of *summary) {
+func (s snapshot) fileOn(x *bucket, of *summary) {
 	var bindings []binding[location, expr.Hash]
 	for l := range of.locations() {
 		bindings = append(bindings, binding[location, expr.Hash]{l, s[l]})
@@ -23,7 +23,7 @@ func (s snapshot) fileOn(x *shelf, of *summary) {
 
 func TestSingleValuedLocationsAreLeftOutUntilTheyVary(t *testing.T) {
 	const summaries, words = 10, 100
-	x := &shelf{history: map[location]history{}}
+	x := &bucket{history: map[location]history{}}
 	counter, late := location{word: word{0, 0xff}}, location{word: word{wordSize, 0xff}}
 	for i := range uint64(summaries) {
 		s := new(summary)
@@ -63,10 +63,10 @@ func randomSummary(random *rand.Rand) (*summary, snapshot) {
 	return s, root
 }
 
-func TestShelfFindsWhatAScanFinds(t *testing.T) {
+func TestABucketFindsWhatAScanFinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 100 {
-		x, roots := &shelf{history: map[location]history{}}, map[*summary]snapshot{}
+		x, roots := &bucket{history: map[location]history{}}, map[*summary]snapshot{}
 		for range 60 {
 			s, state := randomSummary(random)
 			var got []*summary

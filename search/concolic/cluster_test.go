@@ -18,8 +18,8 @@ import (
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
-// newCrewTrial has an assistant with a program of its own do the tasks. wrap may be nil.
-func newCrewTrial(t *testing.T, path, gate string, options Options, wrap func(cluster.Handler) cluster.Handler) (*trial, *clustertest.Cluster) {
+// newClusterTrial has a remote worker with a program of its own do the tasks. wrap may be nil.
+func newClusterTrial(t *testing.T, path, gate string, options Options, wrap func(cluster.Handler) cluster.Handler) (*trial, *clustertest.Cluster) {
 	t.Helper()
 	handler := NewHandler(loadGate(t, path, gate, "input"), engine.Options{})
 	if wrap != nil {
@@ -30,11 +30,11 @@ func newCrewTrial(t *testing.T, path, gate string, options Options, wrap func(cl
 	return newTrial(t, path, gate, "input", options), hands
 }
 
-func TestACrewFollowsTheInputs(t *testing.T) {
+func TestAClusterFollowsTheInputs(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	for gate, repeats := range map[string]bool{"sealed": false, "named": true, "lengthy": true} {
 		t.Run(gate, func(t *testing.T) {
-			r, hands := newCrewTrial(t, path, gate, Options{}, nil)
+			r, hands := newClusterTrial(t, path, gate, Options{}, nil)
 			hands.Repeats = repeats
 			summary := r.run(t).Summary
 			r.checkPasses(t)
@@ -50,19 +50,19 @@ func TestACrewFollowsTheInputs(t *testing.T) {
 	t.Run("a course travels", func(t *testing.T) {
 		data := bytes.Repeat([]byte("hot loop"), 500)
 		binary.LittleEndian.PutUint32(data, crc32.ChecksumIEEE(data[4:]))
-		r, _ := newCrewTrial(t, path, "hot", Options{Size: len(data), TimePerInput: time.Minute}, nil)
+		r, _ := newClusterTrial(t, path, "hot", Options{Size: len(data), TimePerInput: time.Minute}, nil)
 		r.offer("valid", data)
 		r.run(t)
 		r.checkPasses(t)
 	})
 
 	t.Run("crashes and targets", func(t *testing.T) {
-		r, hands := newCrewTrial(t, path, "crash", Options{Size: 4, TimePerInput: 100 * time.Millisecond}, nil)
+		r, hands := newClusterTrial(t, path, "crash", Options{Size: 4, TimePerInput: 100 * time.Millisecond}, nil)
 		hands.Repeats = true
 		if crashes := r.run(t).Crashes; len(crashes) != 3 {
 			t.Errorf("%d cases, not two crashes and a hang", len(crashes))
 		}
-		r, _ = newCrewTrial(t, path, "aimed", Options{Targets: []string{"aim"}}, nil)
+		r, _ = newClusterTrial(t, path, "aimed", Options{Targets: []string{"aim"}}, nil)
 		if result := r.run(t); len(result.Found) != 1 {
 			t.Errorf("missed %q", result.Missed)
 		}
@@ -101,14 +101,14 @@ func TestBadRepliesAreErrors(t *testing.T) {
 		"a file":       changingReplies(step(entryRecord{Class: stepping, Input: 1}, blob{Size: 1, Pack: "elsewhere"})),
 		"kept":         changingReplies(step(entryRecord{Class: newEdges, Input: 1}, blob{})),
 	} {
-		r, _ := newCrewTrial(t, path, "named", Options{MaxSize: 16}, wrap)
+		r, _ := newClusterTrial(t, path, "named", Options{MaxSize: 16}, wrap)
 		if result, err := r.Run(t.Context(), newStore(t)); err == nil || !strings.Contains(err.Error(), "worker") || result.Waiting == 0 {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 
 	t.Run("the starter decides what is kept", func(t *testing.T) {
-		r, _ := newCrewTrial(t, path, "switched", Options{Size: 4}, changingReplies(func(r *reply) {
+		r, _ := newClusterTrial(t, path, "switched", Options{Size: 4}, changingReplies(func(r *reply) {
 			r.Finds, r.Knowledge.Edges = [][]byte{[]byte("dull")}, []uint32{1<<8 | 1}
 		}))
 		if r.run(t); len(r.kept) != 1 || r.coverage.has(1) {
@@ -120,7 +120,7 @@ func TestBadRepliesAreErrors(t *testing.T) {
 func TestBadTasksAreErrors(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	var good atomic.Pointer[[]byte]
-	r, _ := newCrewTrial(t, path, "switched", Options{Size: 4}, func(handler cluster.Handler) cluster.Handler {
+	r, _ := newClusterTrial(t, path, "switched", Options{Size: 4}, func(handler cluster.Handler) cluster.Handler {
 		return func(ctx context.Context, task []byte) ([]byte, error) {
 			good.Store(&task)
 			return handler(ctx, task)
@@ -132,16 +132,16 @@ func TestBadTasksAreErrors(t *testing.T) {
 		t.Error("half a task was done")
 	}
 	for name, change := range map[string]func(*task){
-		"round":   func(k *task) { k.Round = -1 },
-		"size":    func(k *task) { k.Setting.Size = -1 },
-		"file":    func(k *task) { k.Setting.File = "../input" },
-		"unread":  func(k *task) { k.Setting.File = "other" },
-		"beacon":  func(k *task) { k.Setting.Beacons = []uint64{1} },
-		"edge":    func(k *task) { k.Knowledge.Edges = []uint32{1 << 31} },
-		"empty":   func(k *task) { k.Batch.Entries = nil },
-		"class":   func(k *task) { k.Batch.Entries[0].Class = offered },
-		"lineage": func(k *task) { k.Batch.Entries[0].Lineage = 99 },
-		"blob":    func(k *task) { k.Batch.Blobs[0].Data = nil },
+		"round":       func(k *task) { k.Round = -1 },
+		"size":        func(k *task) { k.Setting.Size = -1 },
+		"file":        func(k *task) { k.Setting.File = "../input" },
+		"unread":      func(k *task) { k.Setting.File = "other" },
+		"destination": func(k *task) { k.Setting.Destinations = []uint64{1} },
+		"edge":        func(k *task) { k.Knowledge.Edges = []uint32{1 << 31} },
+		"empty":       func(k *task) { k.Batch.Entries = nil },
+		"class":       func(k *task) { k.Batch.Entries[0].Class = offered },
+		"lineage":     func(k *task) { k.Batch.Entries[0].Lineage = 99 },
+		"blob":        func(k *task) { k.Batch.Blobs[0].Data = nil },
 	} {
 		var k task
 		if err := taskLabel.Unpack(data, &k); err != nil {

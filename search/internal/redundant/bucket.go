@@ -2,12 +2,12 @@ package redundant
 
 import "github.com/binexec/binexec/binexec/expr"
 
-// A shelf holds the summaries of one position. A location to which they all give one value, if any, is
-// single-valued (section 3.5 of the paper): the shelf keeps that value, and the index never sees it.
+// A bucket holds the summaries of one position. A location to which they all give one value, if any, is
+// single-valued (section 3.5 of the paper): the bucket keeps that value, and the index never sees it.
 //
 // The paper watches every write for a second value. Here it is looked for only in a new summary
 // and in a state that is about to be pruned, so running states pay nothing.
-type shelf struct {
+type bucket struct {
 	index[location, expr.Hash, *summary]
 	history map[location]history
 }
@@ -20,7 +20,7 @@ type history struct {
 }
 
 // file adds a summary, given a binding for each of its locations.
-func (x *shelf) file(s *summary, bindings []binding[location, expr.Hash]) {
+func (x *bucket) file(s *summary, bindings []binding[location, expr.Hash]) {
 	var varying []binding[location, expr.Hash]
 	number := int32(len(x.sets))
 	for _, b := range bindings {
@@ -42,7 +42,7 @@ func (x *shelf) file(s *summary, bindings []binding[location, expr.Hash]) {
 }
 
 // confirms reports whether a state that the index has matched with a summary also agrees on what was left out of it.
-func (x *shelf) confirms(s *summary, state lookup[location, expr.Hash]) bool {
+func (x *bucket) confirms(s *summary, state lookup[location, expr.Hash]) bool {
 	for l := range s.locations() {
 		if h := x.history[l]; !h.hasVaried {
 			if value, known := state(l); known && value != h.value {
@@ -56,7 +56,7 @@ func (x *shelf) confirms(s *summary, state lookup[location, expr.Hash]) bool {
 
 // putBack binds a location in the summaries that left it out. The tree stays valid, even
 // during a search: no node can have split on a location that no set has bound.
-func (x *shelf) putBack(l location) {
+func (x *bucket) putBack(l location) {
 	h := x.history[l]
 	for _, set := range x.sets[h.first : h.last+1] {
 		if set.item.has(l) {

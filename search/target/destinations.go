@@ -9,10 +9,10 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 )
 
-// Beacons returns the code to head for: the target's own instructions, or those that
+// Destinations returns the code to head for: the target's own instructions, or those that
 // refer to the longest part of its text that the program holds. The rest of a text is
 // often filled in by a format.
-func (t *Target) Beacons(program *guest.Program) []Place {
+func (t *Target) Destinations(program *guest.Program) []Place {
 	const shortestPart, longestPart = 4, 80
 	if t.Kind == Stack {
 		return t.Stack.innermost()

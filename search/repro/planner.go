@@ -1,0 +1,22 @@
+package repro
+
+import "github.com/binexec/binexec/search/engine"
+
+// A planner works out from a core what to try: a first input, guesses, and the shapes of the stages. It judges nothing.
+type planner struct {
+	*Crash
+	options engine.Options
+	survey  survey
+}
+
+func (p *planner) isShapeGiven() bool { return p.Program.Shape().Size() > 0 }
+
+func (p *planner) bounds() bounds {
+	switch {
+	case p.isShapeGiven():
+		return sameShape
+	case p.keepsArguments():
+		return sameArguments
+	}
+	return anyInput
+}
