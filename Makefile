@@ -15,7 +15,7 @@ DIST_BUILD = go build -trimpath -buildvcs=false
 DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
-.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers
+.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -103,3 +103,7 @@ bench-peers:
 # About eight minutes. ARGS='-part jobs' runs one part.
 bench-scale:
 	go run ./bench/scale $(ARGS)
+
+# About six minutes with ARGS='-parallel 2'.
+bench-ablation:
+	go run ./bench/ablation $(ARGS)

@@ -14,18 +14,32 @@ import (
 	"github.com/binexec/binexec/search/internal/redundant/heuristic"
 )
 
-// All returns the techniques, in the order in which they join a search and filter its states.
+// A Technique has a name, by which a benchmark can leave it out.
+type Technique struct {
+	Name string
+	Join engine.Maker
+}
+
+// List returns the techniques, in the order in which they join a search and filter its states.
 // Each looks at the options to see whether it is wanted.
-func All() []engine.Maker {
-	return []engine.Maker{
-		directed.Join,  // Ma, Phang, Foster and Hicks: directed symbolic execution
-		engine.Forward, // makes the strategy, which later parts may wrap
-		fuzzing.Join,
-		heuristic.Join, // holds back states that only seem redundant
-		chopped.Join,   // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
-		fuzzing.JoinWitnesses,
-		redundant.Join, // Bugrara and Engler: redundant state detection
+func List() []Technique {
+	return []Technique{
+		{"backward", directed.Join}, // Ma, Phang, Foster and Hicks: directed symbolic execution
+		{"forward", engine.Forward}, // makes the strategy, which later parts may wrap
+		{"mutants", fuzzing.Join},
+		{"likely redundant", heuristic.Join}, // holds back states that only seem redundant
+		{"chopping", chopped.Join},           // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
+		{"concrete runs", fuzzing.JoinWitnesses},
+		{"pruning", redundant.Join}, // Bugrara and Engler: redundant state detection
 	}
+}
+
+// All returns the makers of List.
+func All() (makers []engine.Maker) {
+	for _, t := range List() {
+		makers = append(makers, t.Join)
+	}
+	return makers
 }
 
 // Values of engine.Options.
