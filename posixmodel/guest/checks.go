@@ -1,6 +1,9 @@
 package guest
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/sanitizer"
@@ -21,7 +24,15 @@ func (p *Program) Checks() (checked, unchecked []string) {
 	add(p.checker.ReturnsInOrder, memcheck.SmashedStack)
 	add(p.ChecksHeap(), memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree)
 	if p.ChecksHeap() { // the heap has its real layout, with no padding and no quarantine
-		unchecked = append(unchecked, "overflow-into-live-block", "use-after-reuse")
+		unchecked = append(unchecked, "overflow-into-live-block", "use-after-reuse", "overread-by-wide-load")
+	}
+	// Another program may have an allocator of its own. A static one has no imports to tell by.
+	if p.ChecksHeap() && (len(p.modules) == 1 || p.mentions("execl", "execv", "posix_spawn", "system\x00", "popen\x00")) {
+		unchecked = append(unchecked, "heap-error-after-exec")
+	}
+	// libstdc++ calls the handler without std::terminate when an exception leaves a noexcept function.
+	if p.mentions("set_terminate", "terminate called after throwing") {
+		unchecked = append(unchecked, "exception-hidden-by-terminate-handler")
 	}
 	for _, m := range p.modules {
 		if !m.IsRuntime && sanitizer.MayReportUndefined([]*elffile.File{m.File}) {
@@ -30,4 +41,11 @@ func (p *Program) Checks() (checked, unchecked []string) {
 		}
 	}
 	return checked, unchecked
+}
+
+// mentions reports whether the program's own files hold one of some texts, as a symbol or otherwise.
+func (p *Program) mentions(texts ...string) bool {
+	return slices.ContainsFunc(p.modules, func(m *Module) bool {
+		return !m.IsRuntime && slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(m.File.Data, []byte(text)) })
+	})
 }
