@@ -104,6 +104,6 @@ bench-peers:
 bench-scale:
 	go run ./bench/scale $(ARGS)
 
-# About six minutes with ARGS='-parallel 2'.
+# At most ten minutes; with FULL=1 and ARGS='-parallel 2', about twenty.
 bench-ablation:
-	go run ./bench/ablation $(ARGS)
+	go run ./bench/ablation $(if $(filter-out 0,$(FULL)),-full) $(ARGS)

@@ -1,6 +1,7 @@
 // Command ablation measures what each part of cover's default search is worth, by leaving it out.
 //
-//	make bench-ablation ARGS='-parallel 2'   # about six minutes
+//	make bench-ablation                             # one seed; under ten minutes
+//	make bench-ablation FULL=1 ARGS='-parallel 2'   # three seeds, and longer; about twenty
 //
 // It needs Debian 12. The subjects are Debian's stripped programs, on none of which binexec was tuned. Each search has
 // one job and the same work, so it repeats exactly, however busy the machine. Nothing runs natively.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -14,23 +13,21 @@ import (
 
 type options struct {
 	rig.Flags
-	work  uint64
-	seeds int
-	again bool
+	full, again bool
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.Parallel, "parallel", 1, "run `N` searches side by side")
-	flag.Uint64Var(&o.work, "work", 1_000_000_000, "the `work` of each search")
-	flag.IntVar(&o.seeds, "seeds", 3, "take the mean of `N` seeds")
+	flag.BoolVar(&o.full, "full", false, "take three seeds, and longer searches")
 	flag.BoolVar(&o.again, "again", false, "run again what this build has run before")
 	rig.Main("ablation", func(ctx context.Context) error { return o.run(ctx) })
 }
 
 func (o options) run(ctx context.Context) error {
-	if o.work == 0 || o.seeds <= 0 {
-		return errors.New("-work and -seeds must be more than zero")
+	work, seeds := uint64(300_000_000), 1
+	if o.full {
+		work, seeds = 1_000_000_000, 3
 	}
 	cores, err := o.Cores()
 	if err != nil {
@@ -48,13 +45,13 @@ func (o options) run(ctx context.Context) error {
 	blocks := make([][][]int, len(arms())) // by arm, subject and seed
 	for i, a := range arms() {
 		for _, s := range subjects() {
-			runs := make([]int, o.seeds)
+			runs := make([]int, seeds)
 			blocks[i] = append(blocks[i], runs)
 			for seed := range runs {
-				name := rig.ShortHash(fmt.Append(nil, a.name, s, o.work, o.seeds, seed))
+				name := rig.ShortHash(fmt.Append(nil, a.name, s, work, seeds, seed))
 				jobs = append(jobs, func(ctx context.Context, _ rig.Core) (err error) {
 					runs[seed], err = rig.Resume(journal, name, func() (int, error) {
-						return a.cover(ctx, filepath.Join(root, s.path), s.input, o.work, uint64(1+seed+a.otherSeeds*o.seeds))
+						return a.cover(ctx, filepath.Join(root, s.path), s.input, work, uint64(1+seed+a.otherSeeds*seeds))
 					})
 					return err
 				})
