@@ -4,7 +4,6 @@ package packaging
 import (
 	"debug/buildinfo"
 	"debug/elf"
-	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,12 +42,9 @@ func TestDist(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	// Without cgo or with -trimpath, much would be compiled a second time.
-	dist, flags := t.TempDir(), "-s -w"
-	if build.Default.CgoEnabled {
-		flags += " -linkmode=external -extldflags=-static"
-	}
-	run(t, "..", "make", "dist", "DIST="+dist, "DIST_BUILD=go build", "DIST_LDFLAGS="+flags, "COMMIT=0123456789ab")
+	// With -trimpath, much would be compiled a second time.
+	dist := t.TempDir()
+	run(t, "..", "make", "dist", "DIST="+dist, "DIST_BUILD=go build", "COMMIT=0123456789ab")
 	run(t, dist, "sha256sum", "--check", "SHA256SUMS")
 
 	t.Run("tarball", func(t *testing.T) {
