@@ -27,11 +27,11 @@ func (p *Program) Checks() (checked, unchecked []string) {
 		unchecked = append(unchecked, "overflow-into-live-block", "use-after-reuse", "overread-by-wide-load")
 	}
 	// Another program may have an allocator of its own. A static one has no imports to tell by.
-	if p.ChecksHeap() && (len(p.modules) == 1 || p.mentions("execl", "execv", "posix_spawn", "system\x00", "popen\x00")) {
+	if p.ChecksHeap() && (len(p.modules) == 1 || p.Mentions("execl", "execv", "posix_spawn", "system\x00", "popen\x00")) {
 		unchecked = append(unchecked, "heap-error-after-exec")
 	}
 	// libstdc++ calls the handler without std::terminate when an exception leaves a noexcept function.
-	if p.mentions("set_terminate", "terminate called after throwing") {
+	if p.Mentions("set_terminate", "terminate called after throwing") {
 		unchecked = append(unchecked, "exception-hidden-by-terminate-handler")
 	}
 	for _, m := range p.modules {
@@ -43,8 +43,8 @@ func (p *Program) Checks() (checked, unchecked []string) {
 	return checked, unchecked
 }
 
-// mentions reports whether the program's own files hold one of some texts, as a symbol or otherwise.
-func (p *Program) mentions(texts ...string) bool {
+// Mentions reports whether the program's own files hold one of some texts, as a symbol or otherwise.
+func (p *Program) Mentions(texts ...string) bool {
 	return slices.ContainsFunc(p.modules, func(m *Module) bool {
 		return !m.IsRuntime && slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(m.File.Data, []byte(text)) })
 	})

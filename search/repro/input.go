@@ -1,14 +1,12 @@
 package repro
 
 import (
-	"bytes"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 )
@@ -152,9 +150,7 @@ func (p *planner) mayNeedUTF8(in world.Input) bool {
 
 // setsLocale reports whether the program may heed the locale: it is static, or it or a library of its own names setlocale or its kin.
 func (p *planner) setsLocale() bool {
-	return p.Program.Main().File.Interpreter == "" || slices.ContainsFunc(p.Program.Modules(), func(m *guest.Module) bool {
-		return !m.IsRuntime && bytes.Contains(m.File.Data, []byte("locale"))
-	})
+	return p.Program.Main().File.Interpreter == "" || p.Program.Mentions("locale")
 }
 
 func isLocaleSetting(entry string) bool {
