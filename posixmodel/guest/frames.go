@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -64,8 +63,8 @@ func (p *Program) framesFrom(m *machine.Machine, pc, stackMoved uint64) []world.
 	for _, loaded := range p.host.Modules(m.Memory().Regions()) {
 		if file, err := p.host.ELF(loaded.Path); err == nil {
 			module := unwind.Module{Path: loaded.Path, File: file, Bias: loaded.Bias}
-			if i := slices.IndexFunc(p.modules, func(known *Module) bool { return known.Path == loaded.Path }); i >= 0 {
-				module.Table = p.modules[i].unwindTable()
+			if known := p.Module(loaded.Path); known != nil {
+				module.Table = known.unwindTable()
 			}
 			modules = append(modules, module)
 		}
@@ -96,10 +95,8 @@ func (p *Program) DescribeFrame(f world.Frame) string {
 	if f.Module == "" {
 		return fmt.Sprintf("%#x", f.Address)
 	}
-	for _, m := range p.modules {
-		if m.Path == f.Module {
-			return m.describeFrame(f)
-		}
+	if m := p.Module(f.Module); m != nil {
+		return m.describeFrame(f)
 	}
 	if file, err := p.host.ELF(f.Module); err == nil {
 		return p.newModule(f.Module, 0, file).describeFrame(f)

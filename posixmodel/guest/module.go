@@ -87,6 +87,19 @@ func (m *Module) Describe(addr uint64) string {
 // Modules returns the program, then its libraries.
 func (p *Program) Modules() []*Module { return p.modules }
 
+// Subjects returns the modules other than the runtime.
+func (p *Program) Subjects() []*Module {
+	return slices.DeleteFunc(slices.Clone(p.modules), func(m *Module) bool { return m.IsRuntime })
+}
+
+// Module returns the one of Modules that lies at a path of the guest, or nil.
+func (p *Program) Module(guestPath string) *Module {
+	if i := slices.IndexFunc(p.modules, func(m *Module) bool { return m.Path == guestPath }); i >= 0 {
+		return p.modules[i]
+	}
+	return nil
+}
+
 // Main returns the program's own module.
 func (p *Program) Main() *Module { return p.modules[0] }
 

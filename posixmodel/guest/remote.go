@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"slices"
 	"syscall"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -51,11 +50,10 @@ func (p *Program) Answer(q world.Question) world.Answer {
 }
 
 func (p *Program) debugFile(q world.Question) ([]byte, error) {
-	i := slices.IndexFunc(p.modules, func(m *Module) bool { return m.Path == q.Path })
-	if i < 0 {
-		return nil, syscall.ENOENT
+	if m := p.Module(q.Path); m != nil {
+		return m.Debug.SeparateFile()
 	}
-	return p.modules[i].Debug.SeparateFile()
+	return nil, syscall.ENOENT
 }
 
 // LoadRemote returns a program that runs in the model exactly as the one of the portrait does. Its guest sees

@@ -24,8 +24,8 @@ func (p *Program) locate(site machine.Site) (*Module, uint64) {
 
 // moduleNamed returns the module at a path of the guest, or nil. It may be one that is loaded or executed later.
 func (p *Program) moduleNamed(guestPath string) *Module {
-	if i := slices.IndexFunc(p.modules, func(m *Module) bool { return m.Path == guestPath }); i >= 0 {
-		return p.modules[i]
+	if m := p.Module(guestPath); m != nil {
+		return m
 	}
 	m, ok := p.laterModules.Load(guestPath)
 	if !ok && guestPath == "" {

@@ -196,7 +196,7 @@ func (e *Engine) Run(ctx context.Context, store *testcase.Store) (*engine.Result
 	}
 	mayRead := start != nil || working.Err() != nil
 	e.save()
-	e.fail(e.examiner.Covered().Write(store))
+	e.fail(e.examiner.Covered().Report().Write(store))
 	e.noteGrowth()
 	result, err := e.examiner.Close(func(r *engine.Result) {
 		progress, total := e.Progress(), e.statistics.total()

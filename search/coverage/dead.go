@@ -12,19 +12,18 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// Dead returns the code of the program itself that neither this set nor another holds: functions
+// Dead returns the code of the program itself that is not covered: functions
 // with source lines first, then those that have most of it. The result is not nil.
 // The code is dead if the sets are those of a search that tried every path, and of its cases.
-func (s *Set) Dead(other *Set) []testcase.DeadFunction {
-	main := s.program.Main()
-	covered := slices.Sorted(slices.Values(append(s.addresses(main), other.addresses(main)...)))
-	source := newSourceLines(main, covered)
+func (r *Report) Dead() []testcase.DeadFunction {
+	main := r.program.Main()
+	source := sourceLines{slices.Collect(main.Debug.Lines()), r.lines(main)}
 	// A jump that the graph does not know of may enter a block anywhere.
-	ran := func(b *cfg.Block) bool { return hasAny(covered, b.Addr, b.Addr+b.Size) }
-	bypassed := bypassedFunctions(s.program)
+	ran := func(b *cfg.Block) bool { return r.ran(main, b.Addr, b.Addr+b.Size) }
+	bypassed := bypassedFunctions(r.program)
 	dead := []testcase.DeadFunction{}
 	for _, f := range main.Graph().Functions {
-		if bypassed[f] || s.program.IsDriver(f.Addr) {
+		if bypassed[f] || r.program.IsDriver(f.Addr) {
 			continue
 		}
 		blocks := slices.DeleteFunc(slices.Clone(f.Blocks), func(b *cfg.Block) bool { return ran(b) || failsStackCheck(b) })
@@ -43,12 +42,6 @@ func (s *Set) Dead(other *Set) []testcase.DeadFunction {
 		return cmp.Or(hasLines(b)-hasLines(a), b.Blocks-a.Blocks)
 	})
 	return dead
-}
-
-// hasAny reports whether some of the sorted addresses lie in a range.
-func hasAny(addrs []uint64, start, end uint64) bool {
-	i, _ := slices.BinarySearch(addrs, start)
-	return i < len(addrs) && addrs[i] < end
 }
 
 // failsStackCheck picks out the compiler's own code, which --prune on does not seek.
@@ -112,17 +105,7 @@ type sourceLine struct {
 
 type sourceLines struct {
 	rows []debuginfo.Row // by address
-	ran  map[sourceLine]bool
-}
-
-func newSourceLines(m *guest.Module, covered []uint64) sourceLines {
-	s := sourceLines{rows: slices.Collect(m.Debug.Lines()), ran: map[sourceLine]bool{}}
-	for _, row := range s.rows {
-		if hasAny(covered, row.Addr, row.End) {
-			s.ran[sourceLine{row.File, row.Line}] = true
-		}
-	}
-	return s
+	hits map[string]lineHits
 }
 
 // of returns the lines of some blocks: those of which nothing ran, and the others.
@@ -136,7 +119,7 @@ func (s sourceLines) of(blocks []*cfg.Block) (whole, part []testcase.LineRange) 
 	}
 	slices.SortFunc(lines, func(a, b sourceLine) int { return cmp.Or(cmp.Compare(a.file, b.file), a.line-b.line) })
 	for _, l := range slices.Compact(lines) {
-		if s.ran[l] {
+		if s.hits[l.file][l.line] > 0 {
 			part = appendLine(part, l)
 		} else {
 			whole = appendLine(whole, l)

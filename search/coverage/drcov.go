@@ -16,9 +16,9 @@ const drcovHeading = "DRCOV VERSION: 2\nDRCOV FLAVOR: drcov\nModule Table: versi
 // An entry holds a block's offset in 32 bits, and its size and module in 16 each.
 const drcovEntrySize = 8
 
-// Drcov returns the set in DynamoRIO's format, version 2, which disassemblers' coverage plug-ins read.
-func (s *Set) Drcov() []byte {
-	modules := s.subjects()
+// Drcov returns the blocks in DynamoRIO's format, version 2, which disassemblers' coverage plug-ins read.
+func (r *Report) Drcov() []byte {
+	modules := r.program.Subjects()
 	var text bytes.Buffer
 	var entries []byte
 	fmt.Fprintf(&text, drcovHeading, len(modules))
@@ -26,7 +26,7 @@ func (s *Set) Drcov() []byte {
 	for id, m := range modules {
 		base := m.Start &^ 0xfff
 		fmt.Fprintf(&text, "%d, %#016x, %#016x, %#016x, 0x00000000, 0x00000000, %s\n", id, base, m.End, m.Bias+m.File.Entry, oneLine(m.Path))
-		for _, addr := range s.addresses(m) {
+		for _, addr := range r.covered[m] {
 			if size := blockSize(m.Graph(), addr); size > 0 {
 				entries = binary.LittleEndian.AppendUint32(entries, uint32(m.Bias+addr-base))
 				entries = binary.LittleEndian.AppendUint16(entries, uint16(min(size, math.MaxUint16)))
@@ -74,3 +74,6 @@ func ParseDrcov(data []byte) ([][]uint32, error) {
 	}
 	return offsets, nil
 }
+
+// Drcov is that of the set's Report.
+func (s *Set) Drcov() []byte { return s.Report().Drcov() }

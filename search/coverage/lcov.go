@@ -15,17 +15,16 @@ import (
 type functionHit struct{ line, hit int }
 
 // functions returns, by source file and name, where each function starts and whether it was entered.
-func (s *Set) functions() map[string]map[string]functionHit {
+func (r *Report) functions() map[string]map[string]functionHit {
 	files := map[string]map[string]functionHit{}
-	for _, m := range s.subjects() {
-		covered := s.addresses(m)
+	for _, m := range r.program.Subjects() {
 		for _, d := range m.Debug.Definitions() {
 			if files[d.File] == nil {
 				files[d.File] = map[string]functionHit{}
 			}
 			name := strings.ReplaceAll(oneLine(d.Symbol), ",", ";") // a comma ends a field
 			f := functionHit{d.Line, files[d.File][name].hit}
-			if _, ran := slices.BinarySearch(covered, d.Addr); ran {
+			if r.ran(m, d.Addr, d.Addr+1) {
 				f.hit = 1
 			}
 			files[d.File][name] = f
@@ -35,9 +34,9 @@ func (s *Set) functions() map[string]map[string]functionHit {
 }
 
 // writeLcov keeps apart the sources that are not on this machine, since genhtml stops at the first of them.
-func (s *Set) writeLcov(out *testcase.Store, files map[string]lineHits) error {
+func (r *Report) writeLcov(out *testcase.Store, files map[string]lineHits) error {
 	var present, absent bytes.Buffer
-	functions := s.functions()
+	functions := r.functions()
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		text := &absent
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {

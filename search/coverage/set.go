@@ -132,10 +132,7 @@ type Uncovered struct{ *Set }
 // Addresses returns the start of each such block.
 func (u Uncovered) Addresses() []uint64 {
 	var addrs []uint64
-	for _, m := range u.program.Modules() {
-		if m.IsRuntime {
-			continue
-		}
+	for _, m := range u.program.Subjects() {
 		for _, b := range m.Graph().Blocks {
 			if !u.Has(m.Bias + b.Addr) {
 				addrs = append(addrs, m.Bias+b.Addr)

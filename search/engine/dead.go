@@ -10,5 +10,5 @@ func (p *reporter) deadCode(verdict string) []testcase.DeadFunction {
 		return nil
 	}
 	s.Explored.Merge(s.seen.Save())
-	return s.Explored.Dead(s.Confirmed)
+	return s.Explored.Report(s.Confirmed).Dead()
 }

@@ -178,8 +178,8 @@ func (s *Search) addStub(text string) error {
 	if err != nil {
 		return fmt.Errorf("%q is not an integer", number)
 	}
-	sites, err := target.Entries(text[:i], s.Program, s.Options.Base)
-	for _, site := range sites {
+	entries, err := target.EntryPlaces(text[:i], s.Program, s.Options.Base)
+	for _, site := range target.Sites(entries) {
 		s.Stubs[site] = []machine.Hook{func(m *machine.Machine) { m.Return(memory.Concrete(value)) }}
 	}
 	return err

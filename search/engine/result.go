@@ -146,5 +146,5 @@ func (p *reporter) writeResult(r *Result) error {
 	if r.Summary.Dead != nil {
 		err = errors.Join(err, out.WriteDead(r.Summary.Dead))
 	}
-	return errors.Join(err, s.reportedCoverage().Write(out), out.WriteSummary(&r.Summary))
+	return errors.Join(err, s.reportedCoverage().Report().Write(out), out.WriteSummary(&r.Summary))
 }

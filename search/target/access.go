@@ -31,7 +31,7 @@ type check struct {
 
 // newBadAccess returns nil if this build does not show where the variable is, or the access would stay inside it.
 func newBadAccess(program *guest.Program, reported backtrace.Access, levels []Level) *badAccess {
-	m := moduleAt(program, levels[0].Module)
+	m := program.Module(levels[0].Module)
 	a := &badAccess{Access: reported, module: m, checks: map[uint64][]check{}}
 	a.locals = map[uint64][]localOverrun{}
 	for _, in := range instructionsIn(m, levels[0].Spans) {
@@ -50,10 +50,8 @@ func newBadAccess(program *guest.Program, reported backtrace.Access, levels []Le
 	case isIndex:
 		a.addGlobalsOf(a.Access, m, levels[0].Spans[0].Start)
 	case isGlobal:
-		for _, home := range program.Modules() {
-			if !home.IsRuntime {
-				a.addNamedGlobals(a.Access, home)
-			}
+		for _, home := range program.Subjects() {
+			a.addNamedGlobals(a.Access, home)
 		}
 	default:
 		a.addCallersLocals(program, levels[1:])
@@ -67,7 +65,7 @@ func newBadAccess(program *guest.Program, reported backtrace.Access, levels []Le
 func (a *badAccess) addCallersLocals(program *guest.Program, levels []Level) {
 	seen := map[Place]bool{}
 	for _, l := range levels {
-		m := moduleAt(program, l.Module)
+		m := program.Module(l.Module)
 		for _, call := range callsIn(m, l.Spans) {
 			if p := (Place{m, call.End - 1}); !seen[p] {
 				seen[p] = true

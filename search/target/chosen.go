@@ -30,8 +30,8 @@ func chosenIn(m *guest.Module, name string) *chosenFunction {
 
 // findCalls makes a target of the calls that the program and its own libraries make: of the PLT stubs, where there are any.
 func (t *Target) findCalls(f *chosenFunction, program *guest.Program) (places []Place, _ error) {
-	for _, m := range program.Modules() {
-		if m.IsRuntime || m != f.module && !f.mayBeImportedBy(m) {
+	for _, m := range program.Subjects() {
+		if m != f.module && !f.mayBeImportedBy(m) {
 			continue
 		}
 		for _, slot := range m.Graph().Slots() {

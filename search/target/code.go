@@ -106,11 +106,12 @@ func moduleNamed(modules []*guest.Module, name string) *guest.Module {
 // findFunction looks in each module in turn, as the loader does. It returns nil if none has the name.
 func (t *Target) findFunction(name string, modules []*guest.Module, program *guest.Program) ([]Place, error) {
 	for _, m := range modules {
-		if symbols := m.File.Lookup(name); len(symbols) > 0 && symbols[0].Indirect {
+		symbols := m.File.Lookup(name)
+		if len(symbols) > 0 && symbols[0].Indirect {
 			return t.findCalls(chosenIn(m, name), program)
 		}
 		// libc's debugging data takes long to read, and is seldom what was meant.
-		if symbols := m.File.Lookup(name); m.IsRuntime && len(symbols) > 0 && symbols[0].Func {
+		if m.IsRuntime && len(symbols) > 0 && symbols[0].Func {
 			return []Place{{m, symbols[0].Addr}}, nil
 		}
 		if m.IsRuntime && len(modules) > 1 && strings.ContainsAny(name, "+.") {
@@ -200,13 +201,7 @@ func Sites(places []Place) []machine.Site {
 	return sites
 }
 
-// Entries returns the entries of the function that a user names, by name or by address.
-func Entries(text string, program *guest.Program, base uint64) ([]machine.Site, error) {
-	places, err := EntryPlaces(text, program, base)
-	return Sites(places), err
-}
-
-// EntryPlaces is like Entries, and returns places.
+// EntryPlaces returns the entries of the function that a user names, by name or by address.
 func EntryPlaces(text string, program *guest.Program, base uint64) ([]Place, error) {
 	t := Target{Text: text}
 	err := t.findCode(program, base)

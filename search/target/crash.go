@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
 )
@@ -38,14 +39,14 @@ func FromCrash(program *guest.Program, text string, signal int, frames []world.F
 }
 
 func levelOf(f world.Frame) Level {
-	return Level{Module: f.Module, Spans: []Span{{inProgress(f), inProgress(f) + 1}}, Calls: !f.Exact}
+	return Level{Module: f.Module, Spans: []Span{interval.Of(inProgress(f), inProgress(f)+1)}, Calls: !f.Exact}
 }
 
 // split returns the frames that are the program's or its libraries', and the runtime function that the innermost called.
 func split(program *guest.Program, frames []world.Frame) (own []world.Frame, callee world.Location) {
 	for i := max(allocatorDepth(program, frames), chosenDepth(program, frames)); i < len(frames); i++ {
 		f := frames[i]
-		if m := moduleAt(program, f.Module); !strings.HasPrefix(f.Module, "/") || m != nil && m.IsRuntime {
+		if m := program.Module(f.Module); !strings.HasPrefix(f.Module, "/") || m != nil && m.IsRuntime {
 			continue
 		}
 		if len(own) == 0 && i > 0 {
@@ -59,7 +60,7 @@ func split(program *guest.Program, frames []world.Frame) (own []world.Frame, cal
 // publicFunction returns the entry of a runtime frame's function, if it is the same on every
 // processor. The variants, such as __strlen_avx2, have no name or a reserved one.
 func publicFunction(program *guest.Program, f world.Frame) world.Location {
-	if m := moduleAt(program, f.Module); m != nil && m.IsRuntime {
+	if m := program.Module(f.Module); m != nil && m.IsRuntime {
 		symbol, ok := m.File.SymbolAt(inProgress(f))
 		if ok && !symbol.Indirect && inProgress(f)-symbol.Addr < symbol.Size && !strings.HasPrefix(symbol.Name, "__") {
 			return Place{m, symbol.Addr}.Location()
@@ -72,7 +73,7 @@ func publicFunction(program *guest.Program, f world.Frame) world.Location {
 func allocatorDepth(program *guest.Program, frames []world.Frame) (depth int) {
 	const longestAbort = 8 // frames from the allocator to the signal
 	for i, f := range frames {
-		m := moduleAt(program, f.Module)
+		m := program.Module(f.Module)
 		switch {
 		case m != nil && program.IsAllocator(m.Site(inProgress(f))):
 			depth = i + 1
@@ -124,7 +125,7 @@ func tailCalled(f *cfg.Function) []*cfg.Function {
 // intact cuts a stack at the first return address that follows no call: from there on it was overwritten, or misread.
 func intact(program *guest.Program, frames []world.Frame) []world.Frame {
 	for i, f := range frames {
-		m := moduleAt(program, f.Module)
+		m := program.Module(f.Module)
 		if m == nil || f.Exact || i+1 < len(frames) && frames[i+1].Exact { // the last is the way back from a signal handler
 			continue
 		}

@@ -20,14 +20,13 @@ func (t *Target) Destinations(program *guest.Program) []Place {
 	if t.Kind != Output {
 		return t.Places
 	}
+	subjects := program.Subjects()
 	shortest := min(len(t.Needle), max(shortestPart, min(len(t.Needle), longestPart)/3))
 	for size := min(len(t.Needle), longestPart); size >= shortest; size-- {
 		var places []Place
 		for start := 0; start+size <= min(len(t.Needle), 2*longestPart); start++ {
-			for _, m := range program.Modules() {
-				if !m.IsRuntime {
-					places = append(places, referencesTo(t.Needle[start:start+size], m)...)
-				}
+			for _, m := range subjects {
+				places = append(places, referencesTo(t.Needle[start:start+size], m)...)
 			}
 		}
 		if len(places) > 0 {

@@ -1,12 +1,14 @@
 package target
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/lift/x86"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
@@ -20,21 +22,30 @@ type instruction struct {
 
 func (in *instruction) end() uint64 { return in.addr + uint64(in.Len) }
 
-// instructionsIn returns those that spans touch.
-func instructionsIn(m *guest.Module, spans []Span) (found []instruction) {
-	for _, span := range spans {
-		for addr := span.Start; addr < span.End; addr++ {
-			b := m.Graph().BlockAt(addr)
-			if b == nil {
-				continue
-			}
-			for _, start := range m.Graph().Instructions(b) {
-				code, base, _ := m.File.Code(start)
-				if inst, err := x86.Decode(code[start-base:]); err == nil && start < span.End && start+uint64(inst.Len) > addr {
-					found = append(found, instruction{inst, start, b})
+// blocksIn yields the blocks that spans touch, each with what is left of its span from there on.
+func blocksIn(m *guest.Module, spans []Span) iter.Seq2[*cfg.Block, Span] {
+	return func(yield func(*cfg.Block, Span) bool) {
+		for _, span := range spans {
+			for ; !span.IsEmpty(); span.Start++ {
+				if b := m.Graph().BlockAt(span.Start); b != nil {
+					if !yield(b, span) {
+						return
+					}
+					span.Start = b.Addr + b.Size - 1
 				}
 			}
-			addr = b.Addr + b.Size - 1
+		}
+	}
+}
+
+// instructionsIn returns those that spans touch.
+func instructionsIn(m *guest.Module, spans []Span) (found []instruction) {
+	for b, span := range blocksIn(m, spans) {
+		for _, start := range m.Graph().Instructions(b) {
+			code, base, _ := m.File.Code(start)
+			if inst, err := x86.Decode(code[start-base:]); err == nil && span.Meets(interval.Of(start, start+uint64(inst.Len))) {
+				found = append(found, instruction{inst, start, b})
+			}
 		}
 	}
 	return found
@@ -71,7 +82,7 @@ func (in *instruction) mayWrite(r x86asm.Reg) bool {
 // addend returns the register that was last added to r before an instruction, if it still has that value.
 // Code that is not optimised adds an index to its array so.
 func addend(m *guest.Module, in *instruction, r x86asm.Reg) x86asm.Reg {
-	before := instructionsIn(m, []Span{{in.block.Addr, in.addr}})
+	before := instructionsIn(m, []Span{interval.Of(in.block.Addr, in.addr)})
 	for i, earlier := range slices.Backward(before) {
 		if !earlier.mayWrite(r) {
 			continue

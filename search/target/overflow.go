@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/arch/x86/x86asm"
 
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/posixmodel/backtrace"
 	"github.com/binexec/binexec/posixmodel/unwind"
 	"github.com/binexec/binexec/posixmodel/world"
@@ -67,7 +68,7 @@ func (r *resolver) mayGrowStack(frames []backtrace.Frame) bool {
 		_, byRegister := in.Args[1].(x86asm.Reg)
 		return in.Op == x86asm.SUB && in.Args[0] == x86asm.RSP && byRegister
 	})
-	return hasDynamicFrame || slices.ContainsFunc(instructionsIn(m, []Span{{addr, addr + 1}}), func(in instruction) bool {
+	return hasDynamicFrame || slices.ContainsFunc(instructionsIn(m, []Span{interval.Of(addr, addr+1)}), func(in instruction) bool {
 		return in.Op == x86asm.PUSH || in.Op == x86asm.CALL || slices.ContainsFunc(in.Args[:], func(arg x86asm.Arg) bool {
 			mem, _ := arg.(x86asm.Mem)
 			return mem.Base == x86asm.RSP || mem.Base == x86asm.RBP || mem.Segment == x86asm.ES

@@ -5,12 +5,13 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
-// A Span is the addresses from Start up to End, as objdump prints them.
-type Span struct{ Start, End uint64 }
+// A Span is of addresses as objdump prints them.
+type Span = interval.Range[uint64]
 
 // A Level is one frame of a stack that is sought. A frame is at it if the instruction
 // that it is in the middle of (the call, for a return address) ends or starts in a span.
@@ -77,41 +78,24 @@ func inProgress(f world.Frame) uint64 {
 }
 
 func (l Level) covers(addr uint64) bool {
-	return slices.ContainsFunc(l.Spans, func(s Span) bool { return s.Start <= addr && addr < s.End })
+	return slices.ContainsFunc(l.Spans, func(s Span) bool { return s.Holds(addr) })
 }
 
 func (l Level) holds(f world.Frame) bool { return l.Module == f.Module && l.covers(inProgress(f)) }
 
-func moduleAt(program *guest.Program, path string) *guest.Module {
-	for _, m := range program.Modules() {
-		if m.Path == path {
-			return m
-		}
-	}
-	return nil
-}
-
 // places returns, for each block of a level, the instruction at which a run is there.
 func (l Level) places(program *guest.Program) []Place {
-	m := moduleAt(program, l.Module)
+	m := program.Module(l.Module)
 	if m == nil {
 		return nil
 	}
 	var addrs []uint64
-	for _, span := range l.Spans {
-		for addr := span.Start; addr < span.End; {
-			b := m.Graph().BlockAt(addr)
-			if b == nil {
-				addr++
-				continue
-			}
-			starts := m.Graph().Instructions(b)
-			if i, _ := slices.BinarySearch(starts, addr); !l.Calls && i < len(starts) && starts[i] < span.End {
-				addrs = append(addrs, starts[i])
-			} else if b.Kind == cfg.Call && b.Addr+b.Size <= span.End {
-				addrs = append(addrs, b.Last)
-			}
-			addr = b.Addr + b.Size
+	for b, span := range blocksIn(m, l.Spans) {
+		starts := m.Graph().Instructions(b)
+		if i, _ := slices.BinarySearch(starts, span.Start); !l.Calls && i < len(starts) && starts[i] < span.End {
+			addrs = append(addrs, starts[i])
+		} else if b.Kind == cfg.Call && b.Addr+b.Size <= span.End {
+			addrs = append(addrs, b.Last)
 		}
 	}
 	return placesIn(m, addrs)

@@ -59,7 +59,7 @@ type addressed struct {
 // A report does not say where a module was loaded, but few places put every return address after a call.
 func (r *resolver) placeAddresses(frames []backtrace.Frame) {
 	r.placed = map[int][]Place{}
-	for _, m := range r.subjects() {
+	for _, m := range r.program.Subjects() {
 		candidates := r.addressedIn(m, frames[:min(len(frames), mostFrames)])
 		best, bestCount := [][]addressed(nil), 0
 		for _, bias := range biases(m, candidates) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/posixmodel/backtrace"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
@@ -23,7 +24,7 @@ func (r *resolver) holdersByLine(f backtrace.Frame) (*guest.Module, []*cfg.Funct
 	if f.Line == 0 || inSanitizer(f) || r.isRuntime(f) && !strings.ContainsAny(f.Function, "<(") {
 		return nil, nil
 	}
-	for _, m := range r.subjects() {
+	for _, m := range r.program.Subjects() {
 		addrs, _ := m.Debug.Addresses(path.Base(f.File), f.Line)
 		if holders := holdersOf(m, addrs); len(holders) > 0 {
 			return m, holders
@@ -60,7 +61,7 @@ func (r *resolver) lineSpans(m *guest.Module, holders []*cfg.Function, q lineQue
 				if last := len(spans) - 1; last >= 0 && spans[last].End == addr {
 					spans[last].End = starts[i+1]
 				} else {
-					spans = append(spans, Span{addr, starts[i+1]})
+					spans = append(spans, interval.Of(addr, starts[i+1]))
 				}
 				if !slices.Contains(lengths, n) {
 					lengths = append(lengths, n)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/debuginfo"
+	"github.com/binexec/binexec/cfgrecover/interval"
 	"github.com/binexec/binexec/posixmodel/backtrace"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
@@ -27,10 +28,6 @@ func newResolver(program *guest.Program, frames []backtrace.Frame) *resolver {
 	r := &resolver{program: program, inlined: map[*cfg.Function][]debuginfo.InlinedCall{}}
 	r.placeAddresses(frames)
 	return r
-}
-
-func (r *resolver) subjects() []*guest.Module {
-	return slices.DeleteFunc(slices.Clone(r.program.Modules()), func(m *guest.Module) bool { return m.IsRuntime })
 }
 
 // isRuntime reports whether a frame is plainly that of the C or C++ library, or of a sanitizer.
@@ -70,7 +67,7 @@ func (r *resolver) functions(f backtrace.Frame) (module *guest.Module, holders [
 	if f.Function == "" || inSanitizer(f) || isStatic(r.program) && isReserved(f.Function) || inRuntime(r.program, f) {
 		return nil, nil, nil
 	}
-	modules := r.subjects()
+	modules := r.program.Subjects()
 	if i := slices.IndexFunc(modules, func(m *guest.Module) bool { return isModule(m, f.Module) }); i >= 0 {
 		modules = modules[i : i+1]
 	}
@@ -136,14 +133,14 @@ func (r *resolver) level(frames []backtrace.Frame, i int, innermost bool) (level
 	case len(places) > 0:
 		m, lengths, spans = places[0].Module, []int{framesAtOneAddress(frames[i:])}, nil
 		for _, p := range places {
-			spans = append(spans, Span{p.Addr, p.Addr + 1})
+			spans = append(spans, interval.Of(p.Addr, p.Addr+1))
 		}
 	case m == nil:
 		return level, nil
 	case innermost && interrupted && !r.isFault:
 		lengths = []int{1}
 		for _, addr := range startsOf(m, holders, f, entries) {
-			spans = append(spans, Span{addr, addr + 1})
+			spans = append(spans, interval.Of(addr, addr+1))
 		}
 	default:
 		spans, lengths = spansOf(holders), []int{1}
@@ -197,12 +194,12 @@ func (r *resolver) recurringCalls(f backtrace.Frame) (levels []Level) {
 	if m, holders, _ := r.functions(f); m != nil {
 		return []Level{{Module: m.Path, Spans: callsIn(m, spansOf(holders)), Calls: true}}
 	}
-	for _, m := range r.subjects() {
+	for _, m := range r.program.Subjects() {
 		level := Level{Module: m.Path, Calls: true}
 		candidates := r.addressedIn(m, []backtrace.Frame{f})
 		for _, bias := range biases(m, candidates) {
 			for _, at := range fitAt(m, candidates, bias) {
-				level.Spans = append(level.Spans, Span{at.Address, at.Address + 1})
+				level.Spans = append(level.Spans, interval.Of(at.Address, at.Address+1))
 			}
 		}
 		if len(level.Spans) > 0 {
@@ -215,7 +212,7 @@ func (r *resolver) recurringCalls(f backtrace.Frame) (levels []Level) {
 func spansOf(functions []*cfg.Function) (spans []Span) {
 	for _, f := range functions {
 		for _, b := range f.Blocks {
-			spans = append(spans, Span{b.Addr, b.Addr + b.Size})
+			spans = append(spans, interval.Of(b.Addr, b.Addr+b.Size))
 		}
 	}
 	return spans
@@ -223,13 +220,9 @@ func spansOf(functions []*cfg.Function) (spans []Span) {
 
 // callsIn returns the call instructions that spans touch.
 func callsIn(m *guest.Module, spans []Span) (calls []Span) {
-	for _, span := range spans {
-		for addr := span.Start; addr < span.End; addr++ {
-			if b := m.Graph().BlockAt(addr); b != nil {
-				if addr = b.Addr + b.Size - 1; b.Kind == cfg.Call && b.Last < span.End {
-					calls = append(calls, Span{b.Last, b.Addr + b.Size})
-				}
-			}
+	for b, span := range blocksIn(m, spans) {
+		if b.Kind == cfg.Call && b.Last < span.End {
+			calls = append(calls, interval.Of(b.Last, b.Addr+b.Size))
 		}
 	}
 	return calls
@@ -237,7 +230,7 @@ func callsIn(m *guest.Module, spans []Span) (calls []Span) {
 
 // mayCall reports whether a level may call the next one in directly. If not, the report's build made a tail call between them.
 func (r *resolver) mayCall(outer, inner Level) bool {
-	graph := moduleAt(r.program, outer.Module).Graph()
+	graph := r.program.Module(outer.Module).Graph()
 	return slices.ContainsFunc(outer.Spans, func(call Span) bool {
 		b := graph.BlockAt(call.Start)
 		return b == nil || b.Callee == nil || b.Import != "" || slices.ContainsFunc(inner.Spans, func(s Span) bool {
