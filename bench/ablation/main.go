@@ -6,97 +6,101 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 type options struct {
 	rig.Flags
+	tables      string
 	full, again bool
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.Parallel, "parallel", 1, "run `N` searches side by side")
-	flag.BoolVar(&o.full, "full", false, "take three seeds, and longer searches")
+	flag.StringVar(&o.tables, "tables", "cover,reach", "make the tables in this `list`")
+	flag.BoolVar(&o.full, "full", false, "take more seeds and targets, and longer searches")
 	flag.BoolVar(&o.again, "again", false, "run again what this build has run before")
 	rig.Main("ablation", func(ctx context.Context) error { return o.run(ctx) })
 }
 
+// An experiment is what the tables have in common.
+type experiment struct {
+	subjects []subject
+	cores    []rig.Core
+	journal  rig.Journal
+	full     bool
+}
+
+type table struct {
+	name    string
+	measure func(experiment, context.Context) ([][]string, error)
+}
+
 func (o options) run(ctx context.Context) error {
-	work, seeds := uint64(300_000_000), 1
-	if o.full {
-		work, seeds = 1_000_000_000, 3
-	}
-	cores, err := o.Cores()
+	known := []table{{"cover", experiment.coverTable}, {"reach", experiment.reachTable}}
+	tables, err := rig.Pick("-tables", o.tables, known, func(t table) string { return t.name })
 	if err != nil {
 		return err
 	}
-	journal, err := o.journal()
+	e, err := o.prepare()
 	if err != nil {
 		return err
 	}
-	root, err := rig.Debian("sed", "grep", "mawk", "diffutils", "findutils", "gzip")
-	if err != nil {
-		return err
-	}
-	var jobs []rig.Job
-	blocks := make([][][]int, len(arms())) // by arm, subject and seed
-	for i, a := range arms() {
-		for _, s := range subjects() {
-			runs := make([]int, seeds)
-			blocks[i] = append(blocks[i], runs)
-			for seed := range runs {
-				name := rig.ShortHash(fmt.Append(nil, a.name, s, work, seeds, seed))
-				jobs = append(jobs, func(ctx context.Context, _ rig.Core) (err error) {
-					runs[seed], err = rig.Resume(journal, name, func() (int, error) {
-						return a.cover(ctx, filepath.Join(root, s.path), s.input, work, uint64(1+seed+a.otherSeeds*seeds))
-					})
-					return err
-				})
-			}
+	for _, t := range tables {
+		rows, err := t.measure(e, ctx)
+		if err != nil {
+			return err
 		}
+		fmt.Printf("\n%s\n\n", t.name)
+		rig.PrintMarkdown(os.Stdout, rows)
 	}
-	if err := rig.RunJobs(ctx, cores, jobs); err != nil {
-		return err
-	}
-	rig.PrintMarkdown(os.Stdout, table(blocks))
 	return nil
 }
 
-// journal goes by this program's own bytes, since the searches run in it.
-func (o options) journal() (rig.Journal, error) {
+func (o options) prepare() (e experiment, err error) {
+	if e.cores, err = o.Cores(); err != nil {
+		return e, err
+	}
+	// The journal goes by this program's own bytes, since the searches run in it.
 	self, err := os.Executable()
 	if err != nil {
-		return rig.Journal{}, err
+		return e, err
 	}
-	return (&rig.Rig{Binexec: self}).Journal("ablation", o.again)
+	if e.journal, err = (&rig.Rig{Binexec: self}).Journal("ablation", o.again); err != nil {
+		return e, err
+	}
+	root, err := rig.Debian("sed", "grep", "mawk", "diffutils", "findutils", "gzip")
+	if err != nil {
+		return e, err
+	}
+	e.full = o.full
+	e.subjects, err = subjects(root)
+	return e, err
 }
 
-func table(blocks [][][]int) [][]string {
-	head, whole := []string{"Without"}, []string{"nothing"}
-	for j, s := range subjects() {
-		head, whole = append(head, filepath.Base(s.path)), append(whole, fmt.Sprintf("%.0f", mean(blocks[0][j])))
+// journaled returns a job that measures a result, unless the journal has one for all that it depends on.
+func journaled[T any](j rig.Journal, result *T, measure func(context.Context) (T, error), dependsOn ...any) rig.Job {
+	return func(ctx context.Context, _ rig.Core) (err error) {
+		*result, err = rig.Resume(j, rig.ShortHash(fmt.Appendln(nil, dependsOn...)), func() (T, error) { return measure(ctx) })
+		return err
 	}
-	rows := [][]string{append(head, "Mean"), append(whole, "")}
-	for i, a := range arms()[1:] {
-		row, product := []string{a.name}, 1.0
-		for j, runs := range blocks[i+1] {
-			ratio := mean(runs) / mean(blocks[0][j])
-			row, product = append(row, change(ratio)), product*ratio
-		}
-		rows = append(rows, append(row, change(math.Pow(product, 1/float64(len(subjects()))))))
-	}
-	return rows
 }
 
 func change(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
 
-func mean(figures []int) float64 {
-	sum := 0
+func mean(figures []float64) (sum float64) {
 	for _, figure := range figures {
 		sum += figure
 	}
-	return float64(sum) / float64(len(figures))
+	return sum / float64(len(figures))
+}
+
+func geometricMean(figures []float64) float64 {
+	var logarithms []float64
+	for _, figure := range figures {
+		logarithms = append(logarithms, math.Log(figure))
+	}
+	return math.Exp(mean(logarithms))
 }

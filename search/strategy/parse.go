@@ -26,6 +26,8 @@ type Environment struct {
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
+	// LeftOut names one of AutoMembers for auto to do without, so that a benchmark can tell its worth.
+	LeftOut string
 	// WantsMutants is set by a strategy that goes with concrete runs of mutated inputs.
 	WantsMutants bool
 
@@ -138,23 +140,34 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 	}, nil
 }
 
-// auto shares most of the work among sites, and the rest between SDSE and Mix-CCBSE. The package comment says why.
+// AutoMembers returns the strategies that take turns in auto. The package comment says why.
+func AutoMembers(hasGoals bool) []string {
+	if hasGoals {
+		return []string{"sites", "contexts", "lineages", "sdse", "mix-ccbse"}
+	}
+	return []string{"sites", "contexts", "lineages"}
+}
+
 func (p *parser) auto(mayChain bool) Builder {
 	p.WantsMutants = true
-	sdse := p.simple("sdse")
-	members := []Builder{p.simple("sites"), p.simple("contexts"), p.simple("lineages")}
-	if p.Goals != nil {
-		members = append(members, fading(sdse))
+	var members []Builder
+	for _, name := range AutoMembers(p.Goals != nil) {
+		switch sdse := p.simple("sdse"); {
+		case name == p.LeftOut:
+		case name == "sdse":
+			members = append(members, fading(sdse))
+		case name != "mix-ccbse":
+			members = append(members, p.simple(name))
+		case mayChain:
+			p.chained = true
+			members = append(members, fading(func(distance.Targets) Strategy {
+				return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
+			}))
+		}
 	}
 	if p.Goals != nil && p.Faults {
 		members = append(members, fading(func(goals distance.Targets) Strategy {
 			return &arrivals{guide: newGuide(p.Graph().To(goals)), random: p.Random}
-		}))
-	}
-	if p.Goals != nil && mayChain {
-		p.chained = true
-		members = append(members, fading(func(distance.Targets) Strategy {
-			return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
 		}))
 	}
 	return together(members...)
