@@ -8,72 +8,72 @@ import (
 	"github.com/binexec/binexec/search/internal/pqueue"
 )
 
-// A share is a group of waiting entries. Its children get equal parts of what it is charged.
-type share struct {
-	parent   *share
+// A group is some waiting entries. Its children get equal parts of what it is charged.
+type group struct {
+	parent   *group
 	charged  uint64
 	picks    uint64
 	plainest uint32 // the least generation of the entries that it has held
 	queued   bool
 	isKept   bool // while the tree sheds
-	children pqueue.Queue[*share]
+	children pqueue.Queue[*group]
 	pool     ticketList // only of a leaf
 }
 
 // A shareTree divides work fairly at each of several levels.
 type shareTree struct {
-	root   share
-	shares map[shareKey]*share
+	root   group
+	groups map[groupKey]*group
 	random *rand.Rand
 }
 
-type shareKey struct {
-	parent *share
+type groupKey struct {
+	parent *group
 	name   uint64
 }
 
-func (t *shareTree) child(parent *share, name uint64) *share {
-	sh := t.shares[shareKey{parent, name}]
-	if sh == nil {
-		sh = &share{parent: parent, plainest: math.MaxUint32}
-		t.shares[shareKey{parent, name}] = sh
+func (t *shareTree) child(parent *group, name uint64) *group {
+	g := t.groups[groupKey{parent, name}]
+	if g == nil {
+		g = &group{parent: parent, plainest: math.MaxUint32}
+		t.groups[groupKey{parent, name}] = g
 	}
-	return sh
+	return g
 }
 
-// add puts an entry in a leaf. A share that has held none as plain starts afresh, charged with handicap.
-func (t *shareTree) add(leaf *share, e *Entry, handicap uint64) {
+// add puts an entry in a leaf. A group that has held none as plain starts afresh, charged with handicap.
+func (t *shareTree) add(leaf *group, e *Entry, handicap uint64) {
 	leaf.pool.add(e)
-	for sh := leaf; sh.parent != nil; sh = sh.parent {
-		if e.generation < sh.plainest {
-			if sh.plainest, sh.charged, sh.picks = e.generation, handicap, 0; sh.queued {
-				sh.parent.rerank()
+	for g := leaf; g.parent != nil; g = g.parent {
+		if e.generation < g.plainest {
+			if g.plainest, g.charged, g.picks = e.generation, handicap, 0; g.queued {
+				g.parent.rerank()
 			}
 		}
-		if !sh.queued {
-			sh.queued = true
-			sh.parent.children.Push(sh.charged, sh)
+		if !g.queued {
+			g.queued = true
+			g.parent.children.Push(g.charged, g)
 		}
 	}
 }
 
-func (sh *share) rerank() {
-	sh.children.Rerank(func(_ uint64, child *share) (uint64, bool) { return child.charged, true })
+func (g *group) rerank() {
+	g.children.Rerank(func(_ uint64, child *group) (uint64, bool) { return child.charged, true })
 }
 
-// pick finds the least charged leaf below sh that has a waiting entry.
-func (t *shareTree) pick(sh *share) (*share, *Entry) {
-	if e := t.pickFrom(&sh.pool); e != nil {
-		return sh, e
+// pick finds the least charged leaf below g that has a waiting entry.
+func (t *shareTree) pick(g *group) (*group, *Entry) {
+	if e := t.pickFrom(&g.pool); e != nil {
+		return g, e
 	}
-	for sh.children.Len() > 0 {
-		if rank, child := sh.children.Peek(); rank < child.charged {
-			sh.children.Pop()
-			sh.children.Push(child.charged, child)
+	for g.children.Len() > 0 {
+		if rank, child := g.children.Peek(); rank < child.charged {
+			g.children.Pop()
+			g.children.Push(child.charged, child)
 		} else if leaf, e := t.pick(child); e != nil {
 			return leaf, e
 		} else {
-			sh.children.Pop()
+			g.children.Pop()
 			child.queued = false
 		}
 	}
@@ -88,43 +88,43 @@ func (t *shareTree) pickFrom(pool *ticketList) *Entry {
 	return pool.pick(t.random.IntN)
 }
 
-func (sh *share) charge(amount uint64) {
-	for ; sh != nil; sh = sh.parent {
-		sh.charged += amount
+func (g *group) charge(amount uint64) {
+	for ; g != nil; g = g.parent {
+		g.charged += amount
 	}
 }
 
-// reward forgives a leaf, and the shares above it, half of what they have been charged.
-func (sh *share) reward() {
-	for ; sh != nil && sh.parent != nil; sh = sh.parent {
-		sh.charged /= 2
-		sh.parent.rerank()
+// reward forgives a leaf, and the groups above it, half of what they have been charged.
+func (g *group) reward() {
+	for ; g != nil && g.parent != nil; g = g.parent {
+		g.charged /= 2
+		g.parent.rerank()
 	}
 }
 
-// shed forgets the shares in which nothing waits, but for those that have been picked again and again.
+// shed forgets the groups in which nothing waits, but for those that have been picked again and again.
 func (t *shareTree) shed() {
 	t.root.dropLapsed()
-	for _, sh := range t.shares {
-		for matters := sh.queued || sh.picks > 1; matters && sh.parent != nil && !sh.isKept; sh = sh.parent {
-			sh.isKept = true
+	for _, g := range t.groups {
+		for matters := g.queued || g.picks > 1; matters && g.parent != nil && !g.isKept; g = g.parent {
+			g.isKept = true
 		}
 	}
-	kept := map[shareKey]*share{} // a map never shrinks
-	for key, sh := range t.shares {
-		if sh.isKept {
-			kept[key], sh.isKept = sh, false
+	kept := map[groupKey]*group{} // a map never shrinks
+	for key, g := range t.groups {
+		if g.isKept {
+			kept[key], g.isKept = g, false
 		}
 	}
-	t.shares = kept
+	t.groups = kept
 }
 
-// dropLapsed reports whether an entry still waits in sh or below it.
-func (sh *share) dropLapsed() bool {
-	sh.pool = slices.DeleteFunc(sh.pool, Ticket.Lapsed)
-	sh.children.Rerank(func(rank uint64, child *share) (uint64, bool) {
+// dropLapsed reports whether an entry still waits in g or below it.
+func (g *group) dropLapsed() bool {
+	g.pool = slices.DeleteFunc(g.pool, Ticket.Lapsed)
+	g.children.Rerank(func(rank uint64, child *group) (uint64, bool) {
 		child.queued = child.dropLapsed()
 		return rank, child.queued
 	})
-	return len(sh.pool)+sh.children.Len() > 0
+	return len(g.pool)+g.children.Len() > 0
 }

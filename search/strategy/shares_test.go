@@ -8,8 +8,8 @@ import (
 )
 
 func TestSheddingKeepsWhatWaitsAndWhatRecurs(t *testing.T) {
-	tree := shareTree{shares: map[shareKey]*share{}, random: rand.New(rand.NewPCG(1, 2))}
-	leaf := func(i uint64) *share { return tree.child(tree.child(&tree.root, i%10), i) }
+	tree := shareTree{groups: map[groupKey]*group{}, random: rand.New(rand.NewPCG(1, 2))}
+	leaf := func(i uint64) *group { return tree.child(tree.child(&tree.root, i%10), i) }
 	waiting := map[*Entry]bool{}
 	for i := range uint64(100) {
 		e := NewEntry(new(machine.State))
@@ -21,8 +21,8 @@ func TestSheddingKeepsWhatWaitsAndWhatRecurs(t *testing.T) {
 	}
 	leaf(7).picks = 2
 	tree.shed()
-	if len(tree.shares) != 5+1+2 || leaf(7).charged != 7 {
-		t.Errorf("%d shares are left, and the one that recurs is charged %d", len(tree.shares), leaf(7).charged)
+	if len(tree.groups) != 5+1+2 || leaf(7).charged != 7 {
+		t.Errorf("%d groups are left, and the one that recurs is charged %d", len(tree.groups), leaf(7).charged)
 	}
 	for _, i := range []uint64{7, 8, 20} {
 		e := NewEntry(new(machine.State))

@@ -36,7 +36,7 @@ type forkSites struct {
 
 // An excursion is the run of one chosen entry.
 type excursion struct {
-	leaf     *share // nil if the entry was hopeless or routine
+	leaf     *group // nil if the entry was hopeless or routine
 	price    uint64 // what each unit of its work is charged
 	allowed  uint64 // work before it waits again
 	nearest  uint32
@@ -52,7 +52,7 @@ func newForkSites(env *Environment, by grouping, goals distance.Targets) *forkSi
 		env.breeder, env.toUncovered = &breeder{random: env.Random}, newGuide(env.Graph().To(env.Uncovered))
 	}
 	s := &forkSites{
-		shareTree: shareTree{shares: map[shareKey]*share{}, random: env.Random},
+		shareTree: shareTree{groups: map[groupKey]*group{}, random: env.Random},
 		grouping:  by, isSubject: env.IsSubject, breeder: env.breeder,
 		toUncovered: env.toUncovered, routine: stacks{served: env.Worker},
 	}
@@ -76,7 +76,7 @@ func (s *forkSites) placeOf(state *machine.State) uint64 {
 	return 0
 }
 
-func (s *forkSites) contextOf(f *machine.Frame) *share {
+func (s *forkSites) contextOf(f *machine.Frame) *group {
 	const deepest = 12
 	for f != nil && (f.Depth > deepest || !s.isSubject(f.Return)) {
 		f = f.Caller
@@ -109,7 +109,7 @@ func (s *forkSites) Add(e *Entry) {
 	// Of the untried, the path that has left its witness least often has the plainest input.
 	const perGeneration = 100_000
 	handicap := uint64(e.generation) * uint64(e.generation) * perGeneration
-	var place *share
+	var place *group
 	switch s.grouping {
 	case byPlace:
 		place = s.child(&s.root, s.placeOf(e.State))

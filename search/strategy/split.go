@@ -1,11 +1,16 @@
 package strategy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/binexec/binexec/search/internal/share"
+)
 
 // Split returns a strategy with two worklists. The entries that isMinor picks out go to minor, which gets
-// that share of the work while both have some. minor must go by its tickets, and not by the fork tree.
-func Split(major, minor Strategy, isMinor func(*Entry) bool, share float64) Strategy {
-	return &split{lists: [2]worklist{{Strategy: major}, {Strategy: minor}}, isMinor: isMinor, share: share, running: map[*Entry]*worklist{}}
+// that part of the work while both have some. minor must go by its tickets, and not by the fork tree.
+func Split(major, minor Strategy, isMinor func(*Entry) bool, part float64) Strategy {
+	lists := [2]worklist{{Strategy: major}, {Strategy: minor}}
+	return &split{lists: lists, isMinor: isMinor, credit: share.Credit{Part: part}, running: map[*Entry]*worklist{}}
 }
 
 type worklist struct {
@@ -16,8 +21,7 @@ type worklist struct {
 type split struct {
 	lists   [2]worklist
 	isMinor func(*Entry) bool
-	share   float64
-	credit  float64 // of the minor list
+	credit  share.Credit // of the minor list
 	running map[*Entry]*worklist
 }
 
@@ -29,7 +33,7 @@ func (s *split) listOf(e *Entry) *worklist {
 }
 
 func (s *split) inOrder() (due, other *worklist) {
-	if s.credit > 0 || s.share == 1 {
+	if s.credit.IsDue() {
 		return &s.lists[1], &s.lists[0]
 	}
 	return &s.lists[0], &s.lists[1]
@@ -51,8 +55,8 @@ func (s *split) Next() *Entry {
 			s.running[e] = list
 			return e
 		}
-		// Neither saves up its share while it has nothing to run.
-		list.mayHold, s.credit = false, 0
+		list.mayHold = false
+		s.credit.Lapse()
 	}
 	return nil
 }
@@ -60,9 +64,9 @@ func (s *split) Next() *Entry {
 func (s *split) Ran(e *Entry, step Step) bool {
 	list := s.running[e]
 	if list == &s.lists[1] {
-		s.credit -= (1 - s.share) * float64(step.Work)
+		s.credit.Pay(step.Work)
 	} else if s.lists[1].mayHold {
-		s.credit += s.share * float64(step.Work)
+		s.credit.Earn(step.Work)
 	}
 	due, _ := s.inOrder()
 	step.Ended = step.Ended || s.listOf(e) != list || due != list && due.mayHold

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/search/internal/distance"
+	"github.com/binexec/binexec/search/internal/share"
 )
 
 // turns shares the work equally among strategies that all see the same entries.
 type turns struct {
 	members []Strategy
-	work    []uint64
+	work    share.Turns
 	running []assignment
 }
 
@@ -27,7 +28,7 @@ func InTurns(members ...Strategy) Strategy {
 	if len(members) == 1 {
 		return members[0]
 	}
-	return &turns{members: members, work: make([]uint64, len(members))}
+	return &turns{members: members, work: make(share.Turns, len(members))}
 }
 
 func (s *turns) Add(e *Entry) {
@@ -36,25 +37,22 @@ func (s *turns) Add(e *Entry) {
 	}
 }
 
-func (s *turns) Next() *Entry {
-	first := slices.Index(s.work, slices.Min(s.work))
-	for i := range s.members {
-		member := (first + i) % len(s.members)
-		if e := s.members[member].Next(); e != nil {
-			// A member with nothing to run must not save up its share.
-			s.work[first] = s.work[member]
-			s.running = append(s.running, assignment{e, member})
-			return e
-		}
+func (s *turns) Next() (e *Entry) {
+	member := s.work.Pick(func(member int) bool {
+		e = s.members[member].Next()
+		return e != nil
+	})
+	if e != nil {
+		s.running = append(s.running, assignment{e, member})
 	}
-	return nil
+	return e
 }
 
 func (s *turns) Ran(e *Entry, step Step) bool {
 	i := slices.IndexFunc(s.running, func(a assignment) bool { return a.entry == e })
 	member := s.running[i].member
-	s.work[member] += (step.Work + 1) * priceOf(s.members[member], step.Work)
-	step.Ended = step.Ended || s.work[member] >= slices.Min(s.work)+turnLead
+	s.work.Charge(member, step.Work+1, weightOf(s.members[member], step.Work))
+	step.Ended = step.Ended || s.work.Lead(member) >= turnLead
 	if s.members[member].Ran(e, step) && !step.Ended {
 		return true
 	}
@@ -72,13 +70,13 @@ func fading(build Builder) Builder {
 	return func(goals distance.Targets) Strategy { return &fader{Strategy: build(goals)} }
 }
 
-// priceOf returns how much each unit of some further work counts against a member's share.
-func priceOf(member Strategy, work uint64) uint64 {
+// weightOf returns a member's weight once it has done some further work.
+func weightOf(member Strategy, work uint64) float64 {
 	const workPerRise, highest = 5_000_000, 16
 	f, ok := member.(*fader)
 	if !ok {
 		return 1
 	}
 	f.work += work
-	return min(1+f.work/workPerRise, highest)
+	return 1 / float64(min(1+f.work/workPerRise, highest))
 }

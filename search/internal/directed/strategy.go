@@ -1,10 +1,10 @@
 package directed
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -12,7 +12,7 @@ import (
 // function. If forward is set, it runs the program's own paths, with half of the
 // work; otherwise those wait until the search has led back to main.
 func (s *Search) Strategy(build, forward strategy.Builder) strategy.Strategy {
-	o := &origins{Search: s, build: build, started: map[*function]bool{}, running: map[*strategy.Entry]*origin{}}
+	o := &origins{Search: s, build: build, started: map[*function]bool{}, running: map[*strategy.Entry]int{}}
 	if forward == nil {
 		o.program = build(s)
 	}
@@ -29,38 +29,42 @@ func (s *Search) Strategy(build, forward strategy.Builder) strategy.Strategy {
 // An origin holds the states that started in one function.
 type origin struct {
 	*function
-	states strategy.Strategy
-	work   uint64
+	states strategy.Strategy // nil once the function has all the paths that it may
 }
 
-// urgency favours the functions nearest to main, each call nearer four times over, but starves none.
-func (o *origin) urgency() float64 { return math.Ldexp(float64(o.work+1), 2*o.depth) }
+func (o *origin) next() *strategy.Entry {
+	if len(o.knownPaths()) >= maxPaths {
+		o.states = nil
+		return nil
+	}
+	return o.states.Next()
+}
 
 type origins struct {
 	*Search
 	build   strategy.Builder
 	program strategy.Strategy // of the real paths, unless a forward search has them
 	started map[*function]bool
-	active  []*origin
-	running map[*strategy.Entry]*origin
+	active  []origin
+	turns   share.Turns
+	running map[*strategy.Entry]int
 }
 
 func (o *origins) start(f *function) {
 	if o.started[f] || f == o.main && o.program == nil {
 		return
 	}
-	o.started[f] = true
-	if f == o.main {
-		o.active = append(o.active, &origin{function: f, states: o.program})
-		return
+	states := o.program
+	if f != o.main {
+		state := o.base.Clone()
+		state.SetNote(&trace{attempt: &attempt{origin: f, fresh: true}})
+		e := strategy.NewEntry(state)
+		states = o.build(o.Search)
+		e.Owner = states
+		e.Wait()
+		states.Add(e)
 	}
-	state := o.base.Clone()
-	state.SetNote(&trace{attempt: &attempt{origin: f, fresh: true}})
-	e, states := strategy.NewEntry(state), o.build(o.Search)
-	e.Owner = states
-	e.Wait()
-	states.Add(e)
-	o.active = append(o.active, &origin{function: f, states: states})
+	o.started[f], o.active, o.turns = true, append(o.active, origin{f, states}), append(o.turns, 0)
 }
 
 func (o *origins) Add(e *strategy.Entry) {
@@ -69,7 +73,7 @@ func (o *origins) Add(e *strategy.Entry) {
 	}
 }
 
-func (o *origins) Next() *strategy.Entry {
+func (o *origins) Next() (e *strategy.Entry) {
 	o.mutex.Lock()
 	solved := o.solved
 	o.solved = nil
@@ -79,13 +83,13 @@ func (o *origins) Next() *strategy.Entry {
 			o.start(caller)
 		}
 	}
-	o.active = slices.DeleteFunc(o.active, func(a *origin) bool { return len(a.knownPaths()) >= maxPaths })
-	slices.SortStableFunc(o.active, func(a, b *origin) int { return cmp.Compare(a.urgency(), b.urgency()) })
-	for _, a := range o.active {
-		if e := a.states.Next(); e != nil {
-			o.running[e] = a
-			return e
-		}
+	i := o.turns.Pick(func(i int) bool {
+		e = o.active[i].next()
+		return e != nil
+	})
+	if e != nil {
+		o.running[e] = i
+		return e
 	}
 	if len(o.running) > 0 || o.started[o.main] || o.program == nil {
 		return nil
@@ -96,9 +100,11 @@ func (o *origins) Next() *strategy.Entry {
 }
 
 func (o *origins) Ran(e *strategy.Entry, step strategy.Step) bool {
-	a := o.running[e]
-	a.work += step.Work
-	if a.states.Ran(e, step) && !step.Ended {
+	i := o.running[e]
+	a := o.active[i]
+	// Each call nearer to main is worth four times the work.
+	o.turns.Charge(i, step.Work, math.Ldexp(1, -2*a.depth))
+	if a.states != nil && a.states.Ran(e, step) && !step.Ended {
 		return true
 	}
 	delete(o.running, e)

@@ -1,6 +1,9 @@
 package share
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Turns divides the work among peers, which are numbered from zero. Each holds its work so far, divided by its weight.
 type Turns []float64
@@ -8,21 +11,18 @@ type Turns []float64
 // Pick offers the turn to each peer, the one that is furthest behind first, and returns the one that takes it, or -1.
 // Those that pass save nothing up.
 func (t Turns) Pick(takes func(peer int) bool) int {
-	var passed uint64
-	for range t {
-		next := -1
-		for peer := range t {
-			if passed>>peer&1 == 0 && (next < 0 || t[peer] < t[next]) {
-				next = peer
+	order := make([]int, 0, 8) // which stays on the stack
+	for peer := range t {
+		order = append(order, peer)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(t[a], t[b]) })
+	for i, peer := range order {
+		if takes(peer) {
+			for _, passed := range order[:i] {
+				t[passed] = t[peer]
 			}
+			return peer
 		}
-		if takes(next) {
-			for peer := range t {
-				t[peer] = max(t[peer], t[next])
-			}
-			return next
-		}
-		passed |= 1 << next
 	}
 	return -1
 }
