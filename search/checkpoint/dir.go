@@ -13,11 +13,15 @@ import (
 	"sync"
 
 	"github.com/binexec/binexec/cfgrecover/hostfile"
+	"github.com/binexec/binexec/search/checkpoint/codec"
 	"github.com/binexec/binexec/search/testcase"
 )
 
 // format is the version of checkpoint.json's frame. The state within it is its owner's.
 const format = 1
+
+// Version is that of the states. Each holds it in a field "version".
+const Version = 1
 
 // The most bytes that are read of the index, and of a file that it lists.
 const maxIndexSize, maxFileSize = 256 << 20, 1 << 30
@@ -85,7 +89,7 @@ func (d *Dir) Save(identity Identity, state any, files []string) error {
 	return nil
 }
 
-// Load reads the checkpoint into state, if there is one. It refuses one of another identity.
+// Load reads the checkpoint into state, if there is one. It refuses one of another identity or Version.
 func (d *Dir) Load(identity Identity, state any) (found bool, err error) {
 	path := filepath.Join(d.path, indexFile)
 	data, err := hostfile.Read(path, maxIndexSize)
@@ -104,6 +108,10 @@ func (d *Dir) Load(identity Identity, state any) (found bool, err error) {
 	if what := identity.differenceFrom(saved.Identity); what != "" {
 		return false, fmt.Errorf("cannot resume: %s changed since the search began; to start from its cases, give them to --in with another --out", what)
 	}
+	var header struct{ Version int }
+	if err := json.Unmarshal(saved.State, &header); err == nil && header.Version != Version {
+		return false, fmt.Errorf("cannot resume: the checkpoint has version %d, and this binexec reads version %d", header.Version, Version)
+	}
 	if err := json.Unmarshal(saved.State, state); err != nil {
 		return false, d.Damaged(err)
 	}
@@ -116,6 +124,14 @@ func (d *Dir) Discard() error { return os.RemoveAll(d.path) }
 // Damaged returns the error for a checkpoint that makes no sense.
 func (d *Dir) Damaged(cause error) error {
 	return fmt.Errorf("cannot resume: the checkpoint is damaged (%w); remove %s to keep the cases and search afresh", cause, d.path)
+}
+
+// Unpack reads a value that the checkpoint holds, in its state or in a file.
+func (d *Dir) Unpack(label codec.Label, data []byte, value any) error {
+	if err := label.Unpack(data, value); err != nil {
+		return d.Damaged(err)
+	}
+	return nil
 }
 
 // Put writes a file that never changes, and returns its name.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -25,6 +24,20 @@ const (
 	NativeUnsafe NativeMode = "unsafe" // with no sandbox
 )
 
+// Open returns the sandbox that a mode asks for. It returns none for NativeOff, and none but the reason where NativeAuto can have none.
+func (mode NativeMode) Open(view *world.View) (box *sandbox.Sandbox, whyNot string, err error) {
+	switch mode {
+	case NativeOff:
+	case NativeUnsafe:
+		box, err = sandbox.NewUnsafe(view)
+	default:
+		if box, err = sandbox.New(view); mode != NativeOn && errors.Is(err, sandbox.ErrUnavailable) {
+			return nil, err.Error(), nil
+		}
+	}
+	return box, "", err
+}
+
 // A Finding is a case that the user should hear of: it meets a target, or crashes.
 type Finding struct {
 	Target  string // empty for a crash that no target asked for
@@ -33,10 +46,14 @@ type Finding struct {
 	Case    *testcase.Case
 }
 
+// NewFinding returns the finding of a case that has been written.
+func NewFinding(program *guest.Program, dir string, c *testcase.Case) *Finding {
+	return &Finding{Dir: dir, Command: c.Command(dir, program.View()), Case: c}
+}
+
 // A caseWriter confirms cases on the real CPU and writes them.
 type caseWriter struct {
 	program     *guest.Program
-	hostProgram string
 	stubbed     bool
 	takesFrames bool
 	out         *testcase.Store  // nil if there are to be no cases
@@ -69,14 +86,9 @@ func newCaseWriter(program *guest.Program, options Options, makesCases bool) (k 
 	if !makesCases {
 		return k, nil
 	}
-	found, err := world.FindProgram(program.Name())
-	if err != nil {
-		return nil, err
-	}
-	if k.hostProgram, err = filepath.Abs(found); err != nil {
-		return nil, err
-	}
-	if err := k.openSandbox(options.Native); err != nil {
+	if k.stubbed && options.Native != NativeOff {
+		k.unconfirmed = "the real program has no stubs"
+	} else if k.sandbox, k.unconfirmed, err = options.Native.Open(program.View()); err != nil {
 		return nil, err
 	}
 	if k.out = options.Store; k.out != nil {
@@ -87,22 +99,6 @@ func newCaseWriter(program *guest.Program, options Options, makesCases bool) (k 
 		return nil, err
 	}
 	return k, nil
-}
-
-func (k *caseWriter) openSandbox(mode NativeMode) (err error) {
-	switch {
-	case mode == NativeOff:
-	case k.stubbed:
-		k.unconfirmed = "the real program has no stubs"
-	case mode == NativeUnsafe:
-		k.sandbox, err = sandbox.NewUnsafe(k.program.View())
-	default:
-		k.sandbox, err = sandbox.New(k.program.View())
-		if mode != NativeOn && errors.Is(err, sandbox.ErrUnavailable) {
-			k.unconfirmed, err = err.Error(), nil
-		}
-	}
-	return err
 }
 
 func (k *caseWriter) closeSandbox() {
@@ -188,21 +184,20 @@ func (k *caseWriter) store(c *testcase.Case) *Finding {
 		k.fail(err)
 		return nil
 	}
-	return k.count(dir, c)
+	return k.count(NewFinding(k.program, dir, c))
 }
 
 // count takes note of a case that has been written.
-func (k *caseWriter) count(dir string, c *testcase.Case) *Finding {
+func (k *caseWriter) count(f *Finding) *Finding {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	k.stored++
-	switch c.Native {
+	switch f.Case.Native {
 	case testcase.Diverged:
 		k.diverged++
 	case testcase.NotRun:
 		k.notRun++
 	}
-	f := &Finding{Dir: dir, Command: c.Command(dir, k.program.View()), Case: c}
 	k.countFaults(f)
 	return f
 }

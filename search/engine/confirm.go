@@ -5,18 +5,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
 
-func (k *caseWriter) newCase(run *replay) *testcase.Case {
+// NewCase returns the unconfirmed case of an input and what it does.
+func NewCase(program *guest.Program, in world.Input, result world.Result) *testcase.Case {
+	view := program.ViewOptions()
 	return &testcase.Case{
-		Program: k.hostProgram, Input: run.input, Result: run.result, Watch: run.watched, Digests: k.program.Digests(run.watched),
-		Native: testcase.NotRun, Stubbed: k.stubbed,
-		Mounts: k.program.ViewOptions().Mounts, Sysroot: k.program.ViewOptions().Sysroot, Entry: k.program.Entry(),
+		Program: HostPath(program), Input: in, Result: result, Native: testcase.NotRun,
+		Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: program.Entry(),
 	}
+}
+
+func (k *caseWriter) newCase(run *replay) *testcase.Case {
+	c := NewCase(k.program, run.input, run.result)
+	c.Watch, c.Digests, c.Stubbed = run.watched, k.program.Digests(run.watched), k.stubbed
+	return c
 }
 
 func (k *caseWriter) nativeOptions(run *replay) sandbox.Options {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -12,6 +14,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/target"
 )
 
@@ -110,6 +113,13 @@ func (r *replayer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 
 // run returns nil if the search ended first. expected is how many instructions the input is known to take.
 func (r *replayer) run(input world.Input, expected uint64) *replay {
+	if run, isWhole := r.runUntilStopped(input, expected); isWhole {
+		return run
+	}
+	return nil
+}
+
+func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *replay, isWhole bool) {
 	const slice = 500_000
 	if r.machine == nil {
 		r.prepare()
@@ -120,7 +130,8 @@ func (r *replayer) run(input world.Input, expected uint64) *replay {
 	program := r.search.Program
 	state := program.StartOn(r.machine, input)
 	before := r.machine.Work()
-	for suspected, printed := uint64(0), 0; r.machine.Run(state, slice) != machine.Ended; {
+	isWhole = true
+	for suspected, printed := uint64(0), 0; isWhole && r.machine.Run(state, slice) != machine.Ended; {
 		work := r.machine.Work() - before
 		beyond := max(state.Instructions()-min(state.Instructions(), expected), excess(0, work, expected))
 		isLast := excess(state.Instructions(), work, expected) >= r.allowance(state)
@@ -128,9 +139,7 @@ func (r *replayer) run(input world.Input, expected uint64) *replay {
 		if isSilent && (isLast || hang.IsDue(suspected, beyond)) && r.endIfSpinning(state, work) || isLast {
 			break
 		}
-		if suspected, printed = beyond, guest.Kernel(state).Printed(); r.ctx.Err() != nil {
-			return nil
-		}
+		suspected, printed, isWhole = beyond, guest.Kernel(state).Printed(), r.ctx.Err() == nil
 	}
 	r.overrun += max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance
 	reached := run.result.Reached
@@ -149,8 +158,40 @@ func (r *replayer) run(input world.Input, expected uint64) *replay {
 			}
 		}
 	}
-	return run
+	return run, isWhole
 }
+
+// A Replayer runs inputs for a caller that judges them itself, as a search for a crash would. It is safe for concurrent use.
+type Replayer struct {
+	replayers    sync.Pool
+	instructions atomic.Uint64
+}
+
+// NewReplayer returns one whose results have what it takes to tell a crash from others.
+func NewReplayer(program *guest.Program, crash *target.Target) (*Replayer, error) {
+	s := &Search{Program: program, Options: Options{Crash: crash}, Confirmed: coverage.NewSet(program)}
+	return &Replayer{replayers: sync.Pool{New: func() any {
+		r := &replayer{search: s}
+		r.prepare()
+		r.explorer = r.machine
+		return r
+	}}}, s.resolveTargets()
+}
+
+// Run returns what an input has done in the model by its end, or by that of ctx.
+func (p *Replayer) Run(ctx context.Context, in world.Input) (*world.Result, []memcheck.Error) {
+	const unlimited = 1 << 48
+	r := p.replayers.Get().(*replayer)
+	defer p.replayers.Put(r)
+	before := r.machine.Stats().Instructions
+	r.ctx = ctx
+	run, _ := r.runUntilStopped(in, unlimited)
+	p.instructions.Add(r.machine.Stats().Instructions - before)
+	return &run.result, run.errors
+}
+
+// Instructions counts those of all runs.
+func (p *Replayer) Instructions() uint64 { return p.instructions.Load() }
 
 // excess returns how far a run has gone beyond what was expected of it. Work counts too, since a loop of dear system calls has few instructions.
 func excess(instructions, work, expected uint64) uint64 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/coverage"
@@ -35,12 +36,9 @@ func (v *saver) prepareSaving() error {
 		return nil
 	}
 	v.dir, v.identity, v.build, s.scheduler.spill.dir = dir, v.identify(), checkpoint.Build(), dir
-	state := saved{Version: savedVersion}
+	state := saved{Version: checkpoint.Version}
 	if s.Options.Resume || s.Options.Checkpoint != nil {
 		found, err := dir.Load(v.identity, &state)
-		if err == nil && state.Version != savedVersion {
-			err = fmt.Errorf("cannot resume: the checkpoint has version %d, and this binexec reads version %d", state.Version, savedVersion)
-		}
 		if err == nil {
 			err = v.restore(&state)
 		}
@@ -104,7 +102,25 @@ func (v *saver) loadCases() (cases []*Finding, err error) {
 	if k.out == nil || k.out.Latest() == 0 {
 		return nil, nil
 	}
-	dirs, err := testcase.List(k.out.Dir())
+	if cases, err = LoadCases(k.program, k.out); err != nil {
+		return nil, err
+	}
+	for i, f := range cases {
+		k.count(f)
+		for _, g := range v.search.Goals {
+			if g.noteArrival(f); !g.met.Load() && f.Case.Native != testcase.Diverged && slices.Contains(f.Case.Reached, g.Text) {
+				f = &Finding{Target: g.Text, Dir: f.Dir, Command: f.Command, Case: f.Case}
+				g.finding, cases[i] = f, f
+				g.met.Store(true)
+			}
+		}
+	}
+	return cases, nil
+}
+
+// LoadCases reads the cases of the runs that a search goes on from.
+func LoadCases(program *guest.Program, out *testcase.Store) (cases []*Finding, err error) {
+	dirs, err := testcase.List(out.Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -113,15 +129,7 @@ func (v *saver) loadCases() (cases []*Finding, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot resume: %w", err)
 		}
-		f := k.count(dir, c)
-		for _, g := range v.search.Goals {
-			if g.noteArrival(f); !g.met.Load() && c.Native != testcase.Diverged && slices.Contains(c.Reached, g.Text) {
-				f = &Finding{Target: g.Text, Dir: f.Dir, Command: f.Command, Case: c}
-				g.finding = f
-				g.met.Store(true)
-			}
-		}
-		cases = append(cases, f)
+		cases = append(cases, NewFinding(program, dir, c))
 	}
 	return cases, nil
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/binexec/binexec/search/coverage"
 )
 
-const savedVersion = 1
-
 // saved is the state in a checkpoint.
 type saved struct {
 	Version int `json:"version"`
@@ -91,7 +89,7 @@ func (v *saver) save(shot snapshot, statistics Statistics, met []string) (err er
 	}
 	s.seen.Merge(s.Explored.Save())
 	state := saved{
-		Version: savedVersion, Build: v.build, Statistics: statistics, Met: met,
+		Version: checkpoint.Version, Build: v.build, Statistics: statistics, Met: met,
 		Covered: s.Confirmed.Save(), Seen: s.seen.Save(), LatestCase: shot.latestCase, Repeatable: s.earlier.repeatableCases,
 	}
 	if len(s.Goals) == 0 || len(met) < len(s.Goals) {

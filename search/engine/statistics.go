@@ -2,7 +2,6 @@ package engine
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -24,21 +23,9 @@ func (a Statistics) plus(other Statistics) Statistics {
 	sum, more := &a.Summary, &other.Summary
 	sum.Timeline = testcase.ExtendTimeline(sum.Timeline, more.Timeline, sum.Seconds)
 	sum.Seconds += more.Seconds
-	sum.AddCounts(more)
-	sum.Chop.Chosen, sum.Chop.Dropped = union(sum.Chop.Chosen, more.Chop.Chosen), union(sum.Chop.Dropped, more.Chop.Dropped)
-	sum.Gaps = testcase.MergeGaps(sum.Gaps, more.Gaps)
+	sum.Add(more)
 	a.InputRead, a.Refuted = a.InputRead || other.InputRead, a.Refuted || other.Refuted
 	return a
-}
-
-func union(names, more []string) []string {
-	names = slices.Clip(names)
-	for _, name := range more {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // progress is what the scheduler has been told of the workers' counts.

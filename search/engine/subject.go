@@ -33,12 +33,21 @@ func (r *Result) NameSubject(program *guest.Program, command []string) {
 	}
 }
 
+// HostPath returns the absolute path of the program that the user named, or the name if that is gone.
+func HostPath(program *guest.Program) string {
+	path, err := world.FindProgram(program.Name())
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return program.Name()
+	}
+	return path
+}
+
 // programFile describes the user's file, not the copy of it that calls a fuzz target.
 func programFile(program *guest.Program) *testcase.Binary {
-	path, _ := world.FindProgram(program.Name())
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
+	path := HostPath(program)
 	data := program.Main().File.Data
 	if program.Entry() != "" {
 		data, _ = os.ReadFile(path) // if it is gone, the report finds that it has changed

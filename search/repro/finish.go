@@ -2,7 +2,6 @@ package repro
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -79,7 +78,7 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 		k.typed = s.Program.Shape().FixedArguments()
 	}
 	k.dropVariables()
-	k.rename(s.hostPath())
+	k.rename(engine.HostPath(s.Program))
 	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
 	k.holds = holds(ctx)
@@ -97,7 +96,8 @@ func (s *Search) storeCase(ctx context.Context, in world.Input, options engine.O
 		return nil, err
 	}
 	stored, err := search.Run(ctx)
-	s.result.addCounts(&stored.Summary)
+	stored.Summary.Gaps = nil // one input leaves nothing unexplored
+	s.result.addSummary(&stored.Summary)
 	s.result.NotRun, s.result.Unconfirmed = stored.NotRun, stored.Unconfirmed
 	if len(stored.Found) == 0 {
 		return nil, err
@@ -125,11 +125,8 @@ func (s *Search) storeReproduction(ctx context.Context, t *trial) error {
 
 func (s *Search) storeNative(t *trial) (*engine.Finding, error) {
 	const mostFrames = 64
-	view := s.Program.ViewOptions()
-	c := &testcase.Case{
-		Program: s.hostPath(), Input: t.input, Result: *t.native, Reached: []string{s.Target.Text},
-		Native: testcase.Confirmed, Mounts: view.Mounts, Sysroot: view.Sysroot,
-	}
+	c := engine.NewCase(s.Program, t.input, *t.native)
+	c.Reached, c.Native = []string{s.Target.Text}, testcase.Confirmed
 	// Only the model could tell that the output does not depend on these.
 	c.Result.Consulted = world.Clock | world.Randomness | world.Host
 	for _, f := range t.native.Frames[:min(len(t.native.Frames), mostFrames)] {
@@ -140,17 +137,7 @@ func (s *Search) storeNative(t *trial) (*engine.Finding, error) {
 		return nil, err
 	}
 	s.result.NativeOnly = true
-	return &engine.Finding{Target: s.Target.Text, Dir: dir, Command: c.Command(dir, s.Program.View()), Case: c}, nil
-}
-
-// hostPath is argv[0] in the command that is printed.
-func (s *Search) hostPath() string {
-	found, err := world.FindProgram(s.Program.Name())
-	if err == nil {
-		found, err = filepath.Abs(found)
-	}
-	if err != nil {
-		return s.Program.Name()
-	}
-	return found
+	finding := engine.NewFinding(s.Program, dir, c)
+	finding.Target = s.Target.Text
+	return finding, nil
 }

@@ -2,14 +2,11 @@ package repro
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/sandbox"
@@ -35,27 +32,16 @@ func (t *trial) worstError() memcheck.Error {
 
 // A judge runs inputs from process start. It is safe for concurrent use.
 type judge struct {
-	program  *guest.Program
-	crash    *target.Target
-	sandbox  *sandbox.Sandbox // nil if nothing runs natively
-	machines sync.Pool
-
-	instructions atomic.Uint64
-	err          atomic.Pointer[error]
+	crash   *target.Target
+	model   *engine.Replayer
+	sandbox *sandbox.Sandbox // nil if nothing runs natively
+	err     atomic.Pointer[error]
 }
 
 func newJudge(program *guest.Program, crash *target.Target, mode engine.NativeMode) (j *judge, err error) {
-	j = &judge{program: program, crash: crash}
-	code := program.Code(nil)
-	j.machines.New = func() any { return machine.New(program.Checked(machine.Config{Code: code}, nil)) }
-	switch mode {
-	case engine.NativeOff:
-	case engine.NativeUnsafe:
-		j.sandbox, err = sandbox.NewUnsafe(program.View())
-	default:
-		if j.sandbox, err = sandbox.New(program.View()); mode != engine.NativeOn && errors.Is(err, sandbox.ErrUnavailable) {
-			err = nil // the stage that stores the case says why it is unconfirmed
-		}
+	j = &judge{crash: crash}
+	if j.model, err = engine.NewReplayer(program, crash); err == nil {
+		j.sandbox, _, err = mode.Open(program.View()) // the search that stores the case says why it is unconfirmed
 	}
 	return j, err
 }
@@ -89,18 +75,9 @@ func (j *judge) try(ctx context.Context, in world.Input, limit time.Duration) *t
 }
 
 func (j *judge) emulate(ctx context.Context, in world.Input, limit time.Duration) *trial {
-	const slice = 1_000_000
+	ctx, stop := context.WithTimeout(ctx, limit)
+	defer stop()
 	began := time.Now()
-	m := j.machines.Get().(*machine.Machine)
-	defer j.machines.Put(m)
-	state := j.program.StartOn(m, in)
-	for ended := false; !ended && time.Since(began) < limit && ctx.Err() == nil; {
-		ended = m.Run(state, slice) == machine.Ended
-	}
-	j.instructions.Add(state.Instructions())
-	result := j.program.Result(m, state)
-	if state.End().Kind == machine.Killed {
-		result.Frames = j.program.Frames(m, state)
-	}
-	return &trial{input: in, reproduces: j.crash.MetBy(&result), errors: j.program.Errors(state, &result), elapsed: time.Since(began)}
+	result, errors := j.model.Run(ctx, in)
+	return &trial{input: in, reproduces: j.crash.MetBy(result), errors: errors, elapsed: time.Since(began)}
 }

@@ -14,10 +14,7 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-const (
-	checkpointVersion             = 1
-	journalLabel      codec.Label = "journal of repro"
-)
+const journalLabel codec.Label = "journal of repro"
 
 type savedState struct {
 	Version int    `json:"version"`
@@ -106,11 +103,9 @@ func (s *Search) loadJournal() error {
 		return fmt.Errorf("cannot resume: %s has cases but no checkpoint, so they may be of another core; name another --out", s.store.Dir())
 	case !found:
 		return nil
-	case state.Version != checkpointVersion:
-		return fmt.Errorf("cannot resume: the checkpoint of repro has version %d, and this binexec reads version %d", state.Version, checkpointVersion)
 	}
-	if err := journalLabel.Unpack(state.Journal, &s.journal); err != nil {
-		return s.saved.Damaged(err)
+	if err := s.saved.Unpack(journalLabel, state.Journal, &s.journal); err != nil {
+		return err
 	}
 	s.earlier = s.journal.Totals.Seconds
 	s.result.Summary, s.result.Provenance = s.journal.Totals, s.journal.Answer
@@ -120,24 +115,16 @@ func (s *Search) loadJournal() error {
 
 // recallCases goes by the cases, since a run may have died between writing one and saying so.
 func (s *Search) recallCases() error {
-	dirs, err := testcase.List(s.store.Dir())
-	if err != nil {
-		return err
-	}
-	for _, dir := range dirs {
-		c, err := testcase.Load(dir)
-		if err != nil {
-			return fmt.Errorf("cannot resume: %w", err)
-		}
-		finding := &engine.Finding{Dir: dir, Command: c.Command(dir, s.Program.View()), Case: c}
-		if !slices.ContainsFunc(c.Reached, func(text string) bool { return strings.HasPrefix(text, targetPrefix) }) {
-			s.result.Lead = finding
+	cases, err := engine.LoadCases(s.Program, s.store)
+	for _, f := range cases {
+		if !slices.ContainsFunc(f.Case.Reached, func(text string) bool { return strings.HasPrefix(text, targetPrefix) }) {
+			s.result.Lead = f
 			continue
 		}
-		finding.Target, c.Result.Frames = s.Target.Text, s.journal.Frames
-		s.result.Found = []*engine.Finding{finding}
+		f.Target, f.Case.Result.Frames = s.Target.Text, s.journal.Frames
+		s.result.Found = []*engine.Finding{f}
 	}
-	return nil
+	return err
 }
 
 // reconsider runs again what an earlier run left unsettled, and its lead, which only a better one may replace.
@@ -187,7 +174,7 @@ func (s *Search) save() {
 	case s.lead != nil && !s.lead.isStored:
 		j.Unsettled = append(slices.Clip(j.Unsettled), candidate{s.lead.input, s.result.Source, true})
 	}
-	if err := s.saved.Save(s.identity, savedState{checkpointVersion, journalLabel.Pack(j)}, nil); s.saveErr == nil {
+	if err := s.saved.Save(s.identity, savedState{checkpoint.Version, journalLabel.Pack(j)}, nil); s.saveErr == nil {
 		s.saveErr = err
 	}
 }

@@ -34,17 +34,10 @@ func (r *Result) add(stage *stageRecord) {
 	}
 }
 
+// addSummary keeps the coverage and the timeline of the search that covered most.
 func (r *Result) addSummary(part *testcase.Summary) {
-	r.addCounts(part)
-	r.Summary.Chop.Chosen, r.Summary.Chop.Dropped = part.Chop.Chosen, part.Chop.Dropped
-	r.addGaps(part.Gaps...)
-}
-
-// addCounts keeps the coverage and the timeline of the search that covered most.
-func (r *Result) addCounts(part *testcase.Summary) {
 	sum := &r.Summary
-	sum.AddCounts(part)
-	sum.Diverged += part.Diverged
+	sum.Add(part)
 	if sum.Blocks.Total = max(sum.Blocks.Total, part.Blocks.Total); part.Blocks.Covered > sum.Blocks.Covered {
 		sum.Blocks.Covered, sum.Timeline = part.Blocks.Covered, part.Timeline
 	}
@@ -80,7 +73,7 @@ func (s *Search) conclude() {
 		r.addGaps(testcase.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
 	}
 	s.nameSubject()
-	r.Summary.Instructions += s.judge.instructions.Load()
+	r.Summary.Instructions += s.judge.model.Instructions()
 	r.Summary.Seconds = s.seconds()
 	if len(r.Found) > 0 {
 		r.Summary.Verdict = engine.Reached

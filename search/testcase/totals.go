@@ -14,15 +14,16 @@ const PruningAssumption = "no write leaves its object, and functions keep to the
 // PrunedOnAssumption counts the pruned states that were not proved redundant.
 func (s *Summary) PrunedOnAssumption() uint64 { return s.Pruned - min(s.Pruned, s.PrunedByProof) }
 
-// AddCounts adds what another part of a search has done, but for its time, coverage and gaps.
+// Add adds what another part of a search has done, but for its time and coverage.
 // It changes no map or slice in place, so a copy of the summary keeps its values.
-func (s *Summary) AddCounts(more *Summary) {
+func (s *Summary) Add(more *Summary) {
 	s.Instructions += more.Instructions
 	s.Work += more.Work
 	s.Paths += more.Paths
 	s.Forks += more.Forks
 	s.Pruned += more.Pruned
 	s.PrunedByProof += more.PrunedByProof
+	s.Diverged += more.Diverged
 	s.Evicted += more.Evicted
 	s.Solver.Queries += more.Solver.Queries
 	s.Solver.SATCalls += more.Solver.SATCalls
@@ -32,6 +33,8 @@ func (s *Summary) AddCounts(more *Summary) {
 	s.Chop.Slices += more.Chop.Slices
 	s.Chop.SliceInstructions += more.Chop.SliceInstructions
 	s.Chop.WholeInstructions += more.Chop.WholeInstructions
+	s.Chop.Chosen, s.Chop.Dropped = union(s.Chop.Chosen, more.Chop.Chosen), union(s.Chop.Dropped, more.Chop.Dropped)
+	s.Gaps = MergeGaps(s.Gaps, more.Gaps)
 	s.AskedInVain = world.AddLacks(s.AskedInVain, more.AskedInVain...)
 	s.Sites = MergeSites(s.Sites, more.Sites)
 
@@ -41,6 +44,16 @@ func (s *Summary) AddCounts(more *Summary) {
 		endings[how] += count
 	}
 	s.Endings = endings
+}
+
+func union(names, more []string) []string {
+	names = slices.Clip(names)
+	for _, name := range more {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // ExtendTimeline adds the gains of a run that began after so many seconds. It leaves both lists as they are.
