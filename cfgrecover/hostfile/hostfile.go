@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 )
 
 // The reasons that callers tell apart. A file that is missing matches fs.ErrNotExist.
@@ -37,6 +39,14 @@ func Size(path string, limit int64) (int64, error) {
 	default:
 		return info.Size(), nil
 	}
+}
+
+// Has reports whether a directory has an entry with any of some names, if only a link to nothing.
+func Has(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
 }
 
 // Open opens a file that Size accepts. Read no more than size bytes: some files of /proc claim none, and then block.

@@ -51,13 +51,9 @@ func writeKTests(notes io.Writer, out string, words []string) error {
 }
 
 func (f *replayFlags) loadKTest(path string) (*testcase.Case, error) {
-	test, err := ktest.Load(path)
+	in, err := ktest.Load(path)
 	if err != nil {
 		return nil, err
-	}
-	in, err := test.Input()
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	if f.options.Program != "" {
 		in.Argv[0] = f.options.Program // KLEE's is the name of the bitcode

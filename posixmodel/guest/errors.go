@@ -58,14 +58,13 @@ func (p *Program) Errors(s *machine.State, result *world.Result) []memcheck.Erro
 // addErrors lists a result's findings. It makes its outcome the first memory error, and keeps the status or signal of its end.
 func (p *Program) addErrors(s *machine.State, result *world.Result) {
 	errors := p.Errors(s, result)
+	var described []world.BadAccess
 	for _, e := range errors {
-		result.Errors = append(result.Errors, world.BadAccess{
+		described = append(described, world.BadAccess{
 			Kind: e.Kind, Description: e.Description,
 			Stack: p.describeAll(e.Stack), Allocated: p.describeAll(e.Allocated), Freed: p.describeAll(e.Freed),
 		})
 	}
 	result.Findings = p.findings(s, errors, result.Stderr)
-	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
-		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
-	}
+	result.SetErrors(described)
 }

@@ -75,18 +75,26 @@ func loss(groups []argumentGroup, counts []int, arguments [][]byte) (lost int) {
 
 // dealExactly finds a way to deal argv that loses nothing, if there is one.
 func (s *Shape) dealExactly(argv []string) (counts []int, ok bool) {
-	counts = make([]int, len(s.arguments))
-	failed := map[[2]int]bool{} // by the next group and the number of arguments left
-	var dealFrom func(i int, rest []string) bool
-	dealFrom = func(i int, rest []string) bool {
-		if i == len(s.arguments) || failed[[2]int{i, len(rest)}] {
-			return i == len(s.arguments) && len(rest) == 0
-		}
-		group, most := s.arguments[i], 0
+	return DealExactly(s.arguments, argv, func(group argumentGroup, rest []string) (least, most int) {
 		for most < min(len(rest), len(group.texts)) && s.canHold(group.texts[most], rest[most]) {
 			most++
 		}
-		for counts[i] = most; counts[i] >= group.least; counts[i]-- {
+		return group.least, most
+	})
+}
+
+// DealExactly returns how many of the arguments each group takes, if there is a way for all to be taken. Earlier groups
+// take as many as they can. capacity says how few and how many of some arguments, from the first on, a group can take.
+func DealExactly[G any](groups []G, argv []string, capacity func(group G, rest []string) (least, most int)) (counts []int, ok bool) {
+	counts = make([]int, len(groups))
+	failed := map[[2]int]bool{} // by the next group and the number of arguments left
+	var dealFrom func(i int, rest []string) bool
+	dealFrom = func(i int, rest []string) bool {
+		if i == len(groups) || failed[[2]int{i, len(rest)}] {
+			return i == len(groups) && len(rest) == 0
+		}
+		least, most := capacity(groups[i], rest)
+		for counts[i] = most; counts[i] >= least; counts[i]-- {
 			if dealFrom(i+1, rest[counts[i]:]) {
 				return true
 			}

@@ -129,7 +129,16 @@ func ParseSources(names []string) (s Sources, err error) {
 
 // A BadAccess is a memory error. Its stacks are innermost frame first.
 type BadAccess struct {
-	Kind                    string // such as "heap-overflow" or "double-free"
-	Description             string
-	Stack, Allocated, Freed []string
+	Kind        string   `json:"kind"` // such as "heap-overflow" or "double-free"
+	Description string   `json:"description"`
+	Stack       []string `json:"stack"`
+	Allocated   []string `json:"allocated,omitempty"`
+	Freed       []string `json:"freed,omitempty"`
+}
+
+// SetErrors gives a result its memory errors. The first becomes the outcome of a run that has ended, which keeps its status or signal.
+func (r *Result) SetErrors(errors []BadAccess) {
+	if r.Errors = errors; len(errors) > 0 && r.Outcome.Kind != TimedOut {
+		r.Outcome.Kind, r.Outcome.Stack = MemoryError, errors[0].Stack
+	}
 }

@@ -231,9 +231,7 @@ func (r *run) record(ctx context.Context, stored, c *testcase.Case) *testcase.Ca
 	if result.Outcome.Signal == r.model.Outcome.Signal {
 		result.Outcome.Stack = r.model.Outcome.Stack
 	}
-	if len(result.Errors) > 0 && result.Outcome.Kind != world.TimedOut {
-		result.Outcome.Kind, result.Outcome.Stack = world.MemoryError, result.Errors[0].Stack
-	}
+	result.SetErrors(r.model.Errors)
 	for _, at := range stored.Result.Reached {
 		if !slices.Contains(c.Watch, at) { // it still holds for the build that it was of
 			result.Reached = append(slices.Clip(result.Reached), at)

@@ -1,7 +1,6 @@
 package techniques
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/target"
@@ -23,13 +23,7 @@ func loadCrashes(t *testing.T, flags ...string) *guest.Program {
 // crashOn runs a program on the real CPU, and returns how it died and the target of dying so.
 func crashOn(t *testing.T, p *guest.Program, stdin string) (*world.Result, *target.Target) {
 	t.Helper()
-	box, err := sandbox.New(p.View())
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
+	box := sandboxtest.New(t, p.View())
 	in := world.Input{Argv: []string{p.Name()}, Env: world.DefaultEnv(), Stdin: []byte(stdin), Streams: world.DefaultStreams()}
 	result, err := box.Run(t.Context(), in, sandbox.Options{Frames: true})
 	signal, died := world.SignalNumber(result.Outcome.Signal)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"syscall"
@@ -53,26 +54,26 @@ func (c *Case) ViewOptions() world.ViewOptions {
 }
 
 type caseJSON struct {
-	Format       int             `json:"format"`
-	Outcome      outcomeJSON     `json:"outcome"`
-	Reached      []string        `json:"reached"`
-	Native       string          `json:"native"`
-	Differences  []string        `json:"differences,omitempty"`
-	Stubbed      bool            `json:"stubbed,omitempty"`
-	DependsOn    []string        `json:"depends_on,omitempty"`
-	ByChance     string          `json:"by_chance,omitempty"`
-	Limits       []world.Limit   `json:"limits,omitempty"`
-	Waits        float64         `json:"waits_seconds,omitempty"`
-	MemoryErrors []badAccessJSON `json:"memory_errors,omitempty"`
-	Findings     []world.Finding `json:"findings,omitempty"`
+	Format       int               `json:"format"`
+	Outcome      outcomeJSON       `json:"outcome"`
+	Reached      []string          `json:"reached"`
+	Native       string            `json:"native"`
+	Differences  []string          `json:"differences,omitempty"`
+	Stubbed      bool              `json:"stubbed,omitempty"`
+	DependsOn    []string          `json:"depends_on,omitempty"`
+	ByChance     string            `json:"by_chance,omitempty"`
+	Limits       []world.Limit     `json:"limits,omitempty"`
+	Waits        float64           `json:"waits_seconds,omitempty"`
+	MemoryErrors []world.BadAccess `json:"memory_errors,omitempty"`
+	Findings     []world.Finding   `json:"findings,omitempty"`
 
-	Program  text                `json:"program"`
-	Mounts   []text              `json:"mounts,omitempty"`
-	Sysroot  text                `json:"sysroot,omitempty"`
-	Entry    text                `json:"entry,omitempty"`
+	Program  Text                `json:"program"`
+	Mounts   []Text              `json:"mounts,omitempty"`
+	Sysroot  Text                `json:"sysroot,omitempty"`
+	Entry    Text                `json:"entry,omitempty"`
 	View     int                 `json:"view,omitempty"`
 	Examined bool                `json:"examined,omitempty"` // for all findings, which goes without saying in the current view
-	Root     text                `json:"root,omitempty"`
+	Root     Text                `json:"root,omitempty"`
 	Streams  [3]world.StreamKind `json:"streams"`
 	Failures []failureJSON       `json:"failures,omitempty"`
 	Watched  []watchJSON         `json:"watched,omitempty"`
@@ -88,7 +89,7 @@ type outcomeJSON struct {
 }
 
 type watchJSON struct {
-	Module  text   `json:"module"`
+	Module  Text   `json:"module"`
 	Address string `json:"address"`
 	Reached bool   `json:"reached"`
 	SHA256  string `json:"sha256,omitempty"` // of the module
@@ -96,10 +97,10 @@ type watchJSON struct {
 
 // A fileJSON is an entry before the run, or a change that the run made.
 type fileJSON struct {
-	Path text   `json:"path"`
+	Path Text   `json:"path"`
 	Type string `json:"type"`
 	Mode string `json:"mode,omitempty"`
-	Data text   `json:"data,omitempty"` // what a regular file held before the run is in files/ instead
+	Data Text   `json:"data,omitempty"` // what a regular file held before the run is in files/ instead
 
 	Zeros []zeroRun `json:"zeros,omitempty"`
 }
@@ -114,14 +115,15 @@ func fileTypes() map[string]uint32 {
 	}
 }
 
-// A text is any bytes. In JSON it is a string if it is UTF-8, and else {"base64": "..."}. So is a long one that is mostly escapes.
-type text string
+// A Text is any bytes. In JSON it is a string if it is UTF-8, and else {"base64": "..."}. So is a long one that is mostly escapes.
+type Text string
 
 type rawText struct {
 	Base64 []byte `json:"base64"`
 }
 
-func (t text) MarshalJSON() ([]byte, error) {
+// MarshalJSON implements json.Marshaler.
+func (t Text) MarshalJSON() ([]byte, error) {
 	const short = 4096
 	if utf8.ValidString(string(t)) {
 		if quoted, err := json.Marshal(string(t)); len(quoted) <= short+2*len(t) {
@@ -131,19 +133,20 @@ func (t text) MarshalJSON() ([]byte, error) {
 	return json.Marshal(rawText{[]byte(t)})
 }
 
-func (t *text) UnmarshalJSON(data []byte) error {
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Text) UnmarshalJSON(data []byte) error {
 	if !bytes.HasPrefix(data, []byte("{")) {
 		return json.Unmarshal(data, (*string)(t))
 	}
 	var raw rawText
 	err := json.Unmarshal(data, &raw)
-	*t = text(raw.Base64)
+	*t = Text(raw.Base64)
 	return err
 }
 
 func encodeFile(f world.File) fileJSON {
 	data, zeros := cutZeros(f.Data)
-	entry := fileJSON{Path: text(f.Path), Mode: fmt.Sprintf("%04o", f.Permissions()), Data: text(data), Zeros: zeros}
+	entry := fileJSON{Path: Text(f.Path), Mode: fmt.Sprintf("%04o", f.Permissions()), Data: Text(data), Zeros: zeros}
 	for name, bits := range fileTypes() {
 		if bits == f.Type() {
 			entry.Type = name
@@ -176,7 +179,7 @@ func effects(before, after []world.File) []fileJSON {
 	changes, old, current := []fileJSON{}, byPath(before), byPath(after)
 	for _, f := range before {
 		if _, kept := current[f.Path]; !kept {
-			changes = append(changes, fileJSON{Path: text(f.Path), Type: removed})
+			changes = append(changes, fileJSON{Path: Text(f.Path), Type: removed})
 		}
 	}
 	for _, f := range after {
@@ -196,9 +199,7 @@ func applyEffects(before []world.File, changes []fileJSON) (after []world.File, 
 			return nil, err
 		}
 	}
-	for _, f := range current {
-		after = append(after, f)
-	}
+	after = slices.Collect(maps.Values(current))
 	world.SortFiles(after)
 	return after, nil
 }
@@ -208,7 +209,7 @@ func (c *Case) encode() caseJSON {
 	j := caseJSON{
 		Format: Format, Outcome: outcomeJSON{Kind: outcome.Kind, Signal: outcome.Signal, Stack: outcome.Stack},
 		Reached: append([]string{}, c.Reached...), Native: c.Native, Differences: c.Differences, Stubbed: c.Stubbed,
-		Program: text(c.Program), Sysroot: text(c.Sysroot), Entry: text(c.Entry), Streams: c.Input.Streams,
+		Program: Text(c.Program), Sysroot: Text(c.Sysroot), Entry: Text(c.Entry), Streams: c.Input.Streams,
 		Files: []fileJSON{}, Effects: effects(c.Input.Files, c.Result.Files),
 	}
 	if outcome.Kind == world.Exited || outcome.Kind == world.MemoryError && outcome.Signal == "" {
@@ -217,13 +218,13 @@ func (c *Case) encode() caseJSON {
 	if !c.HasLegacyView {
 		j.View = viewVersion
 	}
-	j.Root, j.Examined = text(c.Root), c.HasLegacyView && !c.ListsOnlyEarlyKinds
+	j.Root, j.Examined = Text(c.Root), c.HasLegacyView && !c.ListsOnlyEarlyKinds
 	c.encodeCircumstances(&j)
 	for _, dir := range c.Mounts {
-		j.Mounts = append(j.Mounts, text(dir))
+		j.Mounts = append(j.Mounts, Text(dir))
 	}
 	for _, at := range c.Watch {
-		j.Watched = append(j.Watched, watchJSON{text(at.Module), fmt.Sprintf("%#x", at.Address), slices.Contains(c.Result.Reached, at), c.Digests[at.Module]})
+		j.Watched = append(j.Watched, watchJSON{Text(at.Module), fmt.Sprintf("%#x", at.Address), slices.Contains(c.Result.Reached, at), c.Digests[at.Module]})
 	}
 	for _, f := range c.Input.Files {
 		if f.Type() == syscall.S_IFREG {

@@ -1,11 +1,11 @@
 package testcase
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/binexec/binexec/cfgrecover/hostfile"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -16,7 +16,7 @@ const attributesFile, attributes = ".gitattributes", casesDir + "/** -text -iden
 func (s *Store) prepareToMove(first *Case) {
 	out, _ := filepath.Abs(s.dir) // without it, the cases have no root
 	s.root = rootOf(out, first.HostPaths())
-	if _, err := os.Lstat(filepath.Join(s.dir, attributesFile)); err != nil {
+	if !hostfile.Has(s.dir, attributesFile) {
 		_ = s.WriteFile(attributesFile, []byte(attributes)) // writing the case reports a failure
 	}
 }
@@ -35,10 +35,8 @@ func (c *Case) HostPaths() []string {
 // Repository returns the top of the working copy that holds an absolute path, or nothing.
 func Repository(path string) string {
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, marker := range []string{".git", ".hg", ".jj", ".svn"} {
-			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil {
-				return dir
-			}
+		if hostfile.Has(dir, ".git", ".hg", ".jj", ".svn") {
+			return dir
 		}
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/binexec/binexec/cfgrecover/hostfile"
 )
@@ -63,7 +64,7 @@ func decodeFormatted(name string, data []byte, value any, format *int) error {
 // OwnCases is List for an output directory, less the cases that a link leads to.
 func OwnCases(dir string) ([]string, error) {
 	dir = filepath.Join(dir, casesDir)
-	if !isRealDirectory(dir) {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s/ is missing, or is no directory", casesDir)
 	}
 	entries, err := os.ReadDir(dir)
@@ -77,26 +78,21 @@ func OwnCases(dir string) ([]string, error) {
 	return dirs, err
 }
 
-func isRealDirectory(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
-}
-
-// WriteOutput replaces a file at the top of an output directory in one step. It writes through no link.
+// WriteOutput replaces a file of an output directory in one step. It writes through no link.
+// Until then the file has a name that nobody can guess, at the top of the directory.
 func WriteOutput(dir, name string, data []byte) error {
-	partial := filepath.Join(dir, partialPrefix+rand.Text())
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, AccessOf(dir).File())
-	if err == nil {
-		_, err = file.Write(data)
-		if err = errors.Join(err, file.Close()); err == nil {
-			err = os.Rename(partial, filepath.Join(dir, name))
-		}
-		if err != nil {
-			os.Remove(partial)
-		}
-	}
-	if err != nil {
+	if err := hostfile.Replace(filepath.Join(dir, name), filepath.Join(dir, partialPrefix+rand.Text()), data, AccessOf(dir).File()); err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
 	return nil
+}
+
+// RemovePartial clears away what a run that was killed was writing.
+func RemovePartial(dir string) {
+	entries, _ := os.ReadDir(dir) // what stays only takes room
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), partialPrefix) {
+			os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
 }

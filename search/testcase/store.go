@@ -54,11 +54,9 @@ func (a Access) Create(dir string) (*Store, error) {
 		return nil, fmt.Errorf("making the output directory: %w", err)
 	}
 	// Making cases/ claims the directory, also against another search that starts now.
-	_, err := os.Lstat(filepath.Join(dir, summaryFile))
-	if err != nil {
+	err := fs.ErrExist
+	if !hostfile.Has(dir, summaryFile) {
 		err = os.Mkdir(filepath.Join(dir, casesDir), a.Dir())
-	} else {
-		err = fs.ErrExist
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%s holds results already; name another directory with --out, go on with --resume, or remove it", dir)
@@ -88,12 +86,7 @@ func Reopen(dir string) (*Store, error) {
 	for _, name := range cases {
 		s.latest.Store(int64(max(s.Latest(), Number(name))))
 	}
-	entries, _ := os.ReadDir(dir) // List has read it
-	for _, e := range entries {
-		if strings.HasPrefix(e.Name(), partialPrefix) {
-			os.RemoveAll(filepath.Join(dir, e.Name()))
-		}
-	}
+	RemovePartial(dir)
 	return s, nil
 }
 
@@ -151,7 +144,7 @@ func List(path string) ([]string, error) {
 	if filepath.Base(path) == caseFile {
 		path = filepath.Dir(path)
 	}
-	if _, err := os.Lstat(filepath.Join(path, caseFile)); err == nil {
+	if hostfile.Has(path, caseFile) {
 		return []string{path}, nil
 	}
 	isOutput := false
@@ -169,7 +162,7 @@ func List(path string) ([]string, error) {
 		}
 		dir := filepath.Join(path, entry.Name())
 		// In cases/, a directory without its case.json is a damaged case, for Load to report.
-		if _, err := os.Lstat(filepath.Join(dir, caseFile)); err == nil || isOutput && entry.IsDir() {
+		if hostfile.Has(dir, caseFile) || isOutput && entry.IsDir() {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -15,9 +15,6 @@ const CoverageFile = "coverage.drcov"
 // WayFile names the drcov file with the blocks that lead to one of Summary.Targets.
 func WayFile(index int) string { return fmt.Sprintf("target-%d.drcov", index+1) }
 
-// A Text is a string that keeps its bytes in JSON, even if they are not UTF-8.
-type Text = text
-
 // A Summary is the content of summary.json.
 type Summary struct {
 	Format    int       `json:"format"`

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/cfgrecover/hostfile"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 const (
@@ -29,24 +30,17 @@ type Member struct {
 	lock          hostfile.Lock
 	now           func() time.Time
 
-	mutex  sync.Mutex
-	next   int
-	known  map[digest]bool // what some queue holds
-	listed map[string]bool // the entries that Poll has dealt with
-}
+	known  sync.Map // the digests of what some queue holds
+	listed sync.Map // the paths of the entries that Poll has dealt with
 
-// checkName applies afl-fuzz's rule for the names of its own members.
-func checkName(name string) error {
-	if !regexp.MustCompile(`^[A-Za-z0-9_-]{1,24}$`).MatchString(name) {
-		return errors.New("write 1 to 24 letters, digits, - or _")
-	}
-	return nil
+	mutex sync.Mutex // held while an entry is written
+	next  int
 }
 
 // Join makes a member, or takes up where an earlier one of that name stopped. The campaign need not have started.
 func Join(syncDir, name string) (*Member, error) {
-	if err := checkName(name); err != nil {
-		return nil, fmt.Errorf("the name %q: %w", name, err)
+	if !regexp.MustCompile(`^[A-Za-z0-9_-]{1,24}$`).MatchString(name) { // afl-fuzz's rule for its own members
+		return nil, fmt.Errorf("the name %q: write 1 to 24 letters, digits, - or _", name)
 	}
 	home := filepath.Join(syncDir, name)
 	if isFuzzer(syncDir) {
@@ -65,8 +59,8 @@ func Join(syncDir, name string) (*Member, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	removePartial(home)
-	m := &Member{syncDir: syncDir, name: name, lock: lock, now: time.Now, listed: map[string]bool{}, known: map[digest]bool{}}
+	testcase.RemovePartial(home)
+	m := &Member{syncDir: syncDir, name: name, lock: lock, now: time.Now}
 	if err := m.resume(); err != nil {
 		m.Close()
 		return nil, err
@@ -74,14 +68,7 @@ func Join(syncDir, name string) (*Member, error) {
 	return m, nil
 }
 
-func isFuzzer(dir string) bool {
-	return exists(filepath.Join(dir, "fuzzer_stats")) || exists(filepath.Join(dir, "fuzzer_setup"))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+func isFuzzer(dir string) bool { return hostfile.Has(dir, "fuzzer_stats", "fuzzer_setup") }
 
 // resume finds the next number. afl-fuzz counts the entries that it reads and then looks for the entry
 // of that number, so a queue with a gap or a stray file would be read twice in part, or no more at all.
@@ -102,7 +89,7 @@ func (m *Member) resume() error {
 		}
 		taken[id] = true
 		if data, err := readFile(path, MaxSize); err == nil {
-			m.known[sha1.Sum(data)] = true
+			m.known.Store(sha1.Sum(data), true)
 		}
 	}
 	for ; m.next < len(taken); m.next++ {
@@ -131,14 +118,14 @@ func (m *Member) Add(data []byte) (added bool, err error) {
 	sum := sha1.Sum(data)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if len(data) == 0 || m.known[sum] {
+	if _, isKnown := m.known.Load(sum); isKnown || len(data) == 0 {
 		return false, nil
 	}
-	if err := publish(filepath.Join(m.Queue(), fmt.Sprintf("%s%06d,sha1:%x", entryPrefix, m.next, sum[:4])), data); err != nil {
+	if err := publish(m.Queue(), fmt.Sprintf("%s%06d,sha1:%x", entryPrefix, m.next, sum[:4]), data); err != nil {
 		return false, err
 	}
 	m.next++
-	m.known[sum] = true
+	m.known.Store(sum, true)
 	return true, nil
 }
 
@@ -157,24 +144,13 @@ func (m *Member) Poll(r *Reader) (others int) {
 			others++
 		}
 		for _, entry := range entries {
-			if path := filepath.Join(queue, entry.Name()); strings.HasPrefix(entry.Name(), entryPrefix) && !m.isListed(path) {
+			path := filepath.Join(queue, entry.Name())
+			if _, isListed := m.listed.Load(path); !isListed && strings.HasPrefix(entry.Name(), entryPrefix) {
 				m.take(r, path)
 			}
 		}
 	}
 	return others
-}
-
-func (m *Member) isListed(path string) bool {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return m.listed[path]
-}
-
-func (m *Member) setListed(path string, isListed bool) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.listed[path] = isListed
 }
 
 func (m *Member) take(r *Reader, path string) {
@@ -183,17 +159,15 @@ func (m *Member) take(r *Reader, path string) {
 	if err != nil || m.now().Sub(info.ModTime()).Abs() < settling {
 		return
 	}
-	m.setListed(path, true)
+	m.listed.Store(path, true)
 	r.offer(path, func() ([]byte, error) {
 		data, err := readFile(path, r.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) {
-			m.setListed(path, false) // afl-fuzz is replacing it with a trimmed one
+			m.listed.Delete(path) // afl-fuzz is replacing it with a trimmed one
 			return nil, nil
 		}
 		if err == nil {
-			m.mutex.Lock()
-			defer m.mutex.Unlock()
-			m.known[sha1.Sum(data)] = true
+			m.known.Store(sha1.Sum(data), true)
 		}
 		return data, err
 	})

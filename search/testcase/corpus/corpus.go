@@ -2,7 +2,6 @@
 package corpus
 
 import (
-	"crypto/rand"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/binexec/binexec/search/testcase"
 )
@@ -23,11 +21,6 @@ const (
 	DirName        = "corpus"
 	DictionaryName = "dictionary.txt"
 )
-
-// partialPrefix marks a file that is being written.
-const partialPrefix = ".partial-"
-
-type digest [sha1.Size]byte
 
 // A Dir is a flat corpus, in which each input is named by its SHA-1 as libFuzzer does. It is safe for concurrent use.
 type Dir struct{ path string }
@@ -50,7 +43,7 @@ func (d *Dir) Add(data []byte) error {
 		return nil
 	}
 	sum := sha1.Sum(data)
-	return publish(filepath.Join(d.path, hex.EncodeToString(sum[:])), data)
+	return publish(d.path, hex.EncodeToString(sum[:]), data)
 }
 
 // Inputs returns the means to read each input later, the oldest first. That gives nil if it cannot.
@@ -66,36 +59,15 @@ func (d *Dir) Inputs() (reads []func() []byte, err error) {
 	for _, info := range files {
 		path := filepath.Join(d.path, info.Name())
 		reads = append(reads, func() []byte {
-			if data, err := readFile(path, MaxSize); err == nil {
-				return data
-			}
-			return nil
+			data, _ := readFile(path, MaxSize)
+			return data
 		})
 	}
 	return reads, err
 }
 
-// removePartial clears away what a run that was killed was writing.
-func removePartial(dir string) {
-	entries, _ := os.ReadDir(dir) // what stays only takes room
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), partialPrefix) {
-			os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
-}
-
 // publish makes a file appear whole. Fuzzers read every entry of its directory,
 // hidden ones too, so it is written in the directory above.
-func publish(path string, data []byte) error {
-	partial := filepath.Join(filepath.Dir(filepath.Dir(path)), partialPrefix+rand.Text())
-	err := os.WriteFile(partial, data, 0o666)
-	if err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		os.Remove(partial)
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+func publish(dir, name string, data []byte) error {
+	return testcase.WriteOutput(filepath.Dir(dir), filepath.Join(filepath.Base(dir), name), data)
 }

@@ -28,20 +28,7 @@ type Reader struct {
 	Offer    func(path string, read func() []byte)
 	PassOver func(path, reason string)
 
-	mutex sync.Mutex
-	seen  map[digest]bool
-}
-
-func (r *Reader) isNew(data []byte) (isNew bool) {
-	sum := sha1.Sum(data)
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.seen == nil {
-		r.seen = map[digest]bool{}
-	}
-	isNew = !r.seen[sum]
-	r.seen[sum] = true
-	return isNew
+	seen sync.Map // the digests of the contents that were given
 }
 
 func (r *Reader) offer(path string, read func() ([]byte, error)) {
@@ -50,7 +37,10 @@ func (r *Reader) offer(path string, read func() ([]byte, error)) {
 		if err != nil {
 			r.PassOver(path, err.Error())
 		}
-		if err != nil || data == nil || !r.isNew(data) {
+		if data == nil {
+			return nil
+		}
+		if _, isSeen := r.seen.LoadOrStore(sha1.Sum(data), true); isSeen {
 			return nil
 		}
 		return data
@@ -102,17 +92,18 @@ func (w *walk) dir(path string) error {
 	w.visited[resolved] = true
 
 	switch {
-	case exists(filepath.Join(path, "case.json")):
+	case hostfile.Has(path, "case.json"):
 		w.storedCase(path)
 		return nil
-	case exists(filepath.Join(path, "cases")) && (exists(filepath.Join(path, "summary.json")) || exists(filepath.Join(path, DictionaryName))):
+	case hostfile.Has(path, "cases") && hostfile.Has(path, "summary.json", DictionaryName):
 		w.entries(path, DirName, "cases")
 		return nil
 	case isFuzzer(path):
 		w.entries(path, queueDir)
 		return nil
 	}
-	if tests := ktest.List(path); len(tests) > 0 && isKLEEs(path) {
+	// In a directory that KLEE wrote the other files are logs, unlike in a corpus with some tests in it.
+	if tests := ktest.List(path); len(tests) > 0 && hostfile.Has(path, "messages.txt", "run.stats") {
 		for _, test := range tests {
 			w.file(test)
 		}
@@ -125,16 +116,11 @@ func (w *walk) dir(path string) error {
 	return err
 }
 
-// isKLEEs tells a directory that KLEE wrote, whose other files are logs, from a corpus with some tests in it.
-func isKLEEs(dir string) bool {
-	return exists(filepath.Join(dir, "messages.txt")) || exists(filepath.Join(dir, "run.stats"))
-}
-
 // entries reads those of some names that exist.
 func (w *walk) entries(dir string, names ...string) {
 	for _, name := range names {
-		if path := filepath.Join(dir, name); exists(path) {
-			w.entry(path)
+		if hostfile.Has(dir, name) {
+			w.entry(filepath.Join(dir, name))
 		}
 	}
 }
@@ -165,11 +151,10 @@ func (w *walk) file(path string) {
 			}
 			return ktest.Raw(data, r.File != "")
 		})
-	} else if size, err := sizeOf(path, r.MaxSize); err != nil {
-		w.PassOver(path, err.Error())
-	} else {
-		w.inputs = append(w.inputs, input{path, size, func() ([]byte, error) { return readFile(path, r.MaxSize) }})
+		return
 	}
+	size, err := hostfile.Size(path, math.MaxInt64)
+	w.add(input{path, size, func() ([]byte, error) { return readFile(path, r.MaxSize) }}, err)
 }
 
 func (w *walk) storedCase(dir string) {
@@ -191,7 +176,7 @@ func rawInput(in world.Input, file string) []byte {
 	}
 	for _, word := range slices.Concat([]string{file}, in.Argv[min(1, len(in.Argv)):]) {
 		for _, f := range in.Files {
-			if strings.HasSuffix(word, f.Path) && f.Mode&syscall.S_IFMT == syscall.S_IFREG {
+			if strings.HasSuffix(word, f.Path) && f.Type() == syscall.S_IFREG {
 				return f.Data
 			}
 		}
@@ -202,22 +187,16 @@ func rawInput(in world.Input, file string) []byte {
 // extract adds an input that must be read for its size to be known.
 func (w *walk) extract(path string, read func() ([]byte, error)) {
 	data, err := read()
-	if err == nil {
-		err = checkSize(int64(len(data)), w.MaxSize)
-	}
-	if err != nil {
-		w.PassOver(path, err.Error())
-	} else {
-		w.inputs = append(w.inputs, input{path, int64(len(data)), read})
-	}
+	w.add(input{path, int64(len(data)), read}, err)
 }
 
-func sizeOf(path string, maxSize int) (int64, error) {
-	size, err := hostfile.Size(path, math.MaxInt64)
-	if err != nil {
-		return 0, err
+// add passes over an input if its size could not be found, or will not do.
+func (w *walk) add(in input, err error) {
+	if err = cmp.Or(err, checkSize(in.size, w.MaxSize)); err != nil {
+		w.PassOver(in.path, err.Error())
+	} else {
+		w.inputs = append(w.inputs, in)
 	}
-	return size, checkSize(size, maxSize)
 }
 
 // readFile's errors complete a sentence that starts with the path.
@@ -225,10 +204,10 @@ func readFile(path string, maxSize int) ([]byte, error) {
 	data, err := hostfile.Read(path, int64(maxSize))
 	if errors.Is(err, hostfile.ErrTooLarge) {
 		return nil, tooLarge(maxSize)
-	} else if err != nil {
+	} else if err = cmp.Or(err, checkSize(int64(len(data)), maxSize)); err != nil {
 		return nil, err
 	}
-	return data, checkSize(int64(len(data)), maxSize)
+	return data, nil
 }
 
 func checkSize(size int64, maxSize int) error {

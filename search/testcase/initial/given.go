@@ -41,9 +41,9 @@ func (s *Set) Add(path string, shape *syminput.Shape) error {
 	}
 	before, reasons := len(s.Inputs), len(s.PassedOver)
 	if dirs, err := testcase.List(path); err == nil {
-		s.addCases(dirs, shape.First().Argv[0])
+		s.addRuns(dirs, shape.First(), loadCase)
 	} else if tests := ktest.List(path); len(tests) > 0 {
-		s.addKTests(tests, shape.First())
+		s.addRuns(tests, shape.First(), loadKTest)
 	} else if err := s.addRaw(path, shape); err != nil {
 		return err
 	}
@@ -53,16 +53,40 @@ func (s *Set) Add(path string, shape *syminput.Shape) error {
 	return nil
 }
 
-func (s *Set) addCases(dirs []string, argv0 string) {
-	for _, dir := range dirs {
-		c, err := testcase.Load(dir)
-		if err != nil {
+// addRuns gives each the program's name of the shape's first input, since the program may have been moved or rebuilt.
+func (s *Set) addRuns(paths []string, first world.Input, load func(path string, first world.Input) (world.Input, error)) {
+	for _, path := range paths {
+		if in, err := load(path, first); err != nil {
 			s.PassedOver = append(s.PassedOver, err)
-			continue
+		} else {
+			in.Argv[0] = first.Argv[0]
+			s.keep(Input{in, path})
 		}
-		c.Input.Argv[0] = argv0 // the program may have been moved or rebuilt
-		s.keep(Input{c.Input, dir})
 	}
+}
+
+func loadCase(dir string, _ world.Input) (world.Input, error) {
+	c, err := testcase.Load(dir)
+	if err != nil {
+		return world.Input{}, err
+	}
+	return c.Input, nil
+}
+
+// loadKTest takes from first what KLEE's tests do not hold: the environment and other files.
+func loadKTest(path string, first world.Input) (world.Input, error) {
+	in, err := ktest.Load(path)
+	if err != nil {
+		return in, err
+	}
+	others := slices.DeleteFunc(slices.Clone(first.Files), func(other world.File) bool {
+		return slices.ContainsFunc(in.Files, func(f world.File) bool { return f.Path == other.Path })
+	})
+	in.Env = first.Env
+	if in.Files, err = world.Tree(append(in.Files, others...)); err != nil {
+		return in, fmt.Errorf("%s %w", path, err)
+	}
+	return in, nil
 }
 
 func (s *Set) keep(in Input) {
@@ -89,9 +113,12 @@ func (s *Set) addRaw(path string, shape *syminput.Shape) error {
 	first := len(s.Inputs)
 	sizes := map[string]int{}
 	for _, name := range paths {
-		data, err := readRaw(name)
+		data, err := hostfile.Read(name, syminput.MaxSize)
+		if errors.Is(err, hostfile.ErrDirectory) {
+			err = fmt.Errorf("%w; give it its own --in", err)
+		}
 		if err != nil {
-			s.PassedOver = append(s.PassedOver, err)
+			s.PassedOver = append(s.PassedOver, fmt.Errorf("%s %w", name, err))
 			continue
 		}
 		in, err := shape.WithRaw(data)
@@ -121,15 +148,4 @@ func rawPaths(path string) (paths []string, err error) {
 		}
 	}
 	return paths, err
-}
-
-func readRaw(path string) ([]byte, error) {
-	switch data, err := hostfile.Read(path, syminput.MaxSize); {
-	case errors.Is(err, hostfile.ErrDirectory):
-		return nil, fmt.Errorf("%s %w; give it its own --in", path, err)
-	case err != nil:
-		return nil, fmt.Errorf("%s %w", path, err)
-	default:
-		return data, nil
-	}
 }

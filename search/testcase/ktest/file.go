@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/cfgrecover/hostfile"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // Extension ends the name of a test file.
@@ -53,17 +54,20 @@ func List(path string) (paths []string) {
 	return paths
 }
 
-// Load reads a test file. Its errors name the file.
-func Load(path string) (*Test, error) {
+// Load returns the run that a test file stands for. Its errors name the file.
+func Load(path string) (in world.Input, err error) {
+	var t *Test
 	data, err := hostfile.Read(path, MaxSize)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
+	if err == nil {
+		t, err = Parse(data)
 	}
-	t, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", path, err)
+	if err == nil {
+		in, err = t.Input()
 	}
-	return t, nil
+	if err != nil {
+		return in, fmt.Errorf("%s %w", path, err)
+	}
+	return in, nil
 }
 
 // Parse reads a test from data, which it keeps. Like all errors about a test, its errors go on from the file's name.

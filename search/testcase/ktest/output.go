@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -55,8 +56,8 @@ func layoutOf(in world.Input) layout {
 func (l layout) fill(in world.Input) (*Test, error) {
 	const stdoutSize = 1024
 	t := &Test{Words: append([]string{cmp.Or(in.Argv[0], "program")}, l.words()...)}
-	counts := deal(l.groups, in.Argv[1:], map[[2]int]bool{})
-	if counts == nil || slices.Contains(t.Words, "") || len(in.Files) != l.files || len(in.Stdin) != l.stdinSize ||
+	counts, fits := syminput.DealExactly(l.groups, in.Argv[1:], group.capacity)
+	if !fits || slices.Contains(t.Words, "") || len(in.Files) != l.files || len(in.Stdin) != l.stdinSize ||
 		len(in.Failures) > l.failures || !l.hasStdout && in.Streams[1] != world.Pipe {
 		return nil, errors.New("the input does not fit the words")
 	}
@@ -78,33 +79,15 @@ func (l layout) fill(in world.Input) (*Test, error) {
 	return t, nil
 }
 
-// deal returns how many of the arguments each group takes, or nil if they do not fit.
-// failed holds the numbers of groups and arguments left for which they do not.
-func deal(groups []group, arguments []string, failed map[[2]int]bool) []int {
-	key := [2]int{len(groups), len(arguments)}
-	if key == [2]int{} {
-		return []int{}
-	} else if len(groups) == 0 || failed[key] {
-		return nil
+// capacity returns how few and how many of the first arguments the group can take.
+func (g group) capacity(arguments []string) (least, most int) {
+	holds := func(argument string) bool {
+		return g.isFixed && argument == g.text || !g.isFixed && len(argument) <= g.size
 	}
-	g, most := groups[0], 0
-	for most < min(g.most, len(arguments)) && g.holds(arguments[most]) {
+	for most < min(g.most, len(arguments)) && holds(arguments[most]) {
 		most++
 	}
-	for count := most; count >= g.least; count-- {
-		if rest := deal(groups[1:], arguments[count:], failed); rest != nil {
-			return slices.Insert(rest, 0, count)
-		}
-	}
-	failed[key] = true
-	return nil
-}
-
-func (g group) holds(argument string) bool {
-	if g.isFixed {
-		return argument == g.text
-	}
-	return len(argument) <= g.size
+	return g.least, most
 }
 
 func (t *Test) add(name string, data []byte) { t.Objects = append(t.Objects, Object{name, data}) }

@@ -1,11 +1,13 @@
 package natsqueue
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/binexec/binexec/cfgrecover/hostfile"
 )
 
 // cacheAge is how long a file stays in the cache unused.
@@ -40,16 +42,5 @@ func (c *Cache) get(d digest) ([]byte, bool) {
 }
 
 func (c *Cache) put(d digest, data []byte) error {
-	file, err := os.CreateTemp(c.dir, "partial-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(c.dir, d.String()))
-	}
-	if err != nil {
-		os.Remove(file.Name())
-	}
-	return err
+	return hostfile.Replace(filepath.Join(c.dir, d.String()), filepath.Join(c.dir, "partial-"+rand.Text()), data, 0o600)
 }
