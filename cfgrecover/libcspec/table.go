@@ -178,8 +178,10 @@ var table = []row{
 
 	// Ends and jumps
 	{"error", Function{many, ExitsUnlessZero, Described | stream, []Effect{Formats.of(2)}}},
-	undescribed("error_at_line", ExitsUnlessZero, none),
-	undescribed("exit err errx verr verrx", Exits, none),
+	{"error_at_line", Function{many, ExitsUnlessZero, none, []Effect{Formats.of(4)}}},
+	{"warn warnx", Function{many, Anywhere, none, []Effect{Formats.of(0)}}},
+	{"err errx", Function{many, Exits, none, []Effect{Formats.of(1)}}},
+	undescribed("exit verr verrx", Exits, none),
 	{"_exit _Exit", Function{many, ExitsAtOnce, Described | MayHalt, nil}},
 	{"abort __assert_fail __stack_chk_fail", Function{many, Aborts, Described | MayHalt, nil}},
 	undescribed("__assert __assert_perror_fail __chk_fail __fortify_fail __libc_fatal", Aborts, none),

@@ -1,7 +1,10 @@
 package printing
 
 import (
+	"strings"
+
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/cfgrecover/libcspec"
 	"github.com/binexec/binexec/posixmodel/guest"
 )
 
@@ -23,29 +26,40 @@ const (
 
 // A function prints to a stream.
 type function struct {
-	names  []string
 	style  style
 	stream int // the argument that holds it, or toStdout or toStderr
 	first  int // the argument that holds the format or the data
 	isVoid bool
 }
 
-var functions = [...]function{
-	{names: []string{"printf"}, stream: toStdout},
-	{names: []string{"__printf_chk"}, stream: toStdout, first: 1},
-	{names: []string{"fprintf"}, first: 1},
-	{names: []string{"__fprintf_chk"}, first: 2},
-	{names: []string{"vprintf"}, style: listed, stream: toStdout},
-	{names: []string{"__vprintf_chk"}, style: listed, stream: toStdout, first: 1},
-	{names: []string{"vfprintf"}, style: listed, first: 1},
-	{names: []string{"__vfprintf_chk"}, style: listed, first: 2},
-	{names: []string{"error"}, stream: toStderr, first: 2, isVoid: true},
-	{names: []string{"error_at_line"}, stream: toStderr, first: 4, isVoid: true},
-	{names: []string{"warn", "warnx"}, stream: toStderr, isVoid: true},
-	{names: []string{"err", "errx"}, stream: toStderr, first: 1, isVoid: true},
-	{names: []string{"puts"}, style: text, stream: toStdout},
-	{names: []string{"fputs", "fputs_unlocked"}, style: text, stream: 1},
-	{names: []string{"fwrite", "fwrite_unlocked"}, style: items, stream: 3},
+// A printer is some functions, with what libcspec does not say of them.
+type printer struct {
+	names  string
+	stream int
+	isVoid bool
+}
+
+var printers = [...]printer{
+	{"printf __printf_chk vprintf __vprintf_chk puts", toStdout, false},
+	{"fprintf __fprintf_chk vfprintf __vfprintf_chk", 0, false},
+	{"error error_at_line warn warnx err errx", toStderr, true},
+	{"fputs fputs_unlocked", 1, false},
+	{"fwrite fwrite_unlocked", 3, false},
+}
+
+// function goes by the one effect that each of them has on its arguments.
+func (p printer) function(name string) function {
+	e := libcspec.Lookup(name).Effects[0]
+	f := function{style: text, stream: p.stream, first: e.Arg, isVoid: p.isVoid}
+	switch {
+	case e.Kind == libcspec.Formats:
+		f.style = variadic
+	case e.Kind == libcspec.FormatsList:
+		f.style, f.first = listed, e.Arg-1
+	case len(e.Size.Factors) > 0:
+		f.style = items
+	}
+	return f
 }
 
 // A library is the C library, as one machine's hooks know it.
@@ -71,8 +85,9 @@ func Hooks(program *guest.Program) map[machine.Site]machine.Hook {
 				lib.streams[i] = module.Bias + symbol.Addr
 			}
 		}
-		for _, f := range functions {
-			for _, name := range f.names {
+		for _, p := range printers {
+			for name := range strings.FieldsSeq(p.names) {
+				f := p.function(name)
 				for _, symbol := range module.File.Lookup(name) {
 					if symbol.Func {
 						hooks[module.Site(symbol.Addr)] = func(m *machine.Machine) { lib.enter(m, f) }
