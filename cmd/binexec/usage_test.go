@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -122,11 +123,7 @@ func paste(ts *testscript.TestScript, _ bool, args []string) {
 	for _, dir := range args[2:] {
 		mounts = append(mounts, ts.MkAbs(dir))
 	}
-	view, err := world.NewView("bash", world.ViewOptions{Mounts: mounts})
-	ts.Check(err)
-	box, err := sandbox.New(view)
-	ts.Check(err)
-	defer box.Close()
+	box := sandboxtest.Of(testOf(ts), "bash", world.ViewOptions{Mounts: mounts})
 	command := regexp.MustCompile(`(?m)^    \S.*`).FindString(ts.ReadFile(args[1]))
 	in := world.Input{Argv: []string{"bash", "-c", `exec "$0" -c "$1"`, args[0], command}, Env: world.DefaultEnv(), Streams: world.DefaultStreams()}
 	result, err := box.Run(testOf(ts).Context(), in, sandbox.Options{})

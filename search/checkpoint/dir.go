@@ -177,16 +177,11 @@ func nameOf(data []byte) string {
 }
 
 func (d *Dir) write(name string, data []byte) error {
-	partial := filepath.Join(d.path, partialMark)
 	err := os.MkdirAll(d.path, d.access.Dir())
 	if err == nil {
-		err = os.WriteFile(partial, data, d.access.File())
-	}
-	if err == nil {
-		err = os.Rename(partial, filepath.Join(d.path, name))
+		err = hostfile.Replace(filepath.Join(d.path, name), filepath.Join(d.path, partialMark), data, d.access.File())
 	}
 	if err != nil {
-		os.Remove(partial)
 		return fmt.Errorf("saving the search: %w", err)
 	}
 	return nil

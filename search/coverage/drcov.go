@@ -74,6 +74,3 @@ func ParseDrcov(data []byte) ([][]uint32, error) {
 	}
 	return offsets, nil
 }
-
-// Drcov is that of the set's Report.
-func (s *Set) Drcov() []byte { return s.Report().Drcov() }

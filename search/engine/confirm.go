@@ -83,12 +83,10 @@ func finishNatively(model *world.Result, native world.Result) bool {
 // ran in the model, so even an out-of-bounds write must end alike. An out-of-bounds read need not: freed blocks
 // hold random keys. What follows one is taken from the real run.
 func reconcile(model, native *world.Result, run *replay) {
-	errors := run.result.Errors
 	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(*model, *native)) > 0 {
 		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr
 		model.Consulted |= world.Randomness
 	}
-	if model.Errors, native.Errors = errors, errors; model.Outcome.Kind != world.TimedOut {
-		model.Outcome.Kind, model.Outcome.Stack = world.MemoryError, errors[0].Stack
-	}
+	model.SetErrors(run.result.Errors)
+	native.Errors = model.Errors
 }

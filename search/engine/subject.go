@@ -103,7 +103,7 @@ func (p *reporter) writeWays(targets []testcase.Target) (err error) {
 			for _, site := range stack {
 				targets[i].Stack = append(targets[i].Stack, s.Program.Describe(site))
 			}
-			err = errors.Join(err, s.cases.out.WriteFile(testcase.WayFile(i), way.Drcov()))
+			err = errors.Join(err, s.cases.out.WriteFile(testcase.WayFile(i), way.Report().Drcov()))
 		}
 	}
 	return err
