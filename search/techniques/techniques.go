@@ -11,7 +11,6 @@ import (
 	"github.com/binexec/binexec/search/internal/directed"
 	"github.com/binexec/binexec/search/internal/fuzzing"
 	"github.com/binexec/binexec/search/internal/redundant"
-	"github.com/binexec/binexec/search/internal/redundant/heuristic"
 )
 
 // A Technique has a name, by which a benchmark can leave it out.
@@ -27,8 +26,8 @@ func List() []Technique {
 		{"backward", directed.Join}, // Ma, Phang, Foster and Hicks: directed symbolic execution
 		{"forward", engine.Forward}, // makes the strategy, which later parts may wrap
 		{"mutants", fuzzing.Join},
-		{"likely redundant", heuristic.Join}, // holds back states that only seem redundant
-		{"chopping", chopped.Join},           // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
+		{"likely redundant", redundant.JoinHeuristic}, // holds back states that only seem redundant
+		{"chopping", chopped.Join},                    // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
 		{"concrete runs", fuzzing.JoinWitnesses},
 		{"pruning", redundant.Join}, // Bugrara and Engler: redundant state detection
 	}

@@ -43,7 +43,7 @@ type region struct {
 func newCode(program *guest.Program, mostBlocks int) *code {
 	main := program.Main()
 	c := &code{
-		program: program, module: main, graph: main.Graph(),
+		program: program, module: main, graph: main.Graph(), constant: constantMemory(program),
 		postDominators: map[*cfg.Function]*postDominatorTree{}, regions: map[*cfg.Block]*region{},
 		footprints: map[*cfg.Block]*footprint{}, spans: map[*ir.Block][]span{},
 		straight: map[*machine.Unit]*effects.Set{}, blocks: map[uint64]*cfg.Block{},
@@ -51,19 +51,23 @@ func newCode(program *guest.Program, mostBlocks int) *code {
 	if len(c.graph.Blocks) <= mostBlocks {
 		c.effects = effects.New(c.graph)
 	}
+	return c
+}
+
+// constantMemory returns the files' read-only segments, unless the program may make them writable.
+func constantMemory(program *guest.Program) (constant interval.Set[uint64]) {
+	main := program.Main()
+	if len(main.File.Lookup("mprotect")) > 0 || slices.ContainsFunc(main.Graph().Blocks, func(b *cfg.Block) bool { return b.Import == "mprotect" }) {
+		return nil
+	}
 	for _, m := range program.Modules() {
-		if file := m.File.ELF(); file != nil {
-			for _, p := range file.Progs {
-				if p.Type == elf.PT_LOAD && p.Flags&elf.PF_W == 0 {
-					c.constant.Add(interval.Of(m.Bias+p.Vaddr, m.Bias+p.Vaddr+p.Memsz))
-				}
+		for _, s := range m.File.Segments {
+			if s.Flags&elf.PF_W == 0 {
+				constant.Add(interval.Of(m.Bias+s.Addr, m.Bias+s.Addr+s.MemSize))
 			}
 		}
 	}
-	if len(main.File.Lookup("mprotect")) > 0 || slices.ContainsFunc(c.graph.Blocks, func(b *cfg.Block) bool { return b.Import == "mprotect" }) {
-		c.constant = nil
-	}
-	return c
+	return constant
 }
 
 // keepsConstants reports whether the memory that is taken to be constant has never been writable in a state.

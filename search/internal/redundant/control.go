@@ -58,7 +58,7 @@ func (s *slicer) arrive(step *machine.Step) {
 		s.joins = s.joins.next
 	}
 	if (s.size() > 0 || s.kernel || s.isTooLarge || s.isApproximate) && !s.goals.liesAhead(step.PC, step.Calls) {
-		s.digest = digest{}
+		s.relevance, s.future = relevance{}, future{}
 	}
 	b := s.code.joinAt(step.PC)
 	if b == nil {
@@ -144,11 +144,11 @@ func (s *slicer) passOver(step *machine.Step, b *cfg.Block, joins *join) bool {
 		return false
 	}
 	// What the path learnt of the input on its way to the join, another state need not.
-	skipped := s.digest
-	s.digest = digest{j.relevance.clone(), j, s.isApproximate}
+	skipped, joins := s.relevance, s.joins
+	s.relevance, s.joins = j.relevance.clone(), j
 	s.keepSymbols(step.SymbolsAfter)
 	if j.path != step.Path && !s.solver.Implies(step.Path, s.solver.Restrict(j.path, s.inputs)) {
-		s.digest = skipped
+		s.relevance, s.joins = skipped, joins
 		return false
 	}
 	if j.path != step.Path {

@@ -10,8 +10,8 @@ import (
 // mostKept bounds the closed nodes that are kept to be sliced again.
 const mostKept = 20_000
 
-// What static analysis and slicing cost, in the machine's units of work.
-const blockWork, stepWork = 30, 150
+// What static analysis, slicing and looking at a location cost, in the machine's units of work.
+const blockWork, stepWork, lookWork = 30, 150, 10
 
 // A summariser is the part of a Detector that slices.
 type summariser struct {
@@ -138,9 +138,10 @@ func (d *Detector) slice(m *machine.Machine, n *node) bool {
 	}
 	s := &d.slicer
 	s.mappings, s.exits = end.Regions(), n.ending == machine.Exited
-	s.code, s.goals, s.solver, s.forks = d.code, d.reach, m.Solver(), s.forks[:0]
+	s.code, s.goals, s.forks = d.code, d.reach, s.forks[:0]
+	s.constant, s.readsOutput, s.solver = d.code.constant, d.reach.readsOutput, m.Solver()
 	// How a path ends, another with other mappings or printed text might not.
-	s.digest = digest{relevance: relevance{kernel: n.ending != 0}, isApproximate: n.start.IsApproximate()}
+	s.relevance, s.future = relevance{kernel: n.ending != 0}, future{isApproximate: n.start.IsApproximate()}
 	if n.next != nil {
 		s.merge(&n.next.summary.digest)
 	}
@@ -161,7 +162,7 @@ func (d *Detector) slice(m *machine.Machine, n *node) bool {
 	s.slice(d.trace.Steps, n.start.Regions())
 	m.Spend(stepWork * uint64(len(d.trace.Steps)))
 
-	fresh, bindings := d.table.summarise(m, n.start, s.digest, d.seeksFaults)
+	fresh, bindings := d.table.summarise(m, n.start, digest{s.relevance, s.future}, d.seeksFaults)
 	m.Spend(blockWork * uint64(len(bindings)))
 	d.spent += m.Work() - before
 	d.mutex.Lock()

@@ -143,7 +143,7 @@ func (t *table) add(at machine.Position, s *summary, bindings []binding[location
 
 // match returns a summary that a state agrees with, or nil.
 func (t *table) match(m *machine.Machine, state *machine.State) (found *summary) {
-	const mostCandidates, lookWork, candidateWork = 256, 10, 30
+	const mostCandidates, candidateWork = 256, 30
 	x := t.byPosition[state.Position()]
 	if x == nil {
 		return nil

@@ -1,4 +1,4 @@
-package heuristic
+package redundant
 
 import (
 	"math"
@@ -6,39 +6,36 @@ import (
 
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/pqueue"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
-// A queue is the Explorer of the entries that were held back. That was only a guess, so they get a share
+// A heldQueue is the Explorer of the entries that the heuristic held back. That was only a guess, so they get a share
 // of the work, evenly among the places where they wait, and all of it when nothing else is left.
-type queue struct {
+type heldQueue struct {
 	random *rand.Rand
-	places map[[2]uint64]*place // by address and return address
-	order  pqueue.Queue[*place] // by work
-	credit int64
+	places map[[2]uint64]*heldPlace // by address and return address
+	order  pqueue.Queue[*heldPlace] // by work
+	credit share.Credit
 }
 
-type place struct {
+type heldPlace struct {
 	tickets pqueue.Queue[strategy.Ticket]
 	queued  bool
 	work    uint64
 }
 
-const (
-	queueShare = 4       // it gets one part of the work to this many of the strategy's
-	entryWork  = 300_000 // for each entry, before it waits among the others again
-)
+func newHeldQueue(random *rand.Rand) *heldQueue {
+	return &heldQueue{random: random, places: map[[2]uint64]*heldPlace{}, credit: share.Credit{Part: 1.0 / 5}}
+}
 
-func (q *queue) add(e *strategy.Entry) {
+func (q *heldQueue) add(e *strategy.Entry) {
 	key := [2]uint64{e.State.PC()}
 	if f := e.State.CallStack(); f != nil {
 		key[1] = f.Return
 	}
-	if q.places == nil {
-		q.places = map[[2]uint64]*place{}
-	}
 	if q.places[key] == nil {
-		q.places[key] = new(place)
+		q.places[key] = new(heldPlace)
 	}
 	p := q.places[key]
 	e.WaitAside()
@@ -51,8 +48,11 @@ func (q *queue) add(e *strategy.Entry) {
 }
 
 // Next implements engine.Explorer.
-func (q *queue) Next(_ *engine.Worker, isIdle bool) engine.Job {
-	if !isIdle && q.credit <= 0 {
+func (q *heldQueue) Next(_ *engine.Worker, isIdle bool) engine.Job {
+	const entryWork = 300_000 // before an entry waits among the others again
+	if isIdle {
+		q.credit.Lapse()
+	} else if !q.credit.IsDue() {
 		return engine.Job{}
 	}
 	for q.order.Len() > 0 {
@@ -68,20 +68,20 @@ func (q *queue) Next(_ *engine.Worker, isIdle bool) engine.Job {
 			return engine.Job{Entry: t.Entry, Until: math.MaxUint64, Work: entryWork, Note: p}
 		}
 	}
-	q.credit = 0
+	q.credit.Lapse()
 	return engine.Job{}
 }
 
-// Done implements engine.Explorer. Neither side saves up its share for long.
-func (q *queue) Done(_ *engine.Worker, j *engine.Job, r *engine.Report) {
+// Done implements engine.Explorer.
+func (q *heldQueue) Done(_ *engine.Worker, j *engine.Job, r *engine.Report) {
 	const pickWork = 500
 	if r.Decision == engine.Hold {
 		q.add(j.Entry)
 	}
-	if p, isOwn := j.Note.(*place); isOwn {
+	if p, isOwn := j.Note.(*heldPlace); isOwn {
 		p.work += r.Work + pickWork
-		q.credit = max(q.credit-queueShare*int64(r.Work), -queueShare*entryWork)
+		q.credit.Pay(r.Work)
 	} else {
-		q.credit += int64(r.Work)
+		q.credit.Earn(r.Work)
 	}
 }

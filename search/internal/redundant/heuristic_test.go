@@ -1,4 +1,4 @@
-package heuristic
+package redundant
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 )
 
 // Eight paths come to the fork in meet, with four values of key. Only the statement that is filled in can make them matter.
-const frame = `
+const meeting = `
 #include <string.h>
 #include <unistd.h>
 unsigned char in[4];
@@ -41,14 +41,14 @@ func (c coverer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 }
 
 // countNovel explores a program, learns from every path, and counts the states in meet that are not likely redundant.
-func countNovel(t *testing.T, binary string) (strangers int) {
+func countNovel(t *testing.T, binary string) (novel int) {
 	t.Helper()
 	p, err := guest.Load(guest.Config{Program: binary, Words: []string{"--sym-stdin", "4"}, Input: syminput.Options{Env: world.DefaultEnv()}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	covered := coverage.NewSet(p)
-	table := NewTable(p, covered)
+	table := newGuessTable(p, covered)
 	m := machine.New(machine.Config{Code: machine.NewCode(nil), Hooks: p.Summaries(), Observer: coverer{covered}})
 	meet := p.Main().Bias + p.Main().Debug.Functions("meet")[0]
 
@@ -73,25 +73,24 @@ func countNovel(t *testing.T, binary string) (strangers int) {
 	if len(inMeet) != 8 {
 		t.Fatalf("%d states forked in meet", len(inMeet))
 	}
-	if isLikelyRedundant, _ := table.Meet(m, inMeet[0]); isLikelyRedundant {
+	if isLikelyRedundant, _ := table.meet(m, inMeet[0]); isLikelyRedundant {
 		t.Error("a state was likely redundant before anything was learnt")
 	}
-	learner := table.NewLearner()
 	for _, s := range ended {
-		learner.Learn(m, base.Concrete(s.Witness()))
+		table.learn(m, base.Concrete(s.Witness()), new(machine.Trace))
 	}
 	for _, s := range inMeet {
-		if isLikelyRedundant, _ := table.Meet(m, s); !isLikelyRedundant {
-			strangers++
+		if isLikelyRedundant, _ := table.meet(m, s); !isLikelyRedundant {
+			novel++
 		}
 	}
-	return strangers
+	return novel
 }
 
 func TestStatesDifferOnlyInWhatBearsOnUncoveredCode(t *testing.T) {
 	for name, example := range map[string]struct {
 		statement string
-		strangers int
+		novel     int
 	}{
 		"unused":      {"if (other) target();", 1},
 		"covered":     {"if (key == 2) target();", 1},
@@ -104,9 +103,9 @@ func TestStatesDifferOnlyInWhatBearsOnUncoveredCode(t *testing.T) {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(name+level, func(t *testing.T) {
 				t.Parallel()
-				source := fmt.Sprintf(frame, example.statement)
-				if got := countNovel(t, testbuild.C(t, source, level, "-w")); got != example.strangers {
-					t.Errorf("%d states were new, want %d", got, example.strangers)
+				source := fmt.Sprintf(meeting, example.statement)
+				if got := countNovel(t, testbuild.C(t, source, level, "-w")); got != example.novel {
+					t.Errorf("%d states were new, want %d", got, example.novel)
 				}
 			})
 		}
