@@ -8,17 +8,21 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/coverage"
+	"github.com/binexec/binexec/search/engine"
 )
 
-// Auto is a Chooser that skips the functions in which forks pile up, and gives up on those that
+// An autoChooser skips the calls that are named and the functions in which forks pile up, and gives up on those that
 // are needed at once. Only the methods of Chooser are safe for concurrent use.
-type Auto struct {
-	config     AutoConfig
+type autoChooser struct {
+	*part
+	// outermost prefers a function to those that it calls. That saves more, but whatever is sought must be known to lie outside it.
+	outermost  bool
 	candidates []*candidate // by entry, module by module
 	byEntry    map[uint64]*candidate
 	around     map[uint64]*candidate // a cache, by any address
 
-	version uint64
+	version uint64       // of the choices
 	kept    []*candidate // the choices that have not been dropped
 
 	// Since the last review.
@@ -26,22 +30,14 @@ type Auto struct {
 	judged []*candidate
 }
 
-// AutoConfig says what Auto may choose from. Addresses are those of a run.
-type AutoConfig struct {
-	Program *guest.Program
-	// MaySkip is asked about a function's entry, again after each review.
-	MaySkip func(entry uint64) bool
-	// Outermost prefers a function to those that it calls. That saves more, but whatever is
-	// sought must be known to lie outside it.
-	Outermost bool
-}
-
 type candidate struct {
 	module   *guest.Module
 	function *cfg.Function
 
-	forks              uint64 // that it was blamed for since the last review
-	isJudged, isBarred bool   // by MaySkip, since the last review
+	forks              uint64        // that it was blamed for since the last review
+	isJudged, isBarred bool          // since the last review
+	unrun              *cfg.Function // the function below it that was last found never to have run
+	hasAllRun          bool
 
 	isChosen, isDropped atomic.Bool
 	skips, wasted       atomic.Uint64
@@ -56,34 +52,31 @@ const (
 	deepestBlame = 64
 )
 
-// NewAuto returns a chooser that has chosen nothing yet.
-func NewAuto(config AutoConfig) *Auto {
-	a := &Auto{config: config, byEntry: map[uint64]*candidate{}, around: map[uint64]*candidate{}}
-	for _, module := range config.Program.Modules() {
+func newAutoChooser(p *part) *autoChooser {
+	program := p.search.Program
+	a := &autoChooser{part: p, byEntry: map[uint64]*candidate{}, around: map[uint64]*candidate{}}
+	a.outermost = !slices.ContainsFunc(p.search.Goals, func(g *engine.Goal) bool { return len(g.Sites) == 0 || g.HeapAbort })
+	for _, module := range program.Modules() {
 		if module.IsRuntime {
 			continue
 		}
 		graph := module.Graph()
 		for _, f := range graph.Functions {
-			if f.Returns && f.Import == "" && !f.Chooses && f != graph.Main && (len(f.Callers) > 0 || f.AddressTaken || module != config.Program.Main()) {
+			if isOrdinary(f) && f != graph.Main && (len(f.Callers) > 0 || f.AddressTaken || module != program.Main()) {
 				c := &candidate{module: module, function: f}
 				a.candidates, a.byEntry[c.entry()] = append(a.candidates, c), c
+				p.skipper.Offer(c.entry())
 			}
 		}
 	}
 	return a
 }
 
-// Entries returns the functions that it may come to choose.
-func (a *Auto) Entries() (entries []uint64) {
-	for _, c := range a.candidates {
-		entries = append(entries, c.entry())
-	}
-	return entries
-}
-
 // Skips implements Chooser.
-func (a *Auto) Skips(callee, _ uint64) bool {
+func (a *autoChooser) Skips(callee, returnAddress uint64) bool {
+	if a.named.Skips(callee, returnAddress) {
+		return true
+	}
 	c := a.byEntry[callee]
 	if c == nil || !c.isChosen.Load() || c.isDropped.Load() {
 		return false
@@ -93,15 +86,15 @@ func (a *Auto) Skips(callee, _ uint64) bool {
 }
 
 // Recovered implements Chooser.
-func (a *Auto) Recovered(callee uint64, forksSince int) {
+func (a *autoChooser) Recovered(callee uint64, forksSince int) {
 	if c := a.byEntry[callee]; c != nil && forksSince == 0 {
 		c.wasted.Add(1)
 	}
 }
 
-// DropWasted gives up the functions of which three calls in four were recovered before their path forked
+// dropWasted gives up the functions of which three calls in four were recovered before their path forked
 // again. One call may be enough, since all of a search can lie inside its recovery.
-func (a *Auto) DropWasted() {
+func (a *autoChooser) dropWasted() {
 	a.kept = slices.DeleteFunc(a.kept, func(c *candidate) bool {
 		if wasted := c.wasted.Load(); wasted == 0 || 4*wasted < 3*c.skips.Load() {
 			return false
@@ -112,14 +105,8 @@ func (a *Auto) DropWasted() {
 	})
 }
 
-// SkipsAny reports whether there is a choice that has not been dropped.
-func (a *Auto) SkipsAny() bool { return len(a.kept) > 0 }
-
-// Version changes whenever the choices do.
-func (a *Auto) Version() uint64 { return a.version }
-
-// Forked takes note of a new state.
-func (a *Auto) Forked(s *machine.State) {
+// forked takes note of a new state.
+func (a *autoChooser) forked(s *machine.State) {
 	if c := a.culprit(s); c != nil {
 		c.forks++
 	}
@@ -129,11 +116,11 @@ func (a *Auto) Forked(s *machine.State) {
 }
 
 // culprit returns the function whose skipping would have spared a fork.
-func (a *Auto) culprit(s *machine.State) (found *candidate) {
+func (a *autoChooser) culprit(s *machine.State) (found *candidate) {
 	addr, frame := s.ForkSite(), s.CallStack()
 	for range deepestBlame {
 		if c := a.candidateAround(addr); c != nil && a.isOpen(c) {
-			if found = c; !a.config.Outermost {
+			if found = c; !a.outermost {
 				break
 			}
 		}
@@ -145,12 +132,12 @@ func (a *Auto) culprit(s *machine.State) (found *candidate) {
 	return found
 }
 
-func (a *Auto) candidateAround(addr uint64) *candidate {
+func (a *autoChooser) candidateAround(addr uint64) *candidate {
 	c, known := a.around[addr]
 	if known {
 		return c
 	}
-	if module := a.config.Program.ModuleAt(addr); module != nil && !module.IsRuntime {
+	if module := a.search.Program.ModuleAt(addr); module != nil && !module.IsRuntime {
 		if b := module.Graph().BlockAt(addr - module.Bias); b != nil {
 			c = a.byEntry[module.Bias+b.Function.Addr]
 		}
@@ -159,15 +146,38 @@ func (a *Auto) candidateAround(addr uint64) *candidate {
 	return c
 }
 
-func (a *Auto) isOpen(c *candidate) bool {
+func (a *autoChooser) isOpen(c *candidate) bool {
 	if !c.isJudged {
-		c.isJudged, c.isBarred = true, !a.config.MaySkip(c.entry())
+		c.isJudged, c.isBarred = true, a.skipper.Refusal(c.entry()) != "" || len(a.search.Goals) == 0 && c.leadsToUnrun(a.search.Explored)
 		a.judged = append(a.judged, c)
 	}
 	return !c.isBarred && !c.isDropped.Load()
 }
 
-func (a *Auto) review() {
+// leadsToUnrun reports whether a call chain leads from a function to one that has never run.
+// It passes over functions that do not return: nearly all code may call one, to report an error.
+func (c *candidate) leadsToUnrun(covered *coverage.Set) bool {
+	if c.hasAllRun || c.unrun != nil && !covered.Has(c.module.Bias+c.unrun.Addr) {
+		return !c.hasAllRun
+	}
+	seen := map[*cfg.Function]bool{c.function: true}
+	for queue := []*cfg.Function{c.function}; len(queue) > 0; queue = queue[1:] {
+		if c.unrun = queue[0]; !covered.Has(c.module.Bias + c.unrun.Addr) {
+			return true
+		}
+		for _, b := range queue[0].Blocks {
+			if callee := b.Callee; callee != nil && isOrdinary(callee) && !seen[callee] {
+				seen[callee], queue = true, append(queue, callee)
+			}
+		}
+	}
+	c.hasAllRun = true
+	return false
+}
+
+func isOrdinary(f *cfg.Function) bool { return f.Returns && f.Import == "" && !f.Chooses }
+
+func (a *autoChooser) review() {
 	for _, c := range a.judged {
 		if c.forks*pileShare >= a.forks && !c.isChosen.Swap(true) {
 			a.kept = append(a.kept, c)
@@ -178,8 +188,8 @@ func (a *Auto) review() {
 	a.forks, a.judged = 0, a.judged[:0]
 }
 
-// Choices names the functions that have been skipped, most often first, apart from those that were then dropped.
-func (a *Auto) Choices() (kept, dropped []string) {
+// choices names the functions that have been skipped, most often first, apart from those that were then dropped.
+func (a *autoChooser) choices() (kept, dropped []string) {
 	skipped := slices.DeleteFunc(slices.Clone(a.candidates), func(c *candidate) bool { return c.skips.Load() == 0 })
 	slices.SortStableFunc(skipped, func(x, y *candidate) int { return cmp.Compare(y.skips.Load(), x.skips.Load()) })
 	for _, c := range skipped {

@@ -1,7 +1,6 @@
 package chopped
 
 import (
-	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/search/internal/chopped/modref"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // A Chooser says which calls a path skips. Addresses are those of a run. All workers use it at once.
@@ -60,26 +60,23 @@ func liveBlock(m *machine.Machine, addr uint64) (modref.Range, bool) {
 	if !ok || !b.IsLive() {
 		return modref.Range{}, false
 	}
-	return modref.Range{Start: b.Start, End: b.Start + b.Capacity}, true
+	return rangeOf(b), true
 }
 
-func (e *Engine) allocatorAt(addr uint64) (name string, ok bool) {
+// allocatorAt returns the plainest name of the allocator's function at an address, or nothing.
+func (e *Engine) allocatorAt(addr uint64) string {
 	module := e.config.Program.ModuleAt(addr)
 	if module == nil {
-		return "", false
+		return ""
 	}
-	function := e.config.Program.AllocatorEntry(module.Site(addr - module.Bias))
-	if function == 0 {
-		return "", false
+	if function := e.config.Program.AllocatorEntry(module.Site(addr - module.Bias)); function != 0 {
+		for name, f := range memcheck.Functions() {
+			if f == function && name != "valloc" && name != "aligned_alloc" {
+				return name
+			}
+		}
 	}
-	names := memcheck.Functions()
-	maps.DeleteFunc(names, func(name string, f memcheck.Function) bool {
-		return f != function || name == "valloc" || name == "aligned_alloc"
-	})
-	for name = range names {
-		ok = true
-	}
-	return name, ok
+	return ""
 }
 
 // Refusal says why the function at an address is never skipped. It is empty if it may be.
@@ -88,7 +85,7 @@ func (e *Engine) Refusal(entry uint64) string {
 	if module == nil {
 		return "it is in no file of the program"
 	}
-	if _, ok := e.allocatorAt(entry); ok {
+	if e.allocatorAt(entry) != "" {
 		return "it is part of the allocator"
 	}
 	if f := module.Graph().FunctionAt(entry - module.Bias); f != nil && !f.Returns {
@@ -116,33 +113,22 @@ func (e *Engine) Attach(config machine.Config) machine.Config {
 	return config
 }
 
-// Stats counts what an Engine has done.
-type Stats struct {
-	Snapshots, Recoveries uint64
-	// The distinct slices, the instructions that they keep, and those of the functions that they were cut from.
-	Slices, SliceInstructions, WholeInstructions uint64
-}
-
-// Stats returns the counts so far.
-func (e *Engine) Stats() Stats {
-	stats := Stats{Snapshots: e.snapshots.Load(), Recoveries: e.recoveries.Load()}
+// Count enters what the engine has done so far into a summary.
+func (e *Engine) Count(sum *testcase.Summary) {
+	counts := &sum.Chop
+	counts.Snapshots, counts.Recoveries = e.snapshots.Load(), e.recoveries.Load()
+	counts.Slices, counts.SliceInstructions, counts.WholeInstructions = 0, 0, 0
 	for key, hasRun := range e.slices.Range {
-		if !hasRun.(bool) {
-			continue
+		if slice := key.(*modref.Slice); hasRun.(bool) {
+			counts.Slices++
+			counts.SliceInstructions += uint64(slice.Size)
+			counts.WholeInstructions += uint64(slice.Whole)
 		}
-		slice := key.(*modref.Slice)
-		stats.Slices++
-		stats.SliceInstructions += uint64(slice.Size)
-		stats.WholeInstructions += uint64(slice.Whole)
 	}
-	return stats
 }
 
 // Begin lets a state that is not running, and all that fork from it, skip calls. Until it does, it is like any other.
 func Begin(s *machine.State, chooser Chooser) { record{chooser: chooser}.store(s) }
 
-// HasSkipped reports whether a path has skipped a call, so that its memory and registers are not a real run's.
-func HasSkipped(s *machine.State) bool { return len(recordOf(s).calls) > 0 }
-
-// IsRecovering reports whether a state is running a call that it had skipped.
-func IsRecovering(s *machine.State) bool { return recordOf(s).recovery != nil }
+// isRecovering reports whether a state is running a call that it had skipped.
+func isRecovering(s *machine.State) bool { return recordOf(s).recovery != nil }

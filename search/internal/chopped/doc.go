@@ -46,8 +46,7 @@
 // the outermost that leads by direct calls to no function that has never run, other than those that do not return. A
 // choice is dropped, and the blame passes on, if three in four of its calls are recovered before the path forks
 // again. cover first lets such a choice go 100 million units of work without a find: the call's forks then get only
-// the recoveries' share, which often pays. When the choices change, the chopped states start afresh, at growing
-// intervals.
+// the recoveries' share, which often pays. When the choices change, the chopped states start afresh.
 //
 // Chopped states get 3/4 of the work, falling to 1/4 while they find nothing. Without --skip, the strategy auto gives
 // them 1/4, falling to 1/20, while it is stalled: when it has found no new code for 100 million units of work, and

@@ -25,6 +25,10 @@ func arenaOf(c *call) modref.Range {
 	return modref.Range{Start: start, End: start + arenaSize}
 }
 
+func rangeOf(b memcheck.Block) modref.Range {
+	return modref.Range{Start: b.Start, End: b.Start + b.Capacity}
+}
+
 func mapArenas(mem *memory.MMU) bool {
 	isFree := mem.IsFree(arenasStart, arenasEnd)
 	if isFree {
@@ -34,7 +38,7 @@ func mapArenas(mem *memory.MMU) bool {
 }
 
 // Places implements memcheck.Placer.
-func (*chopper) Places(m *machine.Machine) bool { return HasSkipped(m.State()) }
+func (*chopper) Places(m *machine.Machine) bool { return len(recordOf(m.State()).calls) > 0 }
 
 // Place implements memcheck.Placer.
 func (*chopper) Place(m *machine.Machine, size, alignment uint64) uint64 {
@@ -76,7 +80,7 @@ func (r *record) deliver(m *machine.Machine, h *history) {
 	}
 	blocks, h.blocks = blocks[len(h.blocks):], slices.Clip(h.blocks)
 	for _, b := range blocks {
-		h.blocks = append(h.blocks, modref.Range{Start: b.Start, End: b.Start + b.Capacity})
+		h.blocks = append(h.blocks, rangeOf(b))
 	}
 	r.deliveries = &delivery{h.call, blocks, r.deliveries}
 }

@@ -11,57 +11,54 @@ import (
 	"github.com/binexec/binexec/search/target"
 )
 
-// Named is the Chooser of the calls that a user has named.
-type Named struct {
-	Rules []Rule
-}
+// rules are the Chooser of the calls that a user has named.
+type rules []rule
 
-// A Rule names calls of one function.
-type Rule struct {
-	Text    string
-	Entries []uint64
+// A rule names calls of one function.
+type rule struct {
+	entries []uint64
 	returns map[uint64]bool // nil for all calls
 }
 
 // Skips implements Chooser.
-func (n *Named) Skips(callee, returnAddress uint64) bool {
-	return slices.ContainsFunc(n.Rules, func(r Rule) bool {
-		return slices.Contains(r.Entries, callee) && (r.returns == nil || r.returns[returnAddress])
+func (n rules) Skips(callee, returnAddress uint64) bool {
+	return slices.ContainsFunc(n, func(r rule) bool {
+		return slices.Contains(r.entries, callee) && (r.returns == nil || r.returns[returnAddress])
 	})
 }
 
 // Recovered implements Chooser.
-func (*Named) Recovered(uint64, int) {}
+func (rules) Recovered(uint64, int) {}
 
-// ParseRule reads FUNCTION or FUNCTION@CALLSITE. A call site is a calling function, a source line or
+// parseRule reads FUNCTION or FUNCTION@CALLSITE. A call site is a calling function, a source line or
 // the address of a call. base is where the user's disassembler put the program, or zero.
-func ParseRule(text string, program *guest.Program, base uint64) (Rule, error) {
+func parseRule(text string, program *guest.Program, base uint64) (rule, error) {
 	name, site, hasSite := strings.Cut(text, "@")
 	entries, err := target.EntryPlaces(name, program, base)
 	if err != nil {
-		return Rule{}, err
+		return rule{}, err
 	}
-	rule := Rule{Text: text}
+	var r rule
 	for _, p := range entries {
-		rule.Entries = append(rule.Entries, p.Module.Bias+p.Addr)
+		r.entries = append(r.entries, p.Module.Bias+p.Addr)
 	}
 	if !hasSite {
-		return rule, nil
+		return r, nil
 	}
 	t, err := target.Parse(site, program, base)
 	if err != nil {
-		return Rule{}, fmt.Errorf("call site: %w", err)
+		return rule{}, fmt.Errorf("call site: %w", err)
 	}
-	rule.returns = map[uint64]bool{}
+	r.returns = map[uint64]bool{}
 	for _, p := range t.Places {
 		for _, addr := range returnsAt(p, isLine(site)) {
-			rule.returns[p.Module.Bias+addr] = true
+			r.returns[p.Module.Bias+addr] = true
 		}
 	}
-	if len(rule.returns) == 0 {
-		return Rule{}, errors.New("there is no call at that site; name a calling function, a source line or the address of a call")
+	if len(r.returns) == 0 {
+		return rule{}, errors.New("there is no call at that site; name a calling function, a source line or the address of a call")
 	}
-	return rule, nil
+	return r, nil
 }
 
 func isLine(site string) bool {

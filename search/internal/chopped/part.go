@@ -29,7 +29,7 @@ func RecoveryStrategies() []string { return []string{"dfs", "bfs", "random-state
 type part struct {
 	search    *engine.Search
 	skipper   *Engine // nil until something is to be skipped
-	named     Named
+	named     rules
 	unskipped []string
 	rounds    *rounds // nil unless calls may be chosen for skipping
 }
@@ -56,7 +56,7 @@ func newPart(s *engine.Search, stall uint64) (*part, error) {
 	if err := p.readNames(); err != nil {
 		return nil, err
 	}
-	if len(p.named.Rules) > 0 {
+	if len(p.named) > 0 {
 		s.Strategy = p.withRecoveries(s.Strategy)
 	}
 	if p.rounds = p.newRounds(stall); p.rounds != nil {
@@ -101,7 +101,7 @@ func (p *part) readNames() error {
 		if text == SkipAuto || text == SkipNone {
 			continue
 		}
-		rule, err := ParseRule(text, s.Program, s.Options.Base)
+		rule, err := parseRule(text, s.Program, s.Options.Base)
 		if err != nil {
 			if hint := suggest.Hint(text, []string{SkipAuto, SkipNone}); hint != "" {
 				return fmt.Errorf("--skip %q: no such function%s", text, hint)
@@ -109,9 +109,9 @@ func (p *part) readNames() error {
 			return fmt.Errorf("--skip %q: %w", text, err)
 		}
 		p.ensureSkipper()
-		p.skipper.Offer(rule.Entries...)
-		p.named.Rules = append(p.named.Rules, rule)
-		if why := p.skipper.Refusal(rule.Entries[0]); why != "" {
+		p.skipper.Offer(rule.entries...)
+		p.named = append(p.named, rule)
+		if why := p.skipper.Refusal(rule.entries[0]); why != "" {
 			p.unskipped = append(p.unskipped, text+": "+why)
 		}
 	}
@@ -162,8 +162,8 @@ func (p *part) withRecoveries(normal strategy.Strategy) strategy.Strategy {
 	o := &p.search.Options
 	// checkOptions has seen the name.
 	recovery, _ := strategy.Parse(cmp.Or(o.RecoveryStrategy, RecoveryStrategies()[0]), &strategy.Environment{Random: p.search.Random})
-	isRecovering := func(e *strategy.Entry) bool { return IsRecovering(e.State) }
-	return strategy.Split(normal, recovery, isRecovering, cmp.Or(o.RecoveryShare, DefaultRecoveryShare))
+	recovers := func(e *strategy.Entry) bool { return isRecovering(e.State) }
+	return strategy.Split(normal, recovery, recovers, cmp.Or(o.RecoveryShare, DefaultRecoveryShare))
 }
 
 func (p *part) instrument(_ *engine.Worker, config *machine.Config) {
@@ -174,8 +174,8 @@ func (p *part) start(state *machine.State) {
 	if p.rounds != nil {
 		p.rounds.noteFirst.Do(func() { p.rounds.first = state.Clone() })
 	}
-	if len(p.named.Rules) > 0 {
-		Begin(state, &p.named)
+	if len(p.named) > 0 {
+		Begin(state, p.named)
 	}
 }
 
@@ -191,11 +191,8 @@ func classify(s *machine.State) (standing engine.Standing) {
 }
 
 func (p *part) count(own *engine.Statistics) {
-	stats, sum := p.skipper.Stats(), &own.Summary.Chop
-	sum.Snapshots, sum.Recoveries = stats.Snapshots, stats.Recoveries
-	sum.Slices, sum.SliceInstructions, sum.WholeInstructions = stats.Slices, stats.SliceInstructions, stats.WholeInstructions
-	if p.rounds != nil {
-		sum.Chosen, sum.Dropped = p.rounds.chooser.Choices()
+	if p.skipper.Count(&own.Summary); p.rounds != nil {
+		own.Summary.Chop.Chosen, own.Summary.Chop.Dropped = p.rounds.chooser.choices()
 	}
 }
 

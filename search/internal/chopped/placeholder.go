@@ -3,22 +3,15 @@ package chopped
 import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/search/internal/chopped/modref"
 )
-
-// resultRegisters are those in which a function may return something. The x87 stack is empty at a call.
-var resultRegisters = [...]ir.Reg{
-	ir.RAX, ir.RDX, ir.Vector(0, 0), ir.Vector(0, 1), ir.Vector(1, 0),
-	ir.X87Significand(0), ir.X87Exponent(0), ir.X87Tags, ir.X87Status,
-}
 
 // FirstPlaceholder implements machine.Deferrer.
 func (ch *chopper) FirstPlaceholder() uint32 { return ch.firstPlaceholder }
 
-// placeholder returns the word that stands for one of a call's resultRegisters. It never enters a path condition.
+// placeholder returns the word that stands for one of a call's result registers. It never enters a path condition.
 func (ch *chopper) placeholder(b *expr.Builder, c *call, register int) *expr.Expr {
-	first := ch.firstPlaceholder + wordSize*uint32(c.id*len(resultRegisters)+register)
+	first := ch.firstPlaceholder + wordSize*uint32(c.id*len(modref.ResultRegisters())+register)
 	return inputs(b, first, first+wordSize-1)
 }
 
@@ -59,7 +52,7 @@ func (ch *chopper) Resolve(m *machine.Machine, e *expr.Expr, needed bool) *expr.
 
 func (ch *chopper) standsFor(input uint32) (id, register int) {
 	word := int(input-ch.firstPlaceholder) / wordSize
-	return word / len(resultRegisters), word % len(resultRegisters)
+	return word / len(modref.ResultRegisters()), word % len(modref.ResultRegisters())
 }
 
 // knowsAny reports whether some call with a placeholder from first to last has been recovered.

@@ -14,6 +14,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/internal/chopped"
+	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
@@ -82,8 +83,9 @@ func TestRealProgramsPrintTheSameWhateverIsSkipped(t *testing.T) {
 						t.Errorf("slicing %s, round %d: %v after\n%q\nwant %v after\n%q", slicing, round, got.Outcome, got.Stdout, want.Outcome, want.Stdout)
 					}
 				}
-				if stats := engine.Stats(); stats.Recoveries == 0 {
-					t.Errorf("slicing %s: nothing was recovered: %+v", slicing, stats)
+				var sum testcase.Summary
+				if engine.Count(&sum); sum.Chop.Recoveries == 0 {
+					t.Errorf("slicing %s: nothing was recovered: %+v", slicing, sum.Chop)
 				}
 			}
 		})

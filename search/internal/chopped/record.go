@@ -24,8 +24,8 @@ type result struct {
 	wanted    *modref.Location // all that is right about it; nil if the call ran whole
 	space     memory.Space
 	os        machine.OS
-	kernel    *call // as in a view
-	registers [len(resultRegisters)]memory.Value
+	kernel    *call          // as in a view
+	registers []memory.Value // those of modref.ResultRegisters
 }
 
 func (r *result) serves(l modref.Location) bool {
@@ -69,7 +69,7 @@ type record struct {
 	chooser       Chooser
 	calls         []*history // by id
 	deliveries    *delivery
-	purpose       any   // its purpose
+	purpose       *miss // of the full recovery that the state is part of
 	lastToRecover *call // the last that it is to run
 }
 

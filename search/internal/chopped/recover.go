@@ -95,7 +95,7 @@ func (ch *chopper) Left(m *machine.Machine) {
 		running.slice = nil
 		ch.start(m, r, running)
 	case r.purpose != nil:
-		abandonFullRecovery(m, r)
+		endFullRecovery(m, r, fullRecoveryAbandoned)
 	default:
 		// After a longjmp, or with other mappings, the dependent state is void. This run is the true one, and goes on.
 		m.Memory().Watch(c.frame.SP, wordSize, false)
@@ -112,8 +112,8 @@ func (r *record) keepResult(m *machine.Machine) {
 	if running.slice != nil {
 		kept.wanted = &running.wanted
 	}
-	for i, register := range resultRegisters {
-		kept.registers[i] = m.Reg(register)
+	for _, register := range modref.ResultRegisters() {
+		kept.registers = append(kept.registers, m.Reg(register))
 	}
 	h := r.revise(running.call)
 	h.results = append(slices.Clip(h.results), kept)
@@ -148,7 +148,7 @@ func (ch *chopper) Syscall(m *machine.Machine) {
 // giveUp takes the path back to its first skipped call, from where it runs plainly. It does not return.
 func giveUp(m *machine.Machine, r record) {
 	if r.purpose != nil {
-		abandonFullRecovery(m, r)
+		endFullRecovery(m, r, fullRecoveryAbandoned)
 	} else {
 		m.Divert(r.calls[0].snapshot)
 		m.State().SetDeferral(nil)

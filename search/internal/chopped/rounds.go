@@ -9,7 +9,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/search/coverage"
-	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -18,7 +18,7 @@ import (
 type rounds struct {
 	*part
 	plain      strategy.Strategy
-	chooser    *Auto
+	chooser    *autoChooser
 	isAsked    bool // else it waits for a stall
 	leastStall uint64
 	first      *machine.State // of every round
@@ -28,8 +28,7 @@ type rounds struct {
 
 	round     *round
 	version   uint64 // of the choices, when the round began
-	roundWork uint64
-	credit    float64
+	credit    share.Credit
 	fruitless uint64      // the work of rounds since one last found something
 	hasFound  atomic.Bool // since fruitless was last raised
 
@@ -37,22 +36,17 @@ type rounds struct {
 }
 
 // A round is a tree of chopped states, and their Owner. Each new choice needs one: the old states are inside the call.
-type round struct {
-	strategy.Strategy
-	work uint64
-}
+type round struct{ strategy.Strategy }
 
 const (
 	// The search has stalled when it has found no code for this much work, and for as long as it took until then.
 	leastStall = 100_000_000
-	// A round gets this much work before the next may start, and each gets half as much again as the one before.
-	firstRoundWork = 200_000
 	// The chopped states' share halves after this much work in which they find nothing, and goes on falling.
 	fadingWork = 200_000_000
 	// Without targets, calls that are needed at once are dropped after this much of it.
 	droppingWork = 100_000_000
-	// Neither side saves up more work than this.
-	mostSideCredit = 2_000_000
+	// A path may go on until its side is this much work ahead.
+	turnWork = 500_000
 )
 
 // newRounds returns nil if the search is to choose no calls.
@@ -64,20 +58,10 @@ func (p *part) newRounds(stall uint64) *rounds {
 		return nil
 	}
 	p.ensureSkipper()
-	needed := NewNeeded(s.Program, s.Explored)
-	a := &rounds{
-		part: p, plain: s.Strategy, isAsked: isAsked, leastStall: stall, roundWork: firstRoundWork,
+	return &rounds{
+		part: p, plain: s.Strategy, chooser: newAutoChooser(p), isAsked: isAsked, leastStall: stall,
 		seen: coverage.NewSet(s.Program), finds: make([][]find, o.Jobs),
 	}
-	a.chooser = NewAuto(AutoConfig{
-		Program: s.Program,
-		MaySkip: func(entry uint64) bool {
-			return p.skipper.Refusal(entry) == "" && (len(s.Goals) > 0 || !needed.Holds(entry))
-		},
-		Outermost: !slices.ContainsFunc(s.Goals, func(g *engine.Goal) bool { return len(g.Sites) == 0 || g.HeapAbort }),
-	})
-	p.skipper.Offer(a.chooser.Entries()...)
-	return a
 }
 
 // share returns the part of the work that chopped states are to get now.
@@ -102,37 +86,29 @@ func (a *rounds) Add(e *strategy.Entry) { a.plain.Add(e) }
 // Next implements strategy.Strategy.
 func (a *rounds) Next() *strategy.Entry {
 	// Near the memory limit, plain states would be evicted for the sake of chopped ones.
-	if a.search.Queue.IsMemoryFull() || !a.chooser.SkipsAny() {
-		a.round, a.credit = nil, 0
-	} else if a.credit > 0 {
-		if a.wantsRound() {
-			a.startRound()
-		}
-		if a.round != nil {
-			if e := a.round.Next(); e != nil {
-				return e
-			}
-			a.round.work = max(a.round.work, a.roundWork)
-		}
-		a.credit = 0
+	if a.search.Queue.IsMemoryFull() || len(a.chooser.kept) == 0 {
+		a.round = nil
+	} else if !a.credit.IsDue() {
+		return a.plain.Next()
+	} else if a.chooser.version != a.version {
+		a.startRound()
 	}
+	if a.round != nil {
+		if e := a.round.Next(); e != nil {
+			return e
+		}
+	}
+	a.credit.Lapse()
 	return a.plain.Next()
-}
-
-func (a *rounds) wantsRound() bool {
-	return a.chooser.Version() != a.version && (a.round == nil || a.round.work >= a.roundWork)
 }
 
 func (a *rounds) startRound() {
 	s := a.search
-	if a.round != nil {
-		a.roundWork += a.roundWork / 2
-	}
 	inner, _ := strategy.Parse(cmp.Or(s.Options.Strategy, "auto"), s.Steering.NewEnvironment(s.Random)) // the engine has seen the name
-	a.round, a.version = &round{Strategy: a.withRecoveries(inner)}, a.chooser.Version()
+	a.round, a.version = &round{Strategy: a.withRecoveries(inner)}, a.chooser.version
 
 	state := a.first.Clone()
-	Begin(state, eitherChooser{&a.named, a.chooser})
+	Begin(state, a.chooser)
 	e := strategy.NewEntry(state)
 	e.Owner = a.round
 	e.Wait()
@@ -141,18 +117,18 @@ func (a *rounds) startRound() {
 
 // Ran implements strategy.Strategy.
 func (a *rounds) Ran(e *strategy.Entry, step strategy.Step) (keep bool) {
-	share := a.share()
+	a.credit.Part = a.share()
 	for _, fork := range step.Forks {
-		if share > 0 && (fork.Owner == nil || isChopped(fork)) && !IsRecovering(fork.State) {
-			a.chooser.Forked(fork.State)
+		if a.credit.Part > 0 && (fork.Owner == nil || isChopped(fork)) && !isRecovering(fork.State) {
+			a.chooser.forked(fork.State)
 		}
 	}
 	r, ok := e.Owner.(*round)
 	if !ok {
-		if a.chooser.SkipsAny() {
-			a.credit = min(a.credit+share*float64(step.Work), mostSideCredit)
+		if len(a.chooser.kept) > 0 {
+			a.credit.Earn(step.Work)
 		}
-		step.Ended = step.Ended || a.credit > mostSideCredit/4
+		step.Ended = step.Ended || a.credit.Left() > turnWork
 		return a.plain.Ran(e, step) && !step.Ended
 	}
 	if a.fruitless += step.Work; a.hasFound.Swap(false) {
@@ -160,14 +136,11 @@ func (a *rounds) Ran(e *strategy.Entry, step strategy.Step) (keep bool) {
 	}
 	// To a search for coverage even such a call is worth skipping for a while: its forks get the recoveries' small share.
 	if len(a.search.Goals) > 0 || a.fruitless > droppingWork {
-		a.chooser.DropWasted()
+		a.chooser.dropWasted()
 	}
-	if e.State.Depth() > 0 { // start-up is the same in each
-		r.work += step.Work
-	}
-	a.credit -= (1 - share) * float64(step.Work)
-	isOver := r != a.round || a.wantsRound()
-	step.Ended = step.Ended || isOver || a.credit < -mostSideCredit/4
+	a.credit.Pay(step.Work)
+	isOver := r != a.round || a.chooser.version != a.version
+	step.Ended = step.Ended || isOver || a.credit.Left() < -turnWork
 	return r.Ran(e, step) && !step.Ended
 }
 
@@ -175,14 +148,4 @@ func (a *rounds) Ran(e *strategy.Entry, step strategy.Step) (keep bool) {
 func isChopped(e *strategy.Entry) bool {
 	_, ok := e.Owner.(*round)
 	return ok
-}
-
-// eitherChooser skips the calls that the user named, and those that auto chooses.
-type eitherChooser struct {
-	named Chooser
-	*Auto
-}
-
-func (c eitherChooser) Skips(callee, returnAddress uint64) bool {
-	return c.named.Skips(callee, returnAddress) || c.Auto.Skips(callee, returnAddress)
 }

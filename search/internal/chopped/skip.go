@@ -62,7 +62,7 @@ func (ch *chopper) Enter(m *machine.Machine) {
 	m.Gap(SkipGap)
 
 	m.Return(m.Reg(ir.RAX))
-	for i, register := range resultRegisters {
+	for i, register := range modref.ResultRegisters() {
 		if effects.Registers.Has(register) {
 			m.SetReg(register, memory.Value{Sym: ch.placeholder(m.Exprs(), c, i)})
 		}
@@ -89,28 +89,16 @@ func (ch *chopper) effectsOf(m *machine.Machine, r *record) *modref.Effects {
 // marksOf returns the memory that a call may write and that the program may read afterwards, unless that is too much.
 func marksOf(mem *memory.MMU, effects *modref.Effects, frame *machine.Frame) (marks []modref.Range, ok bool) {
 	var total uint64
-	add := func(start, end uint64) {
-		if start < end {
-			marks, total = append(marks, modref.Range{Start: start, End: end}), total+end-start
-		}
-	}
-	for _, region := range mem.Regions() {
-		if !region.Allows(memory.Write) {
+	add := func(r modref.Range) { marks, total = append(marks, r), total+r.End-r.Start }
+	// The effects may have been found for a state with other mappings.
+	for _, w := range modref.Writable(mem, frame.SP, effects.Writes) {
+		if mem.RegionAt(w.Start).Name != memory.SparseName {
+			add(w)
 			continue
 		}
-		if region.Start <= frame.SP && frame.SP < region.End && region.Name == "[stack]" {
-			region.Start = frame.SP + wordSize
-		}
-		for _, w := range effects.Writes {
-			start, end := max(w.Start, region.Start), min(w.End, region.End)
-			if start >= end || region.Name != memory.SparseName {
-				add(start, end)
-				continue
-			}
-			for _, b := range memcheck.BlocksWithin(mem, start, end) {
-				if b.IsLive() {
-					add(max(start, b.Start), min(end, b.Start+b.Capacity))
-				}
+		for _, b := range memcheck.BlocksWithin(mem, w.Start, w.End) {
+			if part := w.Within(rangeOf(b)); b.IsLive() && !part.IsEmpty() {
+				add(part)
 			}
 		}
 	}

@@ -31,12 +31,13 @@ type verifier struct {
 	workers []misses
 }
 
-// Pending implements engine.Verifier.
+// Pending returns the record of a state that has calls yet to run whole, unless it is in a full recovery or a slice.
 func (*verifier) Pending(s *machine.State) any {
-	if skipped := SkippedCallsOf(s); skipped != nil {
-		return skipped
+	r := recordOf(s)
+	if r.purpose != nil || r.recovery != nil && r.recovery.slice != nil || r.oldestOwed() == nil {
+		return nil
 	}
-	return nil
+	return r
 }
 
 // Missed implements engine.Verifier.
@@ -61,7 +62,7 @@ func (v *verifier) NewEdge(w *engine.Worker, m *machine.Machine, from, to *machi
 
 // Before drops a state of a full recovery that has nothing more to find.
 func (v *verifier) Before(_ *engine.Worker, j *engine.Job) engine.Decision {
-	if purpose, _ := FullRecoveryOf(j.Entry.State); purpose != nil && v.isSettled(purpose.(*miss)) {
+	if purpose := recordOf(j.Entry.State).purpose; purpose != nil && v.isSettled(purpose) {
 		return engine.Drop
 	}
 	return engine.Run
@@ -70,8 +71,8 @@ func (v *verifier) Before(_ *engine.Worker, j *engine.Job) engine.Decision {
 // After has the input of a full recovery tried, and starts one for each miss of the step.
 func (v *verifier) After(w *engine.Worker, j *engine.Job, r *engine.Report) {
 	own, state := &v.workers[w.Index], j.Entry.State
-	if purpose, passed := FullRecoveryOf(state); passed {
-		c := purpose.(*miss).candidate
+	if state.End().Reason == fullRecoveryPassed {
+		c := recordOf(state).purpose.candidate
 		c.Path, c.Witness, c.Pending = state.Path(), state.Witness(), nil
 		w.Pursue(c, state)
 	}
@@ -79,8 +80,7 @@ func (v *verifier) After(w *engine.Worker, j *engine.Job, r *engine.Report) {
 		own.all = append(own.all, own.ofEdges)
 	}
 	for _, m := range own.all {
-		c := &m.candidate
-		r.States = append(r.States, v.skipper.RecoverAll(w.Machine, state, c.Pending.(*SkippedCalls), c.Path, c.Witness, m))
+		r.States = append(r.States, v.skipper.recoverAll(w.Machine, state, m))
 	}
 	*own = misses{}
 }

@@ -44,11 +44,9 @@ func (x *bucket) file(s *summary, bindings []binding[location, expr.Hash]) {
 // confirms reports whether a state that the index has matched with a summary also agrees on what was left out of it.
 func (x *bucket) confirms(s *summary, state lookup[location, expr.Hash]) bool {
 	for l := range s.locations() {
-		if h := x.history[l]; !h.hasVaried {
-			if value, known := state(l); known && value != h.value {
-				x.putBack(l)
-				return false
-			}
+		if h := x.history[l]; !h.hasVaried && state(l) != h.value {
+			x.putBack(l)
+			return false
 		}
 	}
 	return true

@@ -11,7 +11,7 @@ import (
 
 type snapshot map[location]expr.Hash
 
-func (s snapshot) lookup(l location) (expr.Hash, bool) { return s[l], true }
+func (s snapshot) lookup(l location) expr.Hash { return s[l] }
 
 func (s snapshot) fileOn(x *bucket, of *summary) {
 	var bindings []binding[location, expr.Hash]

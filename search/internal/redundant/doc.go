@@ -70,6 +70,15 @@
 // pruning starts with a small share, and gets more for each state that matches. Only --prune on with targets gets up
 // to about half.
 //
+// # Likely redundant states
+//
+// cover --prune on also orders states by an unsound slice (section 3.6 of the paper). A sample of paths is traced and
+// sliced from the branches that have an uncovered side, by data and control dependences only. A state is likely
+// redundant if an earlier one at the same fork, in the same calling context, had the same values in that slice. Such
+// states get a fifth of the work, and all of it when no other is left. Matches are coarser than the paper's:
+// constraints on a symbolic value and branches inside the C library are ignored. This pays under a strategy like
+// klee, and not under auto, which spreads its work in other ways.
+//
 // # Tests
 //
 // Pruning is held against plain search on random programs, for coverage and for every kind of target. Those for

@@ -54,7 +54,7 @@ func (p *part) file(s *step, g grant) {
 // postpone keeps a state that --prune auto finds redundant only on the assumption.
 func (p *part) postpone(state *machine.State) {
 	q := p.search.Queue
-	if !p.finisher.isGuessing { // it ended while the state was with a worker
+	if p.finisher.prover == nil { // it ended while the state was with a worker
 		q.Add(state)
 		return
 	}

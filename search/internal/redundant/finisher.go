@@ -1,8 +1,8 @@
 package redundant
 
 import (
-	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -10,19 +10,12 @@ import (
 // paths have ended, which most strategies put off, so it spends some on finishing subtrees, depth first.
 type finisher struct {
 	detector *Detector // nil if nothing is pruned
-	// isGuessing says that the detector's matches are only put off, until prover takes its place.
-	isGuessing bool
-	prover     *Detector
+	// prover is set while the detector's matches are only put off. It then takes the detector's place.
+	prover *Detector
 	budget
-	credit int64
-	// overdraft is what matching may still spend without credit. It grows by only half of what is earned:
-	// else failing matches could take it all, and no better summary would ever be made.
-	overdraft int64
 	// focus is in the subtree that is being finished.
 	focus       *strategy.Entry
-	hadTurn     bool
-	sinceEnding int    // steps of the focus
-	prunedAt    uint64 // the search's work when a state was last pruned
+	sinceEnding int // steps of the focus
 }
 
 // A grant is what a worker's jobs may do about pruning.
@@ -34,80 +27,62 @@ type grant struct {
 
 // A budget is the terms on which a mode gets work.
 type budget struct {
+	share.Credit
+	// matching is the half of the credit that slicing cannot take from it. With more, failing
+	// matches could take it all, and no better summary would ever be made.
+	matching    share.Credit
 	start       uint64 // the search's work, before which there is no pruning
-	share       int64  // it earns one part of the rest of the work to this many
-	mostCredit  int64  // which is also what it starts with
-	prunedWorth int64  // what each state that is pruned earns
-	followsAll  bool
-	leads       bool // it takes every turn that it has credit for
-	awaitsStall bool // start moves on while the search finds code
-	mostBlocks  int  // of a program whose effects are analysed
+	prunedWorth uint64 // each state that is pruned earns like this much of the rest's work
+	followsAll  bool   // and not only the subtrees that it finishes
 }
 
-func budgetOf(mode string, hasTargets bool) budget {
+func newBudget(part float64, most, prunedWorth uint64) budget {
+	return budget{Credit: share.NewCredit(part, most, most), matching: share.Credit{Part: part / 2, Most: most / 4}, prunedWorth: prunedWorth}
+}
+
+func budgetOf(mode string, hasTargets bool) (b budget) {
 	switch {
 	case mode == On && hasTargets:
-		return budget{share: 1, mostCredit: 30_000_000, prunedWorth: 3_000, followsAll: true, mostBlocks: 20_000}
+		b = newBudget(1.0/2, 30_000_000, 3_000)
 	case mode == On:
 		// With every uncovered block a goal, few states of a real program match.
-		return budget{share: 16, mostCredit: 6_000_000, prunedWorth: 3_000, followsAll: true, mostBlocks: 20_000}
+		b = newBudget(1.0/17, 6_000_000, 50_000)
+	default:
+		b = newBudget(1.0/33, 2_000_000, 100_000)
+		b.start = 30_000_000 // a search that is soon over is left alone
 	}
-	// A search that is soon over is left alone.
-	return budget{start: 30_000_000, share: 32, mostCredit: 2_000_000, prunedWorth: 3_000, mostBlocks: 8_000, awaitsStall: !hasTargets}
-}
-
-func newFinisher(mode string, program *guest.Program, goals Goals) finisher {
-	t := budgetOf(mode, goals.Covered == nil)
-	f := finisher{detector: New(program, goals), budget: t, credit: t.mostCredit}
-	if !goals.SeekFaults() {
-		f.detector, f.prover, f.isGuessing = NewAssuming(program, goals, t.mostBlocks), f.detector, mode == Auto
-	}
-	return f
+	b.followsAll = mode == On
+	return b
 }
 
 // turnToProofs ends the guessing. If that has left no other state, only proofs can end the search, and they get more work.
 func (f *finisher) turnToProofs(isAllRedundant bool) {
-	t := f.budget
+	*f = finisher{detector: f.prover, budget: f.budget}
 	if isAllRedundant {
-		t = budget{share: 16, mostCredit: 30_000_000, prunedWorth: 100_000, leads: true}
+		f.budget = newBudget(1.0/17, 30_000_000, 1_600_000)
 	}
-	*f = finisher{detector: f.prover, budget: t, credit: t.mostCredit}
 }
-
-const (
-	// Each state that is pruned has all states followed for this much work.
-	followingWork = 300_000
-	// Closing leaves this much credit for slicing, which makes use of what it closed.
-	slicingReserve = 200_000
-	// A path that forks this often without an end may have none.
-	longestDescent = 2000
-)
 
 func (f *finisher) isActive(work uint64) bool { return f.detector != nil && work >= f.start }
-
-// noteFind keeps pruning out of a search that is still finding code, whose order it would only disturb.
-func (f *finisher) noteFind(work uint64) {
-	if f.awaitsStall && work < f.start {
-		f.start = max(f.start, 2*work)
-	}
-}
 
 func (f *finisher) grant(work uint64) grant {
 	if !f.isActive(work) {
 		return grant{}
 	}
+	left := uint64(max(f.Left(), 0))
 	return grant{
-		detector: f.detector, isGuess: f.isGuessing,
-		matches: f.credit > 0 || f.overdraft > 0, follows: f.followsAll || f.prunedAt > 0 && work < f.prunedAt+followingWork,
-		refines: f.credit > f.mostCredit/2, slicing: uint64(min(max(f.credit, 0), f.mostCredit/4)),
+		detector: f.detector, isGuess: f.prover != nil, follows: f.followsAll,
+		matches: left > 0 || f.matching.IsDue(), refines: left > f.Most/2, slicing: left,
 	}
 }
 
 // next returns the entry to run for the sake of closing, or nil. latest is where to start on another subtree.
 func (f *finisher) next(work uint64, latest *strategy.Entry) *strategy.Entry {
-	// Unless it leads it never takes two turns running, so the strategy keeps half of them.
-	f.hadTurn = f.leads || !f.hadTurn
-	if !f.hadTurn || !f.isActive(work) || f.credit < slicingReserve {
+	const (
+		reserve        = 200_000 // for slicing, which makes use of what is closed
+		longestDescent = 2000    // a path that forks this often without an end may have none
+	)
+	if !f.isActive(work) || f.Left() < reserve {
 		return nil
 	}
 	if f.focus == nil || f.focus.State == nil || f.sinceEnding > longestDescent {
@@ -124,19 +99,20 @@ func (f *finisher) next(work uint64, latest *strategy.Entry) *strategy.Entry {
 }
 
 // settle takes in a step, before its entry retires.
-func (f *finisher) settle(e *strategy.Entry, isOwn bool, r *engine.Report, s *step, work uint64) {
-	var earned int64
+func (f *finisher) settle(e *strategy.Entry, isOwn bool, r *engine.Report, s *step) {
+	earned := r.Work
 	if isOwn {
-		f.credit -= int64(r.Work)
-	} else {
-		earned = int64(r.Work) / f.share
+		f.Pay(r.Work)
+		earned = 0
 	}
 	if s.verdict != Explore {
-		earned, f.prunedAt = earned+f.prunedWorth, work
+		earned += f.prunedWorth
 	}
-	f.credit = min(f.credit+earned-int64(s.slicing+s.matching), f.mostCredit)
-	if f.overdraft = min(f.overdraft+earned/2, f.mostCredit/4); f.credit <= 0 {
-		f.overdraft -= int64(s.matching)
+	f.Pay(s.slicing + s.matching)
+	f.Earn(earned)
+	f.matching.Earn(earned)
+	if !f.IsDue() {
+		f.matching.Pay(s.matching)
 	}
 	if r.Ended && e == f.focus {
 		f.focus, f.sinceEnding = e.Relative(), 0

@@ -18,7 +18,6 @@ type index[L, V comparable, T any] struct {
 
 	location L
 	byValue  map[V]*index[L, V, T] // nil in a leaf
-	children []*index[L, V, T]     // those of byValue, in a repeatable order
 	unbound  *index[L, V, T]       // the sets that say nothing of the location
 }
 
@@ -27,8 +26,8 @@ type indexedSet[L, V comparable, T any] struct {
 	item     T
 }
 
-// A lookup returns the value that a state has at a location. If it cannot tell, every value agrees.
-type lookup[L, V comparable] func(L) (value V, known bool)
+// A lookup returns the value that a state has at a location.
+type lookup[L, V comparable] func(L) V
 
 // add files an item under bindings, which name no location twice. It keeps the slice, and reorders it.
 func (x *index[L, V, T]) add(bindings []binding[L, V], item T) {
@@ -53,20 +52,12 @@ func (x *index[L, V, T]) search(state lookup[L, V], yield func(T) bool) (more bo
 		}
 		return true
 	}
-	if value, known := state(x.location); known {
-		return x.byValue[value].search(state, yield) && x.unbound.search(state, yield)
-	}
-	for _, child := range x.children {
-		if !child.search(state, yield) {
-			return false
-		}
-	}
-	return x.unbound.search(state, yield)
+	return x.byValue[state(x.location)].search(state, yield) && x.unbound.search(state, yield)
 }
 
 func (s *indexedSet[L, V, T]) agrees(state lookup[L, V]) bool {
 	for i, b := range s.bindings {
-		if value, known := state(b.location); known && value != b.value {
+		if state(b.location) != b.value {
 			// What one state differs in, the next is likely to.
 			s.bindings[0], s.bindings[i] = b, s.bindings[0]
 			return false
@@ -86,7 +77,7 @@ func (x *index[L, V, T]) placeNewSets() {
 		x.chosenAt = len(x.sets)
 		switch location, ok := x.bestSplit(); {
 		case !ok:
-			x.byValue, x.children, x.unbound = nil, nil, nil
+			x.byValue, x.unbound = nil, nil
 		case x.byValue == nil || location != x.location:
 			*x = index[L, V, T]{sets: x.sets, chosenAt: x.chosenAt, location: location, byValue: map[V]*index[L, V, T]{}}
 		}
@@ -107,7 +98,6 @@ func (x *index[L, V, T]) childFor(set *indexedSet[L, V, T]) *index[L, V, T] {
 		}
 		if x.byValue[b.value] == nil {
 			x.byValue[b.value] = &index[L, V, T]{}
-			x.children = append(x.children, x.byValue[b.value])
 		}
 		return x.byValue[b.value]
 	}

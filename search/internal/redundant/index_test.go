@@ -16,10 +16,7 @@ func (a assignment) bindings() (all []binding[rune, int]) {
 	return all
 }
 
-func (a assignment) lookup(location rune) (int, bool) {
-	value, known := a[location]
-	return value, known
-}
+func (a assignment) lookup(location rune) int { return a[location] }
 
 func TestIndexOnThePapersExample(t *testing.T) {
 	var x index[rune, int, int]
@@ -47,8 +44,8 @@ func TestIndexOnThePapersExample(t *testing.T) {
 	if got := slices.Collect(x.matches(state.lookup)); !slices.Equal(got, []int{5}) {
 		t.Errorf("matched %v", got)
 	}
-	if x.location != 'x' || len(x.children) != 3 {
-		t.Errorf("the root splits on %q into %d", x.location, len(x.children))
+	if x.location != 'x' || len(x.byValue) != 3 {
+		t.Errorf("the root splits on %q into %d", x.location, len(x.byValue))
 	}
 }
 
@@ -77,10 +74,7 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 			state := randomAssignment(random, 90)
 			var want []int
 			for i, set := range sets {
-				differs := func(b binding[rune, int]) bool {
-					value, known := state[b.location]
-					return known && value != b.value
-				}
+				differs := func(b binding[rune, int]) bool { return state[b.location] != b.value }
 				if !slices.ContainsFunc(set.bindings(), differs) {
 					want = append(want, i)
 				}
@@ -98,7 +92,7 @@ func TestIndexLooksUpFewLocations(t *testing.T) {
 		x.add(assignment{'a': 0, 'b': i % 16, 'c': i / 16 % 16, 'd': i / 256}.bindings(), i)
 	}
 	lookups, state := 0, assignment{'a': 0, 'b': 1, 'c': 2, 'd': 3}
-	got := slices.Collect(x.matches(func(location rune) (int, bool) {
+	got := slices.Collect(x.matches(func(location rune) int {
 		lookups++
 		return state.lookup(location)
 	}))

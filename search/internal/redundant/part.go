@@ -64,10 +64,9 @@ func JoinEagerly(guesses bool) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
 		p, err := newPart(s)
 		f := &p.finisher
-		if f.budget = budgetOf(On, true); f.isGuessing && !guesses {
+		if f.budget = budgetOf(On, true); f.prover != nil && !guesses {
 			f.turnToProofs(true)
 		}
-		f.credit, f.followsAll = f.mostCredit, true
 		return p.forEngine(), err
 	}
 }
@@ -95,10 +94,20 @@ func newPart(s *engine.Search) (*part, error) {
 }
 
 func (p *part) setMode(mode string) {
+	s := p.search
 	p.finisher, p.watches = finisher{}, false
 	// A slice leaves out the loops that decide nothing, and any of them may never end.
-	if s := p.search; (mode == On || mode == Auto && !s.Options.KeepAll) && !s.SeeksHang() {
-		p.finisher, p.watches = newFinisher(mode, s.Program, p.goals), !p.goals.SeekFaults()
+	if mode != On && (mode != Auto || s.Options.KeepAll) || s.SeeksHang() {
+		return
+	}
+	f := &p.finisher
+	f.detector, f.budget = New(s.Program, p.goals), budgetOf(mode, len(s.Goals) > 0)
+	const mostBlocksOn, mostBlocksAuto = 20_000, 8_000
+	p.watches = !p.goals.SeekFaults()
+	if p.watches && mode == On {
+		f.detector = NewAssuming(s.Program, p.goals, mostBlocksOn)
+	} else if p.watches {
+		f.detector, f.prover = NewAssuming(s.Program, p.goals, mostBlocksAuto), f.detector
 	}
 }
 
@@ -125,9 +134,10 @@ func (p *part) plan(w *engine.Worker) {
 	own.grant, own.steps, own.heard = p.finisher.grant(p.search.Queue.Work()), own.steps[:0], 0
 }
 
-func (p *part) noteFind(f engine.Find) {
-	if f.HasEdges || !f.IsGiven {
-		p.finisher.noteFind(p.search.Queue.Work())
+// noteFind keeps pruning out of a search for coverage that is still finding code, whose order it would only disturb.
+func (p *part) noteFind(find engine.Find) {
+	if f, work := &p.finisher, p.search.Queue.Work(); (find.HasEdges || !find.IsGiven) && len(p.search.Goals) == 0 && work < f.start {
+		f.start = max(f.start, 2*work)
 	}
 }
 
@@ -222,7 +232,7 @@ func (p *part) Done(w *engine.Worker, j *engine.Job, r *engine.Report) {
 	own.heard++
 	p.search.Queue.Charge(s.slicing)
 	if own.grant.detector != nil {
-		p.finisher.settle(j.Entry, j.Note == p, r, s, p.search.Queue.Work())
+		p.finisher.settle(j.Entry, j.Note == p, r, s)
 	}
 	p.file(s, own.grant)
 }

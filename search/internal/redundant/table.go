@@ -149,7 +149,7 @@ func (t *table) match(m *machine.Machine, state *machine.State) (found *summary)
 		return nil
 	}
 	var work, candidates uint64
-	look := func(l location) (expr.Hash, bool) { work += lookWork; return valueAt(m, l), true }
+	look := func(l location) expr.Hash { work += lookWork; return valueAt(m, l) }
 	m.Enter(state, func() {
 		for s := range x.matches(look) {
 			if s.refined == nil && t.agrees(m, state, s) && x.confirms(s, look) {

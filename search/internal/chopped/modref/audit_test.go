@@ -47,7 +47,7 @@ func newAuditor(t *testing.T, path string) *auditor {
 	}
 	hooks, names := allocatorHooks(program)
 	a := &auditor{t: t, program: program, analysis: modref.New(modref.Config{
-		Program: program, Block: blockAt, Allocator: func(addr uint64) (string, bool) { return names[addr], names[addr] != "" },
+		Program: program, Block: blockAt, Allocator: func(addr uint64) string { return names[addr] },
 	})}
 	var splits []machine.Site
 	for _, module := range program.Modules() {

@@ -99,7 +99,7 @@ func TestCallsWriteOnlyWhatTheirPointersLeadTo(t *testing.T) {
 		if got := calls["field"][0].effects.Writes; !slices.Equal(got, modref.Ranges{{Start: n, End: n + 8}}) {
 			t.Errorf("one field is %#x", got)
 		}
-		if e := calls["fails"][0].effects; !e.Kernel || !e.Errno || len(e.Writes) != 1 || e.Writes[0].End-e.Writes[0].Start != 4 {
+		if e := calls["fails"][0].effects; !e.Kernel || len(e.Writes) != 1 || e.Writes[0].End-e.Writes[0].Start != 4 {
 			t.Errorf("close does more than set errno: %+v", e)
 		}
 		if e := calls["frees"][0].effects; len(e.Writes) != 1 || e.Writes[0].End-e.Writes[0].Start != 40 {

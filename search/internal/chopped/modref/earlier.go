@@ -34,7 +34,7 @@ func (s *solver) addAnswer(h *holder, words []uint64) {
 // addBlocks adds the blocks of a skipped call that an address in its arena may belong to.
 func (s *solver) addBlocks(h *holder, call *solution, addr uint64, moved span) {
 	offset := anywhere()
-	if extent := s.ask(extentOf, Range{Start: addr}); (Range{Start: extent[0], End: extent[1]}).Holds(addr) && s.snapshot.analysis.config.Block != nil {
+	if extent := s.ask(extentOf, Range{Start: addr}); (Range{Start: extent[0], End: extent[1]}).Holds(addr) {
 		offset = at(int64(addr - extent[0]))
 	}
 	for _, site := range slices.Sorted(maps.Keys(call.allocations)) {

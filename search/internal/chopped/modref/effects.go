@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/lift/uop"
 )
 
@@ -14,10 +15,7 @@ type Effects struct {
 	Writes    Ranges
 	Registers uop.RegSet
 
-	Errno     bool
-	Kernel    bool // it may make a system call
-	Allocates bool // or frees
-	MayExit   bool // or abort, or unwind
+	Kernel bool // it may make a system call
 	// Doubt, unless empty, says why Writes is all writable memory.
 	Doubt string
 
@@ -35,6 +33,11 @@ type Skipped struct {
 // A Location is what a recovery is for: some memory, the result, or the kernel's state.
 type Location struct {
 	Memory Range
-	Result bool // all the registers in which a function may return something
+	Result bool // all the ResultRegisters
 	Kernel bool
+}
+
+// ResultRegisters returns those in which a function may return something. The x87 stack is empty at a call.
+func ResultRegisters() []ir.Reg {
+	return []ir.Reg{ir.RAX, ir.RDX, ir.Vector(0, 0), ir.Vector(0, 1), ir.Vector(1, 0), ir.X87Significand(0), ir.X87Exponent(0), ir.X87Tags, ir.X87Status}
 }

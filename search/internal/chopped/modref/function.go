@@ -63,7 +63,6 @@ type function struct {
 	results   [2]node // rax and rdx
 
 	changes uop.RegSet
-	mayExit bool
 	doubt   string
 }
 
@@ -90,8 +89,6 @@ func newFunction(m *module, source *cfg.Function) *function {
 	for _, block := range f.Blocks {
 		if d := f.detail(block); d.Arrives {
 			b.addBlock(block, d)
-		} else {
-			f.mayExit = f.mayExit || d.Units != nil
 		}
 	}
 	for ; len(b.pending) > 0; b.pending = b.pending[1:] {

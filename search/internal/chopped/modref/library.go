@@ -97,14 +97,11 @@ func (s *solver) libraryPlaces() (places []place) {
 	return places
 }
 
-// usesAllocator counts streams, which get their buffers when they are first used.
-func usesAllocator(row *effects.Call) bool { return row.Allocates || row.Frees || row.Streams }
-
 // touchRuntime records what a library call does besides following its arguments.
 func (s *solver) touchRuntime(here site, row *effects.Call) {
 	read, written := &access{site: here, anything: row.ReadsAnything}, &access{site: here, writes: true}
 	update := func(k kind) { read.places = append(read.places, place{object{kind: k}, anywhere()}) }
-	if usesAllocator(row) {
+	if row.Allocates || row.Frees || row.Streams { // streams get their buffers when they are first used
 		update(allocator)
 	}
 	if row.Kernel {

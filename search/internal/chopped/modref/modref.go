@@ -12,13 +12,13 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 )
 
-// Config is what an Analysis is built from. Only Program is required.
+// Config is what an Analysis is built from.
 type Config struct {
 	Program *guest.Program
-	// Block returns the live heap block that holds addr or ends there. Without it, a block is as large as its mapping.
+	// Block returns the live heap block that holds addr or ends there.
 	Block func(m *machine.Machine, addr uint64) (Range, bool)
-	// Allocator returns the name of malloc or its kin, given its entry. Only static programs need it.
-	Allocator func(addr uint64) (name string, ok bool)
+	// Allocator returns the name of malloc or its kin, given its entry, and otherwise nothing.
+	Allocator func(addr uint64) string
 }
 
 // An Analysis answers for one program. It is safe for concurrent use.
@@ -92,10 +92,8 @@ func (s *snapshot) fit(e *Effects) *Effects {
 	if e.Doubt == "" {
 		return e
 	}
-	return &Effects{
-		Writes: s.writable(Ranges{{End: math.MaxUint64}}), Registers: effects.ScratchRegisters(), Doubt: e.Doubt,
-		Errno: true, Kernel: true, Allocates: true, MayExit: true,
-	}
+	all := Writable(s.memory, s.sp, Ranges{{End: math.MaxUint64}})
+	return &Effects{Writes: interval.Union(all), Registers: effects.ScratchRegisters(), Kernel: true, Doubt: e.Doubt}
 }
 
 func (a *Analysis) solve(state *snapshot, entry uint64) result {
@@ -117,7 +115,7 @@ func (a *Analysis) solve(state *snapshot, entry uint64) result {
 	s.inherit()
 	s.root = s.instanceOf(f)
 	for reg := range ir.R15 + 1 {
-		if n := f.entry[reg]; n != 0 && (reg == ir.RSP || isArgument(reg)) {
+		if n := f.entry[reg]; n != 0 && (reg == ir.RSP || slices.Contains(ir.ArgumentRegisters(), reg)) {
 			s.addRegister(&s.root.holders[n], reg)
 		}
 	}
@@ -135,10 +133,6 @@ func (a *Analysis) solve(state *snapshot, entry uint64) result {
 	return r
 }
 
-func isArgument(r ir.Reg) bool {
-	return r == ir.RDI || r == ir.RSI || r == ir.RDX || r == ir.RCX || r == ir.R8 || r == ir.R9
-}
-
 func (s *solver) effects() *Effects {
 	e := &Effects{solution: s.solution}
 	var writes []Range
@@ -151,30 +145,19 @@ func (s *solver) effects() *Effects {
 			if a.writes && p.kind == existing && !p.isEmpty() {
 				writes = append(writes, Range{Start: uint64(p.lo), End: uint64(p.hi) + 1})
 			}
-			writesOlder = writesOlder || a.writes && p.kind == older
+			writesOlder, e.Kernel = writesOlder || a.writes && p.kind == older, e.Kernel || p.kind == kernel
 		}
 	}
-	if e.Writes = s.snapshot.writable(interval.Union(writes)); writesOlder {
+	if e.Writes = interval.Union(Writable(s.snapshot.memory, s.snapshot.sp, interval.Union(writes))); writesOlder {
 		e.Writes.Add(s.arenas...)
 	}
 	for _, in := range s.instances {
-		e.include(in)
+		for r := range ir.Reg(ir.NumRegs) {
+			if in.changes.Has(r) && !effects.IsPreserved(r) {
+				e.Registers.Add(r)
+			}
+		}
 		in.holders = nil
 	}
 	return e
-}
-
-func (e *Effects) include(in *instance) {
-	e.MayExit = e.MayExit || in.mayExit
-	for r := range ir.Reg(ir.NumRegs) {
-		if in.changes.Has(r) && !effects.IsPreserved(r) {
-			e.Registers.Add(r)
-		}
-	}
-	for _, rows := range in.library {
-		for _, row := range rows {
-			e.Errno, e.Kernel = e.Errno || row.Errno || row.ReturnsErrno, e.Kernel || row.Kernel
-			e.Allocates, e.MayExit = e.Allocates || usesAllocator(row), e.MayExit || row.MayHalt
-		}
-	}
 }

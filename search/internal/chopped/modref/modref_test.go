@@ -60,7 +60,7 @@ func TestBuildingATreeWritesOnlyTheTree(t *testing.T) {
 				a.machine.Enter(c.start, func() { field = word(a.machine, field+8) })
 				want = slices.Insert(want, 0, modref.Range{Start: field, End: field + 8})
 			}
-			if e := c.effects; !slices.Equal(e.Writes, want) || e.Kernel || e.Errno || !e.Allocates || !e.MayExit {
+			if e := c.effects; !slices.Equal(e.Writes, want) || e.Kernel {
 				t.Errorf("call %d writes %#x, want %#x: %+v", i, e.Writes, want, e)
 			}
 			slice := a.analysis.Slice(c.effects, modref.Location{Memory: want[i]})

@@ -23,21 +23,12 @@ func (a *Analysis) moduleAt(addr uint64) *module {
 			if m.effects == nil && !m.IsRuntime {
 				m.effects = effects.New(m.Graph())
 				// In a static program, these lead to most of libc.
-				m.effects.IsOpaque = func(f *cfg.Function) bool { return !f.Returns || a.allocatorAt(m.Bias+f.Addr) != "" }
+				m.effects.IsOpaque = func(f *cfg.Function) bool { return !f.Returns || a.config.Allocator(m.Bias+f.Addr) != "" }
 			}
 			return m
 		}
 	}
 	return nil
-}
-
-func (a *Analysis) allocatorAt(addr uint64) string {
-	if a.config.Allocator != nil {
-		if name, ok := a.config.Allocator(addr); ok {
-			return name
-		}
-	}
-	return ""
 }
 
 func (m *module) extent(addr uint64, isNamed bool) Range {
@@ -90,7 +81,7 @@ func (a *Analysis) functionAt(addr uint64) (*function, string) {
 	if f, ok := a.functions[addr]; ok {
 		return f, ""
 	}
-	if name := a.allocatorAt(addr); name != "" {
+	if name := a.config.Allocator(addr); name != "" {
 		return nil, name
 	}
 	m := a.moduleAt(addr)

@@ -16,11 +16,6 @@ type registerAt struct {
 	reg  ir.Reg
 }
 
-func isResult(r ir.Reg) bool {
-	return r == ir.RAX || r == ir.RDX || r == ir.Vector(0, 0) || r == ir.Vector(0, 1) || r == ir.Vector(1, 0) ||
-		r == ir.X87Significand(0) || r == ir.X87Exponent(0) || r == ir.X87Tags || r == ir.X87Status
-}
-
 func isFlag(r ir.Reg) bool { return r >= ir.FlagOp && r <= ir.FlagC }
 
 // needToRun asks for what keeps a block from faulting, or from storing astray.
@@ -206,7 +201,7 @@ func (c *slicer) needAfterBlock(p point, r ir.Reg) {
 	switch d := p.detail(p.block); {
 	case p.block.Kind != cfg.Call || !d.Clobbers.Has(r):
 		c.needBeforeCall(p, r)
-	case isResult(r):
+	case slices.Contains(ResultRegisters(), r):
 		c.needFromCall(p, r)
 	}
 }

@@ -117,8 +117,8 @@ func (s *solution) slice(stores []*access, wantsResult bool) *Slice {
 	for _, a := range stores {
 		c.need(a.site)
 	}
-	for r := range ir.Reg(ir.NumRegs) {
-		if wantsResult && isResult(r) {
+	if wantsResult {
+		for _, r := range ResultRegisters() {
 			c.needResult(s.root, r)
 		}
 	}

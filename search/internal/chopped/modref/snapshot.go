@@ -146,16 +146,9 @@ func (s *snapshot) pointersIn(r Range) (pointers []uint64) {
 	return pointers
 }
 
-func (s *snapshot) block(addr uint64) (Range, bool) {
-	if find := s.analysis.config.Block; find != nil {
-		return find(s.machine, addr)
-	}
-	return Range{}, false
-}
-
 // extent bounds the heap block, frame, variable or else mapping that a pointer belongs to.
 func (s *snapshot) extent(addr uint64) Range {
-	if block, ok := s.block(addr); ok {
+	if block, ok := s.analysis.config.Block(s.machine, addr); ok {
 		return block
 	}
 	if m := s.analysis.moduleAt(addr); m != nil {
@@ -173,7 +166,7 @@ func (s *snapshot) extent(addr uint64) Range {
 		return r
 	}
 	r := s.regionOf(addr)
-	if r == nil || s.analysis.config.Block != nil && (r.Name == "[heap]" || r.Name == memory.SparseName) {
+	if r == nil || r.Name == "[heap]" || r.Name == memory.SparseName {
 		return Range{} // it dangles
 	}
 	return Range{Start: r.Start, End: r.End}
@@ -190,11 +183,7 @@ func (s *snapshot) libraryData() Ranges {
 			if p&(inexact|resultOf) != 0 || s.stack.Holds(p) || s.analysis.config.Program.ModuleAt(p) != nil {
 				continue
 			}
-			part, isBlock := s.block(p)
-			if s.analysis.config.Block == nil {
-				part, isBlock = s.extent(p), true
-			}
-			if isBlock && part.Holds(p) && !seen[part.Start] {
+			if part, isBlock := s.analysis.config.Block(s.machine, p); isBlock && part.Holds(p) && !seen[part.Start] {
 				seen[part.Start] = true
 				if found = append(found, part); part.End-part.Start <= streamSize {
 					follow(part)
@@ -212,18 +201,18 @@ func (s *snapshot) libraryData() Ranges {
 	return interval.Union(found)
 }
 
-// writable cuts ranges down to what a call can write and its caller can see.
-func (s *snapshot) writable(ranges Ranges) Ranges {
-	var parts []Range
-	for _, region := range s.memory.Regions() {
-		if region.Start == s.stack.Start {
-			region.Start = s.sp + wordSize
+// Writable cuts ranges down to what a call with some stack pointer can write and its caller can see. Each part lies in one mapping.
+func Writable(mem *memory.MMU, sp uint64, ranges Ranges) (parts []Range) {
+	for _, region := range mem.Regions() {
+		visible := Range{Start: region.Start, End: region.End}
+		if visible.Holds(sp) {
+			visible.Start = sp + wordSize
 		}
 		for _, r := range ranges {
-			if region.Allows(memory.Write) {
-				parts = append(parts, r.Within(Range{Start: region.Start, End: region.End}))
+			if region.Allows(memory.Write) && !r.Within(visible).IsEmpty() {
+				parts = append(parts, r.Within(visible))
 			}
 		}
 	}
-	return interval.Union(parts)
+	return parts
 }
