@@ -55,7 +55,7 @@ func newClassifier() classifier {
 			match(forking, `/binexec/memory\.|/machine\.\(\*State\)\.Clone$|`+method+`(fork|resume|suspend|Snapshot)$`),
 			match(modelling, `/(linux|vfs|syminput|libc|printing|memcheck)\.`),
 			match(lifting, method+`(dispatch|advance|cross)$`),
-			match(scheduling, `/(engine|strategy|distance|coverage|heuristic|fuzzing|redundant|chopped|cfg)\.`),
+			match(scheduling, `/(engine|strategy|distance|coverage|fuzzing|redundant|chopped|cfg)\.`),
 		},
 	}
 }
