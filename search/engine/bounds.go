@@ -16,6 +16,12 @@ type outOfBounds struct {
 	end  uint64       // the offset after the last byte written
 }
 
+// An overflowKey is what writes have in common whose distances are compared.
+type overflowKey struct {
+	site machine.Site
+	size uint64
+}
+
 // A boundsGuard adds to the memory checks, which tell only of a site's first error, a report of each out-of-bounds write.
 type boundsGuard struct {
 	machine.Guard
@@ -62,13 +68,18 @@ func (g boundsGuard) measure(m *machine.Machine, addr, size uint64, access memor
 }
 
 // noteOutOfBounds treats a path that writes further out of bounds than any before as one that has found something new.
+// Concrete runs are compared only with those that had a block of the same size, on which it depends what lies beyond.
 func (d *detector) noteOutOfBounds(m *machine.Machine, s outOfBounds) {
+	key := overflowKey{site: s.site}
+	if m.State().IsConcreteRun() {
+		key.size = m.Witnessed(s.size)
+	}
 	for _, g := range d.worker.search.Goals {
 		if !g.HeapAbort || g.met.Load() {
 			continue
 		}
 		g.partialMatches.mutex.Lock()
-		farthest := g.partialMatches.farthest[s.site]
+		farthest := g.partialMatches.farthest[key]
 		g.partialMatches.mutex.Unlock()
 		if s.end <= farthest {
 			continue
@@ -87,7 +98,7 @@ func (d *detector) noteOutOfBounds(m *machine.Machine, s outOfBounds) {
 			}
 		}
 		g.partialMatches.mutex.Lock()
-		g.partialMatches.farthest[s.site] = max(g.partialMatches.farthest[s.site], s.end-m.Evaluator().Eval(size, witness))
+		g.partialMatches.farthest[key] = max(g.partialMatches.farthest[key], s.end-m.Evaluator().Eval(size, witness))
 		g.partialMatches.mutex.Unlock()
 		d.worker.novel = true
 		if s.size.Sym == nil {

@@ -68,13 +68,14 @@ type partialMatches struct {
 	mutex          sync.Mutex
 	seen, accepted map[machine.Site]int
 	// How far states have written out of bounds, and runs from the start that were passed on.
-	farthest, farthestRun map[machine.Site]uint64
+	farthest    map[overflowKey]uint64
+	farthestRun map[machine.Site]uint64
 }
 
 func newPartialMatches() *partialMatches {
 	return &partialMatches{
 		seen: map[machine.Site]int{}, accepted: map[machine.Site]int{},
-		farthest: map[machine.Site]uint64{}, farthestRun: map[machine.Site]uint64{},
+		farthest: map[overflowKey]uint64{}, farthestRun: map[machine.Site]uint64{},
 	}
 }
 

@@ -3,7 +3,6 @@ package repro
 import (
 	"bytes"
 	"errors"
-	"reflect"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,6 +32,11 @@ int main(int argc, char **argv) {
 	case 'a': for (int i = 2; i < argc; i++) if (!strcmp(argv[i], "-v")) block[n++] = 'q'; break;
 	case 'v': strcpy(block, getenv("NAME")); break;
 	case 'f': fread(block, 1, 500, fopen("data", "r")); break;
+	case 'b': // the whole file must be in brackets
+		n = fread(text, 1, sizeof text - 1, fopen("data", "r"));
+		if (n > 2 && text[0] == '[' && text[n - 1] == ']') memcpy(block, text + 1, n - 2);
+		break;
+	case 's': if (fseek(stdin, 0, SEEK_SET) == 0) strcpy(block, text); break;
 	case 'h': if (size > 10) block[10] = 0; break;
 	case 'o': // off by one, which matters only if the block has no padding
 		n = strcspn(text, ":");
@@ -54,38 +58,50 @@ func TestEnlargeEndsInTheAbort(t *testing.T) {
 	named, filed := input("", "v"), input("", "f")
 	named.Env = []string{"HOME=/", "NAME=" + as(10)}
 	filed.Files = []world.File{{Path: "data", Mode: syscall.S_IFREG | 0o644, Data: []byte(as(11))}}
+	bracketed := withFile(input("", "b"), regular("data", []byte("["+as(11)+"]")))
 	crash := abortOf(t, program, box, input("", "c", as(40)))
 	aborts := func(in world.Input) bool {
 		result := runNatively(t, box, in)
 		return crash.MetBy(&result)
 	}
 
+	// enlarged returns the input that aborts, if one is found.
+	enlarged := func(rooms ...room) (large world.Input, ok bool) {
+		enlarge(t.Context(), program, crash, rooms, func(in world.Input) bool {
+			large, ok = in, aborts(in)
+			return ok
+		})
+		return large, ok
+	}
+
 	for name, c := range map[string]struct {
 		small world.Input
 		shape string
 	}{
-		"argument":           {small: input("", "c", as(10))},
-		"number":             {small: input("", "n", "w=11")},
-		"token":              {small: input("x&lt;y&lt;&lt;z", "e")},
-		"option":             {small: input("", append([]string{"a"}, slices.Repeat([]string{"-v"}, 11)...)...)},
-		"variable":           {small: named},
-		"file":               {small: filed},
-		"exact length":       {small: input(as(50)+":", "o")},
-		"fixed argument":     {input("", "c", as(10)), "c --sym-arg 30"},
-		"fixed number":       {input("", "n", "w=11"), "n --sym-arg 4"},
-		"fixed token":        {input("x&lt;y&lt;&lt;zabcdefghijklmnopq", "e"), "e --sym-stdin 32"},
-		"fixed exact length": {input(as(50)+":"+as(9), "o"), "o --sym-stdin 60"},
+		"argument":              {small: input("", "c", as(10))},
+		"number":                {small: input("", "n", "w=11")},
+		"token":                 {small: input("x&lt;y&lt;&lt;z", "e")},
+		"option":                {small: input("", append([]string{"a"}, slices.Repeat([]string{"-v"}, 11)...)...)},
+		"variable":              {small: named},
+		"file":                  {small: filed},
+		"file with an end":      {small: bracketed},
+		"input that is no pipe": {small: input(as(10)+"\x00"+as(30), "s")},
+		"exact length":          {small: input(as(50)+":", "o")},
+		"fixed argument":        {input("", "c", as(10)), "c --sym-arg 30"},
+		"fixed number":          {input("", "n", "w=11"), "n --sym-arg 4"},
+		"fixed token":           {input("x&lt;y&lt;&lt;zabcdefghijklmnopq", "e"), "e --sym-stdin 32"},
+		"fixed exact length":    {input(as(50)+":"+as(9), "o"), "o --sym-stdin 60"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if aborts(c.small) {
 				t.Fatal("the small input aborts already")
 			}
 			shape := parseShape(t, program, c.shape)
-			within := anyInput
+			rooms := roomsAround(program, c.small, false)
 			if c.shape != "" {
-				within = sameShape
+				rooms = []room{{c.small, shape}}
 			}
-			large, ok := enlarge(t.Context(), program.WithShape(shape), crash, c.small, within, aborts)
+			large, ok := enlarged(rooms...)
 			if !ok || !aborts(large) {
 				t.Fatalf("enlarge says %v of %q with %q", ok, large.Argv, large.Stdin)
 			}
@@ -97,18 +113,18 @@ func TestEnlargeEndsInTheAbort(t *testing.T) {
 
 	t.Run("no room in the shape", func(t *testing.T) {
 		small := input("", "n", "w=11")
-		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "n w=11")), crash, small, sameShape, aborts); ok || !reflect.DeepEqual(large, small) {
+		if large, ok := enlarged(room{small, parseShape(t, program, "n w=11")}); ok {
 			t.Errorf("enlarge gives %q, %v", large.Argv, ok)
 		}
 	})
 	t.Run("the user's arguments", func(t *testing.T) {
 		small := input("", "n", "w=11")
-		if large, _ := enlarge(t.Context(), program, crash, small, sameArguments, aborts); !slices.Equal(large.Argv, small.Argv) {
+		if large, ok := enlarged(roomsAround(program, small, true)...); ok {
 			t.Errorf("enlarge gives %q", large.Argv)
 		}
 	})
 	t.Run("an error that cannot grow", func(t *testing.T) {
-		if large, ok := enlarge(t.Context(), program.WithShape(parseShape(t, program, "h --sym-stdin 11")), crash, input(as(11), "h"), sameShape, aborts); ok {
+		if large, ok := enlarged(room{input(as(11), "h"), parseShape(t, program, "h --sym-stdin 11")}); ok {
 			t.Errorf("enlarge says that %q with %q aborts", large.Argv, large.Stdin)
 		}
 	})

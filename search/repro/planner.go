@@ -10,13 +10,3 @@ type planner struct {
 }
 
 func (p *planner) isShapeGiven() bool { return p.Program.Shape().Size() > 0 }
-
-func (p *planner) bounds() bounds {
-	switch {
-	case p.isShapeGiven():
-		return sameShape
-	case p.keepsArguments():
-		return sameArguments
-	}
-	return anyInput
-}

@@ -167,7 +167,11 @@ func (s *Search) consider(ctx context.Context, program *guest.Program, in world.
 			confirms := func(larger world.Input) bool {
 				return s.noteTrial(s.judge.try(ctx, larger, limit), source+", with its memory error enlarged")
 			}
-			enlarge(enlarging, program, s.Target, in, s.bounds(), confirms)
+			rooms := []room{{in, program.Shape()}}
+			if !s.isShapeGiven() {
+				rooms = roomsAround(program, in, s.keepsArguments())
+			}
+			enlarge(enlarging, program, s.Target, rooms, confirms)
 		}
 	}
 	return s.noteTrial(t, source)

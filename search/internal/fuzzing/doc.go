@@ -17,6 +17,12 @@
 // Mutants then get half of the work, come mostly from these inputs, and also try the limits of integers in place of
 // their numbers.
 //
+// # Enlarging a memory error
+//
+// Most overflows that a search finds are too small for the allocator to notice. [Enlarge] runs only mutants, with edits
+// of their own that repeat spans and raise numbers. One that writes further out of bounds is a find, and any that
+// makes a memory error is a near miss.
+//
 // # Concrete runs
 //
 // Now and then a state is run concretely on other witnesses of its path, which gets past arithmetic that stalls the

@@ -1,4 +1,4 @@
-package repro
+package fuzzing
 
 import (
 	"bytes"
@@ -7,15 +7,6 @@ import (
 	"slices"
 	"strconv"
 )
-
-// editText returns a copy of a text with a change that tends to make an error larger.
-func editText(r *rand.Rand, text []byte) []byte {
-	if len(text) == 0 {
-		return bytes.Repeat([]byte{'a'}, anySize(r, 64))
-	}
-	edits := [...]func(*rand.Rand, []byte) []byte{repeatSpan, repeatSpan, spreadSpan, spreadSpan, slideBytes, raiseNumber, raiseNumber, changeByte, dropSpan}
-	return edits[r.IntN(len(edits))](r, text)
-}
 
 // anySize returns a number from 1 to most. Each order of magnitude is as likely as the next.
 func anySize(r *rand.Rand, most int) int {
@@ -60,6 +51,18 @@ func spreadSpan(r *rand.Rand, text []byte) []byte {
 	return spread
 }
 
+// stretchSpan repeats a span until it has pushed out the run of bytes that pads a text.
+func stretchSpan(r *rand.Rand, text []byte) []byte {
+	size := len(text)
+	for size > 1 && text[size-1] == text[len(text)-1] {
+		size--
+	}
+	size = min(size+r.IntN(2), len(text)) // the text may have ended in that byte
+	start, end := anySpan(r, text[:size])
+	repeats := bytes.Repeat(text[start:end], len(text)/(end-start)+1)
+	return slices.Concat(text[:start], repeats[:len(text)-size], text[start:size])
+}
+
 // slideBytes rotates a text or a part of it. That moves its separators, and so trades the length of one piece for another's.
 func slideBytes(r *rand.Rand, text []byte) []byte {
 	start, end := 0, len(text)
@@ -73,38 +76,20 @@ func slideBytes(r *rand.Rand, text []byte) []byte {
 
 // raiseNumber raises a decimal number, or else a byte, which may be a binary one.
 func raiseNumber(r *rand.Rand, text []byte) []byte {
-	isDigit := func(i int) bool { return 0 <= i && i < len(text) && '0' <= text[i] && text[i] <= '9' }
-	var starts []int
-	for i := range text {
-		if isDigit(i) && !isDigit(i-1) {
-			starts = append(starts, i)
-		}
-	}
-	if len(starts) == 0 || r.IntN(4) == 0 {
+	numbers := decimal.FindAllIndex(text, -1)
+	if len(numbers) == 0 || r.IntN(4) == 0 {
 		raised, i := slices.Clone(text), anySize(r, len(text))-1
 		raised[i] = byte(min(int(raised[i])+anySize(r, math.MaxUint8), math.MaxUint8))
 		return raised
 	}
-	start := starts[r.IntN(len(starts))]
-	end := start
-	for isDigit(end) {
-		end++
+	at := pick(r, numbers)
+	start, end := at[0], at[1]
+	if text[start] < '0' { // a sign, which may be an option's dash
+		start++
 	}
 	digits := bytes.Repeat([]byte{'9'}, end-start+r.IntN(2))
 	if n, err := strconv.ParseUint(string(text[start:end]), 10, 62); err == nil && r.IntN(3) > 0 {
 		digits = strconv.AppendUint(nil, n+uint64(anySize(r, 1024)), 10)
 	}
 	return slices.Concat(text[:start], digits, text[end:])
-}
-
-func changeByte(r *rand.Rand, text []byte) []byte {
-	const telling = "\x00\n\t a9\xff"
-	changed := slices.Clone(text)
-	changed[r.IntN(len(text))] = [...]byte{telling[r.IntN(len(telling))], text[r.IntN(len(text))], byte(r.Uint32())}[r.IntN(3)]
-	return changed
-}
-
-func dropSpan(r *rand.Rand, text []byte) []byte {
-	start, end := anySpan(r, text)
-	return slices.Concat(text[:start], text[end:])
 }
