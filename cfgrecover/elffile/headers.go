@@ -165,13 +165,14 @@ func (f *File) readProgramHeader(p elf.Prog64) error {
 	case elf.PT_NOTE:
 		const mostSearched = 1 << 20
 		if f.BuildID == nil {
-			f.BuildID = findBuildID(contents[:min(len(contents), mostSearched)], p.Align)
+			f.BuildID = FindBuildID(contents[:min(len(contents), mostSearched)], p.Align)
 		}
 	}
 	return nil
 }
 
-func findBuildID(notes []byte, align uint64) []byte {
+// FindBuildID returns the build id in a segment of notes, or nil.
+func FindBuildID(notes []byte, align uint64) []byte {
 	if align != 8 {
 		align = 4
 	}

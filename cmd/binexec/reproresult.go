@@ -62,8 +62,8 @@ func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
 		line(out, "Not reproduced. %s.", whyStopped(&r.Result))
 	}
 	printBeside(out, crash, "", nil)
-	if r.Lead != nil {
-		printFinding(out, "A lead, which does not end in the core's abort", r.Lead)
+	if r.PartialMatch != nil {
+		printFinding(out, "A lead, which does not end in the core's abort", r.PartialMatch)
 	}
 	if len(r.Tried) > 0 {
 		line(out, "Searched: %s.", strings.Join(r.Tried, "; "))
@@ -74,7 +74,7 @@ func printFailure(out io.Writer, crash *repro.Crash, r *repro.Result) {
 }
 
 func printShrinking(out io.Writer, r *repro.Result) {
-	f := r.Lead
+	f := r.PartialMatch
 	if len(r.Found) > 0 {
 		f = r.Found[0]
 	}

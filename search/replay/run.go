@@ -218,7 +218,7 @@ func (r *run) record(ctx context.Context, stored, c *testcase.Case) *testcase.Ca
 		model := r.model
 		model.Reached = r.native.Reached
 		if len(r.subject.model.Differences(ctx, c.Input, &model, r.native)) > 0 && len(model.Errors) > 0 {
-			model.Consulted |= world.Randomness // what a stray read gets
+			model.Consulted |= world.Randomness // what an out-of-bounds read gets
 		}
 		if model.Consulted |= stored.Result.Consulted & world.Schedule; model.Consulted&world.Schedule != 0 { // only the model's run repeats
 			result.Outcome, result.Stdout, result.Stderr, result.Files = model.Outcome, model.Stdout, model.Stderr, model.Files

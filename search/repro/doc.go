@@ -11,6 +11,9 @@
 //  4. Searches start from the core's input: its data alone, then ever longer standard input and files, with
 //     and without symbolic arguments. Shapes with paths left get longer turns.
 //
+// If glibc's heap check aborted, an input that only makes a memory error is a partial match. The engine's mutants
+// enlarge it, within the stated shape or else within one that leaves it room to grow.
+//
 // The real CPU judges each input, and the first that crashes alike is shrunk. Remote workers do only the
 // searches. Only the few runs that drop variables and store the case may outlast the time.
 package repro

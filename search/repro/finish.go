@@ -2,10 +2,9 @@ package repro
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
@@ -21,41 +20,34 @@ const (
 )
 
 // finishingReserve is how long before the deadline the search ends, for the sake of what it finds last.
-func (s *Search) finishingReserve() time.Duration {
+func finishingReserve(budget time.Duration) time.Duration {
 	const longShare, shortShare = 20, 4
-	return max(s.options.Time/longShare, min(s.options.Time/shortShare, time.Second))
+	return max(budget/longShare, min(budget/shortShare, time.Second))
 }
 
-func (s *Search) finishingTime(left time.Duration) time.Duration {
+// A finisher shrinks an input and stores its case, and tells the result how that went.
+type finisher struct {
+	program  *guest.Program
+	typed    []string // the user's arguments, which stay
+	options  engine.Options
+	deadline time.Time
+	judge    *judge
+	store    *testcase.Store
+	result   *Result
+}
+
+func (f *finisher) finishingTime(left time.Duration) time.Duration {
 	const share = 3
-	return max(leastFinishingTime, min(max(s.options.Time/share, usualFinishingTime), left))
-}
-
-// finish shrinks the reproduction, or else the lead, and stores its case.
-func (s *Search) finish(ctx context.Context) (err error) {
-	switch {
-	case s.found != nil:
-		s.save()
-		small := s.shrink(ctx, s.found, s.judge.try, func(t *trial) bool { return t.reproduces })
-		return s.storeReproduction(ctx, small)
-	case s.lead != nil && !s.lead.isStored:
-		want := s.lead.worstError()
-		small := s.shrink(ctx, s.lead, s.judge.emulate, func(t *trial) bool {
-			return slices.ContainsFunc(t.errors, func(e memcheck.Error) bool { return e.Site == want.Site && e.Kind == want.Kind })
-		})
-		s.result.Lead, err = s.storeCase(context.WithoutCancel(ctx), small.input, engine.Options{Targets: []string{"crash"}})
-		s.lead.isStored = err == nil
-	}
-	return err
+	return max(leastFinishingTime, min(max(f.options.Time/share, usualFinishingTime), left))
 }
 
 type runner func(context.Context, world.Input, time.Duration) *trial
 
 // shrink returns the trial of the smallest input that is like best.
-func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike func(*trial) bool) *trial {
+func (f *finisher) shrink(ctx context.Context, best *trial, run runner, isAlike func(*trial) bool) *trial {
 	const slack = 250 * time.Millisecond
-	s.result.Before = SizeOf(best.input)
-	limit, lasting := s.finishingTime(time.Until(s.deadline())*3/4), context.WithoutCancel(ctx)
+	f.result.Before = SizeOf(best.input)
+	limit, lasting := f.finishingTime(time.Until(f.deadline)*3/4), context.WithoutCancel(ctx)
 	if ctx.Err() != nil {
 		ctx, limit = lasting, min(limit, usualFinishingTime)
 	}
@@ -73,32 +65,29 @@ func (s *Search) shrink(ctx context.Context, best *trial, run runner, isAlike fu
 		}
 	}
 	// The environment is where secrets are, so its variables go however long that takes.
-	k := newShrinker(best.input, s.Program.Shape().Filler(), holds(lasting))
-	if s.keepsArguments() {
-		k.typed = s.Program.Shape().FixedArguments()
-	}
+	k := newShrinker(best.input, f.program.Shape().Filler(), holds(lasting))
+	k.typed = f.typed
 	k.dropVariables()
-	k.rename(engine.HostPath(s.Program))
+	k.rename(engine.HostPath(f.program))
 	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
 	k.holds = holds(ctx)
 	k.shrink()
-	s.result.Shrunk = ctx.Err() == nil
-	s.save()
+	f.result.Shrunk = ctx.Err() == nil
 	return best
 }
 
 // storeCase runs an input in the model and on the real CPU, as every case is. It returns nil unless both meet the target.
-func (s *Search) storeCase(ctx context.Context, in world.Input, options engine.Options) (*engine.Finding, error) {
-	options.Strategy, options.Jobs, options.Store, options.Native = "dfs", 1, s.store, s.options.Native
-	search, err := techniques.New(s.Program.WithShape(syminput.Concrete(in)), options)
+func (f *finisher) storeCase(ctx context.Context, in world.Input, options engine.Options) (*engine.Finding, error) {
+	options.Strategy, options.Jobs, options.Store, options.Native = "dfs", 1, f.store, f.options.Native
+	search, err := techniques.New(f.program.WithShape(syminput.Concrete(in)), options)
 	if err != nil {
 		return nil, err
 	}
 	stored, err := search.Run(ctx)
 	stored.Summary.Gaps = nil // one input leaves nothing unexplored
-	s.result.addSummary(&stored.Summary)
-	s.result.NotRun, s.result.Unconfirmed = stored.NotRun, stored.Unconfirmed
+	f.result.addSummary(&stored.Summary)
+	f.result.NotRun, f.result.Unconfirmed = stored.NotRun, stored.Unconfirmed
 	if len(stored.Found) == 0 {
 		return nil, err
 	}
@@ -106,38 +95,38 @@ func (s *Search) storeCase(ctx context.Context, in world.Input, options engine.O
 }
 
 // storeReproduction falls back on the real run alone: the model may be too slow, or lack what the crash needs.
-func (s *Search) storeReproduction(ctx context.Context, t *trial) error {
-	options := engine.Options{Crash: s.Target}
+func (f *finisher) storeReproduction(ctx context.Context, t *trial) error {
+	options := engine.Options{Crash: f.judge.crash}
 	if t.native != nil {
-		options.Time = s.finishingTime(time.Until(s.deadline()))
+		options.Time = f.finishingTime(time.Until(f.deadline))
 	} else {
 		ctx = context.WithoutCancel(ctx)
 	}
-	finding, err := s.storeCase(ctx, t.input, options)
+	finding, err := f.storeCase(ctx, t.input, options)
 	if err == nil && finding == nil && t.native != nil {
-		finding, err = s.storeNative(t)
+		finding, err = f.storeNative(t)
 	}
 	if finding != nil {
-		s.result.Found = append(s.result.Found, finding)
+		f.result.Found = append(f.result.Found, finding)
 	}
 	return err
 }
 
-func (s *Search) storeNative(t *trial) (*engine.Finding, error) {
+func (f *finisher) storeNative(t *trial) (*engine.Finding, error) {
 	const mostFrames = 64
-	c := engine.NewCase(s.Program, t.input, *t.native)
-	c.Reached, c.Native = []string{s.Target.Text}, testcase.Confirmed
+	c := engine.NewCase(f.program, t.input, *t.native)
+	c.Reached, c.Native = []string{f.judge.crash.Text}, testcase.Confirmed
 	// Only the model could tell that the output does not depend on these.
 	c.Result.Consulted = world.Clock | world.Randomness | world.Host
-	for _, f := range t.native.Frames[:min(len(t.native.Frames), mostFrames)] {
-		c.Result.Outcome.Stack = append(c.Result.Outcome.Stack, s.Program.DescribeFrame(f))
+	for _, frame := range t.native.Frames[:min(len(t.native.Frames), mostFrames)] {
+		c.Result.Outcome.Stack = append(c.Result.Outcome.Stack, f.program.DescribeFrame(frame))
 	}
-	dir, err := s.store.Add(c)
+	dir, err := f.store.Add(c)
 	if err != nil {
 		return nil, err
 	}
-	s.result.NativeOnly = true
-	finding := engine.NewFinding(s.Program, dir, c)
-	finding.Target = s.Target.Text
+	f.result.NativeOnly = true
+	finding := engine.NewFinding(f.program, dir, c)
+	finding.Target = f.judge.crash.Text
 	return finding, nil
 }

@@ -30,6 +30,12 @@ func (t *trial) worstError() memcheck.Error {
 	return t.errors[max(0, slices.IndexFunc(t.errors, func(e memcheck.Error) bool { return !e.Reads }))]
 }
 
+// errsAlike reports whether another trial makes this one's worst error too.
+func (t *trial) errsAlike(other *trial) bool {
+	want := t.worstError()
+	return slices.ContainsFunc(other.errors, func(e memcheck.Error) bool { return e.Site == want.Site && e.Kind == want.Kind })
+}
+
 // A judge runs inputs from process start. It is safe for concurrent use.
 type judge struct {
 	crash   *target.Target

@@ -1,6 +1,11 @@
 package repro
 
-import "github.com/binexec/binexec/search/engine"
+import (
+	"time"
+
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
+)
 
 // A planner works out from a core what to try: a first input, guesses, and the shapes of the stages. It judges nothing.
 type planner struct {
@@ -10,3 +15,11 @@ type planner struct {
 }
 
 func (p *planner) isShapeGiven() bool { return p.Program.Shape().Size() > 0 }
+
+// searchOptions are those of a stage.
+func (p *planner) searchOptions(limit time.Duration, accept func(world.Input, *world.Result) bool) engine.Options {
+	options := p.options
+	options.Crash, options.Time, options.Accept = p.Target, limit, accept
+	options.Began, options.Resume, options.Cluster = time.Time{}, false, nil
+	return options
+}

@@ -20,7 +20,7 @@ func TestStagesHaveTheKeysThatWereReleased(t *testing.T) {
 		"f0cd2b2bcb609df7": {name: "the given shape"},
 		"805877153d01a97a": {name: "8 bytes of data", recipe: recipe{Start: &start, Free: &free, UTF8: true}},
 	} {
-		if got := new(Search).recordOf(st).Key; got != want {
+		if got := new(journal).recordOf(st).Key; got != want {
 			t.Errorf("%s has the key %s, and had %s", st.name, got, want)
 		}
 	}

@@ -19,12 +19,12 @@ import (
 // longestRunShare is the part of the time that one run may take: the crash may come late.
 const longestRunShare = 3
 
-// A Result is the account of all stages. Its Found holds the reproduction, if there is one.
+// A Result is that of all stages. Its Found holds the reproduction, if there is one.
 type Result struct {
 	engine.Result
 	Provenance
-	// Lead is a memory error that was not seen to end in the core's abort.
-	Lead *engine.Finding
+	// PartialMatch is a memory error that was not seen to end in the core's abort.
+	PartialMatch *engine.Finding
 	// Unstored says that the crash was reproduced, but its case could not be written.
 	Unstored bool
 	// CutShort says that the time ran out or an interrupt came, which may be between two searches, with no state waiting.
@@ -33,7 +33,7 @@ type Result struct {
 	Tried []string
 }
 
-// A Provenance says how the reproduction, or else the lead, came about.
+// A Provenance says how the reproduction, or else the partial match, came about.
 type Provenance struct {
 	// Source says in a few words where the input came from.
 	Source string
@@ -58,11 +58,11 @@ type Search struct {
 	current  atomic.Pointer[engine.Search]
 	refuted  atomic.Uint64 // inputs that crashed so in the model alone
 
-	mutex       sync.Mutex // guards what follows, while a stage runs
-	result      Result
-	found, lead *trial
-	journal     journal
-	saveErr     error
+	mutex          sync.Mutex // guards what follows, while a stage runs
+	result         Result
+	found, partial *trial
+	journal        journal
+	saveErr        error
 }
 
 // New checks the options and prepares the output directory. It must be followed by Run.
@@ -99,7 +99,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	defer s.judge.close()
 	var err error
 	if len(s.result.Found) == 0 {
-		searching, stop := context.WithDeadline(ctx, s.deadline().Add(-s.finishingReserve()))
+		searching, stop := context.WithDeadline(ctx, s.deadline().Add(-finishingReserve(s.options.Time)))
 		defer stop()
 		s.save()
 		err = s.search(searching)
@@ -115,6 +115,27 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	s.result.Summary.SetFailure(cmp.Or(s.judge.failure(), err, s.saveErr))
 	// A full disk fails all that follows too.
 	return &s.result, errors.Join(s.judge.failure(), cmp.Or(err, s.saveErr, s.store.WriteSummary(&s.result.Summary)))
+}
+
+// finish shrinks the reproduction, or else the partial match, and stores its case.
+func (s *Search) finish(ctx context.Context) (err error) {
+	f := &finisher{program: s.Program, options: s.options, deadline: s.deadline(), judge: s.judge, store: s.store, result: &s.result}
+	if s.keepsArguments() {
+		f.typed = s.Program.Shape().FixedArguments()
+	}
+	switch {
+	case s.found != nil:
+		s.save()
+		small := f.shrink(ctx, s.found, s.judge.try, func(t *trial) bool { return t.reproduces })
+		s.save()
+		return f.storeReproduction(ctx, small)
+	case s.partial != nil && !s.partial.isStored:
+		small := f.shrink(ctx, s.partial, s.judge.emulate, s.partial.errsAlike)
+		s.save()
+		s.result.PartialMatch, err = f.storeCase(context.WithoutCancel(ctx), small.input, engine.Options{Targets: []string{"crash"}})
+		s.partial.isStored = err == nil
+	}
+	return err
 }
 
 func (s *Search) deadline() time.Time { return s.started.Add(s.options.Time) }
@@ -160,7 +181,7 @@ func (s *Search) consider(ctx context.Context, program *guest.Program, in world.
 	t := s.judge.try(ctx, in, limit)
 	if !t.reproduces && s.Target.HeapAbort {
 		if erring := s.judge.emulate(ctx, in, limit); len(erring.errors) > 0 {
-			s.noteLead(erring, source)
+			s.notePartial(erring, source)
 			const enlargingShare = 15
 			enlarging, stop := context.WithTimeout(ctx, s.options.Time/enlargingShare)
 			defer stop()
@@ -187,11 +208,11 @@ func (s *Search) noteTrial(t *trial, source string) bool {
 	return s.found != nil
 }
 
-// noteLead keeps the first error that writes, or else the first: a read cannot damage the heap.
-func (s *Search) noteLead(t *trial, source string) {
+// notePartial keeps the first error that writes, or else the first: a read cannot damage the heap.
+func (s *Search) notePartial(t *trial, source string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.found == nil && (s.lead == nil || len(s.lead.errors) > 0 && s.lead.worstError().Reads && !t.worstError().Reads) {
-		s.lead, s.result.Source = t, source
+	if s.found == nil && (s.partial == nil || len(s.partial.errors) > 0 && s.partial.worstError().Reads && !t.worstError().Reads) {
+		s.partial, s.result.Source = t, source
 	}
 }

@@ -39,7 +39,7 @@ type journal struct {
 type candidate struct {
 	Input  world.Input
 	Source string
-	IsLead bool
+	IsLead bool // it is only a partial match
 }
 
 // A stageRecord is what has come of a stage.
@@ -48,10 +48,10 @@ type stageRecord struct {
 	Name        string
 	Turns       int // that had all their time
 	IsExhausted bool
-	Latest      account
+	Latest      engine.Result
 }
 
-func (s *Search) identify() checkpoint.Identity {
+func (c *Crash) identify() checkpoint.Identity {
 	// The arguments and the environment come from the core, so that is named before them.
 	const programParts = 2
 	// Checkpoints know a frame by these fields alone.
@@ -60,11 +60,11 @@ func (s *Search) identify() checkpoint.Identity {
 		Exact bool
 	}
 	var frames []frame
-	for _, f := range s.Frames {
+	for _, f := range c.Frames {
 		frames = append(frames, frame{f.Location, f.Exact})
 	}
-	core := checkpoint.Identity{}.With("the core", s.mark, s.Signal, frames).With("--blind", s.config.Blind)
-	return slices.Insert(checkpoint.Identify(s.Program), programParts, core...)
+	core := checkpoint.Identity{}.With("the core", c.mark, c.Signal, frames).With("--blind", c.config.Blind)
+	return slices.Insert(checkpoint.Identify(c.Program), programParts, core...)
 }
 
 // open makes the output directory, or takes it up again. It is private, since it gets the core's bytes.
@@ -118,7 +118,7 @@ func (s *Search) recallCases() error {
 	cases, err := engine.LoadCases(s.Program, s.store)
 	for _, f := range cases {
 		if !slices.ContainsFunc(f.Case.Reached, func(text string) bool { return strings.HasPrefix(text, targetPrefix) }) {
-			s.result.Lead = f
+			s.result.PartialMatch = f
 			continue
 		}
 		f.Target, f.Case.Result.Frames = s.Target.Text, s.journal.Frames
@@ -127,21 +127,21 @@ func (s *Search) recallCases() error {
 	return err
 }
 
-// reconsider runs again what an earlier run left unsettled, and its lead, which only a better one may replace.
+// reconsider runs again what an earlier run left unsettled, and its partial match, which only a better one may replace.
 func (s *Search) reconsider(ctx context.Context) {
 	left := s.journal.Unsettled
-	if stored := s.result.Lead; stored != nil {
+	if stored := s.result.PartialMatch; stored != nil {
 		// Until it has been run, it stands as an error that no other betters.
-		s.lead = &trial{input: stored.Case.Input, isStored: true}
+		s.partial = &trial{input: stored.Case.Input, isStored: true}
 		if t := s.judge.emulate(ctx, stored.Case.Input, s.options.Time/longestRunShare); len(t.errors) > 0 {
-			s.lead.errors = t.errors
+			s.partial.errors = t.errors
 		}
 	}
 	for _, c := range left {
 		if !c.IsLead {
 			s.consider(ctx, s.Program, c.Input, c.Source)
 		} else if t := s.judge.emulate(ctx, c.Input, s.options.Time/longestRunShare); len(t.errors) > 0 {
-			s.noteLead(t, c.Source)
+			s.notePartial(t, c.Source)
 		}
 	}
 	if ctx.Err() == nil {
@@ -171,8 +171,8 @@ func (s *Search) save() {
 		j.Survey, j.Unsettled, j.Frames = nil, nil, s.result.Found[0].Case.Result.Frames // they may hold secrets
 	case s.found != nil:
 		j.Unsettled = []candidate{{Input: s.found.input, Source: s.result.Source}}
-	case s.lead != nil && !s.lead.isStored:
-		j.Unsettled = append(slices.Clip(j.Unsettled), candidate{s.lead.input, s.result.Source, true})
+	case s.partial != nil && !s.partial.isStored:
+		j.Unsettled = append(slices.Clip(j.Unsettled), candidate{s.partial.input, s.result.Source, true})
 	}
 	if err := s.saved.Save(s.identity, savedState{checkpoint.Version, journalLabel.Pack(j)}, nil); s.saveErr == nil {
 		s.saveErr = err
@@ -185,11 +185,11 @@ func (s *Search) seconds() float64 { return s.earlier + time.Since(s.started).Se
 func (s *Search) stagesDir() *checkpoint.Dir { return s.saved.Sub("stages") }
 
 // recordOf returns a stage's record, or a blank one that is not yet in the journal.
-func (s *Search) recordOf(st stage) *stageRecord {
+func (j *journal) recordOf(st stage) *stageRecord {
 	const keyLength = 16
 	key := checkpoint.Identity{}.With("", append(st.recipe.digest(), st.name)...)[0].Digest[:keyLength]
-	if i := slices.IndexFunc(s.journal.Stages, func(r *stageRecord) bool { return r.Key == key }); i >= 0 {
-		return s.journal.Stages[i]
+	if i := slices.IndexFunc(j.Stages, func(r *stageRecord) bool { return r.Key == key }); i >= 0 {
+		return j.Stages[i]
 	}
 	return &stageRecord{Key: key, Name: st.name}
 }

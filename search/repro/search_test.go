@@ -109,7 +109,7 @@ func TestBadTasksAreErrors(t *testing.T) {
 	crash := crashOfMaze(t, testbuild.C(t, maze, "-O0", "-w"), "")
 	handler, start := NewHandler(crash.Program, engine.Options{}), crash.Program.Shape().First()
 	taskOf := func(r recipe, d death) []byte {
-		return taskLabel.Pack(task{Setting: settingLabel.Pack(setting{r, d})})
+		return taskLabel.Pack(task{Recipe: r, Death: d})
 	}
 	escaping := world.Input{Argv: start.Argv, Files: []world.File{regular("../up", nil)}}
 	for _, c := range []struct {
@@ -117,7 +117,6 @@ func TestBadTasksAreErrors(t *testing.T) {
 		want string
 	}{
 		{[]byte("noise"), "no task of repro"},
-		{taskLabel.Pack(task{}), "no stage of repro"},
 		{taskOf(recipe{Free: &syminput.Freedom{Stdin: true}}, crash.death), "no input"},
 		{taskOf(recipe{Start: &start, Free: &syminput.Freedom{ExtraArguments: -1}}, crash.death), "out of range"},
 		{taskOf(recipe{Start: &start, Free: &syminput.Freedom{Stdin: true, StdinSize: 1 << 40}}, crash.death), "out of range"},

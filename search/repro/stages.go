@@ -9,7 +9,6 @@ import (
 
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
-	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 )
@@ -20,13 +19,6 @@ type stage struct {
 	recipe recipe
 	share  float64 // of the whole time, for its first turn
 	hasRun bool    // in this process
-}
-
-func (s *Search) searchOptions(limit time.Duration, accept func(world.Input, *world.Result) bool) engine.Options {
-	options := s.options
-	options.Crash, options.Time, options.Accept = s.Target, limit, accept
-	options.Began, options.Resume, options.Cluster = time.Time{}, false, nil
-	return options
 }
 
 // accept judges what a stage finds. The stage will not come back to it, even in a later run.
@@ -47,7 +39,7 @@ func (s *Search) accept(ctx context.Context, program *guest.Program, source stri
 
 // runStage gives a stage a turn, which goes on from its checkpoint if it has one.
 func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
-	record := s.recordOf(st)
+	record := s.journal.recordOf(st)
 	if record.IsExhausted || s.isOver(ctx) {
 		return nil
 	}
@@ -64,7 +56,7 @@ func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
 	options.Seed += uint64(record.Turns)
 	options.Checkpoint = s.stagesDir().Sub(record.Key)
 	if s.options.Cluster != nil {
-		options.Cluster = stageCluster{s.options.Cluster, settingLabel.Pack(setting{st.recipe, s.death})}
+		options.Cluster = stageCluster{s.options.Cluster, st.recipe, s.death}
 	}
 	search, err := techniques.New(program, options)
 	if err != nil {
@@ -72,7 +64,8 @@ func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
 	}
 	s.current.Store(search)
 	result, err := search.Run(ctx)
-	record.Latest, record.IsExhausted = accountOf(result), result.Waiting == 0 && err == nil && ctx.Err() == nil
+	result.Found, result.Summary.Dead = nil, nil // its input is not shrunk
+	record.Latest, record.IsExhausted = *result, result.Waiting == 0 && err == nil && ctx.Err() == nil
 	if limit < left && ctx.Err() == nil {
 		record.Turns++
 	}
@@ -83,7 +76,7 @@ func (s *Search) runStage(ctx context.Context, st stage, share float64) error {
 
 // restart has a stage's next turn begin afresh. With another seed it takes other paths, and no state need be rebuilt.
 func (s *Search) restart(st stage) error {
-	record := s.recordOf(st)
+	record := s.journal.recordOf(st)
 	s.result.addSummary(&record.Latest.Summary)
 	record.Latest.Summary = testcase.Summary{}
 	return s.stagesDir().Sub(record.Key).Discard()
@@ -116,20 +109,20 @@ func (s *Search) searchGrowingShapes(ctx context.Context, start world.Input) err
 		return nil
 	}
 	stages, err := s.planStages(start)
-	slices.SortStableFunc(stages, func(x, y stage) int { return cmp.Compare(s.recordOf(x).Turns, s.recordOf(y).Turns) })
+	slices.SortStableFunc(stages, func(x, y stage) int { return cmp.Compare(s.journal.recordOf(x).Turns, s.journal.recordOf(y).Turns) })
 	for err == nil && len(stages) > 0 && !s.isOver(ctx) {
 		st := stages[0]
 		if stages = stages[1:]; st.hasRun {
 			err = s.restart(st)
 		}
 		if err == nil {
-			err = s.runStage(ctx, st, st.share*math.Pow(3, float64(s.recordOf(st).Turns)))
+			err = s.runStage(ctx, st, st.share*math.Pow(3, float64(s.journal.recordOf(st).Turns)))
 		}
 		// A turn that the deadline cut short is the last.
 		if deadline, _ := ctx.Deadline(); !time.Now().Before(deadline) {
 			break
 		}
-		if st.hasRun = true; !s.recordOf(st).IsExhausted {
+		if st.hasRun = true; !s.journal.recordOf(st).IsExhausted {
 			stages = append(stages, st)
 		}
 	}

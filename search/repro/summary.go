@@ -8,27 +8,12 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// An account is what is kept of a stage's result.
-type account struct {
-	Summary            testcase.Summary
-	Waiting            int
-	Endings, ForkSites []engine.Count
-	InputRead          bool
-	Unskipped          []string
-}
-
-func accountOf(r *engine.Result) account {
-	a := account{r.Summary, r.Waiting, r.Endings, r.ForkSites, r.InputRead, r.Unskipped}
-	a.Summary.Dead = nil
-	return a
-}
-
 // add takes in a stage. What explains a failure is kept of the last.
 func (r *Result) add(stage *stageRecord) {
-	a := &stage.Latest
-	r.addSummary(&a.Summary)
-	r.Waiting += a.Waiting
-	r.Endings, r.ForkSites, r.Unskipped, r.InputRead = a.Endings, a.ForkSites, a.Unskipped, r.InputRead || a.InputRead
+	latest := &stage.Latest
+	r.addSummary(&latest.Summary)
+	r.Waiting += latest.Waiting
+	r.Endings, r.ForkSites, r.Unskipped, r.InputRead = latest.Endings, latest.ForkSites, latest.Unskipped, r.InputRead || latest.InputRead
 	if !slices.Contains(r.Tried, stage.Name) {
 		r.Tried = append(r.Tried, stage.Name)
 	}
@@ -47,17 +32,6 @@ func (r *Result) addGaps(gaps ...testcase.Gap) {
 	r.Summary.Gaps = testcase.MergeGaps(r.Summary.Gaps, gaps)
 }
 
-// nameSubject puts into the summary what was searched, and for what.
-func (s *Search) nameSubject() {
-	r := &s.result
-	var found *engine.Finding
-	if len(r.Found) > 0 {
-		found = r.Found[0]
-	}
-	r.NameSubject(s.Program, s.options.Command)
-	r.Summary.Targets = []testcase.Target{engine.TargetOf(s.Target, s.Target.Destinations(s.Program), found)}
-}
-
 // conclude gives the verdict. Only a shape that the user stated can be said not to hold the crash.
 func (s *Search) conclude() {
 	r := &s.result
@@ -72,16 +46,21 @@ func (s *Search) conclude() {
 	if s.isSent && !isFound {
 		r.addGaps(testcase.Gap{Reason: "the core's signal came from another process", Place: s.Program.Main().Name, Count: 1})
 	}
-	s.nameSubject()
+	var found *engine.Finding
+	if len(r.Found) > 0 {
+		found = r.Found[0]
+	}
+	r.NameSubject(s.Program, s.options.Command)
+	r.Summary.Targets = []testcase.Target{engine.TargetOf(s.Target, s.Target.Destinations(s.Program), found)}
 	r.Summary.Instructions += s.judge.model.Instructions()
 	r.Summary.Seconds = s.seconds()
-	if len(r.Found) > 0 {
+	if found != nil {
 		r.Summary.Verdict = engine.Reached
 		return
 	}
 	r.Missed, r.Summary.Verdict = []string{s.Target.Text}, engine.Unknown
 	isSettled := len(s.journal.Unsettled) == 0 && !slices.ContainsFunc(s.journal.Stages, func(r *stageRecord) bool { return !r.IsExhausted })
-	if s.planned > 0 && len(r.Tried) == s.planned && isSettled && cmp.Or(s.found, s.lead) == nil && len(r.Summary.Gaps) == 0 {
+	if s.planned > 0 && len(r.Tried) == s.planned && isSettled && cmp.Or(s.found, s.partial) == nil && len(r.Summary.Gaps) == 0 {
 		r.Summary.Verdict = engine.Unreachable
 	}
 }

@@ -114,12 +114,9 @@ func buildIDOf(page []byte) (id []byte) {
 		if elf.ProgType(h.Type) != elf.PT_NOTE || h.Off > uint64(len(page)) {
 			continue
 		}
-		notes := page[h.Off:]
-		eachNote(bytes.NewReader(notes[:min(h.Filesz, uint64(len(notes)))]), func(owner string, kind elf.NType, data []byte) {
-			if owner == "GNU" && kind == noteBuildID {
-				id = bytes.Clone(data)
-			}
-		})
+		if notes := page[h.Off:]; id == nil {
+			id = elffile.FindBuildID(notes[:min(h.Filesz, uint64(len(notes)))], h.Align)
+		}
 	}
 	return id
 }

@@ -1,7 +1,6 @@
 package coredump
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,15 +11,13 @@ import (
 // linkTo returns the link by which the process was executed, if that still leads to its
 // program, and else the program. A multi-call program goes by the link's name.
 func (d *Dump) linkTo(program, sysroot string) string {
-	text := make([]byte, world.MaxPath)
-	n, _ := d.memory.ReadAt(text, int64(d.auxv[atExecFn])) // the stack ends soon after it
-	executed, _, _ := bytes.Cut(text[:n], []byte{0})
-	name := path.Base(string(executed))
+	executed := cString(d.memory.bytes(d.auxv[atExecFn], world.MaxPath))
+	name := path.Base(executed)
 	file, err := os.Stat(program)
 	if err != nil || name == filepath.Base(program) {
 		return program
 	}
-	for _, link := range []string{filepath.Join(sysroot, path.Join("/", string(executed))), filepath.Join(filepath.Dir(program), name)} {
+	for _, link := range []string{filepath.Join(sysroot, path.Join("/", executed)), filepath.Join(filepath.Dir(program), name)} {
 		if other, err := os.Stat(link); err == nil && os.SameFile(file, other) {
 			return link
 		}

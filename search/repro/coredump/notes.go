@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	noteBuildID = 3
 	noteAuxv    = 6
 	noteFiles   = 0x46494c45
 	noteSignal  = 0x53494749 // NT_SIGINFO

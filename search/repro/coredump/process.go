@@ -37,7 +37,7 @@ type module struct {
 // arrange sets LibraryDirs, Preload and Mounts. It returns the libraries of which a run would still load another build.
 func (p *Process) arrange(sysroot string) (problems []string, err error) {
 	view, err := world.NewView(p.Program, world.ViewOptions{Sysroot: sysroot})
-	if err != nil || p.displaced(view) != nil {
+	if err != nil || p.displacements(view) != nil {
 		p.LibraryDirs = p.libraryDirs(sysroot)
 		if view, err = p.view(sysroot); err != nil {
 			return nil, err
@@ -53,7 +53,11 @@ func (p *Process) arrange(sysroot string) (problems []string, err error) {
 			p.Mounts = append(p.Mounts, dir)
 		}
 	}
-	return p.displaced(view), nil
+	for _, d := range p.displacements(view) {
+		problems = append(problems, fmt.Sprintf("%s: is at %q, but the loader takes %q, which has %s",
+			d.describe(), d.file.Path, d.host, describeID(d.buildID)))
+	}
+	return problems, nil
 }
 
 func (p *Process) view(sysroot string) (*world.View, error) {
@@ -96,15 +100,6 @@ func (p *Process) libraryDirs(sysroot string) []string {
 		}
 	}
 	return append(own, system...)
-}
-
-// displaced describes the libraries in whose place a view has another build.
-func (p *Process) displaced(view *world.View) (problems []string) {
-	for _, d := range p.displacements(view) {
-		problems = append(problems, fmt.Sprintf("%s: is at %q, but the loader takes %q, which has %s",
-			d.describe(), d.file.Path, d.host, describeID(d.buildID)))
-	}
-	return problems
 }
 
 // A displacement is a library, with the other build that the loader takes.
