@@ -2,7 +2,6 @@ package repro
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"strings"
 	"syscall"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/target"
@@ -136,14 +136,7 @@ func loadOverflows(t *testing.T) (*guest.Program, *sandbox.Sandbox) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	box, err := sandbox.New(program.View())
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(box.Close)
-	return program, box
+	return program, sandboxtest.New(t, program.View())
 }
 
 func parseShape(t *testing.T, program *guest.Program, words string) *syminput.Shape {

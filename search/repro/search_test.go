@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/guest"
-	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/checkpoint"
@@ -49,16 +49,11 @@ func loadMaze(t *testing.T, path, words string) *guest.Program {
 func crashOfMaze(t *testing.T, path, words string) *Crash {
 	t.Helper()
 	program := loadMaze(t, path, words)
-	box, err := sandbox.New(program.View())
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
+	box := sandboxtest.New(t, program.View())
 	frames := runNatively(t, box, withStdin(program.Shape().First(), []byte("abcabX !"))).Frames
 	c := &Crash{Program: program, Signal: int(syscall.SIGSEGV), Frames: frames, config: Config{Blind: true, Guest: program.Config()}}
 	c.death = death{Text: targetPrefix + "maze", Signal: c.Signal, Frames: frames}
+	var err error
 	if c.Target, err = c.death.target(program); err != nil {
 		t.Fatal(err)
 	}
