@@ -16,7 +16,6 @@ import (
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/checkpoint/codec"
 	"github.com/binexec/binexec/search/cluster"
-	"github.com/binexec/binexec/search/concolic"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/repro"
 	"github.com/binexec/binexec/search/techniques"
@@ -54,15 +53,14 @@ const briefingLabel codec.Label = "briefing of a campaign, format 1"
 
 // assistant returns what does the tasks of a command.
 func assistant(command string, program *guest.Program, local engine.Options) cluster.Handler {
+	run := techniques.RunTask
 	switch command {
 	case "repro":
 		return repro.NewHandler(program, local)
 	case "seeds":
-		return concolic.NewHandler(program, local)
+		run = techniques.RunSeedsTask
 	}
-	return func(ctx context.Context, task []byte) ([]byte, error) {
-		return techniques.RunTask(ctx, program, local, task)
-	}
+	return func(ctx context.Context, task []byte) ([]byte, error) { return run(ctx, program, local, task) }
 }
 
 // startCampaign gives the options a cluster, if --nats asks for one. The caller must call end.

@@ -22,14 +22,14 @@ const fileWord = "@@"
 
 type seedsFlags struct {
 	*searchFlags
-	engine                concolic.Options
+	seeder                concolic.Options
 	syncDir, name, suffix string
 }
 
 func newSeeds() *cobra.Command { return newSeedsFlags().command() }
 
 func newSeedsFlags() *seedsFlags {
-	return &seedsFlags{searchFlags: newSearchFlags(), engine: concolic.Options{MaxSize: corpus.MaxSize, TimePerInput: concolic.DefaultTimePerInput}}
+	return &seedsFlags{searchFlags: newSearchFlags(), seeder: concolic.Options{MaxSize: corpus.MaxSize, TimePerInput: concolic.DefaultTimePerInput}}
 }
 
 func (f *seedsFlags) command() *cobra.Command {
@@ -60,10 +60,10 @@ With --afl, the defaults are one job and no time limit.`,
 		flags.AddFlag(shared.Lookup(name))
 	}
 	flags.StringArrayVar(&f.in, "in", nil, "start from the corpus, or the earlier run, in `DIR`")
-	flags.StringArrayVar(&f.engine.Targets, "to", nil, "aim the seeds at a `TARGET`, as in binexec reach")
-	flags.Var((*lengthValue)(&f.engine.Size), "size", "with no corpus, make inputs of this length (default growing lengths)")
-	flags.Var((*lengthValue)(&f.engine.MaxSize), "max-size", "read and write no longer input")
-	flags.Var((*durationValue)(&f.engine.TimePerInput), "time-per-input", "an input hangs if it runs this long; following it and solving for it get as much")
+	flags.StringArrayVar(&f.options.Targets, "to", nil, "aim the seeds at a `TARGET`, as in binexec reach")
+	flags.Var((*lengthValue)(&f.seeder.Size), "size", "with no corpus, make inputs of this length (default growing lengths)")
+	flags.Var((*lengthValue)(&f.seeder.MaxSize), "max-size", "read and write no longer input")
+	flags.Var((*durationValue)(&f.seeder.TimePerInput), "time-per-input", "an input hangs if it runs this long; following it and solving for it get as much")
 	flags.StringVar(&f.suffix, "suffix", "", "end the name of the @@ file with `SUFFIX`, such as .png")
 	flags.StringVar(&f.syncDir, "afl", "", "join the campaign that afl-fuzz -o `SYNCDIR` runs")
 	flags.StringVar(&f.name, "name", "binexec", "our `NAME` in that campaign")
@@ -77,9 +77,7 @@ func (f *seedsFlags) settle(command *cobra.Command) error {
 	if err := f.searchFlags.settle(command); err != nil {
 		return err
 	}
-	e, o, changed := &f.engine, &f.options, command.Flags().Changed
-	e.Jobs, e.Seed, e.Time, e.Base, e.Native = o.Jobs, o.Seed, o.Time, o.Base, o.Native
-	e.Began, e.Resume, e.Memory, e.Solver, e.Command = o.Began, o.Resume, o.Memory, o.Solver, o.Command
+	e, o, changed := &f.seeder, &f.options, command.Flags().Changed
 	switch {
 	case e.Size > e.MaxSize:
 		return fmt.Errorf("--size %d is above --max-size %d; raise that", e.Size, e.MaxSize)
@@ -92,10 +90,9 @@ func (f *seedsFlags) settle(command *cobra.Command) error {
 	case f.syncDir == "":
 		return nil
 	}
-	o.Jobs = cmp.Or(o.Jobs, 1)
-	e.Waits, e.Jobs = true, o.Jobs
+	o.Jobs, o.Waits = cmp.Or(o.Jobs, 1), true
 	if !changed("time") {
-		e.Time = 0
+		o.Time = 0
 	}
 	return nil
 }
@@ -158,12 +155,11 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer endCampaign()
-	f.engine.Cluster = f.options.Cluster
-	run, err := newSeedsRun(program, file, f.engine, newNotes(os.Stderr))
+	f.seeder.File = file
+	run, err := newSeedsRun(program, f.seeder, newNotes(os.Stderr))
 	if err != nil {
-		return cmp.Or(program.Stopped(), err)
+		return err
 	}
-	echoTargets(os.Stderr, run.engine.Targets())
 	if err := run.read(f.in); err != nil {
 		return err
 	}
@@ -173,16 +169,13 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 		}
 		defer run.member.Close()
 	}
-	if err := run.open(f.options.Out, f.options.Resume, f.in); err != nil {
-		return err
+	if err := run.open(program, f.options); err != nil {
+		return cmp.Or(program.Stopped(), err)
 	}
-	defer run.store.Close()
+	echoTargets(os.Stderr, run.search.Targets())
 
 	result, runErr := watch(command.Context(), run.run, run.progressLine)
 	run.notes.sumUp()
-	if result == nil {
-		return runErr
-	}
 	if f.ktest {
 		runErr = errors.Join(runErr, writeKTests(os.Stderr, result.Dir, nil))
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
 	"github.com/binexec/binexec/posixmodel/world"
-	"github.com/binexec/binexec/search/concolic"
+	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -129,7 +129,7 @@ func TestARunningAFLImportsAnInputWithMagicAndChecksum(t *testing.T) {
 }
 
 func TestACampaignChangesTheDefaults(t *testing.T) {
-	for options, want := range map[string]concolic.Options{
+	for options, want := range map[string]engine.Options{
 		"":                         {Time: time.Minute},
 		"--afl sync":               {Jobs: 1, Waits: true},
 		"--afl sync -j3 --time 60": {Jobs: 3, Time: time.Minute, Waits: true},
@@ -138,7 +138,7 @@ func TestACampaignChangesTheDefaults(t *testing.T) {
 		command := flags.command()
 		check(t, command.ParseFlags(strings.Fields(options)))
 		check(t, flags.settle(command))
-		if got := flags.engine; got.Jobs != want.Jobs || got.Time != want.Time || got.Waits != want.Waits {
+		if got := flags.options; got.Jobs != want.Jobs || got.Time != want.Time || got.Waits != want.Waits {
 			t.Errorf("%q: %+v", options, got)
 		}
 	}
@@ -158,8 +158,8 @@ func TestTheInputFileTakesThePlaceOfItsWord(t *testing.T) {
 }
 
 func TestTheProgressLineOfSeeds(t *testing.T) {
-	p := concolic.Progress{Elapsed: 12 * time.Second, Seeds: testcase.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}, Waiting: 4, Cases: 6}
-	if got, want := seedsProgressLine(p), "12s  read 1  solved 2  written 3  waiting 4  edges 5  cases 6"; got != want {
+	p := engine.Progress{Elapsed: 12 * time.Second, Waiting: 4, Cases: 6}
+	if got, want := seedsProgressLine(p, testcase.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}), "12s  read 1  solved 2  written 3  waiting 4  edges 5  cases 6"; got != want {
 		t.Errorf("got %q", got)
 	}
 }

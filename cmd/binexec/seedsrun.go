@@ -12,30 +12,31 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/concolic"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // A seedsRun joins the engine to the directories that it reads and writes.
 type seedsRun struct {
-	engine *concolic.Engine
+	seeder *concolic.Seeder
+	search *engine.Search
 	notes  *notes
 	reader corpus.Reader
 	member *corpus.Member // nil without --afl
 
-	store  *testcase.Store
 	corpus *corpus.Dir
 	queued atomic.Int64
 	tokens int
 }
 
-func newSeedsRun(program *guest.Program, file string, o concolic.Options, notes *notes) (r *seedsRun, err error) {
+func newSeedsRun(program *guest.Program, o concolic.Options, notes *notes) (r *seedsRun, err error) {
 	r = &seedsRun{notes: notes}
 	o.Keep, o.PassOver = r.keep, notes.passOver
-	if r.engine, err = concolic.New(program, file, o); err != nil {
+	if r.seeder, err = concolic.NewSeeder(program, o); err != nil {
 		return nil, err
 	}
-	r.reader = corpus.Reader{MaxSize: o.MaxSize, File: file, Offer: r.engine.Offer, PassOver: notes.passOver}
+	r.reader = corpus.Reader{MaxSize: o.MaxSize, File: o.File, Offer: r.seeder.Offer, PassOver: notes.passOver}
 	return r, nil
 }
 
@@ -53,16 +54,16 @@ func (r *seedsRun) read(corpora []string) error {
 }
 
 // open makes the output directory, or takes it up again.
-func (r *seedsRun) open(out string, resumes bool, corpora []string) (err error) {
-	if r.store, err = testcase.AccessOfCopies(corpora).Open(out, resumes); err != nil {
+func (r *seedsRun) open(program *guest.Program, options engine.Options) (err error) {
+	if r.search, err = engine.New(program, options, techniques.Seeds(r.seeder)); err != nil {
 		return err
 	}
-	if r.corpus, err = corpus.Create(r.store.Dir()); err != nil || !resumes {
+	if r.corpus, err = corpus.Create(r.search.Store().Dir()); err != nil || !options.Resume {
 		return err
 	}
 	earlier, err := r.corpus.Inputs()
 	for _, read := range earlier {
-		r.engine.Recall(read)
+		r.seeder.Recall(read)
 	}
 	return err
 }
@@ -90,12 +91,9 @@ func (r *seedsRun) run(ctx context.Context) (*engine.Result, error) {
 		group.Go(func() { every(ctx, 500*time.Millisecond, func() { r.member.Poll(&r.reader) }) })
 		group.Go(func() { every(ctx, time.Minute, func() { r.notes.log(r.progressLine()) }) })
 	}
-	result, err := r.engine.Run(ctx, r.store)
+	result, err := r.search.Run(ctx)
 	stop()
 	group.Wait()
-	if result == nil {
-		return nil, err // the dictionary may be another program's
-	}
 	return result, cmp.Or(err, r.writeDictionary())
 }
 
@@ -113,15 +111,17 @@ func every(ctx context.Context, period time.Duration, do func()) {
 
 func (r *seedsRun) writeDictionary() error {
 	var text []byte
-	text, r.tokens = corpus.Dictionary(r.engine.Constants())
-	return r.store.WriteFile(corpus.DictionaryName, text)
+	text, r.tokens = corpus.Dictionary(r.seeder.Constants())
+	return r.search.Store().WriteFile(corpus.DictionaryName, text)
 }
 
-func (r *seedsRun) progressLine() string { return seedsProgressLine(r.engine.Progress()) }
+func (r *seedsRun) progressLine() string {
+	return seedsProgressLine(r.search.Progress(), r.seeder.Counts())
+}
 
-func seedsProgressLine(p concolic.Progress) string {
+func seedsProgressLine(p engine.Progress, s testcase.Seeds) string {
 	return fmt.Sprintf("%.0fs  read %d  solved %d  written %d  waiting %d  edges %d  cases %d",
-		p.Elapsed.Seconds(), p.Read, p.Solved, p.Written, p.Waiting, p.Edges, p.Cases)
+		p.Elapsed.Seconds(), s.Read, s.Solved, s.Written, p.Waiting, s.Edges, p.Cases)
 }
 
 func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.Result) {
@@ -141,7 +141,7 @@ func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.R
 	printGaps(out, result.Summary.Gaps)
 	printUnconfirmed(out, result)
 	printHeapChecks(out, program)
-	p := r.engine.Progress()
+	p := result.Summary.Seeds
 	line(out, "Read %s, solved %d and wrote %d, which take %s, in %.1f s.", plural(p.Read, "input"), p.Solved, p.Written, plural(p.Edges, "edge"), result.Summary.Seconds)
 	if r.member != nil {
 		line(out, "Added %s to %s.", plural(int(r.queued.Load()), "input"), r.member.Queue())

@@ -1,6 +1,9 @@
 package concolic
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // An origin says where an input that has yet to be run comes from.
 type origin uint8
@@ -9,73 +12,78 @@ const (
 	fromNothing origin = iota
 	given              // by Offer
 	recalled           // by Recall
-	proposed           // by the cluster
+	proposed           // by another part, or by the cluster
 )
 
 // A Source reads an input when its turn has come, so that a corpus need not fit in memory.
 // It returns nil if there is none after all. Calls may overlap.
 type Source = func() []byte
 
-// Offer adds an input to start from, unless an earlier run has had it. Any goroutine may call it, before or during Run.
-func (e *Engine) Offer(name string, source Source) {
-	e.enqueue(&entry{class: offered, origin: given, name: name, source: source})
+// Offer adds an input to start from, unless an earlier run has had it. Once the Seeder has joined a search, any goroutine may call it.
+func (s *Seeder) Offer(name string, source Source) {
+	if s.queue.add(&entry{class: offered, origin: given, name: name, source: source}); s.search != nil {
+		s.search.Queue.Wake()
+	}
 }
 
 // Recall adds an input of the corpus that is being resumed, which may be later than the checkpoint.
-func (e *Engine) Recall(source Source) {
-	e.enqueue(&entry{class: offered, origin: recalled, source: source})
+func (s *Seeder) Recall(source Source) {
+	s.queue.add(&entry{class: offered, origin: recalled, source: source})
 }
 
-func (e *Engine) passOver(name, reason string) {
-	if e.options.PassOver != nil && name != "" {
-		e.options.PassOver(name, reason)
+func (d *stream) passOver(name, reason string) {
+	if d.options.PassOver != nil && name != "" {
+		d.options.PassOver(name, reason)
 	}
 }
 
 // isNews reports whether what a source gave is to be run.
-func (w *worker) isNews(e *entry, data []byte) bool {
+func (d *stream) isNews(e *entry, data []byte) bool {
 	switch {
 	case data == nil:
 		return false
-	case len(data) > w.options.MaxSize:
-		w.passOver(e.name, fmt.Sprintf("is larger than %d bytes", w.options.MaxSize))
+	case len(data) > d.options.MaxSize:
+		d.passOver(e.name, fmt.Sprintf("is larger than %d bytes", d.options.MaxSize))
 		return false
 	case e.origin == recalled:
-		return w.statistics.standingOf(data)&wasWritten == 0
+		return d.seeder.history.standingOf(data)&wasWritten == 0
 	}
-	return w.statistics.standingOf(data) == 0
+	return d.seeder.history.standingOf(data) == 0
 }
 
-// admit gives an input its first run here.
-func (w *worker) admit(e *entry, data []byte) {
+func (d *stream) admit(w *worker, e *entry, data []byte) {
+	if e.origin == proposed {
+		w.tryProposed(e, data)
+		return
+	}
 	if e.source != nil {
-		if data = e.source(); !w.isNews(e, data) {
+		if data = e.source(); !d.isNews(e, data) {
 			return
 		}
 	}
-	result := w.try(data, ^uint64(0))
-	if e.origin == proposed || result != kept && w.ctx.Err() != nil {
+	result := w.try(data, math.MaxUint64)
+	if result != kept && w.host.IsStopped() {
 		return
 	}
 	w.settling.RLock()
 	defer w.settling.RUnlock()
 	switch e.origin {
 	case given:
-		w.statistics.mark(data, wasRead)
+		d.seeder.history.mark(data, wasRead)
 	case recalled:
-		w.publish(data) // others may now cover what it does, but it is there
+		d.seeder.write(data) // others may now cover what it does, but it is there
 	}
 	switch result {
 	case kept:
 		return
 	case hung:
-		if w.passOver(e.name, "hangs"); e.origin != fromNothing {
+		if d.passOver(e.name, "hangs"); e.origin != fromNothing {
 			return
 		}
 	case crashed:
-		w.passOver(e.name, "crashes")
+		d.passOver(e.name, "crashes")
 	case abandoned:
-		w.passOver(e.name, "cannot be run to its end in the model")
+		d.passOver(e.name, "cannot be run to its end in the model")
 	}
 	// Its branches may yet lead somewhere.
 	input := w.spill.put(data)

@@ -70,14 +70,11 @@ func unpackRecord(packed uint32) record {
 	return record{round: uint8(packed >> 16), count: uint16(packed)}
 }
 
-// changes lists the records that differ from some old ones.
-func (a *attempts) changes(old map[key]record) (list attemptList) {
+func (a *attempts) list() (list attemptList) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for k, r := range a.records {
-		if r != old[k] {
-			list.Keys, list.Records = append(list.Keys, uint64(k)), append(list.Records, r.pack())
-		}
+		list.Keys, list.Records = append(list.Keys, uint64(k)), append(list.Records, r.pack())
 	}
 	return list
 }

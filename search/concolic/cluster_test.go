@@ -8,10 +8,10 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/cluster"
 	"github.com/binexec/binexec/search/cluster/clustertest"
 	"github.com/binexec/binexec/search/engine"
@@ -21,13 +21,24 @@ import (
 // newClusterTrial has a remote worker with a program of its own do the tasks. wrap may be nil.
 func newClusterTrial(t *testing.T, path, gate string, options Options, wrap func(cluster.Handler) cluster.Handler) (*trial, *clustertest.Cluster) {
 	t.Helper()
-	handler := NewHandler(loadGate(t, path, gate, "input"), engine.Options{})
+	handler := newHandler(loadGate(t, path, gate, "input"))
 	if wrap != nil {
 		handler = wrap(handler)
 	}
 	hands := clustertest.New(t, 2, handler)
-	options.Cluster = hands
-	return newTrial(t, path, gate, "input", options), hands
+	r := newTrial(t, path, gate, "input", options)
+	r.general.Cluster = hands
+	return r, hands
+}
+
+func newHandler(program *guest.Program) cluster.Handler {
+	return func(ctx context.Context, task []byte) ([]byte, error) {
+		seeder, err := NewSeeder(program, Options{})
+		if err != nil {
+			return nil, err
+		}
+		return engine.RunTask(ctx, program, engine.Options{}, []engine.Maker{seeder.Join}, task)
+	}
 }
 
 func TestAClusterFollowsTheInputs(t *testing.T) {
@@ -62,93 +73,95 @@ func TestAClusterFollowsTheInputs(t *testing.T) {
 		if crashes := r.run(t).Crashes; len(crashes) != 3 {
 			t.Errorf("%d cases, not two crashes and a hang", len(crashes))
 		}
-		r, _ = newClusterTrial(t, path, "aimed", Options{Targets: []string{"aim"}}, nil)
+		r, _ = newClusterTrial(t, path, "aimed", Options{}, nil)
+		r.general.Targets = []string{"aim"}
 		if result := r.run(t); len(result.Found) != 1 {
 			t.Errorf("missed %q", result.Missed)
 		}
 	})
 }
 
-func changingReplies(change func(*reply)) func(cluster.Handler) cluster.Handler {
-	return func(handler cluster.Handler) cluster.Handler {
-		return func(ctx context.Context, task []byte) ([]byte, error) {
-			var r reply
-			data, err := handler(ctx, task)
-			err = errors.Join(err, replyLabel.Unpack(data, &r))
-			change(&r)
-			return replyLabel.Pack(r), err
-		}
-	}
-}
-
-func TestBadRepliesAreErrors(t *testing.T) {
+func TestAWorkerThatFailsEndsTheSearchWithItsInputsWaiting(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
-	step := func(record entryRecord, b blob) func(*reply) {
-		return func(r *reply) { r.Steps = entryList{Entries: []entryRecord{record}, Blobs: []blob{b}} }
-	}
-	for name, wrap := range map[string]func(cluster.Handler) cluster.Handler{
-		"noise": func(cluster.Handler) cluster.Handler {
-			return func(context.Context, []byte) ([]byte, error) { return []byte("noise"), nil }
-		},
-		"failure": func(cluster.Handler) cluster.Handler {
-			return func(context.Context, []byte) ([]byte, error) { return nil, errors.New("out of order") }
-		},
-		"nothing done": changingReplies(func(r *reply) { r.Work = nil }),
-		"too much":     changingReplies(func(r *reply) { r.Work = make([]uint64, 100) }),
-		"too large":    changingReplies(func(r *reply) { r.Finds = [][]byte{make([]byte, 99)} }),
-		"attempts":     changingReplies(func(r *reply) { r.Knowledge.Attempts = attemptList{Keys: []uint64{1}} }),
-		"no input":     changingReplies(step(entryRecord{Class: stepping, Input: 2}, blob{})),
-		"a file":       changingReplies(step(entryRecord{Class: stepping, Input: 1}, blob{Size: 1, Pack: "elsewhere"})),
-		"kept":         changingReplies(step(entryRecord{Class: newEdges, Input: 1}, blob{})),
+	for name, handler := range map[string]cluster.Handler{
+		"noise":   func(context.Context, []byte) ([]byte, error) { return []byte("noise"), nil },
+		"failure": func(context.Context, []byte) ([]byte, error) { return nil, errors.New("out of order") },
+		"unread":  newHandler(loadGate(t, path, "none", "")),
 	} {
-		r, _ := newClusterTrial(t, path, "named", Options{MaxSize: 16}, wrap)
-		if result, err := r.Run(t.Context(), newStore(t)); err == nil || !strings.Contains(err.Error(), "worker") || result.Waiting == 0 {
+		r, _ := newClusterTrial(t, path, "named", Options{MaxSize: 16}, func(cluster.Handler) cluster.Handler { return handler })
+		if result, err := r.try(t.Context()); err == nil || !strings.Contains(err.Error(), "worker") || result.Waiting == 0 {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
+}
 
-	t.Run("the starter decides what is kept", func(t *testing.T) {
-		r, _ := newClusterTrial(t, path, "switched", Options{Size: 4}, changingReplies(func(r *reply) {
-			r.Finds, r.Knowledge.Edges = [][]byte{[]byte("dull")}, []uint32{1<<8 | 1}
-		}))
-		if r.run(t); len(r.kept) != 1 || r.coverage.has(1) {
-			t.Errorf("kept %q", r.kept)
+// leaseOne returns an owner that has one input to follow, and its lease.
+func leaseOne(t *testing.T, program *guest.Program) (owner *backlog, lease []byte, settle func([]byte) error) {
+	t.Helper()
+	owner = newBacklog(t, program)
+	owner.queue.add(&entry{class: descendant, input: owner.spill.put([]byte("some")), lineage: newLineage()})
+	lease, settle, err := owner.Lease(1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return owner, lease, settle
+}
+
+func newBacklog(t *testing.T, program *guest.Program) *backlog {
+	t.Helper()
+	seeder, err := NewSeeder(program, Options{File: "input", MaxSize: 16})
+	if err != nil {
+		t.Fatal(err)
+	}
+	seeder.queue.onIdle = nil
+	return &backlog{Seeder: seeder}
+}
+
+func TestBadRepliesAreErrors(t *testing.T) {
+	program := loadGate(t, testbuild.File(t, "testdata/gates.c", "-O0"), "named", "input")
+	step := func(record entryRecord, b blob) snapshot {
+		return snapshot{Waiting: entryList{Entries: []entryRecord{record}, Blobs: []blob{b}}}
+	}
+	for name, reply := range map[string]snapshot{
+		"too large": step(entryRecord{Class: offered, Input: 1}, blob{Size: 99, Data: make([]byte, 99)}),
+		"attempts":  {Knowledge: knowledge{Attempts: attemptList{Keys: []uint64{1}}}},
+		"no input":  step(entryRecord{Class: stepping, Input: 2}, blob{}),
+		"a file":    step(entryRecord{Class: stepping, Input: 1}, blob{Size: 1, Pack: "elsewhere"}),
+	} {
+		if owner, _, settle := leaseOne(t, program); settle(snapshotLabel.Pack(reply)) == nil || owner.Len() != 1 {
+			t.Errorf("%s: no error, or the input is lost", name)
+		}
+	}
+
+	t.Run("the owner decides what is covered", func(t *testing.T) {
+		owner, _, settle := leaseOne(t, program)
+		if err := settle(snapshotLabel.Pack(snapshot{Knowledge: knowledge{Edges: []uint32{1<<8 | 1}}})); err != nil || owner.coverage.has(1) || owner.Len() != 0 {
+			t.Errorf("%v, with %d inputs left", err, owner.Len())
 		}
 	})
 }
 
-func TestBadTasksAreErrors(t *testing.T) {
-	path := testbuild.File(t, "testdata/gates.c", "-O0")
-	var good atomic.Pointer[[]byte]
-	r, _ := newClusterTrial(t, path, "switched", Options{Size: 4}, func(handler cluster.Handler) cluster.Handler {
-		return func(ctx context.Context, task []byte) ([]byte, error) {
-			good.Store(&task)
-			return handler(ctx, task)
-		}
-	})
-	r.run(t)
-	handler, data := NewHandler(r.program, engine.Options{}), *good.Load()
-	if _, err := handler(t.Context(), data[:len(data)/2]); err == nil {
-		t.Error("half a task was done")
+func TestBadLeasesAreErrors(t *testing.T) {
+	program := loadGate(t, testbuild.File(t, "testdata/gates.c", "-O0"), "named", "input")
+	_, data, _ := leaseOne(t, program)
+	if newBacklog(t, program).TakeLease(data) != nil || newBacklog(t, program).TakeLease(data[:len(data)/2]) == nil {
+		t.Error("a whole lease was refused, or half of one taken")
 	}
-	for name, change := range map[string]func(*task){
-		"round":       func(k *task) { k.Round = -1 },
-		"size":        func(k *task) { k.Setting.Size = -1 },
-		"file":        func(k *task) { k.Setting.File = "../input" },
-		"unread":      func(k *task) { k.Setting.File = "other" },
-		"destination": func(k *task) { k.Setting.Destinations = []uint64{1} },
-		"edge":        func(k *task) { k.Knowledge.Edges = []uint32{1 << 31} },
-		"empty":       func(k *task) { k.Batch.Entries = nil },
-		"class":       func(k *task) { k.Batch.Entries[0].Class = offered },
-		"lineage":     func(k *task) { k.Batch.Entries[0].Lineage = 99 },
-		"blob":        func(k *task) { k.Batch.Blobs[0].Data = nil },
+	for name, change := range map[string]func(*lease){
+		"round":   func(l *lease) { l.Snapshot.Round = -1 },
+		"size":    func(l *lease) { l.Size = -1 },
+		"file":    func(l *lease) { l.File = "../input" },
+		"edge":    func(l *lease) { l.Snapshot.Knowledge.Edges = []uint32{1 << 31} },
+		"empty":   func(l *lease) { l.Snapshot.Waiting.Entries = nil },
+		"class":   func(l *lease) { l.Snapshot.Waiting.Entries[0].Class = classes },
+		"lineage": func(l *lease) { l.Snapshot.Waiting.Entries[0].Lineage = 99 },
+		"blob":    func(l *lease) { l.Snapshot.Waiting.Blobs[0].Data = nil },
 	} {
-		var k task
-		if err := taskLabel.Unpack(data, &k); err != nil {
+		var l lease
+		if err := leaseLabel.Unpack(data, &l); err != nil {
 			t.Fatal(err)
 		}
-		change(&k)
-		if _, err := handler(t.Context(), taskLabel.Pack(k)); err == nil {
+		if change(&l); newBacklog(t, program).TakeLease(leaseLabel.Pack(l)) == nil {
 			t.Errorf("%s: no error", name)
 		}
 	}

@@ -33,7 +33,7 @@ func (x *expansion) combine() {
 		for _, w := range x.shortcuts {
 			changes := slices.Collect(w.Differences(x.witness))
 			clashes := slices.ContainsFunc(changes, func(id uint32) bool { return mixed.Byte(id) != x.witness.Byte(id) })
-			if clashes || i >= mixtures/2 && x.random.IntN(4) == 0 {
+			if clashes || i >= mixtures/2 && x.host.Random.IntN(4) == 0 {
 				continue
 			}
 			for _, id := range changes {
@@ -41,6 +41,6 @@ func (x *expansion) combine() {
 			}
 		}
 		x.attempt(x.finish(mixed))
-		x.random.Shuffle(len(x.shortcuts), func(i, j int) { x.shortcuts[i], x.shortcuts[j] = x.shortcuts[j], x.shortcuts[i] })
+		x.host.Random.Shuffle(len(x.shortcuts), func(i, j int) { x.shortcuts[i], x.shortcuts[j] = x.shortcuts[j], x.shortcuts[i] })
 	}
 }

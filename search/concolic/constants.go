@@ -46,11 +46,10 @@ func (c *constants) add(site uint64, word []byte) bool {
 	return c.known[string(word)]
 }
 
-// since leaves out the first constants.
-func (c *constants) since(count int) []constant {
+func (c *constants) all() []constant {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return slices.Clone(c.found[count:])
+	return slices.Clone(c.found)
 }
 
 // list puts first the words that a fuzzer is least likely to guess.

@@ -23,15 +23,15 @@ type duty uint8
 
 const (
 	everything duty = iota
-	running         // the starter's part, if there is a cluster
+	running         // the owner's part, if there is a cluster
 	following       // the cluster's part
 )
 
 func (d duty) takes(c class) bool { return d == everything || (d == running) == (c >= unchecked) }
 
-// shares says how the classes divide the work, while they all have entries.
-func shares() [offered]uint64 {
-	return [...]uint64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
+// weights says how the classes divide the work, while they all have entries.
+func weights() [offered]float64 {
+	return [...]float64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
 }
 
 // An entry is an input that waits to be followed.
@@ -47,7 +47,7 @@ type entry struct {
 	distance uint32 // from a target
 	gain     int    // edges that it added
 	serial   int
-	// instructions is the length of its run, if it is unchecked.
+	// instructions is the length of its run, if it is unchecked or proposed.
 	instructions uint64
 	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
 	course *blob

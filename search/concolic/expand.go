@@ -37,14 +37,19 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	x := expansion{worker: w, lineage: e.lineage, trace: w.follower.follow(data), deadline: w.newDeadline(), paths: []*solver.Path{nil}}
-	w.follower.Solver().SetLimits(w.ctx, firstQueryWork<<w.round)
+	t := w.follower.follow(data)
+	if t == nil {
+		return
+	}
+	w.domain.countPath(w)
+	x := expansion{worker: w, lineage: e.lineage, trace: t, deadline: w.newDeadline(), paths: []*solver.Path{t.start.Path()}}
+	w.follower.Solver().SetLimits(w.host.Context(), firstQueryWork<<w.round)
 	for i := range x.choices {
 		x.sums = append(x.sums, solver.ChecksumsIn(x.choices[i].Cond)...)
 	}
 	x.returnTo(course)
 	if e.class == newEdges {
-		x.attempt(w.grown(data, 2*len(data)))
+		x.attempt(w.domain.grown(data, 2*len(data)))
 	}
 	flips := w.selectFlips(x.trace, &e)
 	if len(flips) > 0 || e.class == revisited {
@@ -54,7 +59,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 	}
 	for i, f := range flips {
 		if w.isPast(x.deadline) {
-			w.noteGap(gapNoTime, machine.Site{})
+			w.addGap(gapNoTime, machine.Site{})
 			x.giveBack(flips[i:])
 			return
 		}
@@ -112,7 +117,7 @@ func (x *expansion) flip(f flip) {
 		}
 	}
 	// The path may only seem to forbid it, by an address that was fixed or a value that is not the same next time.
-	if w, ok := x.solve(c, nil, goal); ok {
+	if w, ok := x.solve(c, x.paths[0], goal); ok {
 		x.attempt(x.finish(w))
 	}
 }
@@ -204,7 +209,7 @@ func (x *expansion) vary(index int) {
 }
 
 func (x *expansion) finish(w expr.Witness) []byte {
-	x.statistics.add(counts{Solved: 1})
+	x.solved.Add(1)
 	return x.follower.Solver().Match(w, x.sums).Bytes()
 }
 

@@ -39,6 +39,7 @@ type choice struct {
 
 // A trace is the path of one input.
 type trace struct {
+	start        *machine.State
 	data         []byte
 	witness      expr.Witness
 	choices      []choice
@@ -58,24 +59,22 @@ type follower struct {
 }
 
 func newFollower(w *worker) *follower {
-	hooks := maps.Clone(w.program.Summaries())
-	for site, hook := range printing.Hooks(w.program) {
+	search := w.search
+	hooks := maps.Clone(search.Program.Summaries())
+	for site, hook := range printing.Hooks(search.Program) {
 		hooks[site] = append(slices.Clip(hooks[site]), hook)
 	}
-	f := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}
-	f.Machine = machine.New(machine.Config{Code: w.examiner.Code(), Seed: w.options.Seed + uint64(w.index), Hooks: hooks, Owner: f.input})
-	f.connectSolver()
+	maps.Copy(hooks, search.Stubs)
+	f, o := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}, &search.Options
+	f.Machine = w.host.NewMachine(machine.Config{
+		Code: search.Code, Seed: o.Seed + uint64(w.host.Index), Hooks: hooks, Owner: f.input,
+		External: smtlib.New(w.host.Context(), o.Solver, o.Memory/uint64(o.Jobs)),
+	})
 	f.input.m = f.Machine
 	return f
 }
 
-// connectSolver holds for as long as the worker's context does.
-func (f *follower) connectSolver() {
-	w := f.worker
-	f.Solver().SetExternal(smtlib.New(w.ctx, w.options.Solver, w.options.Memory/uint64(w.options.Jobs)))
-}
-
-// follow returns a trace that is valid until the next call.
+// follow returns a trace that is valid until the next call, or nil if there can be no such input.
 func (f *follower) follow(data []byte) *trace {
 	const slice = 50_000
 	w := f.worker
@@ -84,7 +83,11 @@ func (f *follower) follow(data []byte) *trace {
 	clear(f.turns)
 	f.input.reset(data)
 	witness := expr.NewWitness(data)
-	s := refill(f.Machine, w.start, data).Follower(witness)
+	start := w.domain.start(w, f.Machine, data)
+	if start == nil {
+		return nil
+	}
+	s := start.Follower(witness)
 	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
 	deadline := w.newDeadline()
 	stop := machine.OutOfBudget
@@ -92,13 +95,12 @@ func (f *follower) follow(data []byte) *trace {
 		stop = f.RunWalk(s, slice, walk)
 	}
 	if stop != machine.Ended {
-		w.noteGap(gapLongPath, machine.Site{})
+		w.addGap(gapLongPath, machine.Site{})
 	}
 	if walk.Cooled {
-		w.noteGap(gapConcretised, machine.Site{})
+		w.addGap(gapConcretised, machine.Site{})
 	}
-	w.statistics.add(counts{Followed: 1})
-	return &trace{data, witness, f.choices, s.Instructions() - w.start.Instructions(), walk.Cooled}
+	return &trace{start, data, witness, f.choices, s.Instructions() - start.Instructions(), walk.Cooled}
 }
 
 func (f *follower) patience(u *machine.Unit) int {

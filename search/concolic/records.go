@@ -18,20 +18,20 @@ type attemptList struct {
 	Records []uint32
 }
 
-func (e *Engine) knowledge() knowledge {
-	return knowledge{e.coverage.list(), e.attempts.changes(nil), e.constants.since(0)}
+func (x *explorer) knowledge() knowledge {
+	return knowledge{x.coverage.list(), x.attempts.list(), x.constants.all()}
 }
 
-func (e *Engine) learn(k knowledge) error {
+func (x *explorer) learn(k knowledge) error {
 	isOutOfRange := func(edge uint32) bool { return edge>>8 >= 1<<edgeBits }
 	isMisfit := func(c constant) bool { return len(c.Word) > longestConstant }
 	if len(k.Attempts.Keys) != len(k.Attempts.Records) || slices.ContainsFunc(k.Edges, isOutOfRange) || slices.ContainsFunc(k.Constants, isMisfit) {
 		return errors.New("a table is out of shape")
 	}
-	e.coverage.addList(k.Edges)
-	e.attempts.merge(k.Attempts)
+	x.coverage.addList(k.Edges)
+	x.attempts.merge(k.Attempts)
 	for _, c := range k.Constants {
-		e.constants.add(c.Site, []byte(c.Word))
+		x.constants.add(c.Site, []byte(c.Word))
 	}
 	return nil
 }
@@ -94,17 +94,16 @@ func (l *lister) list() entryList {
 	return list
 }
 
-// listWhole returns a list for another process, with the bytes of its blobs.
-func (l *lister) listWhole(s *spillStore) (entryList, error) {
-	list := l.list()
+// fill gives a list for another process the bytes of its blobs.
+func (l *lister) fill(list *entryList, s *spillStore) error {
 	for _, b := range l.blobs.list {
 		data, err := s.get(b)
 		if err != nil {
-			return list, err
+			return err
 		}
 		list.Blobs = append(list.Blobs, blob{Size: len(data), Data: data})
 	}
-	return list, nil
+	return nil
 }
 
 // check makes sure that the entries can be used. Unless isPacked, the blobs must hold their bytes.
@@ -145,14 +144,6 @@ func (l *entryList) entries(blobs []*blob, known []*lineage) (entries []*entry, 
 		entries = append(entries, e)
 	}
 	return entries, lineages
-}
-
-// storeIn returns the blobs of a list that holds their bytes.
-func (l *entryList) storeIn(s *spillStore) (blobs []*blob) {
-	for _, b := range l.Blobs {
-		blobs = append(blobs, s.put(b.Data))
-	}
-	return blobs
 }
 
 func numbered[T any](list []*T, number int) *T {

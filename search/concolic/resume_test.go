@@ -17,27 +17,22 @@ import (
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
-// A history is the runs that share an output directory.
-type history struct {
+// A series is the runs that share an output directory.
+type series struct {
 	path, gate, dir string
 	corpus          [][]byte
 }
 
 // run ends once it has kept some inputs, unless that is zero: by an interrupt, or with a failure to keep the last.
-func (h *history) run(t *testing.T, keeps int, failure error) (*trial, *engine.Result, error) {
+func (h *series) run(t *testing.T, keeps int, failure error) (*trial, *engine.Result, error) {
 	t.Helper()
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	open, resumes := testcase.Reopen, h.dir != ""
+	resumes := h.dir != ""
 	if !resumes {
-		open, h.dir = testcase.Create, t.TempDir()
+		h.dir = t.TempDir()
 	}
-	store, err := open(h.dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer store.Close()
-	r := newTrial(t, h.path, h.gate, "", Options{Size: 32, Resume: resumes, Keep: func(data []byte) error {
+	r := newTrial(t, h.path, h.gate, "", Options{Size: 32, Keep: func(data []byte) error {
 		if slices.ContainsFunc(h.corpus, func(old []byte) bool { return bytes.Equal(old, data) }) {
 			return nil
 		}
@@ -52,7 +47,8 @@ func (h *history) run(t *testing.T, keeps int, failure error) (*trial, *engine.R
 	for _, data := range h.corpus {
 		r.Recall(func() []byte { return data })
 	}
-	result, err := r.Run(ctx, store)
+	r.general.Out, r.general.Resume = h.dir, resumes
+	result, err := r.try(ctx)
 	r.kept = h.corpus
 	return r, result, err
 }
@@ -61,11 +57,11 @@ func TestResumingAfterEachFind(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	for _, gate := range []string{"looped", "sealed", "named"} {
 		t.Run(gate, func(t *testing.T) {
-			plain, whole, err := (&history{path: path, gate: gate}).run(t, 0, nil)
+			plain, whole, err := (&series{path: path, gate: gate}).run(t, 0, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			h := &history{path: path, gate: gate}
+			h := &series{path: path, gate: gate}
 			var r *trial
 			result := &engine.Result{}
 			for result.Interrupted = true; result.Interrupted; {
@@ -89,7 +85,7 @@ func TestResumingAfterEachFind(t *testing.T) {
 func TestResuming(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
 	t.Run("what could not be kept is found again", func(t *testing.T) {
-		h, full := &history{path: path, gate: "looped"}, errors.New("disk full")
+		h, full := &series{path: path, gate: "looped"}, errors.New("disk full")
 		if _, result, err := h.run(t, 5, full); !errors.Is(err, full) || result.Summary.Seeds.Written != 4 {
 			t.Fatalf("Run = %v", err)
 		}
@@ -101,7 +97,7 @@ func TestResuming(t *testing.T) {
 	})
 
 	t.Run("crashes are told again, and stored once", func(t *testing.T) {
-		h := &history{path: path, gate: "crash"}
+		h := &series{path: path, gate: "crash"}
 		for range 2 {
 			if _, result, err := h.run(t, 0, nil); err != nil || len(result.Crashes) != 3 || result.Summary.Cases != 3 {
 				t.Fatalf("%+v, %v", result, err)
@@ -110,18 +106,18 @@ func TestResuming(t *testing.T) {
 	})
 
 	t.Run("refusals", func(t *testing.T) {
-		h := &history{path: path, gate: "named"}
+		h := &series{path: path, gate: "named"}
 		if _, _, err := h.run(t, 2, nil); err != nil {
 			t.Fatal(err)
 		}
-		expect := func(h history, want string) {
+		expect := func(h series, want string) {
 			t.Helper()
 			if _, _, err := h.run(t, 0, nil); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%v, want %q", err, want)
 			}
 		}
-		expect(history{path: testbuild.File(t, "testdata/gates.c", "-O1"), gate: h.gate, dir: h.dir}, "the program changed")
-		expect(history{path: path, gate: "sealed", dir: h.dir}, "arguments changed")
+		expect(series{path: testbuild.File(t, "testdata/gates.c", "-O1"), gate: h.gate, dir: h.dir}, "the program changed")
+		expect(series{path: path, gate: "sealed", dir: h.dir}, "arguments changed")
 		index := filepath.Join(h.dir, "resume/checkpoint.json")
 		text, _ := os.ReadFile(index)
 		files, _ := filepath.Glob(filepath.Join(h.dir, "resume/*.data"))
@@ -140,7 +136,8 @@ func TestResuming(t *testing.T) {
 
 func TestInputsThatWaitOnDiskAreNotLost(t *testing.T) {
 	path := testbuild.File(t, "testdata/gates.c", "-O0")
-	roomy, tight := newTrial(t, path, "looped", "", Options{Size: 4096}), newTrial(t, path, "looped", "", Options{Size: 4096, Memory: 64 << 10})
+	roomy, tight := newTrial(t, path, "looped", "", Options{Size: 4096}), newTrial(t, path, "looped", "", Options{Size: 4096})
+	tight.general.Memory = 64 << 10
 	want, got := roomy.run(t).Summary, tight.run(t).Summary
 	if !slices.EqualFunc(tight.kept, roomy.kept, bytes.Equal) || got.Paths != want.Paths {
 		t.Errorf("kept %d and followed %d, want %d and %d", len(tight.kept), got.Paths, len(roomy.kept), want.Paths)
@@ -150,7 +147,7 @@ func TestInputsThatWaitOnDiskAreNotLost(t *testing.T) {
 	}
 }
 
-func TestTheShelfKeepsToItsRoom(t *testing.T) {
+func TestTheSpillStoreKeepsToItsRoom(t *testing.T) {
 	s, random := &spillStore{dir: checkpoint.In(t.TempDir()), room: 1 << 20}, rand.NewChaCha8([32]byte{})
 	var blobs []*blob
 	var contents [][]byte

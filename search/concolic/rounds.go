@@ -13,10 +13,10 @@ const (
 
 // renew returns more to do when the queue has run dry: inputs from nothing first, then those kept so far.
 // The queue's lock is held.
-func (e *Engine) renew(round int, kept []*blob) (entries []*entry) {
+func (d *stream) renew(round int, kept []*blob) (entries []*entry) {
 	// With nothing read, what is kept so early is from a run that was killed.
-	if round == 0 && (len(kept) == 0 || e.statistics.total().Read == 0) {
-		entries = e.blanks()
+	if read, _ := d.seeder.history.counts(); round == 0 && (len(kept) == 0 || read == 0) {
+		entries = d.blanks()
 	}
 	for _, input := range kept {
 		again := &entry{class: revisited, input: input}
@@ -29,20 +29,20 @@ func (e *Engine) renew(round int, kept []*blob) (entries []*entry) {
 }
 
 // blanks returns one input that suits binary formats, and one that suits text.
-func (e *Engine) blanks() []*entry {
-	binary, text := min(blankSize, e.options.MaxSize), min(16, e.options.MaxSize)
-	if e.options.Size > 0 {
-		binary, text = e.options.Size, e.options.Size
+func (d *stream) blanks() []*entry {
+	binary, text := min(blankSize, d.options.MaxSize), min(16, d.options.MaxSize)
+	if d.options.Size > 0 {
+		binary, text = d.options.Size, d.options.Size
 	}
 	return []*entry{
-		{class: offered, input: e.spill.put(make([]byte, binary))},
-		{class: offered, input: e.spill.put(bytes.Repeat([]byte{'a'}, text))},
+		{class: offered, input: d.seeder.spill.put(make([]byte, binary))},
+		{class: offered, input: d.seeder.spill.put(bytes.Repeat([]byte{'a'}, text))},
 	}
 }
 
-// grown returns data lengthened to size, as far as the options allow: with letters if it is text, and else with zeros.
-func (e *Engine) grown(data []byte, size int) []byte {
-	if size = min(max(size, 16), e.options.MaxSize); e.options.Size > 0 || size <= len(data) {
+// grown fills with letters if it is text, and else with zeros.
+func (d *stream) grown(data []byte, size int) []byte {
+	if size = min(max(size, 16), d.options.MaxSize); d.options.Size > 0 || size <= len(data) {
 		return data
 	}
 	filler := []byte{0}

@@ -24,9 +24,13 @@ import (
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
-// A trial is an engine on one gate of testdata/gates.c.
+// A trial is a search for seeds on one gate of testdata/gates.c.
 type trial struct {
-	*Engine
+	*Seeder
+	program *guest.Program
+	general engine.Options
+	more    []engine.Maker
+
 	mutex  sync.Mutex
 	kept   [][]byte
 	passed map[string]string
@@ -47,8 +51,8 @@ func loadGate(t *testing.T, path, gate, file string) *guest.Program {
 
 func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
 	t.Helper()
-	r := &trial{passed: map[string]string{}}
-	options.Jobs = max(options.Jobs, 1)
+	r := &trial{program: loadGate(t, path, gate, file), passed: map[string]string{}}
+	r.general, options.File = engine.Options{Jobs: 1, Out: filepath.Join(t.TempDir(), "out")}, file
 	if options.Keep == nil {
 		options.Keep = func(data []byte) error {
 			r.mutex.Lock()
@@ -59,7 +63,7 @@ func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
 	}
 	options.PassOver = func(name, reason string) { r.passed[name] = reason }
 	var err error
-	if r.Engine, err = New(loadGate(t, path, gate, file), file, options); err != nil {
+	if r.Seeder, err = NewSeeder(r.program, options); err != nil {
 		t.Fatal(err)
 	}
 	return r
@@ -67,18 +71,17 @@ func newTrial(t *testing.T, path, gate, file string, options Options) *trial {
 
 func (r *trial) offer(name string, data []byte) { r.Offer(name, func() []byte { return data }) }
 
-func newStore(t *testing.T) *testcase.Store {
-	t.Helper()
-	store, err := testcase.Create(filepath.Join(t.TempDir(), "out"))
+func (r *trial) try(ctx context.Context) (*engine.Result, error) {
+	search, err := engine.New(r.program, r.general, append([]engine.Maker{r.Join}, r.more...))
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	return store
+	return search.Run(ctx)
 }
 
 func (r *trial) run(t *testing.T) *engine.Result {
 	t.Helper()
-	result, err := r.Run(t.Context(), newStore(t))
+	result, err := r.try(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,7 +99,7 @@ func (r *trial) checkPasses(t *testing.T) {
 	}
 	defer box.Close()
 	for _, data := range slices.Backward(r.kept) {
-		result, err := box.Run(t.Context(), r.input(data), sandbox.Options{})
+		result, err := box.Run(t.Context(), r.stream.input(data), sandbox.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -112,9 +115,10 @@ func TestGates(t *testing.T) {
 	for _, c := range []struct {
 		gate, file string
 		options    Options
+		jobs       int
 	}{
 		{gate: "sealed", file: "input"},
-		{gate: "sealed", options: Options{Size: 32, Jobs: 3}},
+		{gate: "sealed", options: Options{Size: 32}, jobs: 3},
 		{gate: "summed", options: Options{Size: 40}},
 		{gate: "looped", file: "dir/input.txt"},
 		{gate: "named"},
@@ -124,6 +128,7 @@ func TestGates(t *testing.T) {
 	} {
 		t.Run(c.gate, func(t *testing.T) {
 			r := newTrial(t, path, c.gate, c.file, c.options)
+			r.general.Jobs = max(1, c.jobs)
 			r.run(t)
 			if size := c.options.Size; size > 0 && slices.ContainsFunc(r.kept, func(data []byte) bool { return len(data) != size }) {
 				t.Errorf("some input is not of %d bytes", size)
@@ -191,8 +196,8 @@ func TestFindings(t *testing.T) {
 		// Each input is run by itself, from the start.
 		want := blocks.NewSet(r.program)
 		for _, data := range append(r.kept, []byte("\x0d\xf0\xad\x0b"), []byte("Hang")) {
-			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: edgeRecorder(func(from, to *machine.Unit) { want.Add(from, to) })})
-			m.Run(r.program.StartOn(m, r.input(data)), 1<<21)
+			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: recorder{want}})
+			m.Run(r.program.StartOn(m, r.stream.input(data)), 1<<21)
 		}
 		if covered, total := want.Blocks(); result.Summary.Blocks.Covered != covered || result.Summary.Blocks.Total != total || covered == 0 {
 			t.Errorf("blocks = %+v, want %d of %d", result.Summary.Blocks, covered, total)
@@ -203,7 +208,9 @@ func TestFindings(t *testing.T) {
 	})
 
 	t.Run("targets", func(t *testing.T) {
-		result := newTrial(t, path, "aimed", "", Options{Targets: []string{"aim", "hot"}}).run(t)
+		r := newTrial(t, path, "aimed", "", Options{})
+		r.general.Targets = []string{"aim", "hot"}
+		result := r.run(t)
 		if len(result.Found) != 1 || !bytes.HasPrefix(result.Found[0].Case.Input.Stdin, []byte("AIM!")) || !slices.Equal(result.Missed, []string{"hot"}) {
 			t.Errorf("found %v, missed %v", result.Found, result.Missed)
 		}
@@ -219,7 +226,7 @@ func TestEndings(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		var r *trial
-		r = newTrial(t, path, "lengthy", "", Options{Size: 8, Waits: true, Keep: func(data []byte) error {
+		r = newTrial(t, path, "lengthy", "", Options{Size: 8, Keep: func(data []byte) error {
 			if len(data) == 8 {
 				go r.offer("late", make([]byte, 3000))
 			} else if binary.LittleEndian.Uint32(data[1996:]) == 0xdeadbeef {
@@ -227,15 +234,17 @@ func TestEndings(t *testing.T) {
 			}
 			return nil
 		}})
-		if _, err := r.Run(ctx, newStore(t)); err != nil || !errors.Is(ctx.Err(), context.Canceled) {
+		r.general.Waits = true
+		if _, err := r.try(ctx); err != nil || !errors.Is(ctx.Err(), context.Canceled) {
 			t.Errorf("Run = %v, context: %v", err, ctx.Err())
 		}
 	})
 
 	t.Run("a failure to keep ends the run", func(t *testing.T) {
 		full := errors.New("disk full")
-		r := newTrial(t, path, "named", "", Options{Waits: true, Keep: func([]byte) error { return full }})
-		if _, err := r.Run(t.Context(), newStore(t)); !errors.Is(err, full) {
+		r := newTrial(t, path, "named", "", Options{Keep: func([]byte) error { return full }})
+		r.general.Waits = true
+		if _, err := r.try(t.Context()); !errors.Is(err, full) {
 			t.Errorf("Run = %v", err)
 		}
 	})
@@ -283,4 +292,11 @@ func TestExtentsStayFewAndTheLatestWins(t *testing.T) {
 	if len(l.extents[0]) != 1 {
 		t.Errorf("a page that was read a byte at a time has %d extents", len(l.extents[0]))
 	}
+}
+
+type recorder struct{ *blocks.Set }
+
+func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+	r.Add(from, to)
+	return false
 }

@@ -38,7 +38,7 @@ func (w *worker) selectFlips(t *trace, e *entry) (flips []flip) {
 			f = flip{rarity: 2*attemptsPerEdge + len(t.choices) - i}
 		}
 		if f.index = i; w.steers {
-			f.distance = w.examiner.Distance(cmp.Or(c.Other, c.site), c.calls)
+			f.distance = w.search.Steering.Distance(cmp.Or(c.Other, c.site), c.calls)
 		}
 		flips = append(flips, f)
 	}

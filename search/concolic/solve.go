@@ -21,17 +21,19 @@ const (
 // solve returns a witness of a path and of a goal for a choice, near the input. The usual limit
 // is too short for an external solver, so if there is one, a query that fails gets a long second try.
 func (x *expansion) solve(c *choice, path *solver.Path, goal *expr.Expr) (expr.Witness, bool) {
-	defer x.chargeSolving(c.site, x.follower.Solver().Stats())
+	defer func(before solver.Stats) {
+		x.host.Counters.AddSolving(x.start, c.site, before, x.follower.Solver().Stats())
+	}(x.follower.Solver().Stats())
 	w, ok := x.solveQuickly(c, path, goal)
-	if ok || !smtlib.IsExternal(x.options.Solver) || x.hopeless[c.site] || goal.Depth() > deepestGoal {
+	if ok || !smtlib.IsExternal(x.search.Options.Solver) || x.hopeless[c.site] || goal.Depth() > deepestGoal {
 		return w, ok
 	}
-	s, limit := x.follower.Solver(), min(solver.WorkIn(x.options.TimePerInput/2), x.deadline-min(x.deadline, x.work()))
+	s, limit := x.follower.Solver(), min(x.domain.budget(x.worker)/2, x.deadline-min(x.deadline, x.work()))
 	if limit < solver.ShortestHandOver {
 		return w, false
 	}
-	s.SetLimits(x.ctx, limit)
-	defer s.SetLimits(x.ctx, firstQueryWork<<x.round)
+	s.SetLimits(x.host.Context(), limit)
+	defer s.SetLimits(x.host.Context(), firstQueryWork<<x.round)
 	w, verdict := s.Solve(path, x.witness, goal)
 	if verdict != solver.Sat {
 		x.hopeless[c.site] = verdict == solver.Unknown
@@ -88,7 +90,7 @@ func (x *expansion) solveQuickly(c *choice, path *solver.Path, goal *expr.Expr) 
 }
 
 func (x *expansion) giveUp(c *choice) (expr.Witness, bool) {
-	x.noteGap(gapSolver, x.siteOf(c.site))
+	x.addGap(gapSolver, x.start.SiteOf(c.site))
 	return x.witness, false
 }
 

@@ -64,8 +64,8 @@ func (s *spillStore) get(b *blob) ([]byte, error) {
 		return nil, err
 	}
 	var pack [][]byte
-	if err := packLabel.Unpack(packed, &pack); err != nil {
-		return nil, s.dir.Damaged(err)
+	if err := s.dir.Unpack(packLabel, packed, &pack); err != nil {
+		return nil, err
 	}
 	if now.Index < 0 || now.Index >= len(pack) || len(pack[now.Index]) != now.Size {
 		return nil, s.dir.Damaged(errors.New("a pack lacks one of its inputs"))

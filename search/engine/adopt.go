@@ -65,5 +65,5 @@ func (a *adopter) follow(e *strategy.Entry, input expr.Witness, until, work uint
 	e.State.SetWitness(input)
 	s.lineages++
 	e.Lineage, e.Attempts = s.lineages, 0
-	return Job{Entry: e, Until: until, Work: work, isDirected: true}
+	return Job{Entry: e, Until: until, Work: work, isExplorers: true}
 }

@@ -7,15 +7,16 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/target"
 	"github.com/binexec/binexec/search/testcase"
 )
 
 // Paths that branch on ambient values, such as the time, run only when no others are left, and only to earn the
-// verdict. They can be endless, so they get a floor and a multiple of the other work, and are then a gap.
+// verdict. They can be endless, so they get a floor and a part of the work, and are then a gap.
 const (
 	leastAmbientWork = 50_000_000
-	ambientWorkShare = 4
+	ambientPart      = 0.8
 	// ambientAttempts is how often the solver is asked about one of them.
 	ambientAttempts = 3
 )
@@ -24,6 +25,7 @@ const (
 type ambientBudget struct {
 	worker  *Worker
 	work    uint64
+	credit  share.Credit
 	isSpent bool
 }
 
@@ -36,8 +38,9 @@ func (b *ambientBudget) chargeAmbient(state *machine.State, work uint64) {
 	w := b.worker
 	if dependsOnAmbient(state) {
 		b.work += work
-		others := w.Machine.Work() - min(b.work, w.Machine.Work())
-		b.isSpent = b.isSpent || b.work > leastAmbientWork+ambientWorkShare*others
+		b.credit.Follow(w.Machine.Work() - min(b.work, w.Machine.Work()))
+		b.credit.Pay(work)
+		b.isSpent = b.isSpent || !b.credit.IsDue()
 	}
 }
 
@@ -47,7 +50,7 @@ func (b *ambientBudget) givesUpAmbient(j *Job) bool {
 	if !dependsOnAmbient(state) || !b.isSpent && j.Entry.Attempts < ambientAttempts {
 		return false
 	}
-	b.worker.counters.addGap(state.Dependence().Source.Gap(), state.Dependence().Site)
+	b.worker.Counters.AddGap(state.Dependence().Source.Gap(), state.Dependence().Site)
 	b.isSpent = true
 	return true
 }
@@ -57,7 +60,7 @@ func (b *ambientBudget) givesUpAmbient(j *Job) bool {
 func (u *judge) departs(state *machine.State, hasFound bool) bool {
 	source := state.Departure(state.Witness())
 	if source != "" && hasFound {
-		u.worker.counters.addGap(source.Gap(), placeOfDependence(state))
+		u.worker.Counters.AddGap(source.Gap(), placeOfDependence(state))
 		u.worker.ambient.isSpent = true
 	}
 	return source != ""

@@ -47,7 +47,7 @@ func (d *detector) watchArrivals(hooks map[machine.Site][]machine.Hook) {
 		Prepend(hooks, target.Sites(g.Arrival.Places), func(m *machine.Machine) {
 			if !g.arrival.isKnown.Load() && !w.search.Is(m.State(), Hypothetical) && !m.IsRebuilding() && isAtPlace(g.Arrival, m) {
 				// The state goes on, so a run that is killed and resumed will not come by again.
-				w.counters.addGap("an input got to the report's stack, and no fault was seen", m.SiteOf(m.PC()))
+				w.Counters.AddGap("an input got to the report's stack, and no fault was seen", m.SiteOf(m.PC()))
 				d.proposePartial(g, m, m.SiteOf(m.PC()), nil)
 			}
 		})
@@ -65,7 +65,7 @@ func (u *judge) settleArrival(seen Candidate, run *replay) {
 		s.remoteWorker.collectCandidate(seen, run)
 	default:
 		s.settler.keepArrival(g, run)
-		if !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
+		if s.hasStates() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
 			s.scheduler.onStop()
 		}
 	}

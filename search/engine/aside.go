@@ -9,9 +9,9 @@ import (
 // and an edge that it takes stays new to real runs. seen is the edges that such states have taken before any real run.
 // StepAside also reports whether the state's input is worth a Try.
 func (w *Worker) StepAside(j *Job, seen *coverage.Set) (r Report, hasFound bool) {
-	w.counters, w.observer.seenAside = &w.allCounters.aside, seen
+	w.Counters, w.observer.seenAside = &w.allCounters.aside, seen
 	r = w.step(j, w.Machine, w.runPath)
-	w.counters, w.observer.seenAside = &w.allCounters.own, nil
+	w.Counters, w.observer.seenAside = &w.allCounters.own, nil
 	return r, w.novel || w.unconfirmed
 }
 

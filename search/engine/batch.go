@@ -6,7 +6,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 )
 
-// A batch is what a worker holds between two visits to the scheduler: jobs, or else records to rebuild.
+// A batch is what a worker holds between two visits to the scheduler: jobs, records to rebuild, or a task.
 // A step may take only microseconds, so with one job at a time workers would mostly wait for each other.
 type batch struct {
 	jobs    []Job
@@ -15,8 +15,12 @@ type batch struct {
 	records []machine.Record
 	rebuilt []*machine.State
 
-	done int // of the jobs or records
-	work uint64
+	task     Task
+	explorer int // whose turn it is, among the scheduler's yields
+
+	done  int // of the jobs or records
+	work  uint64
+	yield Yield
 	// latestCase is the last one written before the batch was dealt.
 	latestCase int
 }
@@ -26,7 +30,7 @@ const (
 	mostInBatch = 32
 )
 
-func (h *batch) isEmpty() bool { return len(h.jobs)+len(h.records) == 0 }
+func (h *batch) isEmpty() bool { return len(h.jobs)+len(h.records) == 0 && h.task == nil }
 
 // batchSize leaves a single worker the strategy's exact order, and takes no state that another might be idle without.
 func (s *scheduler) batchSize() int {
@@ -39,12 +43,18 @@ func (s *scheduler) batchSize() int {
 func (w *Worker) run() {
 	h := &w.batch
 	for w.search.scheduler.exchange(w) {
+		if h.task != nil {
+			w.runTask()
+			continue
+		}
 		if len(h.records) > 0 {
 			w.rebuild()
 		}
 		for ; h.done < len(h.jobs) && h.work < 2*batchWork; h.done++ {
 			h.reports[h.done] = w.do(&h.jobs[h.done], h.reports[h.done].States)
-			h.work += h.reports[h.done].Work
+			if h.work += h.reports[h.done].Work; len(h.reports[h.done].found) > 0 {
+				h.yield.Finds++
+			}
 		}
 	}
 }
@@ -67,7 +77,10 @@ func (s *scheduler) exchange(w *Worker) bool {
 		s.takeBack(w)
 		s.running--
 	}
-	s.stopped = s.stopped || s.waiting() == 0 || w.ctx.Err() != nil
+	if s.waiting() == 0 && !s.waits {
+		s.isExhausted.Store(true)
+	}
+	s.stopped = s.stopped || s.isExhausted.Load() || w.ctx.Err() != nil
 	for !s.stopped {
 		if s.deal(w); !h.isEmpty() {
 			w.plan()
@@ -75,7 +88,7 @@ func (s *scheduler) exchange(w *Worker) bool {
 			s.running++
 			return true
 		}
-		if s.stopped = s.stopped || s.running == 0; !s.stopped {
+		if s.stopped = s.stopped || s.running == 0 && !s.waits; !s.stopped {
 			s.changed.Wait()
 			s.served = w.Index
 		}
@@ -89,7 +102,7 @@ func (s *scheduler) exchange(w *Worker) bool {
 // such as a query that was cut short. A resumed search would never get rid of them, nor get their paths back.
 func (w *Worker) hasDoubtfulGaps() bool {
 	s := w.search
-	return len(w.counters.gaps) > 0 && w.ctx.Err() != nil && s.saver.dir != nil && !s.isReached() && !s.accepted.Load()
+	return len(w.Counters.gaps) > 0 && w.ctx.Err() != nil && s.saver.dir != nil && s.hasStates() && !s.isReached() && !s.accepted.Load()
 }
 
 // lockEagerly spins for about as long as an exchange takes. Going to sleep and being woken takes several times that.
@@ -109,6 +122,8 @@ func (s *scheduler) lockEagerly() {
 // takeBack files what came of a batch, and leaves in it the jobs that go on.
 func (s *scheduler) takeBack(w *Worker) {
 	h := &w.batch
+	s.yields.Charge(h.explorer, h.work, h.yield.Finds, h.yield.IsPromising)
+	s.work += h.work
 	if len(h.records) > 0 {
 		s.takeRebuilt(h)
 	}
@@ -121,16 +136,14 @@ func (s *scheduler) takeBack(w *Worker) {
 		}
 	}
 	clear(h.jobs[len(kept):])
-	h.jobs, h.done, h.work = kept, 0, 0
+	h.jobs, h.task, h.done, h.work, h.yield = kept, nil, 0, 0, Yield{}
+	s.stopped = s.stopped || s.maxWork > 0 && s.work > s.maxWork
 }
 
 // takeReport reports whether the job goes on.
 func (s *scheduler) takeReport(w *Worker, done *Job, r *Report) bool {
-	if s.work += r.Work; s.maxWork > 0 && s.work > s.maxWork {
-		s.stopped = true
-	}
 	s.usualWork = (15*s.usualWork + r.Work) / 16
-	s.rebuildCredit = min(s.rebuildCredit+int64(r.Work), rebuildingWork)
+	s.rebuildCredit.Earn(r.Work)
 	if done.isSaveable && (r.Ended || len(r.States) > 0) {
 		s.hasAdvanced = true
 	}
@@ -154,7 +167,7 @@ func (w *Worker) plan() {
 	}
 }
 
-func (s *scheduler) deal(w *Worker) {
+func (s *scheduler) dealStates(w *Worker) {
 	h := &w.batch
 	if len(h.jobs) == 0 && s.dealRecords(h, false) {
 		return
@@ -162,7 +175,7 @@ func (s *scheduler) deal(w *Worker) {
 	for size := s.batchSize(); len(h.jobs) < size; {
 		next := s.choose(w)
 		if next.Entry == nil && len(h.jobs) == 0 && !s.dealRecords(h, true) {
-			s.slow.credit = 0
+			s.slow.credit.Lapse()
 			next = s.slow.choose()
 		}
 		if next.Entry == nil {

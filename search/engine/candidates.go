@@ -60,7 +60,7 @@ func (d *detector) candidateIf(g *Goal, state *machine.State, cond *expr.Expr) (
 		w.limitQueries(goalQueryWork)
 		if seen.Witness, verdict = m.Solver().Solve(seen.Path, seen.Witness, cond); verdict != solver.Sat {
 			if verdict == solver.Unknown && m == w.Machine {
-				w.counters.addGap(solverGaveUp, seen.site)
+				w.Counters.AddGap(solverGaveUp, seen.site)
 			}
 			return seen, false
 		}
@@ -89,10 +89,10 @@ func (d *detector) proposeError(m *machine.Machine, site machine.Site, cond *exp
 	if !w.search.cases.isNew(guest.ErrorID(site)) {
 		return
 	}
-	if w.counters.errorGoals[site] == nil {
-		w.counters.errorGoals[site] = &Goal{}
+	if w.Counters.errorGoals[site] == nil {
+		w.Counters.errorGoals[site] = &Goal{}
 	}
-	d.proposeIf(w.counters.errorGoals[site], m.State(), cond)
+	d.proposeIf(w.Counters.errorGoals[site], m.State(), cond)
 }
 
 // checkOutput looks for texts in what a stream has gained beyond its first before bytes.
@@ -137,7 +137,7 @@ func (d *detector) checkEnd(state *machine.State) {
 	w := d.worker
 	end := state.End()
 	if end.Kind == machine.Exhausted && end.Reason != linux.Deadlock && end.Reason != hang.Proved {
-		w.counters.addGap(end.Reason, state.SiteOf(state.PC()))
+		w.Counters.AddGap(end.Reason, state.SiteOf(state.PC()))
 	}
 	for _, g := range w.search.Goals {
 		switch {

@@ -80,7 +80,7 @@ func (u *judge) pursueError(seen Candidate, state *machine.State) {
 	}
 	if u.keep(run, false); len(run.errors) == 0 {
 		u.missed(seen)
-		u.worker.counters.addGap(seen.gap("an input made no memory error when run from the start"), seen.site)
+		u.worker.Counters.AddGap(seen.gap("an input made no memory error when run from the start"), seen.site)
 	}
 	seen.Goal.mutex.Lock() // a full recovery takes a worker's goal to others
 	defer seen.Goal.mutex.Unlock()
@@ -108,7 +108,7 @@ func (u *judge) replayWitness(witness expr.Witness, instructions uint64, site ma
 	w := u.worker
 	run := u.replayer.run(w.search.Program.Shape().Input(witness), instructions)
 	if run == nil {
-		w.counters.addGap("no time was left to confirm an input", site)
+		w.Counters.AddGap("no time was left to confirm an input", site)
 		return nil
 	}
 	run.witness = w.search.inputOf(witness)
@@ -142,13 +142,13 @@ func (u *judge) settleCandidate(seen Candidate, run *replay) {
 		if c := s.settler.tryChance(seen, run); c != nil {
 			s.settler.meet(g, c)
 		} else {
-			w.counters.addGap(seen.departure.Gap(), seen.site)
+			w.Counters.AddGap(seen.departure.Gap(), seen.site)
 		}
 		return
 	case !run.meets(g.Target) && seen.isPartial:
 		u.missed(seen)
 		// The search's heap is not laid out quite as a run's, so some input like this one may yet abort.
-		w.counters.addGap("a memory error did not end in the abort", seen.site)
+		w.Counters.AddGap("a memory error did not end in the abort", seen.site)
 		if s.Options.Accept != nil && g.partialMatches.isNews(run) {
 			s.settler.offer(g, run)
 		} else if s.remoteWorker != nil && s.remoteWorker.Terms.WantsPartial && g.partialMatches.isNews(run) {
@@ -157,18 +157,18 @@ func (u *judge) settleCandidate(seen Candidate, run *replay) {
 		return
 	case !run.meets(g.Target):
 		u.missed(seen)
-		w.counters.addGap("an input did not reach the target when run from the start", seen.site)
+		w.Counters.AddGap("an input did not reach the target when run from the start", seen.site)
 		return
 	case slices.ContainsFunc(s.Avoid, run.meets):
 		u.missed(seen)
-		w.counters.addGap("an input reached the target, but also an outcome to avoid", seen.site)
+		w.Counters.AddGap("an input reached the target, but also an outcome to avoid", seen.site)
 		return
 	case s.remoteWorker != nil:
 		s.remoteWorker.collectCandidate(seen, run)
 		return
 	case s.Options.Accept != nil:
 		if s.settler.offer(g, run); !g.met.Load() {
-			w.counters.addGap("an input reached the target, but was turned down", seen.site)
+			w.Counters.AddGap("an input reached the target, but was turned down", seen.site)
 		}
 		return
 	}
@@ -180,7 +180,7 @@ func (u *judge) settleCandidate(seen Candidate, run *replay) {
 		}
 	}
 	if native != nil && !g.MetBy(native) {
-		w.counters.addGap("an input did not reach the target on the real CPU", seen.site)
+		w.Counters.AddGap("an input did not reach the target on the real CPU", seen.site)
 		if g.diverged++; g.diverged <= maxDivergedCases {
 			s.cases.store(c)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/target"
 )
 
@@ -16,6 +17,33 @@ func (w *Worker) Try(witness expr.Witness, instructions uint64) (run *machine.St
 		w.search.scheduler.adopter.adopt(w, run, w.discoveries)
 	}
 	return run, w.novel
+}
+
+// Base returns a state that is about to use a witness, or nil if the shape rules that out. The caller must not change it.
+func (w *Worker) Base(witness expr.Witness) *machine.State {
+	if base := w.bases.find(w.Machine, witness); base != nil {
+		return base
+	}
+	w.Try(witness, 0) // what the way there covers needs its case
+	return w.bases.find(w.Machine, witness)
+}
+
+// Examine runs an input of about so many instructions from the start, with all checks. It makes a case if that meets a goal or has a new fault.
+func (w *Worker) Examine(in world.Input, instructions uint64) {
+	run := w.judge.replayer.run(in, instructions)
+	if run == nil {
+		return
+	}
+	for _, g := range w.search.Goals {
+		g.mutex.Lock()
+		if meets := run.meets(g.Target); !g.IsMet() && (meets || g.Arrival != nil && run.meets(g.Arrival)) {
+			w.judge.settleCandidate(Candidate{Goal: g, isPartial: !meets}, run)
+		}
+		g.mutex.Unlock()
+	}
+	if cases := w.search.cases; cases.claim(run.result.Findings) {
+		cases.enqueue(run, false)
+	}
 }
 
 func (w *Worker) runInput(witness expr.Witness, instructions uint64) *machine.State {
@@ -63,8 +91,8 @@ type Bases []*machine.State
 // For returns the base that a witness leads to, or nil if the shape rules it out.
 func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *machine.State {
 	const mostBases, stride, farthest = 64, 2000, 200_000_000
-	if i := slices.IndexFunc(*bases, func(base *machine.State) bool { return m.Admits(base, witness) }); i >= 0 {
-		return (*bases)[i]
+	if base := bases.find(m, witness); base != nil {
+		return base
 	}
 	s := w.InitialState()
 	if !m.Admits(s, witness) {
@@ -84,4 +112,11 @@ func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *ma
 	}
 	*bases = append(*bases, base)
 	return base
+}
+
+func (bases *Bases) find(m *machine.Machine, witness expr.Witness) *machine.State {
+	if i := slices.IndexFunc(*bases, func(base *machine.State) bool { return m.Admits(base, witness) }); i >= 0 {
+		return (*bases)[i]
+	}
+	return nil
 }

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// counters are what one worker has seen, for the statistics of a search.
-type counters struct {
+// Counters are what one worker has seen, for the statistics of a search.
+type Counters struct {
 	completed uint64
 	endings   map[ending]uint64
 	forks     uint64
@@ -42,17 +43,28 @@ type gap struct {
 	site   machine.Site
 }
 
-func newCounters() counters {
-	return counters{endings: map[ending]uint64{}, sites: map[uint64]*siteCost{}, gaps: map[gap]uint64{}, errorGoals: map[machine.Site]*Goal{}}
+func newCounters() Counters {
+	return Counters{endings: map[ending]uint64{}, sites: map[uint64]*siteCost{}, gaps: map[gap]uint64{}, errorGoals: map[machine.Site]*Goal{}}
 }
 
-func (t *counters) addGap(reason string, site machine.Site) {
+// AddGap records that the search is less than complete. A zero site stands for the program as a whole.
+func (t *Counters) AddGap(reason string, site machine.Site) {
 	t.gaps[gap{reason, site}]++
 	t.gapCount++
 }
 
-// costAt returns the counts of an address in a state.
-func (t *counters) costAt(s *machine.State, addr uint64) *siteCost {
+// AddPath counts an input that was followed, in a search with a Backlog.
+func (t *Counters) AddPath() { t.completed++ }
+
+// AddSolving puts the queries between two readings of a solver down to the branch at an address of a state.
+func (t *Counters) AddSolving(s *machine.State, addr uint64, before, now solver.Stats) {
+	if now.Time > before.Time {
+		c := t.costAt(s, addr)
+		c.queries, c.time = c.queries+now.Queries-before.Queries, c.time+now.Time-before.Time
+	}
+}
+
+func (t *Counters) costAt(s *machine.State, addr uint64) *siteCost {
 	c := t.sites[addr]
 	if c == nil {
 		c = &siteCost{site: s.SiteOf(addr)}
@@ -61,12 +73,12 @@ func (t *counters) costAt(s *machine.State, addr uint64) *siteCost {
 	return c
 }
 
-func (t *counters) addFork(s *machine.State) {
+func (t *Counters) addFork(s *machine.State) {
 	t.forks++
 	t.costAt(s, s.ForkSite()).forks++
 }
 
-func (t *counters) addEnding(s *machine.State) {
+func (t *Counters) addEnding(s *machine.State) {
 	if s.Repeats() {
 		return
 	}

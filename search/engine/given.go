@@ -57,7 +57,7 @@ func (s *Search) share(workers []*Worker, count int, do func(w *Worker, i int)) 
 func (p *progress) noteCounts(w *Worker) {
 	s := p.scheduler
 	if w.hasDoubtfulGaps() {
-		clear(w.counters.gaps) // they are of no path
+		clear(w.Counters.gaps) // they are of no path
 	}
 	counts := w.counts()
 	s.mutex.Lock()

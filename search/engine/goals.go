@@ -121,9 +121,9 @@ func (s *Search) parseTarget(text string) (*target.Target, error) {
 	return target.Parse(text, s.Program, s.Options.Base)
 }
 
-// isReached reports whether there are goals, and all are met.
+// isReached reports whether the search is over because all its goals are met.
 func (s *Search) isReached() bool {
-	return len(s.Goals) > 0 && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() })
+	return len(s.Goals) > 0 && s.hasStates() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() })
 }
 
 func (s *Search) resolveTargets() error {

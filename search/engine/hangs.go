@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/hang"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/target"
 )
 
@@ -13,7 +14,12 @@ import (
 type hangSeeker struct {
 	worker *Worker
 	prover *hang.Prover
-	wasted uint64 // work on paths that were not shown to hang
+	credit share.Credit // for paths that are not shown to hang
+}
+
+func newHangSeeker(w *Worker) hangSeeker {
+	const atFirst = 2_000_000
+	return hangSeeker{worker: w, prover: w.search.Program.Prover(w.ctx, w.search.Stubs), credit: share.NewCredit(0, atFirst, 0)}
 }
 
 // SeeksHang reports whether a hang is among the targets that are yet to be met.
@@ -23,12 +29,11 @@ func (s *Search) SeeksHang() bool {
 
 // maySeekHang keeps what is spent in vain to a share of the work.
 func (h *hangSeeker) maySeekHang() bool {
-	const atFirst = 2_000_000
-	share := uint64(64)
-	if h.worker.search.SeeksHang() {
-		share = 4
+	if h.credit.Part = 1.0 / 64; h.worker.search.SeeksHang() {
+		h.credit.Part = 1.0 / 5
 	}
-	return h.wasted <= atFirst+h.worker.Machine.Work()/share
+	h.credit.Follow(h.worker.Machine.Work())
+	return h.credit.IsDue()
 }
 
 // endIfSpinning ends a state that has gone long without forking, if it is shown to go on for ever.
@@ -38,7 +43,7 @@ func (h *hangSeeker) endIfSpinning(state *machine.State, quietBefore, quiet uint
 	}
 	before := h.prover.Work()
 	if !h.prover.EndIfSpinning(state, quiet) {
-		h.wasted += h.prover.Work() - before
+		h.credit.Pay(h.prover.Work() - before)
 		return false
 	}
 	h.worker.detector.faulted = true
@@ -60,7 +65,7 @@ func (h *hangSeeker) probeForHang(state *machine.State, depthBefore int) {
 	}
 	before := w.judge.replayer.work()
 	run := w.judge.replayer.run(s.Program.Shape().Input(state.Witness()), state.Instructions())
-	if h.wasted += w.judge.replayer.work() - before; run == nil {
+	if h.credit.Pay(w.judge.replayer.work() - before); run == nil {
 		return
 	}
 	run.witness = s.inputOf(state.Witness())

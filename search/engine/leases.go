@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,7 +24,11 @@ type leases struct {
 // A lease is states that a task has taken. They count as unexplored until its reply has been taken in whole,
 // and only that reply's states go on, so no path is lost or counted twice however often the task is done.
 type lease struct {
-	records  []machine.Record
+	records []machine.Record
+	// Of a Backlog, in place of records.
+	backlog []byte
+	settle  func(reply []byte) error
+
 	time     time.Duration
 	failures int
 }
@@ -32,6 +37,8 @@ const (
 	// A task is short while some workers would be idle until it is split, and long enough to pay for its start otherwise.
 	shortestTask, longestTask = 100 * time.Millisecond, 3 * time.Second
 	tasksPerWorker            = 2
+	// What a backlog finds is followed only once it has come back.
+	backlogTask = 300 * time.Millisecond
 )
 
 // A delegator hands a search's states to a cluster. Its worker only runs what comes back.
@@ -61,27 +68,52 @@ func (s *Search) delegate(w *Worker) {
 func (d *delegator) run() error {
 	s := d.search.scheduler
 	for d.ctx.Err() == nil {
-		for d.ctx.Err() == nil {
-			l, err := s.leases.take(tasksPerWorker*d.cluster.Workers(), d.timeLeft())
-			if err == nil && l != nil {
-				err = d.submit(l)
-			}
-			if err != nil {
-				return err
-			} else if l == nil {
-				break
-			}
+		for s.backlog != nil && s.dealOwnTask(d.Worker) {
+			d.runTask()
+			s.progress.noteCounts(d.Worker)
 		}
-		if len(s.leases.out) == 0 {
-			return nil
-		}
-		answer, err := d.cluster.Next(d.ctx)
-		if err == nil {
-			err = d.absorb(answer)
-		}
-		if err != nil {
+		if err := d.leaseAll(); err != nil || !s.waits && len(s.leases.out) == 0 && s.waiting() == 0 {
 			return err
 		}
+		if err := d.awaitReply(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scheduler) dealOwnTask(w *Worker) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if w.batch.task = nil; w.ctx.Err() == nil {
+		w.batch.task = s.backlog.Next(w)
+	}
+	return w.batch.task != nil
+}
+
+func (d *delegator) leaseAll() error {
+	for d.ctx.Err() == nil {
+		l, err := d.search.scheduler.leases.take(tasksPerWorker*d.cluster.Workers(), d.timeLeft())
+		if err != nil || l == nil {
+			return err
+		}
+		if err := d.submit(l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitReply gives up soon, since there may be new workers or new inputs.
+func (d *delegator) awaitReply() error {
+	const patience = 50 * time.Millisecond
+	waiting, stop := context.WithTimeout(d.ctx, patience)
+	defer stop()
+	switch answer, err := d.cluster.Next(waiting); {
+	case err == nil:
+		return d.absorb(answer)
+	case waiting.Err() == nil:
+		return err
 	}
 	return nil
 }
@@ -96,24 +128,31 @@ func (d *delegator) timeLeft() time.Duration {
 // unsubmitted stands for the name of a lease's task until it has one.
 const unsubmitted = ^cluster.ID(0)
 
-// take takes states from the spill store, unless it is empty or so many leases are out.
-func (l *leases) take(most int, timeLeft time.Duration) (*lease, error) {
+// take takes states from the spill store, or inputs from the backlog, unless there are none or so many leases are out.
+func (l *leases) take(most int, timeLeft time.Duration) (next *lease, err error) {
 	s := l.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if !s.spill.hasNext() {
 		s.spill.releaseExact()
 	}
-	if len(l.out) >= most || !s.spill.hasNext() {
+	if len(l.out) >= most {
 		return nil, nil
 	}
-	next := &lease{time: shortestTask}
+	next = &lease{time: shortestTask}
 	if s.spill.count >= most {
 		// What is still out at the end is lost to this run.
 		next.time = max(shortestTask, min(longestTask, timeLeft/(2*tasksPerWorker), time.Since(s.progress.timeline.began)/2))
 	}
-	var err error
-	next.records, err = s.spill.take(max(1, s.spill.count/(most-len(l.out))))
+	if s.backlog != nil {
+		next.time = backlogTask
+		next.backlog, next.settle, err = s.backlog.Lease(most - len(l.out))
+	} else {
+		next.records, err = s.spill.take(max(1, s.spill.count/(most-len(l.out))))
+	}
+	if len(next.records)+len(next.backlog) == 0 {
+		return nil, err
+	}
 	l.out[unsubmitted] = next
 	return next, err
 }
@@ -121,7 +160,7 @@ func (l *leases) take(most int, timeLeft time.Duration) (*lease, error) {
 func (d *delegator) submit(l *lease) error {
 	s, o := d.search, &d.search.Options
 	d.tasks++
-	t := task{
+	t := remoteTask{
 		Terms: terms{
 			Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed + d.tasks,
 			Strategy: o.Strategy, Slice: o.Slice, RecoveryStrategy: o.RecoveryStrategy, RecoveryShare: o.RecoveryShare,
@@ -129,7 +168,7 @@ func (d *delegator) submit(l *lease) error {
 		},
 		States: chunk{Data: machine.EncodeRecords(l.records), Count: len(l.records)},
 		Time:   l.time, Covered: s.reportedCoverage().Save(), Hints: d.hints, IsPatient: d.isPatient,
-		Earlier: s.scheduler.elsewhere,
+		Backlog: l.backlog, Earlier: s.scheduler.elsewhere,
 	}
 	t.Earlier.Summary.Sites, t.Earlier.Summary.Gaps = nil, nil // they are long, and no part asks
 	for _, named := range slices.Concat(s.Targets(), s.Avoid) {
@@ -169,7 +208,12 @@ func (d *delegator) absorb(answer cluster.Reply) error {
 	}
 	r := new(reply)
 	if err := replyLabel.Unpack(answer.Data, r); err != nil {
-		return err
+		return fmt.Errorf("a worker's reply: %w", err)
+	}
+	if l.settle != nil {
+		if err := l.settle(r.Backlog); err != nil {
+			return fmt.Errorf("a worker's reply: %w", err)
+		}
 	}
 	s.scheduler.leases.beginAbsorbing(&d.batch)
 	isWhole := true
@@ -196,12 +240,16 @@ func (d *delegator) absorb(answer cluster.Reply) error {
 }
 
 // fail tries a task again, since the fault may be one worker's, and then gives its states up as a gap.
+// A backlog has no verdict for a gap to hold back, so its search ends.
 func (d *delegator) fail(l *lease, answer cluster.Reply) error {
 	const mostFailures = 3
 	s := d.search
 	if l.failures++; l.failures < mostFailures {
 		s.scheduler.leases.rename(answer.Task, unsubmitted)
 		return d.submit(l)
+	}
+	if l.backlog != nil {
+		return fmt.Errorf("a worker failed: %s", answer.Failure)
 	}
 	var r reply
 	r.Statistics.Summary.Gaps = []testcase.Gap{{Reason: "a worker failed: " + answer.Failure, Place: s.Program.Main().Name, Count: uint64(len(l.records))}}

@@ -37,7 +37,9 @@ type chanceKind struct {
 }
 
 // SeeksOutcomes reports whether cases are kept for what they cover.
-func (s *Search) SeeksOutcomes() bool { return len(s.Goals) == 0 && !s.Options.KeepAll }
+func (s *Search) SeeksOutcomes() bool {
+	return len(s.Goals) == 0 && !s.Options.KeepAll && s.hasStates()
+}
 
 func (o *outcomeSeeker) seekOutcomes(config machine.Config) machine.Config {
 	w := o.worker

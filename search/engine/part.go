@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -12,8 +14,10 @@ type Maker func(s *Search) (*Part, error)
 // A Part is where the engine calls a technique. Any field may be nil.
 // What runs under the scheduler's lock may use the search's Queue, and must be quick.
 type Part struct {
-	Explorer Explorer
-	Filter   Filter
+	Explorer  Explorer
+	Filter    Filter
+	Generator Generator
+	Backlog   Backlog // of one part at most
 
 	// Instrument adds to the configuration of a worker's machine, before the worker has one.
 	Instrument func(w *Worker, config *machine.Config)
@@ -21,7 +25,7 @@ type Part struct {
 	Start func(s *machine.State)
 	// Plan runs under the lock whenever a worker is about to get jobs.
 	Plan func(w *Worker)
-	// Interleave runs on a worker before each job, for work that needs no waiting state.
+	// Interleave runs on a worker before each job.
 	Interleave func(w *Worker)
 	// Step runs a job whose entry has an Owner, and reports false if that is another part's.
 	Step func(w *Worker, j *Job) (Report, bool)
@@ -103,8 +107,8 @@ type Job struct {
 	// Note is the explorer's own. By it, Done can tell its jobs from others.
 	Note any
 
-	isDirected bool      // an explorer chose it
-	slow       *slowSlot // if the slow queue did
+	isExplorers bool      // an explorer chose it
+	slow        *slowSlot // if the slow queue did
 
 	// start is the state before the step, for a checkpoint that is taken meanwhile.
 	start      machine.Record
@@ -112,7 +116,7 @@ type Job struct {
 }
 
 // IsStrategys reports whether the strategy chose the job.
-func (j *Job) IsStrategys() bool { return !j.isDirected && j.slow == nil }
+func (j *Job) IsStrategys() bool { return !j.isExplorers && j.slow == nil }
 
 // A Report is what came of one step of a job.
 type Report struct {
@@ -130,7 +134,7 @@ type Report struct {
 
 // A Find is an input that has found new code, or that the user gave.
 type Find struct {
-	State *machine.State
+	Witness expr.Witness
 	// Instructions is the length of the path up to its last new edge.
 	Instructions uint64
 	// Distance is the least from a new edge to a target. It is zero if no target has a place.
@@ -162,6 +166,12 @@ func (s *Search) join(makers []Maker) error {
 		if part.Explorer != nil {
 			s.scheduler.explorers = append(s.scheduler.explorers, part.Explorer)
 		}
+		if part.Generator != nil {
+			s.scheduler.generators = append(s.scheduler.generators, part.Generator)
+		}
+		if part.Backlog != nil {
+			s.scheduler.backlog = part.Backlog
+		}
 		if part.Filter != nil {
 			s.filters = append(s.filters, part.Filter)
 		}
@@ -169,6 +179,7 @@ func (s *Search) join(makers []Maker) error {
 			s.verifier = part.Verifier
 		}
 	}
+	s.scheduler.strategy, s.scheduler.yields = s.Strategy, share.NewYields(len(s.scheduler.generators))
 	return nil
 }
 

@@ -60,3 +60,22 @@ func (q Queue) TakeUp() {
 	}
 	s.postponed = nil
 }
+
+// Wake tells idle workers that the backlog has grown. It takes the lock itself.
+func (q Queue) Wake() {
+	q.scheduler.mutex.Lock()
+	defer q.scheduler.mutex.Unlock()
+	q.scheduler.changed.Broadcast()
+}
+
+// Stop ends the search, which fails unless err is nil. It takes the lock itself.
+func (q Queue) Stop(err error) {
+	q.scheduler.abort(err)
+	q.scheduler.onStop()
+}
+
+// Checkpoint saves the search now, which lets a Backlog free memory. It takes the lock itself.
+func (q Queue) Checkpoint() {
+	_, err := q.scheduler.steering.search.saver.checkpoint()
+	q.scheduler.abort(err)
+}

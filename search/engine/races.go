@@ -18,6 +18,6 @@ func (s *Search) raceOptions() linux.RaceOptions {
 // checkUnfinished records a gap if a path has ended, in whatever way, before all its threads did.
 func (d *detector) checkUnfinished(state *machine.State) {
 	if reason, place := guest.Kernel(state).Unfinished(); reason != "" {
-		d.worker.counters.addGap(reason, place)
+		d.worker.Counters.AddGap(reason, place)
 	}
 }

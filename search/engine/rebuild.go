@@ -16,7 +16,7 @@ const (
 // dealRecords gives a worker states of the spill store to rebuild. While there are others to run,
 // that gets half of the work, and only if there is room.
 func (s *scheduler) dealRecords(h *batch, isIdle bool) bool {
-	if !s.spill.hasNext() || !isIdle && (s.rebuildCredit < 0 || s.living >= s.room) {
+	if !s.spill.hasNext() || !isIdle && (s.rebuildCredit.Left() < 0 || s.living >= s.room) {
 		return false
 	}
 	var err error
@@ -38,7 +38,7 @@ func (w *Worker) rebuild() {
 		if h.work = m.Work() - before; errors.Is(err, machine.ErrInterrupted) {
 			break
 		} else if err != nil {
-			w.counters.addGap("a saved state could not be rebuilt", w.search.Program.Main().Site(w.search.Program.Main().File.Entry))
+			w.Counters.AddGap("a saved state could not be rebuilt", w.search.Program.Main().Site(w.search.Program.Main().File.Entry))
 		} else {
 			h.rebuilt = append(h.rebuilt, state)
 		}
@@ -51,8 +51,7 @@ func (w *Worker) rebuild() {
 func (s *scheduler) takeRebuilt(h *batch) {
 	s.rebuilding -= len(h.records)
 	s.spill.addFirst(h.records[h.done:])
-	s.work += h.work
-	s.rebuildCredit -= int64(h.work)
+	s.rebuildCredit.Pay(h.work)
 	entries := make([]*strategy.Entry, len(h.rebuilt))
 	for i, state := range h.rebuilt {
 		if i == 0 {

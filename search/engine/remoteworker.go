@@ -15,7 +15,7 @@ import (
 
 // A remoteWorker collects what a search finds on behalf of one elsewhere, which alone makes cases.
 type remoteWorker struct {
-	*task
+	*remoteTask
 	search *Search
 	finds  []remoteFind
 	hints  [][]byte
@@ -30,7 +30,7 @@ const (
 
 // RunTask does a task of a search that has a Cluster, on one core. Of the local options it uses Crash, Memory, Work and Solver.
 func RunTask(ctx context.Context, program *guest.Program, local Options, parts []Maker, data []byte) ([]byte, error) {
-	t := new(task)
+	t := new(remoteTask)
 	if err := taskLabel.Unpack(data, t); err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func RunTask(ctx context.Context, program *guest.Program, local Options, parts [
 		Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed, Prune: o.Prune, KeepAll: o.KeepAll,
 		Strategy: o.Strategy, Slice: o.Slice, RecoveryStrategy: o.RecoveryStrategy, RecoveryShare: o.RecoveryShare,
 		Crash: local.Crash, Memory: local.Memory, Work: local.Work, Solver: local.Solver, Jobs: 1,
-	}, parts, &remoteWorker{task: t})
+	}, parts, &remoteWorker{remoteTask: t})
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +49,10 @@ func RunTask(ctx context.Context, program *guest.Program, local Options, parts [
 	return s.remoteWorker.runTask(ctx)
 }
 
-func (rw *remoteWorker) takeTask(t *task) error {
+func (rw *remoteWorker) takeTask(t *remoteTask) error {
 	s := rw.search
 	isMisfit := func(witness []byte) bool { return len(witness) != s.Program.Shape().Size() }
-	if len(t.Met) != len(s.Goals) || t.States.File != "" || slices.ContainsFunc(slices.Concat(t.Hints, t.Repeatable), isMisfit) {
+	if len(t.Met) != len(s.Goals) || t.States.File != "" || s.hasStates() != (t.Backlog == nil) || slices.ContainsFunc(slices.Concat(t.Hints, t.Repeatable), isMisfit) {
 		return errors.New("the task does not fit this program and its inputs")
 	}
 	for i, g := range s.Goals {
@@ -63,8 +63,10 @@ func (rw *remoteWorker) takeTask(t *task) error {
 	for _, witness := range t.Repeatable {
 		s.earlier.repeatable = append(s.earlier.repeatable, expr.NewWitness(witness))
 	}
+	if s.resumeParts(&t.Earlier); !s.hasStates() {
+		return s.scheduler.backlog.TakeLease(t.Backlog)
+	}
 	s.scheduler.spill.add([]chunk{t.States}, nil)
-	s.resumeParts(&t.Earlier)
 	return nil
 }
 
@@ -81,6 +83,9 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 
 	workers := s.newWorkers(exploring, exploring)
 	s.share(workers, len(rw.Hints), func(w *Worker, i int) { w.addSeed(expr.NewWitness(rw.Hints[i])) })
+	if !s.hasStates() {
+		s.scheduler.backlog.Begin(workers[0])
+	}
 	defer time.AfterFunc(rw.Time, s.scheduler.stop).Stop()
 	workers[0].run()
 	if err := errors.Join(ctx.Err(), s.scheduler.failure()); err != nil {
@@ -91,10 +96,12 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 	r := reply{Statistics: s.reporter.statistics(shot.counted, workers), Seen: s.Explored.Save(), Finds: rw.finds, Hints: rw.hints, HasAdvanced: s.scheduler.hasAdvanced}
 	r.Statistics.Summary.Seconds, r.Statistics.Summary.Timeline = 0, nil // they are the starter's to tell
 	var err error
-	if r.States, r.Exact, err = shot.pack(new(spillStore)); err != nil {
-		return nil, err
+	if s.hasStates() {
+		r.States, r.Exact, err = shot.pack(new(spillStore))
+	} else {
+		r.Backlog, err = s.scheduler.backlog.Reply()
 	}
-	return replyLabel.Pack(&r), nil
+	return replyLabel.Pack(&r), err
 }
 
 func (rw *remoteWorker) collect(run *replay, always bool) {

@@ -55,7 +55,7 @@ type Progress struct {
 
 // reportedCoverage is that of the cases when they are the product, and else that of the search.
 func (s *Search) reportedCoverage() *coverage.Set {
-	if len(s.Goals) == 0 {
+	if len(s.Goals) == 0 || !s.hasStates() {
 		return s.Confirmed
 	}
 	return s.Explored
@@ -100,7 +100,9 @@ func (p *reporter) result(total Statistics) *Result {
 			p.Conclude(&total, r)
 		}
 	}
-	r.decide()
+	if r.decide(); !s.hasStates() && r.Summary.Verdict != Reached {
+		r.Summary.Verdict = Unknown
+	}
 	r.Summary.Dead = p.deadCode(r.Summary.Verdict)
 	return r
 }

@@ -26,7 +26,7 @@ type earlier struct {
 }
 
 // prepareSaving loads the checkpoint, if there is to be one, or else writes a first that only says what is searched.
-func (v *saver) prepareSaving() error {
+func (v *saver) prepareSaving() (err error) {
 	s := v.search
 	dir := s.Options.Checkpoint
 	if dir == nil && s.cases.out != nil && s.Options.Store == nil {
@@ -37,14 +37,20 @@ func (v *saver) prepareSaving() error {
 	}
 	v.dir, v.identity, v.build, s.scheduler.spill.dir = dir, v.identify(), checkpoint.Build(), dir
 	state := saved{Version: checkpoint.Version}
-	if s.Options.Resume || s.Options.Checkpoint != nil {
-		found, err := dir.Load(v.identity, &state)
-		if err == nil {
-			err = v.restore(&state)
-		}
-		if found || err != nil {
-			return err
-		}
+	found, goesOn := false, s.Options.Resume || s.Options.Checkpoint != nil
+	if goesOn {
+		found, err = dir.Load(v.identity, &state)
+	}
+	if err == nil && !s.hasStates() {
+		var released Statistics
+		released, err = s.scheduler.backlog.Open(dir, state.Snapshot)
+		state.Statistics = state.Statistics.plus(released)
+	}
+	if err == nil && goesOn {
+		err = v.restore(&state)
+	}
+	if found || err != nil {
+		return err
 	}
 	return dir.Save(v.identity, state, nil)
 }
@@ -58,7 +64,7 @@ func (v *saver) restore(state *saved) error {
 	}
 	met := v.metTargets()
 	switch {
-	case len(s.Goals) > 0 && len(met) == len(s.Goals):
+	case !s.hasStates(), len(s.Goals) > 0 && len(met) == len(s.Goals):
 		e.hasStates = true
 	case state.Build == "":
 	case state.Build != v.build:

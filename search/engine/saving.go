@@ -17,7 +17,8 @@ type saved struct {
 	Build      string         `json:"build"`
 	States     []chunk        `json:"states"`
 	Exact      []chunk        `json:"twins"`
-	Met        []string       `json:"met"` // the targets that the states need not answer for
+	Snapshot   string         `json:"snapshot,omitempty"` // the file of a Backlog
+	Met        []string       `json:"met"`                // the targets that the states need not answer for
 	Statistics Statistics     `json:"account"`
 	Covered    coverage.Saved `json:"covered"`
 	Seen       coverage.Saved `json:"seen"`
@@ -38,6 +39,9 @@ type saver struct {
 
 func (v *saver) identify() checkpoint.Identity {
 	s := v.search
+	if !s.hasStates() {
+		return s.scheduler.backlog.Identify()
+	}
 	o := &s.Options
 	var targets []any
 	for _, t := range slices.Concat(s.Targets(), s.Avoid) {
@@ -84,12 +88,17 @@ func (s *scheduler) snapshot(counted counted) snapshot {
 // If one of those has been lost, the last checkpoint stands.
 func (v *saver) save(shot snapshot, statistics Statistics, met []string) (err error) {
 	s := v.search
-	if !s.cases.flush() {
-		return nil
+	var snapshot string
+	var files []string
+	if !s.hasStates() {
+		snapshot, files, err = s.scheduler.backlog.Save()
+	}
+	if err != nil || !s.cases.flush() {
+		return err
 	}
 	s.seen.Merge(s.Explored.Save())
 	state := saved{
-		Version: checkpoint.Version, Build: v.build, Statistics: statistics, Met: met,
+		Version: checkpoint.Version, Build: v.build, Statistics: statistics, Met: met, Snapshot: snapshot,
 		Covered: s.Confirmed.Save(), Seen: s.seen.Save(), LatestCase: shot.latestCase, Repeatable: s.earlier.repeatableCases,
 	}
 	if len(s.Goals) == 0 || len(met) < len(s.Goals) {
@@ -97,7 +106,6 @@ func (v *saver) save(shot snapshot, statistics Statistics, met []string) (err er
 			return err
 		}
 	}
-	var files []string
 	for _, b := range slices.Concat(state.States, state.Exact) {
 		files = append(files, b.File)
 	}

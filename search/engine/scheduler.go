@@ -10,6 +10,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/search/cluster"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -28,6 +29,10 @@ type scheduler struct {
 	trees, grafts []strategy.Tree
 	latest        *strategy.Entry // the path that was last left to wait
 
+	backlog    Backlog // nil if there are states
+	generators []Generator
+	yields     share.Yields // of the states or the backlog, and then of each generator
+
 	explorers []Explorer
 	seeds     seedReplay
 	adopter   adopter
@@ -37,7 +42,8 @@ type scheduler struct {
 	served          int      // the worker that came last to exchange its batch
 	living, running int      // states in memory, and batches that are out
 	lineages        uint32
-	stopped         bool
+	stopped, waits  bool
+	isExhausted     atomic.Bool
 	err             error
 	hasAdvanced     bool // some path has forked or ended
 	work, maxWork   uint64
@@ -52,7 +58,7 @@ type scheduler struct {
 
 	spill         spillStore
 	rebuilding    int // records in the workers' batches
-	rebuildCredit int64
+	rebuildCredit share.Credit
 	room          int // for living states, as far as memory has shown
 	overMemory    atomic.Bool
 	evicted       uint64
@@ -61,15 +67,19 @@ type scheduler struct {
 }
 
 func newScheduler(random *rand.Rand, options Options) *scheduler {
-	s := &scheduler{random: random, maxWork: options.Work, room: math.MaxInt, gaps: map[gap]uint64{}}
-	s.slow, s.adopter = slowQueue{scheduler: s, patience: basePatience}, adopter{scheduler: s}
+	s := &scheduler{random: random, maxWork: options.Work, waits: options.Waits, room: math.MaxInt, gaps: map[gap]uint64{}}
+	s.slow, s.adopter = slowQueue{scheduler: s, credit: share.Credit{Part: slowPart}, patience: basePatience}, adopter{scheduler: s}
+	s.rebuildCredit, s.seeds.credit = share.Credit{Part: 0.5, Most: rebuildingWork}, share.Credit{Part: 0.5, Most: seedWork}
 	s.progress, s.leases = progress{scheduler: s, counts: make([]counts, options.Jobs)}, leases{scheduler: s, out: map[cluster.ID]*lease{}}
 	s.changed.L, s.seeds.scheduler, s.explorers = &s.mutex, s, []Explorer{&s.seeds}
 	return s
 }
 
-// waiting returns how many states are yet to be explored, wherever they are.
+// waiting returns how many states or inputs are yet to be explored, wherever they are.
 func (s *scheduler) waiting() int {
+	if s.backlog != nil {
+		return s.backlog.Len()
+	}
 	count := s.living + s.spill.count + s.rebuilding
 	for _, l := range s.leases.out {
 		count += len(l.records)
@@ -145,19 +155,19 @@ func (s *scheduler) settle(done *Job, r *Report) bool {
 	slow := s.slow.isSlow(e, r)
 
 	switch {
-	case done.isDirected:
+	case done.isExplorers:
 		done.Work -= min(done.Work, r.Work)
 		if !r.Ended && !r.isUndecided() && done.Work > 0 && e.State.Instructions() < done.Until {
 			return true
 		}
 	case done.slow != nil:
-		s.slow.credit -= slowShare * int64(r.Work)
+		s.slow.credit.Pay(r.Work)
 		if done.slow.busy = false; slow {
 			return false
 		}
 		s.slow.slots = slices.DeleteFunc(s.slow.slots, func(slot *slowSlot) bool { return slot == done.slow })
 	default:
-		s.slow.credit += int64(r.Work) * s.slow.gain(e)
+		s.slow.credit.Earn(r.Work * s.slow.gain(e))
 		step := r.Step
 		step.Ended = r.Ended || slow || r.isUndecided() || r.Decision == Hold
 		if s.strategy.Ran(e, step) && !step.Ended {
@@ -204,9 +214,9 @@ func (s *scheduler) choose(w *Worker) Job {
 	s.releaseExact()
 	// Neither side saves up its share while it has nothing to run.
 	if len(s.slow.slots) == 0 {
-		s.slow.credit = 0
+		s.slow.credit.Lapse()
 	}
-	if s.slow.credit > 0 {
+	if s.slow.credit.IsDue() {
 		if next := s.slow.choose(); next.Entry != nil {
 			return next
 		}
@@ -224,7 +234,7 @@ func (s *scheduler) choose(w *Worker) Job {
 func (s *scheduler) askExplorers(w *Worker, isIdle bool) Job {
 	for _, explorer := range s.explorers {
 		if next := explorer.Next(w, isIdle); next.Entry != nil {
-			next.isDirected = true
+			next.isExplorers = true
 			return next
 		}
 	}

@@ -72,6 +72,8 @@ type Options struct {
 	Resume bool
 	// Checkpoint is where a search with no Out is saved. It goes on from there if it can.
 	Checkpoint *checkpoint.Dir
+	// Waits keeps a search going while its Backlog is empty.
+	Waits bool
 	// Cluster, if set, explores in place of this process, with Assist.
 	Cluster cluster.Cluster
 }
@@ -159,7 +161,7 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 	if err != nil {
 		return nil, err
 	}
-	s.scheduler.strategy = s.Strategy
+	s.Steering.aim()
 	if s.cases, err = newCaseWriter(program, options, options.Accept == nil && remoteWorker == nil); err != nil {
 		return nil, err
 	}
@@ -167,9 +169,15 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 	return s, nil
 }
 
+// hasStates reports whether paths are explored, and not a Backlog.
+func (s *Search) hasStates() bool { return s.scheduler.backlog == nil }
+
 func (s *Search) link() {
 	s.Steering.search, s.saver.search, s.reporter.search, s.settler.search = s, s, s, s
 }
+
+// Store returns the output directory, or nil if there are to be no cases.
+func (s *Search) Store() *testcase.Store { return s.cases.out }
 
 func (s *Search) closeStore() {
 	if s.cases.out != nil && s.Options.Store == nil {
@@ -192,7 +200,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		s.scheduler.stop()
 		time.AfterFunc(finishingTime, abort)
 	})
-	go s.Program.Main().Graph()
+	go s.recoverGraphs()
 	s.cases.start(finishing, s.Options.Jobs, stop)
 	workers := s.newWorkers(exploring, finishing)
 
@@ -209,9 +217,23 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	return s.end(workers, ctx.Err() != nil)
 }
 
+// recoverGraphs readies what the report of blocks needs, which must not wait until the time is up.
+func (s *Search) recoverGraphs() {
+	for _, m := range s.Program.Modules() {
+		if m == s.Program.Main() || !m.IsRuntime && !s.hasStates() {
+			m.Graph()
+		}
+	}
+}
+
 // begin runs the inputs that there are, and gives the scheduler its first state unless it has saved ones.
 func (s *Search) begin(workers []*Worker) {
 	s.saver.recallCases(workers)
+	if !s.hasStates() {
+		s.scheduler.backlog.Begin(workers[0])
+		s.scheduler.progress.noteCounts(workers[0])
+		return
+	}
 	s.runGiven(workers)
 	switch first := workers[0].firstState(); {
 	case s.earlier.hasStates:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/search/internal/share"
 )
 
 // A seed is a given input whose path has yet to be forked along.
@@ -19,7 +20,7 @@ type seedReplay struct {
 	scheduler *scheduler
 	waiting   []seed
 	novel     int // how many did, while they are being added
-	credit    int64
+	credit    share.Credit
 }
 
 const (
@@ -43,7 +44,7 @@ func (r *seedReplay) add(run *machine.State, found []discovery) {
 // Next implements Explorer.
 func (r *seedReplay) Next(w *Worker, isIdle bool) Job {
 	s := r.scheduler
-	if isIdle || len(r.waiting) == 0 || r.credit < 0 || s.living == 0 {
+	if isIdle || len(r.waiting) == 0 || r.credit.Left() < 0 || s.living == 0 {
 		return Job{}
 	}
 	next := r.waiting[0]
@@ -65,8 +66,8 @@ func (r *seedReplay) Next(w *Worker, isIdle bool) Job {
 // Done implements Explorer.
 func (r *seedReplay) Done(_ *Worker, j *Job, report *Report) {
 	if j.Note == r {
-		r.credit -= int64(report.Work)
+		r.credit.Pay(report.Work)
 	} else {
-		r.credit = min(r.credit+int64(report.Work), seedWork)
+		r.credit.Earn(report.Work)
 	}
 }

@@ -1,13 +1,16 @@
 package engine
 
-import "github.com/binexec/binexec/search/strategy"
+import (
+	"github.com/binexec/binexec/search/internal/share"
+	"github.com/binexec/binexec/search/strategy"
+)
 
 // A slowQueue holds the entries that would hold up the others: paths that run on
 // and on without forking, and those behind a hard query.
 type slowQueue struct {
 	scheduler *scheduler
 	slots     []*slowSlot // oldest first
-	credit    int64
+	credit    share.Credit
 	patience  uint64 // the quiet work that sends an entry here
 }
 
@@ -17,17 +20,17 @@ type slowSlot struct {
 }
 
 const (
-	slowShare = 10 // the slow queue gets one part of the work to this many of the rest
+	slowPart = 1.0 / 11 // of the work
 	// Patience starts here, and follows the quiet stretches that have led somewhere.
 	basePatience  = 100_000
 	quickAttempts = 2 // of the solver, before the slow queue
 )
 
-// gain returns the credit that the slow queue gets for each unit of an entry's work. While it holds every
+// gain returns how many times an entry's work counts towards the slow queue's credit. While it holds every
 // real path, as in a long start-up, it gets most of the work: a backward search has nothing to join yet.
-func (q *slowQueue) gain(e *strategy.Entry) int64 {
+func (q *slowQueue) gain(e *strategy.Entry) uint64 {
 	if e.Owner != nil && len(q.slots) == q.scheduler.living {
-		return 8 * slowShare
+		return 80
 	}
 	return 1
 }

@@ -39,11 +39,11 @@ type progress struct {
 func (p *progress) takeCounts(w *Worker, counts counts) {
 	p.counts[w.Index] = counts
 	p.timeline.note(p.total)
-	if len(w.counters.gaps) > 0 {
-		for g, count := range w.counters.gaps {
+	if len(w.Counters.gaps) > 0 {
+		for g, count := range w.Counters.gaps {
 			p.scheduler.gaps[g] += count
 		}
-		clear(w.counters.gaps)
+		clear(w.Counters.gaps)
 	}
 }
 
@@ -92,13 +92,21 @@ func (p *reporter) statistics(st counted, workers []*Worker) Statistics {
 	solver, stats := &own.Summary.Solver, st.counts.solver
 	solver.Queries, solver.SATCalls, solver.Seconds = stats.Queries, stats.SATCalls, stats.Time.Seconds()
 	for g, count := range st.gaps {
-		own.Summary.Gaps = append(own.Summary.Gaps, testcase.Gap{Reason: g.reason, Place: s.Program.Describe(g.site), Count: count})
+		own.Summary.Gaps = append(own.Summary.Gaps, testcase.Gap{Reason: g.reason, Place: s.PlaceOf(g.site), Count: count})
 	}
 	own.Summary.Gaps = append(own.Summary.Gaps, p.reportGaps()...)
 	if len(workers) > 0 {
 		p.addDetails(&own, workers)
 	}
 	return st.elsewhere.plus(own)
+}
+
+// PlaceOf names the site of a gap or a query.
+func (s *Search) PlaceOf(site machine.Site) string {
+	if site == (machine.Site{}) {
+		return s.Program.Main().Name
+	}
+	return s.Program.Describe(site)
 }
 
 func (p *reporter) addDetails(own *Statistics, workers []*Worker) {

@@ -69,10 +69,25 @@ func Forward(s *Search) (_ *Part, err error) {
 	}
 	t := &s.Steering
 	s.Strategy, err = strategy.Parse(cmp.Or(s.Options.Strategy, "auto"), t.Environment)
-	if t.graph != nil && t.Environment.Goals != nil {
-		t.toGoals, t.nearest = t.graph.To(s.Goals), distance.Infinite
-	}
 	return &Part{Shed: t.Environment.Shed}, err
+}
+
+// aim follows the parts' joining. Distances are measured only if one of them has asked for the graph.
+func (t *Steering) aim() {
+	if t.graph != nil && t.Environment.Goals != nil {
+		t.toGoals, t.nearest = t.graph.To(t.search.Goals), distance.Infinite
+	}
+}
+
+// Steers reports whether there is a Distance to some goal that is still to be met.
+func (t *Steering) Steers() bool { return t.toGoals != nil && len(t.search.Goals.Addresses()) > 0 }
+
+// Distance returns how many blocks lie between an address, under some calls, and such a goal. It takes the scheduler's lock.
+func (t *Steering) Distance(addr uint64, calls *machine.Frame) uint32 {
+	t.search.scheduler.mutex.Lock()
+	defer t.search.scheduler.mutex.Unlock()
+	t.refresh()
+	return t.toGoals.From(addr, calls)
 }
 
 // A discovery is a place where a path took a new edge.
@@ -84,12 +99,13 @@ type discovery struct {
 
 // publish tells the parts of a state that has found something, or of a given input. It runs under the lock.
 func (t *Steering) publish(state *machine.State, found []discovery, isGiven bool) {
-	find := Find{State: state, Instructions: state.Instructions(), HasEdges: len(found) > 0, IsGiven: isGiven}
+	find := Find{Witness: t.search.inputOf(state.Witness()), Instructions: state.Instructions(), HasEdges: len(found) > 0, IsGiven: isGiven}
 	if find.HasEdges {
 		find.Instructions = found[len(found)-1].instructions
 	}
 	if t.toGoals != nil {
-		t.measure(state)
+		t.refresh()
+		t.nearest = min(t.nearest, t.toGoals.Distance(state))
 		find.Distance = distance.Infinite
 		for _, d := range found {
 			find.Distance = min(find.Distance, t.toGoals.From(d.addr, d.calls))
@@ -98,6 +114,10 @@ func (t *Steering) publish(state *machine.State, found []discovery, isGiven bool
 	if a := t.search.remoteWorker; a != nil && (find.HasEdges || !isGiven) {
 		a.hint(state)
 	}
+	t.importAll(find)
+}
+
+func (t *Steering) importAll(find Find) {
 	for _, p := range t.search.parts {
 		if p.Import != nil {
 			p.Import(find)
@@ -105,13 +125,19 @@ func (t *Steering) publish(state *machine.State, found []discovery, isGiven bool
 	}
 }
 
-// measure keeps the least distance that a state has had from the goals that are left.
-func (t *Steering) measure(state *machine.State) {
+// Publish tells the parts of what a backlog has found. It takes the scheduler's lock.
+func (t *Steering) Publish(find Find) {
+	t.search.scheduler.mutex.Lock()
+	defer t.search.scheduler.mutex.Unlock()
+	t.importAll(find)
+}
+
+// refresh leaves out the goals that have been met.
+func (t *Steering) refresh() {
 	if met := t.search.Goals.Version(); met != t.goalsMet {
 		t.goalsMet, t.nearest = met, distance.Infinite
 		t.toGoals.Refresh()
 	}
-	t.nearest = min(t.nearest, t.toGoals.Distance(state))
 }
 
 // leastDistance returns -1 if there is none. It runs under the lock.

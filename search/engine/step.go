@@ -49,18 +49,18 @@ func (w *Worker) step(j *Job, m *machine.Machine, run func(*Job, *Report)) Repor
 	w.observer.turnEpoch()
 	w.observer.meetExact(state)
 	w.forgetStep()
-	gaps, work := w.counters.gapCount, m.Work()
+	gaps, work := w.Counters.gapCount, m.Work()
 	asked, pendingSite := m.Solver().Stats(), pendingSiteOf(state)
 	if run(j, r); r.Decision == Hold {
 		return *r
 	}
-	w.chargeSolving(state, pendingSite, asked)
+	w.Counters.AddSolving(state, cmp.Or(pendingSite, state.ForkSite(), state.PC()), asked, m.Solver().Stats())
 	// The machine's slices and the worker's are soon used again.
 	r.States, r.found = append(w.forks, m.Forks()...), slices.Clone(w.discoveries)
 	r.Novel, r.Fresh, r.Work = w.novel, w.novel || w.fresh, m.Work()-work
 	w.ambient.chargeAmbient(state, r.Work)
 	w.judge.makeCases(state)
-	r.IsWhole = r.IsWhole && w.counters.gapCount == gaps
+	r.IsWhole = r.IsWhole && w.Counters.gapCount == gaps
 	for _, f := range w.search.filters {
 		f.After(w, j, r)
 	}
@@ -84,7 +84,7 @@ func (w *Worker) runPath(j *Job, r *Report) {
 		m.ForgetForks()
 	}
 	for _, fork := range m.Forks() {
-		w.counters.addFork(fork)
+		w.Counters.addFork(fork)
 	}
 	switch r.Stop {
 	case machine.Forked:
@@ -100,7 +100,7 @@ func (w *Worker) runPath(j *Job, r *Report) {
 		r.Ended = r.Decision != Hold
 	case machine.Undecided:
 		if r.Ended = e.Attempts+1 >= queryAttempts && !w.IsStopped(); r.Ended {
-			w.counters.addGap(solverGaveUp, state.SiteOf(state.ForkSite()))
+			w.Counters.AddGap(solverGaveUp, state.SiteOf(state.ForkSite()))
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (w *Worker) decide(j *Job) Decision {
 
 func (w *Worker) endPath(state *machine.State, r *Report) {
 	r.Ended = true
-	w.counters.addEnding(state)
+	w.Counters.addEnding(state)
 	w.detector.checkUnfinished(state)
 	w.detector.checkEnd(state)
 }
@@ -145,14 +145,6 @@ func pendingSiteOf(state *machine.State) uint64 {
 		return state.ForkSite()
 	}
 	return 0
-}
-
-// chargeSolving puts a step's solver time down to the branch that it began with, or else to its path's latest.
-func (w *Worker) chargeSolving(state *machine.State, pendingSite uint64, before solver.Stats) {
-	if now := w.active.Solver().Stats(); now.Time > before.Time {
-		c := w.counters.costAt(state, cmp.Or(pendingSite, state.ForkSite(), state.PC()))
-		c.queries, c.time = c.queries+now.Queries-before.Queries, c.time+now.Time-before.Time
-	}
 }
 
 func (w *Worker) forgetStep() {

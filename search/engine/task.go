@@ -14,10 +14,11 @@ const (
 	replyLabel codec.Label = "reply to a task of a search, format 1"
 )
 
-// A task is some subtrees for a cluster to explore for a while, with all that the search knows.
-type task struct {
+// A remoteTask is some subtrees, or a part of a backlog, for a cluster to explore for a while, with all that the search knows.
+type remoteTask struct {
 	Terms   terms
 	States  chunk
+	Backlog []byte
 	Time    time.Duration
 	Covered coverage.Saved
 	Met     []bool // by goal
@@ -45,8 +46,9 @@ type reply struct {
 	Seen       coverage.Saved
 	Finds      []remoteFind
 	Hints      [][]byte
-	// States and Twins are what is left of the subtrees. The first of States holds the leading ones.
+	// States and Exact are what is left of the subtrees. The first of States holds the leading ones.
 	States, Exact []chunk
+	Backlog       []byte
 	// HasAdvanced says that some path forked or ended. Else the time was too short to be of any use.
 	HasAdvanced bool
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver/smtlib"
 	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/search/internal/share"
 )
 
 // A Worker runs states on one core.
@@ -16,6 +17,8 @@ type Worker struct {
 	Random *rand.Rand
 	// Machine runs the paths of the search.
 	Machine *machine.Machine
+	// Counters are those that the current step or task counts in.
+	Counters *Counters
 
 	search   *Search
 	ctx      context.Context
@@ -28,8 +31,7 @@ type Worker struct {
 	batch    batch
 	bases    Bases
 
-	allCounters struct{ own, aside counters }
-	counters    *counters // those that the current step counts in
+	allCounters struct{ own, aside Counters }
 
 	active    *machine.Machine   // that the current step uses
 	others    []*machine.Machine // of NewMachine
@@ -46,12 +48,13 @@ type Worker struct {
 
 func newWorker(exploring, finishing context.Context, s *Search, index int) *Worker {
 	w := &Worker{search: s, Index: index, ctx: exploring, Random: rand.New(rand.NewPCG(s.Options.Seed, uint64(index)+1))}
-	w.allCounters.own, w.allCounters.aside, w.counters = newCounters(), newCounters(), &w.allCounters.own
-	w.detector, w.hangs = detector{worker: w, chancesTaken: map[string]int{}}, hangSeeker{worker: w, prover: s.Program.Prover(exploring, s.Stubs)}
-	w.observer.worker, w.judge.worker, w.outcomes.worker, w.ambient.worker = w, w, w, w
+	w.allCounters.own, w.allCounters.aside, w.Counters = newCounters(), newCounters(), &w.allCounters.own
+	w.detector, w.hangs = detector{worker: w, chancesTaken: map[string]int{}}, newHangSeeker(w)
+	w.observer.worker, w.judge.worker, w.outcomes.worker = w, w, w
+	w.ambient = ambientBudget{worker: w, credit: share.NewCredit(ambientPart, leastAmbientWork, 0)}
 	config := machine.Config{
 		Code: s.Code, Seed: s.Options.Seed + uint64(index), Hooks: w.detector.hooks(), Observer: &w.observer, Owner: w,
-		OnGap:    func(reason string, site machine.Site) { w.counters.addGap(reason, site) },
+		OnGap:    func(reason string, site machine.Site) { w.Counters.AddGap(reason, site) },
 		External: smtlib.New(exploring, s.Options.Solver, s.Options.Memory/uint64(s.Options.Jobs)),
 	}
 	for _, p := range s.parts {
@@ -75,13 +78,9 @@ func (s *Search) newWorkers(exploring, finishing context.Context) []*Worker {
 	return workers
 }
 
-// WorkerOf returns the worker that runs a machine. States move between workers,
-// so what a state carries must not name one.
-func WorkerOf(m *machine.Machine) *Worker { return m.Owner().(*Worker) }
-
 // NewMachine returns one more machine for a part. It stops with the search, its queries are short, and its work counts.
+// Unless its Owner is the worker, what its states print or fault at is not held against the goals.
 func (w *Worker) NewMachine(config machine.Config) *machine.Machine {
-	config.Owner = w
 	m := machine.New(config)
 	m.Solver().SetLimits(w.ctx, firstQueryWork*queryWorkGrowth)
 	context.AfterFunc(w.ctx, m.Interrupt)
@@ -89,8 +88,11 @@ func (w *Worker) NewMachine(config machine.Config) *machine.Machine {
 	return m
 }
 
+// Context ends when the search is cut short.
+func (w *Worker) Context() context.Context { return w.ctx }
+
 // IsStopped reports whether the search is over.
-func (w *Worker) IsStopped() bool { return w.ctx.Err() != nil }
+func (w *Worker) IsStopped() bool { return w.ctx.Err() != nil || w.search.scheduler.isExhausted.Load() }
 
 // Steps counts the worker's steps and concrete runs.
 func (w *Worker) Steps() uint64 { return w.steps }
@@ -106,15 +108,14 @@ func (w *Worker) Charge(work uint64) {
 // InitialState returns the start of the program, on all inputs.
 func (w *Worker) InitialState() *machine.State {
 	state := w.search.Program.Start(w.active, linux.Options{
-		// The prover of hangs runs copies of states on a machine that is no worker's.
 		OnOutput: func(m *machine.Machine, fd, before int) {
-			if m.Owner() != nil {
-				WorkerOf(m).detector.checkOutput(fd, before)
+			if w, ok := m.Owner().(*Worker); ok {
+				w.detector.checkOutput(fd, before)
 			}
 		},
 		OnIncident: func(m *machine.Machine) {
-			if m.Owner() != nil {
-				WorkerOf(m).detector.noteIncident(m.State())
+			if w, ok := m.Owner().(*Worker); ok {
+				w.detector.noteIncident(m.State())
 			}
 		},
 		Races:  w.search.raceOptions(),

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/search/concolic"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/chopped"
 	"github.com/binexec/binexec/search/internal/directed"
@@ -26,6 +27,7 @@ func List() []Technique {
 		{"backward", directed.Join}, // Ma, Phang, Foster and Hicks: directed symbolic execution
 		{"forward", engine.Forward}, // makes the strategy, which later parts may wrap
 		{"mutants", fuzzing.Join},
+		{"concolic", concolic.Join},
 		{"likely redundant", redundant.JoinHeuristic}, // holds back states that only seem redundant
 		{"chopping", chopped.Join},                    // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
 		{"concrete runs", fuzzing.JoinWitnesses},
@@ -39,6 +41,11 @@ func All() (makers []engine.Maker) {
 		makers = append(makers, t.Join)
 	}
 	return makers
+}
+
+// Seeds returns the parts of a search that makes a fuzzer's corpus.
+func Seeds(seeder *concolic.Seeder) []engine.Maker {
+	return []engine.Maker{seeder.Join, fuzzing.JoinStream(seeder)}
 }
 
 // Values of engine.Options.
@@ -59,7 +66,16 @@ func New(program *guest.Program, options engine.Options) (*engine.Search, error)
 	return engine.New(program, options, All())
 }
 
-// RunTask is engine.Assist with all techniques.
+// RunTask is engine.RunTask with all techniques.
 func RunTask(ctx context.Context, program *guest.Program, local engine.Options, task []byte) ([]byte, error) {
 	return engine.RunTask(ctx, program, local, All(), task)
+}
+
+// RunSeedsTask is engine.RunTask with the parts of Seeds.
+func RunSeedsTask(ctx context.Context, program *guest.Program, local engine.Options, task []byte) ([]byte, error) {
+	seeder, err := concolic.NewSeeder(program, concolic.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return engine.RunTask(ctx, program, local, Seeds(seeder), task)
 }

@@ -75,21 +75,26 @@ func (c *Corpus) Add(w expr.Witness, instructions uint64, distance uint32) {
 	}
 }
 
-// Mutant returns a changed copy of one of the inputs, unless there is none.
-func (c *Corpus) Mutant(random *rand.Rand) (Mutant, bool) {
+// IsEmpty reports whether there is no input to change.
+func (c *Corpus) IsEmpty() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return len(c.parents) == 0
+}
+
+// Mutant returns a changed copy of one of the inputs, of which there must be some.
+func (c *Corpus) Mutant(random *rand.Rand) Mutant {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	switch {
-	case len(c.parents) == 0:
-		return Mutant{}, false
 	case len(c.queue) > 0:
 		next := c.queue[0]
 		c.queue = c.queue[1:]
-		return next, true
+		return next
 	case c.probed < len(c.parents):
 		p := &c.parents[c.probed]
 		c.probed++
-		return Mutant{p.witness, p.instructions, &Probe{parent: c.probed - 1}}, true
+		return Mutant{p.witness, p.instructions, &Probe{parent: c.probed - 1}}
 	}
 	p := c.chooseAny(random)
 	p.children++
@@ -100,7 +105,7 @@ func (c *Corpus) Mutant(random *rand.Rand) (Mutant, bool) {
 	for random.IntN(5) < 2 {
 		e.edit()
 	}
-	return Mutant{Witness: e.Fit(random), Instructions: p.instructions}, true
+	return Mutant{Witness: e.Fit(random), Instructions: p.instructions}
 }
 
 func (c *Corpus) editorOf(w expr.Witness, random *rand.Rand) *editor {

@@ -66,9 +66,9 @@ func TestMutantsStayInTheShape(t *testing.T) {
 		c, m, initial := learnt(t, "[-a-z0-9=]", strings.Fields(shape)...)
 		random, inputs := rand.New(rand.NewPCG(1, 2)), map[string]bool{}
 		for range 3000 {
-			mutant, _ := c.Mutant(random)
+			mutant := c.Mutant(random)
 			if mutant.Probe != nil { // a parent, unchanged
-				mutant, _ = c.Mutant(random)
+				mutant = c.Mutant(random)
 			}
 			in := c.shape.Input(mutant.Witness)
 			if !m.Admits(initial, mutant.Witness) {
@@ -107,7 +107,7 @@ func TestAComparedWordTakesTheInputsPlace(t *testing.T) {
 	d := c.shape.Draft(s.Witness())
 	d.Arguments[0] = []byte("<xy>")
 	c.Add(d.Fit(random), 0, 0)
-	first, _ = c.Mutant(random)
+	first = c.Mutant(random)
 	m.Run(s.Concrete(first.Witness), 10_000_000)
 	c.Learn(first.Probe, random)
 

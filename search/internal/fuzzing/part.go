@@ -20,24 +20,11 @@ type part struct {
 type fuzzer struct {
 	probe *Probe // of the mutant that is running, if it has one
 
-	work           uint64 // of the whole worker, when allowed was last raised
-	allowed, spent uint64
-	favouredUntil  uint64 // a value of spent
-
 	looks, looksAt uint64 // at the place of a fault, and the step in which they were taken
 }
 
-const (
-	// Mutants get this part of the work at least, and half at most.
-	leastShare = 16
-	// They get the half for this much work after one of them has found something, and once there are near misses.
-	workPerFind = 60_000_000
-	// They wait until a search that is over at once would be.
-	firstMutant = 3_000_000
-
-	// Each mutant is a copy of the whole input, which for a large one would cost more than it brings.
-	largestInput = 1 << 14
-)
+// Each mutant is a copy of the whole input, which for a large one would cost more than it brings.
+const largestInput = 1 << 14
 
 // Join adds mutants to a search whose strategy asks for them.
 func Join(s *engine.Search) (*engine.Part, error) {
@@ -45,12 +32,13 @@ func Join(s *engine.Search) (*engine.Part, error) {
 		return nil, nil
 	}
 	p := &part{search: s, corpus: NewCorpus(s.Program), workers: make([]fuzzer, s.Options.Jobs)}
-	return &engine.Part{Instrument: p.instrument, Interleave: p.runMutants, Import: p.take}, nil
+	return &engine.Part{Instrument: p.instrument, Generator: p, Import: p.corpus.take}, nil
 }
 
-func (p *part) take(f engine.Find) {
-	if f.HasEdges || f.IsGiven {
-		p.corpus.Add(f.State.Witness(), f.Instructions, f.Distance)
+// take is a part's Import.
+func (c *Corpus) take(f engine.Find) {
+	if (f.HasEdges || f.IsGiven) && f.Witness.Len() <= largestInput {
+		c.Add(f.Witness, f.Instructions, f.Distance)
 	}
 }
 
@@ -88,39 +76,37 @@ func (p *part) noteNearMiss(w *engine.Worker, m *machine.Machine, g *engine.Goal
 	}
 }
 
-func (f *fuzzer) isDue(work uint64, hasNearMisses bool) bool {
-	share := uint64(leastShare)
-	if f.spent < f.favouredUntil || hasNearMisses {
-		share = 2
-	}
-	f.allowed, f.work = f.allowed+(work-f.work)/share, work
-	return work > firstMutant && f.spent < f.allowed
+// Next implements engine.Generator.
+func (p *part) Next(w *engine.Worker) engine.Task {
+	return p.corpus.task(w, func() bool { return p.run(w, p.next(w)) }, !p.nearMisses.IsEmpty())
 }
 
-func (p *part) runMutants(w *engine.Worker) {
-	const mostAtOnce = 16
-	f, before := &p.workers[w.Index], w.Machine.Work()
-	if !f.isDue(before, !p.nearMisses.IsEmpty()) {
-		return
+// task returns one that tries some mutants, or nil if there is no input to change yet.
+func (c *Corpus) task(w *engine.Worker, try func() (isNovel bool), isPromising bool) engine.Task {
+	const mutants = 16
+	if c.IsEmpty() {
+		return nil
 	}
-	for range mostAtOnce {
-		if mutant, ok := p.next(w); ok && !w.IsStopped() {
-			p.run(w, mutant)
+	return func() engine.Yield {
+		yield := engine.Yield{IsPromising: isPromising}
+		for i := 0; i < mutants && !w.IsStopped(); i++ {
+			if try() {
+				yield.Finds++
+			}
 		}
+		return yield
 	}
-	f.spent += w.Machine.Work() - before
-	w.Charge(w.Machine.Work() - before)
 }
 
 // next takes most mutants from the near misses, once there are any.
-func (p *part) next(w *engine.Worker) (Mutant, bool) {
+func (p *part) next(w *engine.Worker) Mutant {
 	if !p.nearMisses.IsEmpty() && w.Random.IntN(4) > 0 {
-		return p.corpus.MutantOf(&p.nearMisses, w.Random), true
+		return p.corpus.MutantOf(&p.nearMisses, w.Random)
 	}
 	return p.corpus.Mutant(w.Random)
 }
 
-func (p *part) run(w *engine.Worker, mutant Mutant) {
+func (p *part) run(w *engine.Worker, mutant Mutant) (isNovel bool) {
 	f := &p.workers[w.Index]
 	f.probe = mutant.Probe
 	run, isNovel := w.Try(mutant.Witness, 2*mutant.Instructions)
@@ -128,10 +114,8 @@ func (p *part) run(w *engine.Worker, mutant Mutant) {
 	if run != nil && run.End().Kind == machine.Exited && run.End().Status == memory.Concrete(0) {
 		p.corpus.Accept(mutant.Witness, run.Instructions(), w.Random)
 	}
-	if isNovel {
-		f.favouredUntil = f.spent + workPerFind
-	}
 	if mutant.Probe != nil {
 		p.corpus.Learn(mutant.Probe, w.Random)
 	}
+	return isNovel
 }

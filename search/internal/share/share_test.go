@@ -54,3 +54,36 @@ func TestTurnsGoByWeightAndAnIdlePeerSavesNothingUp(t *testing.T) {
 		t.Error("a peer that passed got the turn")
 	}
 }
+
+func TestWorkGoesToWhoeverFindsSomething(t *testing.T) {
+	y := NewYields(2)
+	// Each phase is long enough for the one before it to be forgotten.
+	for phase, c := range []struct {
+		finder int
+		want   [3]float64 // the weights
+	}{
+		{1, [3]float64{1, heaviest, lightest}},
+		{0, [3]float64{1, lightest, lightest}},
+		{2, [3]float64{1, lightest, heaviest}},
+		{-1, [3]float64{1, lightest, lightest}},
+	} {
+		steps := 200 << (4 * phase)
+		var counts [3]float64
+		for step := range steps {
+			explorer, finds := y.Pick(func(int) bool { return true }), 0
+			if explorer == c.finder && int(counts[explorer])%(1+steps/200) == 0 {
+				finds = 1
+			}
+			if y.Charge(explorer, 1000, finds, false); step == steps/2 {
+				counts = [3]float64{}
+			}
+			counts[explorer]++
+		}
+		for explorer, weight := range c.want {
+			got, want := counts[explorer]/float64(steps/2), weight/(c.want[0]+c.want[1]+c.want[2])
+			if math.Abs(got-want) > 0.05 {
+				t.Errorf("phase %d: explorer %d got %.2f of the work, want %.2f", phase, explorer, got, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package concolic
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/search/engine"
+)
+
+// A domain says what the bytes of an input are to a search: a witness of its shape, or the content of one file.
+type domain interface {
+	// start returns a state that is about to use an input, or nil if there can be no such input. The follower only copies it.
+	start(w *worker, m *machine.Machine, data []byte) *machine.State
+	// grown returns an input lengthened to a size, as far as it may be.
+	grown(data []byte, size int) []byte
+	// budget returns the work for each of running an input, following it and solving for its branches.
+	budget(w *worker) uint64
+
+	// admit gives an offered input its first run.
+	admit(w *worker, e *entry, data []byte)
+	// publish is given each input that covers more, with how many edges it adds.
+	publish(w *worker, data []byte, gain int)
+	// examine runs an input with all checks, and makes its cases.
+	examine(w *worker, data []byte, instructions uint64)
+	countPath(w *worker)
+	addGap(w *worker, reason string, site machine.Site)
+}
+
+// An explorer holds what all workers share.
+type explorer struct {
+	domain domain
+	search *engine.Search
+	duty   duty
+
+	queue     *queue
+	spill     spillStore
+	coverage  coverage
+	attempts  attempts
+	constants constants
+	solved    atomic.Int64
+	// settling is held for reading through each change that a snapshot must see whole.
+	settling sync.RWMutex
+
+	workers []*worker // each made when it is first needed
+}
+
+func (x *explorer) join(s *engine.Search) {
+	x.search, x.workers = s, make([]*worker, s.Options.Jobs)
+}
+
+// Next implements engine.Generator.
+func (x *explorer) Next(host *engine.Worker) engine.Task {
+	e, round := x.queue.next(x.duty)
+	if e == nil {
+		return nil
+	}
+	return func() engine.Yield {
+		w := x.workerOn(host)
+		before := w.work()
+		// An entry that is cut short stays in hand, so a checkpoint has it.
+		if w.round = round; w.handle(e) {
+			x.queue.done(e, w.work()-before)
+		}
+		return engine.Yield{Finds: w.finds}
+	}
+}
+
+// workerOn readies our side of one of the engine's workers for a task.
+func (x *explorer) workerOn(host *engine.Worker) *worker {
+	if x.workers[host.Index] == nil {
+		x.workers[host.Index] = newWorker(x, host)
+	}
+	w := x.workers[host.Index]
+	w.finds, w.steers = 0, x.search.Steering.Steers()
+	return w
+}

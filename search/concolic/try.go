@@ -1,0 +1,146 @@
+package concolic
+
+import (
+	"hash/maphash"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/search/internal/distance"
+)
+
+// An outcome is what came of trying an input.
+type outcome uint8
+
+const (
+	nothingNew outcome = iota
+	kept
+	crashed
+	hung
+	abandoned
+	repeated
+)
+
+// Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
+func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
+	if from == nil || !from.IsChoice() || w.isRuntime(from.IR.Addr()) {
+		return false
+	}
+	const costOfEdge = 16
+	m.Spend(costOfEdge)
+	if e := edgeOf(from.IR.End, to.IR.Addr()); w.hits.add(e) && w.steers && !w.coverage.has(e) {
+		w.nearest = min(w.nearest, w.search.Steering.Distance(to.IR.Addr(), m.CallStack()))
+	}
+	return true
+}
+
+// try runs an input for about limit instructions, and keeps it if it covers more.
+func (w *worker) try(data []byte, limit uint64) outcome {
+	const slice = 200_000
+	s := w.domain.start(w, w.runner, data)
+	if s == nil {
+		return abandoned
+	}
+	w.hits.reset()
+	w.nearest = distance.Infinite
+	before, deadline := s.Instructions(), w.newDeadline()
+	for w.runner.Run(s, slice) != machine.Ended {
+		if s.Instructions()-before > limit || w.isPast(deadline) {
+			w.addGap(gapHang, machine.Site{})
+			if !w.host.IsStopped() && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
+				w.examine(data, before)
+			}
+			return hung
+		}
+	}
+	w.ran = s.Instructions() - before
+	if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(incidents[len(incidents)-1].Stack[0].Offset, 0)) {
+		w.examine(data, s.Instructions())
+	}
+	switch end := s.End().Kind; {
+	case end == machine.Killed:
+		return crashed
+	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
+		w.addGap(gapHang, machine.Site{})
+		return hung
+	case end != machine.Exited:
+		return abandoned
+	}
+	return w.keep(data, s.Instructions())
+}
+
+// tryProposed runs an input that another part or process has found.
+func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
+
+func (w *worker) tryMutant(data []byte, instructions uint64) {
+	if w.isFresh(data) {
+		w.try(data, 4*instructions)
+	}
+}
+
+// keep takes in a run that has ended well.
+func (w *worker) keep(data []byte, instructions uint64) outcome {
+	isNews, check := w.enqueueIfNews(data, instructions)
+	if !isNews {
+		return nothingNew
+	}
+	if check != nil && w.handle(check) {
+		w.queue.done(check, 0)
+	}
+	return kept
+}
+
+// enqueueIfNews also returns an entry that is in hand, if the input is to be examined at once: that notes its blocks, and meets targets.
+func (w *worker) enqueueIfNews(data []byte, instructions uint64) (isNews bool, check *entry) {
+	w.settling.RLock()
+	defer w.settling.RUnlock()
+	gain, isNews := w.coverage.merge(&w.hits)
+	if !isNews {
+		return false, nil
+	}
+	if w.domain.publish(w, data, gain); w.duty == following {
+		w.propose(data, instructions)
+		return true, nil
+	}
+	input := w.spill.put(data)
+	e := &entry{class: newCounts, input: input, gain: gain, distance: w.nearest}
+	if gain > 0 {
+		e.class = newEdges
+		w.queue.remember(input)
+		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: w.nearest})
+	}
+	w.enqueue(e)
+	if check = (&entry{class: unchecked, input: input, instructions: instructions}); gain == 0 && len(w.search.Goals) == 0 {
+		w.enqueue(check)
+		return true, nil
+	}
+	w.queue.hold(check)
+	return true, check
+}
+
+// examine makes a case of an input, if it deserves one. A remote worker leaves that to the owner.
+func (w *worker) examine(data []byte, instructions uint64) {
+	if w.duty == following {
+		w.propose(data, instructions)
+	} else {
+		w.domain.examine(w, data, instructions)
+	}
+}
+
+func (w *worker) propose(data []byte, instructions uint64) {
+	w.enqueue(&entry{class: offered, origin: proposed, input: w.spill.put(data), instructions: instructions})
+}
+
+// isFresh reports whether this worker has not made an input lately.
+func (w *worker) isFresh(data []byte) bool {
+	const most = 1 << 18
+	hash := maphash.Bytes(w.hashSeed, data)
+	if w.tried[hash] {
+		return false
+	}
+	if len(w.tried) == most {
+		clear(w.tried)
+	}
+	w.tried[hash] = true
+	return true
+}
