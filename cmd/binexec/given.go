@@ -9,7 +9,7 @@ import (
 
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/engine"
-	"github.com/binexec/binexec/search/testcase/initial"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 func (f *searchFlags) registerIn(command *cobra.Command) {
@@ -17,8 +17,8 @@ func (f *searchFlags) registerIn(command *cobra.Command) {
 }
 
 // readGiven says on notes what it passed over.
-func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]initial.Input, error) {
-	var set initial.Set
+func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]corpus.Input, error) {
+	var set corpus.Set
 	for _, dir := range dirs {
 		before := len(set.Inputs)
 		if err := set.Add(dir, program.Shape()); err != nil {

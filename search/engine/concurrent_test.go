@@ -13,7 +13,7 @@ import (
 	"github.com/binexec/binexec/search/internal/redundant"
 	"github.com/binexec/binexec/search/techniques"
 	"github.com/binexec/binexec/search/testcase"
-	"github.com/binexec/binexec/search/testcase/initial"
+	"github.com/binexec/binexec/search/testcase/corpus"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
@@ -88,7 +88,7 @@ int main(void) {
 // make test runs this under the race detector, like every test with Workers in its name.
 func TestWorkersUseEachTechniqueAmidCheckpointsAndEvictions(t *testing.T) {
 	p := engine.LoadForTest(t, testbuild.C(t, twoTargets, "-O0", "-w"), "--sym-stdin", "10")
-	targets, given := []string{"target", "never"}, make([]initial.Input, 4)
+	targets, given := []string{"target", "never"}, make([]corpus.Input, 4)
 	for i := range given {
 		given[i].Input = p.Shape().First()
 		given[i].Stdin = []byte("ke?!000000abc"[i:][:10])

@@ -8,7 +8,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/search/testcase"
-	"github.com/binexec/binexec/search/testcase/initial"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // A Misfit is a given input that the shape does not hold.
@@ -67,7 +67,7 @@ func (p *progress) noteCounts(w *Worker) {
 }
 
 // runGiven runs an input as it is, and then the nearest one that the shape holds.
-func (w *Worker) runGiven(in initial.Input) {
+func (w *Worker) runGiven(in corpus.Input) {
 	s := w.search
 	witness, fits := s.Program.Shape().Nearest(in.Input)
 	misfit := Misfit{Path: in.Path}

@@ -19,7 +19,7 @@ import (
 	"github.com/binexec/binexec/search/strategy"
 	"github.com/binexec/binexec/search/target"
 	"github.com/binexec/binexec/search/testcase"
-	"github.com/binexec/binexec/search/testcase/initial"
+	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
 // Options adjust a search. With no targets it generates tests.
@@ -38,7 +38,7 @@ type Options struct {
 	Accept func(in world.Input, result *world.Result) (stop bool)
 
 	// Given are run first. They count as covered, and lead the search along their paths.
-	Given []initial.Input
+	Given []corpus.Input
 
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy

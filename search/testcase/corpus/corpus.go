@@ -1,4 +1,5 @@
-// Package corpus reads and writes what fuzzers keep on disk: corpora, dictionaries and AFL++'s sync directories.
+// Package corpus reads the inputs that a search starts from: earlier cases, KLEE's tests and fuzzers' corpora.
+// It also writes what fuzzers keep on disk: corpora, dictionaries and AFL++'s sync directories.
 package corpus
 
 import (

@@ -47,7 +47,8 @@ func (r *Reader) offer(path string, read func() ([]byte, error)) {
 	})
 }
 
-type input struct {
+// An entry is a raw input that has been found, and is read later.
+type entry struct {
 	path string
 	size int64
 	read func() ([]byte, error)
@@ -56,7 +57,7 @@ type input struct {
 // A walk collects the inputs below one path.
 type walk struct {
 	*Reader
-	inputs  []input
+	inputs  []entry
 	visited map[string]bool
 }
 
@@ -73,7 +74,7 @@ func (r *Reader) Read(path string) (int, error) {
 	} else if err := w.dir(path); err != nil {
 		return 0, err
 	}
-	slices.SortStableFunc(w.inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
+	slices.SortStableFunc(w.inputs, func(a, b entry) int { return cmp.Compare(a.size, b.size) })
 	for _, in := range w.inputs {
 		r.offer(in.path, in.read)
 	}
@@ -154,7 +155,7 @@ func (w *walk) file(path string) {
 		return
 	}
 	size, err := hostfile.Size(path, math.MaxInt64)
-	w.add(input{path, size, func() ([]byte, error) { return readFile(path, r.MaxSize) }}, err)
+	w.add(entry{path, size, func() ([]byte, error) { return readFile(path, r.MaxSize) }}, err)
 }
 
 func (w *walk) storedCase(dir string) {
@@ -187,11 +188,11 @@ func rawInput(in world.Input, file string) []byte {
 // extract adds an input that must be read for its size to be known.
 func (w *walk) extract(path string, read func() ([]byte, error)) {
 	data, err := read()
-	w.add(input{path, int64(len(data)), read}, err)
+	w.add(entry{path, int64(len(data)), read}, err)
 }
 
 // add passes over an input if its size could not be found, or will not do.
-func (w *walk) add(in input, err error) {
+func (w *walk) add(in entry, err error) {
 	if err = cmp.Or(err, checkSize(in.size, w.MaxSize)); err != nil {
 		w.PassOver(in.path, err.Error())
 	} else {

@@ -1,5 +1,4 @@
-// Package initial reads the inputs that a search starts from: the cases of an earlier run, or a fuzzer's corpus.
-package initial
+package corpus
 
 import (
 	"cmp"
@@ -17,13 +16,14 @@ import (
 	"github.com/binexec/binexec/search/testcase/ktest"
 )
 
-// An Input is one of them. It need not fit the search's shape.
+// An Input is a whole run that a search starts from. It need not fit the search's shape.
 type Input struct {
 	world.Input
 	Path string
 }
 
 // A Set is the inputs of some directories, with the reason for each file that is not among them.
+// Unlike a Reader's, they are whole runs, and are held in memory.
 type Set struct {
 	Inputs     []Input
 	PassedOver []error
