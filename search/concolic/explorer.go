@@ -21,6 +21,8 @@ type domain interface {
 	admit(w *worker, e *entry, data []byte)
 	// publish is given each input that covers more, with how many edges it adds.
 	publish(w *worker, data []byte, gain int)
+	// isUrgent reports whether such an input is to be examined at once, and not in its turn.
+	isUrgent(w *worker, gain int) bool
 	// examine runs an input with all checks, and makes its cases.
 	examine(w *worker, data []byte, instructions uint64)
 	countPath(w *worker)

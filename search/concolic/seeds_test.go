@@ -196,7 +196,7 @@ func TestFindings(t *testing.T) {
 		// Each input is run by itself, from the start.
 		want := blocks.NewSet(r.program)
 		for _, data := range append(r.kept, []byte("\x0d\xf0\xad\x0b"), []byte("Hang")) {
-			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: recorder{want}})
+			m := machine.New(machine.Config{Code: r.program.Code(nil), Observer: blocks.Recorder{Set: want}})
 			m.Run(r.program.StartOn(m, r.stream.input(data)), 1<<21)
 		}
 		if covered, total := want.Blocks(); result.Summary.Blocks.Covered != covered || result.Summary.Blocks.Total != total || covered == 0 {
@@ -292,11 +292,4 @@ func TestExtentsStayFewAndTheLatestWins(t *testing.T) {
 	if len(l.extents[0]) != 1 {
 		t.Errorf("a page that was read a byte at a time has %d extents", len(l.extents[0]))
 	}
-}
-
-type recorder struct{ *blocks.Set }
-
-func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
-	r.Add(from, to)
-	return false
 }

@@ -45,6 +45,8 @@ func (witnesses) admit(w *worker, e *entry, data []byte) { w.tryProposed(e, data
 
 func (witnesses) publish(*worker, []byte, int) {}
 
+func (witnesses) isUrgent(w *worker, gain int) bool { return gain > 0 || len(w.search.Goals) > 0 }
+
 func (witnesses) examine(w *worker, data []byte, instructions uint64) {
 	if _, isNovel := w.host.Try(expr.NewWitness(data), 2*instructions); isNovel {
 		w.finds++

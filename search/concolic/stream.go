@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/world"
+	blocks "github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/engine"
 )
 
@@ -87,6 +88,10 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 	if d.seeder.spill.isCrowded() {
 		w.search.Queue.Checkpoint()
 	}
+	return d.refill(w, m, data)
+}
+
+func (d *stream) refill(w *worker, m *machine.Machine, data []byte) *machine.State {
 	s := d.booted[w.host.Index].Clone()
 	m.Enter(s, func() { m.OS().(*linux.Kernel).Refill(data) })
 	return s
@@ -97,8 +102,27 @@ func (d *stream) budget(*worker) uint64 { return solver.WorkIn(d.options.TimePer
 func (d *stream) publish(w *worker, data []byte, gain int) {
 	if d.seeder.write(data); gain > 0 {
 		w.finds++
+		d.noteBlocks(w, data)
 		w.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: true})
 	}
+}
+
+// noteBlocks runs a kept input once more, for the report. Doing so on a machine
+// of its own leaves out the inputs that are not kept, and costs them nothing.
+func (d *stream) noteBlocks(w *worker, data []byte) {
+	const slice = 1_000_000
+	if w.surveyor == nil {
+		w.surveyor = machine.New(machine.Config{Code: w.search.Code, Observer: blocks.Recorder{Set: w.search.Confirmed}})
+	}
+	s, deadline := d.refill(w, w.surveyor, data), w.surveyor.Work()+d.budget(w)
+	for ended := false; !ended; {
+		ended = w.surveyor.Run(s, slice) == machine.Ended || w.surveyor.Work() > deadline || w.host.IsStopped()
+	}
+}
+
+// isUrgent holds for the first input, whose whole run notes the blocks of start-up.
+func (d *stream) isUrgent(w *worker, gain int) bool {
+	return gain == w.coverage.edgeCount() || len(w.search.Goals) > 0
 }
 
 func (d *stream) examine(w *worker, data []byte, instructions uint64) {

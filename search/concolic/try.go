@@ -90,7 +90,7 @@ func (w *worker) keep(data []byte, instructions uint64) outcome {
 	return kept
 }
 
-// enqueueIfNews also returns an entry that is in hand, if the input is to be examined at once: that notes its blocks, and meets targets.
+// enqueueIfNews also returns an entry that is in hand, if the input is to be examined at once.
 func (w *worker) enqueueIfNews(data []byte, instructions uint64) (isNews bool, check *entry) {
 	w.settling.RLock()
 	defer w.settling.RUnlock()
@@ -110,7 +110,7 @@ func (w *worker) enqueueIfNews(data []byte, instructions uint64) (isNews bool, c
 		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: w.nearest})
 	}
 	w.enqueue(e)
-	if check = (&entry{class: unchecked, input: input, instructions: instructions}); gain == 0 && len(w.search.Goals) == 0 {
+	if check = (&entry{class: unchecked, input: input, gain: gain, instructions: instructions}); !w.domain.isUrgent(w, gain) {
 		w.enqueue(check)
 		return true, nil
 	}

@@ -32,6 +32,7 @@ type worker struct {
 	finds  int
 
 	runner   *machine.Machine
+	surveyor *machine.Machine // of a stream; made when first needed
 	hits     hits
 	ran      uint64 // the instructions of the last run that ended, from its start
 	nearest  uint32 // of that run to a target

@@ -141,3 +141,12 @@ func (u Uncovered) Addresses() []uint64 {
 	}
 	return addrs
 }
+
+// A Recorder is the machine.Observer that adds each edge to a set.
+type Recorder struct{ Set *Set }
+
+// Edge implements machine.Observer.
+func (r Recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+	r.Set.Add(from, to)
+	return false
+}

@@ -109,15 +109,6 @@ func (p *reporter) writeWays(targets []testcase.Target) (err error) {
 	return err
 }
 
-// A recorder hears of each edge once.
-type recorder struct{ covered *coverage.Set }
-
-// Edge implements machine.Observer.
-func (r recorder) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
-	r.covered.Add(from, to)
-	return false
-}
-
 // retrace runs a goal's case up to the goal. It returns nil if the deadline comes first.
 func (p *reporter) retrace(g *Goal, deadline time.Time) (way *coverage.Set, stack []machine.Site) {
 	s := p.search
@@ -130,7 +121,7 @@ func (p *reporter) retrace(g *Goal, deadline time.Time) (way *coverage.Set, stac
 		}
 	}))
 	way = coverage.NewSet(s.Program)
-	m := machine.New(machine.Config{Code: s.Code, Hooks: hooks, Observer: recorder{way}})
+	m := machine.New(machine.Config{Code: s.Code, Hooks: hooks, Observer: coverage.Recorder{Set: way}})
 	state := s.Program.StartOn(m, found.Case.Input)
 	for state.Instructions() < leastInstructions || time.Now().Before(deadline) {
 		switch m.Run(state, slice) {
