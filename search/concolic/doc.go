@@ -1,8 +1,10 @@
-// Package concolic makes inputs for a fuzzer. It follows one input at a time, solves for the branches that none has
-// taken, and keeps what covers more. docs/seeds.md has the options.
+// Package concolic follows one input at a time, solves for the branches that none has taken, and keeps what covers more.
 //
-// The program is run once, up to the system call that first concerns its input. Every input starts from that
-// snapshot. From nothing, the first inputs are 256 zeros and 16 letters.
+// It joins a search in one of two ways. By [Join] it is a generator beside the forward search: its inputs are witnesses
+// of the shape, it starts from what others have found, and the engine tries what it keeps. A [Seeder] is the backlog
+// of a search that has no states, and makes a fuzzer's corpus; docs/seeds.md has the options. The program is then run once,
+// up to the system call that first concerns its input, and every input starts from that snapshot. From nothing,
+// the first inputs are 256 zeros and 16 letters.
 //
 //  1. An input runs concretely in the model. It is kept if it takes a new edge, or an edge a number of times in a new
 //     one of AFL's ranges.
@@ -29,8 +31,8 @@
 //   - Steps that cover nothing new: behind each input with new edges, all branches are flipped again, and so on in
 //     its descendants. This gets about a third of the work. While 128 MiB of such descendants wait, more are dropped
 //     and counted as a gap.
-//   - A file that is too short: an input with new edges is also tried at twice its length. When nothing is left to
-//     do, all are followed again, longer and with more time for the solver. The run ends after four such rounds.
+//   - A file that is too short: a Seeder's input with new edges is also tried at twice its length. When nothing is left to
+//     do, all are followed again, longer and with more time for the solver. There are four such rounds.
 //
 // # Findings, memory and workers
 //

@@ -26,7 +26,7 @@ type witnesses struct{}
 
 func (witnesses) start(w *worker, m *machine.Machine, data []byte) *machine.State {
 	witness := expr.NewWitness(data)
-	base := w.host.Base(witness)
+	base := w.host.Runner.Base(witness)
 	if base == nil || m != w.runner {
 		return base
 	}
@@ -48,7 +48,7 @@ func (witnesses) publish(*worker, []byte, int) {}
 func (witnesses) isUrgent(w *worker, gain int) bool { return gain > 0 || len(w.search.Goals) > 0 }
 
 func (witnesses) examine(w *worker, data []byte, instructions uint64) {
-	if _, isNovel := w.host.Try(expr.NewWitness(data), 2*instructions); isNovel {
+	if _, isNovel := w.host.Runner.Try(expr.NewWitness(data), 2*instructions); isNovel {
 		w.finds++
 	}
 }

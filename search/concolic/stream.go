@@ -127,7 +127,7 @@ func (d *stream) isUrgent(w *worker, gain int) bool {
 
 func (d *stream) examine(w *worker, data []byte, instructions uint64) {
 	const costOfChecks = 3
-	w.host.Examine(d.input(data), instructions)
+	w.host.Runner.Examine(d.input(data), instructions)
 	w.runner.Spend(costOfChecks * instructions)
 }
 

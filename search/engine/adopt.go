@@ -23,8 +23,9 @@ func (a *adopter) adopt(w *Worker, run *machine.State, found []discovery) {
 	s := a.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.steering.publish(run, found, false)
+	s.search.Steering.publish(run, found, false)
 	if e := a.holder(w.Machine, run.Witness()); e != nil && a.isFree(e) {
+		e.Take()
 		a.jobs = append(a.jobs, a.follow(e, run.Witness(), run.Instructions(), followingWork))
 		s.changed.Signal()
 	}
@@ -57,11 +58,10 @@ func (a *adopter) isFree(e *strategy.Entry) bool {
 	return e.IsWaiting() || slices.ContainsFunc(a.scheduler.slow.slots, func(slot *slowSlot) bool { return slot.entry == e && !slot.busy })
 }
 
-// follow takes a free entry, and returns the job in which it follows an input.
+// follow returns the job in which a free entry follows an input.
 func (a *adopter) follow(e *strategy.Entry, input expr.Witness, until, work uint64) Job {
 	s := a.scheduler
 	s.slow.slots = slices.DeleteFunc(s.slow.slots, func(slot *slowSlot) bool { return slot.entry == e })
-	e.Take()
 	e.State.SetWitness(input)
 	s.lineages++
 	e.Lineage, e.Attempts = s.lineages, 0

@@ -77,14 +77,14 @@ func (s *scheduler) exchange(w *Worker) bool {
 		s.takeBack(w)
 		s.running--
 	}
-	if s.waiting() == 0 && !s.waits {
+	if !s.hasWork() && !s.waits {
 		s.isExhausted.Store(true)
 	}
 	s.stopped = s.stopped || s.isExhausted.Load() || w.ctx.Err() != nil
 	for !s.stopped {
 		if s.deal(w); !h.isEmpty() {
 			w.plan()
-			h.latestCase = s.latestCase()
+			h.latestCase = s.search.cases.latest()
 			s.running++
 			return true
 		}
@@ -123,16 +123,18 @@ func (s *scheduler) lockEagerly() {
 func (s *scheduler) takeBack(w *Worker) {
 	h := &w.batch
 	s.yields.Charge(h.explorer, h.work, h.yield.Finds, h.yield.IsPromising)
-	s.work += h.work
+	if s.work += h.work; h.yield.Finds > 0 {
+		s.foundAt = s.work
+	}
 	if len(h.records) > 0 {
-		s.takeRebuilt(h)
+		s.spiller.takeRebuilt(h)
 	}
 	kept := h.jobs[:0]
 	for i := range h.jobs {
 		if j := &h.jobs[i]; i >= h.done {
 			kept = append(kept, *j)
 		} else if s.takeReport(w, j, &h.reports[i]) {
-			kept = append(kept, w.search.prepared(*j))
+			kept = append(kept, s.prepared(*j))
 		}
 	}
 	clear(h.jobs[len(kept):])
@@ -143,7 +145,7 @@ func (s *scheduler) takeBack(w *Worker) {
 // takeReport reports whether the job goes on.
 func (s *scheduler) takeReport(w *Worker, done *Job, r *Report) bool {
 	s.usualWork = (15*s.usualWork + r.Work) / 16
-	s.rebuildCredit.Earn(r.Work)
+	s.spiller.credit.Earn(r.Work)
 	if done.isSaveable && (r.Ended || len(r.States) > 0) {
 		s.hasAdvanced = true
 	}
@@ -154,7 +156,7 @@ func (s *scheduler) takeReport(w *Worker, done *Job, r *Report) bool {
 }
 
 // prepared readies a job for its next step.
-func (s *Search) prepared(j Job) Job {
+func (s *scheduler) prepared(j Job) Job {
 	j.start, j.isSaveable = j.Entry.State.Record(), s.isSaveable(j.Entry)
 	return j
 }
@@ -169,19 +171,19 @@ func (w *Worker) plan() {
 
 func (s *scheduler) dealStates(w *Worker) {
 	h := &w.batch
-	if len(h.jobs) == 0 && s.dealRecords(h, false) {
+	if len(h.jobs) == 0 && s.spiller.dealRecords(h, false) {
 		return
 	}
 	for size := s.batchSize(); len(h.jobs) < size; {
 		next := s.choose(w)
-		if next.Entry == nil && len(h.jobs) == 0 && !s.dealRecords(h, true) {
+		if next.Entry == nil && len(h.jobs) == 0 && !s.spiller.dealRecords(h, true) {
 			s.slow.credit.Lapse()
 			next = s.slow.choose()
 		}
 		if next.Entry == nil {
 			break
 		}
-		h.jobs = append(h.jobs, w.search.prepared(next))
+		h.jobs = append(h.jobs, s.prepared(next))
 	}
 	if missing := len(h.jobs) - len(h.reports); missing > 0 {
 		h.reports = append(h.reports, make([]Report, missing)...)

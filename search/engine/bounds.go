@@ -30,9 +30,9 @@ type boundsGuard struct {
 }
 
 // watchBounds adds a boundsGuard to a checked configuration, if some goal is a heap abort.
-func (s *Search) watchBounds(config machine.Config, report func(*machine.Machine, outOfBounds)) machine.Config {
-	if slices.ContainsFunc(s.Goals, func(g *Goal) bool { return g.HeapAbort }) {
-		config.Guard = boundsGuard{config.Guard, s.Program, report}
+func (o *Objective) watchBounds(config machine.Config, report func(*machine.Machine, outOfBounds)) machine.Config {
+	if slices.ContainsFunc(o.Goals, func(g *Goal) bool { return g.HeapAbort }) {
+		config.Guard = boundsGuard{config.Guard, o.Program, report}
 	}
 	return config
 }

@@ -9,27 +9,36 @@ import (
 	"github.com/binexec/binexec/search/target"
 )
 
+// A Runner runs concrete inputs on one worker.
+type Runner struct {
+	worker *Worker
+	bases  Bases
+}
+
 // Try runs an input concretely for about so many instructions, and makes its cases. If it finds new code, the symbolic
 // search goes on along its path. Try returns nil for a witness that the shape rules out.
-func (w *Worker) Try(witness expr.Witness, instructions uint64) (run *machine.State, isNovel bool) {
+func (r *Runner) Try(witness expr.Witness, instructions uint64) (run *machine.State, isNovel bool) {
+	w := r.worker
 	const leastInstructions = 300_000
-	if run = w.runInput(witness, max(instructions, leastInstructions)); run != nil && w.novel {
+	if run = r.runInput(witness, max(instructions, leastInstructions)); run != nil && w.novel {
 		w.search.scheduler.adopter.adopt(w, run, w.discoveries)
 	}
 	return run, w.novel
 }
 
 // Base returns a state that is about to use a witness, or nil if the shape rules that out. The caller must not change it.
-func (w *Worker) Base(witness expr.Witness) *machine.State {
-	if base := w.bases.find(w.Machine, witness); base != nil {
+func (r *Runner) Base(witness expr.Witness) *machine.State {
+	w := r.worker
+	if base := r.bases.find(w.Machine, witness); base != nil {
 		return base
 	}
-	w.Try(witness, 0) // what the way there covers needs its case
-	return w.bases.find(w.Machine, witness)
+	r.Try(witness, 0) // what the way there covers needs its case
+	return r.bases.find(w.Machine, witness)
 }
 
 // Examine runs an input of about so many instructions from the start, with all checks. It makes a case if that meets a goal or has a new fault.
-func (w *Worker) Examine(in world.Input, instructions uint64) {
+func (r *Runner) Examine(in world.Input, instructions uint64) {
+	w := r.worker
 	run := w.judge.replayer.run(in, instructions)
 	if run == nil {
 		return
@@ -46,20 +55,30 @@ func (w *Worker) Examine(in world.Input, instructions uint64) {
 	}
 }
 
-func (w *Worker) runInput(witness expr.Witness, instructions uint64) *machine.State {
+// addSeed has the search take in all that a witness covers, and then fork along its path.
+func (r *Runner) addSeed(witness expr.Witness) {
+	const mostInstructions = 20_000_000
+	if run := r.runInput(witness, mostInstructions); run != nil {
+		r.worker.search.scheduler.seeds.add(run, r.worker.discoveries)
+	}
+}
+
+func (r *Runner) runInput(witness expr.Witness, instructions uint64) *machine.State {
+	w := r.worker
 	w.active = w.Machine
 	w.forgetStep()
-	base := w.bases.For(w, w.Machine, witness)
+	base := r.bases.For(w, w.Machine, witness)
 	if base == nil {
 		return nil
 	}
 	run := base.Concrete(witness)
-	w.RunConcretely(run, instructions)
+	r.Run(run, instructions)
 	return run
 }
 
-// RunConcretely runs a state that never forks for some instructions, makes its cases, and reports whether the step has found new code.
-func (w *Worker) RunConcretely(run *machine.State, instructions uint64) (isNovel bool) {
+// Run runs a state that never forks for some instructions, makes its cases, and reports whether the step has found new code.
+func (r *Runner) Run(run *machine.State, instructions uint64) (isNovel bool) {
+	w := r.worker
 	// If a stack overflow is sought, a run goes on while its stack grows: a path that forks at each level would never get to the bottom.
 	const leastGrowth = 16
 	seeksOverflow := slices.ContainsFunc(w.search.Goals, func(g *Goal) bool {

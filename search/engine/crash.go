@@ -11,11 +11,6 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// wantsFrames reports whether some target tells deaths apart by their stacks.
-func (s *Search) wantsFrames() bool {
-	return slices.ContainsFunc(slices.Concat(s.Targets(), s.Avoid), (*target.Target).WantsFrames)
-}
-
 // checkStack holds a state that a goal's signal has killed against the goal's stack.
 func (d *detector) checkStack(g *Goal, state *machine.State) {
 	// The state's own machine has yet to hand over its forks.

@@ -8,9 +8,12 @@
 // passes a job through the filters, runs one step, and files the forks. A path that shows something new becomes a
 // [Candidate]: its witness is run again from process start, then natively, and only then stored.
 //
+// A [Generator] makes concrete inputs in tasks of its own. The states and each generator get work by their yield,
+// as package share has it. A search may have a [Backlog] of inputs in place of states.
+//
 // A state whose query is given up goes to the slow queue, which gets about a tenth of the work, and so does a
 // path that runs long without forking. A query's limit grows with each retry, and after the last it is a gap.
 //
-// Exact twins, which take back a shortcut, run when nothing else waits. A verdict needs there to be no state left
+// Exact states, which take back a shortcut, run when nothing else waits. A verdict needs there to be no state left
 // and no gap.
 package engine

@@ -1,55 +1,53 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/posixmodel/printing"
 	"github.com/binexec/binexec/search/strategy"
-	"github.com/binexec/binexec/search/target"
 )
 
-// printsQuietly reports whether nothing that the user asked for lies in the printing of symbolic data.
-func (s *Search) printsQuietly() bool {
-	needsPrinting := func(t *target.Target) bool {
-		return t.Kind == target.Output || slices.ContainsFunc(t.Places, func(p target.Place) bool { return p.Module.IsRuntime })
-	}
-	return !s.Options.KeepAll && !slices.ContainsFunc(slices.Concat(s.Targets(), s.Avoid), needsPrinting)
+// An exactQueue holds the exact states of paths that took a shortcut. They count as living.
+type exactQueue struct {
+	scheduler *scheduler
+	states    []*machine.State
 }
 
-func (s *Search) addQuietHooks(hooks map[machine.Site][]machine.Hook) {
-	if s.printsQuietly() {
-		for site, hook := range printing.Hooks(s.Program) {
-			Prepend(hooks, []machine.Site{site}, hook)
-		}
+func (q *exactQueue) add(state *machine.State) {
+	q.states = append(q.states, state)
+	q.scheduler.living++
+	// Once stored, they need not be encoded for each checkpoint.
+	if len(q.states) > chunkSize && q.scheduler.spill.dir != nil {
+		q.store()
 	}
 }
 
 // holdsBack takes in a state that forked from e's if it is e's exact state.
-func (s *scheduler) holdsBack(e *strategy.Entry, fork *machine.State) bool {
-	if !fork.RefusesShortcuts() || !e.State.IsApproximate() {
-		return false
+func (q *exactQueue) holdsBack(e *strategy.Entry, fork *machine.State) bool {
+	isExact := fork.RefusesShortcuts() && e.State.IsApproximate()
+	if isExact && e.Owner == nil {
+		q.add(fork)
 	}
-	if e.Owner == nil {
-		s.exact = append(s.exact, fork)
-		s.living++
-	}
-	// Once stored, they need not be encoded for each checkpoint.
-	if len(s.exact) > chunkSize && s.spill.dir != nil {
-		s.storeExact()
-	}
-	return true
+	return isExact
 }
 
-// releaseExact lets the exact states run once no other path is left outside the slow queue.
-func (s *scheduler) releaseExact() {
-	if s.living != len(s.exact)+len(s.slow.slots) || s.rebuilding > 0 || s.spill.hasNext() {
+// release lets the states run once no other path is left outside the slow queue.
+func (q *exactQueue) release() {
+	s := q.scheduler
+	if !s.isLeftWith(0) {
 		return
 	}
-	s.living -= len(s.exact)
-	for _, state := range s.exact {
+	s.living -= len(q.states)
+	for _, state := range q.states {
 		s.plant(strategy.NewEntry(state))
 	}
-	s.exact = nil
+	q.states = nil
 	s.spill.releaseExact()
+}
+
+// store moves the states to the spill store.
+func (q *exactQueue) store() {
+	s := q.scheduler
+	chunks, err := s.spill.pack(recordsOf(q.states))
+	s.spill.add(nil, chunks)
+	s.fail(err)
+	s.living, q.states = s.living-len(q.states), nil
 }

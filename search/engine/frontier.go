@@ -36,13 +36,13 @@ func (f *frontier) pack(d *spillStore) (chunks, exact []chunk, err error) {
 }
 
 // isSaveable reports whether an entry is a path that its log describes.
-func (s *Search) isSaveable(e *strategy.Entry) bool {
-	return e.Owner == nil && !s.Is(e.State, Unsaveable)
+func (s *scheduler) isSaveable(e *strategy.Entry) bool {
+	return e.Owner == nil && !s.search.Is(e.State, Unsaveable)
 }
 
 // frontier is called under the lock. A state that is running is as it was when its step began.
 func (s *scheduler) frontier() *frontier {
-	f := &frontier{stored: slices.Clone(s.spill.chunks), storedExact: slices.Clone(s.spill.exact), exact: recordsOf(s.exact)}
+	f := &frontier{stored: slices.Clone(s.spill.chunks), storedExact: slices.Clone(s.spill.exact), exact: recordsOf(s.exact.states)}
 	var running []machine.Record
 	isBusy := map[*strategy.Entry]bool{}
 	for _, h := range s.batches {

@@ -2,8 +2,8 @@ package engine
 
 import "github.com/binexec/binexec/search/checkpoint"
 
-// A Generator makes concrete inputs, and needs no waiting state. It runs only while the search has something
-// else to do, and gets a share of the work that follows its yield.
+// A Generator makes concrete inputs, and needs no waiting state. It gets a share of the work that follows its
+// yield, and stops when the states run out.
 type Generator interface {
 	// Next returns a task for a worker, or nil to pass. It runs under the scheduler's lock.
 	Next(w *Worker) Task
@@ -21,7 +21,8 @@ type Yield struct {
 }
 
 // A Backlog is inputs that wait, in place of states: a search that has one has no Strategy. Such a search proves
-// nothing, makes cases only of faults and goals, and goes on when those are met. It ends when the backlog is empty.
+// nothing, makes cases only of faults and goals, and goes on when those are met. It ends when the backlog is empty
+// and its generators have long found nothing.
 type Backlog interface {
 	// Next returns only the tasks that cannot be leased, if the search has a cluster.
 	Generator
@@ -45,20 +46,29 @@ type Backlog interface {
 	Reply() ([]byte, error)
 }
 
-// firstTask is the work before which no generator runs, for the sake of searches that are over at once.
-const firstTask = 3_000_000
+const (
+	// firstTask is the work before which no generator runs beside states, for the sake of searches that are over at once.
+	firstTask = 3_000_000
+	// Once a backlog is empty, generators go on for this much work, plus as much as it took to make the latest find.
+	lastTasks = 100_000_000
+)
+
+// hasWork reports whether the search should go on.
+func (s *scheduler) hasWork() bool {
+	return s.waiting() > 0 || !s.search.hasStates() && len(s.generators) > 0 && s.work < 2*s.foundAt+lastTasks
+}
 
 // deal fills a worker's batch from the explorer whose turn it is. Jobs that go on stay in it during a task.
 func (s *scheduler) deal(w *Worker) {
 	h := &w.batch
 	h.explorer = s.yields.Pick(func(explorer int) bool {
 		switch {
-		case explorer == 0 && s.backlog == nil:
+		case explorer == 0 && s.search.backlog == nil:
 			s.dealStates(w)
 			return !h.isEmpty()
 		case explorer == 0:
-			h.task = s.backlog.Next(w)
-		case s.work > firstTask && s.waiting() > 0:
+			h.task = s.search.backlog.Next(w)
+		case s.hasWork() && (s.work > firstTask || !s.search.hasStates()):
 			h.task = s.generators[explorer-1].Next(w)
 		}
 		return h.task != nil

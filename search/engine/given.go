@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/search/testcase/corpus"
 )
@@ -19,26 +18,28 @@ type Misfit struct {
 
 // givenRuns is what came of Options.Given.
 type givenRuns struct {
+	search     *Search
 	mutex      sync.Mutex
 	misfits    []Misfit
 	statistics testcase.Given
 }
 
-// runGiven shares the given inputs among the workers, before any state runs.
-func (s *Search) runGiven(workers []*Worker) {
+// run shares the given inputs among the workers, before any state runs.
+func (g *givenRuns) run(workers []*Worker) {
+	s := g.search
 	inputs := s.Options.Given
 	if len(inputs) == 0 {
 		return
 	}
-	s.share(workers, len(inputs), func(w *Worker, i int) { w.runGiven(inputs[i]) })
-	s.given.statistics.Blocks, _ = s.reportedCoverage().Blocks()
-	slices.SortFunc(s.given.misfits, func(a, b Misfit) int {
+	shareOut(workers, len(inputs), func(w *Worker, i int) { g.runOne(w, inputs[i]) })
+	g.statistics.Blocks, _ = s.reportedCoverage().Blocks()
+	slices.SortFunc(g.misfits, func(a, b Misfit) int {
 		return cmp.Or(cmp.Compare(len(b.Meets), len(a.Meets)), cmp.Compare(a.Path, b.Path))
 	})
 }
 
-// share has the workers do so many things, before any state runs, and reports whether the search's time sufficed.
-func (s *Search) share(workers []*Worker, count int, do func(w *Worker, i int)) bool {
+// shareOut has the workers do so many things, before any state runs, and reports whether the search's time sufficed.
+func shareOut(workers []*Worker, count int, do func(w *Worker, i int)) bool {
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for _, w := range workers[:min(count, len(workers))] {
@@ -46,7 +47,7 @@ func (s *Search) share(workers []*Worker, count int, do func(w *Worker, i int)) 
 			for i := next.Add(1) - 1; i < int64(count) && w.ctx.Err() == nil; i = next.Add(1) - 1 {
 				do(w, int(i))
 			}
-			s.scheduler.progress.noteCounts(w)
+			w.search.scheduler.progress.noteCounts(w)
 		})
 	}
 	group.Wait()
@@ -66,8 +67,8 @@ func (p *progress) noteCounts(w *Worker) {
 	p.takeCounts(w, counts)
 }
 
-// runGiven runs an input as it is, and then the nearest one that the shape holds.
-func (w *Worker) runGiven(in corpus.Input) {
+// runOne runs an input as it is, and then the nearest one that the shape holds.
+func (g *givenRuns) runOne(w *Worker, in corpus.Input) {
 	s := w.search
 	witness, fits := s.Program.Shape().Nearest(in.Input)
 	misfit := Misfit{Path: in.Path}
@@ -79,27 +80,19 @@ func (w *Worker) runGiven(in corpus.Input) {
 		if len(s.Goals) == 0 {
 			w.judge.keep(run, false)
 		}
-		for _, g := range s.Goals {
-			if run.meets(g.Target) {
-				misfit.Meets = append(misfit.Meets, g.Text)
+		for _, t := range s.Targets() {
+			if run.meets(t) {
+				misfit.Meets = append(misfit.Meets, t.Text)
 			}
 		}
 	}
-	w.addSeed(witness)
+	w.Runner.addSeed(witness)
 
-	s.given.mutex.Lock()
-	defer s.given.mutex.Unlock()
-	if s.given.statistics.Inputs++; !fits {
-		s.given.statistics.Misfits++
-		s.given.misfits = append(s.given.misfits, misfit)
-	}
-}
-
-// addSeed has the search take in all that a witness covers, and queues it as a leader.
-func (w *Worker) addSeed(witness expr.Witness) {
-	const mostInstructions = 20_000_000
-	if run := w.runInput(witness, mostInstructions); run != nil {
-		w.search.scheduler.seeds.add(run, w.discoveries)
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.statistics.Inputs++; !fits {
+		g.statistics.Misfits++
+		g.misfits = append(g.misfits, misfit)
 	}
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/hang"
@@ -20,11 +19,6 @@ type hangSeeker struct {
 func newHangSeeker(w *Worker) hangSeeker {
 	const atFirst = 2_000_000
 	return hangSeeker{worker: w, prover: w.search.Program.Prover(w.ctx, w.search.Stubs), credit: share.NewCredit(0, atFirst, 0)}
-}
-
-// SeeksHang reports whether a hang is among the targets that are yet to be met.
-func (s *Search) SeeksHang() bool {
-	return slices.ContainsFunc(s.Goals, func(g *Goal) bool { return g.Kind == target.Hang && !g.met.Load() })
 }
 
 // maySeekHang keeps what is spent in vain to a share of the work.
@@ -81,14 +75,13 @@ func (h *hangSeeker) probeForHang(state *machine.State, depthBefore int) {
 
 // endIfSpinning keeps what it spends in vain to a share of the work, unless a hang is sought.
 func (r *replayer) endIfSpinning(state *machine.State, work uint64) bool {
-	const atFirst, share = 20_000_000, 16
-	if r.wasted > atFirst+(r.explorer.Work()+r.machine.Work())/share && !r.search.SeeksHang() {
+	if r.proofs.Follow(r.explorer.Work() + r.machine.Work()); !r.proofs.IsDue() && !r.search.SeeksHang() {
 		return false
 	}
 	before := r.prover.Work()
 	if r.prover.EndIfSpinning(state, work) {
 		return true
 	}
-	r.wasted += r.prover.Work() - before
+	r.proofs.Pay(r.prover.Work() - before)
 	return false
 }

@@ -50,8 +50,9 @@ type delegator struct {
 	tasks     uint64
 }
 
-func (s *Search) delegate(w *Worker) {
+func delegate(w *Worker) {
 	const withdrawingTime = 500 * time.Millisecond
+	s := w.search
 	d := &delegator{Worker: w, cluster: s.Options.Cluster}
 	for _, l := range slices.Backward(s.scheduler.seeds.waiting) {
 		d.hints = keepLatest(append(d.hints, l.witness.Bytes()))
@@ -68,11 +69,11 @@ func (s *Search) delegate(w *Worker) {
 func (d *delegator) run() error {
 	s := d.search.scheduler
 	for d.ctx.Err() == nil {
-		for s.backlog != nil && s.dealOwnTask(d.Worker) {
+		for s.search.backlog != nil && d.dealOwnTask() {
 			d.runTask()
 			s.progress.noteCounts(d.Worker)
 		}
-		if err := d.leaseAll(); err != nil || !s.waits && len(s.leases.out) == 0 && s.waiting() == 0 {
+		if err := d.leaseAll(); err != nil || !s.waits && len(s.leases.out) == 0 && (s.search.backlog == nil || s.search.backlog.Len() == 0) {
 			return err
 		}
 		if err := d.awaitReply(); err != nil {
@@ -82,11 +83,12 @@ func (d *delegator) run() error {
 	return nil
 }
 
-func (s *scheduler) dealOwnTask(w *Worker) bool {
+func (d *delegator) dealOwnTask() bool {
+	s, w := d.search.scheduler, d.Worker
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if w.batch.task = nil; w.ctx.Err() == nil {
-		w.batch.task = s.backlog.Next(w)
+		w.batch.task = s.search.backlog.Next(w)
 	}
 	return w.batch.task != nil
 }
@@ -144,9 +146,9 @@ func (l *leases) take(most int, timeLeft time.Duration) (next *lease, err error)
 		// What is still out at the end is lost to this run.
 		next.time = max(shortestTask, min(longestTask, timeLeft/(2*tasksPerWorker), time.Since(s.progress.timeline.began)/2))
 	}
-	if s.backlog != nil {
+	if s.search.backlog != nil {
 		next.time = backlogTask
-		next.backlog, next.settle, err = s.backlog.Lease(most - len(l.out))
+		next.backlog, next.settle, err = s.search.backlog.Lease(most - len(l.out))
 	} else {
 		next.records, err = s.spill.take(max(1, s.spill.count/(most-len(l.out))))
 	}
@@ -171,7 +173,7 @@ func (d *delegator) submit(l *lease) error {
 		Backlog: l.backlog, Earlier: s.scheduler.elsewhere,
 	}
 	t.Earlier.Summary.Sites, t.Earlier.Summary.Gaps = nil, nil // they are long, and no part asks
-	for _, named := range slices.Concat(s.Targets(), s.Avoid) {
+	for _, named := range s.named() {
 		if named.Report != nil {
 			t.Terms.Reports[named.Text] = *named.Report
 		}
@@ -281,7 +283,7 @@ func (l *leases) beginAbsorbing(h *batch) {
 	s := l.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	l.absorbing, h.latestCase = h, s.latestCase()
+	l.absorbing, h.latestCase = h, s.search.cases.latest()
 }
 
 // settle puts what is left of a task's subtrees in their place. Those that found new code go on first.

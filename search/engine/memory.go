@@ -5,9 +5,6 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"time"
-
-	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/search/strategy"
 )
 
 // Live data is kept between these parts of the budget. The collector needs the rest to work in.
@@ -33,7 +30,7 @@ func (s *Search) watchMemory(ctx context.Context) {
 	for range ticks(ctx, 20*time.Millisecond) {
 		live, collections, _ := heapUse()
 		isFull := float64(live) > fullAt*budget
-		if s.scheduler.overMemory.Store(isFull); isFull && collections > answered {
+		if s.scheduler.spiller.overMemory.Store(isFull); isFull && collections > answered {
 			s.scheduler.mutex.Lock()
 			s.Relieve(relievedAt * budget / float64(live))
 			s.scheduler.mutex.Unlock()
@@ -50,34 +47,5 @@ func (s *Search) Relieve(part float64) {
 			p.Shed()
 		}
 	}
-	s.scheduler.evict(part)
-}
-
-// evict keeps a part of the waiting states in memory, and moves the others to the spill store.
-func (s *scheduler) evict(part float64) {
-	s.storeExact()
-	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && s.isSaveable(e) })
-	kept := max(int(part*float64(len(waiting))), 2*len(s.batches))
-	var records []machine.Record
-	split(waiting, kept, func(e *strategy.Entry, isKept bool) {
-		if !isKept {
-			records = append(records, e.State.Record())
-			e.Take()
-			e.Retire()
-		}
-	})
-	chunks, err := s.spill.pack(records)
-	s.spill.add(chunks, nil)
-	s.fail(err)
-	s.living -= len(records)
-	s.evicted += uint64(len(records))
-	s.room = kept / 2
-}
-
-// storeExact moves the exact states to the spill store.
-func (s *scheduler) storeExact() {
-	chunks, err := s.spill.pack(recordsOf(s.exact))
-	s.spill.add(nil, chunks)
-	s.fail(err)
-	s.living, s.exact = s.living-len(s.exact), nil
+	s.scheduler.spiller.evict(part)
 }

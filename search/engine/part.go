@@ -54,9 +54,9 @@ type Part struct {
 // strategy's Ran, but the forks, and the entry if it waits again, go to Add as usual.
 // There is a worked example in search/techniques/explorer_test.go.
 type Explorer interface {
-	// Next returns a job, or one with no entry to pass. It must call Take on the entry: the engine does that only for a strategy.
+	// Choose returns a job, or one with no entry to pass. The entry must be one that waits or is held.
 	// It is asked before the strategy, and again with isIdle set if that has none. It is not asked while a job goes on.
-	Next(w *Worker, isIdle bool) Job
+	Choose(w *Worker, isIdle bool) Job
 	// Done is told of each step, whoever chose it, before its forks are filed: r.States has them, and r.Forks is still empty.
 	Done(w *Worker, j *Job, r *Report)
 }
@@ -170,7 +170,7 @@ func (s *Search) join(makers []Maker) error {
 			s.scheduler.generators = append(s.scheduler.generators, part.Generator)
 		}
 		if part.Backlog != nil {
-			s.scheduler.backlog = part.Backlog
+			s.backlog = part.Backlog
 		}
 		if part.Filter != nil {
 			s.filters = append(s.filters, part.Filter)

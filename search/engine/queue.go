@@ -20,7 +20,7 @@ func (q Queue) Charge(work uint64) { q.scheduler.work += work }
 func (q Queue) Latest() *strategy.Entry { return q.scheduler.latest }
 
 // IsMemoryFull reports whether states are being moved to disk.
-func (q Queue) IsMemoryFull() bool { return q.scheduler.overMemory.Load() }
+func (q Queue) IsMemoryFull() bool { return q.scheduler.spiller.overMemory.Load() }
 
 // Gap records that the search is less than complete.
 func (q Queue) Gap(reason string, site machine.Site) { q.scheduler.gaps[gap{reason, site}]++ }
@@ -34,8 +34,7 @@ func (q Queue) AddRecords(records []machine.Record) { q.scheduler.spill.addFirst
 // AddExact has a state that was dropped run with no shortcut, once no other is left.
 func (q Queue) AddExact(state *machine.State) {
 	state.RefuseShortcuts()
-	q.scheduler.exact = append(q.scheduler.exact, state)
-	q.scheduler.living++
+	q.scheduler.exact.add(state)
 }
 
 // Postpone keeps a state that was dropped until TakeUp. Meanwhile there is no verdict, and checkpoints hold it.
@@ -46,9 +45,8 @@ func (q Queue) Postpone(state *machine.State) {
 
 // Postponed returns how many states are, and whether only they are left to run.
 func (q Queue) Postponed() (count int, areLast bool) {
-	s := q.scheduler
-	count = len(s.postponed)
-	return count, s.living == count+len(s.exact)+len(s.slow.slots) && s.rebuilding == 0 && !s.spill.hasNext()
+	count = len(q.scheduler.postponed)
+	return count, q.scheduler.isLeftWith(count)
 }
 
 // TakeUp has the postponed states wait among the others.
@@ -76,6 +74,6 @@ func (q Queue) Stop(err error) {
 
 // Checkpoint saves the search now, which lets a Backlog free memory. It takes the lock itself.
 func (q Queue) Checkpoint() {
-	_, err := q.scheduler.steering.search.saver.checkpoint()
+	_, err := q.scheduler.search.saver.checkpoint()
 	q.scheduler.abort(err)
 }

@@ -64,7 +64,7 @@ func (rw *remoteWorker) takeTask(t *remoteTask) error {
 		s.earlier.repeatable = append(s.earlier.repeatable, expr.NewWitness(witness))
 	}
 	if s.resumeParts(&t.Earlier); !s.hasStates() {
-		return s.scheduler.backlog.TakeLease(t.Backlog)
+		return s.backlog.TakeLease(t.Backlog)
 	}
 	s.scheduler.spill.add([]chunk{t.States}, nil)
 	return nil
@@ -82,9 +82,9 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 	watchers.Go(func() { s.watchMemory(exploring) })
 
 	workers := s.newWorkers(exploring, exploring)
-	s.share(workers, len(rw.Hints), func(w *Worker, i int) { w.addSeed(expr.NewWitness(rw.Hints[i])) })
+	shareOut(workers, len(rw.Hints), func(w *Worker, i int) { w.Runner.addSeed(expr.NewWitness(rw.Hints[i])) })
 	if !s.hasStates() {
-		s.scheduler.backlog.Begin(workers[0])
+		s.backlog.Begin(workers[0])
 	}
 	defer time.AfterFunc(rw.Time, s.scheduler.stop).Stop()
 	workers[0].run()
@@ -92,14 +92,14 @@ func (rw *remoteWorker) runTask(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 
-	shot := s.snapshot()
+	shot := s.saver.snapshot()
 	r := reply{Statistics: s.reporter.statistics(shot.counted, workers), Seen: s.Explored.Save(), Finds: rw.finds, Hints: rw.hints, HasAdvanced: s.scheduler.hasAdvanced}
 	r.Statistics.Summary.Seconds, r.Statistics.Summary.Timeline = 0, nil // they are the starter's to tell
 	var err error
 	if s.hasStates() {
 		r.States, r.Exact, err = shot.pack(new(spillStore))
 	} else {
-		r.Backlog, err = s.scheduler.backlog.Reply()
+		r.Backlog, err = s.backlog.Reply()
 	}
 	return replyLabel.Pack(&r), err
 }

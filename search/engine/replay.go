@@ -15,6 +15,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/coverage"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/target"
 )
 
@@ -29,8 +30,8 @@ type replayer struct {
 	current *replay
 
 	explorer *machine.Machine // whose work earns long runs their share
-	wasted   uint64           // on runs that were not shown to hang
-	overrun  uint64           // what they have taken of it
+	// For runs that go on beyond what was expected, and for failing to show that they hang.
+	overruns, proofs share.Credit
 }
 
 // A replay is what an input does in the model.
@@ -49,7 +50,11 @@ type replay struct {
 }
 
 func newReplayer(ctx context.Context, s *Search, explorer *machine.Machine) *replayer {
-	return &replayer{search: s, ctx: ctx, explorer: explorer, prover: s.Program.Prover(ctx, s.Stubs)}
+	const proofsAtFirst = 20_000_000
+	return &replayer{
+		search: s, ctx: ctx, explorer: explorer, prover: s.Program.Prover(ctx, s.Stubs),
+		overruns: share.NewCredit(1.0/11, mostAllowance, 0), proofs: share.NewCredit(1.0/17, proofsAtFirst, 0),
+	}
 }
 
 // work returns what all runs have cost.
@@ -141,7 +146,7 @@ func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *repla
 		}
 		suspected, printed, isWhole = beyond, guest.Kernel(state).Printed(), r.ctx.Err() == nil
 	}
-	r.overrun += max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance
+	r.overruns.Pay(max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance)
 	reached := run.result.Reached
 	run.result = program.Result(r.machine, state)
 	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
@@ -169,13 +174,14 @@ type Replayer struct {
 
 // NewReplayer returns one whose results have what it takes to tell a crash from others.
 func NewReplayer(program *guest.Program, crash *target.Target) (*Replayer, error) {
-	s := &Search{Program: program, Options: Options{Crash: crash}, Confirmed: coverage.NewSet(program)}
+	objective, err := newObjective(program, &Options{Crash: crash}, nil)
+	s := &Search{Objective: objective, Confirmed: coverage.NewSet(program)}
 	return &Replayer{replayers: sync.Pool{New: func() any {
 		r := &replayer{search: s}
 		r.prepare()
 		r.explorer = r.machine
 		return r
-	}}}, s.resolveTargets()
+	}}}, err
 }
 
 // Run returns what an input has done in the model by its end, or by that of ctx.
@@ -198,16 +204,15 @@ func excess(instructions, work, expected uint64) uint64 {
 	return max(instructions-min(instructions, 4*expected), work-min(work, 256*expected))
 }
 
-const leastAllowance = 2_000_000
+const leastAllowance, mostAllowance = 2_000_000, 100_000_000
 
 // allowance returns how many instructions a run gets beyond those that are expected of it. Long runs share
 // a tenth of the work, since the real CPU can finish them. One that has slept for longer than a native run
 // may last is most likely polling for ever, as tail -f does.
 func (r *replayer) allowance(state *machine.State) uint64 {
-	const share, atFirst = 10, 100_000_000
 	if guest.Kernel(state).Waited() > sandbox.DefaultTimeout {
 		return leastAllowance
 	}
-	credit := atFirst + r.explorer.Work()/share
-	return leastAllowance + min(credit-min(credit, r.overrun), atFirst)
+	r.overruns.Follow(r.explorer.Work())
+	return leastAllowance + uint64(min(max(r.overruns.Left(), 0), mostAllowance))
 }

@@ -43,7 +43,7 @@ func (v *saver) prepareSaving() (err error) {
 	}
 	if err == nil && !s.hasStates() {
 		var released Statistics
-		released, err = s.scheduler.backlog.Open(dir, state.Snapshot)
+		released, err = s.backlog.Open(dir, state.Snapshot)
 		state.Statistics = state.Statistics.plus(released)
 	}
 	if err == nil && goesOn {
@@ -167,14 +167,14 @@ func (k *caseWriter) addFindings(f *Finding, findings []world.Finding) {
 func (v *saver) recallCases(workers []*Worker) {
 	s := v.search
 	cases := s.earlier.cases
-	isWhole := s.share(workers, len(cases), func(w *Worker, i int) { w.judge.replayer.recall(cases[i]) })
+	isWhole := shareOut(workers, len(cases), func(w *Worker, i int) { w.judge.replayer.recall(cases[i]) })
 	if !isWhole {
 		s.Confirmed.Merge(s.earlier.covered) // for the report
 	}
 	if s.SeeksOutcomes() {
-		s.share(workers, len(cases), func(w *Worker, i int) {
+		shareOut(workers, len(cases), func(w *Worker, i int) {
 			witness, _ := s.Program.Shape().Nearest(cases[i].Case.Input)
-			w.addSeed(witness)
+			w.Runner.addSeed(witness)
 		})
 	}
 	s.earlier.cases = nil

@@ -40,11 +40,11 @@ type saver struct {
 func (v *saver) identify() checkpoint.Identity {
 	s := v.search
 	if !s.hasStates() {
-		return s.scheduler.backlog.Identify()
+		return s.backlog.Identify()
 	}
 	o := &s.Options
 	var targets []any
-	for _, t := range slices.Concat(s.Targets(), s.Avoid) {
+	for _, t := range s.named() {
 		targets = append(targets, t.Text, t.Number)
 		for _, place := range t.Places {
 			targets = append(targets, place.Addr)
@@ -67,7 +67,8 @@ type snapshot struct {
 	latestCase int
 }
 
-func (s *Search) snapshot() snapshot {
+func (v *saver) snapshot() snapshot {
+	s := v.search
 	s.scheduler.mutex.Lock()
 	defer s.scheduler.mutex.Unlock()
 	return s.scheduler.snapshot(s.reporter.counted())
@@ -75,7 +76,7 @@ func (s *Search) snapshot() snapshot {
 
 // snapshot is called under the lock. The clock says when, so it must change nothing that steers the search.
 func (s *scheduler) snapshot(counted counted) snapshot {
-	shot := snapshot{s.frontier(), counted, s.latestCase()}
+	shot := snapshot{s.frontier(), counted, s.search.cases.latest()}
 	for _, h := range s.batches {
 		if len(h.jobs) > 0 || h == s.leases.absorbing {
 			shot.latestCase = min(shot.latestCase, h.latestCase)
@@ -91,7 +92,7 @@ func (v *saver) save(shot snapshot, statistics Statistics, met []string) (err er
 	var snapshot string
 	var files []string
 	if !s.hasStates() {
-		snapshot, files, err = s.scheduler.backlog.Save()
+		snapshot, files, err = s.backlog.Save()
 	}
 	if err != nil || !s.cases.flush() {
 		return err
@@ -127,7 +128,7 @@ func (v *saver) checkpoint() (cost time.Duration, err error) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	began := time.Now()
-	shot := s.snapshot()
+	shot := v.snapshot()
 	cost = time.Since(began)
 	s.cases.flush() // waiting is no cost
 	began = time.Now()

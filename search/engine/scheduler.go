@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,20 +15,16 @@ import (
 
 // A scheduler hands entries to workers.
 type scheduler struct {
-	mutex      sync.Mutex
-	changed    sync.Cond
-	strategy   strategy.Strategy
-	random     *rand.Rand
-	onStop     func()
-	steering   *Steering
-	latestCase func() int
-	isSaveable func(*strategy.Entry) bool
+	search   *Search
+	mutex    sync.Mutex
+	changed  sync.Cond
+	strategy strategy.Strategy
+	onStop   func()
 	// trees hold the paths. tree is that of the first state, and grafts are those of rebuilt states.
 	tree          strategy.Tree
 	trees, grafts []strategy.Tree
 	latest        *strategy.Entry // the path that was last left to wait
 
-	backlog    Backlog // nil if there are states
 	generators []Generator
 	yields     share.Yields // of the states or the backlog, and then of each generator
 
@@ -47,6 +42,7 @@ type scheduler struct {
 	err             error
 	hasAdvanced     bool // some path has forked or ended
 	work, maxWork   uint64
+	foundAt         uint64 // the work at the latest find
 	usualWork       uint64 // of a step
 	gaps            map[gap]uint64
 	elsewhere       Statistics // of earlier runs and of tasks
@@ -54,22 +50,20 @@ type scheduler struct {
 	forks           []*strategy.Entry
 
 	slow  slowQueue
-	exact []*machine.State // of paths that took a shortcut; they count as living
+	exact exactQueue
 
-	spill         spillStore
-	rebuilding    int // records in the workers' batches
-	rebuildCredit share.Credit
-	room          int // for living states, as far as memory has shown
-	overMemory    atomic.Bool
-	evicted       uint64
+	spill   spillStore
+	spiller spiller
 
 	leases leases
 }
 
-func newScheduler(random *rand.Rand, options Options) *scheduler {
-	s := &scheduler{random: random, maxWork: options.Work, waits: options.Waits, room: math.MaxInt, gaps: map[gap]uint64{}}
+func newScheduler(search *Search) *scheduler {
+	options := &search.Options
+	s := &scheduler{search: search, maxWork: options.Work, waits: options.Waits, gaps: map[gap]uint64{}}
 	s.slow, s.adopter = slowQueue{scheduler: s, credit: share.Credit{Part: slowPart}, patience: basePatience}, adopter{scheduler: s}
-	s.rebuildCredit, s.seeds.credit = share.Credit{Part: 0.5, Most: rebuildingWork}, share.Credit{Part: 0.5, Most: seedWork}
+	s.spiller = spiller{scheduler: s, credit: share.Credit{Part: 0.5, Most: rebuildingWork}, room: math.MaxInt}
+	s.seeds.credit, s.exact.scheduler = share.Credit{Part: 0.5, Most: seedWork}, s
 	s.progress, s.leases = progress{scheduler: s, counts: make([]counts, options.Jobs)}, leases{scheduler: s, out: map[cluster.ID]*lease{}}
 	s.changed.L, s.seeds.scheduler, s.explorers = &s.mutex, s, []Explorer{&s.seeds}
 	return s
@@ -77,14 +71,19 @@ func newScheduler(random *rand.Rand, options Options) *scheduler {
 
 // waiting returns how many states or inputs are yet to be explored, wherever they are.
 func (s *scheduler) waiting() int {
-	if s.backlog != nil {
-		return s.backlog.Len()
+	if s.search.backlog != nil {
+		return s.search.backlog.Len()
 	}
-	count := s.living + s.spill.count + s.rebuilding
+	count := s.living + s.spill.count + s.spiller.rebuilding
 	for _, l := range s.leases.out {
 		count += len(l.records)
 	}
 	return count
+}
+
+// isLeftWith reports whether only so many states are left, other than slow and exact ones.
+func (s *scheduler) isLeftWith(count int) bool {
+	return s.living == count+len(s.exact.states)+len(s.slow.slots) && s.spiller.rebuilding == 0 && !s.spill.hasNext()
 }
 
 // abort ends the search if err is an error.
@@ -115,14 +114,6 @@ func (s *scheduler) stop() {
 	s.changed.Broadcast()
 }
 
-// add takes in the first entry.
-func (s *scheduler) add(e *strategy.Entry) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.tree = e.Tree()
-	s.plant(e)
-}
-
 // plant takes in an entry that forked from no other.
 func (s *scheduler) plant(e *strategy.Entry) {
 	s.living++
@@ -149,7 +140,7 @@ func (s *scheduler) settle(done *Job, r *Report) bool {
 		e.Lineage = s.lineages
 	}
 	if r.Novel {
-		s.steering.publish(e.State, r.found, false)
+		s.search.Steering.publish(e.State, r.found, false)
 	}
 	s.addForks(e, r)
 	slow := s.slow.isSlow(e, r)
@@ -193,7 +184,7 @@ func (s *scheduler) addForks(e *strategy.Entry, r *Report) {
 	s.forks = s.forks[:0]
 	for _, state := range r.States {
 		// States that only serve the search give way to its paths.
-		if (e.Owner == nil || !s.overMemory.Load()) && !s.holdsBack(e, state) {
+		if (e.Owner == nil || !s.spiller.overMemory.Load()) && !s.exact.holdsBack(e, state) {
 			s.forks = append(s.forks, e.Fork(state))
 			s.offer(s.forks[len(s.forks)-1])
 		}
@@ -211,7 +202,7 @@ func (s *scheduler) choose(w *Worker) Job {
 		s.adopter.jobs = s.adopter.jobs[1:]
 		return next
 	}
-	s.releaseExact()
+	s.exact.release()
 	// Neither side saves up its share while it has nothing to run.
 	if len(s.slow.slots) == 0 {
 		s.slow.credit.Lapse()
@@ -221,19 +212,20 @@ func (s *scheduler) choose(w *Worker) Job {
 			return next
 		}
 	}
-	if next := s.askExplorers(w, false); next.Entry != nil {
+	if next := askExplorers(s.explorers, w, false); next.Entry != nil {
 		return next
 	}
 	if e := s.strategy.Next(); e != nil {
 		e.Take()
 		return Job{Entry: e}
 	}
-	return s.askExplorers(w, true)
+	return askExplorers(s.explorers, w, true)
 }
 
-func (s *scheduler) askExplorers(w *Worker, isIdle bool) Job {
-	for _, explorer := range s.explorers {
-		if next := explorer.Next(w, isIdle); next.Entry != nil {
+func askExplorers(explorers []Explorer, w *Worker, isIdle bool) Job {
+	for _, explorer := range explorers {
+		if next := explorer.Choose(w, isIdle); next.Entry != nil {
+			next.Entry.Take()
 			next.isExplorers = true
 			return next
 		}

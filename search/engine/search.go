@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/backtrace"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/checkpoint"
@@ -80,12 +83,8 @@ type Options struct {
 
 // A Search explores one program once. Its exported fields are for its parts.
 type Search struct {
-	Program *guest.Program
+	Objective
 	Options Options
-	Goals   Goals
-	Avoid   []*target.Target
-	Stubs   map[machine.Site][]machine.Hook
-	Code    *machine.Code
 	// Explored is what states have run; Confirmed is what the cases run.
 	Explored, Confirmed *coverage.Set
 
@@ -97,6 +96,7 @@ type Search struct {
 
 	parts    []*Part
 	filters  []Filter
+	backlog  Backlog  // nil if there are states
 	verifier Verifier // nil if no state is Incomplete
 
 	// seen is what earlier runs have explored. It may have no case, so it is still news.
@@ -137,44 +137,49 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
 	options.Began = cmp.Or(options.Began, time.Now())
+	var sent map[string]backtrace.Report
+	if remoteWorker != nil {
+		sent = make(map[string]backtrace.Report) // gob leaves out an empty one
+		maps.Copy(sent, remoteWorker.Terms.Reports)
+	}
+	objective, err := newObjective(program, &options, sent)
+	if err != nil {
+		return nil, err
+	}
 	s := &Search{
-		Program: program, Options: options, remoteWorker: remoteWorker,
+		Objective: objective, Options: options, remoteWorker: remoteWorker,
 		Explored: coverage.NewSet(program), Confirmed: coverage.NewSet(program), seen: coverage.NewSet(program),
 	}
-	s.link()
+	s.Steering.search, s.saver.search, s.reporter.search, s.settler.search, s.given.search = s, s, s, s, s
 	if remoteWorker != nil {
 		remoteWorker.search = s
-	}
-	if err := s.resolveTargets(); err != nil {
-		return nil, err
 	}
 	if options.Accept != nil && len(s.Goals) == 0 {
 		return nil, errors.New("there is no target whose inputs could be accepted")
 	}
 	s.Random = rand.New(rand.NewPCG(options.Seed, 0))
-	s.scheduler = newScheduler(s.Random, options)
+	s.scheduler = newScheduler(s)
 	s.Queue = Queue{s.scheduler}
 	s.Steering.Environment = s.Steering.NewEnvironment(s.Random)
-	s.scheduler.steering, s.scheduler.isSaveable = &s.Steering, s.isSaveable
 	s.scheduler.progress.timeline = timeline{covered: s.reportedCoverage(), began: options.Began}
-	err := s.join(parts)
-	if err != nil {
+	if err := s.join(parts); err != nil {
 		return nil, err
 	}
 	s.Steering.aim()
 	if s.cases, err = newCaseWriter(program, options, options.Accept == nil && remoteWorker == nil); err != nil {
 		return nil, err
 	}
-	s.cases.takesFrames, s.scheduler.latestCase = s.wantsFrames(), s.cases.latest
+	s.cases.takesFrames = s.wantsFrames()
 	return s, nil
 }
 
-// hasStates reports whether paths are explored, and not a Backlog.
-func (s *Search) hasStates() bool { return s.scheduler.backlog == nil }
-
-func (s *Search) link() {
-	s.Steering.search, s.saver.search, s.reporter.search, s.settler.search = s, s, s, s
+// isReached reports whether the search is over because all its goals are met.
+func (s *Search) isReached() bool {
+	return len(s.Goals) > 0 && s.hasStates() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.IsMet() })
 }
+
+// hasStates reports whether paths are explored, and not a Backlog.
+func (s *Search) hasStates() bool { return s.backlog == nil }
 
 // Store returns the output directory, or nil if there are to be no cases.
 func (s *Search) Store() *testcase.Store { return s.cases.out }
@@ -230,25 +235,28 @@ func (s *Search) recoverGraphs() {
 func (s *Search) begin(workers []*Worker) {
 	s.saver.recallCases(workers)
 	if !s.hasStates() {
-		s.scheduler.backlog.Begin(workers[0])
+		s.backlog.Begin(workers[0])
 		s.scheduler.progress.noteCounts(workers[0])
 		return
 	}
-	s.runGiven(workers)
-	switch first := workers[0].firstState(); {
+	s.given.run(workers)
+	first := workers[0].firstState()
+	s.scheduler.mutex.Lock()
+	defer s.scheduler.mutex.Unlock()
+	switch {
 	case s.earlier.hasStates:
 	case s.Options.Cluster != nil:
-		s.scheduler.mutex.Lock()
-		defer s.scheduler.mutex.Unlock()
 		s.scheduler.spill.addFirst([]machine.Record{first.Record()})
 	default:
-		s.scheduler.add(strategy.NewEntry(first))
+		root := strategy.NewEntry(first)
+		s.scheduler.tree = root.Tree()
+		s.scheduler.plant(root)
 	}
 }
 
 func (s *Search) explore(workers []*Worker) {
 	if s.Options.Cluster != nil {
-		s.delegate(workers[0])
+		delegate(workers[0])
 		return
 	}
 	var group sync.WaitGroup
@@ -268,7 +276,7 @@ func (s *Search) end(workers []*Worker, isInterrupted bool) (*Result, error) {
 	}
 	shot := snapshot{frontier: new(frontier), counted: s.reporter.counted()}
 	if s.saver.dir != nil && !s.isReached() {
-		shot = s.snapshot()
+		shot = s.saver.snapshot()
 	}
 	total := s.reporter.statistics(shot.counted, workers)
 	if s.saver.dir != nil {

@@ -32,7 +32,7 @@ const (
 func (r *seedReplay) add(run *machine.State, found []discovery) {
 	r.scheduler.mutex.Lock()
 	defer r.scheduler.mutex.Unlock()
-	r.scheduler.steering.publish(run, found, true)
+	r.scheduler.search.Steering.publish(run, found, true)
 	at := len(r.waiting)
 	if len(found) > 0 {
 		at = r.novel
@@ -41,8 +41,8 @@ func (r *seedReplay) add(run *machine.State, found []discovery) {
 	r.waiting = slices.Insert(r.waiting, at, seed{witness: run.Witness(), instructions: run.Instructions()})
 }
 
-// Next implements Explorer.
-func (r *seedReplay) Next(w *Worker, isIdle bool) Job {
+// Choose implements Explorer.
+func (r *seedReplay) Choose(w *Worker, isIdle bool) Job {
 	s := r.scheduler
 	if isIdle || len(r.waiting) == 0 || r.credit.Left() < 0 || s.living == 0 {
 		return Job{}

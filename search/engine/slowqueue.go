@@ -54,7 +54,7 @@ func (q *slowQueue) choose() Job {
 	if len(q.slots) == 0 {
 		return Job{}
 	}
-	first := int(min(1/(1-q.scheduler.random.Float64())-1, float64(len(q.slots)-1)))
+	first := int(min(1/(1-q.scheduler.search.Random.Float64())-1, float64(len(q.slots)-1)))
 	for i := range q.slots {
 		if slot := q.slots[(first+i)%len(q.slots)]; !slot.busy {
 			slot.busy = true

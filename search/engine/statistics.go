@@ -73,7 +73,7 @@ type counted struct {
 func (p *reporter) counted() counted {
 	s := p.search
 	st := counted{counts: s.scheduler.progress.own(), gaps: maps.Clone(s.scheduler.gaps), elsewhere: s.scheduler.elsewhere}
-	st.parts.Summary.Evicted = s.scheduler.evicted
+	st.parts.Summary.Evicted = s.scheduler.spiller.evicted
 	for _, p := range s.parts {
 		if p.Count != nil {
 			p.Count(&st.parts)

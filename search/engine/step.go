@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/posixmodel/guest"
 )
 
 const (
@@ -125,7 +126,9 @@ func (w *Worker) decide(j *Job) Decision {
 func (w *Worker) endPath(state *machine.State, r *Report) {
 	r.Ended = true
 	w.Counters.addEnding(state)
-	w.detector.checkUnfinished(state)
+	if reason, place := guest.Kernel(state).Unfinished(); reason != "" { // it has ended before all its threads did
+		w.Counters.AddGap(reason, place)
+	}
 	w.detector.checkEnd(state)
 }
 

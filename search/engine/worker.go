@@ -17,6 +17,7 @@ type Worker struct {
 	Random *rand.Rand
 	// Machine runs the paths of the search.
 	Machine *machine.Machine
+	Runner  Runner
 	// Counters are those that the current step or task counts in.
 	Counters *Counters
 
@@ -29,7 +30,6 @@ type Worker struct {
 	ambient  ambientBudget
 	hangs    hangSeeker
 	batch    batch
-	bases    Bases
 
 	allCounters struct{ own, aside Counters }
 
@@ -50,7 +50,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *Work
 	w := &Worker{search: s, Index: index, ctx: exploring, Random: rand.New(rand.NewPCG(s.Options.Seed, uint64(index)+1))}
 	w.allCounters.own, w.allCounters.aside, w.Counters = newCounters(), newCounters(), &w.allCounters.own
 	w.detector, w.hangs = detector{worker: w, chancesTaken: map[string]int{}}, newHangSeeker(w)
-	w.observer.worker, w.judge.worker, w.outcomes.worker = w, w, w
+	w.observer.worker, w.judge.worker, w.outcomes.worker, w.Runner.worker = w, w, w, w
 	w.ambient = ambientBudget{worker: w, credit: share.NewCredit(ambientPart, leastAmbientWork, 0)}
 	config := machine.Config{
 		Code: s.Code, Seed: s.Options.Seed + uint64(index), Hooks: w.detector.hooks(), Observer: &w.observer, Owner: w,

@@ -35,7 +35,7 @@ func (a *rounds) tryFinds(w *engine.Worker) {
 	}
 	before := w.Machine.Work()
 	for _, f := range finds {
-		if _, isNovel := w.Try(f.witness, 4*f.instructions); isNovel {
+		if _, isNovel := w.Runner.Try(f.witness, 4*f.instructions); isNovel {
 			a.hasFound.Store(true)
 		}
 	}

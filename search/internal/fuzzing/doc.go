@@ -5,8 +5,7 @@
 //
 // A mutant runs concretely from just before the first fork. Edits use the options that the program passes to getopt,
 // its short strings, and pieces of other inputs. The waiting state that a successful mutant leads to adopts it as its
-// witness, so the symbolic search goes on from there and repeats no path. Mutants get half of the work while they
-// find something, and a sixteenth otherwise.
+// witness, so the symbolic search goes on from there and repeats no path. The mutants of a [Stream] are plain texts.
 //
 // Each input that found something is also tried with its arguments cut short, and with each word that strcmp and its
 // kin compared it with in its place. Inputs that end with status 0 are mutated too, since deep code needs several
@@ -14,7 +13,7 @@
 //
 // In the search for a crash, an input that gets to its place with its stack and survives is a near miss. It is kept
 // even if it covers nothing new: what it lacks may be two things at once, such as an option and a dangling link.
-// Mutants then get half of the work, come mostly from these inputs, and also try the limits of integers in place of
+// Mutants then get at least as much work as the states, come mostly from these inputs, and also try the limits of integers in place of
 // their numbers.
 //
 // # Enlarging a memory error

@@ -28,7 +28,7 @@ func Enlarge(erring expr.Witness) engine.Maker {
 func enlarge(s *engine.Search, w *engine.Worker, erring expr.Witness) {
 	const patience, mostWork, allowance = 1500, 1_000_000_000, 10_000_000
 	errs := func(run *machine.State) bool { return len(s.Program.Errors(run, new(world.Result))) > 0 }
-	first, _ := w.Try(erring, mostWork)
+	first, _ := w.Runner.Try(erring, mostWork)
 	if first == nil {
 		return
 	}
@@ -53,7 +53,7 @@ func enlarge(s *engine.Search, w *engine.Worker, erring expr.Witness) {
 			}
 		}
 		// A damaged heap may keep a run from ever ending.
-		run, isNovel := w.Try(e.Fit(w.Random), allowance+4*first.Instructions())
+		run, isNovel := w.Runner.Try(e.Fit(w.Random), allowance+4*first.Instructions())
 		if run == nil || !errs(run) {
 			continue
 		}

@@ -109,7 +109,7 @@ func (p *part) next(w *engine.Worker) Mutant {
 func (p *part) run(w *engine.Worker, mutant Mutant) (isNovel bool) {
 	f := &p.workers[w.Index]
 	f.probe = mutant.Probe
-	run, isNovel := w.Try(mutant.Witness, 2*mutant.Instructions)
+	run, isNovel := w.Runner.Try(mutant.Witness, 2*mutant.Instructions)
 	f.probe = nil
 	if run != nil && run.End().Kind == machine.Exited && run.End().Status == memory.Concrete(0) {
 		p.corpus.Accept(mutant.Witness, run.Instructions(), w.Random)

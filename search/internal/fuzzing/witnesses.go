@@ -27,7 +27,7 @@ func (o otherWitnesses) Before(w *engine.Worker, j *engine.Job) engine.Decision 
 	}
 	for until := m.Work() + workOfAll; m.Work() < until && !w.IsStopped(); {
 		witness := solver.Vary(state.Path(), state.Witness(), w.Random)
-		if w.RunConcretely(state.Concrete(witness), instructionsOfEach) {
+		if w.Runner.Run(state.Concrete(witness), instructionsOfEach) {
 			state.SetWitness(witness)
 			break
 		}

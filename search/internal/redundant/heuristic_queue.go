@@ -47,8 +47,8 @@ func (q *heldQueue) add(e *strategy.Entry) {
 	}
 }
 
-// Next implements engine.Explorer.
-func (q *heldQueue) Next(_ *engine.Worker, isIdle bool) engine.Job {
+// Choose implements engine.Explorer.
+func (q *heldQueue) Choose(_ *engine.Worker, isIdle bool) engine.Job {
 	const entryWork = 300_000 // before an entry waits among the others again
 	if isIdle {
 		q.credit.Lapse()
@@ -64,7 +64,6 @@ func (q *heldQueue) Next(_ *engine.Worker, isIdle bool) engine.Job {
 			continue
 		}
 		if _, t := p.tickets.Pop(); !t.Lapsed() {
-			t.Take()
 			return engine.Job{Entry: t.Entry, Until: math.MaxUint64, Work: entryWork, Note: p}
 		}
 	}

@@ -208,8 +208,8 @@ func (p *part) After(w *engine.Worker, j *engine.Job, r *engine.Report) {
 	own.steps = append(own.steps, s)
 }
 
-// Next implements engine.Explorer.
-func (p *part) Next(_ *engine.Worker, isIdle bool) engine.Job {
+// Choose implements engine.Explorer.
+func (p *part) Choose(_ *engine.Worker, isIdle bool) engine.Job {
 	if isIdle {
 		return engine.Job{}
 	}
@@ -218,7 +218,6 @@ func (p *part) Next(_ *engine.Worker, isIdle bool) engine.Job {
 	if e == nil {
 		return engine.Job{}
 	}
-	e.Take()
 	return engine.Job{Entry: e, Note: p}
 }
 

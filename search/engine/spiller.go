@@ -2,8 +2,10 @@ package engine
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
 
@@ -13,16 +15,49 @@ const (
 	rebuildingWork = 2_000_000
 )
 
+// A spiller moves states to the spill store when memory is short, and back when there is room.
+type spiller struct {
+	scheduler  *scheduler
+	overMemory atomic.Bool
+	room       int // for living states, as far as memory has shown
+	rebuilding int // records in the workers' batches
+	credit     share.Credit
+	evicted    uint64
+}
+
+// evict keeps a part of the waiting states in memory, and moves the others to the spill store.
+func (p *spiller) evict(part float64) {
+	s := p.scheduler
+	s.exact.store()
+	waiting := s.ranked(func(e *strategy.Entry) bool { return e.IsWaiting() && s.isSaveable(e) })
+	kept := max(int(part*float64(len(waiting))), 2*len(s.batches))
+	var records []machine.Record
+	split(waiting, kept, func(e *strategy.Entry, isKept bool) {
+		if !isKept {
+			records = append(records, e.State.Record())
+			e.Take()
+			e.Retire()
+		}
+	})
+	chunks, err := s.spill.pack(records)
+	s.spill.add(chunks, nil)
+	s.fail(err)
+	s.living -= len(records)
+	p.evicted += uint64(len(records))
+	p.room = kept / 2
+}
+
 // dealRecords gives a worker states of the spill store to rebuild. While there are others to run,
 // that gets half of the work, and only if there is room.
-func (s *scheduler) dealRecords(h *batch, isIdle bool) bool {
-	if !s.spill.hasNext() || !isIdle && (s.rebuildCredit.Left() < 0 || s.living >= s.room) {
+func (p *spiller) dealRecords(h *batch, isIdle bool) bool {
+	s := p.scheduler
+	if !s.spill.hasNext() || !isIdle && (p.credit.Left() < 0 || s.living >= p.room) {
 		return false
 	}
 	var err error
 	h.records, err = s.spill.take(min(rebuiltAtOnce, 1+s.spill.count/len(s.batches)))
 	s.fail(err)
-	s.rebuilding += len(h.records)
+	p.rebuilding += len(h.records)
 	return len(h.records) > 0
 }
 
@@ -48,10 +83,11 @@ func (w *Worker) rebuild() {
 }
 
 // takeRebuilt takes in the states that a worker has rebuilt, as a tree of their own, and the records that it has not got to.
-func (s *scheduler) takeRebuilt(h *batch) {
-	s.rebuilding -= len(h.records)
+func (p *spiller) takeRebuilt(h *batch) {
+	s := p.scheduler
+	p.rebuilding -= len(h.records)
 	s.spill.addFirst(h.records[h.done:])
-	s.rebuildCredit.Pay(h.work)
+	p.credit.Pay(h.work)
 	entries := make([]*strategy.Entry, len(h.rebuilt))
 	for i, state := range h.rebuilt {
 		if i == 0 {
