@@ -15,7 +15,7 @@ func (s *Solver) Admits(p *Path, known, w expr.Witness) bool {
 		if state.excluded.Has(w.Byte(id)) {
 			return false
 		}
-		if state.isTied() {
+		if state.group != nil || state.parent != 0 {
 			leader, _ := p.leader(id)
 			s.leaders = append(s.leaders, leader)
 		}

@@ -2,8 +2,7 @@
 //
 // The only variables are input bytes, and values are at most 64 bits wide. Every state has a witness, an input that
 // satisfies its path, so a query never starts from nothing: it repairs the witness to satisfy one more condition.
-// Most queries end long before SAT. Vary and Splice give other witnesses of a path with no query, by changing only
-// bytes that it ties to nothing else.
+// Most queries end long before SAT.
 //
 // # Paths
 //

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/binexec/binexec/binexec/expr"
-	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/sandbox/sandboxtest"
@@ -56,7 +56,7 @@ func checkNumbers(t *testing.T, p *Program) {
 		s.SetWitness(expr.NewWitness(text[:p.Shape().Size()]))
 		finish(m, s)
 		// The result must hold on all of the path, and not only on the input that led along it.
-		for _, witness := range []expr.Witness{s.Witness(), solver.Vary(s.Path(), s.Witness(), random)} {
+		for _, witness := range []expr.Witness{s.Witness(), otherWitness(m, s, random)} {
 			s.SetWitness(witness)
 			want, err := native.Run(t.Context(), p.Shape().Input(witness), sandbox.Options{})
 			if differences := world.Differences(want, p.Result(m, s)); err != nil || differences != nil {
@@ -64,4 +64,15 @@ func checkNumbers(t *testing.T, p *Program) {
 			}
 		}
 	}
+}
+
+// otherWitness draws each byte afresh, where the state's path allows one of a few tries.
+func otherWitness(m *machine.Machine, s *machine.State, random *rand.Rand) expr.Witness {
+	w := s.Witness()
+	for try := range 32 * w.Len() {
+		if other := w.With(uint32(try%w.Len()), byte(random.IntN(128))); m.Admits(s, other) {
+			w = other
+		}
+	}
+	return w
 }

@@ -51,7 +51,7 @@ func (t *Steering) NewEnvironment(random *rand.Rand) *strategy.Environment {
 		IsSubject: s.Program.IsSubject, Graph: t.Graph, Uncovered: coverage.Uncovered{Set: s.Explored},
 	}
 	if slices.ContainsFunc(s.Goals, func(g *Goal) bool { return len(g.Sites) > 0 }) {
-		env.Goals, env.Faults = s.Goals, slices.ContainsFunc(s.Goals, (*Goal).MustFault)
+		env.Goals = s.Goals
 		env.Chain = func(backward, forward strategy.Builder) strategy.Strategy {
 			if forward == nil {
 				forward = backward

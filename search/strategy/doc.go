@@ -5,27 +5,25 @@
 //
 // # The strategy auto
 //
-// Ma et al., in "Directed symbolic execution", advise Mix-CCBSE(KLEE) in turns with SDSE. On real programs those two
-// succeed early or not at all, so their shares fade to a sixteenth of each other member's. Distance cannot see that a
-// target needs a certain option, and most forks lie in quoting, number parsing and getopt. So the rest of the work is
-// divided fairly instead, by sites, contexts and lineages:
-//   - Work is split by place, then branch side, then condition, then by the condition on which the path last turned.
-//     What is untried goes first, and of that, the path that has turned least often.
-//   - A share is charged less for work near a target or near uncovered code, more for a repeat, and nothing for work
-//     that finds something new.
-//   - A state runs only briefly unless it finds something new.
-//   - The side that a witness takes costs no query. Its free bytes are therefore sometimes redrawn, or taken from an
-//     input that found something new near the target.
-//   - When a loop compares the input with a keyword, the fork for each next letter runs at once.
-//   - With no code to head for, a state that can reach no uncovered code gets one pick in eight.
+// Ma et al., in "Directed symbolic execution", advise Mix-CCBSE(KLEE) in turns with SDSE. But distance cannot see that
+// a target needs a certain option, and most forks lie in quoting, number parsing and getopt. So lineages takes turns
+// with those two, and is all of auto where there is no code to head for:
+//   - Work is split evenly by the path that last found something new, then by place, branch side and condition.
+//     What is untried goes first, and of that, the latest fork.
+//   - A state runs only briefly unless it finds something new, and what it does after that is not charged.
+//   - States that lead to no goal, or without any, to no uncovered code, get one pick in eight, mostly depth first.
+//     That more than halves the memory of a search that finishes every path.
 //   - Edges count as new again after each 100 million units of work, since the path that found one first may have
 //     used up the input that what follows needs.
+//
+// bench/ablation measures what a member is worth. It showed no gain from sites and contexts beside lineages, from
+// charging less near a target or for a plain input, from redrawing a witness's free bytes, from running the forks of
+// a keyword's letters at once, or from shrinking the shares of the directed members as they work.
 //
 // # Call stacks
 //
 // The frames of a stack that is sought are waypoints. A state's distance is the way to the next call that its own
 // stack lacks, plus the rest of the route. That also tells where a call through a pointer leads, and threads and
-// handlers need no known way in. States that fork at the last frame, on an address or a divisor, get a share of their
-// own under auto. Where an abort of the allocator is sought, a path that writes further beyond a block than any
-// before counts as having found something new.
+// handlers need no known way in. Where an abort of the allocator is sought, a path that writes further beyond a block
+// than any before counts as having found something new.
 package strategy

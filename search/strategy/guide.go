@@ -1,23 +1,32 @@
 package strategy
 
-import "github.com/binexec/binexec/search/internal/distance"
+import (
+	"github.com/binexec/binexec/search/internal/distance"
+	"github.com/binexec/binexec/search/internal/share"
+)
 
 // A guide refreshes a distance map, but no more often than the work in between can pay for.
 type guide struct {
 	*distance.Map
-	work uint64
+	credit share.Credit
 }
 
-func newGuide(m *distance.Map) *guide { return &guide{Map: m, work: 1 << 62} }
+// A refresh costs about so much work for each block and each waiting state, and may take so much of the whole.
+const refreshWork, refreshPart = 60, 0.05
 
-// A refresh costs about 60 units of work for each block and each waiting state, and may take a twentieth of the whole.
-const refreshWork = 60 * 20
+func newGuide(m *distance.Map) *guide { return &guide{m, share.Credit{Part: refreshPart}} }
 
 // refreshed reports whether distances have changed, so that waiting entries must be ranked again.
 func (g *guide) refreshed(waiting int) bool {
-	if g.work < refreshWork*uint64(g.Size()+waiting) {
+	if g.credit.Left() < refreshWork*int64(g.Size()+waiting) {
 		return false
 	}
-	g.work = 0
+	g.credit.Lapse()
 	return g.Refresh()
+}
+
+// Ran is that of a strategy which chooses afresh after each step.
+func (g *guide) Ran(_ *Entry, step Step) bool {
+	g.credit.Earn(step.Work)
+	return false
 }

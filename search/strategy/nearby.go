@@ -8,7 +8,7 @@ import (
 // nearby picks a state at random, with a weight of one over the square of its
 // distance. Distances are grouped by their power of two, so a pick takes constant time.
 type nearby struct {
-	guide   *guide
+	*guide
 	buckets [maxBucket + 1]ticketList
 	random  *rand.Rand
 }
@@ -16,7 +16,7 @@ type nearby struct {
 const maxBucket = 14
 
 func (s *nearby) Add(e *Entry) {
-	s.buckets[min(bits.Len32(s.guide.Distance(e.State)), maxBucket)].add(e)
+	s.buckets[min(bits.Len32(s.Distance(e.State)), maxBucket)].add(e)
 }
 
 func (s *nearby) weight(bucket int) uint64 {
@@ -48,7 +48,7 @@ func (s *nearby) regroup() {
 	for _, bucket := range s.buckets {
 		waiting += len(bucket)
 	}
-	if !s.guide.refreshed(waiting) {
+	if !s.refreshed(waiting) {
 		return
 	}
 	old := s.buckets
@@ -60,9 +60,4 @@ func (s *nearby) regroup() {
 			}
 		}
 	}
-}
-
-func (s *nearby) Ran(_ *Entry, step Step) bool {
-	s.guide.work += step.Work
-	return false
 }

@@ -1,9 +1,11 @@
 package strategy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/binexec/binexec/cfgrecover/suggest"
@@ -21,20 +23,16 @@ type Environment struct {
 	Graph func() *distance.Graph
 	// Uncovered is the code that no state has run. Goals is the code that the search is after, or nil.
 	Uncovered, Goals distance.Targets
-	// Faults says that a state must fault at one of the Goals, not merely get there.
-	Faults bool
 	// Chain, if there are Goals, returns call-chain-backward search, mixed with forward unless that is nil.
 	Chain func(backward, forward Builder) Strategy
 
 	// LeftOut names one of AutoMembers for auto to do without, so that a benchmark can tell its worth.
+	// If none is left, auto is random-path.
 	LeftOut string
 	// WantsMutants is set by a strategy that goes with concrete runs of mutated inputs.
 	WantsMutants bool
 
-	// What the strategies that share work among sites have in common.
-	breeder     *breeder
-	toUncovered *guide
-	shareTrees  []*shareTree
+	shareTrees []*shareTree
 }
 
 // Shed has the strategies let go of what they remember of entries that are gone, which would
@@ -43,6 +41,18 @@ func (env *Environment) Shed() {
 	for _, t := range env.shareTrees {
 		t.shed()
 	}
+}
+
+// orUncovered returns what to head for.
+func (env *Environment) orUncovered(goals distance.Targets) distance.Targets {
+	if goals == nil {
+		return env.Uncovered
+	}
+	return goals
+}
+
+func (env *Environment) guideTo(goals distance.Targets) *guide {
+	return newGuide(env.Graph().To(env.orUncovered(goals)))
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.
@@ -97,7 +107,13 @@ func (p *parser) sum(text string) (Builder, error) {
 		}
 		builders = append(builders, build)
 	}
-	return together(builders...), nil
+	return func(goals distance.Targets) Strategy {
+		var members []Strategy
+		for _, build := range builders {
+			members = append(members, build(goals))
+		}
+		return InTurns(members...)
+	}, nil
 }
 
 func (p *parser) term(text string) (Builder, error) {
@@ -112,7 +128,7 @@ func (p *parser) term(text string) (Builder, error) {
 	case hasInner:
 		return nil, fmt.Errorf("%q takes no parentheses%s", name, suggest.Hint(name, []string{"ccbse", "mix-ccbse"}))
 	case name == "auto":
-		return p.auto(!p.chained), nil
+		return p.auto()
 	}
 	if build := p.simple(name); build != nil {
 		return build, nil
@@ -143,54 +159,21 @@ func (p *parser) chain(inner string, mixed bool) (Builder, error) {
 // AutoMembers returns the strategies that take turns in auto. The package comment says why.
 func AutoMembers(hasGoals bool) []string {
 	if hasGoals {
-		return []string{"sites", "contexts", "lineages", "sdse", "mix-ccbse"}
+		return []string{"lineages", "sdse", "mix-ccbse(klee)"}
 	}
-	return []string{"sites", "contexts", "lineages"}
+	return []string{"lineages"}
 }
 
-func (p *parser) auto(mayChain bool) Builder {
+// auto does without its backward search where there is one already.
+func (p *parser) auto() (Builder, error) {
 	p.WantsMutants = true
-	var members []Builder
-	for _, name := range AutoMembers(p.Goals != nil) {
-		switch sdse := p.simple("sdse"); {
-		case name == p.LeftOut:
-		case name == "sdse":
-			members = append(members, fading(sdse))
-		case name != "mix-ccbse":
-			members = append(members, p.simple(name))
-		case mayChain:
-			p.chained = true
-			members = append(members, fading(func(distance.Targets) Strategy {
-				return p.Chain(together(p.simple("random-path"), sdse), together(p.simple("klee"), sdse))
-			}))
-		}
-	}
-	if p.Goals != nil && p.Faults {
-		members = append(members, fading(func(goals distance.Targets) Strategy {
-			return &arrivals{guide: newGuide(p.Graph().To(goals)), random: p.Random}
-		}))
-	}
-	return together(members...)
-}
-
-func together(builders ...Builder) Builder {
-	return func(goals distance.Targets) Strategy {
-		var members []Strategy
-		for _, build := range builders {
-			members = append(members, build(goals))
-		}
-		return InTurns(members...)
-	}
+	members := slices.DeleteFunc(AutoMembers(p.Goals != nil), func(name string) bool {
+		return name == p.LeftOut || p.chained && strings.Contains(name, "ccbse")
+	})
+	return p.sum(cmp.Or(strings.Join(members, "+"), "random-path"))
 }
 
 func (p *parser) simple(name string) Builder {
-	// With no code to head for, the distance strategies head for what is uncovered.
-	orUncovered := func(goals distance.Targets) distance.Targets {
-		if goals == nil {
-			return p.Uncovered
-		}
-		return goals
-	}
 	return map[string]Builder{
 		"dfs":          func(distance.Targets) Strategy { return &depthFirst{stacks{served: p.Worker}} },
 		"bfs":          func(distance.Targets) Strategy { return &breadthFirst{} },
@@ -201,13 +184,13 @@ func (p *parser) simple(name string) Builder {
 		"contexts":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byContext, goals) },
 		"lineages":     func(goals distance.Targets) Strategy { return newForkSites(p.Environment, byLineage, goals) },
 		"klee": func(distance.Targets) Strategy {
-			return InTurns(&randomPath{random: p.Random}, &nearby{guide: newGuide(p.Graph().To(p.Uncovered)), random: p.Random})
+			return InTurns(&randomPath{random: p.Random}, &nearby{guide: p.guideTo(nil), random: p.Random})
 		},
 		"sdse": func(goals distance.Targets) Strategy {
-			return &shortest{guide: newGuide(p.Graph().To(orUncovered(goals))), random: p.Random}
+			return &shortest{guide: p.guideTo(goals), random: p.Random}
 		},
 		"intra-sdse": func(goals distance.Targets) Strategy {
-			return &shortest{guide: newGuide(p.Graph().Within(orUncovered(goals))), random: p.Random}
+			return &shortest{guide: newGuide(p.Graph().Within(p.orUncovered(goals))), random: p.Random}
 		},
 	}[name]
 }

@@ -1,7 +1,6 @@
 package strategy
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -13,7 +12,6 @@ type group struct {
 	parent   *group
 	charged  uint64
 	picks    uint64
-	plainest uint32 // the least generation of the entries that it has held
 	queued   bool
 	isKept   bool // while the tree sheds
 	children pqueue.Queue[*group]
@@ -35,35 +33,24 @@ type groupKey struct {
 func (t *shareTree) child(parent *group, name uint64) *group {
 	g := t.groups[groupKey{parent, name}]
 	if g == nil {
-		g = &group{parent: parent, plainest: math.MaxUint32}
+		g = &group{parent: parent}
 		t.groups[groupKey{parent, name}] = g
 	}
 	return g
 }
 
-// add puts an entry in a leaf. A group that has held none as plain starts afresh, charged with handicap.
-func (t *shareTree) add(leaf *group, e *Entry, handicap uint64) {
-	leaf.pool.add(e)
-	for g := leaf; g.parent != nil; g = g.parent {
-		if e.generation < g.plainest {
-			if g.plainest, g.charged, g.picks = e.generation, handicap, 0; g.queued {
-				g.parent.rerank()
-			}
-		}
-		if !g.queued {
-			g.queued = true
-			g.parent.children.Push(g.charged, g)
-		}
+// add puts an entry in a leaf.
+func (g *group) add(e *Entry) {
+	for g.pool.add(e); g.parent != nil && !g.queued; g = g.parent {
+		g.queued = true
+		g.parent.children.Push(g.charged, g)
 	}
-}
-
-func (g *group) rerank() {
-	g.children.Rerank(func(_ uint64, child *group) (uint64, bool) { return child.charged, true })
 }
 
 // pick finds the least charged leaf below g that has a waiting entry.
 func (t *shareTree) pick(g *group) (*group, *Entry) {
 	if e := t.pickFrom(&g.pool); e != nil {
+		g.picks++
 		return g, e
 	}
 	for g.children.Len() > 0 {
@@ -91,14 +78,6 @@ func (t *shareTree) pickFrom(pool *ticketList) *Entry {
 func (g *group) charge(amount uint64) {
 	for ; g != nil; g = g.parent {
 		g.charged += amount
-	}
-}
-
-// reward forgives a leaf, and the groups above it, half of what they have been charged.
-func (g *group) reward() {
-	for ; g != nil && g.parent != nil; g = g.parent {
-		g.charged /= 2
-		g.parent.rerank()
 	}
 }
 

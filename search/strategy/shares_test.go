@@ -13,20 +13,20 @@ func TestSheddingKeepsWhatWaitsAndWhatRecurs(t *testing.T) {
 	waiting := map[*Entry]bool{}
 	for i := range uint64(100) {
 		e := NewEntry(new(machine.State))
-		if tree.add(leaf(i), e, i); i%20 == 0 {
+		if leaf(i).add(e); i%20 == 0 {
 			waiting[e] = true
 		} else {
 			e.Take()
 		}
 	}
-	leaf(7).picks = 2
+	leaf(7).picks, leaf(7).charged = 2, 7
 	tree.shed()
 	if len(tree.groups) != 5+1+2 || leaf(7).charged != 7 {
 		t.Errorf("%d groups are left, and the one that recurs is charged %d", len(tree.groups), leaf(7).charged)
 	}
 	for _, i := range []uint64{7, 8, 20} {
 		e := NewEntry(new(machine.State))
-		tree.add(leaf(i), e, 0)
+		leaf(i).add(e)
 		waiting[e] = true
 	}
 	for len(waiting) > 0 {

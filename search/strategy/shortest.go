@@ -8,7 +8,7 @@ import (
 
 // shortest is shortest-distance symbolic execution: it runs the state nearest to a target.
 type shortest struct {
-	guide   *guide
+	*guide
 	waiting pqueue.Queue[Ticket]
 	sweepAt int
 	random  *rand.Rand
@@ -17,7 +17,7 @@ type shortest struct {
 // rank breaks ties by chance. All the states inside one library call are equally
 // far, and any fixed order would lose itself among them.
 func (s *shortest) rank(e *Entry) uint64 {
-	return uint64(s.guide.Distance(e.State))<<32 | uint64(s.random.Uint32())
+	return uint64(s.Distance(e.State))<<32 | uint64(s.random.Uint32())
 }
 
 func (s *shortest) Add(e *Entry) {
@@ -30,7 +30,7 @@ func (s *shortest) Add(e *Entry) {
 }
 
 func (s *shortest) Next() *Entry {
-	if s.guide.refreshed(s.waiting.Len()) {
+	if s.refreshed(s.waiting.Len()) {
 		s.waiting.Rerank(func(_ uint64, t Ticket) (uint64, bool) {
 			if t.Lapsed() {
 				return 0, false
@@ -44,9 +44,4 @@ func (s *shortest) Next() *Entry {
 		}
 	}
 	return nil
-}
-
-func (s *shortest) Ran(_ *Entry, step Step) bool {
-	s.guide.work += step.Work
-	return false
 }

@@ -24,16 +24,6 @@ func (s *stacks) own() *ticketList {
 
 func (s *stacks) add(e *Entry) { s.own().add(e) }
 
-// mayHold reports whether there are tickets, lapsed or not.
-func (s *stacks) mayHold() bool {
-	for _, stack := range s.byWorker {
-		if len(stack) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // pick is that of the worker's own stack. Failing that it takes another's oldest entry, which stands for the most work.
 func (s *stacks) pick(choose func(count int) int) *Entry {
 	e := s.own().pick(choose)

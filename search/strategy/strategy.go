@@ -34,16 +34,12 @@ type Entry struct {
 	Lineage uint32
 	// Attempts counts the times that the solver has failed to settle the pending state.
 	Attempts uint8
-	// TriesWitnesses asks for concrete runs on other witnesses, before the state next runs.
-	TriesWitnesses bool
 
 	waiting    bool
 	aside      bool
 	turn       uint32 // counts the times that it has been taken
-	generation uint32 // how many times the path has left its witness
 	root, leaf *node
-	turning    uint64     // stands for the condition on which the path last left its witness
-	excursion  *excursion // while it runs, if a forkSites chose it
+	excursion  excursion // while it runs, if a forkSites chose it
 }
 
 // NewEntry returns the entry of a state that forked from no other.
@@ -69,12 +65,7 @@ func (e *Entry) WaitAside() { e.aside = true }
 func (e *Entry) IsWaiting() bool { return e.waiting || e.aside }
 
 // Take marks the entry as running, which voids its tickets. It follows Next.
-func (e *Entry) Take() {
-	e.waiting, e.aside, e.turn = false, false, e.turn+1
-	if cond := e.State.Pending(); cond != nil && e.State.Instructions() > 0 {
-		e.turning, e.generation = cond.Hash().Lo, e.generation+1
-	}
-}
+func (e *Entry) Take() { e.waiting, e.aside, e.turn = false, false, e.turn+1 }
 
 // A Ticket is a strategy's hold on a waiting entry. It lapses when the entry is
 // taken, so strategies that take turns need not tell each other.

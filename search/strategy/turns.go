@@ -3,7 +3,6 @@ package strategy
 import (
 	"slices"
 
-	"github.com/binexec/binexec/search/internal/distance"
 	"github.com/binexec/binexec/search/internal/share"
 )
 
@@ -51,32 +50,11 @@ func (s *turns) Next() (e *Entry) {
 func (s *turns) Ran(e *Entry, step Step) bool {
 	i := slices.IndexFunc(s.running, func(a assignment) bool { return a.entry == e })
 	member := s.running[i].member
-	s.work.Charge(member, step.Work+1, weightOf(s.members[member], step.Work))
+	s.work.Charge(member, step.Work+1, 1)
 	step.Ended = step.Ended || s.work.Lead(member) >= turnLead
 	if s.members[member].Ran(e, step) && !step.Ended {
 		return true
 	}
 	s.running = slices.Delete(s.running, i, i+1)
 	return false
-}
-
-// A fader is a member that tends to succeed early or not at all. Its share shrinks as it works.
-type fader struct {
-	Strategy
-	work uint64
-}
-
-func fading(build Builder) Builder {
-	return func(goals distance.Targets) Strategy { return &fader{Strategy: build(goals)} }
-}
-
-// weightOf returns a member's weight once it has done some further work.
-func weightOf(member Strategy, work uint64) float64 {
-	const workPerRise, highest = 5_000_000, 16
-	f, ok := member.(*fader)
-	if !ok {
-		return 1
-	}
-	f.work += work
-	return 1 / float64(min(1+f.work/workPerRise, highest))
 }

@@ -25,10 +25,14 @@ int main(int argc, char **argv) {
 	return noise;
 }`
 
-func TestAKeywordIsSpeltOutAtOnce(t *testing.T) {
+func TestSharingByPlaceFindsAKeywordThatRandomPathsMiss(t *testing.T) {
 	p := load(t, testbuild.C(t, keywords, "-w"), "--sym-stdin", "40")
-	r := run(t, p, engine.Options{Targets: []string{"exit:42"}, Strategy: "contexts", Jobs: 1, Work: 2_000_000})
-	if r.Summary.Verdict != engine.Reached || r.Summary.Paths > 40 {
-		t.Errorf("%s after %d paths", r.Summary.Verdict, r.Summary.Paths)
+	for name, want := range map[string]string{
+		"sites": engine.Reached, "contexts": engine.Reached, "lineages": engine.Reached, "random-path": engine.Unknown,
+	} {
+		r := run(t, p, engine.Options{Targets: []string{"exit:42"}, Strategy: name, Jobs: 1, Work: 2_000_000})
+		if r.Summary.Verdict != want {
+			t.Errorf("%s: %s after %d paths", name, r.Summary.Verdict, r.Summary.Paths)
+		}
 	}
 }

@@ -30,8 +30,7 @@ func List() []Technique {
 		{"concolic", concolic.Join},
 		{"likely redundant", redundant.JoinHeuristic}, // holds back states that only seem redundant
 		{"chopping", chopped.Join},                    // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
-		{"concrete runs", fuzzing.JoinWitnesses},
-		{"pruning", redundant.Join}, // Bugrara and Engler: redundant state detection
+		{"pruning", redundant.Join},                   // Bugrara and Engler: redundant state detection
 	}
 }
 

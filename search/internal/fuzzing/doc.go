@@ -13,18 +13,12 @@
 //
 // In the search for a crash, an input that gets to its place with its stack and survives is a near miss. It is kept
 // even if it covers nothing new: what it lacks may be two things at once, such as an option and a dangling link.
-// Mutants then get at least as much work as the states, come mostly from these inputs, and also try the limits of integers in place of
-// their numbers.
+// Mutants then get at least as much work as the states, come mostly from these inputs, and also try the limits of
+// integers in place of their numbers. For a stack overflow, a mutant runs for as long as its stack grows.
 //
 // # Enlarging a memory error
 //
 // Most overflows that a search finds are too small for the allocator to notice. [Enlarge] runs only mutants, with edits
 // of their own that repeat spans and raise numbers. One that writes further out of bounds is a find, and any that
 // makes a memory error is a near miss.
-//
-// # Concrete runs
-//
-// Now and then a state is run concretely on other witnesses of its path, which gets past arithmetic that stalls the
-// solver. It adopts one that finds something new. For a stack overflow, such a run goes on for as long as its stack
-// grows.
 package fuzzing
