@@ -72,12 +72,12 @@ func (r *Runner) runInput(witness expr.Witness, instructions uint64) *machine.St
 		return nil
 	}
 	run := base.Concrete(witness)
-	r.Run(run, instructions)
+	r.run(run, instructions)
 	return run
 }
 
-// Run runs a state that never forks for some instructions, makes its cases, and reports whether the step has found new code.
-func (r *Runner) Run(run *machine.State, instructions uint64) (isNovel bool) {
+// run runs a state that never forks for some instructions, and makes its cases.
+func (r *Runner) run(run *machine.State, instructions uint64) {
 	w := r.worker
 	// If a stack overflow is sought, a run goes on while its stack grows: a path that forks at each level would never get to the bottom.
 	const leastGrowth = 16
@@ -92,9 +92,11 @@ func (r *Runner) Run(run *machine.State, instructions uint64) (isNovel bool) {
 		}
 		goesOn = seeksOverflow && callDepth(run) >= before+leastGrowth && w.ctx.Err() == nil
 	}
+	if w.search.SeeksHang() {
+		w.hangs.tryWitness(run)
+	}
 	w.judge.makeCases(run)
 	w.unconfirmed, w.detector.candidates = false, w.detector.candidates[:0]
-	return w.novel
 }
 
 func callDepth(state *machine.State) int {

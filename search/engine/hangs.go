@@ -46,15 +46,22 @@ func (h *hangSeeker) endIfSpinning(state *machine.State, quietBefore, quiet uint
 
 // probeForHang runs the witness of a path that keeps forking, as it does in a loop that tests the input on each turn.
 func (h *hangSeeker) probeForHang(state *machine.State, depthBefore int) {
-	w := h.worker
-	s, least := w.search, 64
+	s, least := h.worker.search, 64
 	if s.SeeksHang() {
 		least = 4
 	} else if len(s.Goals) > 0 || s.Options.KeepAll {
 		return
 	}
 	hasDoubled := bits.Len(uint(depthBefore/least)) != bits.Len(uint(state.Depth()/least))
-	if !hasDoubled || state.End().Kind != 0 || w.search.Is(state, Hypothetical) || w.search.Is(state, Incomplete) || !h.maySeekHang() {
+	if hasDoubled && !s.Is(state, Hypothetical|Incomplete) {
+		h.tryWitness(state)
+	}
+}
+
+// tryWitness sees whether the input of a state that has yet to end ever does.
+func (h *hangSeeker) tryWitness(state *machine.State) {
+	w, s := h.worker, h.worker.search
+	if state.End().Kind != 0 || !h.maySeekHang() {
 		return
 	}
 	before := w.judge.replayer.work()
