@@ -11,7 +11,7 @@ import (
 func (e experiment) coverTable(ctx context.Context) ([][]string, error) {
 	work, seeds := uint64(300_000_000), 1
 	if e.full {
-		work, seeds = 500_000_000, 3
+		work, seeds = 1_000_000_000, 3
 	}
 	arms := arms(false)
 	var jobs []rig.Job

@@ -35,9 +35,9 @@ func (e experiment) targets(ctx context.Context, each int) (targets []target, er
 }
 
 func (e experiment) reachTable(ctx context.Context) ([][]string, error) {
-	each := 3
+	each := 8
 	if e.full {
-		each = 15
+		each = 25
 	}
 	targets, err := e.targets(ctx, each)
 	if err != nil {
