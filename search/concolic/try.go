@@ -36,24 +36,52 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 
 // try runs an input for about limit instructions, and keeps it if it covers more.
 func (w *worker) try(data []byte, limit uint64) outcome {
+	s := w.run(data, limit)
+	switch {
+	case s == nil:
+		return abandoned
+	case s.End().Kind != 0:
+		return w.judge(data, s)
+	}
+	w.addGap(gapHang, machine.Site{})
+	if !w.host.IsStopped() && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
+		w.examine(data, s.Instructions()-w.ran)
+	}
+	return hung
+}
+
+// tryProposed runs an input that another part or process has found.
+func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
+
+// tryMutant drops one that runs much longer than its parent. Most such are only slow, which is dear to find out.
+func (w *worker) tryMutant(data []byte, instructions uint64) {
+	if !w.isFresh(data) {
+		return
+	}
+	if s := w.run(data, 4*instructions); s.End().Kind != 0 {
+		w.judge(data, s)
+	}
+}
+
+// run returns the state in which an input has ended or was cut short, or nil if there can be no such input.
+func (w *worker) run(data []byte, limit uint64) *machine.State {
 	const slice = 200_000
 	s := w.domain.start(w, w.runner, data)
 	if s == nil {
-		return abandoned
+		return nil
 	}
 	w.hits.reset()
 	w.nearest = distance.Infinite
 	before, deadline := s.Instructions(), w.newDeadline()
-	for w.runner.Run(s, slice) != machine.Ended {
-		if s.Instructions()-before > limit || w.isPast(deadline) {
-			w.addGap(gapHang, machine.Site{})
-			if !w.host.IsStopped() && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
-				w.examine(data, before)
-			}
-			return hung
-		}
+	for isOver := false; !isOver; {
+		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
 	}
 	w.ran = s.Instructions() - before
+	return s
+}
+
+// judge takes in a run that has ended.
+func (w *worker) judge(data []byte, s *machine.State) outcome {
 	if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(incidents[len(incidents)-1].Stack[0].Offset, 0)) {
 		w.examine(data, s.Instructions())
 	}
@@ -67,15 +95,6 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 		return abandoned
 	}
 	return w.keep(data, s.Instructions())
-}
-
-// tryProposed runs an input that another part or process has found.
-func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
-
-func (w *worker) tryMutant(data []byte, instructions uint64) {
-	if w.isFresh(data) {
-		w.try(data, 4*instructions)
-	}
 }
 
 // keep takes in a run that has ended well.

@@ -34,7 +34,7 @@ type worker struct {
 	runner   *machine.Machine
 	surveyor *machine.Machine // of a stream; made when first needed
 	hits     hits
-	ran      uint64 // the instructions of the last run that ended, from its start
+	ran      uint64 // the instructions of the last run, from its start
 	nearest  uint32 // of that run to a target
 	tried    map[uint64]bool
 	hashSeed maphash.Seed
