@@ -31,6 +31,13 @@ func (s *Seeder) Recall(source Source) {
 	s.queue.add(&entry{class: offered, origin: recalled, source: source})
 }
 
+// HasOffers reports whether some input waits for its first run.
+func (s *Seeder) HasOffers() bool {
+	s.queue.mutex.Lock()
+	defer s.queue.mutex.Unlock()
+	return s.duty != following && len(s.queue.byClass[offered]) > 0
+}
+
 func (d *stream) passOver(name, reason string) {
 	if d.options.PassOver != nil && name != "" {
 		d.options.PassOver(name, reason)

@@ -179,7 +179,12 @@ func (s *Search) join(makers []Maker) error {
 			s.verifier = part.Verifier
 		}
 	}
-	s.scheduler.strategy, s.scheduler.yields = s.Strategy, share.NewYields(len(s.scheduler.generators))
+	// The states go on from a generator's find, and are credited with all that lies behind it.
+	worth := 64.0
+	if !s.hasStates() {
+		worth = 1
+	}
+	s.scheduler.strategy, s.scheduler.yields = s.Strategy, share.NewYields(len(s.scheduler.generators), worth)
 	return nil
 }
 

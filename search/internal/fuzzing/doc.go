@@ -13,7 +13,7 @@
 //
 // In the search for a crash, an input that gets to its place with its stack and survives is a near miss. It is kept
 // even if it covers nothing new: what it lacks may be two things at once, such as an option and a dangling link.
-// Mutants then get at least as much work as the states, come mostly from these inputs, and also try the limits of
+// Mutants then get as much work as the states, come mostly from these inputs, and also try the limits of
 // integers in place of their numbers. For a stack overflow, a mutant runs for as long as its stack grows.
 //
 // # Enlarging a memory error

@@ -9,6 +9,8 @@ import (
 type Stream interface {
 	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge.
 	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
+	// HasOffers reports whether inputs of the user's have yet to run. A mutant must not take their place in the corpus.
+	HasOffers() bool
 }
 
 // A streamPart is the Generator of a stream's mutants.
@@ -27,6 +29,9 @@ func JoinStream(stream Stream) engine.Maker {
 
 // Next implements engine.Generator.
 func (p *streamPart) Next(w *engine.Worker) engine.Task {
+	if p.stream.HasOffers() {
+		return nil
+	}
 	return p.corpus.task(w, func() bool {
 		data, instructions := p.corpus.textMutant(w)
 		return p.stream.Try(w, data, instructions)

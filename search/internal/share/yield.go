@@ -4,19 +4,20 @@ package share
 // "Lately" is about the last quarter of the search, so that no constant depends on how long it runs.
 type Yields struct {
 	Turns
-	finds, work []float64
-	total       float64
+	finds, work  []float64
+	total, worth float64
 }
 
-// The bounds of an explorer's weight, where that of the main one is 1. Even one that finds nothing must be tried now and then.
-const lightest, heaviest = 1.0 / 16, 4
+// An explorer weighs at most as much as the main one, since each builds on what the other finds.
+// Even one that finds nothing must be tried now and then.
+const lightest, heaviest = 1.0 / 16, 1
 
-// NewYields returns those of the main explorer and of so many others.
-func NewYields(others int) Yields {
-	return Yields{Turns: make(Turns, 1+others), finds: make([]float64, 1+others), work: make([]float64, 1+others)}
+// NewYields returns those of the main explorer and of so many others, each of whose finds is worth so many of its own.
+func NewYields(others int, worth float64) Yields {
+	return Yields{Turns: make(Turns, 1+others), finds: make([]float64, 1+others), work: make([]float64, 1+others), worth: worth}
 }
 
-// Charge takes in some work of an explorer, and what that found. One that is promising weighs at least as much as the main one.
+// Charge takes in some work of an explorer, and what that found. One that is promising has the greatest weight.
 func (y *Yields) Charge(explorer int, work uint64, finds int, isPromising bool) {
 	const memory = 0.25
 	y.total += float64(work + 1)
@@ -28,7 +29,7 @@ func (y *Yields) Charge(explorer int, work uint64, finds int, isPromising bool) 
 	y.work[explorer] += float64(work + 1)
 	weight := y.weight(explorer)
 	if isPromising {
-		weight = max(weight, 1)
+		weight = heaviest
 	}
 	y.Turns.Charge(explorer, work+1, weight)
 }
@@ -39,5 +40,5 @@ func (y *Yields) weight(explorer int) float64 {
 		return 1
 	}
 	own, main := y.finds[explorer]/y.work[explorer], (y.finds[0]+1)/(y.work[0]+1)
-	return min(max(own/main, lightest), heaviest)
+	return min(max(y.worth*own/main, lightest), heaviest)
 }
