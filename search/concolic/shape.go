@@ -37,7 +37,7 @@ func (witnesses) grown(data []byte, _ int) []byte { return data }
 
 // budget grows with the search, so that one input never holds up a short one.
 func (witnesses) budget(w *worker) uint64 {
-	const least, most, share = 1_000_000, 100_000_000, 64
+	const least, most, share = 5_000_000, 100_000_000, 16
 	return min(max(w.host.Machine.Work()/share, least), most)
 }
 

@@ -111,7 +111,7 @@ type Bases []*machine.State
 
 // For returns the base that a witness leads to, or nil if the shape rules it out.
 func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *machine.State {
-	const mostBases, stride, farthest = 64, 2000, 200_000_000
+	const mostBases, stride, farthest, mostReads = 64, 2000, 200_000_000, 1000
 	if base := bases.find(m, witness); base != nil {
 		return base
 	}
@@ -120,10 +120,14 @@ func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *ma
 		return nil
 	}
 	s.SetWitness(witness)
-	base := s.Clone()
+	base, readsBefore := s.Clone(), m.Stats().SymbolicReads
 	for s.Instructions() < farthest && w.ctx.Err() == nil {
 		// The forks on the number of arguments come before the first instruction.
 		if stop := m.Run(s, stride); stop == machine.Ended || stop == machine.Forked && s.Instructions() > 0 {
+			break
+		}
+		// A long computation on the input is cheaper done concretely, and may fix values that other witnesses lack.
+		if m.Stats().SymbolicReads-readsBefore > mostReads {
 			break
 		}
 		base = s.Clone()

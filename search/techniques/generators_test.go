@@ -11,29 +11,26 @@ import (
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
-// The branch on the hash ties all bytes together, so that each query about the path after it is hard.
-const hashedFirst = `
-#include <string.h>
+// A path can only try a few indexes into so large a table, and must then keep to them.
+const indexedFirst = `
 #include <unistd.h>
+static volatile char table[1 << 28];
 int main(void) {
-	unsigned char in[64];
-	unsigned long hash = 1, tag;
+	unsigned in[32], noise = 0;
 	read(0, in, sizeof in);
-	for (int i = 0; i < 4 * sizeof in; i++) hash = (hash ^ hash >> 29 ^ in[i % sizeof in]) * (hash | 1);
-	if (hash == 0x5eed) return 1;
-	memcpy(&tag, in + 8, sizeof tag);
-	if (tag * 3 == 0x1122334455667788) return 42;
-	for (int i = 16; i < sizeof in; i++) if (in[i] > 'm') hash++;
-	return 0;
+	table[in[0] >> 4] = 1;
+	if (in[0] * 3 == 0x11223344) return 42;
+	for (int i = 1; i < 32; i++) if (in[i] > 1000) noise++;
+	return noise;
 }`
 
 func TestFollowingOneInputGetsPastWhatTiesAPathDown(t *testing.T) {
-	p := load(t, testbuild.C(t, hashedFirst, "-O0", "-w"), "--sym-stdin", "64")
+	p := load(t, testbuild.C(t, indexedFirst, "-O0", "-w"), "--sym-stdin", "128")
 	for _, c := range []struct {
 		parts []engine.Maker
 		want  string
 	}{{All(), engine.Reached}, {replacing(concolic.Join), engine.Unknown}} {
-		options := engine.Options{Targets: []string{"exit:42"}, Jobs: 1, Work: 25_000_000, Out: filepath.Join(t.TempDir(), "out"), Native: engine.NativeOff}
+		options := engine.Options{Targets: []string{"exit:42"}, Jobs: 1, Work: 30_000_000, Out: filepath.Join(t.TempDir(), "out"), Native: engine.NativeOff}
 		if r := finish(t.Context(), t, prepare(t, p, options, c.parts...)); r.Summary.Verdict != c.want {
 			t.Errorf("%d parts: %s after %d of work", len(c.parts), r.Summary.Verdict, r.Summary.Work)
 		}
