@@ -18,8 +18,8 @@ const (
 	byLineage
 )
 
-// forkSites shares the work among the places where states wait, then among the branch sides there, and the
-// conditions that lead to a side. So neither a loop nor libc swamps the rest, and what has never been tried goes first.
+// forkSites shares the work among the places where states wait, then among the branch sides there, the
+// conditions that lead to a side, and the turnings before those. So neither a loop nor libc swamps the rest, and what has never been tried goes first.
 type forkSites struct {
 	shareTree
 	grouping  grouping
@@ -34,6 +34,7 @@ type forkSites struct {
 type excursion struct {
 	payer   *group // nil if the entry was aimless, or once it has found something new
 	allowed uint64 // work before it waits again
+	price   uint64 // what each unit of its work is charged
 }
 
 // excursionWork is what a path gets to show something new.
@@ -99,7 +100,7 @@ func (s *forkSites) Add(e *Entry) {
 	if cond := e.State.Pending(); cond != nil {
 		condition = cond.Hash().Lo
 	}
-	s.child(s.child(place, e.State.PC()), condition).add(e)
+	s.child(s.child(s.child(place, e.State.PC()), condition), e.turning).add(e)
 }
 
 // Next gives some picks to the aimless, which may still crash or take an edge that the graph lacks.
@@ -116,9 +117,19 @@ func (s *forkSites) Next() (e *Entry) {
 		e = s.nextAimless()
 	}
 	if e != nil {
-		e.excursion = excursion{leaf, excursionWork}
+		e.excursion = excursion{leaf, excursionWork, s.price(e)}
 	}
 	return e
+}
+
+// price makes work cheaper near code that has not run. Without this and the turnings, bench/coreutils covers a tenth less of tr.
+func (s *forkSites) price(e *Entry) uint64 {
+	const farthest = 30
+	if s.hasGoals {
+		return 1
+	}
+	blocks := 2 + uint64(min(s.guide.Distance(e.State), farthest))
+	return blocks * blocks
 }
 
 func (s *forkSites) nextAimless() *Entry {
@@ -133,7 +144,7 @@ func (s *forkSites) nextAimless() *Entry {
 func (s *forkSites) Ran(e *Entry, step Step) bool {
 	run := &e.excursion
 	s.guide.Ran(e, step)
-	run.payer.charge(step.Work)
+	run.payer.charge(step.Work * run.price)
 	run.allowed -= min(run.allowed, step.Work)
 	if step.Fresh {
 		*run = excursion{allowed: excursionWork}

@@ -39,6 +39,7 @@ type Entry struct {
 	aside      bool
 	turn       uint32 // counts the times that it has been taken
 	root, leaf *node
+	turning    uint64    // stands for the condition on which the path last left its witness
 	excursion  excursion // while it runs, if a forkSites chose it
 }
 
@@ -65,7 +66,12 @@ func (e *Entry) WaitAside() { e.aside = true }
 func (e *Entry) IsWaiting() bool { return e.waiting || e.aside }
 
 // Take marks the entry as running, which voids its tickets. It follows Next.
-func (e *Entry) Take() { e.waiting, e.aside, e.turn = false, false, e.turn+1 }
+func (e *Entry) Take() {
+	e.waiting, e.aside, e.turn = false, false, e.turn+1
+	if cond := e.State.Pending(); cond != nil && e.State.Instructions() > 0 {
+		e.turning = cond.Hash().Lo
+	}
+}
 
 // A Ticket is a strategy's hold on a waiting entry. It lapses when the entry is
 // taken, so strategies that take turns need not tell each other.

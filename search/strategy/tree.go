@@ -59,7 +59,7 @@ func (t Tree) Descend(holds func(*expr.Expr) bool) *Entry {
 // Fork returns the entry of a state that forked from e's.
 func (e *Entry) Fork(s *machine.State) *Entry {
 	fork := e.leaf
-	other := &Entry{State: s, Owner: e.Owner, Lineage: e.Lineage, root: e.root}
+	other := &Entry{State: s, Owner: e.Owner, Lineage: e.Lineage, root: e.root, turning: e.turning}
 	e.leaf, other.leaf = &node{parent: fork, entry: e}, &node{parent: fork, entry: other}
 	fork.entry, fork.children, fork.second = nil, [2]*node{e.leaf, other.leaf}, s.Pending()
 	fork.idle = true
