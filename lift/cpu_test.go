@@ -25,10 +25,10 @@ var faultSignals = [...]syscall.Signal{
 	ir.FaultOpcode: syscall.SIGILL, ir.FaultBreakpoint: syscall.SIGTRAP, ir.FaultX87: syscall.SIGFPE, ir.FaultSIMD: syscall.SIGFPE,
 }
 
-func TestFormsAgainstCPU(t *testing.T)       { compareWithCPU(t, allForms(), 2*trialsPerForm) }
-func TestFlagReadersAgainstCPU(t *testing.T) { compareWithCPU(t, flagPairs(), trialsPerForm) }
+func TestFormsAgainstCPU(t *testing.T)       { compareWithCPU(t, allForms(), 2*trialsPerForm, nil) }
+func TestFlagReadersAgainstCPU(t *testing.T) { compareWithCPU(t, flagPairs(), trialsPerForm, nil) }
 func TestRandomBlocksAgainstCPU(t *testing.T) {
-	compareWithCPU(t, randomSequences(1500), trialsPerForm/4)
+	compareWithCPU(t, randomSequences(1500), trialsPerForm/4, nil)
 }
 
 func TestEveryOperationHasAForm(t *testing.T) {
@@ -57,7 +57,21 @@ func TestEveryOperationHasAForm(t *testing.T) {
 	}
 }
 
-func compareWithCPU(t *testing.T, forms []form, trials int) {
+// A BlockRun is a block of the suite that the reference evaluator has run to its end.
+type BlockRun struct {
+	Code          []byte
+	Base          uint64
+	Block         *Block
+	Before, After *irtest.Machine
+	Next          uint64
+}
+
+// EachBlockRun runs the suite against the CPU, for a test that cannot be in this package.
+func EachBlockRun(t *testing.T, trials int, visit func(BlockRun)) {
+	compareWithCPU(t, slices.Concat(allForms(), flagPairs()), trials, visit)
+}
+
+func compareWithCPU(t *testing.T, forms []form, trials int, visit func(BlockRun)) {
 	features := cpuFeatures(t)
 	forms = slices.DeleteFunc(forms, func(f form) bool { return f.needs != "" && !features[f.needs] })
 	h, rng := buildHarness(t, forms), rand.New(rand.NewPCG(1, 2))
@@ -83,7 +97,7 @@ func compareWithCPU(t *testing.T, forms []form, trials int) {
 	}
 	output, cases := h.run(t, input), input[firstCase:]
 	for _, f := range forms {
-		e := emulator{harness: h, form: f, rng: rng, blocks: map[uint64][]*Block{}, done: h.symbols["done"], memory: h.memory()}
+		e := emulator{harness: h, form: f, rng: rng, blocks: map[uint64][]*Block{}, done: h.symbols["done"], memory: h.memory(), visit: visit}
 		failed := false
 		for range trials {
 			entry, start := cases.get(), pool[cases.get()]
@@ -105,7 +119,8 @@ type emulator struct {
 	rng          *rand.Rand
 	blocks       map[uint64][]*Block // by address
 	done, memory uint64
-	undefined    flagSet // as the lifter says, after the last run
+	visit        func(BlockRun) // may be nil
+	undefined    flagSet        // as the lifter says, after the last run
 }
 
 // optionsFor returns those of a block that is to run on m, which now and then leave the mode open.
@@ -148,6 +163,9 @@ func (e *emulator) run(addr uint64, got *ending) error {
 		block, err := e.blockAt(addr, optionsFor(e.rng, m))
 		if err != nil {
 			return fmt.Errorf("%w\n%v", err, block)
+		}
+		if e.visit != nil {
+			e.show(block, m)
 		}
 		outcome := m.RunUntil(block, e.interruption(block))
 		switch addr = outcome.Next; {
@@ -195,4 +213,14 @@ func (e *emulator) compare(entry uint64, start *state, want *ending) string {
 	}
 	return fmt.Sprintf("%.400sregisters %#x, xmm %#x, mxcsr %#x, memory %#x",
 		&problem, start[:wordFlags+1], start[wordXMM:][:6], start[wordMXCSR], start[middleWord:][:2])
+}
+
+func (e *emulator) show(block *Block, before *irtest.Machine) {
+	after := irtest.Machine{Regs: before.Regs}
+	for _, r := range before.Memory {
+		after.Memory = append(after.Memory, irtest.Region{Addr: r.Addr, Data: slices.Clone(r.Data)})
+	}
+	if outcome := after.Run(block); outcome.Kind <= ir.ExitReturn {
+		e.visit(BlockRun{e.harness.text.code, e.harness.text.base, block, before, &after, outcome.Next})
+	}
 }

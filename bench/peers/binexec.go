@@ -19,7 +19,7 @@ import (
 const grace = 10 * time.Second
 
 func binexecTool(r *rig.Rig) tool {
-	t := plainTool(binexec, 1000, r.Binexec, "run", "--")
+	t := plainTool(binexec, 2000, r.Binexec, "run", "--")
 	concretely := t.attempt
 	t.attempt = func(ctx context.Context, core rig.Core, t task, limit time.Duration) (result, error) {
 		if t.Mode == modeRun {

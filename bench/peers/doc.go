@@ -17,6 +17,7 @@
 //     functions; coreutils needs more.
 //
 // The subjects are programs of testbins, and the first six targets of bench/reach, with 10 symbolic bytes in the
-// first argument and 2 in each other. Concrete speed is that on compute.c, less start-up. On easy targets both sides
+// first argument and 2 in each other. Concrete speed is that on compute.c, less start-up, and on twelve of
+// Debian's programs, which must be installed, with start-up. Their output must be the native one. On easy targets both sides
 // mostly start up, so the ratios are also given without angr's start-up.
 package main

@@ -29,7 +29,7 @@ func main() {
 	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take every program, not every other one, and longer limits")
 	flag.StringVar(&o.programs, "programs", "", "take only these `names`, as the tables have them, with commas between them")
-	flag.StringVar(&o.modes, "tables", "run,paths,reach", "`names` with commas between them")
+	flag.StringVar(&o.modes, "tables", "run,programs,paths,reach", "`names` with commas between them")
 	flag.DurationVar(&o.limit, "time", 0, "the limit for a target; paths are counted for half of it (default 14s; 30s with -full)")
 	flag.DurationVar(&o.computeLimit, "compute-time", 30*time.Second, "the limit for compute.c")
 	flag.BoolVar(&o.again, "again", false, "repeat the runs that have a saved result")
@@ -73,11 +73,22 @@ func (o options) run(ctx context.Context) error {
 		return err
 	}
 	defer r.Close()
-	tools, err := installTools(r, dir)
+	emulator, err := qemuTool()
 	if err != nil {
 		return err
 	}
-	rows, jobs := b.plan(subjects, tools)
+	tools := []tool{plainTool(native, 4000), emulator, binexecTool(r)}
+	if slices.Contains(strings.Split(o.modes, ","), modePrograms) && o.programs == "" {
+		table, err := programsTable(ctx, cores[0], r.Dir, tools)
+		if printTable(os.Stdout, "Concrete speed, on Debian's programs:", table); err != nil || len(subjects) == 0 {
+			return err
+		}
+	}
+	python, err := installPeers(dir)
+	if err != nil {
+		return err
+	}
+	rows, jobs := b.plan(subjects, append(tools, peerTools(python)...))
 	err = rig.RunJobs(ctx, cores, jobs)
 	o.print(os.Stdout, rows)
 	return err
@@ -86,8 +97,8 @@ func (o options) run(ctx context.Context) error {
 func (o options) choose(all []subject) (chosen []subject, err error) {
 	modes, programs := strings.Split(o.modes, ","), strings.FieldsFunc(o.programs, func(r rune) bool { return r == ',' })
 	for _, mode := range modes {
-		if !slices.ContainsFunc(all, func(s subject) bool { return s.Mode == mode }) {
-			return nil, fmt.Errorf("-tables: %q is none of run, paths and reach", mode)
+		if mode != modePrograms && !slices.ContainsFunc(all, func(s subject) bool { return s.Mode == mode }) {
+			return nil, fmt.Errorf("-tables: %q is none of run, programs, paths and reach", mode)
 		}
 	}
 	for _, name := range programs {
@@ -102,15 +113,6 @@ func (o options) choose(all []subject) (chosen []subject, err error) {
 		}
 	}
 	return chosen, nil
-}
-
-func installTools(r *rig.Rig, dir string) ([]tool, error) {
-	emulator, err := qemuTool()
-	if err != nil {
-		return nil, err
-	}
-	python, err := installPeers(dir)
-	return append([]tool{plainTool(native, 4000), emulator, binexecTool(r)}, peerTools(python)...), err
 }
 
 // plan returns the rows of the tables, and the jobs that fill them in.

@@ -24,6 +24,7 @@ const (
 type tool struct {
 	name    string
 	rounds  int      // of compute.c: some seconds' worth, or else one
+	prefix  []string // of a command that is to run concretely
 	files   []string // its results hold for as long as these stay the same
 	attempt func(context.Context, rig.Core, task, time.Duration) (result, error)
 }
@@ -53,7 +54,7 @@ func plainTool(name string, rounds int, prefix ...string) tool {
 		r.Elapsed, r.Peak, r.TimedOut = end.elapsed, end.peak, end.killed
 		return r, cmp.Or(err, end.failure)
 	}
-	return tool{name: name, rounds: rounds, files: prefix[:min(1, len(prefix))], attempt: attempt}
+	return tool{name: name, rounds: rounds, prefix: prefix, files: prefix[:min(1, len(prefix))], attempt: attempt}
 }
 
 func qemuTool() (tool, error) {

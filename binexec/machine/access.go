@@ -29,6 +29,16 @@ func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) boo
 	return true
 }
 
+// loadWitnessed lets a concrete run read its input on the fast path, unless something else is to hear of that.
+func (m *Machine) loadWitnessed(addr, size uint64) (uint64, bool) {
+	if m.fast.block.reports || m.state.deferral != nil || m.mem.IsWatched(addr, size) || m.mem.IsForbidden(addr, size) {
+		return 0, false
+	}
+	v, ok := m.mem.Load(addr, size)
+	m.Spend(4 * slowStatementWork)
+	return m.Use(v).Bits, ok
+}
+
 // store performs an instruction's write, and reports whether the instruction goes on.
 func (m *Machine) store(addr memory.Value, size uint64, v memory.Value) bool {
 	if addr.Sym != nil {

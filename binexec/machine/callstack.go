@@ -1,6 +1,11 @@
 package machine
 
-import "github.com/binexec/binexec/lift/ir"
+import (
+	"math"
+
+	"github.com/binexec/binexec/binexec/native"
+	"github.com/binexec/binexec/lift/ir"
+)
 
 // A Frame is a call that has not returned. Frames are immutable and shared between states.
 type Frame struct {
@@ -16,18 +21,20 @@ type Frame struct {
 // stack, so longjmp and exceptions need no care.
 type callStack struct {
 	older  *Frame
-	recent []openCall // the first open of them have not returned
+	recent []native.Call // the first open of them have not returned
 	open   int
 }
-
-type openCall struct{ returnTo, callee, sp uint64 }
 
 func (c *callStack) reset(top *Frame) { c.older, c.open = top, 0 }
 
 // reserve makes sure that the next push succeeds.
 func (c *callStack) reserve() {
 	if c.open == len(c.recent) {
-		c.recent = append(c.recent, make([]openCall, c.open+16)...)
+		// Generated code looks at the call before the first, and so needs no test for an empty list.
+		longer := make([]native.Call, 1+2*c.open+16)
+		longer[0].SP = math.MaxUint64
+		copy(longer[1:], c.recent)
+		c.recent = longer[1:]
 	}
 }
 
@@ -37,7 +44,7 @@ func (c *callStack) push(returnTo, callee, sp uint64) bool {
 	if c.open == len(c.recent) {
 		return false
 	}
-	c.recent[c.open] = openCall{returnTo, callee, sp}
+	c.recent[c.open] = native.Call{Return: returnTo, Callee: callee, SP: sp}
 	c.open++
 	return true
 }
@@ -49,7 +56,7 @@ func (c *callStack) unwind(sp uint64) {
 }
 
 func (c *callStack) unwindRecent(sp uint64) {
-	for c.open > 0 && c.recent[c.open-1].sp < sp {
+	for c.open > 0 && c.recent[c.open-1].SP < sp {
 		c.open--
 	}
 }
@@ -61,8 +68,8 @@ func (m *Machine) CallStack() *Frame {
 		c.unwind(m.slots[ir.RSP])
 	}
 	for _, call := range c.recent[:c.open] {
-		c.unwindOlder(call.sp + 1)
-		frame := &Frame{Return: call.returnTo, Callee: call.callee, SP: call.sp, Caller: c.older, Depth: 1}
+		c.unwindOlder(call.SP + 1)
+		frame := &Frame{Return: call.Return, Callee: call.Callee, SP: call.SP, Caller: c.older, Depth: 1}
 		if c.older != nil {
 			frame.Depth += c.older.Depth
 		}
@@ -90,8 +97,8 @@ func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
 // MayHaveReturnedFrom reports whether the return that has just popped sp may have ended a
 // call that pushed another address there. Ended calls are remembered only for a while.
 func (m *Machine) MayHaveReturnedFrom(sp uint64, known *Frame) bool {
-	if c := &m.calls; c.open < len(c.recent) && c.recent[c.open].sp == sp {
-		return c.recent[c.open].returnTo != m.pc
+	if c := &m.calls; c.open < len(c.recent) && c.recent[c.open].SP == sp {
+		return c.recent[c.open].Return != m.pc
 	}
 	for _, f := range [...]*Frame{known, m.state.context.calls} {
 		for f != nil && f.SP < sp {

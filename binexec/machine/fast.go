@@ -17,6 +17,7 @@ const (
 	haltBefore haltKind = iota // the block needs the dispatcher, or the budget is spent
 	haltWithin                 // instruction inst needs the slow path
 	haltAtExit                 // the block does not end in a jump
+	haltHot                    // the block has been paid for, and is to run as generated code
 	haltAfter                  // the edge to the address to is not linked
 )
 
@@ -56,34 +57,42 @@ func following(op *uop.Op) *uop.Op {
 // register, with no allocation and no search. It returns the block at which it
 // halted, and what is left of the budget.
 func (m *Machine) interpret(b *block, budget int64) (*block, halt, int64) {
-	m.fast = fastPath{block: b, budget: budget - b.count, avoid: m.symbolic, codeHash: m.mem.CodeHash()}
-	m.fast.avoid.Add(attention)
+	f := &m.fast
+	f.block, f.budget, f.avoid, f.codeHash = b, budget-b.count, m.symbolic, m.mem.CodeHash()
 	if m.isDeferring() {
-		m.fast.avoid.Add(offer)
+		f.avoid.Add(offer)
 	}
+	f.avoidsMore = f.avoid != uop.RegSet{}
+	f.avoid.Add(attention)
 	op := b.ops
-	for {
-		if op = m.runSimple(op); op == nil {
-			return m.fast.block, m.fast.halt, m.fast.budget
-		}
-		if !m.runComplex(op) {
-			return m.fast.block, halt{kind: haltWithin, inst: op.Inst}, m.fast.budget
-		}
-		if op.Code < uop.Jump {
+	if b.code != 0 || m.config.Compiling == CompileAlways {
+		op = m.runNatively(b)
+	}
+	for op != nil {
+		switch op = m.runSimple(op); {
+		case op == nil:
+			if f.halt.kind == haltHot {
+				op = m.runNatively(f.block)
+			}
+		case !m.runComplex(op):
+			op, f.halt = nil, halt{kind: haltWithin, inst: op.Inst}
+		case op.Code < uop.Jump:
 			op = following(op)
 		}
 	}
+	return f.block, f.halt, f.budget
 }
 
 // fastPath is what the two halves of the fast path share.
 type fastPath struct {
-	block     *block
-	budget    int64
-	avoid     uop.RegSet
-	codeHash  uint64
-	halt      halt
-	arguments [4]uint64
-	floats    fp.Memo
+	block      *block
+	budget     int64
+	avoid      uop.RegSet
+	avoidsMore bool // than attention
+	codeHash   uint64
+	halt       halt
+	arguments  [4]uint64
+	floats     fp.Memo
 }
 
 // runSimple runs operations until one needs runComplex, which it returns, or until it halts.
@@ -290,11 +299,15 @@ func (m *Machine) runSimple(op *uop.Op) *uop.Op {
 			goto haltAfter
 		}
 	enter:
-		b = next
+		b = next.follow()
 		if f.budget <= 0 || f.avoid.Meets(&b.touched) {
 			goto haltBefore
 		}
 		f.budget -= b.count
+		if b.heat--; b.heat < 0 {
+			f.block, f.halt.kind = b, haltHot
+			return nil
+		}
 		op = b.ops
 	}
 
@@ -314,7 +327,11 @@ func (m *Machine) runComplex(op *uop.Op) bool {
 	r := &m.slots
 	switch op.Code {
 	case uop.Load8, uop.Load16, uop.Load32, uop.Load64:
-		bits, ok := m.mem.LoadPlain(address(r, op), 1<<(op.Code-uop.Load8))
+		addr, size := address(r, op), uint64(1)<<(op.Code-uop.Load8)
+		bits, ok := m.mem.LoadPlain(addr, size)
+		if !ok && m.state.isConcrete {
+			bits, ok = m.loadWitnessed(addr, size)
+		}
 		if ok {
 			r[op.D] = bits
 		}

@@ -1,7 +1,10 @@
 package machine
 
 import (
+	"unsafe"
+
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/binexec/native"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/lift/uop"
 )
@@ -18,6 +21,10 @@ type block struct {
 	touched uop.RegSet
 	count   int64
 	next    [2]*block // at the end, and at the direct target
+	heat    int32     // counts down to the run at which it is compiled, and then stays at zero
+	code    native.Entry
+	// counter is set only in a stand-in, which a link holds in place of the block next[0].
+	counter *uint32
 
 	addr    uint64
 	end     uint64
@@ -33,12 +40,8 @@ type block struct {
 	warmth warmth
 }
 
-const jumpCacheSize = 1 << 13
-
-type jumpEntry struct {
-	addr, key uint64
-	to        *block
-}
+// The entries of the cache of computed jumps, at first and once there is generated code.
+const fewJumps, manyJumps = 1 << 12, 1 << 15
 
 // Salts of the look-ups that belong to no one block.
 const (
@@ -48,33 +51,47 @@ const (
 
 type linker struct {
 	blocks []*block // by unit
-	jumps  *[jumpCacheSize]jumpEntry
+	jumps  []native.Jump
 
 	lookedAt []*block // those that have spent a look
 }
 
-func newLinker() linker { return linker{jumps: new([jumpCacheSize]jumpEntry)} }
+func newLinker() linker { return linker{jumps: make([]native.Jump, fewJumps)} }
 
-func (l *linker) jumpEntry(addr, key uint64) *jumpEntry {
-	return &l.jumps[(addr^addr>>13^key)%jumpCacheSize]
+func (l *linker) jumpEntry(addr, key uint64) *native.Jump {
+	return (*native.Jump)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(l.jumps)), uintptr(addr^key)&uintptr(len(l.jumps)-1)*unsafe.Sizeof(native.Jump{})))
 }
 
 // cachedJump returns the block that is known to be at addr, or nil.
 func (l *linker) cachedJump(addr, key uint64) *block {
-	if e := l.jumpEntry(addr, key); e.addr == addr && e.key == key {
-		return e.to
+	if e := l.jumpEntry(addr, key); e.Addr == addr && e.Key == key {
+		return (*block)(e.Block)
 	}
 	return nil
 }
 
 func (l *linker) cacheJump(key uint64, to *block) {
 	if to.unit.image != nil {
-		*l.jumpEntry(to.addr, key) = jumpEntry{addr: to.addr, key: key, to: to}
+		*l.jumpEntry(to.addr, key) = native.Jump{Addr: to.addr, Key: key, Code: to.code, Block: unsafe.Pointer(to)}
+	}
+}
+
+// widenJumps also makes the entries forget their code.
+func (l *linker) widenJumps() {
+	old := l.jumps
+	l.jumps = make([]native.Jump, manyJumps)
+	for _, e := range old {
+		if e.Code = 0; e.Block != nil {
+			*l.jumpEntry(e.Addr, e.Key) = e
+		}
 	}
 }
 
 // Relink forgets which edges the observer has seen.
-func (m *Machine) Relink() { m.linker = newLinker() }
+func (m *Machine) Relink() {
+	m.linker = newLinker()
+	m.forgetCode()
+}
 
 func (m *Machine) blockOf(u *Unit) *block {
 	if u.id >= len(m.blocks) {
@@ -85,7 +102,7 @@ func (m *Machine) blockOf(u *Unit) *block {
 	}
 	b := &block{
 		demands: u.touched, count: int64(len(u.IR.Insts)), addr: u.IR.Addr(), end: u.IR.End,
-		hooks: m.config.Hooks[u.Site], unit: u,
+		hooks: m.config.Hooks[u.Site], unit: u, heat: m.firstHeat(),
 	}
 	if u.IR.Exit.Kind != ir.ExitReturn {
 		b.salt = b.end * restartSalt
@@ -143,7 +160,7 @@ func (m *Machine) specialise(b *block) *block {
 				return nil
 			}
 			variant := *lifted // a copy, since the unit's own block may head a chain that leads back here
-			variant.variant, variant.next = nil, [2]*block{}
+			variant.variant, variant.next, variant.code, variant.heat = nil, [2]*block{}, 0, m.firstHeat()
 			m.watchConditions(&variant)
 			b.variant = &variant
 		}
@@ -162,20 +179,47 @@ func (m *Machine) cross(from *block) *block {
 	if from != nil {
 		source, key = from.unit, m.mem.CodeHash()^from.salt
 		if link = from.directLink(m.pc); link != nil && *link != nil {
-			return *link
+			return (*link).follow()
 		}
 	}
 	if b := m.cachedJump(m.pc, key); b != nil && link == nil {
-		return b
+		return b.follow()
 	}
 	b := m.fetch()
 	if b == nil || m.config.Observer != nil && m.config.Observer.Edge(m, source, b.unit) {
 		return b
 	}
 	if link != nil && source.image != nil && source.image == b.unit.image {
-		*link = b
-	} else {
-		m.cacheJump(key, b)
+		*link = m.counted(source, b)
+	} else if link == nil {
+		m.cacheJump(key, m.counted(source, b))
+	}
+	return b
+}
+
+// counted returns what a link to a block is to hold.
+func (m *Machine) counted(from *Unit, to *block) *block {
+	if m.config.Counter != nil && from != nil && from.IsChoice() {
+		if counter := m.config.Counter(from, to.unit); counter != nil {
+			return &block{counter: counter, next: [2]*block{to}, addr: to.addr, unit: to.unit}
+		}
+	}
+	return to
+}
+
+// destination returns the block that a link leads to.
+func (b *block) destination() *block {
+	if b.counter != nil {
+		return b.next[0]
+	}
+	return b
+}
+
+// follow is destination for a link that is taken.
+func (b *block) follow() *block {
+	if b.counter != nil {
+		*b.counter++
+		return b.next[0]
 	}
 	return b
 }

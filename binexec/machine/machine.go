@@ -52,6 +52,9 @@ type Config struct {
 	Seed     uint64
 	Hooks    map[Site][]Hook
 	Observer Observer
+	// Counter is asked, once the Observer has heard enough of an edge out of a choice, what that edge is to
+	// add one to from then on. It may return nil. A counter must stay alive for as long as the machine does.
+	Counter  func(from, to *Unit) *uint32
 	Watcher  Watcher
 	Guard    Guard
 	Deferrer Deferrer
@@ -63,6 +66,7 @@ type Config struct {
 	Conditions ConditionObserver
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
 	OnAddress func(m *Machine, addr *expr.Expr)
+	Compiling Compiling
 	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.
 	Owner any
 	// OnGap is told whenever the search becomes less than complete.
@@ -98,12 +102,13 @@ type Machine struct {
 	scales    scales
 
 	linker
-	fast   fastPath
-	values []memory.Value // the slow path's temporaries
-	replay *replay
-	trace  *Trace // nil outside RunTraced
-	walk   *Walk  // nil outside RunWalk
-	object Object // that the symbolic address in hand is known to stay within
+	fast     fastPath
+	compiler compiler
+	values   []memory.Value // the slow path's temporaries
+	replay   *replay
+	trace    *Trace // nil outside RunTraced
+	walk     *Walk  // nil outside RunWalk
+	object   Object // that the symbolic address in hand is known to stay within
 
 	firstPlaceholder uint32
 	beforeSyscall    *State // of a state with a Deferral, during a system call

@@ -141,11 +141,12 @@ func libcText(t *testing.T) (memory.Region, []byte) {
 	return memory.Region{}, nil
 }
 
-// The lifter's tests hold the reference evaluator against the CPU; this holds both interpreters against it.
-func TestBothInterpretersAgreeWithTheReferenceOnLibc(t *testing.T) {
+// The lifter's tests hold the reference evaluator against the CPU; this holds both interpreters and generated code against it.
+func TestAllWaysToRunAgreeWithTheReferenceOnLibc(t *testing.T) {
 	text, code := libcText(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	m := New(Config{Code: NewCode(nil)})
+	lifted := NewCode(nil)
+	m, compiling := New(Config{Code: lifted, Compiling: CompileNever}), New(Config{Code: lifted, Compiling: CompileAlways})
 	scratch := make([]byte, scratchSize)
 	for i := 0; i < scratchSize; i += 8 {
 		binary.LittleEndian.PutUint64(scratch[i:], randomRegisters(random)[ir.RAX])
@@ -160,6 +161,7 @@ func TestBothInterpretersAgreeWithTheReferenceOnLibc(t *testing.T) {
 		}
 		e.before = irtest.Machine{Regs: randomRegisters(random), Memory: []irtest.Region{{Addr: scratchAddr, Data: scratch}}}
 		if e.check(t, m, block) {
+			e.check(t, compiling, block)
 			checked++
 			if checked%8 == 0 {
 				e.symbolic = random.Uint64() & random.Uint64()
@@ -167,7 +169,7 @@ func TestBothInterpretersAgreeWithTheReferenceOnLibc(t *testing.T) {
 			}
 		}
 	}
-	if checked < 10_000 {
-		t.Errorf("only %d blocks ran to their end", checked)
+	if checked < 10_000 || len(compiling.compiler.compiled) < 10_000 {
+		t.Errorf("only %d blocks ran to their end, and %d were compiled", checked, len(compiling.compiler.compiled))
 	}
 }

@@ -19,7 +19,7 @@ func (m *MMU) Changes(earlier *MMU, visit func(addr uint64, was, now Value) bool
 		}
 		for i := range uint64(chunksPerPage) {
 			isShared := p.shadowAt(i) == old.shadowAt(i) && (old == nil && p.chunks[i] == nil || old != nil && p.chunks[i] == old.chunks[i])
-			if !isShared && !m.chunkChanges(earlier, p.number<<pageBits+i<<chunkBits, visit) {
+			if !isShared && !m.chunkChanges(earlier, p.number<<pageBits+i<<ChunkBits, visit) {
 				return false
 			}
 		}

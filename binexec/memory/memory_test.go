@@ -47,7 +47,7 @@ type trial struct {
 
 // page returns one of a few pages, some of which compete for the same cache entries.
 func (t *trial) page() uint64 {
-	return 16 + t.random.Uint64N(3) + t.random.Uint64N(2)*cacheSize/chunksPerPage
+	return 16 + t.random.Uint64N(3) + t.random.Uint64N(2)*leastTLBSize/chunksPerPage
 }
 
 // address favours the edges of chunks and of bitmap words.

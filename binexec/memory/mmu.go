@@ -10,32 +10,13 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 )
 
-const cacheSize = 4096
-
-// An Entry caches where a chunk lies.
-type Entry struct {
-	// tag is the chunk's last address, or one less if it has a shadow, so that
-	// a single comparison also refuses those and accesses that cross chunks.
-	tag  uint64
-	data *chunk
-}
-
-// Holds reports whether the size bytes at addr are plain and lie in e's chunk.
-func (e *Entry) Holds(addr, size uint64) bool { return e.tag == (addr+size-1)|chunkMask }
-
-// At returns the host's address of the guest's byte. The host is little-endian.
-func (e *Entry) At(addr uint64) unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(e.data), addr&chunkMask)
-}
-
-func (e *Entry) maps(addr uint64) bool { return e.tag|1 == addr|chunkMask }
-
 // An MMU works on one Space at a time. Each worker has its own.
 type MMU struct {
-	reads, writes [cacheSize]Entry
-	shadows       [cacheSize]*shadow // of the chunks in reads; writes is a subset of reads
+	reads, writes []Entry   // the halves of one array; writes is a subset of reads
+	shadows       []*shadow // of the chunks in reads
 
-	filledReads, filledWrites []uint16
+	filledReads, filledWrites []uint32
+	evictions                 int // since the TLB was emptied
 
 	// OnTrespass, if set, is told when Read, Write or Touch meets a forbidden byte. It must not fork.
 	OnTrespass func(addr, size uint64, access Perm)
@@ -46,27 +27,25 @@ type MMU struct {
 	// SymbolicCopies grows whenever Read or Write moves symbolic bytes.
 	SymbolicCopies uint64
 
-	space Space
-	exprs *expr.Builder
-	zeros chunk
-	seed  maphash.Seed
+	space      Space
+	regionHint int   // the index of the one that was found last
+	token      *byte // stands for the MMU, without keeping it alive
+	exprs      *expr.Builder
+	zeros      chunk
+	seed       maphash.Seed
 
 	copies, work uint64
 }
 
 // NewMMU returns an MMU on an empty space. MMUs that exchange spaces need the same seed.
-func NewMMU(exprs *expr.Builder, seed maphash.Seed) *MMU { return &MMU{exprs: exprs, seed: seed} }
+func NewMMU(exprs *expr.Builder, seed maphash.Seed) *MMU {
+	m := &MMU{exprs: exprs, seed: seed, token: new(byte)}
+	m.resizeTLB(leastTLBSize)
+	return m
+}
 
 // Another returns a second MMU for the same worker, on an empty space.
 func (m *MMU) Another() *MMU { return NewMMU(m.exprs, m.seed) }
-
-func slot(addr uint64) uint64 { return addr >> chunkBits % cacheSize }
-
-// ReadEntry returns the only entry that may serve a load from addr.
-func (m *MMU) ReadEntry(addr uint64) *Entry { return &m.reads[slot(addr)] }
-
-// WriteEntry returns the only entry that may serve a store to addr.
-func (m *MMU) WriteEntry(addr uint64) *Entry { return &m.writes[slot(addr)] }
 
 // Fork returns a copy of the current space, which any number of holders may share.
 func (m *MMU) Fork() Space {
@@ -87,7 +66,9 @@ func (s Space) Shared() Space {
 
 // Resume makes s the current space.
 func (m *MMU) Resume(s Space) {
-	if s != m.space || s.owner != nil {
+	// What is written in place may have been written through another MMU since.
+	wasElsewhere := s.owner != nil && s.owner.user.Swap(m.token) != m.token
+	if s != m.space || wasElsewhere {
 		m.flush()
 	}
 	m.space = s
@@ -112,65 +93,23 @@ func (m *MMU) spendOn(items uint64) {
 	}
 }
 
-func (m *MMU) flushWrites() {
-	for _, i := range m.filledWrites {
-		m.writes[i].tag = 0
-	}
-	m.filledWrites = m.filledWrites[:0]
-}
-
-func (m *MMU) flush() {
-	m.flushWrites()
-	for _, i := range m.filledReads {
-		m.reads[i].tag = 0
-	}
-	m.filledReads = m.filledReads[:0]
-}
-
-// invalid marks an entry that is empty but is still on the list of filled ones.
-const invalid = 1
-
-// cache enters a chunk for reading, and for writing if the space owns it.
-func (m *MMU) cache(addr uint64, data *chunk, marks *shadow, writable bool) {
-	i := slot(addr)
-	entry := Entry{tag: addr | chunkMask, data: data}
-	if marks.isBlank() {
-		marks = nil
-	} else {
-		entry.tag--
-	}
-	if m.reads[i].tag == 0 {
-		m.filledReads = append(m.filledReads, uint16(i))
-	}
-	m.reads[i], m.shadows[i] = entry, marks
-	switch {
-	case writable:
-		if m.writes[i].tag == 0 {
-			m.filledWrites = append(m.filledWrites, uint16(i))
-		}
-		m.writes[i] = entry
-	case m.writes[i].tag != 0:
-		m.writes[i].tag = invalid
-	}
-}
-
 // forReading returns the chunk around addr and its shadow; the chunk is nil if it cannot be read.
 func (m *MMU) forReading(addr uint64) (*chunk, *shadow) {
-	i := slot(addr)
+	i := m.slot(addr)
 	if !m.reads[i].maps(addr) {
 		r := m.RegionAt(addr)
 		if r == nil || !r.Allows(Read) {
 			return nil, nil
 		}
 		p := m.space.findPage(addr >> pageBits)
-		m.cache(addr, m.content(r, p, addr), p.shadowAt(chunkIndex(addr)), false)
+		i = m.cache(addr, m.content(r, p, addr), p.shadowAt(chunkIndex(addr)), false)
 	}
 	return m.reads[i].data, m.shadows[i]
 }
 
 // forWriting is like forReading, but the chunk may be changed. The shadow may not.
 func (m *MMU) forWriting(addr uint64) (*chunk, *shadow) {
-	i := slot(addr)
+	i := m.slot(addr)
 	if !m.writes[i].maps(addr) {
 		r := m.RegionAt(addr)
 		if r == nil || !r.Allows(Write) {
@@ -186,7 +125,7 @@ func (m *MMU) forWriting(addr uint64) (*chunk, *shadow) {
 			m.copies++
 			p.ownChunks |= 1 << index
 		}
-		m.cache(addr, p.chunks[index], p.shadowAt(index), true)
+		i = m.cache(addr, p.chunks[index], p.shadowAt(index), true)
 	}
 	return m.writes[i].data, m.shadows[i]
 }
@@ -216,7 +155,7 @@ func (m *MMU) changeShadow(addr uint64, change func(*shadow)) {
 }
 
 func (m *MMU) recache(addr uint64, marks *shadow) {
-	if i := slot(addr); m.reads[i].maps(addr) {
+	if i := m.slot(addr); m.reads[i].maps(addr) {
 		m.cache(addr, m.reads[i].data, marks, m.writes[i].maps(addr))
 	}
 }

@@ -1,9 +1,12 @@
 package memory
 
+import "sync/atomic"
+
 const (
-	pageBits      = 12
-	chunkBits     = 8
-	chunkSize     = 1 << chunkBits
+	pageBits = 12
+	// ChunkBits is the logarithm of the size of a chunk.
+	ChunkBits     = 8
+	chunkSize     = 1 << ChunkBits
 	chunkMask     = chunkSize - 1
 	chunksPerPage = PageSize / chunkSize
 	fanBits       = 3
@@ -14,7 +17,9 @@ const (
 type chunk = [chunkSize]byte
 
 // An owner marks the pages that one address space may change in place.
-type owner struct{ _ byte }
+type owner struct {
+	user atomic.Pointer[byte] // the token of the MMU that last resumed it
+}
 
 // A page holds the written chunks of one page. Pages form a digital search tree
 // on the digits of their numbers, lowest first, which stays shallow for the
@@ -77,7 +82,7 @@ func (s *Space) ownPage(number uint64) *page {
 	}
 }
 
-func chunkIndex(addr uint64) uint64 { return addr >> chunkBits % chunksPerPage }
+func chunkIndex(addr uint64) uint64 { return addr >> ChunkBits % chunksPerPage }
 
 func (p *page) shadowAt(index uint64) *shadow {
 	if p == nil || p.shadows == nil {

@@ -91,7 +91,16 @@ func (s Space) Regions() []Region {
 func (s Space) MapsAlike(other Space) bool { return s.layout == other.layout }
 
 // RegionAt returns the region that holds addr, or nil.
-func (m *MMU) RegionAt(addr uint64) *Region { return m.space.RegionAt(addr) }
+func (m *MMU) RegionAt(addr uint64) *Region {
+	regions := m.space.Regions()
+	isAt := func(i int) bool { return i < len(regions) && regions[i].Start <= addr && addr < regions[i].End }
+	if !isAt(m.regionHint) {
+		if m.regionHint = firstEndingAfter(regions, addr); !isAt(m.regionHint) {
+			return nil
+		}
+	}
+	return &regions[m.regionHint]
+}
 
 // RegionAt returns the region that holds addr, or nil.
 func (s Space) RegionAt(addr uint64) *Region {

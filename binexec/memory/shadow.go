@@ -3,6 +3,7 @@ package memory
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/binexec/binexec/binexec/expr"
 )
@@ -63,6 +64,11 @@ type shadow struct {
 	watched   bitmap
 	forbidden bitmap
 	cells     []cell // one for each symbolic byte, in order
+}
+
+// MarkOffsets returns where a shadow has its bitmaps, for generated code. An access is plain if none has a bit for its bytes.
+func MarkOffsets() [3]uintptr {
+	return [...]uintptr{unsafe.Offsetof(shadow{}.symbolic), unsafe.Offsetof(shadow{}.watched), unsafe.Offsetof(shadow{}.forbidden)}
 }
 
 func (s *shadow) clone() *shadow {

@@ -60,8 +60,15 @@ func showProgress(out *os.File, progress func() string) (end func()) {
 func progressLine(p engine.Progress) string {
 	text := fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
 		p.Elapsed.Seconds(), p.Paths, p.Waiting, p.Covered, p.Blocks, p.Cases, 100*p.SolverShare)
-	if p.Distance >= 0 {
+	if text += runsText(p); p.Distance >= 0 {
 		text += fmt.Sprintf("  distance %d", p.Distance)
 	}
 	return text
+}
+
+func runsText(p engine.Progress) string {
+	if p.RunsPerSecond == 0 {
+		return ""
+	}
+	return fmt.Sprintf("  runs %.0f/s", p.RunsPerSecond)
 }

@@ -73,6 +73,7 @@ func (flags *runFlags) emulate(command *cobra.Command, args []string) (err error
 	defer driven.Remove()
 	view.Image = driven.Path
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is the guest's to deal with
+	tuneCollector(uint64(flags.memory))
 	debug.SetMemoryLimit(int64(flags.memory - flags.memory/8))
 	status, err := guest.Emulate(command.Context(), args[0], in, view, console, uint64(flags.memory/8*5))
 	if err == nil && status != 0 {

@@ -158,8 +158,8 @@ func TestTheInputFileTakesThePlaceOfItsWord(t *testing.T) {
 }
 
 func TestTheProgressLineOfSeeds(t *testing.T) {
-	p := engine.Progress{Elapsed: 12 * time.Second, Waiting: 4, Cases: 6}
-	if got, want := seedsProgressLine(p, testcase.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}), "12s  read 1  solved 2  written 3  waiting 4  edges 5  cases 6"; got != want {
+	p := engine.Progress{Elapsed: 12 * time.Second, Waiting: 4, Cases: 6, RunsPerSecond: 7.2}
+	if got, want := seedsProgressLine(p, testcase.Seeds{Read: 1, Solved: 2, Written: 3, Edges: 5}), "12s  read 1  solved 2  written 3  waiting 4  edges 5  cases 6  runs 7/s"; got != want {
 		t.Errorf("got %q", got)
 	}
 }

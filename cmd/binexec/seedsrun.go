@@ -121,7 +121,7 @@ func (r *seedsRun) progressLine() string {
 
 func seedsProgressLine(p engine.Progress, s testcase.Seeds) string {
 	return fmt.Sprintf("%.0fs  read %d  solved %d  written %d  waiting %d  edges %d  cases %d",
-		p.Elapsed.Seconds(), s.Read, s.Solved, s.Written, p.Waiting, s.Edges, p.Cases)
+		p.Elapsed.Seconds(), s.Read, s.Solved, s.Written, p.Waiting, s.Edges, p.Cases) + runsText(p)
 }
 
 func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.Result) {

@@ -3,6 +3,7 @@ package linux
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"unsafe"
 
@@ -206,6 +207,9 @@ func (c *call) length(v memory.Value, limit uint64) uint64 {
 // pinBytes fixes bytes to the witness's, with one gap if that may lose paths.
 // It stops after a NUL if asked to.
 func (c *call) pinBytes(data memory.Bytes, toNUL bool, what string) []byte {
+	if data.Sym == nil && !toNUL {
+		return slices.Clone(data.Data)
+	}
 	pinned, lost := make([]byte, 0, data.Len()), false
 	for i := range data.Len() {
 		v := c.m.Use(data.At(i))

@@ -1,7 +1,9 @@
 package concolic
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -17,31 +19,48 @@ func mix(x, y uint64) uint64 {
 
 func edgeOf(from, to uint64) edge { return edge(mix(from, to) >> (64 - edgeBits)) }
 
-// hits counts the edges of one run.
+// hits counts the edges of one run. The counters are dense, so that a run's are quick to find, and never move, since a machine counts in them.
 type hits struct {
-	counts [1 << edgeBits]uint8
-	taken  []edge
+	pages   []*[pageOfCounters]uint32
+	edges   []edge // by counter
+	indexes map[edge]int
+	taken   []hit // once they have been collected
 }
 
-// add reports whether the run takes an edge for the first time.
-func (h *hits) add(e edge) bool {
-	count := h.counts[e]
-	if count == 0 {
-		h.taken = append(h.taken, e)
-	}
-	if count < 255 {
-		h.counts[e]++
-	}
-	return count == 0
+const pageOfCounters = 1024
+
+// A hit is an edge that a run took, with the bucket of how often.
+type hit struct {
+	edge
+	bucket uint8
 }
 
-func (h *hits) has(e edge) bool { return h.counts[e] > 0 }
-
-func (h *hits) reset() {
-	for _, e := range h.taken {
-		h.counts[e] = 0
+func (h *hits) counter(e edge) *uint32 {
+	i, isKnown := h.indexes[e]
+	if !isKnown {
+		if i = len(h.edges); i%pageOfCounters == 0 {
+			h.pages = append(h.pages, new([pageOfCounters]uint32))
+		}
+		h.edges, h.indexes[e] = append(h.edges, e), i
 	}
+	return &h.pages[i/pageOfCounters][i%pageOfCounters]
+}
+
+// collect follows a run, and clears the counters for the next.
+func (h *hits) collect() {
 	h.taken = h.taken[:0]
+	for p, page := range h.pages {
+		edges := h.edges[p*pageOfCounters:]
+		for i, count := range page[:min(len(edges), pageOfCounters)] {
+			if count != 0 {
+				h.taken, page[i] = append(h.taken, hit{edges[i], bucket(uint8(min(count, math.MaxUint8)))}), 0
+			}
+		}
+	}
+}
+
+func (h *hits) has(e edge) bool {
+	return slices.ContainsFunc(h.taken, func(taken hit) bool { return taken.edge == e })
 }
 
 // bucket returns a bit for each range of counts that AFL tells apart.
@@ -69,13 +88,13 @@ type coverage struct {
 func (c *coverage) merge(h *hits) (gain int, isNews bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, e := range h.taken {
-		if c.buckets[e] == 0 {
+	for _, taken := range h.taken {
+		known := &c.buckets[taken.edge]
+		if *known == 0 {
 			gain++
 		}
-		bit := bucket(h.counts[e])
-		isNews = isNews || c.buckets[e]&bit == 0
-		c.buckets[e] |= bit
+		isNews = isNews || *known&taken.bucket == 0
+		*known |= taken.bucket
 	}
 	c.edges += gain
 	return gain, isNews
@@ -85,8 +104,8 @@ func (c *coverage) merge(h *hits) (gain int, isNews bool) {
 func (c *coverage) mergeCrash(h *hits, end edge) (isNews bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, e := range append(h.taken, end) {
-		isNews, c.crashed[e] = isNews || !c.crashed[e], true
+	for _, taken := range append(h.taken, hit{edge: end}) {
+		isNews, c.crashed[taken.edge] = isNews || !c.crashed[taken.edge], true
 	}
 	return isNews
 }

@@ -21,17 +21,25 @@ const (
 	repeated
 )
 
+// counterOf returns nil in the runtime.
+func (w *worker) counterOf(from, to *machine.Unit) *uint32 {
+	if w.isRuntime(from.IR.Addr()) {
+		return nil
+	}
+	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()))
+}
+
 // Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
-func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) bool {
+// The machine takes the counting over, once an edge can no longer bring a run nearer to a target.
+func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
 	if from == nil || !from.IsChoice() || w.isRuntime(from.IR.Addr()) {
 		return false
 	}
-	const costOfEdge = 16
-	m.Spend(costOfEdge)
-	if e := edgeOf(from.IR.End, to.IR.Addr()); w.hits.add(e) && w.steers && !w.coverage.has(e) {
+	counter, isNew := w.counterOf(from, to), w.steers && !w.coverage.has(edgeOf(from.IR.End, to.IR.Addr()))
+	if *counter++; *counter == 1 && isNew {
 		w.nearest = min(w.nearest, w.search.Steering.Distance(to.IR.Addr(), m.CallStack()))
 	}
-	return true
+	return isNew
 }
 
 // try runs an input for about limit instructions, and keeps it if it covers more.
@@ -70,12 +78,13 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 	if s == nil {
 		return nil
 	}
-	w.hits.reset()
 	w.nearest = distance.Infinite
 	before, deadline := s.Instructions(), w.newDeadline()
 	for isOver := false; !isOver; {
 		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
 	}
+	w.hits.collect()
+	w.host.Counters.AddRun()
 	w.ran = s.Instructions() - before
 	return s
 }

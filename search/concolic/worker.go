@@ -47,13 +47,14 @@ type worker struct {
 
 func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
+	w.hits.indexes = map[edge]int{}
 	program := x.search.Program
 	for _, module := range program.Modules() {
 		if module.IsRuntime {
 			w.runtimes = append(w.runtimes, module)
 		}
 	}
-	w.runner = host.NewMachine(machine.Config{Code: x.search.Code, Hooks: program.WithPanicHooks(x.search.Stubs), Observer: w, OnGap: w.addGap})
+	w.runner = host.NewMachine(machine.Config{Code: x.search.Code, Hooks: program.WithPanicHooks(x.search.Stubs), Observer: w, Counter: w.counterOf, OnGap: w.addGap})
 	w.follower = newFollower(w)
 	return w
 }

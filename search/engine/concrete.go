@@ -72,6 +72,7 @@ func (r *Runner) runInput(witness expr.Witness, instructions uint64) *machine.St
 		return nil
 	}
 	run := base.Concrete(witness)
+	w.Counters.AddRun()
 	r.run(run, instructions)
 	return run
 }

@@ -15,12 +15,12 @@ import (
 
 // Counters are what one worker has seen, for the statistics of a search.
 type Counters struct {
-	completed uint64
-	endings   map[ending]uint64
-	forks     uint64
-	sites     map[uint64]*siteCost // by their address in a run
-	gaps      map[gap]uint64
-	gapCount  uint64
+	completed   uint64
+	endings     map[ending]uint64
+	forks, runs uint64
+	sites       map[uint64]*siteCost // by their address in a run
+	gaps        map[gap]uint64
+	gapCount    uint64
 	// errorGoals stand for the sites of memory errors, in a search that has no target.
 	errorGoals map[machine.Site]*Goal
 }
@@ -55,6 +55,9 @@ func (t *Counters) AddGap(reason string, site machine.Site) {
 
 // AddPath counts an input that was followed, in a search with a Backlog.
 func (t *Counters) AddPath() { t.completed++ }
+
+// AddRun counts a concrete run.
+func (t *Counters) AddRun() { t.runs++ }
 
 // AddSolving puts the queries between two readings of a solver down to the branch at an address of a state.
 func (t *Counters) AddSolving(s *machine.State, addr uint64, before, now solver.Stats) {

@@ -49,6 +49,8 @@ type Progress struct {
 	Waiting, Cases  int
 	Covered, Blocks int
 	SolverShare     float64
+	// RunsPerSecond is of the concrete runs of this process.
+	RunsPerSecond float64
 	// Distance is the least number of blocks that has lain between a state and a target, or -1.
 	Distance int
 }
@@ -68,6 +70,7 @@ func (s *Search) Progress() Progress {
 	p := Progress{Elapsed: elapsed, Paths: sum.paths, Waiting: waiting, Distance: s.Steering.leastDistance()}
 	s.scheduler.mutex.Unlock()
 	if elapsed > 0 {
+		p.RunsPerSecond = float64(sum.runs) / elapsed.Seconds()
 		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.Options.Jobs))
 	}
 	p.Covered, p.Blocks = s.reportedCoverage().Blocks()

@@ -124,8 +124,8 @@ func (p *reporter) addDetails(own *Statistics, workers []*Worker) {
 
 // counts are running totals.
 type counts struct {
-	paths, forks, work, instructions, symbolicReads uint64
-	solver                                          solver.Stats
+	paths, forks, runs, work, instructions, symbolicReads uint64
+	solver                                                solver.Stats
 }
 
 func (c *counts) addMachine(m *machine.Machine) {
@@ -136,6 +136,7 @@ func (c *counts) addMachine(m *machine.Machine) {
 func (c *counts) add(other counts) {
 	c.paths += other.paths
 	c.forks += other.forks
+	c.runs += other.runs
 	c.work += other.work
 	c.instructions += other.instructions
 	c.symbolicReads += other.symbolicReads

@@ -126,7 +126,7 @@ func (w *Worker) InitialState() *machine.State {
 }
 
 func (w *Worker) counts() counts {
-	c := counts{paths: w.allCounters.own.completed, forks: w.allCounters.own.forks}
+	c := counts{paths: w.allCounters.own.completed, forks: w.allCounters.own.forks, runs: w.allCounters.own.runs}
 	for _, m := range w.others {
 		c.addMachine(m)
 	}

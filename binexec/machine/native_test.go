@@ -1,0 +1,148 @@
+package machine
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/uop"
+)
+
+func awkwardNumber(random *rand.Rand) uint64 {
+	switch random.IntN(5) {
+	case 0:
+		return 0
+	case 1:
+		return random.Uint64N(80) - 8
+	case 2:
+		return 1<<random.IntN(64) - random.Uint64N(2)
+	}
+	return random.Uint64() >> random.IntN(2) * uint64(random.IntN(64)|1) >> (32 * random.IntN(2))
+}
+
+// randomOp draws from few slots, so that they often coincide, with and without a register of their own.
+func randomOp(random *rand.Rand) uop.Op {
+	slots := []uint8{uint8(ir.RAX), uint8(ir.RDX), uint8(ir.RSI), uint8(ir.R9), ir.NumRegs, ir.NumRegs + 2, uop.Zero}
+	slot := func() uint8 { return slots[random.IntN(len(slots))] }
+	width := uint8(8) << random.IntN(4)
+	op := uop.Op{
+		Code: uop.Code(random.IntN(int(uop.Interleave) + 1)), D: slots[random.IntN(len(slots)-1)], A: slot(), B: slot(), C: slot(),
+		Shift: uint8(random.IntN(64)), Flip: uint8(random.IntN(2)), Imm: awkwardNumber(random),
+		Mask: [...]uint64{bv.Mask(width), bv.Mask(width), bv.Mask(uint8(1 + random.IntN(64))), awkwardNumber(random)}[random.IntN(4)],
+	}
+	if op.Code >= uop.Binary {
+		op.Shift, op.Mask, op.Inst = width, bv.Mask(width), uint8(bv.Add)+uint8(random.IntN(int(bv.Slt)))
+	}
+	switch {
+	case op.Code == uop.Unary:
+		op.Inst = uint8(bv.Not) + uint8(random.IntN(int(bv.ByteSwap-bv.Not)+1))
+	case op.Code == uop.Interleave:
+		op.Shift = min(width, 32)
+	case op.Code == uop.Packed && random.IntN(2) == 0:
+		op.B, op.Imm = uop.Zero, random.Uint64N(70)*(^uint64(0)/bv.Mask(width))
+	case op.Code == uop.Slt && random.IntN(2) == 0:
+		op.Shift = 64 - width
+	}
+	return op
+}
+
+// The lifter makes only some of the combinations of operands that the operations allow.
+func TestGeneratedCodeAgreesWithTheInterpreterOnRandomOperations(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 3))
+	machines := [...]*Machine{New(Config{Code: NewCode(nil), Compiling: CompileNever}), New(Config{Code: NewCode(nil), Compiling: CompileAlways})}
+	for range 300_000 {
+		first, second, branch := randomOp(random), randomOp(random), randomOp(random)
+		if random.IntN(8) == 0 {
+			first.Code, second.Code, second.C = uop.Eq+uop.Code(random.IntN(3)), uop.Select, first.D
+		}
+		branch.Code = uop.BranchEq + uop.Code(random.IntN(4))
+		u := &Unit{IR: &ir.Block{Insts: []uint64{1}, End: 2}, ops: []uop.Op{first, second, branch}, target: 3}
+		var before [ir.NumRegs + 3]uint64
+		for _, slot := range []uint8{first.A, first.B, first.C, second.A, second.B, second.C, branch.A, branch.B} {
+			if slot != uop.Zero {
+				before[slot] = awkwardNumber(random)
+			}
+		}
+		var halts [2]halt
+		for i, m := range machines {
+			copy(m.slots[:], before[:])
+			_, halts[i], _ = m.interpret(&block{ops: &u.ops[0], unit: u, count: 1, end: 2}, 1)
+		}
+		for r, want := range machines[0].slots[:ir.NumRegs] {
+			if got := machines[1].slots[r]; got != want || halts[0] != halts[1] {
+				t.Fatalf("%+v on %#x, %#x: %v = %#x and %v, want %#x and %v", u.ops, before[:ir.R10], before[ir.NumRegs:], ir.Reg(r), got, halts[1], want, halts[0])
+			}
+		}
+	}
+	if machines[1].compiler.cache == nil {
+		t.Error("nothing was compiled")
+	}
+}
+
+const codeAddr = 0x1_0000
+
+// startOn returns a state that runs some code, with rbx at a list of words.
+func startOn(code string, words ...uint64) *State {
+	return NewState(bareOS{func(m *Machine) {
+		m.Memory().Map(memory.Region{Start: codeAddr, End: codeAddr + memory.PageSize, Perm: memory.Execute, File: &memory.File{Data: []byte(code)}})
+		m.Memory().Map(memory.Region{Start: scratchAddr, End: scratchAddr + 16*scratchSize, Perm: memory.Read | memory.Write})
+		list, _ := binary.Append(nil, binary.LittleEndian, words)
+		m.Memory().Write(scratchAddr, memory.Bytes{Data: list})
+		m.SetReg(ir.RBX, memory.Concrete(scratchAddr))
+		m.SetReg(ir.RSP, memory.Concrete(scratchAddr+16*scratchSize))
+		m.Jump(codeAddr)
+	}}, nil, expr.Witness{})
+}
+
+func TestAGuestCannotReachTheHostFromGeneratedCode(t *testing.T) {
+	const next = "\x48\x8b\x03\x48\x83\xc3\x08" // mov rax, [rbx]; add rbx, 8
+	const harmlessData, harmlessCode = scratchAddr + 15*scratchSize, codeAddr
+	canary := new(uint64(7))
+	for name, c := range map[string]struct {
+		code     string
+		harmless uint64
+	}{
+		"store":  {next + "\x48\x89\x18\xeb\xf4", harmlessData}, // mov [rax], rbx; jmp back
+		"load":   {next + "\x48\x8b\x08\xeb\xf4", harmlessData}, // mov rcx, [rax]; jmp back
+		"jump":   {next + "\xff\xe0", harmlessCode},             // jmp rax
+		"call":   {next + "\xff\xd0", harmlessCode},             // call rax
+		"return": {next + "\x50\xc3", harmlessCode},             // push rax; ret
+	} {
+		m := New(Config{Code: NewCode(nil), Compiling: CompileAlways})
+		m.Run(startOn("\xeb\xfe"), 10)
+		host := []uint64{
+			uint64(uintptr(unsafe.Pointer(canary))), uint64(uintptr(unsafe.Pointer(&m.slots))), uint64(m.compiler.compiled[0].code),
+			0, 8, 1 << 8, ^uint64(0), c.harmless ^ 1<<63, c.harmless ^ 1<<40,
+		}
+		for _, wild := range host {
+			words := make([]uint64, 100)
+			for i := range words {
+				words[i] = c.harmless
+			}
+			s := startOn(c.code, append(words, wild)...)
+			if m.Run(s, 10_000); s.End().Kind != Killed || s.context.core[ir.RBX] != scratchAddr+8*101 || *canary != 7 {
+				t.Errorf("%s at %#x: %+v after %d instructions", name, wild, s.End(), s.Instructions())
+			}
+		}
+	}
+	maps, err := os.ReadFile("/proc/self/maps")
+	if err != nil || !regexp.MustCompile(`r-xs.*binexec-code`).Match(maps) || regexp.MustCompile(` .wx. `).Match(maps) {
+		t.Errorf("%v; the code is missing, or some mapping is writable and executable:\n%s", err, maps)
+	}
+}
+
+func TestAnEndlessLoopInGeneratedCodeCanBeInterrupted(t *testing.T) {
+	m := New(Config{Code: NewCode(nil), Compiling: CompileAlways})
+	time.AfterFunc(10*time.Millisecond, m.Interrupt)
+	if stop := m.Run(startOn("\xeb\xfe"), 1<<62); stop != OutOfBudget {
+		t.Errorf("Run = %v", stop)
+	}
+}

@@ -1,0 +1,158 @@
+package native
+
+import (
+	"errors"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/uop"
+)
+
+// Only what is written takes memory. The second half of a buffer holds the code that seldom runs.
+const bufferSize = 32 << 20
+
+// An Entry is the host's address of some generated code.
+type Entry uintptr
+
+// BodyOffset leads from the entry of a block to what follows its payment.
+const BodyOffset = 10
+
+// An Edge is one of the ways out of a block that can be linked to another.
+type Edge uint8
+
+// The edges.
+const (
+	ToEnd Edge = iota
+	ToTarget
+	ToVariant // after a guard has failed
+	NoEdge
+)
+
+// A Block is what is compiled.
+type Block struct {
+	ID   int32 // the caller's
+	IR   *ir.Block
+	Ops  []uop.Op
+	Salt uint64
+	// Target is that of a direct jump, branch or call.
+	Target uint64
+	// Touched must outlive the cache. If IsWatched is set, it is looked at on each run, and may change.
+	Touched   *uop.RegSet
+	IsWatched bool
+	// Likely is the edge by which the block falls into the next, if that is added with Extend.
+	Likely Edge
+}
+
+// An Exit says where generated code has stopped.
+type Exit struct {
+	// Resume, unless zero, is where to go on once the operation is done. Otherwise the interpreter must do it and what follows.
+	Resume Entry
+	Block  int32
+	// Op is the index of an operation, or BeforeBlock.
+	Op int16
+	// Edge, unless NoEdge, is the one that was to be taken, and can be given a Link.
+	Edge Edge
+	jump uint32
+}
+
+// BeforeBlock stands for an operation when the budget is spent, or the block touches what is to be avoided.
+const BeforeBlock = -1
+
+// A Cache holds the generated code of one machine.
+type Cache struct {
+	generator
+	buffer []byte
+	origin uintptr // of the executable mapping
+}
+
+// New fails where the host refuses executable memory, or lacks an instruction that the code uses.
+func New() (*Cache, error) {
+	if !cpu.X86.HasSSE42 || !cpu.X86.HasPOPCNT {
+		return nil, errors.New("the processor is older than x86-64-v2")
+	}
+	file, err := unix.MemfdCreate("binexec-code", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(file)
+	if err := unix.Ftruncate(file, bufferSize); err != nil {
+		return nil, err
+	}
+	c := new(Cache)
+	var views [2][]byte
+	for i, access := range [...]int{unix.PROT_READ | unix.PROT_WRITE, unix.PROT_READ | unix.PROT_EXEC} {
+		if views[i], err = unix.Mmap(file, 0, bufferSize, access, unix.MAP_SHARED); err != nil {
+			return nil, err
+		}
+		runtime.AddCleanup(c, func(view []byte) { _ = unix.Munmap(view) }, views[i])
+	}
+	c.buffer, c.origin = views[0], uintptr(unsafe.Pointer(&views[1][0]))
+	return c, nil
+}
+
+// Reset forgets all code, and must come before any is added. Entries and exits that were handed out are then void.
+func (c *Cache) Reset(layout Layout) {
+	c.generator = generator{
+		assembler: assembler{c.buffer[: 0 : bufferSize/2]}, cold: assembler{c.buffer[:bufferSize/2]},
+		layout: layout, origin: c.origin, exits: c.exits[:0],
+	}
+	c.gate()
+}
+
+// HasRoom reports whether a block can be added before a Reset.
+func (c *Cache) HasRoom(b *Block) bool {
+	const mostPerOp, mostPerBlock = 320, 512 // in bytes
+	need := mostPerOp*len(b.Ops) + mostPerBlock
+	return len(c.code)+need <= cap(c.code) && len(c.cold.code)+need <= cap(c.cold.code)
+}
+
+// Add compiles a block.
+func (c *Cache) Add(b *Block) Entry {
+	const alignment, trap = 16, 0xcc
+	for c.here()%alignment != 0 {
+		c.bytes(trap)
+	}
+	return c.compile(b)
+}
+
+// Extend is like Add, for the block that the Likely edge of the last one leads to. That edge adds one to counter, unless it is nil.
+func (c *Cache) Extend(counter *uint32, b *Block) Entry {
+	if c.code = c.code[:len(c.code)-jumpSize]; counter != nil {
+		c.count(counter)
+	}
+	return c.compile(b)
+}
+
+// Counting returns code that adds one to a counter and goes on to other code, or zero if there is no room. The counter must outlive the cache.
+func (c *Cache) Counting(counter *uint32, to Entry) Entry {
+	if !c.HasRoom(new(Block)) {
+		return 0
+	}
+	entry := c.entry()
+	c.count(counter)
+	c.jump(always, uint32(uintptr(to)-c.origin))
+	return entry
+}
+
+// Link has an exit's edge lead to other code from now on.
+func (c *Cache) Link(from *Exit, to Entry) {
+	retarget(c.buffer, from.jump, uint32(uintptr(to)-c.origin))
+}
+
+// Run runs code until it exits. If looks is not set, only watched blocks look at what is to be avoided.
+func (c *Cache) Run(from Entry, looks bool) *Exit {
+	const bias = 1 << 62
+	if c.layout.Private.bias = 0; looks {
+		c.layout.Private.bias = bias
+	}
+	return &c.exits[enter(c.origin, from, c.layout.base(), c.layout.Entries)]
+}
+
+// enter calls the gate, which goes on to code, and returns the number of an exit.
+//
+//go:noescape
+func enter(gate uintptr, code Entry, context, tlb unsafe.Pointer) uint32

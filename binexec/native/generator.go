@@ -1,0 +1,150 @@
+package native
+
+import "github.com/binexec/binexec/lift/uop"
+
+// A generator compiles blocks. Its own assembler takes the code that usually runs.
+type generator struct {
+	assembler
+	cold   assembler
+	layout Layout
+	origin uintptr
+	exits  []Exit
+	leave  uint32 // the half of the gate that returns the exit in eax
+	// shadowChecks are the routines for accesses of 1, 2, 4 and 8 bytes.
+	shadowChecks [4]uint32
+
+	block   *Block
+	index   int // of the operation in hand
+	resumes int // the exit that resumes after it, or -1
+}
+
+// gate emits the way into generated code, at rcx, the way out, and the routines that all blocks share.
+func (g *generator) gate() {
+	l := &g.layout
+	move := func(direction opcode, bias arithmetic) {
+		for slot := range uint8(uop.Zero) {
+			if r := pinned(slot); r != absent {
+				g.emit(64, direction, r, inMemory(slot))
+			}
+		}
+		if direction == movFrom {
+			g.emit(64, movFrom, fuel, field(l, l.Budget))
+		}
+		if g.calculate(64, bias, fuel, field(l, &l.Private.bias)); direction == movTo {
+			g.emit(64, movTo, fuel, field(l, l.Budget))
+		}
+	}
+	move(movFrom, sub)
+	g.emit(32, controlGroup, jumpTo, rcx.operand())
+	g.leave = g.here()
+	move(movTo, add)
+	g.ret()
+	for i := range g.shadowChecks {
+		g.shadowChecks[i] = g.shadowCheck(1 << i)
+	}
+}
+
+func (g *generator) compile(b *Block) Entry {
+	entry := g.entry()
+	g.block = b
+	if g.payForBlock(); g.entry() != entry+BodyOffset {
+		panic("native: a block has too many instructions")
+	}
+	for g.index = 0; g.index < len(b.Ops); g.index++ {
+		op := &b.Ops[g.index]
+		if g.resumes = -1; !g.operation(op) {
+			g.jump(always, g.exitAndResume())
+		}
+		if g.resumes >= 0 {
+			g.exits[g.resumes].Resume = g.entry()
+		}
+	}
+	return entry
+}
+
+func (g *generator) entry() Entry { return Entry(g.origin + uintptr(g.here())) }
+
+// operation emits nothing and reports false if only Go can do it.
+func (g *generator) operation(op *uop.Op) bool {
+	switch op.Code {
+	case uop.Load8, uop.Load16, uop.Load32, uop.Load64:
+		g.load(op)
+	case uop.Store8, uop.Store16, uop.Store32, uop.Store64:
+		g.store(op)
+	case uop.Binary:
+		return g.binary(op)
+	case uop.Unary:
+		return g.unary(op)
+	case uop.Eval:
+		return g.wideDivision(op) || g.floatCall(op)
+	case uop.Packed, uop.SignBits, uop.Interleave:
+		return g.lanes(op)
+	case uop.TryDouble, uop.TrySingle, uop.TryExceptions:
+		g.tryFloat(op)
+		g.index += int(op.Flip)
+	case uop.Trap:
+		g.testBits(homeOf(op.A), op.Mask)
+		g.jump(unequal, g.exit(NoEdge))
+	case uop.Unspecified:
+		g.testBits(homeOf(op.A), op.Mask)
+		g.jump(unequal, g.exitAndResume())
+		g.assign(op.D, uop.Zero, 0)
+	default:
+		if op.Code >= uop.Guard {
+			g.control(op)
+		} else {
+			g.arithmetic(op)
+		}
+	}
+	return true
+}
+
+// payForBlock takes the block's instructions from the fuel. Only if that leaves it below zero,
+// as the bias always does, is it worked out whether the block may run.
+func (g *generator) payForBlock() {
+	l, cold, count := &g.layout, &g.cold, uint64(len(g.block.IR.Insts))
+	g.index = BeforeBlock
+	refuse := cold.here()
+	cold.calculateImm(64, add, fuel.operand(), count)
+	g.exit(NoEdge)
+
+	const nop = 0x90
+	if g.calculateImm(64, sub, fuel.operand(), count); g.block.IsWatched {
+		g.jump(always, cold.here())
+		g.bytes(nop)
+	} else {
+		g.jump(less, cold.here())
+	}
+	cold.emit(64, lea, rax, fuel.at(int32(count)))
+	cold.calculate(64, add, rax, field(l, &l.Private.bias))
+	cold.jump(notMore, refuse)
+	for i, touched := range g.block.Touched {
+		switch {
+		case g.block.IsWatched:
+			cold.constant(rax, addressOf(&g.block.Touched[i]))
+			cold.emit(64, movFrom, rax, rax.at(0))
+			cold.emit(64, test, rax, field(l, &l.Avoid[i]))
+		case touched != 0:
+			cold.testBits(field(l, &l.Avoid[i]), touched)
+		default:
+			continue
+		}
+		cold.jump(unequal, refuse)
+	}
+	cold.jump(always, g.here())
+}
+
+// exit emits a cold way out at the operation in hand, and returns its place.
+func (g *generator) exit(edge Edge) uint32 {
+	place := g.cold.here()
+	g.cold.constant(rax, uint64(len(g.exits)))
+	g.cold.jump(always, g.leave)
+	g.exits = append(g.exits, Exit{Block: g.block.ID, Op: int16(g.index), Edge: edge})
+	return place
+}
+
+// exitAndResume is like exit, for an operation that Go does with a call. It may be used once in each.
+func (g *generator) exitAndResume() uint32 {
+	g.resumes = len(g.exits)
+	return g.exit(NoEdge)
+}
