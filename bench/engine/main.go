@@ -69,7 +69,7 @@ func compute(ctx context.Context, r *rig.Rig, core rig.Core) (scale float64, err
 	native, emulated := rig.Median(natives).Seconds(), rig.Median(emulations).Seconds()
 	scale = referenceRoundsPerSecond * native / rounds
 	fmt.Printf("Whole commands on one core, median of %d. Goals and KLEE's times are scaled by native speed (x%.2f).\n\n", repeats, scale)
-	fmt.Printf("compute.c  %.0f rounds/s, natively %.0f: %.1f times native (goal 75, KLEE about 1300)\n",
+	fmt.Printf("compute.c  %.0f rounds/s, natively %.0f: %.1f times native (goal 1.5, KLEE about 1300)\n",
 		rounds/emulated, rounds/native, emulated/native)
 	return scale, nil
 }
