@@ -27,17 +27,18 @@ func newQueue(mostOptionalBytes int) *queue {
 	return &queue{turns: make(share.Turns, offered), mostOptionalBytes: mostOptionalBytes, inHand: map[*entry]bool{}}
 }
 
-// add reports whether there was room, which only an optional entry may lack. One that has waited before keeps its place.
+// add reports whether there was room, which only an optional entry may lack.
 func (q *queue) add(e *entry) bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if e.serial == 0 && e.class.isOptional() && q.optionalBytes > q.mostOptionalBytes {
+	if e.class.isOptional() && q.optionalBytes > q.mostOptionalBytes {
 		return false
 	}
 	q.push(e)
 	return true
 }
 
+// push leaves an entry that has waited before in its place.
 func (q *queue) push(e *entry) {
 	e.serial = cmp.Or(e.serial, q.serial+1)
 	if q.serial = max(q.serial, e.serial); e.class.isOptional() {
