@@ -14,15 +14,7 @@ import (
 func runWithLowPriority(t *testing.T, p *guest.Program, options engine.Options) *engine.Result {
 	t.Helper()
 	options.Out, options.Native, options.Prune = filepath.Join(t.TempDir(), "out"), engine.NativeOff, PruneOn
-	s, err := engine.New(p, options, replacing(redundant.Join))
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, err := s.Run(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result
+	return finish(t.Context(), t, prepare(t, p, options, replacing(redundant.Join)...))
 }
 
 // The thirty branches have nothing to do with the status.
