@@ -20,4 +20,7 @@
 // first argument and 2 in each other. Concrete speed is that on compute.c, less start-up, and on twelve of
 // Debian's programs, which must be installed, with start-up. Their output must be the native one. On easy targets both sides
 // mostly start up, so the ratios are also given without angr's start-up.
+//
+// The table release compares this build with commit 3afef9a, which it builds from the history. The two take turns on
+// each program, and times are CPU time. -topics chooses among its measurements.
 package main

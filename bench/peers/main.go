@@ -18,18 +18,41 @@ import (
 type options struct {
 	rig.Flags
 	programs, modes     string
+	topics              string
 	limit, computeLimit time.Duration
 	full, again         bool
 }
 
 func (o options) pathsLimit() time.Duration { return o.limit / 2 }
 
+// A standalone table runs its own programs, one after another. It is too quick to need resuming.
+type standalone struct {
+	name, title string
+	measure     func(options, context.Context, rig.Core, *rig.Rig) ([][]string, error)
+}
+
+func standalones() []standalone {
+	return []standalone{
+		{"programs", "Concrete speed, on Debian's programs:", options.programsTable},
+		{"release", "This build beside release " + release + ":", options.releaseTable},
+	}
+}
+
+func tableNames() []string {
+	names := []string{modeRun, modePaths, modeReach}
+	for _, table := range standalones() {
+		names = append(names, table.name)
+	}
+	return names
+}
+
 func main() {
 	var o options
 	o.Register()
 	flag.BoolVar(&o.full, "full", false, "take every program, not every other one, and longer limits")
 	flag.StringVar(&o.programs, "programs", "", "take only these `names`, as the tables have them, with commas between them")
-	flag.StringVar(&o.modes, "tables", "run,programs,paths,reach", "`names` with commas between them")
+	flag.StringVar(&o.modes, "tables", strings.Join(tableNames(), ","), "`names` with commas between them")
+	flag.StringVar(&o.topics, "topics", "", "in the table release, measure only these `names`, with commas between them")
 	flag.DurationVar(&o.limit, "time", 0, "the limit for a target; paths are counted for half of it (default 14s; 30s with -full)")
 	flag.DurationVar(&o.computeLimit, "compute-time", 30*time.Second, "the limit for compute.c")
 	flag.BoolVar(&o.again, "again", false, "repeat the runs that have a saved result")
@@ -73,16 +96,12 @@ func (o options) run(ctx context.Context) error {
 		return err
 	}
 	defer r.Close()
-	emulator, err := qemuTool()
-	if err != nil {
+	if err := o.printStandalones(ctx, cores[0], r); err != nil || len(subjects) == 0 {
 		return err
 	}
-	tools := []tool{plainTool(native, 4000), emulator, binexecTool(r)}
-	if slices.Contains(strings.Split(o.modes, ","), modePrograms) && o.programs == "" {
-		table, err := programsTable(ctx, cores[0], r.Dir, tools)
-		if printTable(os.Stdout, "Concrete speed, on Debian's programs:", table); err != nil || len(subjects) == 0 {
-			return err
-		}
+	tools, err := concreteTools(r)
+	if err != nil {
+		return err
 	}
 	python, err := installPeers(dir)
 	if err != nil {
@@ -94,11 +113,24 @@ func (o options) run(ctx context.Context) error {
 	return err
 }
 
+func (o options) printStandalones(ctx context.Context, core rig.Core, r *rig.Rig) error {
+	for _, s := range standalones() {
+		if o.programs != "" || !slices.Contains(strings.Split(o.modes, ","), s.name) {
+			continue
+		}
+		table, err := s.measure(o, ctx, core, r)
+		if printTable(os.Stdout, s.title, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (o options) choose(all []subject) (chosen []subject, err error) {
 	modes, programs := strings.Split(o.modes, ","), strings.FieldsFunc(o.programs, func(r rune) bool { return r == ',' })
 	for _, mode := range modes {
-		if mode != modePrograms && !slices.ContainsFunc(all, func(s subject) bool { return s.Mode == mode }) {
-			return nil, fmt.Errorf("-tables: %q is none of run, programs, paths and reach", mode)
+		if !slices.Contains(tableNames(), mode) {
+			return nil, fmt.Errorf("-tables: %q is none of %s", mode, strings.Join(tableNames(), ", "))
 		}
 	}
 	for _, name := range programs {

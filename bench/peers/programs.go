@@ -18,8 +18,6 @@ import (
 	"github.com/binexec/binexec/bench/internal/rig"
 )
 
-const modePrograms = "programs"
-
 // A workload is a command of Debian's that takes some tenths of a second, in a directory with the file "text".
 type workload struct {
 	argv      []string
@@ -102,15 +100,19 @@ func (w workload) time(ctx context.Context, core rig.Core, dir string, tools []t
 	return medians, nil
 }
 
-// programsTable runs the workloads natively, under qemu-user and under binexec. It is too quick to need resuming.
-func programsTable(ctx context.Context, core rig.Core, dir string, tools []tool) ([][]string, error) {
-	if err := writeInputs(dir); err != nil {
+// programsTable runs the workloads natively, under qemu-user and under binexec.
+func (options) programsTable(ctx context.Context, core rig.Core, r *rig.Rig) ([][]string, error) {
+	tools, err := concreteTools(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := writeInputs(r.Dir); err != nil {
 		return nil, err
 	}
 	table := [][]string{{"program", "native seconds", "qemu-user, times native", "binexec, times native", "binexec, times qemu-user"}}
 	var all, heldOut []figure
 	for _, w := range workloads() {
-		seconds, err := w.time(ctx, core, dir, tools)
+		seconds, err := w.time(ctx, core, r.Dir, tools)
 		if err != nil {
 			return table, err
 		}

@@ -57,6 +57,12 @@ func plainTool(name string, rounds int, prefix ...string) tool {
 	return tool{name: name, rounds: rounds, prefix: prefix, files: prefix[:min(1, len(prefix))], attempt: attempt}
 }
 
+// concreteTools returns the native run, qemu-user and binexec.
+func concreteTools(r *rig.Rig) ([]tool, error) {
+	emulator, err := qemuTool()
+	return []tool{plainTool(native, 4000), emulator, binexecTool(r)}, err
+}
+
 func qemuTool() (tool, error) {
 	root, err := rig.Debian("qemu-user", "libcapstone4", "libglib2.0-0", "libnuma1", "liburing2")
 	program := filepath.Join(root, "usr/bin/qemu-x86_64")

@@ -68,6 +68,7 @@ func startOn(cores []Core, command *exec.Cmd) (err error) {
 type Usage struct {
 	Stdout, Stderr []byte
 	Elapsed        time.Duration // from start to exit
+	CPU            time.Duration // user and system, with that of the children that it waited for
 	PeakBytes      uint64        // the most that one of its processes had resident
 }
 
@@ -85,6 +86,7 @@ func Measure(ctx context.Context, cores []Core, name string, args ...string) (us
 		return used, err
 	}
 	used = Usage{Stdout: out.Bytes(), Stderr: messages.Bytes(), Elapsed: time.Since(began)}
+	used.CPU = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		used.PeakBytes = uint64(usage.Maxrss) << 10
 	}
