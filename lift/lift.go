@@ -22,6 +22,8 @@ type Options struct {
 	StopBefore func(addr uint64) bool
 	// KeepFlags makes the flags right at the end of the block even if the code that follows ignores them.
 	KeepFlags bool
+	// MayChange is for code that the program can rewrite. It is like KeepFlags, and also makes the flags right at each store.
+	MayChange bool
 }
 
 const (
@@ -40,6 +42,19 @@ func Lift(code []byte, base, addr uint64, opts Options) *Block {
 	block := l.liftAt(addr)
 	l.segment, l.opts = segment{}, Options{}
 	return block
+}
+
+// Extent returns how many bytes at addr Lift would translate at most, at a fraction of its cost. It is zero if the first
+// instruction cannot be translated. With KeepFlags or MayChange the block depends on no other bytes.
+func Extent(code []byte, base, addr uint64, opts Options) (size uint64) {
+	l := lifters.Get().(*lifter)
+	defer lifters.Put(l)
+	l.segment, l.opts = segment{code, base, &l.decoded}, opts
+	if l.decodeBlock(addr); len(l.steps) > 0 {
+		size = l.steps[len(l.steps)-1].next() - addr
+	}
+	l.segment, l.opts = segment{}, Options{}
+	return size
 }
 
 // Disassemble returns the instruction at the start of code, which lies at addr,
@@ -79,6 +94,7 @@ type step struct {
 	addr      uint64
 	meaning   *meaning // nil if there is none
 	liveAfter flagSet  // the flags that later instructions may read
+	rewrites  bool     // it may change those
 }
 
 func (s *step) next() uint64 { return s.addr + uint64(s.inst.Len) }
@@ -119,7 +135,7 @@ func (l *lifter) liftAt(addr uint64) *Block {
 		return l.segment.deadEnd(addr)
 	}
 	for {
-		if block := l.liftSteps(); block != nil {
+		if block := l.liftSteps(); block != nil && !(l.opts.MayChange && l.findRewrites(block)) {
 			return block
 		}
 	}

@@ -6,15 +6,28 @@ const lookahead = 10
 // findLiveFlags sets liveAfter in every step, and returns the flags that are live on entry.
 func (l *lifter) findLiveFlags() flagSet {
 	live := allFlags
-	if !l.opts.KeepFlags {
+	if !l.opts.KeepFlags && !l.opts.MayChange {
 		live = l.segment.liveAfter(&l.steps[len(l.steps)-1], allFlags, lookahead)
 	}
 	for i := len(l.steps) - 1; i >= 0; i-- {
 		s := &l.steps[i]
+		if s.rewrites {
+			live = allFlags
+		}
 		s.liveAfter = live
 		live = live&^s.overwrites() | s.meaning.reads
 	}
 	return live
+}
+
+// findRewrites marks the steps that store, and reports whether that makes more flags live.
+func (l *lifter) findRewrites(block *Block) (matters bool) {
+	for i := range block.Stmts {
+		if s := &l.steps[block.Stmts[i].Inst]; block.Stmts[i].Kind == Store {
+			s.rewrites, matters = true, matters || s.liveAfter != allFlags
+		}
+	}
+	return matters
 }
 
 // overwrites returns the flags that s writes whatever its operands hold.

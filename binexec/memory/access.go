@@ -55,8 +55,11 @@ func (m *MMU) LoadPlain(addr, size uint64) (uint64, bool) {
 	return bits | rest<<(8*count), ok
 }
 
-// StorePlain writes up to eight bytes, unless one of them is unwritable, watched or forbidden.
+// StorePlain writes up to eight bytes, unless one of them is unwritable, watched, forbidden or guarded code.
 func (m *MMU) StorePlain(addr, size, bits uint64) bool {
+	if m.code != nil && m.isGuardedCode(addr, size) {
+		return false
+	}
 	offset, count := span(addr, size)
 	data, marks := m.forWriting(addr)
 	if data != nil && count == size && (marks == nil || marks.isPlain(offset, size, m.ignoresMarks())) {
@@ -141,6 +144,7 @@ func (m *MMU) Store(addr, size uint64, v Value) bool {
 		}
 		done += count
 	}
+	m.noteChange(addr, size)
 	m.noteWrite(addr, size)
 	return true
 }
@@ -186,6 +190,7 @@ func (m *MMU) Write(addr uint64, in Bytes) bool {
 		return false
 	}
 	m.Touch(addr, size, Write)
+	m.noteChange(addr, size)
 	m.noteWrite(addr, size)
 	for done := uint64(0); done < size; {
 		offset, count := span(addr+done, size-done)

@@ -13,7 +13,7 @@ import (
 // An MMU works on one Space at a time. Each worker has its own.
 type MMU struct {
 	reads, writes []Entry   // the halves of one array; writes is a subset of reads
-	shadows       []*shadow // of the chunks in reads
+	shadows       []*shadow // of the chunks in reads, and then what storeMarks gives for those in writes
 
 	filledReads, filledWrites []uint32
 	evictions                 int // since the TLB was emptied
@@ -22,6 +22,8 @@ type MMU struct {
 	OnTrespass func(addr, size uint64, access Perm)
 	// OnAccess, if set, is told of each read before it is tried, and of each write that takes place, but not of those through an Entry.
 	OnAccess func(addr, size uint64, access Perm)
+	// OnCodeChange must be set for GuardCode.
+	OnCodeChange func()
 	// Filler, if set, gives watched bytes their content.
 	Filler Filler
 	// SymbolicCopies grows whenever Read or Write moves symbolic bytes.
@@ -33,6 +35,7 @@ type MMU struct {
 	exprs      *expr.Builder
 	zeros      chunk
 	seed       maphash.Seed
+	code       map[uint64]*shadow // by the address of a chunk; its guarded bytes count as watched
 
 	copies, work uint64
 }
@@ -151,6 +154,7 @@ func (m *MMU) content(r *Region, p *page, addr uint64) *chunk {
 func (m *MMU) changeShadow(addr uint64, change func(*shadow)) {
 	marks := m.space.ownPage(addr >> pageBits).ownShadow(chunkIndex(addr))
 	change(marks)
+	m.noteMarks(addr, marks)
 	m.recache(addr, marks)
 }
 

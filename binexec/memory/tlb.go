@@ -31,7 +31,7 @@ func (e *Entry) maps(addr uint64) bool { return addr^e.tag < vacant }
 
 func (m *MMU) resizeTLB(size int) {
 	entries := make([]Entry, 2*size)
-	m.reads, m.writes, m.shadows = entries[:size], entries[size:], make([]*shadow, size)
+	m.reads, m.writes, m.shadows = entries[:size], entries[size:], make([]*shadow, 2*size)
 	m.filledReads, m.filledWrites, m.evictions = nil, nil, 0
 	// Only in these two would a tag of zero match an address.
 	vacate(m.reads, []uint32{0, 1})
@@ -42,7 +42,7 @@ func (m *MMU) resizeTLB(size int) {
 type TLB struct {
 	// Entries are Size for reading, and then as many for writing.
 	Entries unsafe.Pointer
-	// Shadows has a pointer for each of the first, which is valid if its tag has Shadowed flipped. MarkOffsets says what it points to.
+	// Shadows has a pointer for each of them, which is valid if its tag has Shadowed flipped. MarkOffsets says what it points to.
 	Shadows unsafe.Pointer
 	Size    int
 }
@@ -75,6 +75,7 @@ func vacate(entries []Entry, filled []uint32) []uint32 {
 func (m *MMU) flushWrites() { m.filledWrites = vacate(m.writes, m.filledWrites) }
 
 func (m *MMU) flush() {
+	m.endGuards()
 	m.flushWrites()
 	m.filledReads, m.evictions = vacate(m.reads, m.filledReads), 0
 }
@@ -104,6 +105,9 @@ func (m *MMU) cache(addr uint64, data *chunk, marks *shadow, writable bool) (i u
 	}
 	if m.writes[i].data == nil {
 		m.filledWrites = append(m.filledWrites, uint32(i))
+	}
+	if marks = m.storeMarks(addr, marks); marks != nil {
+		entry.tag, m.shadows[len(m.reads)+int(i)] = addr&^chunkMask^Shadowed, marks
 	}
 	m.writes[i] = entry
 	return i

@@ -40,7 +40,7 @@ func (g *generator) translate(op *uop.Op, size uint64, table int32, mayIndex boo
 	g.calculate(64, xor, rax, tlb.indexed(rcx, entries))
 	g.calculateImm(64, cmp, rax.operand(), chunkSize-size)
 	g.jump(above, g.cold.here())
-	g.cold.call(g.shadowChecks[bits.TrailingZeros64(size)])
+	g.cold.call(g.shadowChecks[table][bits.TrailingZeros64(size)])
 	g.cold.jump(equal, g.here())
 	if g.exitAndResume(); mayIndex {
 		g.emit(64, movFrom, rcx, tlb.indexed(rcx, entries+dataOffset))
@@ -73,7 +73,7 @@ func (g *generator) store(op *uop.Op) {
 
 // shadowCheck emits the routine for an access that translate has refused. It sets the zero flag, and makes
 // rax an offset, if the chunk has a shadow that marks none of the bytes. Under heap checks most chunks have one.
-func (g *generator) shadowCheck(size uint64) (routine uint32) {
+func (g *generator) shadowCheck(table int, size uint64) (routine uint32) {
 	l, saved := &g.layout, [...]register{rcx, rdx}
 	refuse := g.here()
 	g.ret()
@@ -84,7 +84,7 @@ func (g *generator) shadowCheck(size uint64) (routine uint32) {
 	for i, r := range saved {
 		g.emit(64, movTo, r, field(l, &l.Private.saved[i]))
 	}
-	g.constant(rdx, uint64(uintptr(l.Shadows)))
+	g.constant(rdx, uint64(uintptr(l.Shadows))+uint64(8*table*l.Size))
 	g.shift(32, shr, rcx, 1)
 	g.emit(64, movFrom, rdx, rdx.indexed(rcx, 0))
 	g.emit(32, movFrom, rcx, rax.operand())

@@ -55,8 +55,8 @@ type Exit struct {
 	// Op is the index of an operation, or BeforeBlock.
 	Op int16
 	// Edge, unless NoEdge, is the one that was to be taken, and can be given a Link.
-	Edge Edge
-	jump uint32
+	Edge        Edge
+	jump, place uint32 // the end of the edge's jump, and where that leads while it has no link
 }
 
 // BeforeBlock stands for an operation when the budget is spent, or the block touches what is to be avoided.
@@ -142,6 +142,9 @@ func (c *Cache) Counting(counter *uint32, to Entry) Entry {
 func (c *Cache) Link(from *Exit, to Entry) {
 	retarget(c.buffer, from.jump, uint32(uintptr(to)-c.origin))
 }
+
+// Unlink undoes Link.
+func (c *Cache) Unlink(from *Exit) { retarget(c.buffer, from.jump, from.place) }
 
 // Run runs code until it exits. If looks is not set, only watched blocks look at what is to be avoided.
 func (c *Cache) Run(from Entry, looks bool) *Exit {

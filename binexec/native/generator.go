@@ -10,8 +10,8 @@ type generator struct {
 	origin uintptr
 	exits  []Exit
 	leave  uint32 // the half of the gate that returns the exit in eax
-	// shadowChecks are the routines for accesses of 1, 2, 4 and 8 bytes.
-	shadowChecks [4]uint32
+	// shadowChecks are the routines for accesses of 1, 2, 4 and 8 bytes, in each table of the TLB.
+	shadowChecks [2][4]uint32
 
 	block   *Block
 	index   int // of the operation in hand
@@ -39,8 +39,10 @@ func (g *generator) gate() {
 	g.leave = g.here()
 	move(movTo, add)
 	g.ret()
-	for i := range g.shadowChecks {
-		g.shadowChecks[i] = g.shadowCheck(1 << i)
+	for table := range g.shadowChecks {
+		for i := range g.shadowChecks[table] {
+			g.shadowChecks[table][i] = g.shadowCheck(table, 1<<i)
+		}
 	}
 }
 
@@ -139,7 +141,7 @@ func (g *generator) exit(edge Edge) uint32 {
 	place := g.cold.here()
 	g.cold.constant(rax, uint64(len(g.exits)))
 	g.cold.jump(always, g.leave)
-	g.exits = append(g.exits, Exit{Block: g.block.ID, Op: int16(g.index), Edge: edge})
+	g.exits = append(g.exits, Exit{Block: g.block.ID, Op: int16(g.index), Edge: edge, place: place})
 	return place
 }
 
