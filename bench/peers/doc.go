@@ -1,5 +1,5 @@
-// Command peers measures binexec beside angr, Triton and qemu-user: concrete speed, paths a second, and time to a
-// target.
+// Command peers measures binexec beside angr, Triton, qemu-user and AFL++: concrete speed, runs and paths a second,
+// and time to a target.
 //
 //	make bench-peers                             # every other program, with shorter limits
 //	make bench-peers FULL=1 ARGS='-parallel 2'   # about eight minutes
@@ -20,6 +20,11 @@
 // first argument and 2 in each other. Concrete speed is that on compute.c, less start-up, and on twelve of
 // Debian's programs, which must be installed, with start-up. Their output must be the native one. On easy targets both sides
 // mostly start up, so the ratios are also given without angr's start-up.
+//
+// The table mutants runs the same 60,000 mutants of a valid input of about 1 KiB, each with one, two or four small edits,
+// for at most 4 s. binexec runs them as seeds does its own, on a stripped driver of parsers/ with Debian's library. AFL++ gets
+// them from a custom mutator, and runs builds of Debian's source by afl-clang-fast: one through its fork server, and one in
+// persistent mode with shared memory. Both sides count edges and keep what is new. It needs afl++, dpkg-dev and the libraries' -dev packages.
 //
 // The table release compares this build with commit 3afef9a, which it builds from the history. The two take turns on
 // each program, and times are CPU time. -topics chooses among its measurements.

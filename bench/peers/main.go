@@ -34,6 +34,7 @@ type standalone struct {
 func standalones() []standalone {
 	return []standalone{
 		{"programs", "Concrete speed, on Debian's programs:", options.programsTable},
+		{"mutants", "Runs a second, of the same mutants of one input:", options.mutantsTable},
 		{"release", "This build beside release " + release + ":", options.releaseTable},
 	}
 }

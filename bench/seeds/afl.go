@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/bench/internal/rig"
-	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -49,17 +47,7 @@ type yield struct {
 
 // run fuzzes in the sandbox.
 func (c campaign) run(ctx context.Context, core rig.Core, s subject) (yield, error) {
-	box, _, err := rig.Sandbox("/usr/bin/taskset", world.ViewOptions{Mounts: []string{s.dir}})
-	if err != nil {
-		return yield{}, err
-	}
-	defer box.Close()
-	input, err := c.input(core, s)
-	if err != nil {
-		return yield{}, err
-	}
-	const timeToCount = 2 * time.Minute
-	result, err := box.Run(ctx, input, sandbox.Options{Timeout: c.limit + timeToCount})
+	result, err := c.fuzzing(s).Run(ctx, core)
 	if err != nil {
 		return yield{}, err
 	}
@@ -71,30 +59,21 @@ func (c campaign) run(ctx context.Context, core rig.Core, s subject) (yield, err
 	return y, err
 }
 
-func (c campaign) input(core rig.Core, s subject) (world.Input, error) {
-	const mode = syscall.S_IFREG | 0o644
-	var files []world.File
-	for i, data := range c.corpus {
-		files = append(files, world.File{Path: fmt.Sprintf("in/%06d", i), Mode: mode, Data: data})
-	}
+func (c campaign) fuzzing(s subject) rig.Fuzzing {
+	const timeToCount = 2 * time.Minute
 	fuzzed, options := s.plain(), fmt.Sprint("-s ", c.seed)
 	if c.cmplog {
 		// Given two builds, AFL++ 4.04c runs the plain one in both roles, and logs nothing.
 		fuzzed, options = s.cmplog(), options+" -c 0"
 	}
 	if len(c.dictionary) > 0 {
-		files = append(files, world.File{Path: "dictionary", Mode: mode, Data: c.dictionary})
 		options += " -x dictionary"
 	}
-	files, err := world.Tree(files)
-	return world.Input{
-		Argv: slices.Concat([]string{"taskset", "-c", fmt.Sprint(core), "sh", "-c", campaignScript, "sh"}, s.args),
-		Env: append(world.DefaultEnv(), fmt.Sprint("LIMIT=", c.limit.Seconds()), "OPTIONS="+options,
-			"FUZZED="+fuzzed, "PLAIN="+s.plain(),
-			"AFL_NO_UI=1", "AFL_NO_AFFINITY=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"),
-		Files:   files,
-		Streams: world.DefaultStreams(),
-	}, err
+	return rig.Fuzzing{
+		Script: campaignScript, Args: s.args, Corpus: c.corpus, Files: map[string][]byte{"dictionary": c.dictionary},
+		Env:         []string{fmt.Sprint("LIMIT=", c.limit.Seconds()), "OPTIONS=" + options, "FUZZED=" + fuzzed, "PLAIN=" + s.plain()},
+		Directories: []string{s.dir}, Limit: c.limit + timeToCount,
+	}
 }
 
 func countLines(files []world.File, path string) int {

@@ -3,16 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 )
 
-const recipes = "bench/seeds/subjects"
+const drivers = "bench/seeds/subjects"
 
 // A parser is a program of Debian's, or a library that gets a driver.
 type parser struct {
@@ -44,9 +40,6 @@ func prepareSubjects(ctx context.Context, names string) (subjects []subject, err
 	if err != nil {
 		return nil, err
 	}
-	if _, err := exec.LookPath("afl-fuzz"); err != nil {
-		return nil, fmt.Errorf("install Debian's package afl++: %w", err)
-	}
 	for _, p := range chosen {
 		s := subject{parser: p}
 		if err := s.build(ctx); err != nil {
@@ -57,28 +50,20 @@ func prepareSubjects(ctx context.Context, names string) (subjects []subject, err
 	return subjects, nil
 }
 
-// build instruments Debian's source, once for each version that is installed, and links the driver.
+// build instruments Debian's source, and links the driver.
 func (s *subject) build(ctx context.Context) error {
-	installed, err := rig.Output("dpkg-query", "-W", "-f", "${source:Package}=${source:Version}", s.debianPackage+":amd64")
-	if err != nil {
-		return fmt.Errorf("install Debian's package %s: %w", s.debianPackage, err)
-	}
 	cache, err := rig.Cache("seeds")
 	if err != nil {
 		return err
 	}
-	source, version, _ := strings.Cut(installed, "=")
-	s.dir = filepath.Join(cache, s.name+"-"+version)
-	if _, err := os.Stat(s.cmplog()); err != nil {
-		log.Printf("instrumenting %s in %s; this takes up to a few minutes, once", source, s.dir)
-		if err := rig.RunBuild(exec.CommandContext(ctx, "sh", filepath.Join(recipes, "build.sh"), s.name, source, s.dir), nil); err != nil {
-			return err
-		}
+	recipe := rig.Recipe{Name: s.name, DebianPackage: s.debianPackage}
+	if s.library != "" {
+		recipe.Driver = filepath.Join(drivers, s.name+".c")
 	}
-	if s.library == "" {
-		return nil
+	if s.dir, err = recipe.Instrument(ctx, cache, "cmplog"); err != nil || s.library == "" {
+		return err
 	}
 	// The path is the same in every run, since its length moves the stack.
 	s.program = filepath.Join(cache, s.name)
-	return rig.Command("gcc", "-O2", "-s", "-o", s.program, filepath.Join(recipes, s.name+".c"), "-l"+s.library)
+	return rig.Command("gcc", "-O2", "-s", "-o", s.program, recipe.Driver, "-l"+s.library)
 }

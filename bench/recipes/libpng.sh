@@ -1,3 +1,3 @@
 cp scripts/pnglibconf.h.prebuilt pnglibconf.h
-instrument -I. "$recipes/libpng.c" png.c pngerror.c pngget.c pngmem.c pngread.c pngrio.c pngrtran.c pngrutil.c \
+instrument -I. png.c pngerror.c pngget.c pngmem.c pngread.c pngrio.c pngrtran.c pngrutil.c \
 	pngset.c pngtrans.c pngwio.c pngwrite.c pngwtran.c pngwutil.c -lz -lm

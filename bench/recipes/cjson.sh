@@ -1,0 +1,1 @@
+instrument cJSON.c -lm
