@@ -75,6 +75,9 @@ func (t *trial) remap() {
 		if t.plain.perms[page] != 0 {
 			t.plain.perms[page] = Read
 		}
+	case 2:
+		t.mmu.Discard(start, end)
+		t.plain.clear(page)
 	default:
 		t.mmu.Map(Region{Start: start, End: end, Perm: Read | Write})
 		t.plain.perms[page] = Read | Write
@@ -146,32 +149,44 @@ func (t *trial) watch(addr, size uint64) {
 	}
 }
 
+func newTrial(test *testing.T, seed uint64) *trial {
+	t := &trial{T: test, random: rand.New(rand.NewPCG(seed, 1)), exprs: expr.NewBuilder(), eval: expr.NewEvaluator()}
+	t.mmu, t.witness = NewMMU(t.exprs, maphash.MakeSeed()), expr.NewWitness([]byte("sixteen witness!"))
+	t.plain = plainSpace{map[uint64]Perm{}, map[uint64]byte{}, map[uint64]bool{}}
+	return t
+}
+
+func (t *trial) step() {
+	addr, size := t.address(), uint64(1)<<t.random.IntN(4)
+	switch roll := t.random.IntN(100); {
+	case roll < 2:
+		t.remap()
+	case roll < 4:
+		t.copy(addr, t.address(), t.random.Uint64N(300))
+	case roll < 6:
+		t.watch(addr, size)
+	case roll < 50:
+		t.store(addr, size)
+	default:
+		t.load(addr, size)
+	}
+}
+
 func TestForkedSpacesAgreeWithPlainMaps(test *testing.T) {
 	for seed := range uint64(20) {
-		t := &trial{T: test, random: rand.New(rand.NewPCG(seed, 1)), exprs: expr.NewBuilder(), eval: expr.NewEvaluator()}
-		t.mmu, t.witness = NewMMU(t.exprs, maphash.MakeSeed()), expr.NewWitness([]byte("sixteen witness!"))
-		t.plain = plainSpace{map[uint64]Perm{}, map[uint64]byte{}, map[uint64]bool{}}
+		t := newTrial(test, seed)
 		spaces, plains := []Space{{}}, []plainSpace{t.plain.clone()}
 		for range 10_000 {
-			addr, size := t.address(), uint64(1)<<t.random.IntN(4)
 			switch roll := t.random.IntN(100); {
-			case roll < 2:
-				t.remap()
-			case roll < 3:
+			case roll < 1:
 				spaces, plains = append(spaces, t.mmu.Fork()), append(plains, t.plain.clone())
-			case roll < 5:
+			case roll < 3:
 				i := t.random.IntN(len(spaces))
 				next := spaces[i]
 				spaces[i], plains[i], t.plain = t.mmu.Suspend(), t.plain, plains[i]
 				t.mmu.Resume(next)
-			case roll < 7:
-				t.copy(addr, t.address(), t.random.Uint64N(300))
-			case roll < 9:
-				t.watch(addr, size)
-			case roll < 50:
-				t.store(addr, size)
 			default:
-				t.load(addr, size)
+				t.step()
 			}
 		}
 	}
@@ -189,5 +204,50 @@ func TestAFileShowsThroughUntilWrittenAndThenZeros(t *testing.T) {
 	moved, _ := mmu.Read(0x20000, 9)
 	if string(original.Data) != "content\x00\x00" || string(moved.Data) != "Content\x00\x00" {
 		t.Errorf("the mapping holds %q and the moved pages %q", original.Data, moved.Data)
+	}
+}
+
+func TestARewoundSpaceIsItsOrigin(test *testing.T) {
+	for seed := range uint64(20) {
+		t := newTrial(test, seed)
+		for range 1000 {
+			t.step()
+		}
+		origin, original := NewOrigin(t.mmu.Fork()), t.plain
+		forks, forked := []Space{origin.base}, []plainSpace{original}
+		for range 200 {
+			t.mmu.Resume(t.mmu.Rewind(&origin, t.mmu.Suspend()))
+			t.plain = original.clone()
+			for range t.random.IntN(100) {
+				t.step()
+			}
+			if t.random.IntN(30) == 0 {
+				forks, forked = append(forks, t.mmu.Fork()), append(forked, t.plain)
+			}
+		}
+		for i, fork := range forks {
+			t.mmu.Resume(fork)
+			for t.plain = forked[i]; t.random.IntN(200) > 0; {
+				t.load(t.address(), 8)
+			}
+		}
+	}
+}
+
+func TestRewindingAllocatesNothing(t *testing.T) {
+	const start, end = 0x10000, 0x20000
+	mmu := NewMMU(expr.NewBuilder(), maphash.MakeSeed())
+	mmu.Map(Region{Start: start, End: end, Perm: Read | Write})
+	origin := NewOrigin(mmu.Fork())
+	allocations := testing.AllocsPerRun(50, func() {
+		mmu.Resume(mmu.Rewind(&origin, mmu.Suspend()))
+		for addr := uint64(start); addr < end; addr += 1000 {
+			if bits, _ := mmu.LoadPlain(addr, 8); bits != 0 || !mmu.StorePlain(addr, 8, addr) {
+				t.Fatalf("%#x holds %#x, or cannot be written", addr, bits)
+			}
+		}
+	})
+	if allocations != 0 {
+		t.Errorf("a run allocates %v times", allocations)
 	}
 }

@@ -160,7 +160,7 @@ func (m *MMU) Discard(start, end uint64) {
 		}
 		*p = page{number: number, owner: p.owner, children: p.children}
 	}
-	m.flush()
+	m.forget(start, end)
 }
 
 // Move carries what was written to size bytes of pages over to a mapped range that does not overlap them.
@@ -174,4 +174,5 @@ func (m *MMU) Move(from, to, size uint64) {
 		target.ownChunks, target.ownShadows, target.ownShadowTable = source.ownChunks, source.ownShadows, source.ownShadowTable
 		*source = page{number: number, owner: source.owner, children: source.children}
 	}
+	m.forget(from, from+size)
 }

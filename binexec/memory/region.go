@@ -150,7 +150,9 @@ func (m *MMU) IsFree(start, end uint64) bool {
 // Map adds a page-aligned region, in place of whatever was there.
 func (m *MMU) Map(r Region) {
 	r.everWritable = r.Perm&Write != 0
-	m.Discard(r.Start, r.End)
+	if r.File != nil || !m.IsFree(r.Start, r.End) { // a free range holds only zeros, in chunks that Rewind has kept for reuse
+		m.Discard(r.Start, r.End)
+	}
 	m.replace(r.Start, r.End, []Region{r})
 }
 
@@ -206,7 +208,7 @@ func (m *MMU) replace(start, end uint64, with []Region) {
 		}
 	}
 	m.space.layout = &layout{regions: slices.Clip(regions), codeHash: hashCode(m.seed, regions)}
-	m.flush()
+	m.forget(start, end)
 }
 
 // hashCode has low bits that are the same in every process. They pick the slots of a cache, whose misses observers hear of.

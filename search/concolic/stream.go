@@ -88,11 +88,16 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 	if d.seeder.spill.isCrowded() {
 		w.search.Queue.Checkpoint()
 	}
-	return d.refill(w, m, data)
+	if m != w.runner {
+		return refill(m, d.booted[w.host.Index].Clone(), data)
+	}
+	if w.origin == nil {
+		w.origin = machine.NewOrigin(d.booted[w.host.Index])
+	}
+	return refill(m, m.Rewind(w.origin), data)
 }
 
-func (d *stream) refill(w *worker, m *machine.Machine, data []byte) *machine.State {
-	s := d.booted[w.host.Index].Clone()
+func refill(m *machine.Machine, s *machine.State, data []byte) *machine.State {
 	m.Enter(s, func() { m.OS().(*linux.Kernel).Refill(data) })
 	return s
 }
@@ -114,7 +119,7 @@ func (d *stream) noteBlocks(w *worker, data []byte) {
 	if w.surveyor == nil {
 		w.surveyor = machine.New(machine.Config{Code: w.search.Code, Observer: blocks.Recorder{Set: w.search.Confirmed}})
 	}
-	s, deadline := d.refill(w, w.surveyor, data), w.surveyor.Work()+d.budget(w)
+	s, deadline := refill(w.surveyor, d.booted[w.host.Index].Clone(), data), w.surveyor.Work()+d.budget(w)
 	for ended := false; !ended; {
 		ended = w.surveyor.Run(s, slice) == machine.Ended || w.surveyor.Work() > deadline || w.host.IsStopped()
 	}

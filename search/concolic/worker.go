@@ -32,6 +32,7 @@ type worker struct {
 	finds  int
 
 	runner   *machine.Machine
+	origin   *machine.Origin  // of the runner, for a stream
 	surveyor *machine.Machine // of a stream; made when first needed
 	hits     hits
 	ran      uint64 // the instructions of the last run, from its start
