@@ -55,12 +55,13 @@ type End struct {
 	Reason string // unless it exited or was killed
 }
 
-// OS returns the running state's OS, which the caller may change.
+// OS returns the running state's OS, which the caller may change until its hook or call returns.
 func (m *Machine) OS() OS {
 	s := m.state
 	if !s.ownsOS {
 		s.os, s.ownsOS = s.os.Clone(), true
 	}
+	s.lendsOS = true
 	return s.os
 }
 

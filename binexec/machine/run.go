@@ -103,6 +103,7 @@ func (m *Machine) dispatch() Stop {
 // advance does the work of the state's phase.
 func (m *Machine) advance(b *block) *block {
 	s := m.state
+	s.lendsOS = false
 	switch s.phase {
 	case unstarted:
 		copies := m.mem.SymbolicCopies

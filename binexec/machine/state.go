@@ -24,6 +24,7 @@ type State struct {
 	space      memory.Space
 	os         OS
 	ownsOS     bool
+	lendsOS    bool // to the hook or system call that is running
 	isConcrete bool
 	monitored  bool
 	levels     Levels
@@ -164,6 +165,7 @@ func (m *Machine) suspend() {
 // Snapshot returns a copy of the running state that starts the current hook,
 // system call or instruction again.
 func (m *Machine) Snapshot() *State {
+	m.state.ownsOS = m.state.ownsOS && m.state.lendsOS // otherwise both share it until one has a use for it
 	copied := *m.state
 	copied.context, copied.space = m.SaveContext(m.pc), m.mem.Fork()
 	if copied.ownsOS {
