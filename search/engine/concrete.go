@@ -11,12 +11,13 @@ import (
 
 // A Runner runs concrete inputs on one worker.
 type Runner struct {
-	worker *Worker
-	bases  Bases
+	worker  *Worker
+	bases   Bases
+	origins map[*machine.State]*machine.Origin // by base
 }
 
 // Try runs an input concretely for about so many instructions, and makes its cases. If it finds new code, the symbolic
-// search goes on along its path. Try returns nil for a witness that the shape rules out.
+// search goes on along its path. Try returns nil for a witness that the shape rules out. The run's memory lasts until the next one.
 func (r *Runner) Try(witness expr.Witness, instructions uint64) (run *machine.State, isNovel bool) {
 	w := r.worker
 	const leastInstructions = 300_000
@@ -71,7 +72,14 @@ func (r *Runner) runInput(witness expr.Witness, instructions uint64) *machine.St
 	if base == nil {
 		return nil
 	}
-	run := base.Concrete(witness)
+	if r.origins == nil || len(r.origins) > mostBases {
+		r.origins = map[*machine.State]*machine.Origin{}
+	}
+	if r.origins[base] == nil {
+		r.origins[base] = machine.NewOrigin(base.Concrete(witness))
+	}
+	run := w.Machine.Rewind(r.origins[base])
+	run.SetWitness(witness)
 	w.Counters.AddRun()
 	r.run(run, instructions)
 	return run
@@ -110,9 +118,11 @@ func callDepth(state *machine.State) int {
 // Bases are states from which concrete runs start on one machine, each just before the first fork of one number of arguments.
 type Bases []*machine.State
 
+const mostBases = 64
+
 // For returns the base that a witness leads to, or nil if the shape rules it out.
 func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *machine.State {
-	const mostBases, stride, farthest, mostReads = 64, 2000, 200_000_000, 1000
+	const stride, farthest, mostReads = 2000, 200_000_000, 1000
 	if base := bases.find(m, witness); base != nil {
 		return base
 	}
