@@ -49,10 +49,24 @@ func (b *backlog) Begin(host *engine.Worker) {
 		b.queue.renew()
 	}
 	b.queue.mutex.Unlock()
-	for _, input := range kept {
-		if data := b.spill.peek(input).Data; data != nil {
-			b.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), HasEdges: true})
+	if !b.stream.isUnread {
+		b.republish(b.workerOn(host), kept)
+	}
+}
+
+// republish tells the other parts of the latest inputs that an earlier run has kept, and how long they take.
+func (b *backlog) republish(w *worker, kept []*blob) {
+	const most = 512
+	for _, input := range kept[max(0, len(kept)-most):] {
+		data, err := b.spill.get(input)
+		if err != nil {
+			b.search.Queue.Stop(err)
 		}
+		if w.host.IsStopped() {
+			return
+		}
+		w.run(data, leastLimit)
+		b.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: true})
 	}
 }
 

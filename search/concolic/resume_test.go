@@ -21,6 +21,7 @@ import (
 type series struct {
 	path, gate, dir string
 	corpus          [][]byte
+	more            []engine.Maker
 }
 
 // run ends once it has kept some inputs, unless that is zero: by an interrupt, or with a failure to keep the last.
@@ -47,7 +48,7 @@ func (h *series) run(t *testing.T, keeps int, failure error) (*trial, *engine.Re
 	for _, data := range h.corpus {
 		r.Recall(func() []byte { return data })
 	}
-	r.general.Out, r.general.Resume = h.dir, resumes
+	r.general.Out, r.general.Resume, r.more = h.dir, resumes, h.more
 	result, err := r.try(ctx)
 	r.kept = h.corpus
 	return r, result, err
@@ -169,5 +170,21 @@ func TestTheSpillStoreKeepsToItsRoom(t *testing.T) {
 	}
 	if resident > 2*s.room {
 		t.Errorf("%d bytes are in memory", resident)
+	}
+}
+
+func TestOtherPartsHearAgainOfWhatWasKept(t *testing.T) {
+	h := &series{path: testbuild.File(t, "testdata/gates.c", "-O0"), gate: "looped"}
+	if _, _, err := h.run(t, 2, nil); err != nil {
+		t.Fatal(err)
+	}
+	first, isHeard := h.corpus[0], false
+	h.more = []engine.Maker{func(*engine.Search) (*engine.Part, error) {
+		return &engine.Part{Import: func(f engine.Find) {
+			isHeard = isHeard || bytes.Equal(f.Witness.Bytes(), first) && f.Instructions > 0
+		}}, nil
+	}}
+	if _, _, err := h.run(t, 1, nil); err != nil || !isHeard {
+		t.Errorf("heard of %q: %v; error: %v", first, isHeard, err)
 	}
 }
