@@ -45,7 +45,7 @@ func Open(path string) (*Graph, error) {
 	recovered := cfg.Recover(file)
 	g := &Graph{recovered: recovered, effects: effects.New(recovered), blocks: make([]Block, len(recovered.Blocks))}
 	for _, f := range recovered.Functions {
-		g.Functions = append(g.Functions, &Function{Name: f.Name, Entry: g.block(f.Entry), Blocks: g.list(f.Blocks), Returns: f.Returns})
+		g.Functions = append(g.Functions, &Function{Name: f.Name(), Entry: g.block(f.Entry), Blocks: g.list(f.Blocks), Returns: f.Returns})
 	}
 	for _, b := range recovered.Blocks {
 		g.blocks[b.Index] = Block{

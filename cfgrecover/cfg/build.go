@@ -2,10 +2,8 @@ package cfg
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/binexec/binexec/cfgrecover/debuginfo"
 	"github.com/binexec/binexec/lift/ir"
 )
 
@@ -13,26 +11,23 @@ import (
 type builder struct {
 	*recovery
 	graph   *Graph
-	blockOf []*Block // by the index of its first instruction
-	lasts   []index  // by the index of the block
+	blockOf []int32 // by the index of its first instruction
+	lasts   []index // by the index of the block
 
+	spare    []*Block // from which the blocks' short lists are cut
+	succList []*Block
 	slotUses map[uint64]slotUse
 }
 
 func (r *recovery) build() *Graph {
-	b := builder{recovery: r, graph: &Graph{File: r.file}, blockOf: make([]*Block, r.count), slotUses: map[uint64]slotUse{}}
+	b := builder{recovery: r, graph: &Graph{File: r.file}, blockOf: make([]int32, r.insts.count), slotUses: map[uint64]slotUse{}}
 	g := b.graph
 	for _, i := range r.entries() {
 		g.Functions = append(g.Functions, b.newFunction(r.at(i)))
 	}
-	for i := range r.reachedInOrder {
-		if r.at(i).owner != 0 && b.startsBlock(i) {
-			heed(r.ctx)
-			b.addBlock(i)
-		}
-	}
+	b.addBlocks()
 	for n, f := range g.Functions {
-		f.Index, f.Entry = n, b.blockOf[r.lookup(f.Addr)]
+		f.Index, f.Entry = n, g.Blocks[b.blockOf[r.lookup(f.Addr)]]
 	}
 	for _, addr := range r.takenAddresses() {
 		if f := g.FunctionAt(addr); f != nil {
@@ -41,8 +36,11 @@ func (r *recovery) build() *Graph {
 	}
 	for n, block := range g.Blocks {
 		heed(r.ctx)
+		r.terms.recycle()
 		b.connect(block, b.lasts[n])
 	}
+	b.addPredecessors()
+	g.references.data = make(references, 0, len(r.pointers))
 	for slot, addr := range r.pointers {
 		g.references.data = append(g.references.data, reference{slot, addr})
 	}
@@ -57,27 +55,25 @@ func (r *recovery) build() *Graph {
 
 func (b *builder) newFunction(entry *instruction) *Function {
 	slot := b.stubSlot(entry.addr)
-	f := &Function{Addr: entry.addr, Import: b.imports[slot], Returns: entry.returns && !b.leavesByUnwinding(entry.addr)}
+	f := &Function{Addr: entry.addr, Import: b.imports[slot], Returns: entry.has(canReturn) && !b.unwinders[entry.addr]}
 	name, resolver := b.symbolName(entry.addr), b.resolvers[slot]
 	f.Chooses, f.Resolver = resolver != 0, resolver
 	switch {
 	case f.Import != "":
-		f.Name = debuginfo.Demangle(f.Import) + "@plt"
+		f.symbol, f.isStub = f.Import, true
 	case name != "":
-		f.Name = name
+		f.symbol = name
 	case resolver != 0 && b.symbolName(resolver) != "":
-		f.Name = b.symbolName(resolver) + "@plt"
+		f.symbol, f.isStub = b.symbolName(resolver), true
 	case entry.addr == b.main:
-		f.Name = "main"
-	default:
-		f.Name = fmt.Sprintf("sub_%x", entry.addr)
+		f.symbol = "main"
 	}
 	return f
 }
 
 func (b *builder) symbolName(addr uint64) string {
 	if s, ok := b.file.SymbolAt(addr); ok && s.Addr == addr {
-		return debuginfo.Demangle(s.Name)
+		return s.Name
 	}
 	return ""
 }
@@ -88,8 +84,8 @@ func (b *builder) startsBlock(i index) bool {
 	}
 	count := 0
 	for e := range b.preds(i) {
-		if from := b.at(e.from); from.owner != 0 {
-			if count++; from.flow != flowOn {
+		if b.owners[e.from] != 0 {
+			if count++; b.at(e.from).flow != flowOn {
 				return true
 			}
 		}
@@ -97,19 +93,54 @@ func (b *builder) startsBlock(i index) bool {
 	return count != 1
 }
 
-func (b *builder) addBlock(i index) {
+// addBlocks counts before it allocates, since growing lists of millions would leave much garbage.
+func (b *builder) addBlocks() {
+	g, blocks, operands := b.graph, 0, 0
+	for i, owner := range b.owners {
+		in := b.at(index(i))
+		if in.set(leader, owner != 0 && b.startsBlock(index(i))); in.has(leader) {
+			blocks++
+		}
+		if in.operand != 0 {
+			operands++
+		}
+	}
+	g.Blocks, b.lasts = make([]*Block, 0, blocks), make([]index, 0, blocks)
+	g.instructionSizes, g.references.code = make([]uint8, 0, len(b.owners)), make(references, 0, operands)
+	all := make([]Block, blocks)
+	var f *Function
+	for i := range b.reachedInOrder {
+		if !b.at(i).has(leader) {
+			continue
+		}
+		if entry := b.at(b.owners[i]).addr; f == nil || f.Addr != entry {
+			heed(b.ctx)
+			f = g.FunctionAt(entry)
+		}
+		b.addBlock(&all[len(g.Blocks)], f, i)
+	}
+}
+
+func (b *builder) addBlock(block *Block, f *Function, i index) {
 	g, in := b.graph, b.at(i)
-	f := g.FunctionAt(b.at(in.owner).addr)
-	block := &Block{Index: len(g.Blocks), Position: len(f.Blocks), Addr: in.addr, Function: f, firstInstruction: len(g.instructionSizes)}
-	g.Blocks, f.Blocks, b.blockOf[i] = append(g.Blocks, block), append(f.Blocks, block), block
+	*block = Block{Index: len(g.Blocks), Position: len(f.Blocks), Addr: in.addr, Function: f, firstInstruction: int32(len(g.instructionSizes))}
+	g.Blocks, b.blockOf[i] = append(g.Blocks, block), int32(block.Index)
+	if n := block.Index - block.Position; block.Position == 0 || &f.Blocks[0] == &g.Blocks[n] {
+		f.Blocks = slices.Clip(g.Blocks[n:]) // a function in one piece needs no list of its own
+	} else {
+		f.Blocks = append(f.Blocks, block)
+	}
 	for {
 		block.Count++
 		g.instructionSizes = append(g.instructionSizes, in.size)
 		if in.operand != 0 {
 			g.references.code = append(g.references.code, reference{in.addr, in.operand})
 		}
-		next := b.edges[in.firstSucc].to
-		if in.flow != flowOn || next == 0 || b.startsBlock(next) {
+		next := b.edges.at(in.firstSucc).to
+		if in.has(fallsOn) {
+			next = i + 1
+		}
+		if in.flow != flowOn || next == 0 || b.at(next).has(leader) {
 			break
 		}
 		i, in = next, b.at(next)
@@ -145,14 +176,15 @@ func (b *builder) connect(block *Block, last index) {
 }
 
 func (b *builder) addSuccessors(block *Block, last index) {
+	succs := b.succList[:0]
 	for e := range b.succs(last) { // the latest edge first, so a branch's target before its next block
-		next := b.blockOf[e.to]
+		next := b.graph.Blocks[b.blockOf[e.to]]
 		switch {
 		case next.Function == block.Function:
 			if e.kind == edgeLanding {
 				block.LandingPad = next
-			} else if e.kind == edgeCase || !slices.Contains(block.Succs, next) {
-				block.Succs = append(block.Succs, next)
+			} else if e.kind == edgeCase || !slices.Contains(succs, next) {
+				succs = append(succs, next)
 			}
 		case block.Kind == Switch:
 			block.Unresolved = true
@@ -160,23 +192,49 @@ func (b *builder) addSuccessors(block *Block, last index) {
 			block.Kind, block.Callee = TailCall, next.Function
 		}
 	}
-	if block.LandingPad != nil && !slices.Contains(block.Succs, block.LandingPad) {
-		block.Succs = append(block.Succs, block.LandingPad)
+	if block.LandingPad != nil && !slices.Contains(succs, block.LandingPad) {
+		succs = append(succs, block.LandingPad)
 	}
 	if block.Kind == Switch {
-		slices.SortFunc(block.Succs, func(x, y *Block) int { return x.Index - y.Index })
+		slices.SortFunc(succs, func(x, y *Block) int { return x.Index - y.Index })
 	}
-	for _, next := range block.Succs {
-		next.Preds = append(next.Preds, block)
+	block.Succs, b.succList = append(b.newList(len(succs)), succs...), succs
+}
+
+func (b *builder) addPredecessors() {
+	counts := make([]int32, len(b.graph.Blocks))
+	for _, block := range b.graph.Blocks {
+		for _, next := range block.Succs {
+			counts[next.Index]++
+		}
 	}
+	for _, block := range b.graph.Blocks {
+		for _, next := range block.Succs {
+			if next.Preds == nil {
+				next.Preds = b.newList(int(counts[next.Index]))
+			}
+			next.Preds = append(next.Preds, block)
+		}
+	}
+}
+
+func (b *builder) newList(capacity int) (list []*Block) {
+	if capacity == 0 {
+		return nil
+	}
+	if len(b.spare) < capacity {
+		b.spare = make([]*Block, max(capacity, chunkSize))
+	}
+	list, b.spare = b.spare[:0:capacity], b.spare[capacity:]
+	return list
 }
 
 func (b *builder) findCallee(block *Block, last index) {
 	switch in := b.at(last); {
 	case in.flow == flowCall:
-		block.Callee = b.graph.FunctionAt(in.target)
+		block.Callee = b.graph.FunctionAt(in.target())
 	case in.flow != flowIndirectCall && in.flow != flowIndirectJump:
-	case in.viaSlot:
+	case in.has(viaSlot):
 		b.callThroughSlot(block, in.operand, last)
 	default:
 		b.callThroughRegister(block, last)
@@ -223,14 +281,14 @@ func (b *builder) callThroughRegister(block *Block, last index) {
 }
 
 func (b *builder) functionArguments(call index) (functions []*Function) {
-	path, worthwhile := []index{call}, 0
+	path, worthwhile := append(b.path[:0], call), 0
 	for len(path) < maxRunLength {
-		e := b.onlyPred(path[len(path)-1])
-		if e == nil {
+		from := b.onlyPred(path[len(path)-1])
+		if from == 0 {
 			break
 		}
-		path = append(path, e.from)
-		if in := b.at(e.from); in.operand != 0 && !in.viaSlot && b.namesFunction(in) {
+		path = append(path, from)
+		if in := b.at(from); in.operand != 0 && !in.has(viaSlot) && b.namesFunction(in) {
 			worthwhile = len(path)
 		}
 	}
@@ -251,7 +309,7 @@ func (b *builder) functionArguments(call index) (functions []*Function) {
 
 func (b *builder) namesFunction(in *instruction) bool {
 	addr := in.operand
-	if !in.takesAddress {
+	if !in.has(takesAddress) {
 		addr = b.pointers[addr]
 	}
 	return b.at(b.lookup(addr)).entry != noEntry

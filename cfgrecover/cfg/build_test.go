@@ -114,13 +114,13 @@ func checkShape(t *testing.T, g *Graph) {
 	t.Helper()
 	for n, f := range g.Functions {
 		if f.Index != n || g.FunctionAt(f.Addr) != f || f.Entry.Addr != f.Addr || f.Entry.Function != f {
-			t.Fatalf("%s is not indexed by its entry", f.Name)
+			t.Fatalf("%s is not indexed by its entry", f.Name())
 		}
 		if slices.ContainsFunc(f.Callers, func(b *Block) bool { return b.Callee != f }) {
-			t.Fatalf("%s has a caller that does not call it", f.Name)
+			t.Fatalf("%s has a caller that does not call it", f.Name())
 		}
 		if len(f.ControlDependence()) != len(f.Blocks) {
-			t.Fatalf("%s lacks the dependences of some blocks", f.Name)
+			t.Fatalf("%s lacks the dependences of some blocks", f.Name())
 		}
 	}
 	for n, b := range g.Blocks {

@@ -1,70 +1,18 @@
 package cfg
 
 import (
-	"iter"
 	"maps"
 	"slices"
 )
 
-// An edge joins two instructions other than by a call. It is in a list at each end.
-type edge struct {
-	from, to           index
-	nextPred, nextSucc int32
-	kind               edgeKind
-}
-
-type edgeKind uint8
-
-const (
-	edgeNext edgeKind = iota // to the following instruction
-	edgeJump
-	edgeBranch
-	edgeCase
-	edgeLanding
-	edgeRemoved
-)
-
-func (r *recovery) preds(i index) iter.Seq[*edge] {
-	return func(yield func(*edge) bool) {
-		for e := r.at(i).firstPred; e != 0; e = r.edges[e].nextPred {
-			if r.edges[e].kind != edgeRemoved && !yield(&r.edges[e]) {
-				return
-			}
-		}
-	}
-}
-
-func (r *recovery) succs(i index) iter.Seq[*edge] {
-	return func(yield func(*edge) bool) {
-		for e := r.at(i).firstSucc; e != 0; e = r.edges[e].nextSucc {
-			if r.edges[e].kind != edgeRemoved && !yield(&r.edges[e]) {
-				return
-			}
-		}
-	}
-}
-
-// onlyPred returns the edge that leads to i, or nil if there are several or none, or calls lead there too.
-func (r *recovery) onlyPred(i index) (only *edge) {
-	if r.at(i).entry != noEntry {
-		return nil
-	}
-	for e := range r.preds(i) {
-		if only != nil {
-			return nil
-		}
-		only = e
-	}
-	return only
-}
-
 // straightPath returns i and the instructions that must run just before it, back to a call, last first.
+// The result lasts until the next call.
 func (r *recovery) straightPath(i index) []index {
-	path := []index{i}
-	for e := r.onlyPred(i); e != nil && !r.at(e.from).isCall() && len(path) < maxRunLength; e = r.onlyPred(e.from) {
-		path = append(path, e.from)
+	r.path = append(r.path[:0], i)
+	for from := r.onlyPred(i); from != 0 && !r.at(from).isCall() && len(r.path) < maxRunLength; from = r.onlyPred(from) {
+		r.path = append(r.path, from)
 	}
-	return path
+	return r.path
 }
 
 // newSearch returns a function that reports whether it sees an instruction for the first time. Searches do not nest.
@@ -102,10 +50,7 @@ func (r *recovery) link(from index, addr uint64, kind edgeKind) {
 	if to == 0 {
 		return
 	}
-	source, target := r.at(from), r.at(to)
-	r.edges = append(r.edges, edge{from: from, to: to, nextPred: target.firstPred, nextSucc: source.firstSucc, kind: kind})
-	source.firstSucc, target.firstPred = int32(len(r.edges)-1), int32(len(r.edges)-1)
-	if target.returns {
+	if r.addEdge(from, to, kind); r.at(to).has(canReturn) {
 		r.markReturning(from)
 	}
 }
@@ -114,9 +59,11 @@ func (r *recovery) link(from index, addr uint64, kind edgeKind) {
 // until all plain edges are in, because they are answered from the graph.
 func (r *recovery) settle() {
 	for {
-		switch {
-		case len(r.unvisited) > 0:
+		for len(r.unvisited) > 0 {
 			r.visit(pop(&r.unvisited))
+		}
+		r.terms.recycle()
+		switch {
 		case len(r.statusCalls) > 0:
 			r.decideStatusCall(pop(&r.statusCalls))
 		case len(r.newJumps) > 0:
@@ -137,15 +84,15 @@ func pop[T any](stack *[]T) T {
 func (r *recovery) review() {
 	const maxRounds = 8
 	for range maxRounds {
-		before := len(r.edges)
+		before := r.edgeCount
 		r.statusCalls, r.exitingCalls = r.exitingCalls, nil
 		clear(r.exits)
 		r.newJumps = slices.Sorted(maps.Keys(r.jumps))
 		r.settle()
 		r.followPointers()
-		if len(r.edges) == before {
+		if r.edgeCount == before {
 			r.guessRemainingJumps()
-			if r.settle(); len(r.edges) == before {
+			if r.settle(); r.edgeCount == before {
 				return
 			}
 		}
@@ -156,7 +103,7 @@ func (r *recovery) visit(i index) {
 	in := r.at(i)
 	if in.operand != 0 {
 		r.named[in.operand] = true
-		if in.takesAddress && r.regionAt(in.operand) != nil {
+		if in.has(takesAddress) && r.regionAt(in.operand) != nil {
 			r.taken = append(r.taken, in.operand)
 		}
 	}
@@ -164,11 +111,11 @@ func (r *recovery) visit(i index) {
 	case flowOn:
 		r.link(i, in.next(), edgeNext)
 	case flowJump:
-		r.link(i, in.target, edgeJump)
+		r.link(i, in.target(), edgeJump)
 	case flowBranch:
 		r.link(i, in.next(), edgeNext)
-		if !r.changesFrame(in.addr, in.target) {
-			r.link(i, in.target, edgeBranch)
+		if !r.changesFrame(in.addr, in.target()) {
+			r.link(i, in.target(), edgeBranch)
 		}
 	case flowCall, flowIndirectCall:
 		r.visitCall(i)
@@ -181,7 +128,7 @@ func (r *recovery) visit(i index) {
 
 func (r *recovery) visitIndirectJump(i index) {
 	in := r.at(i)
-	if !in.viaSlot {
+	if !in.has(viaSlot) {
 		r.newJumps = append(r.newJumps, i)
 	} else if !neverReturns(r.imports[in.operand]) {
 		r.markReturning(i)
@@ -194,12 +141,12 @@ func (r *recovery) visitCall(i index) {
 		r.link(i, pad, edgeLanding)
 	}
 	var callee index
-	if in.flow == flowCall && in.target != in.next() { // the other is a way to read the program counter
-		callee = r.addEntry(in.target, certainEntry)
+	if in.flow == flowCall && in.target() != in.next() { // the other is a way to read the program counter
+		callee = r.addEntry(in.target(), certainEntry)
 	}
 	switch {
-	case neverReturns(r.importCalled(in)), callee != 0 && r.leavesByUnwinding(in.target):
-	case callee == 0 || r.at(callee).returns:
+	case neverReturns(r.importCalled(in)), callee != 0 && r.unwinders[in.target()]:
+	case callee == 0 || r.at(callee).has(canReturn):
 		r.calleeReturns(i)
 	default:
 		r.waiting[callee] = append(r.waiting[callee], i)
@@ -208,24 +155,23 @@ func (r *recovery) visitCall(i index) {
 
 // markReturning records that a return can be reached from i, and so from all that leads to it.
 func (r *recovery) markReturning(i index) {
-	var resumed []index
-	for stack := []index{i}; len(stack) > 0; {
-		i := pop(&stack)
+	waited := len(r.resumed)
+	for r.marking = append(r.marking, i); len(r.marking) > 0; {
+		i := pop(&r.marking)
 		in := r.at(i)
-		if in.returns {
+		if in.has(canReturn) {
 			continue
 		}
-		in.returns = true
+		in.traits |= canReturn
 		for e := range r.preds(i) {
-			stack = append(stack, e.from)
+			r.marking = append(r.marking, e.from)
 		}
 		if in.entry == certainEntry {
-			resumed = append(resumed, r.waiting[i]...)
+			r.resumed = append(r.resumed, r.waiting[i]...)
 			delete(r.waiting, i)
 		}
 	}
-	slices.Reverse(resumed)
-	if r.resumed = append(r.resumed, resumed...); r.isResuming {
+	if slices.Reverse(r.resumed[waited:]); r.isResuming {
 		return // to the loop below, since a chain of callers can be longer than our stack
 	}
 	for r.isResuming = true; len(r.resumed) > 0; {
@@ -265,10 +211,10 @@ func (r *recovery) stubSlot(addr uint64) uint64 {
 		return 0
 	}
 	in := r.at(r.decode(addr))
-	if in.landmark {
+	if in.has(landmark) {
 		in = r.at(r.decode(in.next()))
 	}
-	if in.flow != flowIndirectJump || !in.viaSlot {
+	if in.flow != flowIndirectJump || !in.has(viaSlot) {
 		return 0
 	}
 	return in.operand
@@ -278,9 +224,9 @@ func (r *recovery) stubSlot(addr uint64) uint64 {
 func (r *recovery) slotCalled(in *instruction) uint64 {
 	switch in.flow {
 	case flowCall, flowJump, flowBranch:
-		return r.stubSlot(in.target)
+		return r.stubSlot(in.target())
 	case flowIndirectCall, flowIndirectJump:
-		if in.viaSlot {
+		if in.has(viaSlot) {
 			return in.operand
 		}
 	}

@@ -17,6 +17,7 @@ type extent struct {
 }
 
 func (r *recovery) findExtents() {
+	r.extents = make([]extent, 0, len(r.frames.Frames))
 	for i := range r.frames.Frames {
 		frame := &r.frames.Frames[i]
 		if region := r.regionAt(frame.Addr); region == nil || region.stubs {
@@ -48,7 +49,7 @@ func (r *recovery) findExtents() {
 // startsInFrame reports whether more than a return address is on the stack where a record starts.
 func (r *recovery) startsInFrame(frame *ehframe.Frame) bool {
 	addr := frame.Addr
-	if in := r.at(r.decode(addr)); in.padding && in.next() < frame.End {
+	if in := r.at(r.decode(addr)); in.has(padding) && in.next() < frame.End {
 		addr = in.next() // gcc puts a nop before a landing pad that would otherwise have offset zero
 	}
 	row, err := frame.RowAt(addr)
@@ -56,7 +57,11 @@ func (r *recovery) startsInFrame(frame *ehframe.Frame) bool {
 }
 
 func (r *recovery) extentAt(addr uint64) *extent {
-	i := sort.Search(len(r.extents), func(i int) bool { return r.extents[i].addr > addr }) - 1
+	i := r.lastExtent
+	if i < 0 || i+1 >= len(r.extents) || addr < r.extents[i].addr || addr >= r.extents[i+1].addr {
+		i = sort.Search(len(r.extents), func(i int) bool { return r.extents[i].addr > addr }) - 1
+		r.lastExtent = i
+	}
 	if i < 0 || !r.extents[i].holds(addr) {
 		return nil
 	}
@@ -66,6 +71,9 @@ func (r *recovery) extentAt(addr uint64) *extent {
 // changesFrame reports whether a jump leads to the start of other code that expects a different stack.
 // It is then never taken: gcc gives unreachable code a label of no size, which falls on whatever comes next.
 func (r *recovery) changesFrame(from, to uint64) bool {
+	if e := r.extentAt(to); e != nil && e.addr != to {
+		return false
+	}
 	target := r.frames.Find(to)
 	if target == nil || target.Addr != to {
 		return false

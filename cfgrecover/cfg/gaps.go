@@ -9,15 +9,19 @@ import (
 // takenAddresses returns the code addresses that data holds or that reached instructions take.
 func (r *recovery) takenAddresses() []uint64 {
 	var addrs []uint64
-	for _, addr := range r.pointers {
-		addrs = append(addrs, addr)
-	}
-	for i := range r.count {
-		if in := r.at(i); in.reached && in.takesAddress {
-			addrs = append(addrs, in.operand)
+	take := func(addr uint64) {
+		if r.regionAt(addr) != nil {
+			addrs = append(addrs, addr)
 		}
 	}
-	addrs = slices.DeleteFunc(addrs, func(addr uint64) bool { return r.regionAt(addr) == nil })
+	for _, addr := range r.pointers {
+		take(addr)
+	}
+	for i := range r.insts.count {
+		if in := r.insts.at(i); in.reached && in.has(takesAddress) {
+			take(in.operand)
+		}
+	}
 	slices.Sort(addrs)
 	return slices.Compact(addrs)
 }
@@ -87,7 +91,7 @@ func (r *recovery) scanGap(region *region, addr uint64) uint64 {
 		return addr + 1
 	}
 	in := r.at(r.decode(addr))
-	if in.reached || in.padding {
+	if in.reached || in.has(padding) {
 		return in.next()
 	}
 	if r.isCovered(addr) {
@@ -99,7 +103,7 @@ func (r *recovery) scanGap(region *region, addr uint64) uint64 {
 		r.followPointers()
 		return in.next()
 	}
-	for (in.flow == flowOn || in.flow == flowBranch || in.isCall()) && !in.padding {
+	for (in.flow == flowOn || in.flow == flowBranch || in.isCall()) && !in.has(padding) {
 		next := r.decode(in.next())
 		if next == 0 || r.at(next).reached || in.isCall() && in.next()%functionAlignment == 0 {
 			break
@@ -125,7 +129,7 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 		i := r.decode(p.addr)
 		in := r.at(i)
 		switch {
-		case i == 0 || in.unlikely:
+		case i == 0 || in.has(unlikely):
 			return false
 		case !fresh(i):
 			continue
@@ -134,18 +138,18 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 				return false
 			}
 			continue
-		case p.depth == 0 && r.needsFrame(i), p.addr == addr && (in.resetsStack || in.flow == flowHalt && in.size == 1):
+		case p.depth == 0 && r.needsFrame(i), p.addr == addr && (in.has(resetsStack) || in.flow == flowHalt && in.size == 1):
 			return false
 		}
 		depth := p.depth.after(in)
 		if depth < 0 {
 			return false
 		}
-		if in.usesRedZone { // it may be saving registers there
+		if in.has(usesRedZone) { // it may be saving registers there
 			depth = unknownDepth
 		}
 		if in.flow == flowJump || in.flow == flowBranch {
-			stack = append(stack, place{in.target, depth})
+			stack = append(stack, place{in.target(), depth})
 		}
 		if in.flow == flowOn || in.flow == flowBranch || in.isCall() && r.surelyReturns(in) {
 			stack = append(stack, place{in.next(), depth})
@@ -159,8 +163,8 @@ func (r *recovery) looksLikeFunction(addr uint64) bool {
 func (r *recovery) needsFrame(i index) bool {
 	in := r.at(i)
 	if in.isCall() {
-		callee := r.at(r.lookup(in.target))
-		return in.viaSlot || r.slotCalled(in) != 0 || callee.reached && !callee.returns && in.addr%functionAlignment != 0
+		callee := r.at(r.lookup(in.target()))
+		return in.has(viaSlot) || r.slotCalled(in) != 0 || callee.reached && !callee.has(canReturn) && in.addr%functionAlignment != 0
 	}
 	return r.writes(i)&^(callerSaved|1<<ir.RSP) != 0
 }
@@ -169,7 +173,7 @@ func (r *recovery) surelyReturns(call *instruction) bool {
 	if name := r.importCalled(call); name != "" {
 		return !neverReturns(name) && !takesStatus(name)
 	}
-	return call.flow == flowIndirectCall || r.at(r.lookup(call.target)).returns
+	return call.flow == flowIndirectCall || r.at(r.lookup(call.target())).has(canReturn)
 }
 
 func (r *recovery) isOnlyJumpedTo(i index) bool {
@@ -187,8 +191,8 @@ type stackDepth int64
 const unknownDepth stackDepth = 1 << 62
 
 func (d stackDepth) after(in *instruction) stackDepth {
-	if d == unknownDepth || in.resetsStack {
+	if d == unknownDepth || in.has(resetsStack) {
 		return unknownDepth
 	}
-	return d + stackDepth(in.grows)
+	return d + stackDepth(in.grows())
 }

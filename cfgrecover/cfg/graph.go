@@ -1,9 +1,11 @@
 package cfg
 
 import (
+	"fmt"
 	"sort"
 	"sync"
 
+	"github.com/binexec/binexec/cfgrecover/debuginfo"
 	"github.com/binexec/binexec/cfgrecover/elffile"
 )
 
@@ -22,8 +24,7 @@ type Graph struct {
 
 // A Function is the code that is reached from one entry without a call.
 type Function struct {
-	Index        int    // in Graph.Functions
-	Name         string // demangled; "sub_1a2b" when unknown, "puts@plt" for a stub
+	Index        int // in Graph.Functions
 	Addr         uint64
 	Entry        *Block
 	Blocks       []*Block // by address, cold parts and landing pads included, so Entry need not be first
@@ -34,9 +35,32 @@ type Function struct {
 	Resolver     uint64   // the address of that resolver
 	Callers      []*Block // the calls and tail calls whose Callee it is
 
-	postDominatorsOnce, dependenceOnce sync.Once
-	postDominators                     []*Block
-	dependence                         [][]*Block
+	symbol string // empty if it has none
+	isStub bool   // symbol is that of what it leads to
+	name   string
+
+	nameOnce, postDominatorsOnce, dependenceOnce sync.Once
+	postDominators                               []*Block
+	dependence                                   [][]*Block
+}
+
+// Name returns the demangled name: "sub_1a2b" when unknown, "puts@plt" for a stub.
+func (f *Function) Name() string {
+	f.nameOnce.Do(func() {
+		switch f.name = debuginfo.Demangle(f.symbol); {
+		case f.symbol == "":
+			f.name = fmt.Sprintf("sub_%x", f.Addr)
+		case f.isStub:
+			f.name += "@plt"
+		}
+	})
+	return f.name
+}
+
+// Rename gives the function a name that is known from elsewhere. The graph must not yet be shared.
+func (f *Function) Rename(name string) {
+	f.nameOnce.Do(func() {})
+	f.name = name
 }
 
 // A Kind says how a block ends.
@@ -66,17 +90,17 @@ type Block struct {
 	Last         uint64 // the address of the last instruction
 	Count        int    // of instructions
 	Function     *Function
-	Kind         Kind
 	Succs, Preds []*Block // within the function, without repeats
 
 	LandingPad   *Block      // where an exception that passes through the call lands
 	Callee       *Function   // of a call or tail call whose target is known, PLT stubs too
 	Import       string      // the library function that is called or tail-called
-	Unresolved   bool        // an indirect call or jump that may have targets that are not listed
-	Unchecked    bool        // a switch whose index no comparison bounds, so the layout of its table gave its size
 	FunctionArgs []*Function // the functions whose addresses a call passes in registers
+	Kind         Kind
+	Unresolved   bool // an indirect call or jump that may have targets that are not listed
+	Unchecked    bool // a switch whose index no comparison bounds, so the layout of its table gave its size
 
-	firstInstruction int // in Graph.instructionSizes
+	firstInstruction int32 // in Graph.instructionSizes
 }
 
 // BlockAt returns the block that holds addr, or nil.
@@ -105,7 +129,7 @@ func (g *Graph) Instructions(b *Block) []uint64 {
 	addrs, addr := make([]uint64, b.Count), b.Addr
 	for i := range addrs {
 		addrs[i] = addr
-		addr += uint64(g.instructionSizes[b.firstInstruction+i])
+		addr += uint64(g.instructionSizes[int(b.firstInstruction)+i])
 	}
 	return addrs
 }

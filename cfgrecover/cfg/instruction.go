@@ -34,32 +34,68 @@ const (
 	certainEntry          // it is called or named
 )
 
-// An instruction is a node of the graph that discovery builds.
+// An instruction is a node of the graph that discovery builds. A large program has millions, so it is kept small.
 type instruction struct {
-	addr    uint64
-	target  uint64 // of a direct transfer
-	operand uint64 // the address that it names, or zero
-	grows   int32  // the bytes that it adds to the stack
-	size    uint8
-	flow    flow
-
-	takesAddress bool // operand is used as a value, not read or written
-	viaSlot      bool // it transfers to what operand holds
-	padding      bool
-	landmark     bool // endbr64
-	unlikely     bool // compilers do not emit it
-	resetsStack  bool // it sets rsp from a register
-	usesRedZone  bool // it writes below rsp
-	setsStatus   bool // it puts a small positive constant in edi
-
+	addr      uint64
+	operand   uint64 // the address that it names, or zero
+	amount    int32  // for target if it is a direct transfer, and else for grows
+	firstPred int32  // in recovery.edges
+	firstSucc int32
+	visit     int32 // the last search that saw it
+	effects   uint16
+	traits    trait
+	size      uint8
+	flow      flow
 	entry     evidence
 	reached   bool
-	returns   bool // a return can be reached from it
-	effects   uint32
-	firstPred int32 // in recovery.edges
-	firstSucc int32
-	owner     index // the entry of its function
-	visit     int32 // the last search that saw it
+}
+
+type trait uint16
+
+const (
+	takesAddress trait = 1 << iota // operand is used as a value, not read or written
+	relativeOperand
+	viaSlot // it transfers to what operand holds
+	padding
+	landmark    // endbr64
+	unlikely    // compilers do not emit it
+	resetsStack // it sets rsp from a register
+	usesRedZone // it writes below rsp
+	setsStatus  // it puts a small positive constant in edi
+
+	canReturn // a return can be reached from it
+	knownEffects
+	fallsOn
+	fallenInto
+	leader // it starts a block
+)
+
+func (in *instruction) has(t trait) bool { return in.traits&t != 0 }
+
+func (in *instruction) set(t trait, holds bool) {
+	if in.traits &^= t; holds {
+		in.traits |= t
+	}
+}
+
+func (in *instruction) isDirect() bool {
+	return in.flow == flowJump || in.flow == flowBranch || in.flow == flowCall
+}
+
+// target returns where a direct transfer leads, or zero.
+func (in *instruction) target() uint64 {
+	if !in.isDirect() {
+		return 0
+	}
+	return in.next() + uint64(in.amount)
+}
+
+// grows returns the bytes that it adds to the stack.
+func (in *instruction) grows() int32 {
+	if in.isDirect() {
+		return 0
+	}
+	return in.amount
 }
 
 func (in *instruction) next() uint64 { return in.addr + uint64(in.size) }
@@ -81,27 +117,31 @@ func (r *recovery) decode(addr uint64) index {
 		return 0
 	}
 	slot := &region.index[addr-region.addr]
-	if *slot == 0 {
+	if *slot != 0 {
+		return *slot
+	}
+	if *slot = index(r.insts.add()); *slot%chunkSize == 0 {
 		heed(r.ctx)
-		if r.count%chunkSize == 0 {
-			r.insts = append(r.insts, new([chunkSize]instruction))
+	}
+	in, code := r.at(*slot), region.code[addr-region.addr:]
+	if !r.forms.recall(in, addr, code) {
+		r.summarise(in, addr, code)
+	}
+	if in.has(viaSlot) && r.imports[in.operand] == "" {
+		if target, ok := r.constant(in.operand, 64); ok && r.regionAt(target) != nil {
+			in.makeDirect(target)
 		}
-		*slot = r.count
-		r.count++
-		r.summarise(r.at(*slot), addr, region.code[addr-region.addr:])
 	}
 	return *slot
 }
 
-// Instructions are kept in chunks so that pointers to them stay valid.
-const chunkSize = 1 << 10
-
-func (r *recovery) at(i index) *instruction { return &r.insts[i/chunkSize][i%chunkSize] }
+func (r *recovery) at(i index) *instruction { return r.insts.at(int32(i)) }
 
 func (r *recovery) summarise(in *instruction, addr uint64, code []byte) {
 	decoded, err := x86.Decode(code)
 	if err != nil {
-		*in = instruction{addr: addr, size: 1, flow: flowInvalid, unlikely: true, padding: code[0] == 0}
+		*in = instruction{addr: addr, size: 1, flow: flowInvalid, traits: unlikely}
+		in.set(padding, code[0] == 0)
 		return
 	}
 	*in = instruction{addr: addr, size: uint8(decoded.Len)}
@@ -110,23 +150,20 @@ func (r *recovery) summarise(in *instruction, addr uint64, code []byte) {
 	noteStack(in, &decoded)
 	switch decoded.Op {
 	case x86asm.NOP, x86asm.INT:
-		in.padding = decoded.Op == x86asm.NOP || code[0] == 0xcc
+		in.set(padding, decoded.Op == x86asm.NOP || code[0] == 0xcc)
 	case x86.ENDBR64:
-		in.landmark = true
+		in.traits |= landmark
 	case x86asm.MOV:
 		value, _ := decoded.Args[1].(x86asm.Imm)
-		in.setsStatus = decoded.Args[0] == x86asm.EDI && value > 0 && value < 256
+		in.set(setsStatus, decoded.Args[0] == x86asm.EDI && value > 0 && value < 256)
 	case x86asm.IN, x86asm.OUT, x86asm.INSB, x86asm.INSD, x86asm.OUTSB, x86asm.OUTSD, x86asm.CLI, x86asm.STI,
 		x86asm.LRET, x86asm.LCALL, x86asm.LJMP, x86asm.IRETD, x86asm.ICEBP:
-		in.unlikely = true
+		in.traits |= unlikely
 	case x86asm.ADD:
-		in.unlikely = code[0] == 0 && code[1] == 0
+		in.set(unlikely, code[0] == 0 && code[1] == 0)
 	}
-	if in.viaSlot && r.imports[in.operand] == "" {
-		if target, ok := r.constant(in.operand, 64); ok && r.regionAt(target) != nil {
-			in.makeDirect(target)
-		}
-	}
+	isRelative := in.isDirect() || in.has(relativeOperand)
+	r.forms.remember(in, code, isRelative && decoded.PCRel == relativeSize && decoded.PCRelOff+relativeSize == decoded.Len)
 }
 
 func (r *recovery) noteOperand(in *instruction, decoded *x86.Inst) {
@@ -138,17 +175,19 @@ func (r *recovery) noteOperand(in *instruction, decoded *x86.Inst) {
 			switch {
 			case arg.Base == x86asm.RIP:
 				in.operand = in.next() + uint64(int32(arg.Disp))
+				in.traits |= relativeOperand
 			case !r.file.PIE && decoded.Segment == 0 && r.isMapped(uint64(arg.Disp)):
 				in.operand = uint64(arg.Disp)
 			default:
 				continue
 			}
 			whole := arg.Index == 0 && (arg.Base == 0 || arg.Base == x86asm.RIP)
-			in.takesAddress = whole && decoded.Op == x86asm.LEA
-			in.viaSlot = whole && (decoded.Op == x86asm.CALL || decoded.Op == x86asm.JMP)
+			in.set(takesAddress, whole && decoded.Op == x86asm.LEA)
+			in.set(viaSlot, whole && (decoded.Op == x86asm.CALL || decoded.Op == x86asm.JMP))
 		case x86asm.Imm:
 			if !r.file.PIE && r.isMapped(uint64(arg)) {
-				in.operand, in.takesAddress = uint64(arg), decoded.Op == x86asm.MOV || decoded.Op == x86asm.PUSH
+				in.operand = uint64(arg)
+				in.set(takesAddress, decoded.Op == x86asm.MOV || decoded.Op == x86asm.PUSH)
 			}
 		}
 	}
@@ -157,7 +196,7 @@ func (r *recovery) noteOperand(in *instruction, decoded *x86.Inst) {
 func noteFlow(in *instruction, decoded *x86.Inst) {
 	target, direct := decoded.Target(in.addr)
 	if direct {
-		in.target, in.flow = target, flowBranch
+		in.amount, in.flow = int32(target-in.next()), flowBranch
 	}
 	switch decoded.Op {
 	case x86asm.JMP:
@@ -182,21 +221,21 @@ func noteFlow(in *instruction, decoded *x86.Inst) {
 func noteStack(in *instruction, decoded *x86.Inst) {
 	amount, constant := decoded.Args[1].(x86asm.Imm)
 	destination, _ := decoded.Args[0].(x86asm.Mem)
-	in.usesRedZone = destination.Base == x86asm.RSP && int32(destination.Disp) < 0
+	in.set(usesRedZone, destination.Base == x86asm.RSP && int32(destination.Disp) < 0)
 	switch op := decoded.Op; {
 	case op == x86asm.PUSH || op == x86asm.PUSHFQ:
-		in.grows = 8
+		in.amount = 8
 	case op == x86asm.POP || op == x86asm.POPFQ:
-		in.grows = -8
+		in.amount = -8
 	case op == x86asm.LEAVE:
-		in.resetsStack = true
+		in.traits |= resetsStack
 	case decoded.Args[0] != x86asm.RSP || op == x86asm.CMP || op == x86asm.TEST:
 	case op == x86asm.SUB && constant:
-		in.grows = int32(amount)
+		in.amount = int32(amount)
 	case op == x86asm.ADD && constant:
-		in.grows = -int32(amount)
+		in.amount = -int32(amount)
 	default:
-		in.resetsStack = true
+		in.traits |= resetsStack
 	}
 }
 
@@ -204,7 +243,7 @@ func noteStack(in *instruction, decoded *x86.Inst) {
 func (r *recovery) skipPadding(addr, limit uint64) uint64 {
 	for addr < limit {
 		i := r.decode(addr)
-		if i == 0 || !r.at(i).padding || r.at(i).entry != noEntry {
+		if i == 0 || !r.at(i).has(padding) || r.at(i).entry != noEntry {
 			break
 		}
 		addr = r.at(i).next()
@@ -212,11 +251,14 @@ func (r *recovery) skipPadding(addr, limit uint64) uint64 {
 	return addr
 }
 
-// makeDirect turns an indirect call or jump into one to target.
+// makeDirect turns an indirect call or jump into one to target, if that is within the reach of a direct one.
 func (in *instruction) makeDirect(target uint64) {
-	if in.target = target; in.isCall() {
-		in.flow = flowCall
-	} else {
-		in.flow = flowJump
+	offset := int32(target - in.next())
+	switch {
+	case in.next()+uint64(offset) != target:
+	case in.isCall():
+		in.amount, in.flow = offset, flowCall
+	default:
+		in.amount, in.flow = offset, flowJump
 	}
 }

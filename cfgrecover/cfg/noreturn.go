@@ -14,21 +14,23 @@ func neverReturns(name string) bool { return libcspec.Lookup(name).Control.Never
 // Escapes reports whether a block calls longjmp or throws, so that control goes on in some caller.
 func (b *Block) Escapes() bool {
 	name := b.Import
-	if name == "" && b.Callee != nil {
-		name = b.Callee.Name
+	if name == "" && b.Callee != nil && !b.Callee.isStub {
+		name = b.Callee.symbol
 	}
 	control := libcspec.Lookup(name).Control
 	return control == libcspec.LongJumps || control == libcspec.Throws
 }
 
-// leavesByUnwinding reports whether a function leaves by an indirect jump that looks like a tail call, but is none.
-func (r *recovery) leavesByUnwinding(entry uint64) bool {
-	s, ok := r.file.SymbolAt(entry)
-	if !ok || s.Addr != entry {
-		return false
+// findUnwinders finds the functions that leave by an indirect jump that looks like a tail call, but is none.
+func (r *recovery) findUnwinders() {
+	r.unwinders = map[uint64]bool{}
+	for _, s := range r.file.Symbols() {
+		if control := libcspec.Lookup(s.Name).Control; control == libcspec.LongJumps || control == libcspec.Unwinds {
+			if best, _ := r.file.SymbolAt(s.Addr); best == s {
+				r.unwinders[s.Addr] = true
+			}
+		}
 	}
-	control := libcspec.Lookup(s.Name).Control
-	return control == libcspec.LongJumps || control == libcspec.Unwinds
 }
 
 // takesStatus reports whether a library function exits unless its first argument is zero.
@@ -36,7 +38,7 @@ func takesStatus(name string) bool { return libcspec.Lookup(name).Control == lib
 
 // passesStatus reports whether the code just before a call gives it what could be an exit status.
 func (r *recovery) passesStatus(call index) bool {
-	return slices.ContainsFunc(r.straightPath(call), func(i index) bool { return r.at(i).setsStatus })
+	return slices.ContainsFunc(r.straightPath(call), func(i index) bool { return r.at(i).has(setsStatus) })
 }
 
 func (r *recovery) decideStatusCall(call index) {
@@ -70,11 +72,11 @@ func (r *recovery) exitsWith(call *instruction, status uint32, depth int) bool {
 	if name := r.importCalled(call); name != "" {
 		return status != 0 && takesStatus(name)
 	}
-	entry := r.lookup(call.target)
+	entry := r.lookup(call.target())
 	if call.flow != flowCall || entry == 0 || status == 0 || depth == maxDepth {
 		return false
 	}
-	key := exitKey{call.target, status}
+	key := exitKey{call.target(), status}
 	exits, known := r.exits[key]
 	if !known {
 		state := r.newState()
@@ -117,7 +119,7 @@ func (s *state) placeAt(i index) statusPlace {
 
 func (w *statusWalk) canReturn(i index, state *state) bool {
 	const maxSteps = 800
-	for i != 0 && w.at(i).returns {
+	for i != 0 && w.at(i).has(canReturn) {
 		in, place := w.at(i), state.placeAt(i)
 		if w.seen[place] {
 			break

@@ -1,5 +1,10 @@
 package cfg
 
+import (
+	"cmp"
+	"slices"
+)
+
 // partition settles which instructions are entries, and gives every other one to a single entry.
 func (r *recovery) partition() {
 	r.weighPointers()
@@ -7,19 +12,25 @@ func (r *recovery) partition() {
 	r.cutFalseReturns()
 	r.splitAtForeignJumps()
 	r.findTailCalls()
-	for done := false; !done; {
-		done = r.assignOwners()
+	r.owners = make([]index, r.insts.count)
+	for entries := r.entries(); len(entries) > 0; {
+		entries = r.assignOwners(entries)
 	}
 }
 
 func (r *recovery) entries() (entries []index) {
 	heed(r.ctx)
-	for i := range r.reachedInOrder {
+	for i := range index(r.insts.count) {
 		if r.at(i).entry != noEntry {
 			entries = append(entries, i)
 		}
 	}
-	return entries
+	return r.byAddress(entries)
+}
+
+func (r *recovery) byAddress(insts []index) []index {
+	slices.SortFunc(insts, func(a, b index) int { return cmp.Compare(r.at(a).addr, r.at(b).addr) })
+	return slices.Compact(insts)
 }
 
 func (r *recovery) reachedInOrder(yield func(index) bool) {
@@ -48,7 +59,7 @@ func (r *recovery) isLabel(i index) bool {
 	aligned := r.at(i).addr%functionAlignment == 0
 	for e := range r.preds(i) {
 		from := r.at(e.from)
-		if e.kind != edgeJump && (!aligned || e.kind == edgeCase || e.kind == edgeNext && !from.padding && !from.isCall()) {
+		if e.kind != edgeJump && (!aligned || e.kind == edgeCase || e.kind == edgeNext && !from.has(padding) && !from.isCall()) {
 			return true
 		}
 	}
@@ -73,7 +84,7 @@ func (r *recovery) isBranchedTo(i index) bool {
 	var sources []index
 	for e := range r.preds(i) {
 		from := r.at(e.from)
-		if e.kind != edgeJump && (e.kind != edgeNext || !from.isCall() && !from.padding) {
+		if e.kind != edgeJump && (e.kind != edgeNext || !from.isCall() && !from.has(padding)) {
 			sources = append(sources, e.from)
 		}
 	}
@@ -108,16 +119,16 @@ func (r *recovery) isFramelessFragment(i index) bool {
 
 // cutFalseReturns removes the edges from calls to functions that were found after them.
 func (r *recovery) cutFalseReturns() {
-	for n := range r.edges[1:] {
-		if e := &r.edges[n+1]; e.kind == edgeNext && r.at(e.from).isCall() && r.precedesEntry(r.at(e.from), guessedEntry) {
-			e.kind = edgeRemoved
+	for e := range r.listedEdges {
+		if e.kind == edgeNext && r.at(e.from).isCall() && r.precedesEntry(r.at(e.from), guessedEntry) {
+			r.removeReturn(e.from)
 		}
 	}
 }
 
 // splitAtForeignJumps starts a function wherever one jumps into another, as hand-written code does.
 func (r *recovery) splitAtForeignJumps() {
-	for _, e := range r.edges[1:] {
+	for e := range r.listedEdges {
 		if e.kind != edgeJump && e.kind != edgeBranch {
 			continue
 		}
@@ -163,8 +174,8 @@ func (r *recovery) isFrameGone(jump index, depth stackDepth) bool {
 	if depth != unknownDepth {
 		return depth == 0
 	}
-	e := r.onlyPred(jump)
-	return e != nil && (r.at(e.from).grows < 0 || r.at(e.from).resetsStack)
+	before := r.at(r.onlyPred(jump))
+	return before.grows() < 0 || before.has(resetsStack)
 }
 
 // standsAlone reports whether the code at target, to which the function at entry jumps, can be a function of its own.
@@ -205,32 +216,43 @@ func (r *recovery) body(start index) map[index]bool {
 }
 
 // assignOwners gives each instruction to the entry that reaches it. If two do, it makes an
-// entry of the place where they meet, and reports that it must be run again.
-func (r *recovery) assignOwners() (done bool) {
-	for i := range r.count {
-		r.at(i).owner = 0
-	}
-	var shared []index
-	for _, entry := range r.entries() {
+// entry of the place where they meet, and returns the entries whose turn must come again.
+func (r *recovery) assignOwners(entries []index) (again []index) {
+	var shared, stack []index
+	for _, entry := range entries {
 		heed(r.ctx)
-		r.at(entry).owner = entry
-		for stack := []index{entry}; len(stack) > 0; {
+		r.owners[entry] = entry
+		for stack = append(stack, entry); len(stack) > 0; {
 			for e := range r.succs(pop(&stack)) {
-				switch to := r.at(e.to); {
-				case to.entry != noEntry || to.owner == entry:
-				case to.owner == 0:
-					to.owner = entry
+				switch {
+				case r.at(e.to).entry != noEntry || r.owners[e.to] == entry:
+				case r.owners[e.to] == 0:
+					r.owners[e.to] = entry
 					stack = append(stack, e.to)
 				case e.kind == edgeNext && r.at(e.from).isCall():
-					e.kind = edgeRemoved // a call does not return into another function
+					r.removeReturn(e.from) // a call does not return into another function
 				default:
-					shared = append(shared, e.to)
+					shared, again = append(shared, e.to), append(again, entry, r.owners[e.to])
 				}
 			}
 		}
 	}
+	for _, entry := range again {
+		r.disown(entry)
+	}
 	for _, i := range shared {
 		r.at(i).entry = guessedEntry
 	}
-	return len(shared) == 0
+	return r.byAddress(append(again, shared...))
+}
+
+func (r *recovery) disown(entry index) {
+	for stack := []index{entry}; len(stack) > 0; {
+		if i := pop(&stack); r.owners[i] == entry {
+			r.owners[i] = 0
+			for e := range r.succs(i) {
+				stack = append(stack, e.to)
+			}
+		}
+	}
 }

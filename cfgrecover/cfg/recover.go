@@ -38,11 +38,15 @@ func analyse(ctx context.Context, file *elffile.File) *Graph {
 	heed(ctx)
 	r := &recovery{
 		ctx: ctx, image: newImage(file), frames: ehframe.Read(file),
-		insts: []*[chunkSize]instruction{{}}, count: 1, edges: make([]edge, 1),
 		waiting: map[index][]index{}, jumps: map[index]*indirectJump{}, named: map[uint64]bool{},
+		path:   make([]index, 0, maxPathRuns*(maxRunLength+1)),
 		lifted: map[liftKey]*ir.Block{}, swept: map[uint64]bool{}, exits: map[exitKey]bool{},
 	}
+	r.forms = newFormCache(len(file.Data))
+	r.insts.add()
+	r.edges.add()
 	r.findExtents()
+	r.findUnwinders()
 	r.seed()
 	r.settle()
 	r.followPointers()
@@ -60,9 +64,14 @@ type recovery struct {
 	extents []extent // by address
 	main    uint64
 
-	insts []*[chunkSize]instruction
-	count index
-	edges []edge // the first is unused, so that zero ends a list
+	unwinders  map[uint64]bool
+	lastExtent int // the place in extents of the last address that was asked for
+
+	// The first of each is unused, so that zero means none.
+	insts     chunked[instruction]
+	edges     chunked[listedEdge]
+	edgeCount int     // with those that are not listed
+	owners    []index // the entry of each instruction's function
 
 	unvisited    []index
 	waiting      map[index][]index // the calls that go on once an entry is known to return
@@ -75,10 +84,16 @@ type recovery struct {
 	taken        []uint64        // code addresses that instructions take, yet to be followed
 	named        map[uint64]bool // the addresses that instructions refer to
 
+	forms  *formCache
+	terms  termTable
 	lifted map[liftKey]*ir.Block
 	swept  map[uint64]bool
 	exits  map[exitKey]bool
 	search int32
+
+	// Buffers.
+	path, marking []index
+	values        []*term
 }
 
 func (r *recovery) seed() {
@@ -155,7 +170,7 @@ func (r *recovery) findMain() uint64 {
 		if in.flow != flowCall && in.flow != flowJump {
 			break
 		}
-		addr = in.target
+		addr = in.target()
 	}
 	return 0
 }

@@ -49,16 +49,16 @@ func (p *program) checkFunctions(t *testing.T, g *Graph, exact bool) {
 		}
 		for _, b := range g.Blocks {
 			if b.Addr-s.Value < s.Size && b.Function.Addr != p.addr[parent] && exact {
-				t.Errorf("the block at %#x of %s is given to %s", b.Addr, s.Name, b.Function.Name)
+				t.Errorf("the block at %#x of %s is given to %s", b.Addr, s.Name, b.Function.Name())
 			}
 		}
 	}
 	for _, f := range g.Functions {
 		if f.Import == "" && !slices.ContainsFunc(p.functions, func(s elf.Symbol) bool { return s.Value == f.Addr }) && exact {
-			t.Errorf("%s is invented", f.Name)
+			t.Errorf("%s is invented", f.Name())
 		}
 	}
-	if g.Main != p.function(t, g, "main") || g.Main.Name != "main" {
+	if g.Main != p.function(t, g, "main") || g.Main.Name() != "main" {
 		t.Errorf("main is %v", g.Main)
 	}
 }
@@ -167,7 +167,7 @@ func TestLandingPads(t *testing.T) {
 			if cleans.Returns || !catches.Returns {
 				t.Errorf("cleans returns: %v; catches returns: %v", cleans.Returns, catches.Returns)
 			}
-			if name := Recover(must(elffile.Open(p.path))).FunctionAt(catches.Addr).Name; name != "ns::catches(int)" {
+			if name := Recover(must(elffile.Open(p.path))).FunctionAt(catches.Addr).Name(); name != "ns::catches(int)" {
 				t.Errorf("its name is %q", name)
 			}
 		})

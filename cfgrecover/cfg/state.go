@@ -28,7 +28,7 @@ type state struct {
 
 func (r *recovery) newState() *state {
 	heed(r.ctx)
-	a := &algebra{memory: r.image, terms: map[term]*term{}, bound: map[*term]uint64{}}
+	a := &algebra{memory: r.image, terms: &r.terms, bound: map[*term]uint64{}}
 	return &state{algebra: a, code: r, stored: map[*term]*term{}}
 }
 
@@ -82,7 +82,7 @@ func (s *state) run(reversed []index) (guards []guard) {
 		case in.isCall():
 			s.clobber()
 		case in.flow == flowBranch && s.condition != nil:
-			guards = append(guards, guard{s.condition, s.code.at(reversed[n-1]).addr == in.target})
+			guards = append(guards, guard{s.condition, s.code.at(reversed[n-1]).addr == in.target()})
 		}
 	}
 	return guards
@@ -94,7 +94,8 @@ func (s *state) execute(i index) {
 		flagOp = op.literal
 	}
 	block := s.code.lift(i, flagOp)
-	values := make([]*term, len(block.Stmts))
+	s.code.values = slices.Grow(s.code.values[:0], len(block.Stmts))
+	values := s.code.values[:len(block.Stmts)]
 	for n := range block.Stmts {
 		values[n] = s.step(&block.Stmts[n], values)
 	}
@@ -142,23 +143,25 @@ func (s *state) step(stmt *ir.Stmt, values []*term) *term {
 }
 
 type liftKey struct {
-	inst   index
+	inst   uint64 // its index, or the key of its bytes if it means the same anywhere
 	flagOp uint64
 }
 
-// lift returns the meaning of one instruction.
+// lift returns the meaning of one instruction. Where a plain one says that it goes on may be wrong.
 func (r *recovery) lift(i index, flagOp uint64) *ir.Block {
-	key := liftKey{inst: i}
+	in := r.at(i)
+	region := r.regionAt(in.addr)
+	key, code := liftKey{inst: uint64(i)}, region.code[in.addr-region.addr:]
+	if in.flow == flowOn && !in.has(relativeOperand) && in.size <= longestKey && len(code) > longestKey {
+		key.inst = keyOf(code, int(in.size))
+	}
 	block := r.lifted[key]
 	if block != nil && block.ReadsFlags && block.FlagOp != flagOp {
 		key.flagOp = flagOp + 1
 		block = r.lifted[key]
 	}
 	if block == nil {
-		addr := r.at(i).addr
-		region := r.regionAt(addr)
-		alone := region.code[addr-region.addr:][:r.at(i).size]
-		block = lift.Lift(alone, addr, addr, lift.Options{FlagOp: flagOp, KeepFlags: true})
+		block = lift.Lift(code[:in.size], in.addr, in.addr, lift.Options{FlagOp: flagOp, KeepFlags: true})
 		r.lifted[key] = block
 	}
 	return block
@@ -166,14 +169,13 @@ func (r *recovery) lift(i index, flagOp uint64) *ir.Block {
 
 // writes returns the general registers that an instruction may change, as a bit each.
 func (r *recovery) writes(i index) uint32 {
-	const known, general = 1 << 31, 1<<16 - 1
 	in := r.at(i)
 	switch {
 	case in.isCall():
 		return callerSaved
-	case in.effects == 0 && in.flow == flowOn:
+	case !in.has(knownEffects) && in.flow == flowOn:
 		block := r.lift(i, 0)
-		in.effects = known
+		in.traits |= knownEffects
 		for n := range block.Stmts {
 			if s := &block.Stmts[n]; s.Kind == ir.Put && s.Reg <= ir.R15 {
 				in.effects |= 1 << s.Reg
@@ -185,11 +187,11 @@ func (r *recovery) writes(i index) uint32 {
 			in.effects |= 1<<ir.RAX | 1<<ir.RCX | 1<<ir.RDX | 1<<ir.R11
 		}
 	}
-	return in.effects & general
+	return uint32(in.effects)
 }
 
 // destination returns the bit of the first operand of an instruction that has no IR, if that is a general register.
-func (r *recovery) destination(in *instruction) uint32 {
+func (r *recovery) destination(in *instruction) uint16 {
 	code, _ := r.file.Bytes(in.addr, uint64(in.size))
 	decoded, _ := x86.Decode(code)
 	if reg, _ := decoded.Args[0].(x86asm.Reg); reg >= x86asm.AX && reg <= x86asm.R15 {

@@ -47,7 +47,7 @@ func (r *recovery) resolveJump(i index) {
 		r.jumps[i] = jump
 	}
 	search := tableSearch{recovery: r, jump: jump, home: r.extentAt(r.at(i).addr)}
-	search.extend([]index{i}, 1, nil)
+	search.extend(append(r.path[:0], i), 1, nil)
 	scanned := map[uint64]bool{}
 	for _, t := range search.unchecked {
 		if !scanned[t.base] {
@@ -92,11 +92,11 @@ func (r *recovery) addCases(i index, targets []uint64) {
 // best is the table that the shorter path showed, if any.
 func (s *tableSearch) extend(path []index, runs int, best *table) {
 	for range maxRunLength {
-		e := s.onlyPred(path[len(path)-1])
-		if e == nil || s.at(e.from).flow != flowOn {
+		from := s.onlyPred(path[len(path)-1])
+		if from == 0 || s.at(from).flow != flowOn {
 			break
 		}
-		path = append(path, e.from)
+		path = append(path, from)
 	}
 	s.paths++
 	start, state := path[len(path)-1], s.newState()
@@ -119,7 +119,7 @@ func (s *tableSearch) extend(path []index, runs int, best *table) {
 			if extended = s.paths < maxPaths; !extended {
 				break
 			}
-			s.extend(append(slices.Clip(path), e.from), runs+1, best)
+			s.extend(append(path, e.from), runs+1, best)
 		}
 	}
 	if !extended && best != nil {
@@ -347,7 +347,7 @@ func (r *recovery) orphans(s span) (starts []uint64) {
 	continues := false
 	for addr := s.addr; addr < s.end && r.lookup(addr) != 0; {
 		in := r.at(r.lookup(addr))
-		if !in.padding {
+		if !in.has(padding) {
 			if !in.reached && !continues {
 				starts = append(starts, addr)
 			}

@@ -8,34 +8,74 @@ import (
 
 // Terms use two operators in senses of their own.
 const (
-	opUnknown = bv.Input  // literal is a register as the path found it, or above those a serial number
+	opUnknown = bv.Input  // literal is a register as the path found it, or noRegister
 	opLoad    = bv.Lookup // memory at x
 )
 
-// A term is a value in terms of what a path starts with. Equal terms of one algebra are one pointer.
+const noRegister = 1 << 8
+
+// A term is a value in terms of what a path starts with. Equal terms are one pointer.
 type term struct {
 	op      bv.Op
 	width   uint8
+	serial  uint32 // in its termTable
 	x, y    *term
 	literal uint64 // of a constant; the low bit of an Extract
 }
 
 // An algebra makes and evaluates terms.
 type algebra struct {
-	memory   *image
-	terms    map[term]*term
-	bound    map[*term]uint64 // the values that evaluation assumes
-	unknowns uint64
-	fuel     int
+	memory *image
+	terms  *termTable
+	bound  map[*term]uint64 // the values that evaluation assumes
+	fuel   int
+}
+
+// A termTable holds the terms of all algebras.
+type termTable struct {
+	buckets [1 << bucketBits]int32 // the serial of the first term, or zero
+	entries chunked[termEntry]
+}
+
+type termEntry struct {
+	term
+	next int32
+}
+
+const bucketBits = 12
+
+// recycle may take back all terms, so no state may be in use.
+func (table *termTable) recycle() {
+	if table.entries.count > 1<<bucketBits {
+		table.entries.count = 0
+		clear(table.buckets[:])
+	}
+}
+
+func (table *termTable) add(t term, next int32) *term {
+	entry := table.entries.at(table.entries.add())
+	t.serial = uint32(table.entries.count)
+	*entry = termEntry{t, next}
+	return &entry.term
 }
 
 func (a *algebra) intern(t term) *term {
-	known := a.terms[t]
-	if known == nil {
-		known = new(t)
-		a.terms[t] = known
+	hash := t.literal*hashFactor + uint64(t.op)<<8 + uint64(t.width)
+	for _, operand := range [...]*term{t.x, t.y} {
+		if operand != nil {
+			hash = hash*hashFactor + uint64(operand.serial)
+		}
 	}
-	return known
+	bucket := &a.terms.buckets[hash*hashFactor>>(64-bucketBits)]
+	for serial := *bucket; serial != 0; {
+		known := a.terms.entries.at(serial - 1)
+		if t.serial, serial = known.serial, known.next; known.term == t {
+			return &known.term
+		}
+	}
+	added := a.terms.add(t, *bucket)
+	*bucket = int32(added.serial)
+	return added
 }
 
 func (a *algebra) constant(width uint8, value uint64) *term {
@@ -43,8 +83,7 @@ func (a *algebra) constant(width uint8, value uint64) *term {
 }
 
 func (a *algebra) unknown(width uint8) *term {
-	a.unknowns++
-	return &term{op: opUnknown, width: width, literal: 1<<8 + a.unknowns}
+	return a.terms.add(term{op: opUnknown, width: width, literal: noRegister}, 0)
 }
 
 // simplify folds constants, and sees through the widening that registers impose.

@@ -50,7 +50,7 @@ func (in *interpreter) call(b *cfg.Block) {
 // importOf returns the name of the library function that b calls, if it has one.
 func importOf(b *cfg.Block) string {
 	if b.Callee != nil && b.Callee.Chooses {
-		return strings.TrimSuffix(b.Callee.Name, "@plt")
+		return strings.TrimSuffix(b.Callee.Name(), "@plt")
 	}
 	return b.Import
 }

@@ -76,7 +76,7 @@ func (a *auditor) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 			return false
 		}
 		if a.closed++; len(r.misses) > 0 || !r.set.Arrives {
-			a.t.Fatalf("the set from %#x in %s lacks the stores at %#x: %+v", r.side.Addr, r.side.Function.Name, r.misses, r.set)
+			a.t.Fatalf("the set from %#x in %s lacks the stores at %#x: %+v", r.side.Addr, r.side.Function.Name(), r.misses, r.set)
 		}
 		return true
 	})

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"sync"
 
 	"github.com/binexec/binexec/cfgrecover/hostfile"
@@ -67,36 +68,60 @@ func (f *File) Digest() string {
 
 // Open reads the file at path. Of one that is no program it reads only the start.
 func Open(path string) (*File, error) {
-	data, err := readProgram(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: no such file (%w)", path, fs.ErrNotExist)
-	case errors.Is(err, hostfile.ErrDirectory):
-		return nil, fmt.Errorf("%s: %w, not a program", path, err)
-	case errors.Is(err, hostfile.ErrIrregular):
-		return nil, fmt.Errorf("%s: %w; copy the program to one", path, err)
-	case errors.Is(err, hostfile.ErrTooLarge):
-		return nil, fmt.Errorf("%s: %w; if it is a program, strip it", path, err)
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return Parse(path, data)
+	return openWith(path, func(file *os.File, size int64) (*File, error) {
+		data, err := hostfile.ReadStart(file, size)
+		f := &File{Path: path, Data: data}
+		if err == nil {
+			err = f.parse()
+		}
+		return f, err
+	})
 }
 
-func readProgram(path string) ([]byte, error) {
+// OpenHeaders is Open for a caller that needs no contents: it copies none, and leaves Data nil.
+func OpenHeaders(path string) (*File, error) {
+	return openWith(path, func(file *os.File, size int64) (*File, error) {
+		f := &File{Path: path}
+		return f, hostfile.Inspect(file, size, func(data []byte) error {
+			f.Data = data
+			err := f.parse()
+			f.Data, f.BuildID = nil, bytes.Clone(f.BuildID)
+			return err
+		})
+	})
+}
+
+func explain(path string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s: no such file (%w)", path, fs.ErrNotExist)
+	case errors.Is(err, hostfile.ErrDirectory):
+		return fmt.Errorf("%s: %w, not a program", path, err)
+	case errors.Is(err, hostfile.ErrIrregular):
+		return fmt.Errorf("%s: %w; copy the program to one", path, err)
+	case errors.Is(err, hostfile.ErrTooLarge):
+		return fmt.Errorf("%s: %w; if it is a program, strip it", path, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func openWith(path string, read func(file *os.File, size int64) (*File, error)) (f *File, err error) {
 	file, size, err := hostfile.Open(path, MaxSize)
 	if err != nil {
-		return nil, err
+		return nil, explain(path, err)
 	}
 	defer file.Close()
 	start, err := hostfile.ReadStart(file, min(size, startSize))
 	if err == nil {
 		_, err = (&File{Data: start}).readHeader()
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		f, err = read(file, size)
 	}
-	return hostfile.ReadStart(file, size)
+	if err != nil {
+		return nil, explain(path, err)
+	}
+	return f, nil
 }
 
 // Parse reads a file from data, which it keeps. Errors start with name.
@@ -119,18 +144,25 @@ func (f *File) Bytes(addr, n uint64) ([]byte, bool) {
 
 // Code returns the contents and the address of the executable segment around addr.
 func (f *File) Code(addr uint64) (code []byte, base uint64, ok bool) {
+	s, ok := f.codeSegment(addr)
+	if ok {
+		code, ok = slice(f.Data, s.Offset, s.FileSize)
+	}
+	return code, s.Addr, ok
+}
+
+func (f *File) codeSegment(addr uint64) (Segment, bool) {
 	for _, s := range f.Segments {
 		if s.Flags&elf.PF_X != 0 && addr-s.Addr < s.FileSize {
-			code, ok = slice(f.Data, s.Offset, s.FileSize)
-			return code, s.Addr, ok
+			return s, true
 		}
 	}
-	return nil, 0, false
+	return Segment{}, false
 }
 
 // IsCode reports whether there is code at addr. Zero is what a linker leaves for the code that it has discarded.
 func (f *File) IsCode(addr uint64) bool {
-	_, _, ok := f.Code(addr)
+	_, ok := f.codeSegment(addr)
 	return ok && addr != 0
 }
 

@@ -105,6 +105,7 @@ func indexAddresses(unique []rankedSymbol) (index addressIndex) {
 			len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
 	})
 	var reach uint64
+	index = addressIndex{make([]Symbol, 0, len(unique)), make([]uint64, 0, len(unique))}
 	for _, s := range unique {
 		reach = max(reach, s.Addr+max(s.Size, 1))
 		index.sorted = append(index.sorted, s.Symbol)
@@ -169,7 +170,7 @@ func (f *File) dynamicSymbolCount() uint64 {
 
 func readSymbols(table, names, versions []byte) []rankedSymbol {
 	const hiddenVersion = 0x8000
-	var symbols []rankedSymbol
+	symbols := make([]rankedSymbol, 0, len(table)/elf.Sym64Size)
 	spellings := newStringTable(names, len(table)/elf.Sym64Size)
 	for i := range len(table) / elf.Sym64Size {
 		entry := table[i*elf.Sym64Size:]

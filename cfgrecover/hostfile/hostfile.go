@@ -10,7 +10,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"syscall"
 )
 
 // The reasons that callers tell apart. A file that is missing matches fs.ErrNotExist.
@@ -78,6 +80,28 @@ func ReadStart(file io.ReaderAt, size int64) ([]byte, error) {
 		return nil, Unreadable(err)
 	}
 	return data[:n], nil
+}
+
+// Inspect shows look a file's contents, which it must not keep, and reads only the pages that are looked at.
+func Inspect(file *os.File, size int64, look func([]byte) error) (err error) {
+	data, err := syscall.Mmap(int(file.Fd()), 0, int(size), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	if err != nil { // not every file system maps files
+		if data, err = ReadStart(file, size); err != nil {
+			return err
+		}
+		return look(data)
+	}
+	defer func(panicked bool) {
+		debug.SetPanicOnFault(panicked)
+		_ = syscall.Munmap(data) // it is a whole mapping
+		cause := recover()
+		if _, isFault := cause.(interface{ Addr() uintptr }); isFault {
+			err = errors.New("was cut short while it was read")
+		} else if cause != nil {
+			panic(cause)
+		}
+	}(debug.SetPanicOnFault(true))
+	return look(data)
 }
 
 // Unreadable words an error of the file system's as this package does.

@@ -78,7 +78,7 @@ func inspecting(command *cobra.Command, show func(io.Writer, *cfg.Graph, []*cfg.
 
 func printLifted(out io.Writer, graph *cfg.Graph, functions []*cfg.Function) error {
 	for _, f := range functions {
-		line(out, "%#x <%s>:", f.Addr, f.Name)
+		line(out, "%#x <%s>:", f.Addr, f.Name())
 		for _, b := range f.Blocks {
 			code, base, _ := graph.File.Code(b.Addr)
 			end := b.Addr + b.Size

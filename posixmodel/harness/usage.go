@@ -110,7 +110,7 @@ func (u *usage) call(p *path) {
 	target, source, callee := p.registers[ir.RDI], p.registers[ir.RSI], p.block.Callee
 	name := p.block.Import
 	if name == "" && callee != nil {
-		name = strings.TrimSuffix(callee.Name, "@plt")
+		name = strings.TrimSuffix(callee.Name(), "@plt")
 	}
 	switch {
 	case takesPointers.MatchString(name):

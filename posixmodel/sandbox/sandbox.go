@@ -207,7 +207,7 @@ func (s *Sandbox) begin(writable []string) (c *client, err error) {
 	return c, nil
 }
 
-// module returns a program or library of the view, and its path on the host.
+// module returns the headers of a program or library of the view, and its path on the host.
 func (s *Sandbox) module(guest string) (file *elffile.File, host string, err error) {
 	host, ok := s.view.HostPath(guest)
 	if !ok {
@@ -219,7 +219,7 @@ func (s *Sandbox) module(guest string) (file *elffile.File, host string, err err
 		if len(s.modules) == maxModules {
 			return nil, "", fmt.Errorf("cannot watch more than %d files", maxModules)
 		}
-		if s.modules[host], err = elffile.Open(host); err != nil {
+		if s.modules[host], err = elffile.OpenHeaders(host); err != nil {
 			return nil, "", err
 		}
 	}
@@ -242,14 +242,27 @@ func (s *Sandbox) locate(l world.Location) (watch, error) {
 	if err != nil {
 		return watch{}, err
 	}
-	code, base, ok := file.Code(l.Address)
-	if !ok {
+	if !file.IsCode(l.Address) {
 		return watch{}, fmt.Errorf("cannot watch %#x: %+q has no code there", l.Address, l.Module)
 	}
-	w := watch{Location: l, Path: host, Original: code[l.Address-base]}
+	w := watch{Location: l, Path: host}
 	w.Offset, _ = file.FileOffset(l.Address)
+	if w.Original, err = byteAt(host, w.Offset); err != nil {
+		return watch{}, fmt.Errorf("cannot watch %#x: %w", l.Address, err)
+	}
 	if s.setup.Isolated {
 		w.Path, _ = s.view.Resolve(l.Module)
 	}
 	return w, nil
+}
+
+func byteAt(path string, offset uint64) (byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	var one [1]byte
+	_, err = file.ReadAt(one[:], int64(offset))
+	return one[0], err
 }

@@ -63,7 +63,7 @@ func flatLibraries(dir string) (map[string]string, error) {
 		if err != nil {
 			continue
 		}
-		file, err := elffile.Open(host)
+		file, err := elffile.OpenHeaders(host)
 		if err != nil {
 			continue
 		}

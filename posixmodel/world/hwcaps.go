@@ -1,7 +1,6 @@
 package world
 
 import (
-	"bytes"
 	"os"
 	"path"
 	"slices"
@@ -82,7 +81,7 @@ func IsInHWCaps(library string) bool { return path.Base(path.Dir(path.Dir(librar
 // mayLoadLater reports whether a module other than the loader and libc names dlopen.
 func (s *librarySearch) mayLoadLater() bool {
 	return slices.ContainsFunc(s.modules, func(m *module) bool {
-		return m != s.modules[1] && bytes.Contains(m.Data, []byte("dlopen\x00")) && len(m.Lookup("dlopen")) == 0
+		return m != s.modules[1] && m.mentions("dlopen\x00") && len(m.whole().Lookup("dlopen")) == 0
 	})
 }
 

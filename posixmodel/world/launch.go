@@ -1,7 +1,6 @@
 package world
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -28,8 +27,8 @@ func (s *librarySearch) planLaunch() *Launch {
 	}
 	loader, libraries := s.modules[1], s.modules[2:]
 	l.Loader = loader.Path
-	l.CanPreload = s.isMusl || bytes.Contains(loader.Data, []byte("--preload"))
-	l.CanSetName = s.isMusl || bytes.Contains(loader.Data, []byte("--argv0"))
+	l.CanPreload = s.isMusl || loader.mentions("--preload")
+	l.CanSetName = s.isMusl || loader.mentions("--argv0")
 	for _, m := range libraries {
 		if dir := path.Dir(m.Path); !slices.Contains(l.Dirs, dir) {
 			l.Dirs = append(l.Dirs, dir)

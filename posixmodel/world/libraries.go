@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,10 +15,18 @@ import (
 
 // A module is a file that the dynamic loader maps.
 type module struct {
-	*elffile.File
-	guest    string
-	neededBy *module
+	*elffile.File // its headers only
+	guest         string
+	neededBy      *module
 }
+
+// whole reads the file, and is empty if that has gone.
+func (m *module) whole() *elffile.File {
+	file, _ := elffile.Open(m.Path)
+	return cmp.Or(file, new(elffile.File))
+}
+
+func (m *module) mentions(text string) bool { return bytes.Contains(m.whole().Data, []byte(text)) }
 
 // A librarySearch finds libraries in the order of ld.so(8).
 type librarySearch struct {
@@ -51,7 +60,7 @@ func (b *viewBuilder) showLibraries(program *elffile.File, opts ViewOptions) err
 			return fmt.Errorf("%s: needs the interpreter (dynamic loader) %+q: %w; install it, or name the system that has it with --sysroot",
 				program.Path, program.Interpreter, err)
 		}
-		s.knowsHWCaps = !opts.IsLegacy && bytes.Contains(s.modules[1].Data, []byte(hwcapsDir))
+		s.knowsHWCaps = !opts.IsLegacy && s.modules[1].mentions(hwcapsDir)
 	}
 	s.isMusl = strings.HasPrefix(path.Base(program.Interpreter), "ld-musl-")
 	s.userDirs = expandDirs(strings.ReplaceAll(LookupEnv(opts.Env, "LD_LIBRARY_PATH"), ";", ":"), main)
@@ -136,7 +145,7 @@ func (s *librarySearch) load(guest string, by *module) error {
 		return errNotFound
 	}
 	if !s.loaded[resolved.Host] {
-		file, err := elffile.Open(resolved.Host)
+		file, err := elffile.OpenHeaders(resolved.Host)
 		if err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func NewView(program string, opts ViewOptions) (*View, error) {
 	}
 	named := host
 	host, executed := findInSysroot(named, opts.Sysroot)
-	file, err := elffile.Open(cmp.Or(opts.Image, host))
+	file, err := elffile.OpenHeaders(cmp.Or(opts.Image, host))
 	if err != nil {
 		return nil, err
 	}

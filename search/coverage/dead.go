@@ -31,7 +31,7 @@ func (r *Report) Dead() []testcase.DeadFunction {
 			continue
 		}
 		entry := testcase.DeadFunction{
-			Function: f.Name, Address: fmt.Sprintf("%#x", f.Addr), Whole: !slices.ContainsFunc(f.Blocks, ran),
+			Function: f.Name(), Address: fmt.Sprintf("%#x", f.Addr), Whole: !slices.ContainsFunc(f.Blocks, ran),
 			Blocks: len(blocks), Ranges: joinBlocks(blocks),
 		}
 		entry.Lines, entry.PartLines = source.of(blocks)
@@ -46,7 +46,7 @@ func (r *Report) Dead() []testcase.DeadFunction {
 
 // failsStackCheck picks out the compiler's own code, which --prune on does not seek.
 func failsStackCheck(b *cfg.Block) bool {
-	return b.Import == "__stack_chk_fail" || b.Callee != nil && b.Callee.Name == "__stack_chk_fail"
+	return b.Import == "__stack_chk_fail" || b.Callee != nil && b.Callee.Name() == "__stack_chk_fail"
 }
 
 // bypassedFunctions returns those of which a search can say nothing: the stubs that lazy binding

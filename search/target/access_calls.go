@@ -19,7 +19,7 @@ func (a *badAccess) addCallChecks(in *instruction) {
 	if a.Variable == "" || in.addr != b.Last || b.Kind != cfg.Call && b.Kind != cfg.TailCall {
 		return
 	}
-	name := cmp.Or(b.Import, cmp.Or(b.Callee, new(cfg.Function)).Name)
+	name := cmp.Or(b.Import, cmp.Or(b.Callee, new(cfg.Function)).Name())
 	name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimLeft(name, "_"), "@plt"), "_chk")
 	is := func(names string) bool { return slices.Contains(strings.Fields(names), name) }
 	frame := world.Frame{Location: world.Location{Address: in.end()}}

@@ -132,7 +132,7 @@ func (t *Target) findFunction(name string, modules []*guest.Module, program *gue
 // recoveredFunction finds a function by the name that binexec cfg gives it.
 func recoveredFunction(m *guest.Module, name string) []Place {
 	for _, f := range m.Graph().Functions {
-		if f.Name == name {
+		if f.Name() == name {
 			return []Place{{m, f.Addr}}
 		}
 	}
@@ -222,7 +222,7 @@ func Functions(graph *cfg.Graph, text string) (chosen []*cfg.Function, err error
 	entries := debuginfo.Open(graph.File).Functions(name)
 	var names []string
 	for _, f := range graph.Functions {
-		if names = append(names, f.Name); f.Name == name || slices.Contains(entries, f.Addr) {
+		if names = append(names, f.Name()); f.Name() == name || slices.Contains(entries, f.Addr) {
 			chosen = append(chosen, f)
 		}
 	}

@@ -123,7 +123,7 @@ func (s specimen) search(t *testing.T, options engine.Options) (answer, *engine.
 	}
 	main := s.loaded.Main()
 	for _, b := range main.Graph().Blocks {
-		if strings.HasPrefix(b.Function.Name, s.Prefix()) && search.Confirmed.Has(main.Bias+b.Addr) {
+		if strings.HasPrefix(b.Function.Name(), s.Prefix()) && search.Confirmed.Has(main.Bias+b.Addr) {
 			a.covered = append(a.covered, fmt.Sprintf("%s@%#x", b.Function.Name, b.Addr))
 		}
 	}

@@ -194,9 +194,9 @@ func (a *autoChooser) choices() (kept, dropped []string) {
 	slices.SortStableFunc(skipped, func(x, y *candidate) int { return cmp.Compare(y.skips.Load(), x.skips.Load()) })
 	for _, c := range skipped {
 		if c.isDropped.Load() {
-			dropped = append(dropped, c.function.Name)
+			dropped = append(dropped, c.function.Name())
 		} else {
-			kept = append(kept, c.function.Name)
+			kept = append(kept, c.function.Name())
 		}
 	}
 	return kept, dropped

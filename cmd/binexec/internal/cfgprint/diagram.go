@@ -68,7 +68,7 @@ func draw(g *cfg.Graph, functions []*cfg.Function) *diagram {
 }
 
 func drawBlocks(g *cfg.Graph, f *cfg.Function) *diagram {
-	d := &diagram{title: printable(f.Name), root: f.Entry.Position}
+	d := &diagram{title: printable(f.Name()), root: f.Entry.Position}
 	for _, b := range f.Blocks {
 		lines := Disassembly(g, b)
 		if b == f.Entry {
@@ -130,7 +130,7 @@ type callDiagram struct {
 }
 
 func (c *callDiagram) functionBox(f *cfg.Function) int {
-	return c.boxFor(f, box{f.Addr, []string{printable(f.Name)}, fillOf(f == c.main, !f.Returns)})
+	return c.boxFor(f, box{f.Addr, []string{printable(f.Name())}, fillOf(f == c.main, !f.Returns)})
 }
 
 func (c *callDiagram) boxFor(key any, b box) int {

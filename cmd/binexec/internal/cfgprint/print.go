@@ -56,7 +56,7 @@ func calleeName(b *cfg.Block) string {
 	case b.Import != "":
 		return debuginfo.Demangle(b.Import)
 	case b.Callee != nil:
-		return b.Callee.Name
+		return b.Callee.Name()
 	}
 	return ""
 }
@@ -97,7 +97,7 @@ func writeText(w io.Writer, g *cfg.Graph, functions []*cfg.Function) {
 		if n > 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "%s at %#x", printable(f.Name), f.Addr)
+		fmt.Fprintf(w, "%s at %#x", printable(f.Name()), f.Addr)
 		if !f.Returns {
 			fmt.Fprint(w, ", never returns")
 		}
@@ -149,7 +149,7 @@ type jsonBlock struct {
 func writeJSON(w io.Writer, functions []*cfg.Function) error {
 	list := []jsonFunction{}
 	for _, f := range functions {
-		entry := jsonFunction{Name: f.Name, Address: address(f.Addr), Returns: f.Returns, Calls: calls(f)}
+		entry := jsonFunction{Name: f.Name(), Address: address(f.Addr), Returns: f.Returns, Calls: calls(f)}
 		for _, b := range f.Blocks {
 			entry.Blocks = append(entry.Blocks, jsonBlock{address(b.Addr), b.Size, successors(b)})
 		}

@@ -56,7 +56,7 @@ func TestJSON(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	g := recoverProgram(t)
-	g.Main.Name = "<b>&\"\\\x1b[2J\n\xff"
+	g.Main.Rename("<b>&\"\\\x1b[2J\n\xff")
 	const escaped = `<b>&\"\\\x1b[2J\n\xff`
 	for _, functions := range [][]*cfg.Function{{g.Main}, g.Functions} {
 		if text := render(t, g, functions, "text"); !strings.Contains(text, escaped+" at 0x") {

@@ -82,7 +82,7 @@ func (b *builder) addFunctions() {
 	room, crowdedOut, idle := mostCodeBytes, 0, 0
 	for _, f := range functions[:min(len(functions), mostFunctions)] {
 		row := functionData{
-			ID: p.idOf(f), File: slices.Index(p.modules, p.owners[f]), Name: visible(f.Name), Address: fmt.Sprintf("%#x", f.Addr),
+			ID: p.idOf(f), File: slices.Index(p.modules, p.owners[f]), Name: visible(f.Name()), Address: fmt.Sprintf("%#x", f.Addr),
 			Blocks: len(f.Blocks), Covered: p.coveredOf(f.Blocks), Marks: p.marks[f], Imports: importsOf(f),
 		}
 		switch {

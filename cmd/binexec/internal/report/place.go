@@ -137,11 +137,11 @@ func (p *program) href(b *cfg.Block, addr uint64) string {
 func nameOf(b *cfg.Block, addr uint64) string {
 	switch f := b.Function; {
 	case addr > f.Addr:
-		return fmt.Sprintf("%s+%#x", visible(f.Name), addr-f.Addr)
+		return fmt.Sprintf("%s+%#x", visible(f.Name()), addr-f.Addr)
 	case addr < f.Addr: // a cold part
-		return fmt.Sprintf("%s at %#x", visible(f.Name), addr)
+		return fmt.Sprintf("%s at %#x", visible(f.Name()), addr)
 	default:
-		return visible(f.Name)
+		return visible(f.Name())
 	}
 }
 

@@ -133,11 +133,11 @@ func (p *program) add(index int, name string, file *elffile.File) {
 	p.modules = append(p.modules, m)
 	for _, f := range m.graph.Functions {
 		// A separate debug file has names that the graph lacks, and nothing else uses this graph.
-		if name := m.debug.Describe(f.Addr); strings.HasPrefix(f.Name, "sub_") && name != "" && !strings.Contains(name, "+0x") {
-			f.Name = name
+		if name := m.debug.Describe(f.Addr); strings.HasPrefix(f.Name(), "sub_") && name != "" && !strings.Contains(name, "+0x") {
+			f.Rename(name)
 		}
-		if p.owners[f] = m; index > 0 && p.exports[f.Name] == nil {
-			p.exports[f.Name] = f
+		if p.owners[f] = m; index > 0 && p.exports[f.Name()] == nil {
+			p.exports[f.Name()] = f
 		}
 	}
 }

@@ -58,7 +58,7 @@ func newAuditor(t *testing.T, path string) *auditor {
 			for _, addr := range slices.Compact([]uint64{b.Addr, b.Last}) {
 				name := ""
 				if addr == b.Function.Addr && b.Function.Import == "" {
-					name = b.Function.Name
+					name = b.Function.Name()
 				}
 				if site := module.Site(addr); hooks[site] == nil {
 					splits, hooks[site] = append(splits, site), []machine.Hook{func(m *machine.Machine) { a.visit(m, name, b) }}
