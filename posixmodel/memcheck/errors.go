@@ -124,8 +124,10 @@ func (g *guard) checkReturn(m *machine.Machine, from, to *machine.Unit) bool {
 }
 
 func followsCall(r *memory.Region, pc uint64) bool {
-	const shortest, longest = 2, 8
-	for size := uint64(shortest); size <= longest && size <= pc-r.Start; size++ {
+	for _, size := range [...]uint64{5, 2, 3, 6, 4, 7, 8} { // the commonest first
+		if size > pc-r.Start {
+			continue
+		}
 		if inst, ok := decodeAt(r, pc-size); ok && inst.Op == x86asm.CALL && uint64(inst.Len) == size {
 			return true
 		}

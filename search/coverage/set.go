@@ -131,10 +131,16 @@ type Uncovered struct{ *Set }
 
 // Addresses returns the start of each such block.
 func (u Uncovered) Addresses() []uint64 {
-	var addrs []uint64
-	for _, m := range u.program.Subjects() {
+	subjects, size := u.program.Subjects(), 0
+	for _, m := range subjects {
+		size += len(m.Graph().Blocks)
+	}
+	addrs := make([]uint64, 0, size)
+	u.mutex.RLock()
+	defer u.mutex.RUnlock()
+	for _, m := range subjects {
 		for _, b := range m.Graph().Blocks {
-			if !u.Has(m.Bias + b.Addr) {
+			if _, covered := u.instructions[m.Bias+b.Addr]; !covered {
 				addrs = append(addrs, m.Bias+b.Addr)
 			}
 		}

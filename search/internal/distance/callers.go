@@ -19,7 +19,7 @@ func (g *Graph) FunctionOf(addr uint64) (entry uint64, ok bool) {
 // Callers returns the entries of the functions that call the one at entry, or pass it to another.
 func (g *Graph) Callers(entry uint64) []uint64 {
 	var callers []uint64
-	for _, a := range g.arcs[g.nodeAt(entry)] {
+	for a := range g.arcsTo(g.nodeAt(entry)) {
 		if a.kind >= entering && a.from != g.anyAddress() {
 			callers = append(callers, g.entryOf(a.from))
 		}

@@ -1,6 +1,7 @@
 package distance
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
@@ -27,8 +28,22 @@ const nowhere node = -1
 // An arc leads back from a block to one that can come before it.
 type arc struct {
 	from node
-	cost uint32
+	next int32 // in Graph.arcs, of those to the same block
+	cost uint16
 	kind arcKind
+}
+
+// A vertex holds what measuring needs of a block, so that a pass over millions need not touch the blocks.
+type vertex struct {
+	firstArc, firstCallee int32 // zero ends a list
+	afterCall             node  // or nowhere
+	returnCost            uint8 // zero unless it leaves its function by itself
+	isUnresolved          bool
+}
+
+type callee struct {
+	entry node
+	next  int32
 }
 
 type arcKind uint8
@@ -49,13 +64,14 @@ type part struct {
 // A Graph spans some modules of a program. Observe is safe for concurrent use;
 // everything else, in this package, is for one goroutine at a time.
 type Graph struct {
-	program *guest.Program
-	start   uint64 // main, or else the entry point
-	parts   []part
-	blocks  []*cfg.Block // by node; the last node has none, and stands for "any address that was taken"
-	arcs    [][]arc
-	callees [][]node
-	nodes   map[uint64]node // a cache, by address in a run
+	program  *guest.Program
+	start    uint64 // main, or else the entry point
+	parts    []part
+	blocks   []*cfg.Block // by node; the last node has none, and stands for "any address that was taken"
+	vertices []vertex
+	arcs     []arc
+	callees  []callee
+	nodes    map[uint64]node // a cache, by address in a run
 
 	toReturn []uint32              // nil when stale
 	courses  map[*Waypoint]*course // by a route's first
@@ -73,13 +89,16 @@ func NewGraph(program *guest.Program, others ...*guest.Module) *Graph {
 	if g.start = main.Bias + main.File.Entry; main.Graph().Main != nil {
 		g.start = main.Bias + main.Graph().Main.Addr
 	}
+	var lists [][]*cfg.Block
+	size := 0
 	for _, m := range program.Modules() {
 		if !m.IsRuntime || slices.Contains(others, m) {
-			g.parts = append(g.parts, part{m, node(len(g.blocks))})
-			g.blocks = append(g.blocks, m.Graph().Blocks...)
+			g.parts = append(g.parts, part{m, node(size)})
+			lists, size = append(lists, m.Graph().Blocks), size+len(m.Graph().Blocks)
 		}
 	}
-	g.arcs, g.callees = make([][]arc, len(g.blocks)+1), make([][]node, len(g.blocks))
+	g.blocks, g.vertices = slices.Concat(lists...), make([]vertex, size+1)
+	g.arcs, g.callees = make([]arc, 1, 2*size+1), make([]callee, 1, size/2+1)
 	for _, p := range g.parts {
 		for _, b := range p.Graph().Blocks {
 			g.addBlock(p, b)
@@ -100,21 +119,52 @@ func (g *Graph) anyAddress() node { return node(len(g.blocks)) }
 // Size returns the number of blocks, to which the work of a refresh is proportional.
 func (g *Graph) Size() int { return len(g.blocks) }
 
-func (g *Graph) link(from, to node, cost uint32, kind arcKind) {
-	g.arcs[to] = append(g.arcs[to], arc{from, cost, kind})
+func (g *Graph) link(from, to node, cost uint16, kind arcKind) {
+	source, target := &g.vertices[from], &g.vertices[to]
+	g.arcs = append(g.arcs, arc{from, target.firstArc, cost, kind})
+	target.firstArc = int32(len(g.arcs) - 1)
 	if kind == entering || kind == tail {
-		g.callees[from] = append(g.callees[from], to)
+		g.callees = append(g.callees, callee{to, source.firstCallee})
+		source.firstCallee = int32(len(g.callees) - 1)
+		if kind == tail && !source.isUnresolved && g.blocks[from].Kind == cfg.TailCall {
+			source.returnCost = 0 // the callee's way is known
+		}
 	}
+}
+
+func (g *Graph) arcsTo(n node) iter.Seq[arc] {
+	return func(yield func(arc) bool) {
+		for i := g.vertices[n].firstArc; i != 0 && yield(g.arcs[i]); {
+			i = g.arcs[i].next
+		}
+	}
+}
+
+func (g *Graph) isLinked(from, to node) bool {
+	for a := range g.arcsTo(to) {
+		if a.from == from && a.kind != supposed {
+			return true
+		}
+	}
+	return false
 }
 
 func (g *Graph) addBlock(p part, b *cfg.Block) {
 	from := p.node(b)
+	v := &g.vertices[from]
+	v.afterCall, v.isUnresolved = nowhere, b.Unresolved
+	if b.Kind == cfg.Return {
+		v.returnCost = 1
+	} else if b.Kind == cfg.TailCall || b.Kind != cfg.Call && b.Unresolved {
+		v.returnCost = libraryCallCost
+	}
 	for _, next := range b.Succs {
 		switch {
 		case next == b.LandingPad:
 			g.link(from, p.node(next), callbackCost, within)
 		case b.Kind == cfg.Call:
-			g.link(from, p.node(next), 1, overCall)
+			v.afterCall = p.node(next)
+			g.link(from, v.afterCall, 1, overCall)
 		default:
 			g.link(from, p.node(next), 1, within)
 		}
@@ -191,6 +241,7 @@ func (p *part) find(addr uint64, guess node) node {
 
 // nodesAt may be asked for nearly every block, in order, so it leaves the cache alone.
 func (g *Graph) nodesAt(addrs []uint64) (nodes []node) {
+	nodes = make([]node, 0, len(addrs))
 	var p *part
 	n := nowhere
 	for _, addr := range addrs {
@@ -232,8 +283,7 @@ func (g *Graph) absorb() uint64 {
 	g.mutex.Unlock()
 	for _, edge := range observed {
 		from, to := g.nodeAt(edge[0]), g.nodeAt(edge[1])
-		if from == nowhere || to == nowhere ||
-			slices.ContainsFunc(g.arcs[to], func(a arc) bool { return a.from == from && a.kind != supposed }) {
+		if from == nowhere || to == nowhere || g.isLinked(from, to) {
 			continue
 		}
 		switch source := g.blocks[from]; {

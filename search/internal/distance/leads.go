@@ -14,7 +14,7 @@ func (g *Graph) Leads(places []uint64) func(entry uint64) bool {
 		visit(g.nodeAt(addr))
 	}
 	for start := g.nodeAt(g.start); len(queue) > 0; queue = queue[1:] {
-		for _, a := range g.arcs[queue[0]] {
+		for a := range g.arcsTo(queue[0]) {
 			if queue[0] != start || a.kind != supposed {
 				visit(a.from)
 			}

@@ -3,7 +3,6 @@ package distance
 import (
 	"slices"
 
-	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/search/internal/pqueue"
 )
 
@@ -18,7 +17,7 @@ type frontier struct {
 }
 
 func (g *Graph) newFrontier() *frontier {
-	return &frontier{best: slices.Repeat([]uint32{Infinite}, len(g.arcs)), offered: map[uint32]*[]node{}}
+	return &frontier{best: slices.Repeat([]uint32{Infinite}, len(g.vertices)), offered: map[uint32]*[]node{}}
 }
 
 func (f *frontier) offer(n node, distance uint32) {
@@ -50,12 +49,13 @@ func (f *frontier) settle(visit func(n node, distance uint32)) []uint32 {
 
 // callCost returns the length of the shortest way through what a block calls.
 func (g *Graph) callCost(call node, toReturn []uint32) uint32 {
-	if len(g.callees[call]) == 0 || g.blocks[call].Unresolved {
+	v := g.vertices[call]
+	if v.firstCallee == 0 || v.isUnresolved {
 		return libraryCallCost
 	}
 	cost := uint32(Infinite)
-	for _, entry := range g.callees[call] {
-		cost = min(cost, toReturn[entry])
+	for i := v.firstCallee; i != 0; i = g.callees[i].next {
+		cost = min(cost, toReturn[g.callees[i].entry])
 	}
 	return cost
 }
@@ -66,25 +66,22 @@ func (g *Graph) returns() []uint32 {
 		return g.toReturn
 	}
 	f := g.newFrontier()
-	for i, b := range g.blocks {
-		if n := node(i); b.Kind == cfg.Return {
-			f.offer(n, 1)
-		} else if b.Kind != cfg.Call && (b.Unresolved || b.Kind == cfg.TailCall && len(g.callees[n]) == 0) {
-			f.offer(n, libraryCallCost)
+	for n, v := range g.vertices {
+		if v.returnCost != 0 {
+			f.offer(node(n), uint32(v.returnCost))
 		}
 	}
 	// A call is settled once both its callee and the block after it are.
 	g.toReturn = f.settle(func(n node, distance uint32) {
-		for _, a := range g.arcs[n] {
+		for a := range g.arcsTo(n) {
 			switch call := a.from; a.kind {
 			case within, tail:
-				f.offer(call, sum(distance, a.cost))
+				f.offer(call, sum(distance, uint32(a.cost)))
 			case overCall:
-				f.offer(call, sum(sum(distance, a.cost), g.callCost(call, f.best)))
+				f.offer(call, sum(sum(distance, uint32(a.cost)), g.callCost(call, f.best)))
 			case entering:
-				if b := g.blocks[call]; len(b.Succs) > 0 && b.Succs[0] != b.LandingPad {
-					after := call + node(b.Succs[0].Index-b.Index)
-					f.offer(call, sum(sum(distance, a.cost), f.best[after]))
+				if after := g.vertices[call].afterCall; after != nowhere {
+					f.offer(call, sum(sum(distance, uint32(a.cost)), f.best[after]))
 				}
 			}
 		}
@@ -100,12 +97,12 @@ func (g *Graph) toward(targets []node, sameFunction bool) []uint32 {
 		f.offer(n, 0)
 	}
 	return f.settle(func(n node, distance uint32) {
-		for _, a := range g.arcs[n] {
+		for a := range g.arcsTo(n) {
 			switch {
 			case a.kind == overCall:
-				f.offer(a.from, sum(sum(distance, a.cost), g.callCost(a.from, toReturn)))
+				f.offer(a.from, sum(sum(distance, uint32(a.cost)), g.callCost(a.from, toReturn)))
 			case a.kind == within || !sameFunction:
-				f.offer(a.from, sum(distance, a.cost))
+				f.offer(a.from, sum(distance, uint32(a.cost)))
 			}
 		}
 	})
