@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/lift"
 	"github.com/binexec/binexec/lift/ir"
@@ -41,7 +43,7 @@ func (m *Machine) SetFlags(flags uint64) {
 func (m *Machine) ResetFloatingPoint() {
 	initial := InitialContext(0, 0)
 	m.SetReg(ir.MXCSR, memory.Concrete(initial.core[ir.MXCSR]))
-	for i, bits := range initial.wide {
+	for i, bits := range slices.Concat(initial.xmm[:], initial.rare[:]) {
 		m.SetReg(ir.FirstWide+ir.Reg(i), memory.Concrete(bits))
 	}
 }

@@ -9,14 +9,19 @@ import (
 	"github.com/binexec/binexec/lift/uop"
 )
 
-type wideBank = [ir.NumRegs - ir.FirstWide]uint64
+// Saved contexts share the banks of registers that did not change. Most code changes only the first of these.
+type (
+	xmmBank  = [ir.X87Control - ir.FirstWide]uint64
+	rareBank = [ir.NumRegs - ir.X87Control]uint64
+)
 
 // registers is the working copy of the running thread's registers.
 type registers struct {
 	slots    [uop.NumSlots]uint64 // the guest's, then the fast path's temporaries
 	symbolic uop.RegSet
 	symbols  [ir.NumRegs]*expr.Expr // count only for members of symbolic
-	lastWide *wideBank              // lets saved contexts share vector registers that did not change
+	lastXMM  *xmmBank
+	lastRare *rareBank
 }
 
 // Reg returns a register of the running thread.
@@ -56,7 +61,8 @@ func (m *Machine) SetReg(r ir.Reg, v memory.Value) {
 type Context struct {
 	pc       uint64
 	core     [ir.FirstWide]uint64
-	wide     *wideBank
+	xmm      *xmmBank
+	rare     *rareBank
 	symbolic uop.RegSet
 	symbols  []*expr.Expr // in register order
 	calls    *Frame
@@ -65,9 +71,8 @@ type Context struct {
 // InitialContext returns the registers of a program that starts at pc.
 func InitialContext(pc, sp uint64) Context {
 	const defaultMXCSR, defaultX87Control = 0x1f80, 0x37f
-	c := Context{pc: pc, wide: new(wideBank)}
+	c := Context{pc: pc, xmm: new(xmmBank), rare: &rareBank{0: defaultX87Control}}
 	c.core[ir.RSP], c.core[ir.MXCSR] = sp, defaultMXCSR
-	c.wide[ir.X87Control-ir.FirstWide] = defaultX87Control
 	return c
 }
 
@@ -76,12 +81,10 @@ func (c *Context) PC() uint64 { return c.pc }
 
 // SaveContext returns the running thread, to go on at pc.
 func (m *Machine) SaveContext(pc uint64) Context {
-	if wide := (*wideBank)(m.slots[ir.FirstWide:]); m.lastWide == nil || *wide != *m.lastWide {
-		copied := *wide
-		m.lastWide = &copied
-	}
+	m.lastXMM = saveBank((*xmmBank)(m.slots[ir.FirstWide:]), m.lastXMM)
+	m.lastRare = saveBank((*rareBank)(m.slots[ir.X87Control:]), m.lastRare)
 	c := Context{
-		pc: pc, core: [ir.FirstWide]uint64(m.slots[:]), wide: m.lastWide,
+		pc: pc, core: [ir.FirstWide]uint64(m.slots[:]), xmm: m.lastXMM, rare: m.lastRare,
 		symbolic: m.symbolic, calls: m.CallStack(),
 	}
 	if count := m.symbolic.Len(); count > 0 {
@@ -91,11 +94,19 @@ func (m *Machine) SaveContext(pc uint64) Context {
 	return c
 }
 
+func saveBank[Bank comparable](bank, last *Bank) *Bank {
+	if last != nil && *bank == *last {
+		return last
+	}
+	return new(*bank)
+}
+
 // LoadContext makes c the running thread, and jumps to its address.
 func (m *Machine) LoadContext(c *Context) {
 	copy(m.slots[:], c.core[:])
-	copy(m.slots[ir.FirstWide:], c.wide[:])
-	m.lastWide, m.symbolic = c.wide, c.symbolic
+	copy(m.slots[ir.FirstWide:], c.xmm[:])
+	copy(m.slots[ir.X87Control:], c.rare[:])
+	m.lastXMM, m.lastRare, m.symbolic = c.xmm, c.rare, c.symbolic
 	symbols := c.symbols
 	eachReg(c.symbolic, func(r ir.Reg) { m.symbols[r], symbols = symbols[0], symbols[1:] })
 	m.calls.reset(c.calls)

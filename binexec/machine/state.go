@@ -149,6 +149,12 @@ func (s *State) Ledger() any { return s.space.Ledger() }
 // Space returns the memory of a state that is not running.
 func (s *State) Space() memory.Space { return s.space }
 
+// Recycle takes for reuse the memory of a state that nobody needs any more. Its clones and forks stay good.
+func (m *Machine) Recycle(s *State) {
+	m.mem.Recycle(s.space)
+	s.space = memory.Space{}
+}
+
 func (m *Machine) resume(s *State) {
 	m.stats.Switches++
 	m.state, m.forks, m.paused = s, m.forks[:0], false

@@ -43,7 +43,7 @@ func (m *MMU) mark(addr, size uint64, forbidden bool) {
 			continue
 		}
 		if p == nil || p.owner != m.space.owner {
-			p = m.space.ownPage(at >> pageBits)
+			p = m.ownPage(at >> pageBits)
 		}
 		switch index := chunkIndex(at); {
 		case old.onlyForbids() && marks.isEmpty():

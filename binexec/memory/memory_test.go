@@ -185,6 +185,11 @@ func TestForkedSpacesAgreeWithPlainMaps(test *testing.T) {
 				next := spaces[i]
 				spaces[i], plains[i], t.plain = t.mmu.Suspend(), t.plain, plains[i]
 				t.mmu.Resume(next)
+			case roll < 4:
+				i := t.random.IntN(len(spaces))
+				spaces[i], t.plain = spaces[i].Shared(), plains[i].clone()
+				t.mmu.Recycle(t.mmu.Suspend())
+				t.mmu.Resume(spaces[i])
 			default:
 				t.step()
 			}
@@ -231,6 +236,23 @@ func TestARewoundSpaceIsItsOrigin(test *testing.T) {
 				t.load(t.address(), 8)
 			}
 		}
+	}
+}
+
+func TestARecycledSpaceServesTheNext(t *testing.T) {
+	const start, end = 0x10000, 0x20000
+	mmu := NewMMU(expr.NewBuilder(), maphash.MakeSeed())
+	mmu.Map(Region{Start: start, End: end, Perm: Read | Write})
+	base := mmu.Fork()
+	allocations := testing.AllocsPerRun(50, func() {
+		mmu.Resume(base)
+		for addr := uint64(start); addr < end; addr += chunkSize {
+			mmu.StorePlain(addr, 8, addr)
+		}
+		mmu.Recycle(mmu.Suspend())
+	})
+	if allocations > 1 {
+		t.Errorf("a run allocates %v times, but needs only an owner", allocations)
 	}
 }
 

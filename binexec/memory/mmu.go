@@ -37,6 +37,9 @@ type MMU struct {
 	seed       maphash.Seed
 	code       map[uint64]*shadow // by the address of a chunk; its guarded bytes count as watched
 
+	freeChunks freeList[chunk]
+	freePages  freeList[page]
+
 	copies, work uint64
 }
 
@@ -118,13 +121,12 @@ func (m *MMU) forWriting(addr uint64) (*chunk, *shadow) {
 		if r == nil || !r.Allows(Write) {
 			return nil, nil
 		}
-		p, index := m.space.ownPage(addr>>pageBits), chunkIndex(addr)
+		p, index := m.ownPage(addr>>pageBits), chunkIndex(addr)
 		if p.ownChunks&(1<<index) == 0 {
 			if p.chunks[index] == nil {
 				m.space.chunks++
 			}
-			copied := *m.content(r, p, addr)
-			p.chunks[index] = &copied
+			p.chunks[index] = m.freeChunks.copyOf(m.content(r, p, addr))
 			m.copies++
 			p.ownChunks |= 1 << index
 		}
@@ -152,7 +154,7 @@ func (m *MMU) content(r *Region, p *page, addr uint64) *chunk {
 
 // changeShadow applies change to the shadow of the chunk around addr, and keeps the caches true.
 func (m *MMU) changeShadow(addr uint64, change func(*shadow)) {
-	marks := m.space.ownPage(addr >> pageBits).ownShadow(chunkIndex(addr))
+	marks := m.ownPage(addr >> pageBits).ownShadow(chunkIndex(addr))
 	change(marks)
 	m.noteMarks(addr, marks)
 	m.recache(addr, marks)

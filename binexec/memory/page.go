@@ -57,8 +57,9 @@ func (s *Space) findPage(number uint64) *page {
 	return p
 }
 
-// ownPage returns the page with the given number, creating or copying it so that s may change it.
-func (s *Space) ownPage(number uint64) *page {
+// ownPage returns the page with the given number, creating or copying it so that the space may change it.
+func (m *MMU) ownPage(number uint64) *page {
+	s := &m.space
 	if s.owner == nil {
 		s.owner = new(owner)
 	}
@@ -67,12 +68,11 @@ func (s *Space) ownPage(number uint64) *page {
 		p := *link
 		switch {
 		case p == nil:
-			p = &page{number: number, owner: s.owner}
+			p = m.freePages.copyOf(&page{number: number, owner: s.owner})
 			s.pages++
 		case p.owner != s.owner:
-			copied := *p
-			copied.owner, copied.ownChunks, copied.ownShadows, copied.ownShadowTable = s.owner, 0, 0, false
-			p = &copied
+			p = m.freePages.copyOf(p)
+			p.owner, p.ownChunks, p.ownShadows, p.ownShadowTable = s.owner, 0, 0, false
 		}
 		*link = p
 		if p.number == number {
@@ -152,7 +152,7 @@ func (m *MMU) pagesWithin(first, end uint64) []uint64 {
 // Discard forgets what was written to the pages from start up to end.
 func (m *MMU) Discard(start, end uint64) {
 	for _, number := range m.pagesWithin(start>>pageBits, end>>pageBits) {
-		p := m.space.ownPage(number)
+		p := m.ownPage(number)
 		for _, c := range p.chunks {
 			if c != nil {
 				m.space.chunks--
@@ -168,8 +168,8 @@ func (m *MMU) Move(from, to, size uint64) {
 	m.beforeRead(from, size)
 	m.Discard(to, to+size)
 	for _, number := range m.pagesWithin(from>>pageBits, (from+size)>>pageBits) {
-		source := m.space.ownPage(number)
-		target := m.space.ownPage(number - from>>pageBits + to>>pageBits)
+		source := m.ownPage(number)
+		target := m.ownPage(number - from>>pageBits + to>>pageBits)
 		target.chunks, target.shadows = source.chunks, source.shadows
 		target.ownChunks, target.ownShadows, target.ownShadowTable = source.ownChunks, source.ownShadows, source.ownShadowTable
 		*source = page{number: number, owner: source.owner, children: source.children}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -11,6 +12,8 @@ import (
 type batch struct {
 	jobs    []Job
 	reports []Report // of the first jobs
+
+	ended []*machine.State // paths of the batch before, to be recycled outside the lock
 
 	records []machine.Record
 	rebuilt []*machine.State
@@ -43,6 +46,10 @@ func (s *scheduler) batchSize() int {
 func (w *Worker) run() {
 	h := &w.batch
 	for w.search.scheduler.exchange(w) {
+		for _, state := range h.ended {
+			w.Machine.Recycle(state)
+		}
+		h.ended = slices.Delete(h.ended, 0, len(h.ended))
 		if h.task != nil {
 			w.runTask()
 			continue
@@ -151,6 +158,9 @@ func (s *scheduler) takeReport(w *Worker, done *Job, r *Report) bool {
 	}
 	for _, explorer := range s.explorers {
 		explorer.Done(w, done, r)
+	}
+	if r.Stop == machine.Ended && r.Ended && done.Entry.Owner == nil {
+		w.batch.ended = append(w.batch.ended, done.Entry.State)
 	}
 	return s.settle(done, r)
 }

@@ -134,6 +134,7 @@ func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *repla
 	r.machine.RenewLooks()
 	program := r.search.Program
 	state := program.StartOn(r.machine, input)
+	defer r.machine.Recycle(state)
 	before := r.machine.Work()
 	isWhole = true
 	for suspected, printed := uint64(0), 0; isWhole && r.machine.Run(state, slice) != machine.Ended; {
