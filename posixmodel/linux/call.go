@@ -19,7 +19,7 @@ const (
 	maxLengths = 128
 )
 
-// A call is a system call in progress.
+// A call is a system call in progress. It is used again, so nothing may hold on to it.
 //
 // Reading an argument can fork, and the other side starts the call again. So a
 // handler reads all the arguments that it needs before it changes anything.
@@ -50,7 +50,8 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	if k.Tap != nil && !k.tap.isUsed {
 		defer k.awaitTap(m)()
 	}
-	c := &call{Kernel: k, m: m, mem: m.Memory(), next: m.Reg(ir.RCX).Bits}
+	c := k.newCall(m)
+	defer c.recycle()
 	number := uint32(m.Enumerate(c.narrow(m.Reg(ir.RAX), 32), maxValues, "symbolic system call number"))
 	if int(number) >= len(dispatch) || dispatch[number] == nil {
 		if isUnassigned(number) {
@@ -76,6 +77,21 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	result, err := c.perform(dispatch[number].run)
 	k.inputs.failures.countUse()
 	c.finish(result, err)
+}
+
+func (k *Kernel) newCall(m *machine.Machine) *call {
+	c, ok := k.host.calls.Get().(*call)
+	if !ok {
+		c = new(call)
+	}
+	c.Kernel, c.m, c.mem, c.next = k, m, m.Memory(), m.Reg(ir.RCX).Bits
+	return c
+}
+
+func (c *call) recycle() {
+	pool := &c.host.calls
+	*c = call{}
+	pool.Put(c)
 }
 
 // perform runs a handler, unless the input makes the call fail.

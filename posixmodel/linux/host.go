@@ -24,6 +24,8 @@ type Host struct {
 	images  sync.Map // from a *memory.File to a function that parses it
 	written sync.Map // from a hash to a *memory.File
 
+	calls sync.Pool // of a blank *call
+
 	remoteProc sync.Map // from a path in /proc to a world.Answer
 
 	probes       map[string]func() Probe

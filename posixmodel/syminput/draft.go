@@ -14,18 +14,20 @@ type Draft struct {
 	Texts     [][]byte // the holes of each other text: templates, variables, files and standard input
 
 	assignment
+	groups []argumentGroup // that hold the Arguments
+	others []text          // that hold the Texts
 }
 
 // Draft returns the input that a witness stands for.
 func (s *Shape) Draft(w expr.Witness) *Draft {
-	d := &Draft{assignment: assignment{s, w.Bytes()}}
-	for _, group := range s.freeGroups() {
+	d := &Draft{assignment: assignment{s, w.Bytes()}, groups: s.freeGroups(), others: s.otherTexts()}
+	for _, group := range d.groups {
 		for _, t := range group.present(w) {
 			argument, _, _ := bytes.Cut(d.holes(t), []byte{0})
 			d.Arguments = append(d.Arguments, slices.Clone(argument))
 		}
 	}
-	for _, t := range s.otherTexts() {
+	for _, t := range d.others {
 		data := d.holes(t)
 		if s.isStream(t) {
 			data = s.stdinOf(w)
@@ -48,17 +50,25 @@ func (s *Shape) freeGroups() []argumentGroup {
 	return slices.DeleteFunc(slices.Clone(s.arguments), func(group argumentGroup) bool { return !s.isFree(group) })
 }
 
-func (s *Shape) otherTexts() []text {
-	texts := append(slices.Clone(s.env), s.stdin)
+func (s *Shape) otherTexts() (texts []text) {
+	add := func(more ...text) {
+		for _, t := range more {
+			if len(t.holes) > 0 {
+				texts = append(texts, t)
+			}
+		}
+	}
+	add(s.env...)
+	add(s.stdin)
 	for _, f := range s.files {
-		texts = append(texts, f.text)
+		add(f.text)
 	}
 	for _, group := range s.arguments {
 		if !s.isFree(group) {
-			texts = append(texts, group.texts...)
+			add(group.texts...)
 		}
 	}
-	return slices.DeleteFunc(texts, func(t text) bool { return len(t.holes) == 0 })
+	return texts
 }
 
 func (s *Shape) isStream(t text) bool { return s.stdinEnds.present && t.first == s.stdin.first }
@@ -100,11 +110,10 @@ func (d *Draft) Rechoose(random *rand.Rand) {
 
 // Fit returns a witness that holds as much of the draft as the shape has room for.
 func (d *Draft) Fit(random *rand.Rand) expr.Witness {
-	s := d.shape
-	groups := s.freeGroups()
+	s, groups := d.shape, d.groups
 	counts, arguments := place(groups, d.Arguments, random)
 	setArguments(d.assignment, groups, counts, arguments)
-	for i, t := range s.otherTexts() {
+	for i, t := range d.others {
 		data := d.Texts[i]
 		switch {
 		case s.isStream(t):
