@@ -177,11 +177,10 @@ func keysFor(input []byte, settings *unix.Termios) []byte {
 
 // keepTyping types keys, then end-of-file for ever.
 func keepTyping(terminal io.Writer, keys []byte, settings *unix.Termios) {
-	for {
+	for ; ; keys = keysFor(nil, settings) {
 		if _, err := terminal.Write(keys); err != nil {
 			return
 		}
-		keys = []byte{settings.Cc[unix.VEOF]}
 	}
 }
 
