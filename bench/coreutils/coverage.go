@@ -16,7 +16,7 @@ func printCoverage(w io.Writer, rows []row) {
 		ours := r.results[0]
 		klee, difference, paths := "", "", ""
 		if r.klee != nil {
-			klee, difference, paths = fmt.Sprintf("%.1f", r.klee.percent), fmt.Sprintf("%+.1f", r.lead()), fmt.Sprint(r.klee.paths)
+			klee, difference, paths = fmt.Sprintf("%.1f", r.klee.Percent), fmt.Sprintf("%+.1f", r.lead()), fmt.Sprint(r.klee.Paths)
 		}
 		table = append(table, []string{
 			r.label(), fmt.Sprint(ours.Lines.Total), fmt.Sprintf("%.1f", ours.Lines.percent()), klee, difference,
@@ -29,8 +29,8 @@ func printCoverage(w io.Writer, rows []row) {
 	compare(w, "in KLEE's table", those(rows, func(r row) bool { return r.klee != nil }))
 	compare(w, "left out of tuning (†)", those(rows, row.isHeldOut))
 	for _, r := range rows {
-		if total := r.results[0].Lines.Total; r.klee != nil && r.klee.lines != total {
-			fmt.Fprintf(w, "Warning: this build of %s has %d lines, and KLEE's had %d.\n", r.name, total, r.klee.lines)
+		if total := r.results[0].Lines.Total; r.klee != nil && r.klee.Lines != total {
+			fmt.Fprintf(w, "Warning: this build of %s has %d lines, and KLEE's had %d.\n", r.name, total, r.klee.Lines)
 		}
 	}
 }
@@ -48,7 +48,7 @@ func (r row) percent() float64 { return r.results[0].Lines.percent() }
 
 // lead is in points. KLEE's figures have two decimals, so a smaller difference is none.
 func (r row) lead() float64 {
-	if lead := r.percent() - r.klee.percent; math.Abs(lead) >= 0.01 {
+	if lead := r.percent() - r.klee.Percent; math.Abs(lead) >= 0.01 {
 		return lead
 	}
 	return 0

@@ -16,7 +16,7 @@
 //  3. The figure is gcov's share of the lines in the file that defines main. It leaves out gnulib and libc. Programs
 //     such as sum and [ share that file with others, whose lines they cannot run.
 //
-// klee.tsv has the figures of KLEE 3.2, given the source, with the same input and time and a build configured alike.
+// internal/rig/klee.tsv has the figures of KLEE 3.2, given the source, with the same input and time and a build configured alike.
 // They are from another AMD EPYC, with Z3; KLEE prefers STP, and may do better with it. On both sides a figure is
 // from one run, and another run can differ by several points. Every third program of the table, marked †, is left out
 // when binexec is tuned.

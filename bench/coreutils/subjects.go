@@ -1,7 +1,6 @@
 package main
 
 import (
-	_ "embed"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,45 +9,21 @@ import (
 	"github.com/binexec/binexec/bench/internal/rig"
 )
 
-//go:embed klee.tsv
-var kleeTable string
-
-// A baseline is what KLEE did on one program.
-type baseline struct {
-	percent      float64
-	lines, paths int
-	row          int // from 1
-}
-
 // A subject is a program of Debian's coreutils.
 type subject struct {
 	name, path string
-	klee       *baseline // nil outside the table
+	klee       *rig.KLEEResult // nil outside the table
+	isInSample bool
 }
 
 // isHeldOut reports whether s is of the third of the table on which nothing is tuned.
-func (s subject) isHeldOut() bool { return s.klee != nil && s.klee.row%3 == 0 }
+func (s subject) isHeldOut() bool { return s.klee != nil && s.klee.IsHeldOut }
 
 func (s subject) label() string {
 	if s.isHeldOut() {
 		return s.name + " †"
 	}
 	return s.name
-}
-
-func baselines() (map[string]*baseline, error) {
-	table := map[string]*baseline{}
-	for line := range strings.Lines(kleeTable) {
-		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "program\t") {
-			continue
-		}
-		name, b := "", &baseline{row: len(table) + 1}
-		if _, err := fmt.Sscan(line, &name, &b.percent, &b.lines, &b.paths); err != nil {
-			return nil, fmt.Errorf("klee.tsv: %q: %w", line, err)
-		}
-		table[name] = b
-	}
-	return table, nil
 }
 
 func installedSubjects() ([]subject, error) {
@@ -67,10 +42,13 @@ func installedSubjects() ([]subject, error) {
 }
 
 func subjectsAt(paths []string) (subjects []subject, err error) {
-	table, err := baselines()
+	table, err := rig.KLEEResults()
 	for _, path := range paths {
-		name := filepath.Base(path)
-		subjects = append(subjects, subject{name, path, table[name]})
+		s := subject{name: filepath.Base(path), path: path}
+		if row := slices.IndexFunc(table, func(r rig.KLEEResult) bool { return r.Program == s.name }); row >= 0 {
+			s.klee, s.isInSample = &table[row], row%4 == 0
+		}
+		subjects = append(subjects, s)
 	}
 	return subjects, err
 }
@@ -87,7 +65,7 @@ func (s subject) isCalled(word string) bool {
 	case "held-out":
 		return s.isHeldOut()
 	case "sample":
-		return s.klee != nil && s.klee.row%4 == 1
+		return s.isInSample
 	}
 	return s.name == word
 }

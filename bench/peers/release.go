@@ -22,6 +22,7 @@ type topic struct {
 
 func topics() []topic {
 	return []topic{
+		{"cover", coverMeasurements},
 		{"startup", startupMeasurements},
 	}
 }
