@@ -9,8 +9,8 @@ import (
 
 // Sums are kept as base*factor + offset, with the constants outermost.
 
-// splitOffset writes a symbolic e as base + offset.
-func splitOffset(e *Expr) (base *Expr, offset uint64) {
+// SplitOffset writes a symbolic e as base + offset.
+func SplitOffset(e *Expr) (base *Expr, offset uint64) {
 	if x, constant, ok := e.withConst(bv.Add); ok {
 		return x, constant
 	}
@@ -35,7 +35,7 @@ func (b *Builder) offset(x *Expr, amount uint64) *Expr {
 	if x.Width() == 1 {
 		return b.Not(x)
 	}
-	base, offset := splitOffset(x)
+	base, offset := SplitOffset(x)
 	if offset = (offset + amount) & x.mask(); offset == 0 {
 		return base
 	}
@@ -43,7 +43,7 @@ func (b *Builder) offset(x *Expr, amount uint64) *Expr {
 }
 
 func (b *Builder) scale(x *Expr, by uint64) *Expr {
-	x, offset := splitOffset(x)
+	x, offset := SplitOffset(x)
 	x, factor := splitFactor(x)
 	switch factor = factor * by & x.mask(); factor {
 	case 1:
@@ -75,8 +75,8 @@ func (b *Builder) sum(op bv.Op, x, y *Expr) *Expr {
 	case x.isConst():
 		return b.offset(b.scale(y, sign), x.values.Start)
 	}
-	x, xOffset := splitOffset(x)
-	y, yOffset := splitOffset(y)
+	x, xOffset := SplitOffset(x)
+	y, yOffset := SplitOffset(y)
 	total := b.combine(x, y, sign)
 	if total == nil {
 		total = b.node(op, x.Width(), 0, x, y)
@@ -175,7 +175,7 @@ func (b *Builder) remainder(x, quotient *Expr, divisor uint64) *Expr {
 		return nil
 	}
 	// The caller has taken x's offset off, and will add it back.
-	base, offset := splitOffset(b.ZExt(dividend, x.Width()))
+	base, offset := SplitOffset(b.ZExt(dividend, x.Width()))
 	if !base.Same(x) {
 		return nil
 	}

@@ -11,30 +11,37 @@ import (
 
 const (
 	internSlots  = 1 << 14
-	rewriteSlots = 1 << 13
+	constantBits = 12
 )
 
 // A Builder makes simplified expressions. What it returns depends only on the
 // structure of the operands, never on what it has cached. Operands of the wrong
 // width are a bug in the caller, and panic.
 type Builder struct {
-	interned  [internSlots]*Expr
-	rewritten [rewriteSlots]rewrite
+	interned  [internSlots]internSlot
+	constants [1 << constantBits]internSlot // tagged with their values
+	rewrites  [1 << rewriteBits]rewrite
 }
 
-// A rewrite is a request with its simplified result. Every path through a piece
-// of code makes the same requests, and a look-up is far cheaper than the rules.
-type rewrite struct {
-	request Hash
-	result  *Expr
+// An internSlot has a tag, so that a miss need not fetch an old expression from memory.
+type internSlot struct {
+	tag uint64
+	e   *Expr
 }
 
-func (b *Builder) rewriteSlot(request Hash) *rewrite { return &b.rewritten[request.Lo%rewriteSlots] }
-
-// request identifies an operator, other than its later operands, applied to x.
-func request(op bv.Op, x *Expr, width, low uint8) Hash {
-	return x.hash.Mix(uint64(op)|uint64(width)<<8|uint64(low)<<16, 0)
+func (b *Builder) find(hash Hash) *Expr {
+	if s := &b.interned[hash.slot()%internSlots]; s.tag == hash.Lo && s.e != nil && s.e.hash.Hi == hash.Hi {
+		return s.e
+	}
+	return nil
 }
+
+func (b *Builder) remember(e *Expr) *Expr {
+	b.interned[e.hash.slot()%internSlots] = internSlot{e.hash.Lo, e}
+	return e
+}
+
+func (b *Builder) allocate() *Expr { return new(Expr) }
 
 // NewBuilder returns a Builder.
 func NewBuilder() *Builder { return new(Builder) }
@@ -49,12 +56,13 @@ var noInputs = Footprint{First: math.MaxUint32}
 // Const returns the low width bits of value.
 func (b *Builder) Const(value uint64, width uint8) *Expr {
 	value &= bv.Mask(width)
-	hash := Hash{Hi: math.MaxUint64}.Mix(value, uint64(width))
-	slot := &b.interned[hash.Lo%internSlots]
-	if *slot == nil || (*slot).hash != hash {
-		*slot = &Expr{hash: hash, values: approx.Exact(value, width), inputs: noInputs}
+	slot := &b.constants[spread(value+uint64(width)<<20, constantBits)]
+	if slot.tag != value || slot.e == nil || slot.e.Width() != width {
+		e := b.allocate()
+		e.hash, e.values, e.inputs = Hash{Hi: math.MaxUint64}.Mix(value, uint64(width)), approx.Exact(value, width), noInputs
+		*slot = internSlot{value, e}
 	}
-	return *slot
+	return slot.e
 }
 
 // Bool returns a one-bit constant.
@@ -62,12 +70,13 @@ func (b *Builder) Bool(value bool) *Expr { return b.Const(bv.Bool(value), 1) }
 
 // Input returns a byte of symbolic input.
 func (b *Builder) Input(id uint32) *Expr {
-	hash := Hash{Hi: math.MaxUint64}.Mix(uint64(id), 0)
-	slot := &b.interned[hash.Lo%internSlots]
-	if *slot == nil || (*slot).hash != hash {
-		*slot = &Expr{hash: hash, op: bv.Input, values: approx.Full(8), inputs: Footprint{id, id, 1 << (id % 64)}}
+	hash := Hash{0x452821e638d01377, 0xbe5466cf34e90c6c}.moved(int64(id))
+	if e := b.find(hash); e != nil {
+		return e
 	}
-	return *slot
+	e := b.allocate()
+	e.hash, e.op, e.values, e.inputs = hash, bv.Input, approx.Full(8), Footprint{id, id, 1 << (id % 64)}
+	return b.remember(e)
 }
 
 // node applies an operator with no rewriting, but folds what has one value.
@@ -75,46 +84,52 @@ func (b *Builder) node(op bv.Op, width uint8, detail uint16, args ...*Expr) *Exp
 	if op.IsCommutative() && inWrongOrder(args[0], args[1]) {
 		args[0], args[1] = args[1], args[0]
 	}
-	hash := header(op, width, detail)
-	for _, arg := range args {
-		hash = hash.Mix(arg.hash.Lo, arg.hash.Hi)
-	}
-	if e := b.interned[hash.Lo%internSlots]; e != nil && e.hash == hash {
-		return e
-	}
-	e := Expr{hash: hash, op: op, detail: detail, values: approx.Full(width)}
-	e.adopt(args...)
-	operation := approx.Operation{Op: op, Width: width, Low: uint8(detail), Func: fp.Func(detail)}
-	var constants [4]uint64
-	for i, arg := range args {
-		operation.Args[i], constants[i] = arg.values, arg.values.Start
+	e := Expr{op: op, detail: detail, values: approx.Set{Width: width}}
+	if known := b.adopt(&e, header(op, width, detail), args...); known != nil {
+		return known
 	}
 	if e.inputs == noInputs {
+		var constants [4]uint64
+		for i, arg := range args {
+			constants[i] = arg.values.Start
+		}
 		return b.Const(e.Apply(&constants), width)
+	}
+	operation := approx.Operation{Op: op, Width: width, Low: uint8(detail), Func: fp.Func(detail)}
+	for i, arg := range args {
+		operation.Args[i] = arg.values
 	}
 	e.values = operation.Forward()
 	return b.intern(&e)
 }
 
-// inWrongOrder puts constants last, and other operands in an arbitrary fixed order.
-func inWrongOrder(x, y *Expr) bool { return !y.isConst() && (x.isConst() || x.hash.Lo > y.hash.Lo) }
+// inWrongOrder puts constants last, and other operands in an arbitrary order that is the same at all places.
+func inWrongOrder(x, y *Expr) bool {
+	return !y.isConst() && (x.isConst() || x.hash.Hi > y.hash.Hi || x.hash.Hi == y.hash.Hi && x.inputs.First > y.inputs.First)
+}
 
-func (e *Expr) adopt(args ...*Expr) {
-	e.inputs, e.arity = noInputs, uint8(len(args))
+// adopt gives a draft its operands and its hash. It returns an expression with that hash, if one is at hand.
+func (b *Builder) adopt(draft *Expr, hash Hash, args ...*Expr) *Expr {
+	inputs, depth := noInputs, uint32(0)
 	for i, arg := range args {
-		e.args[i] = arg
-		e.inputs = e.inputs.union(arg.inputs)
-		e.depth = max(e.depth, arg.depth+1)
+		draft.args[i], inputs, depth = arg, inputs.union(arg.inputs), max(depth, arg.depth+1)
 	}
+	for _, arg := range args {
+		part := arg.hashFrom(inputs.First)
+		hash = hash.Mix(part.Lo, part.Hi)
+	}
+	hash = hash.moved(int64(inputs.First))
+	draft.hash, draft.inputs, draft.depth, draft.arity = hash, inputs, depth, uint8(len(args))
+	return b.find(hash)
 }
 
 func (b *Builder) intern(draft *Expr) *Expr {
 	if draft.values.IsExact() {
 		return b.Const(draft.values.Start, draft.Width())
 	}
-	e := *draft
-	b.interned[e.hash.Lo%internSlots] = &e
-	return &e
+	e := b.allocate()
+	*e = *draft
+	return b.remember(e)
 }
 
 // Binary applies an operator for which IsBinary holds.
@@ -132,16 +147,7 @@ func (b *Builder) Binary(op bv.Op, x, y *Expr) *Expr {
 	if op.IsCommutative() && x.isConst() {
 		x, y = y, x
 	}
-	key := request(op, x, width, 0).Mix(y.hash.Lo, y.hash.Hi)
-	slot := b.rewriteSlot(key)
-	if slot.request != key {
-		e := b.simplifyBinary(op, x, y)
-		if e == nil {
-			e = b.node(op, width, 0, x, y)
-		}
-		*slot = rewrite{key, e}
-	}
-	return slot.result
+	return b.rewritten(op, width, 0, x, y)
 }
 
 // simplifyBinary, like the rules it calls, returns nil if no rule applies.
@@ -182,6 +188,8 @@ func (b *Builder) Unary(op bv.Op, x *Expr) *Expr {
 		return x.args[0]
 	case x.isChoice():
 		return b.mapChoice(x, func(arm *Expr) *Expr { return b.Unary(op, arm) })
+	case op == bv.Not:
+		return b.rewritten(op, x.Width(), 0, x, x)
 	case op == bv.Neg:
 		return b.scale(x, x.mask())
 	case op == bv.ByteSwap && x.Width()%8 == 0:

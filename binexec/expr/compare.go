@@ -18,8 +18,8 @@ func (b *Builder) equal(x, y *Expr) *Expr {
 	if x.Width() == 1 {
 		return b.Not(b.Xor(x, y))
 	}
-	xBase, xOffset := splitOffset(x)
-	yBase, yOffset := splitOffset(y)
+	xBase, xOffset := SplitOffset(x)
+	yBase, yOffset := SplitOffset(y)
 	switch {
 	case xBase.Same(yBase):
 		return b.Bool(xOffset == yOffset)
@@ -56,8 +56,8 @@ func (b *Builder) less(op bv.Op, x, y *Expr) *Expr {
 	case op == bv.Slt:
 		return nil
 	}
-	xBase, xOffset := splitOffset(x)
-	yBase, yOffset := splitOffset(y)
+	xBase, xOffset := SplitOffset(x)
+	yBase, yOffset := SplitOffset(y)
 	_, xhi := xBase.Bounds()
 	_, yhi := yBase.Bounds()
 	if common := min(xOffset, yOffset); xhi <= mask-xOffset && yhi <= mask-yOffset {

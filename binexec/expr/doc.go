@@ -8,5 +8,7 @@
 // constant into an interval test on the innermost term, fuses bytes that were cut from one value, and recognises a
 // compiler's division by a constant.
 //
+// The hash tells an expression's shape from its place in the input, so what is done to every byte is simplified once.
+//
 // Intervals wrap round zero. One interval then serves signed and unsigned tests, and c - '0' loses nothing.
 package expr

@@ -25,7 +25,7 @@ func (e *Expr) Apply(args *[4]uint64) uint64 {
 	case bv.Call:
 		return e.Func().Eval(*args) & e.mask()
 	case bv.Lookup:
-		return entry(*e.table, x)
+		return entry(e.table.entries, x)
 	}
 	if e.arity == 1 {
 		return bv.Unary(e.op, e.Width(), x)
@@ -36,7 +36,7 @@ func (e *Expr) Apply(args *[4]uint64) uint64 {
 const (
 	// Terms this shallow are cheaper to compute than to remember.
 	maxUnmemoisedDepth = 3
-	maxRemembered      = 1 << 16
+	maxRemembered      = keptMemoSlots / 4
 )
 
 // An Evaluator computes expressions on witnesses. It remembers the values of

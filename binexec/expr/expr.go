@@ -12,11 +12,11 @@ import (
 
 // An Expr is a value of 1 to 64 bits that may depend on input bytes.
 type Expr struct {
-	hash   Hash
+	args   [4]*Expr // the pointers are first, since the collector reads up to the last one
+	table  *table
 	values approx.Set
+	hash   Hash
 	inputs Footprint
-	args   [4]*Expr
-	table  *[]uint64
 	depth  uint32
 	detail uint16 // an Extract's lowest bit, or a Call's function
 	op     bv.Op
@@ -123,6 +123,10 @@ type Footprint struct {
 // bytes lie close enough together.
 func (f Footprint) Exact() (mask uint64, ok bool) {
 	return bits.RotateLeft64(f.Residues, -int(f.First%64)), f.Residues == 0 || f.Last-f.First < 64
+}
+
+func (f Footprint) moved(bytes int64) Footprint {
+	return Footprint{f.First + uint32(bytes), f.Last + uint32(bytes), bits.RotateLeft64(f.Residues, int(bytes))}
 }
 
 func (f Footprint) union(g Footprint) Footprint {

@@ -20,6 +20,9 @@ func fold(x, y uint64) uint64 {
 	return high ^ low
 }
 
+// spread returns an index of so many bits, to which all of x contributes.
+func spread(x uint64, indexBits int) uint64 { return x * 0x9e3779b97f4a7c15 >> (64 - indexBits) }
+
 // A Memo maps hashes to values and is emptied in constant time. It never
 // forgets by itself, so a walk over a DAG that uses one is linear. The zero Memo
 // is empty.
@@ -30,9 +33,9 @@ type Memo[V any] struct {
 }
 
 type memoSlot[V any] struct {
+	value V // first, since an empty one at the end would be padded
 	key   Hash
 	epoch uint64
-	value V
 }
 
 const (
@@ -64,18 +67,26 @@ func (m *Memo[V]) Get(key Hash) (value V, ok bool) {
 
 // Put stores a value for key.
 func (m *Memo[V]) Put(key Hash, value V) {
+	stored, _ := m.At(key)
+	*stored = value
+}
+
+// At returns where key's value is, until the next one is added. A new key has the zero value.
+func (m *Memo[V]) At(key Hash) (value *V, isNew bool) {
 	if 2*m.count >= len(m.slots) {
 		m.grow()
 	}
 	slot := m.find(key)
-	if slot.epoch <= m.epoch {
+	if isNew = slot.epoch <= m.epoch; isNew {
 		m.count++
+		*slot = memoSlot[V]{key: key, epoch: m.epoch + 1}
 	}
-	*slot = memoSlot[V]{key, m.epoch + 1, value}
+	return &slot.value, isNew
 }
 
 func (m *Memo[V]) find(key Hash) *memoSlot[V] {
-	for i := key.Lo; ; i++ {
+	// Steps of one would run into the other places of a shape.
+	for i := key.slot(); ; i += key.Hi | 1 {
 		if slot := &m.slots[i&uint64(len(m.slots)-1)]; slot.epoch <= m.epoch || slot.key == key {
 			return slot
 		}

@@ -21,6 +21,12 @@ func (b *Builder) extend(op bv.Op, x *Expr, width uint8) *Expr {
 		panic(fmt.Sprintf("expr: %s from %d to %d bits", op, x.Width(), width))
 	case width == x.Width():
 		return x
+	}
+	return b.rewritten(op, width, 0, x, x)
+}
+
+func (b *Builder) simplifyExtension(op bv.Op, x *Expr, width uint8) *Expr {
+	switch {
 	case op == bv.SExt && x.isNonNegative():
 		return b.ZExt(x, width)
 	case x.op == op:
@@ -48,16 +54,7 @@ func (b *Builder) Extract(x *Expr, low, width uint8) *Expr {
 	if mask := bv.Mask(width); (x.values.Zeros|x.values.Ones)>>low&mask == mask {
 		return b.Const(x.values.Ones>>low, width)
 	}
-	key := request(bv.Extract, x, width, low)
-	slot := b.rewriteSlot(key)
-	if slot.request != key {
-		e := b.simplifyExtract(x, low, width)
-		if e == nil {
-			e = b.node(bv.Extract, width, uint16(low), x)
-		}
-		*slot = rewrite{key, e}
-	}
-	return slot.result
+	return b.rewritten(bv.Extract, width, low, x, x)
 }
 
 func (b *Builder) simplifyExtract(x *Expr, low, width uint8) *Expr {
@@ -148,6 +145,11 @@ func (b *Builder) Concat(high, low *Expr) *Expr {
 	if width > 64 {
 		panic(fmt.Sprintf("expr: concat of %d and %d bits", high.Width(), low.Width()))
 	}
+	return b.rewritten(bv.Concat, width, 0, high, low)
+}
+
+func (b *Builder) simplifyConcat(high, low *Expr) *Expr {
+	width := high.Width() + low.Width()
 	if fused := b.fuse(high, low); fused != nil {
 		return fused
 	}

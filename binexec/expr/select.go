@@ -3,7 +3,6 @@ package expr
 import (
 	"fmt"
 
-	"github.com/binexec/binexec/binexec/internal/approx"
 	"github.com/binexec/binexec/lift/bv"
 )
 
@@ -66,49 +65,4 @@ func (b *Builder) selectBit(cond, ifSet, ifClear *Expr) *Expr {
 		return b.And(cond, ifSet)
 	}
 	return b.node(bv.Select, 1, 0, cond, ifSet, ifClear)
-}
-
-func entry(table []uint64, index uint64) uint64 {
-	if index < uint64(len(table)) {
-		return table[index]
-	}
-	return 0
-}
-
-// Table returns the entries of a Lookup, which the caller must not change.
-func (e *Expr) Table() []uint64 { return *e.table }
-
-// Lookup returns the low width bits of table[index], or 0 beyond the table. It
-// takes ownership of the slice.
-func (b *Builder) Lookup(index *Expr, table []uint64, width uint8) *Expr {
-	for index.op == bv.ZExt {
-		index = index.args[0]
-	}
-	lo, hi := index.Bounds()
-	if lo == hi || lo >= uint64(len(table)) {
-		return b.Const(entry(table, lo), width)
-	}
-	var hull approx.Hull
-	if hi >= uint64(len(table)) {
-		hull.Add(0, width)
-		hi = uint64(len(table)) - 1
-	}
-	table = table[:hi+1]
-	hash := header(bv.Lookup, width, 0).Mix(index.hash.Lo, index.hash.Hi)
-	for i, value := range table {
-		if value > bv.Mask(width) {
-			value &= bv.Mask(width)
-			table[i] = value
-		}
-		if index.values.Has(uint64(i)) {
-			hull.Add(value, width)
-			hash = hash.Mix(value, uint64(i))
-		}
-	}
-	if e := b.interned[hash.Lo%internSlots]; e != nil && e.hash == hash {
-		return e
-	}
-	e := Expr{hash: hash, op: bv.Lookup, table: new(table), values: hull.Set(width)}
-	e.adopt(index)
-	return b.intern(&e)
 }

@@ -135,7 +135,7 @@ func (s *Solver) estimate(p *Path, e *expr.Expr) approx.Set {
 	}
 	if id, ok := e.SoleInput(); ok {
 		if allowed := p.allowed(id); allowed != allBytes() {
-			return s.hull(&byteTerm{e: e, key: e.Hash(), input: id, allowed: allowed})
+			return s.hull(&byteTerm{e: e, key: e.Shape(), input: id, allowed: allowed})
 		}
 		return e.Values()
 	}

@@ -126,7 +126,7 @@ func (c *slice) leafValues(leaf *step) approx.Set {
 	if domain.Len() == 1 {
 		return approx.Exact(leaf.table[domain.nth(0)], leaf.e.Width())
 	}
-	return c.solver.hull(&byteTerm{e: leaf.e, key: leaf.e.Hash(), input: c.inputs[leaf.variable], allowed: domain})
+	return c.solver.hull(&byteTerm{e: leaf.e, key: leaf.e.Shape(), input: c.inputs[leaf.variable], allowed: domain})
 }
 
 func (c *slice) backwardPass() bool {

@@ -127,7 +127,7 @@ func (s *Solver) Solve(p *Path, w expr.Witness, cond *expr.Expr) (expr.Witness, 
 	atom, holds := literal(cond)
 	if id, sole := atom.SoleInput(); sole {
 		if state := p.state(id); state.group == nil && state.parent == 0 {
-			allowed := s.truth(&byteTerm{e: atom, key: atom.Hash(), input: id})
+			allowed := s.truth(&byteTerm{e: atom, key: atom.Shape(), input: id})
 			if !holds {
 				allowed = allowed.complement()
 			}

@@ -50,14 +50,14 @@ const maxMixedDepth = 48
 // asByteTerm reports whether the path fixes all of e's bytes but one at most.
 func asByteTerm(p *Path, e *expr.Expr) (byteTerm, bool) {
 	if id, ok := e.SoleInput(); ok {
-		return byteTerm{e: e, key: e.Hash(), input: id, allowed: p.allowed(id)}, true
+		return byteTerm{e: e, key: e.Shape(), input: id, allowed: p.allowed(id)}, true
 	}
 	footprint := e.Footprint()
 	members, exact := footprint.Exact()
 	if !exact || !p.touches(footprint.Residues) || e.Depth() > maxMixedDepth {
 		return byteTerm{}, false
 	}
-	term := byteTerm{e: e, path: p, key: e.Hash()}
+	term := byteTerm{e: e, path: p, key: e.Shape()}
 	for ; members != 0; members &= members - 1 {
 		id := footprint.First + uint32(bits.TrailingZeros64(members))
 		allowed := p.allowed(id)
@@ -82,14 +82,14 @@ func (s *Solver) Tabulate(p *Path, e *expr.Expr) (t Table, ok bool) {
 
 func (s *Solver) soleTable(e *expr.Expr) *[256]uint64 {
 	id, _ := e.SoleInput()
-	return s.table(&byteTerm{e: e, key: e.Hash(), input: id})
+	return s.table(&byteTerm{e: e, key: e.Shape(), input: id})
 }
 
 func (s *Solver) knownTable(e *expr.Expr) *[256]uint64 {
 	if e.Op() == bv.Input {
 		return s.identity
 	}
-	if table, ok := s.tables.get(e.Hash()); ok {
+	if table, ok := s.tables.get(e.Shape()); ok {
 		return table
 	}
 	return nil
@@ -153,7 +153,7 @@ func (s *Solver) keepLinks(root *expr.Expr) (links []link) {
 		if st.table == nil && st.e != root && st.e.Depth() >= root.Depth()-keptLevels && len(links) < maxLinks {
 			table := new([256]uint64)
 			links = append(links, link{i, table})
-			s.tables.put(st.e.Hash(), table)
+			s.tables.put(st.e.Shape(), table)
 		}
 	}
 	return links

@@ -42,26 +42,26 @@ func (s Set) knowing(zeros, ones uint64) Set {
 	return s
 }
 
-func (s Set) mask() uint64    { return bv.Mask(s.Width) }
-func (s Set) signBit() uint64 { return 1 << (s.Width - 1) }
-func (s Set) wraps() bool     { return s.Span > s.mask()-s.Start }
+func (s *Set) mask() uint64    { return bv.Mask(s.Width) }
+func (s *Set) signBit() uint64 { return 1 << (s.Width - 1) }
+func (s *Set) wraps() bool     { return s.Span > s.mask()-s.Start }
 
 // knownLowBits counts the known bits below the first unknown one.
-func (s Set) knownLowBits() int { return bits.TrailingZeros64(^(s.Zeros | s.Ones)) }
+func (s *Set) knownLowBits() int { return bits.TrailingZeros64(^(s.Zeros | s.Ones)) }
 
 // lowBits returns a value with its low count bits set; count may be 0 or above 64.
 func lowBits(count int) uint64 { return 1<<uint(count) - 1 }
 
 // IsExact reports whether s holds one value, which is then Start.
-func (s Set) IsExact() bool { return s.Span == 0 }
+func (s *Set) IsExact() bool { return s.Span == 0 }
 
 // Has reports whether value is in s.
-func (s Set) Has(value uint64) bool {
+func (s *Set) Has(value uint64) bool {
 	return (value-s.Start)&s.mask() <= s.Span && value&s.Zeros == 0 && value&s.Ones == s.Ones
 }
 
 // Bounds returns unsigned limits of s.
-func (s Set) Bounds() (lo, hi uint64) {
+func (s *Set) Bounds() (lo, hi uint64) {
 	if s.wraps() {
 		return s.Ones, ^s.Zeros & s.mask()
 	}
@@ -77,7 +77,8 @@ func (s Set) flipSign() Set {
 
 // signedBounds returns the bit patterns of signed limits of s.
 func (s Set) signedBounds() (lo, hi uint64) {
-	lo, hi = s.flipSign().Bounds()
+	flipped := s.flipSign()
+	lo, hi = flipped.Bounds()
 	return lo ^ s.signBit(), hi ^ s.signBit()
 }
 
