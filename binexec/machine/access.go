@@ -7,6 +7,12 @@ import (
 
 // load performs an instruction's read, and reports whether the instruction goes on.
 func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) bool {
+	if addr.Sym != nil && m.walk != nil {
+		if read := m.readTable(addr.Sym, size); read != nil {
+			*result = m.Settle(memory.ValueOf(read))
+			return true
+		}
+	}
 	if addr.Sym != nil {
 		places := m.narrow(addr, size, memory.Read)
 		if places.index != nil {

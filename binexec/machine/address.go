@@ -41,7 +41,7 @@ func (m *Machine) narrow(addr memory.Value, size uint64, access memory.Perm) pla
 		return onlyAt(addr.Bits)
 	}
 	if m.walk != nil {
-		return m.narrowWalking(addr.Sym, size, access)
+		return m.narrowWalking(addr.Sym)
 	}
 	if pointerChoice(addr.Sym) != nil {
 		return onlyAt(m.Enumerate(addr, maxPointerForks, wideAddress))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 )
 
@@ -24,15 +25,20 @@ func (m *Machine) interpretSlowly(b *block) *block {
 	m.values = slices.Grow(m.values[:0], len(code.Stmts))[:len(code.Stmts)]
 	m.stats.SlowStatements += uint64(len(code.Stmts))
 	var done uint8 // instructions counted so far
-	for i := range code.Stmts {
-		s := &code.Stmts[i]
+	stmts, values, isTraced := code.Stmts, m.values, m.trace != nil
+	for i := range stmts {
+		s := &stmts[i]
 		switch s.Kind {
 		case ir.Const:
-			m.values[i] = memory.Concrete(s.Literal)
+			values[i] = memory.Concrete(s.Literal)
 		case ir.Get:
-			m.values[i] = m.Reg(s.Reg)
+			if isTraced || m.symbolic.Has(s.Reg) {
+				values[i] = m.Reg(s.Reg)
+			} else {
+				values[i] = memory.Concrete(m.slots[s.Reg])
+			}
 		case ir.Put:
-			if v := m.values[s.Args[0]]; v.Sym != nil && s.Reg.IsRaised() {
+			if v := values[s.Args[0]]; v.Sym != nil && s.Reg.IsRaised() {
 				m.setAsideRaised(s.Reg, v)
 			} else {
 				m.SetReg(s.Reg, v)
@@ -43,12 +49,12 @@ func (m *Machine) interpretSlowly(b *block) *block {
 				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
 			}
 			m.trace.reach(i)
-			if sp := m.slots[ir.RSP]; !m.restartable(s, &m.values[i]) {
+			if sp := m.slots[ir.RSP]; !m.restartable(s, &values[i]) {
 				m.noteInexactFault(code, i, sp)
 				return nil
 			}
 		default:
-			m.values[i] = m.compute(code, s)
+			values[i] = m.compute(code, s)
 		}
 	}
 	if b.reports {
@@ -84,22 +90,42 @@ func (m *Machine) restartable(s *ir.Stmt, result *memory.Value) bool {
 }
 
 func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
+	// Most statements have one operand or two, and are spared the loop.
+	x := m.values[s.Args[0]]
+	switch {
+	case s.Kind != ir.Compute:
+	case s.Op.IsBinary():
+		y, width := m.values[s.Args[1]], code.Stmts[s.Args[0]].Width
+		if x.Sym == nil && y.Sym == nil {
+			return memory.Concrete(bv.Binary(s.Op, width, x.Bits, y.Bits))
+		}
+		return m.computed(s, memory.ValueOf(m.exprs.Binary(s.Op, x.Expr(m.exprs, width), y.Expr(m.exprs, width))))
+	case s.Op == bv.ZExt || s.Op == bv.SExt || s.Op == bv.Extract || s.Op.IsUnary():
+		if x.Sym == nil {
+			return memory.Concrete(code.Eval(s, &[4]uint64{x.Bits}))
+		}
+		return m.computed(s, memory.ValueOf(m.apply(s, x.Sym, nil, nil)))
+	}
 	var args [4]uint64
 	for i, operand := range s.Operands() {
 		v := &m.values[operand]
 		if v.Sym != nil {
-			if m.walk != nil && s.Kind == ir.Compute {
-				m.walk.computed++
-			}
-			result := m.computeSymbolic(code, s)
-			if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {
-				return memory.Concrete(m.Pin(result, "expression too deep"))
-			}
-			return result
+			return m.computed(s, m.computeSymbolic(code, s))
 		}
 		args[i] = v.Bits
 	}
 	return memory.Concrete(code.Eval(s, &args))
+}
+
+// computed counts the result of a statement with a symbolic operand, and bounds its depth.
+func (m *Machine) computed(s *ir.Stmt, result memory.Value) memory.Value {
+	if m.walk != nil && s.Kind == ir.Compute {
+		m.walk.computed++
+	}
+	if result.Sym != nil && result.Sym.Depth() > maxDepth && !m.HasPlaceholder(result.Sym) {
+		return memory.Concrete(m.Pin(result, "expression too deep"))
+	}
+	return result
 }
 
 // transfer takes the jump, branch, call or return that ends b.

@@ -43,6 +43,7 @@ func (m *Machine) gather(count uint8, part func(i uint8) *expr.Expr) memory.Valu
 	return memory.ValueOf(whole)
 }
 
+// apply does not take the binary operators.
 func (m *Machine) apply(s *ir.Stmt, x, y, z *expr.Expr) *expr.Expr {
 	b := m.exprs
 	switch s.Op {
@@ -62,8 +63,5 @@ func (m *Machine) apply(s *ir.Stmt, x, y, z *expr.Expr) *expr.Expr {
 		}
 		return b.Select(x, y, z)
 	}
-	if s.Op.IsUnary() {
-		return b.Unary(s.Op, x)
-	}
-	return b.Binary(s.Op, x, y)
+	return b.Unary(s.Op, x)
 }

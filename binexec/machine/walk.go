@@ -3,6 +3,7 @@ package machine
 import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/lift/bv"
 )
 
 // A Choice is a place where another input might have gone another way.
@@ -35,12 +36,27 @@ type Walk struct {
 	in       *Unit
 	other    [2]uint64 // the sides that a branch leaves untaken, by its condition's value
 	computed int       // operators on symbolic values
+	restarts int
+	// fixed has pointers that were reported lately. Accesses at other offsets from them are the same choice.
+	fixed  [64]fixedPointer
+	tables expr.Memo[knownTable]
+}
+
+type fixedPointer struct {
+	base  expr.Hash
+	value uint64
+}
+
+// Restart readies a walk for another input.
+func (w *Walk) Restart() {
+	w.Cooled, w.computed, w.restarts = false, 0, w.restarts+1
+	clear(w.fixed[:])
 }
 
 // warmth is how often a block has computed on symbolic values in one walk.
 type warmth struct {
-	walk           *Walk
-	runs, patience int
+	walk                     *Walk
+	restarts, runs, patience int
 }
 
 // Follower returns a copy of a concrete state that is not running, for RunWalk to take along an input.
@@ -63,8 +79,8 @@ func (m *Machine) IsWalking() bool { return m.walk != nil }
 // walkSlowly runs a block off the fast path. A hot one runs as a concrete run would, which keeps loops from stalling the walk.
 func (m *Machine) walkSlowly(b *block) *block {
 	w, s := m.walk, m.state
-	if b.warmth.walk != w {
-		b.warmth = warmth{walk: w, patience: w.Patience(b.unit)}
+	if b.warmth.walk != w || b.warmth.restarts != w.restarts {
+		b.warmth = warmth{walk: w, restarts: w.restarts, patience: w.Patience(b.unit)}
 	}
 	const littlePatience = 8
 	before := w.computed
@@ -101,53 +117,23 @@ func (m *Machine) choose(cond *expr.Expr) bool {
 
 // fix returns e's value on the input that is followed, and reports that the run relies on it.
 func (m *Machine) fix(e *expr.Expr, in *Unit) uint64 {
+	base, offset := expr.SplitOffset(e)
+	recent := &m.walk.fixed[base.Hash().Lo%uint64(len(m.walk.fixed))]
+	if recent.base == base.Hash() {
+		return (recent.value + offset) & bv.Mask(e.Width())
+	}
 	value := m.evaluator.Eval(e, m.state.witness)
 	if !m.state.isConcrete {
+		recent.base, recent.value = base.Hash(), value-offset
 		m.walk.OnChoice(m, Choice{Cond: m.exprs.EqConst(e, value), Fixed: e, In: in})
 	}
 	return value
 }
 
-// narrowWalking keeps a read from a small table of constants symbolic, and fixes any other address.
-func (m *Machine) narrowWalking(addr *expr.Expr, size uint64, access memory.Perm) places {
-	if access == memory.Read && !m.walk.in.IsIndirect() {
-		if table, ok := m.tableAt(addr); ok && m.arePlain(table, size) {
-			return table
-		}
-	}
+// narrowWalking fixes an address.
+func (m *Machine) narrowWalking(addr *expr.Expr) places {
 	if cond := pointerChoice(addr); cond != nil && !m.state.isConcrete {
 		m.choose(cond) // the other pointer may be null, and lies too far away to be found by varying this one
 	}
 	return onlyAt(m.fix(addr, m.walk.in))
-}
-
-func (m *Machine) tableAt(addr *expr.Expr) (places, bool) {
-	const mostEntries = 256
-	if table, ok := m.solver.Tabulate(nil, addr); ok {
-		return places{index: m.exprs.Input(table.Input), addrs: table.Values[:]}, true
-	}
-	first, last := addr.Bounds()
-	zeros, ones := addr.KnownBits()
-	var strideBits uint8
-	for strideBits < 3 && (zeros|ones)>>strideBits&1 != 0 {
-		strideBits++
-	}
-	if first += (ones - first) % (1 << strideBits); (last-first)>>strideBits >= mostEntries {
-		return places{}, false
-	}
-	b := m.exprs
-	table := places{index: b.Extract(b.Sub(addr, b.Const(first, 64)), strideBits, 8), addrs: make([]uint64, (last-first)>>strideBits+1)}
-	for i := range table.addrs {
-		table.addrs[i] = first + uint64(i)<<strideBits
-	}
-	return table, true
-}
-
-func (m *Machine) arePlain(p places, size uint64) bool {
-	for _, at := range p.addrs {
-		if _, plain := m.mem.LoadPlain(at, size); !plain {
-			return false
-		}
-	}
-	return true
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/binexec/binexec/binexec/expr"
 )
@@ -93,31 +94,34 @@ func (m *MMU) join(high Value, highSize uint64, low Value, lowSize uint64) Value
 	return ValueOf(m.exprs.Concat(high.Expr(m.exprs, uint8(8*highSize)), low.Expr(m.exprs, uint8(8*lowSize))))
 }
 
-// assemble builds the value of bytes in one chunk from runs that are concrete or stem from one store.
+// assemble builds the value of bytes in one chunk. It starts with the lowest, as a chain of Concats does.
 func (m *MMU) assemble(data *chunk, marks *shadow, offset, size uint64) Value {
 	if marks == nil || marks.symbolic.window(offset, size) == 0 {
 		return Concrete(loadBits(data[offset : offset+size]))
 	}
-	first, run := marks.cellAt(offset), uint64(1)
-	for ; run < size; run++ {
-		next := marks.cellAt(offset + run)
-		if next.whole != first.whole || next.whole != nil && next.index != first.index+uint8(run) {
-			break
-		}
+	value, done := m.firstRun(data, marks, offset, size)
+	for done < size {
+		high, run := m.firstRun(data, marks, offset+done, size-done)
+		value, done = m.join(high, run, value, done), done+run
 	}
-	var low Value
-	switch {
-	case first.whole == nil:
-		low = Concrete(loadBits(data[offset : offset+run]))
-	case uint64(first.whole.Width()) == 8*run:
-		low = Value{Sym: first.whole}
-	default:
-		low = ValueOf(m.exprs.Extract(first.whole, 8*first.index, uint8(8*run)))
+	return value
+}
+
+// firstRun returns the first of some bytes, as far as they are concrete or stem from one store.
+func (m *MMU) firstRun(data *chunk, marks *shadow, offset, size uint64) (_ Value, run uint64) {
+	symbolic := marks.symbolic.window(offset, size)
+	if run = min(uint64(bits.TrailingZeros64(symbolic)), size); run > 0 {
+		return Concrete(loadBits(data[offset : offset+run])), run
 	}
-	if run == size {
-		return low
+	cells := marks.cells[marks.symbolic.rank(offset):]
+	first := cells[0]
+	for symbolic>>run&1 != 0 && cells[run] == (cell{first.whole, first.index + uint8(run)}) {
+		run++
 	}
-	return m.join(m.assemble(data, marks, offset+run, size-run), size-run, low, run)
+	if uint64(first.whole.Width()) == 8*run {
+		return Value{Sym: first.whole}, run
+	}
+	return ValueOf(m.exprs.Extract(first.whole, 8*first.index, uint8(8*run))), run
 }
 
 // Store writes up to eight bytes. If one of them is unwritable it fails and writes nothing.

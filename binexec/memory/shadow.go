@@ -30,6 +30,14 @@ func (b *bitmap) fill(offset, size uint64, set bool) {
 	}
 }
 
+// count returns how many of size bits from offset on are set.
+func (b *bitmap) count(offset, size uint64) int {
+	if size <= 64 {
+		return bits.OnesCount64(b.window(offset, size))
+	}
+	return b.rank(offset+size) - b.rank(offset)
+}
+
 func (b *bitmap) isEmpty() bool { return b[0]|b[1]|b[2]|b[3] == 0 }
 
 // next returns the first set bit from offset on, or chunkSize.
@@ -100,14 +108,14 @@ func (s *shadow) isPlain(offset, size uint64, lenient bool) bool {
 }
 
 func (s *shadow) anySymbolic(offset, size uint64) bool {
-	return s != nil && s.symbolic.rank(offset) != s.symbolic.rank(offset+size)
+	return s != nil && s.symbolic.count(offset, size) > 0
 }
 
 func (s *shadow) watchedCount(offset, size uint64) int {
 	if s == nil {
 		return 0
 	}
-	return s.watched.rank(offset+size) - s.watched.rank(offset)
+	return s.watched.count(offset, size)
 }
 
 func (s *shadow) cellAt(offset uint64) cell {
@@ -119,6 +127,11 @@ func (s *shadow) cellAt(offset uint64) cell {
 
 // replace makes size bytes at offset concrete, or with as many cells, symbolic.
 func (s *shadow) replace(offset, size uint64, cells []cell) {
-	s.cells = slices.Replace(s.cells, s.symbolic.rank(offset), s.symbolic.rank(offset+size), cells...)
+	first, count := s.symbolic.rank(offset), s.symbolic.count(offset, size)
+	if count == len(cells) {
+		copy(s.cells[first:], cells)
+		return
+	}
+	s.cells = slices.Replace(s.cells, first, first+count, cells...)
 	s.symbolic.fill(offset, size, len(cells) > 0)
 }

@@ -52,10 +52,11 @@ type follower struct {
 	*machine.Machine
 	worker *worker
 	input  *lazyInput
+	walk   machine.Walk
 
 	choices []choice
 	seen    expr.Memo[struct{}]
-	turns   map[uint64]int
+	turns   expr.Memo[int] // by context
 }
 
 func newFollower(w *worker) *follower {
@@ -65,12 +66,13 @@ func newFollower(w *worker) *follower {
 		hooks[site] = append(slices.Clip(hooks[site]), hook)
 	}
 	maps.Copy(hooks, search.Stubs)
-	f, o := &follower{worker: w, input: &lazyInput{}, turns: map[uint64]int{}}, &search.Options
+	f, o := &follower{worker: w, input: &lazyInput{}}, &search.Options
 	f.Machine = w.host.NewMachine(machine.Config{
 		Code: search.Code, Seed: o.Seed + uint64(w.host.Index), Hooks: hooks, Owner: f.input,
 		External: smtlib.New(w.host.Context(), o.Solver, o.Memory/uint64(o.Jobs)),
 	})
 	f.input.m = f.Machine
+	f.walk = machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
 	return f
 }
 
@@ -80,27 +82,27 @@ func (f *follower) follow(data []byte) *trace {
 	w := f.worker
 	f.choices = f.choices[:0]
 	f.seen.Reset()
-	clear(f.turns)
+	f.turns.Reset()
 	f.input.reset(data)
+	f.walk.Restart()
 	witness := expr.NewWitness(data)
 	start := w.domain.start(w, f.Machine, data)
 	if start == nil {
 		return nil
 	}
 	s := start.Follower(witness)
-	walk := &machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
 	deadline := w.newDeadline()
 	stop := machine.OutOfBudget
 	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
-		stop = f.RunWalk(s, slice, walk)
+		stop = f.RunWalk(s, slice, &f.walk)
 	}
 	if stop != machine.Ended {
 		w.addGap(gapLongPath, machine.Site{})
 	}
-	if walk.Cooled {
+	if f.walk.Cooled {
 		w.addGap(gapConcretised, machine.Site{})
 	}
-	return &trace{start, data, witness, f.choices, s.Instructions() - start.Instructions(), walk.Cooled}
+	return &trace{start, data, witness, f.choices, s.Instructions() - start.Instructions(), f.walk.Cooled}
 }
 
 func (f *follower) patience(u *machine.Unit) int {
@@ -113,18 +115,21 @@ func (f *follower) patience(u *machine.Unit) int {
 
 func (f *follower) note(m *machine.Machine, made machine.Choice) {
 	const contextFrames = 2
-	// A condition that has been met already cannot go the other way here.
-	if _, repeats := f.seen.Get(made.Cond.Hash()); repeats || len(f.choices) == mostChoices {
+	if len(f.choices) == mostChoices {
 		return
 	}
-	f.seen.Put(made.Cond.Hash(), struct{}{})
+	// A condition that has been met already cannot go the other way here.
+	if _, isNew := f.seen.At(made.Cond.Hash()); !isNew {
+		return
+	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}
 	context := c.site
 	for frame, depth := c.calls, 0; frame != nil && depth < contextFrames; frame, depth = frame.Caller, depth+1 {
 		context = mix(context, frame.Return)
 	}
-	turn := f.turns[context]
-	f.turns[context]++
+	turns, _ := f.turns.At(expr.Hash{}.Mix(context, 0))
+	turn := *turns
+	*turns++
 	if c.isSampled = turn < distinctTurns || turn&(turn-1) == 0; turn >= distinctTurns {
 		turn = distinctTurns + bits.Len(uint(turn))
 	}
