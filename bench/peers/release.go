@@ -23,6 +23,7 @@ type topic struct {
 func topics() []topic {
 	return []topic{
 		{"cover", coverMeasurements},
+		{"follow", followMeasurements},
 		{"startup", startupMeasurements},
 	}
 }
@@ -129,20 +130,32 @@ func buildCommit(commit string) (string, error) {
 	if _, err := os.Stat(built); err == nil {
 		return built, nil
 	}
+	return built, inCommit(commit, func(tree string) error {
+		fresh := filepath.Join(tree, "built")
+		if err := rig.Command("go", "build", "-C", tree, "-trimpath", "-buildvcs=false", "-o", fresh, "./cmd/binexec"); err != nil {
+			return err
+		}
+		return os.Rename(fresh, built)
+	})
+}
+
+// inCommit unpacks a commit's tree for as long as act takes.
+func inCommit(commit string, act func(tree string) error) error {
+	cache, err := rig.Cache("peers", "commits")
+	if err != nil {
+		return err
+	}
 	tree, err := os.MkdirTemp(cache, "source")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer os.RemoveAll(tree)
-	archive, fresh := filepath.Join(tree, "source.tar"), filepath.Join(tree, "built")
+	archive := filepath.Join(tree, "source.tar")
 	if err := rig.Command("git", "archive", "-o", archive, commit); err != nil {
-		return "", fmt.Errorf("the table release needs a clone whose history has commit %s (git fetch --unshallow completes one): %w", commit, err)
+		return fmt.Errorf("the table release needs a clone whose history has commit %s (git fetch --unshallow completes one): %w", commit, err)
 	}
 	if err := rig.Command("tar", "-xf", archive, "-C", tree); err != nil {
-		return "", err
+		return err
 	}
-	if err := rig.Command("go", "build", "-C", tree, "-trimpath", "-buildvcs=false", "-o", fresh, "./cmd/binexec"); err != nil {
-		return "", err
-	}
-	return built, os.Rename(fresh, built)
+	return act(tree)
 }
