@@ -81,16 +81,10 @@ type Code struct {
 	base       *Code
 	splitFiles map[string]bool
 
-	mutex    sync.RWMutex
-	images   map[imageKey]*image
-	changing map[changingKey]*Unit
-}
-
-// Code that may change is cached by its content.
-type changingKey struct {
-	addr    uint64
-	setting setting
-	bytes   string
+	mutex        sync.RWMutex
+	images       map[imageKey]*image
+	changing     map[changingKey][]*Unit
+	changingSize int
 }
 
 // NewCode returns an empty cache. A block starts at each of the splits, so that
@@ -98,7 +92,7 @@ type changingKey struct {
 func NewCode(splits []Site) *Code {
 	c := &Code{
 		splits: map[Site]bool{}, splitFiles: map[string]bool{}, seed: maphash.MakeSeed(), count: new(atomic.Int64),
-		images: map[imageKey]*image{}, changing: map[changingKey]*Unit{},
+		images: map[imageKey]*image{}, changing: map[changingKey][]*Unit{},
 	}
 	for _, site := range splits {
 		c.splits[site], c.splitFiles[site.Path] = true, true
@@ -113,12 +107,6 @@ func (c *Code) WithSplits(splits []Site) *Code {
 	return derived
 }
 
-const (
-	longestInstruction = 15
-	// maxChanging bounds the units of code that may change, since none is ever freed.
-	maxChanging = 1 << 18
-)
-
 // unitAt returns the block at an executable address, or else the gap that is in its place.
 func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr uint64, s setting) (_ *Unit, gap string) {
 	if c.base != nil && r.File != nil && !c.splitFiles[r.File.Path] {
@@ -126,16 +114,14 @@ func (c *Code) unitAt(mem *memory.MMU, r *memory.Region, addr uint64, s setting)
 	}
 	mayStraddle := r.End-addr < longestInstruction && mem.Accessible(r.End, 1, memory.Execute) == 1
 	if !r.HoldsFixedCode() || mayStraddle || r.Offset+addr-r.Start >= uint64(len(r.File.Data)) {
-		return c.changingUnitAt(mem, r, addr, s)
+		return c.changingUnitAt(mem, r, addr, s, false)
 	}
 	im := c.imageOf(r)
 	im.mutex.RLock()
 	units := im.units[addr]
 	im.mutex.RUnlock()
-	for _, u := range units {
-		if u.suits(s) {
-			return u, ""
-		}
+	if u := suiting(units, s); u != nil {
+		return u, ""
 	}
 	u := c.lift(r, im.bytes, im.start, addr, s.options())
 	u.image = im
@@ -163,31 +149,27 @@ func (c *Code) imageOf(r *memory.Region) *image {
 	return im
 }
 
-// changingUnitAt lifts one instruction, since that one may rewrite the next.
-func (c *Code) changingUnitAt(mem *memory.MMU, r *memory.Region, addr uint64, s setting) (_ *Unit, gap string) {
-	window, _ := mem.Read(addr, mem.Accessible(addr, longestInstruction, memory.Execute))
-	key := changingKey{addr, s, string(window.Data)}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	u := c.changing[key]
-	if u == nil {
-		if len(c.changing) == maxChanging {
-			return nil, "too much generated code"
+// suiting returns the first of some units that suits a setting, or nil.
+func suiting(units []*Unit, s setting) *Unit {
+	for _, u := range units {
+		if u.suits(s) {
+			return u
 		}
-		opts := s.options()
-		opts.KeepFlags, opts.StopBefore = true, func(uint64) bool { return true }
-		u = c.lift(r, window.Data, addr, addr, opts)
-		c.changing[key] = u
 	}
-	if !window.Slice(0, min(window.Len(), int(u.Size()))).IsConcrete() {
-		return nil, "symbolic code"
+	return nil
+}
+
+// stopsIn returns the lifter's StopBefore for the splits in a region.
+func (c *Code) stopsIn(r *memory.Region) func(uint64) bool {
+	if len(c.splits) == 0 {
+		return nil
 	}
-	return u, ""
+	return func(at uint64) bool { return c.splits[siteIn(r, at)] }
 }
 
 func (c *Code) lift(r *memory.Region, bytes []byte, base, addr uint64, opts lift.Options) *Unit {
-	if opts.StopBefore == nil && len(c.splits) > 0 {
-		opts.StopBefore = func(at uint64) bool { return c.splits[siteIn(r, at)] }
+	if opts.StopBefore == nil {
+		opts.StopBefore = c.stopsIn(r)
 	}
 	block := lift.Lift(bytes, base, addr, opts)
 	u := &Unit{

@@ -50,8 +50,9 @@ const (
 )
 
 type linker struct {
-	blocks []*block // by unit
-	jumps  []native.Jump
+	blocks  []*block // by unit
+	jumps   []native.Jump
+	guarded guardedLinks
 
 	lookedAt []*block // those that have spent a look
 }
@@ -71,8 +72,9 @@ func (l *linker) cachedJump(addr, key uint64) *block {
 }
 
 func (l *linker) cacheJump(key uint64, to *block) {
-	if to.unit.image != nil {
-		*l.jumpEntry(to.addr, key) = native.Jump{Addr: to.addr, Key: key, Code: to.code, Block: unsafe.Pointer(to)}
+	jump := native.Jump{Addr: to.addr, Key: key, Code: to.code, Block: unsafe.Pointer(to)}
+	if *l.jumpEntry(to.addr, key) = jump; to.unit.mayChange() {
+		l.guarded.jumps = append(l.guarded.jumps, jump)
 	}
 }
 
@@ -153,6 +155,9 @@ func (m *Machine) translate() *block {
 
 // specialise returns the variant of b that suits the current setting, or nil if the path has ended.
 func (m *Machine) specialise(b *block) *block {
+	if b != nil && b.unit.mayChange() {
+		b = m.fetch() // a hook may have changed it
+	}
 	for b != nil && b.unit.isSpecialised() && !b.unit.suits(m.setting()) {
 		if b.variant == nil {
 			lifted := m.translate()
@@ -189,10 +194,14 @@ func (m *Machine) cross(from *block) *block {
 	if b == nil || m.config.Observer != nil && m.config.Observer.Edge(m, source, b.unit) {
 		return b
 	}
-	if link != nil && source.image != nil && source.image == b.unit.image {
-		*link = m.counted(source, b)
-	} else if link == nil {
+	switch {
+	case b.unit.mayChange() && m.cachedJump(m.pc, m.mem.CodeHash()^restartSalt) != b: // the observer has ended its guard
+	case link == nil:
 		m.cacheJump(key, m.counted(source, b))
+	case source.mayChange() || b.unit.mayChange():
+		*link, m.guarded.direct = m.counted(source, b), append(m.guarded.direct, link)
+	case source.image == b.unit.image:
+		*link = m.counted(source, b)
 	}
 	return b
 }

@@ -137,6 +137,7 @@ func New(config Config) *Machine {
 		solver:    solver.New(exprs, config.Seed),
 	}
 	m.solver.SetExternal(config.External)
+	m.mem.OnCodeChange = m.undoGuardedLinks
 	if config.Deferrer != nil {
 		m.firstPlaceholder = config.Deferrer.FirstPlaceholder()
 	}

@@ -67,8 +67,11 @@ func (m *Machine) runNatively(b *block) *uop.Op {
 func (m *Machine) linkCode(from *block, op *uop.Op, exit *native.Exit) {
 	c := &m.compiler
 	if exit.Edge != native.NoEdge {
-		if code := c.codeOf([...]*block{from.next[0], from.next[1], from.variant}[exit.Edge]); code != 0 {
-			c.cache.Link(exit, code)
+		to := [...]*block{from.next[0], from.next[1], from.variant}[exit.Edge]
+		if code := c.codeOf(to); code != 0 {
+			if c.cache.Link(exit, code); exit.Edge != native.ToVariant && (from.unit.mayChange() || to.unit.mayChange()) {
+				m.guarded.exits = append(m.guarded.exits, *exit)
+			}
 		}
 	} else if op.Code >= uop.CallTo && op.Code <= uop.Return {
 		if e := m.jumpEntry(m.slots[op.A], m.fast.codeHash^from.salt); e.Code == 0 {
@@ -138,7 +141,7 @@ func (c *compiler) describe(b *block) native.Block {
 		ID: int32(len(c.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
 		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Likely: native.NoEdge,
 	}
-	if b.unit.ops[len(b.unit.ops)-1].Code > uop.Call {
+	if b.unit.ops[len(b.unit.ops)-1].Code > uop.Call || b.unit.mayChange() {
 		return described
 	}
 	coolest := int32(hotRuns * 3 / 4)
@@ -146,7 +149,7 @@ func (c *compiler) describe(b *block) native.Block {
 		if next == nil {
 			continue
 		}
-		if next = next.destination(); next != b && next.code == 0 && next.heat < coolest && !next.demands.Has(attention) {
+		if next = next.destination(); next != b && next.code == 0 && next.heat < coolest && !next.demands.Has(attention) && !next.unit.mayChange() {
 			described.Likely, coolest = native.Edge(edge), next.heat
 		}
 	}
@@ -162,7 +165,7 @@ func (m *Machine) forgetCode() {
 	for _, b := range c.compiled {
 		b.code = 0
 	}
-	c.compiled, c.tlb = nil, m.mem.TLB()
+	c.compiled, c.tlb, m.guarded.exits = nil, m.mem.TLB(), nil
 	m.widenJumps()
 	m.calls.reserve()
 	c.cache.Reset(native.Layout{

@@ -28,7 +28,7 @@ func input(argv ...string) world.Input {
 }
 
 func TestCallsActAsOnLinux(t *testing.T) {
-	for _, name := range []string{"descriptors", "names", "memory", "process", "signals", "children", "threads", "channels"} {
+	for _, name := range []string{"descriptors", "names", "memory", "process", "signals", "children", "threads", "channels", "rewrites"} {
 		t.Run(name, func(t *testing.T) {
 			s := load(t, testbuild.File(t, "testdata/"+name+".c", "-w", "-pthread"))
 			in := input(name)
