@@ -48,6 +48,20 @@ func TestStatesMayHoldDifferentCodeAtOneAddress(t *testing.T) {
 	}
 }
 
+func TestARewoundStateHasItsOriginsCode(t *testing.T) {
+	m := New(Config{Code: NewCode(nil), Compiling: CompileAlways})
+	origin := NewOrigin(startAdding(m))
+	for _, step := range []uint64{1, 2, 1, 1, 3, 3, 1} {
+		s := m.Rewind(origin)
+		if step != 1 {
+			m.Enter(s, func() { m.Memory().Store(stepAddr, 1, memory.Concrete(step)) })
+		}
+		if m.Run(s, 1<<20); s.End().Status.Bits != 100+900*step {
+			t.Errorf("with a step of %d the sum is %d", step, s.End().Status.Bits)
+		}
+	}
+}
+
 func TestCodeThatBecomesSymbolicEndsThePath(t *testing.T) {
 	for addr, want := range map[uint64]string{stepAddr: "symbolic code", codeAddr + 12: "symbolic code", codeAddr + 17: ""} {
 		var gap string

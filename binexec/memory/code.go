@@ -1,7 +1,7 @@
 package memory
 
 // Code that may change is guarded while a machine relies on its bytes. The guards belong to the MMU, not to the space,
-// and all end at once: when one of the bytes may have changed, as they all may with another space or other mappings.
+// and all end at once: when one of the bytes may have changed, as they all may with another space.
 
 // AppendCode appends up to size bytes at addr, as far as they are neither symbolic nor watched. It is no access of the guest's.
 func (m *MMU) AppendCode(code []byte, addr, size uint64) []byte {
@@ -78,12 +78,36 @@ func (m *MMU) noteChange(addr, size uint64) {
 
 // noteMarks ends the guards if a byte that they cover in some chunk has become symbolic or watched.
 func (m *MMU) noteMarks(addr uint64, marks *shadow) {
-	if m.code == nil || m.code[addr&^chunkMask] == nil {
+	if m.code == nil || marks == nil || m.code[addr&^chunkMask] == nil {
 		return
 	}
 	for i, guarded := range m.code[addr&^chunkMask].watched {
 		if guarded&(marks.symbolic[i]|marks.watched[i]) != 0 {
 			m.endGuards()
+		}
+	}
+}
+
+// noteContent ends the guards if a byte that they cover differs between two contents of the chunk at addr.
+func (m *MMU) noteContent(addr uint64, old, now *chunk) {
+	if guard := m.code[addr]; guard != nil && *old != *now {
+		for i := guard.watched.next(0); i < chunkSize; i = guard.watched.next(i + 1) {
+			if old[i] != now[i] {
+				m.endGuards()
+			}
+		}
+	}
+}
+
+// noteRemapping ends the guards if they cover some of a range, or the chunk before it, from which an instruction may reach in.
+func (m *MMU) noteRemapping(start, end uint64) {
+	if m.code == nil || start >= end {
+		return
+	}
+	for addr := range m.code {
+		if start <= addr+chunkSize && addr < end {
+			m.endGuards()
+			return
 		}
 	}
 }

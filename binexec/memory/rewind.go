@@ -61,7 +61,11 @@ func (m *MMU) restore(p, original *page) {
 		case isOwn && r == nil:
 			*p.chunks[i] = chunk{}
 		case isOwn:
-			*p.chunks[i] = *m.content(r, original, addr)
+			content := m.content(r, original, addr)
+			if m.code != nil {
+				m.noteContent(addr, p.chunks[i], content)
+			}
+			*p.chunks[i] = *content
 		case p.chunks[i] != original.chunks[i]:
 			m.space.chunks += count(original.chunks[i]) - count(p.chunks[i])
 			p.chunks[i] = original.chunks[i]
@@ -76,6 +80,7 @@ func (m *MMU) restore(p, original *page) {
 func (m *MMU) restoreShadows(p, original *page) {
 	for i := range uint64(chunksPerPage) {
 		if marks := original.shadowAt(i); p.shadowAt(i) != marks {
+			m.noteMarks(p.number<<pageBits+i<<ChunkBits, marks)
 			m.recache(p.number<<pageBits+i<<ChunkBits, marks)
 		}
 	}
@@ -91,6 +96,7 @@ func count(c *chunk) int32 {
 
 // forget takes the chunks from start up to end out of the TLB.
 func (m *MMU) forget(start, end uint64) {
+	m.noteRemapping(start, end)
 	evict := func(i uint64) {
 		m.reads[i].tag, m.writes[i].tag = i<<ChunkBits^vacant, i<<ChunkBits^vacant
 	}
