@@ -2,6 +2,7 @@ package machine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/binexec/binexec/binexec/native"
 	"github.com/binexec/binexec/lift/ir"
@@ -21,31 +22,39 @@ type Frame struct {
 // stack, so longjmp and exceptions need no care.
 type callStack struct {
 	older  *Frame
-	recent []native.Call // the first open of them have not returned
-	open   int
+	recent native.Calls
 }
 
-func (c *callStack) reset(top *Frame) { c.older, c.open = top, 0 }
+func newCallStack() callStack {
+	return callStack{recent: native.Calls{List: make([]native.Call, 16), Top: 15}}
+}
+
+func (c *callStack) reset(top *Frame) { c.older, c.recent.Top = top, len(c.recent.List)-1 }
 
 // reserve makes sure that the next push succeeds.
 func (c *callStack) reserve() {
-	if c.open == len(c.recent) {
-		// Generated code looks at the call before the first, and so needs no test for an empty list.
-		longer := make([]native.Call, 1+2*c.open+16)
-		longer[0].SP = math.MaxUint64
-		copy(longer[1:], c.recent)
-		c.recent = longer[1:]
+	if r := &c.recent; r.Top == 1 {
+		room := len(r.List)
+		r.List, r.Top = append(make([]native.Call, room, 2*room), r.List...), r.Top+room
 	}
 }
 
-// push records a call, unless that would need memory.
+// bound has generated code leave it to Go to end the older frames.
+func (c *callStack) bound() {
+	last := &c.recent.List[len(c.recent.List)-1]
+	if last.SP = math.MaxUint64; c.older != nil {
+		last.SP = c.older.SP
+	}
+}
+
+// push records a call, unless that would need memory. The caller must first unwind the frames whose return addresses it overwrites.
 func (c *callStack) push(returnTo, callee, sp uint64) bool {
-	c.unwindRecent(sp + 1)
-	if c.open == len(c.recent) {
+	r := &c.recent
+	if r.Top == 1 {
 		return false
 	}
-	c.recent[c.open] = native.Call{Return: returnTo, Callee: callee, SP: sp}
-	c.open++
+	r.Top--
+	r.List[r.Top] = native.Call{Code: r.Landing, Return: returnTo, Callee: callee, SP: sp}
 	return true
 }
 
@@ -56,8 +65,8 @@ func (c *callStack) unwind(sp uint64) {
 }
 
 func (c *callStack) unwindRecent(sp uint64) {
-	for c.open > 0 && c.recent[c.open-1].SP < sp {
-		c.open--
+	for r := &c.recent; r.Top < len(r.List)-1 && r.List[r.Top].SP < sp; {
+		r.Top++
 	}
 }
 
@@ -67,15 +76,14 @@ func (m *Machine) CallStack() *Frame {
 	if !m.symbolic.Has(ir.RSP) {
 		c.unwind(m.slots[ir.RSP])
 	}
-	for _, call := range c.recent[:c.open] {
-		c.unwindOlder(call.SP + 1)
+	for _, call := range slices.Backward(c.recent.List[c.recent.Top : len(c.recent.List)-1]) {
 		frame := &Frame{Return: call.Return, Callee: call.Callee, SP: call.SP, Caller: c.older, Depth: 1}
 		if c.older != nil {
 			frame.Depth += c.older.Depth
 		}
 		c.older = frame
 	}
-	c.open = 0
+	c.reset(c.older)
 	return c.older
 }
 
@@ -88,8 +96,9 @@ func (c *callStack) unwindOlder(sp uint64) {
 // ForgetCalls empties the running thread's call stack.
 func (m *Machine) ForgetCalls() { m.calls.reset(nil) }
 
-// NoteCall records a call that the OS has made, whose return address is at sp.
+// NoteCall records a call, such as one that the OS has made, whose return address is at sp.
 func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
+	m.calls.unwind(sp + 8)
 	m.calls.reserve()
 	m.calls.push(returnTo, callee, sp)
 }
@@ -97,8 +106,8 @@ func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
 // MayHaveReturnedFrom reports whether the return that has just popped sp may have ended a
 // call that pushed another address there. Ended calls are remembered only for a while.
 func (m *Machine) MayHaveReturnedFrom(sp uint64, known *Frame) bool {
-	if c := &m.calls; c.open < len(c.recent) && c.recent[c.open].SP == sp {
-		return c.recent[c.open].Return != m.pc
+	if ended := &m.calls.recent.List[m.calls.recent.Top-1]; ended.SP == sp {
+		return ended.Return != m.pc
 	}
 	for _, f := range [...]*Frame{known, m.state.context.calls} {
 		for f != nil && f.SP < sp {

@@ -251,20 +251,23 @@ func (m *Machine) runSimple(op *uop.Op) *uop.Op {
 		case uop.BranchTest:
 			taken = r[op.A]&r[op.B]&op.Mask == 0
 			goto branch
-		case uop.Call:
-			if !m.calls.push(b.end, b.unit.target, r[ir.RSP]) {
-				goto complex
-			}
-			goto jump
 		case uop.Jump:
 			goto jump
-		case uop.CallTo:
-			if !m.calls.push(b.end, r[op.A], r[ir.RSP]) {
+		case uop.Call, uop.CallTo:
+			if to = b.unit.target; op.Code == uop.CallTo {
+				to = r[op.A]
+			}
+			m.calls.unwindRecent(r[ir.RSP] + 8) // unwind itself is too large to be inlined
+			m.calls.unwindOlder(r[ir.RSP] + 8)
+			if !m.calls.push(b.end, to, r[ir.RSP]) {
 				goto complex
+			}
+			if op.Code == uop.Call {
+				goto jump
 			}
 			goto indirect
 		case uop.Return:
-			m.calls.unwindRecent(r[ir.RSP]) // unwind itself is too large to be inlined
+			m.calls.unwindRecent(r[ir.RSP])
 			m.calls.unwindOlder(r[ir.RSP])
 			goto indirect
 		case uop.JumpTo:

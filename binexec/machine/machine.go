@@ -131,6 +131,7 @@ func New(config Config) *Machine {
 	m := &Machine{
 		mem:       memory.NewMMU(exprs, config.Code.seed),
 		linker:    newLinker(),
+		calls:     newCallStack(),
 		config:    config,
 		exprs:     exprs,
 		evaluator: expr.NewEvaluator(),

@@ -2,10 +2,10 @@ package machine
 
 import (
 	"math"
-	"unsafe"
 
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/binexec/native"
+	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/lift/uop"
 )
 
@@ -33,6 +33,10 @@ type compiler struct {
 	compiled  []*block      // by their ID in the cache
 	tlb       memory.TLB    // that the code is for
 	private   native.Private
+
+	// The links of returns hold for one CodeHash, as the entries of the table that they were made from do.
+	returns     []native.Exit
+	returnsHash uint64
 }
 
 // runNatively goes on from a block that has been paid for. It returns the operation at which the interpreter takes over, or nil after a halt.
@@ -42,7 +46,8 @@ func (m *Machine) runNatively(b *block) *uop.Op {
 		return b.ops
 	}
 	for code := b.code + native.BodyOffset; ; {
-		exit := m.compiler.cache.Run(code, f.avoidsMore)
+		m.calls.bound()
+		exit, call := m.compiler.cache.Run(code, f.avoidsMore, f.codeHash == m.compiler.returnsHash)
 		b = m.compiler.compiled[exit.Block]
 		if f.block = b; exit.Op == native.BeforeBlock {
 			f.halt = halt{kind: haltBefore}
@@ -50,7 +55,7 @@ func (m *Machine) runNatively(b *block) *uop.Op {
 		}
 		op := &b.unit.ops[exit.Op]
 		if code = exit.Resume; code == 0 {
-			m.linkCode(b, op, exit)
+			m.linkCode(b, op, exit, call)
 			return op
 		}
 		if !m.runComplex(op) {
@@ -64,18 +69,39 @@ func (m *Machine) runNatively(b *block) *uop.Op {
 }
 
 // linkCode spares the code an exit at a link that has been made, if what it leads to is compiled.
-func (m *Machine) linkCode(from *block, op *uop.Op, exit *native.Exit) {
+func (m *Machine) linkCode(from *block, op *uop.Op, exit, call *native.Exit) {
 	c := &m.compiler
-	if exit.Edge != native.NoEdge {
+	switch {
+	case exit.Edge != native.NoEdge:
 		to := [...]*block{from.next[0], from.next[1], from.variant}[exit.Edge]
 		if code := c.codeOf(to); code != 0 {
 			if c.cache.Link(exit, code); exit.Edge != native.ToVariant && (from.unit.mayChange() || to.unit.mayChange()) {
 				m.guarded.exits = append(m.guarded.exits, *exit)
 			}
 		}
-	} else if op.Code >= uop.CallTo && op.Code <= uop.Return {
+	case op.Code == uop.Return:
+		m.linkReturn(m.cachedJump(m.slots[op.A], m.fast.codeHash^returnSalt), call)
+	case op.Code == uop.CallTo || op.Code == uop.JumpTo:
 		if e := m.jumpEntry(m.slots[op.A], m.fast.codeHash^from.salt); e.Code == 0 {
 			e.Code = c.codeOf((*block)(e.Block))
+		}
+	}
+}
+
+// linkReturn has the edge of a call, unless that is nil, lead to the block that is known to follow it.
+func (m *Machine) linkReturn(to *block, call *native.Exit) {
+	c := &m.compiler
+	switch {
+	case to == nil || to.code == 0:
+	case c.returnsHash != m.fast.codeHash:
+		for i := range c.returns {
+			c.cache.Unlink(&c.returns[i])
+		}
+		c.returns, c.returnsHash = c.returns[:0], m.fast.codeHash
+	case call != nil:
+		c.cache.Link(call, to.code)
+		if c.returns = append(c.returns, *call); to.unit.mayChange() {
+			m.guarded.exits = append(m.guarded.exits, *call)
 		}
 	}
 }
@@ -105,21 +131,25 @@ func (m *Machine) compile(b *block) bool {
 	if b.code != 0 {
 		return true
 	}
-	described := c.describe(b)
+	described, link := m.describe(b)
 	if !c.cache.HasRoom(&described) {
 		m.forgetCode()
-		described = c.describe(b)
+		described, link = m.describe(b)
 	}
 	for b.code = c.cache.Add(&described); ; {
-		if b.heat, c.compiled = 0, append(c.compiled, b); described.Likely == native.NoEdge {
+		if b.heat, c.compiled = 0, append(c.compiled, b); link == nil {
 			return true
 		}
-		link := b.next[described.Likely]
+		from, counter := b.unit, link.counter
 		b = link.destination()
-		if described = c.describe(b); !c.cache.HasRoom(&described) {
+		switch described, link = m.describe(b); {
+		case !c.cache.HasRoom(&described):
 			return true
+		case from.IR.Exit.Kind == ir.ExitCall || from.mayChange() || b.unit.mayChange(): // the link may be undone
+			b.code = c.cache.Follow(&described)
+		default:
+			b.code = c.cache.Extend(counter, &described)
 		}
-		b.code = c.cache.Extend(link.counter, &described)
 	}
 }
 
@@ -136,24 +166,29 @@ func (m *Machine) startCompiling(b *block) bool {
 	return c.cache != nil
 }
 
-func (c *compiler) describe(b *block) native.Block {
-	described := native.Block{
-		ID: int32(len(c.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
+// describe also returns the link that a block most likely goes on by, if what that leads to is warm and has no code.
+func (m *Machine) describe(b *block) (described native.Block, likely *block) {
+	described = native.Block{
+		ID: int32(len(m.compiler.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
 		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Likely: native.NoEdge,
 	}
-	if b.unit.ops[len(b.unit.ops)-1].Code > uop.Call || b.unit.mayChange() {
-		return described
+	links := b.next
+	switch last := b.unit.ops[len(b.unit.ops)-1].Code; {
+	case last == uop.Call || last == uop.CallTo:
+		links = [2]*block{m.cachedJump(b.end, m.fast.codeHash^returnSalt)}
+	case last > uop.Call:
+		return described, nil
 	}
 	coolest := int32(hotRuns * 3 / 4)
-	for edge, next := range b.next {
-		if next == nil {
+	for edge, link := range links {
+		if link == nil {
 			continue
 		}
-		if next = next.destination(); next != b && next.code == 0 && next.heat < coolest && !next.demands.Has(attention) && !next.unit.mayChange() {
-			described.Likely, coolest = native.Edge(edge), next.heat
+		if next := link.destination(); next != b && next.code == 0 && next.heat < coolest && !next.demands.Has(attention) {
+			described.Likely, likely, coolest = native.Edge(edge), link, next.heat
 		}
 	}
-	return described
+	return described, likely
 }
 
 // forgetCode empties the cache, and readies it for the machine as it now is.
@@ -165,13 +200,11 @@ func (m *Machine) forgetCode() {
 	for _, b := range c.compiled {
 		b.code = 0
 	}
-	c.compiled, c.tlb, m.guarded.exits = nil, m.mem.TLB(), nil
+	c.compiled, c.tlb, c.returns, m.guarded.exits = nil, m.mem.TLB(), nil, nil
 	m.widenJumps()
-	m.calls.reserve()
 	c.cache.Reset(native.Layout{
 		Slots: &m.slots, Arguments: &m.fast.arguments, Budget: &m.fast.budget, Avoid: &m.fast.avoid, Private: &c.private,
-		Calls: &m.calls.recent, OpenCalls: &m.calls.open, OlderCall: unsafe.Pointer(&m.calls.older), OlderSP: unsafe.Offsetof(Frame{}.SP),
-		Jumps: &m.jumps, CodeHash: &m.fast.codeHash, TLB: c.tlb,
+		Calls: &m.calls.recent, Jumps: &m.jumps, CodeHash: &m.fast.codeHash, TLB: c.tlb,
 	})
 }
 

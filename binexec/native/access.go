@@ -66,7 +66,9 @@ func (g *generator) store(op *uop.Op) {
 		g.emit(width, movTo, g.inRegister(op.C, rcx), place)
 	default:
 		g.constant(rcx, op.Mask)
-		g.calculate(64, add, rcx, homeOf(op.C))
+		if op.C != uop.Zero {
+			g.calculate(64, add, rcx, homeOf(op.C))
+		}
 		g.emit(width, movTo, rcx, place)
 	}
 }

@@ -81,7 +81,7 @@ const (
 const (
 	rol, shl, shr, sar                register = 0, 4, 5, 7
 	testImm, mul, imulWide, div, idiv register = 0, 4, 5, 6, 7
-	increment, decrement, jumpTo      register = 0, 1, 4
+	increment, callTo, jumpTo         register = 0, 2, 4
 )
 
 // A condition is one on the flags. Flipping its lowest bit negates it.
@@ -250,6 +250,24 @@ func (a *assembler) rotateRight32(r, from register, count uint8) {
 func (a *assembler) call(to uint32) {
 	a.bytes(0xe8)
 	a.immediate(32, uint64(to-a.here()-4))
+}
+
+func (a *assembler) push(r register) {
+	if r >= r8 {
+		a.bytes(0x41)
+	}
+	a.bytes(0x50 + byte(r&7))
+}
+
+// pushConstant needs rcx for a value that does not fit.
+func (a *assembler) pushConstant(value uint64) {
+	if fits(64, value) {
+		a.bytes(0x68)
+		a.immediate(32, value)
+	} else {
+		a.constant(rcx, value)
+		a.push(rcx)
+	}
 }
 
 func (a *assembler) ret() { a.bytes(0xc3) }

@@ -26,7 +26,7 @@ type Edge uint8
 
 // The edges.
 const (
-	ToEnd Edge = iota
+	ToEnd Edge = iota // of a call, when that returns
 	ToTarget
 	ToVariant // after a guard has failed
 	NoEdge
@@ -57,6 +57,7 @@ type Exit struct {
 	// Edge, unless NoEdge, is the one that was to be taken, and can be given a Link.
 	Edge        Edge
 	jump, place uint32 // the end of the edge's jump, and where that leads while it has no link
+	isPlain     bool   // the jump has no condition
 }
 
 // BeforeBlock stands for an operation when the budget is spent, or the block touches what is to be avoided.
@@ -101,6 +102,10 @@ func (c *Cache) Reset(layout Layout) {
 		layout: layout, origin: c.origin, exits: c.exits[:0],
 	}
 	c.gate()
+	layout.Calls.Landing = Entry(c.origin + uintptr(c.landing))
+	for i := range layout.Calls.List {
+		layout.Calls.List[i].Code = layout.Calls.Landing
+	}
 }
 
 // HasRoom reports whether a block can be added before a Reset.
@@ -138,21 +143,47 @@ func (c *Cache) Counting(counter *uint32, to Entry) Entry {
 	return entry
 }
 
+// Follow is like Add, for the block that the Likely edge of the last one may be linked to. That link then costs no jump.
+func (c *Cache) Follow(b *Block) Entry { return c.compile(b) }
+
 // Link has an exit's edge lead to other code from now on.
-func (c *Cache) Link(from *Exit, to Entry) {
-	retarget(c.buffer, from.jump, uint32(uintptr(to)-c.origin))
-}
+func (c *Cache) Link(from *Exit, to Entry) { c.lead(from, uint32(uintptr(to)-c.origin)) }
 
 // Unlink undoes Link.
-func (c *Cache) Unlink(from *Exit) { retarget(c.buffer, from.jump, from.place) }
+func (c *Cache) Unlink(from *Exit) { c.lead(from, from.place) }
 
-// Run runs code until it exits. If looks is not set, only watched blocks look at what is to be avoided.
-func (c *Cache) Run(from Entry, looks bool) *Exit {
-	const bias = 1 << 62
-	if c.layout.Private.bias = 0; looks {
-		c.layout.Private.bias = bias
+func (c *Cache) lead(from *Exit, to uint32) {
+	const nop = "\x0f\x1f\x44\x00\x00"
+	switch start := from.jump - jumpSize; {
+	case !from.isPlain:
+		retarget(c.buffer, from.jump, to)
+	case to == from.jump:
+		copy(c.buffer[start:], nop)
+	default:
+		(&assembler{c.buffer[:start]}).jump(always, to)
 	}
-	return &c.exits[enter(c.origin, from, c.layout.base(), c.layout.Entries)]
+}
+
+// Run runs code until it exits. If looks is not set, only watched blocks look at what is to be avoided. If returns
+// is not set, each return exits. One that exits for want of a link also gives the edge of its call, which can be given one.
+func (c *Cache) Run(from Entry, looks, returns bool) (exit, call *Exit) {
+	const far, size = 1 << 62, uintptr(callSize)
+	p, calls := c.layout.Private, c.layout.Calls
+	p.bias, p.popped, p.returnedTo = 0, 8, 0
+	if looks {
+		p.bias = far
+	}
+	if !returns {
+		p.popped = far
+	}
+	list := uintptr(unsafe.Pointer(&calls.List[0]))
+	p.callsSP, p.fullCalls = list+size*uintptr(calls.Top), list+size
+	exit = &c.exits[enter(c.origin, from, c.layout.base(), c.layout.Entries)]
+	// A return may have matched the last element by chance.
+	if calls.Top = min(int((p.callsSP-list)/size), len(calls.List)-1); p.returnedTo != 0 {
+		call = &c.exits[p.returnedTo]
+	}
+	return exit, call
 }
 
 // enter calls the gate, which goes on to code, and returns the number of an exit.

@@ -3,7 +3,6 @@ package native
 import (
 	"unsafe"
 
-	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/lift/uop"
 )
 
@@ -16,16 +15,14 @@ func (g *generator) control(op *uop.Op) {
 	case uop.Jump:
 		g.edge(always, ToTarget)
 	case uop.Call:
-		g.noteCall(uop.Zero, g.block.Target)
-		g.edge(always, ToTarget)
+		g.directCall()
 	case uop.CallTo:
-		g.noteCall(op.A, 0)
-		g.computedJump(op)
+		g.computedCall(op)
 	case uop.Return:
-		g.noteReturn()
-		g.computedJump(op)
+		g.returnFromCall(op)
 	case uop.JumpTo:
-		g.computedJump(op)
+		g.lookUp(op, g.exit(NoEdge))
+		g.emit(32, controlGroup, jumpTo, rax.operand())
 	case uop.Leave:
 		g.jump(always, g.exit(NoEdge))
 	default:
@@ -42,7 +39,8 @@ func (g *generator) control(op *uop.Op) {
 // edge emits a jump that exits until it is linked.
 func (g *generator) edge(when condition, edge Edge) {
 	end := g.jump(when, g.exit(edge))
-	g.exits[len(g.exits)-1].jump = end
+	exit := &g.exits[len(g.exits)-1]
+	exit.jump, exit.isPlain = end, when == always
 }
 
 func (g *generator) guard(op *uop.Op) {
@@ -61,64 +59,12 @@ func (g *generator) guard(op *uop.Op) {
 	g.exits[len(g.exits)-1].jump = end
 }
 
-const (
-	callSize = int32(unsafe.Sizeof(Call{}))
-	callSP   = int32(unsafe.Offsetof(Call{}.SP))
-)
-
-// findCalls sets rax to the address after the last open call.
-func (g *generator) findCalls() {
-	l := &g.layout
-	g.emit(64, imulImm, rax, field(l, l.OpenCalls))
-	g.immediate(32, uint64(callSize))
-	g.calculate(64, add, rax, field(l, l.Calls))
-}
-
-// noteCall exits if the list is full, or has calls that a longjmp has ended. The callee is a slot plus a constant.
-func (g *generator) noteCall(callee uint8, plus uint64) {
-	l, sp, unusual := &g.layout, pinned(uint8(ir.RSP)), g.exit(NoEdge)
-	length := field(l, l.Calls)
-	length.offset += 8
-	g.emit(64, movFrom, rcx, field(l, l.OpenCalls))
-	g.calculate(64, cmp, rcx, length)
-	g.jump(equal, unusual)
-	g.findCalls()
-	g.calculate(64, cmp, sp, rax.at(callSP-callSize))
-	g.jump(notBelow, unusual)
-	g.emit(64, controlGroup, increment, field(l, l.OpenCalls))
-	g.constant(rcx, g.block.IR.End)
-	g.emit(64, movTo, rcx, rax.at(int32(unsafe.Offsetof(Call{}.Return))))
-	g.sum(64, rcx, callee, uop.Zero, 0, plus)
-	g.emit(64, movTo, rcx, rax.at(int32(unsafe.Offsetof(Call{}.Callee))))
-	g.emit(64, movTo, sp, rax.at(callSP))
-}
-
-// noteReturn exits unless just the last open call ends.
-func (g *generator) noteReturn() {
-	l, sp, unusual := &g.layout, pinned(uint8(ir.RSP)), g.exit(NoEdge)
-	g.findCalls()
-	g.calculate(64, cmp, sp, rax.at(callSP-callSize))
-	g.jump(notAbove, unusual)
-	g.calculate(64, cmp, sp, rax.at(callSP-2*callSize))
-	g.jump(above, unusual)
-	g.emit(64, movFrom, rcx, field(l, (*uintptr)(l.OlderCall)))
-	g.emit(64, test, rcx, rcx.operand())
-	hasNone := g.jump(equal, 0)
-	g.calculate(64, cmp, sp, rcx.at(int32(l.OlderSP)))
-	g.jump(above, unusual)
-	retarget(g.code, hasNone, g.here())
-	g.emit(64, controlGroup, decrement, field(l, l.OpenCalls))
-}
-
-func (g *generator) computedJump(op *uop.Op) {
+// lookUp sets rax to the code for the target of a computed jump or call.
+func (g *generator) lookUp(op *uop.Op, unknown uint32) {
 	const jumpBits = 5 // of the size of an entry
-	l, unknown := &g.layout, g.exit(NoEdge)
-	if g.block.Salt == 0 {
-		g.emit(64, movFrom, rcx, field(l, l.CodeHash))
-	} else {
-		g.constant(rcx, g.block.Salt)
-		g.calculate(64, xor, rcx, field(l, l.CodeHash))
-	}
+	l := &g.layout
+	g.constant(rcx, g.block.Salt)
+	g.calculate(64, xor, rcx, field(l, l.CodeHash))
 	g.copy(32, rax, op.A)
 	g.calculate(32, xor, rax, rcx.operand())
 	g.calculateImm(32, and, rax.operand(), uint64(len(*l.Jumps)-1))
@@ -131,7 +77,6 @@ func (g *generator) computedJump(op *uop.Op) {
 	g.emit(64, movFrom, rax, rax.at(int32(unsafe.Offsetof(Jump{}.Code))))
 	g.emit(64, test, rax, rax.operand())
 	g.jump(equal, unknown)
-	g.emit(32, controlGroup, jumpTo, rax.operand())
 }
 
 // addressOf is for what lies in Go's heap, which does not move.

@@ -5,11 +5,12 @@ import "github.com/binexec/binexec/lift/uop"
 // A generator compiles blocks. Its own assembler takes the code that usually runs.
 type generator struct {
 	assembler
-	cold   assembler
-	layout Layout
-	origin uintptr
-	exits  []Exit
-	leave  uint32 // the half of the gate that returns the exit in eax
+	cold    assembler
+	layout  Layout
+	origin  uintptr
+	exits   []Exit
+	leave   uint32 // the half of the gate that returns the exit in eax
+	landing uint32 // like leave, for the exit in ecx
 	// shadowChecks are the routines for accesses of 1, 2, 4 and 8 bytes, in each table of the TLB.
 	shadowChecks [2][4]uint32
 
@@ -35,8 +36,14 @@ func (g *generator) gate() {
 		}
 	}
 	move(movFrom, sub)
+	g.emit(64, movTo, rsp, field(l, &l.Private.hostSP))
+	g.emit(64, movFrom, rsp, field(l, &l.Private.callsSP))
 	g.emit(32, controlGroup, jumpTo, rcx.operand())
+	g.landing = g.here()
+	g.emit(32, movFrom, rax, rcx.operand())
 	g.leave = g.here()
+	g.emit(64, movTo, rsp, field(l, &l.Private.callsSP))
+	g.emit(64, movFrom, rsp, field(l, &l.Private.hostSP))
 	move(movTo, add)
 	g.ret()
 	for table := range g.shadowChecks {

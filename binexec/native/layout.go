@@ -18,12 +18,7 @@ type Layout struct {
 
 	Private *Private
 
-	// Calls are the open calls, of which there are OpenCalls. The one before the first must have the highest stack pointer.
-	Calls     *[]Call
-	OpenCalls *int
-	// OlderCall points to nil, or to a record whose stack pointer lies at OlderSP in it.
-	OlderCall unsafe.Pointer
-	OlderSP   uintptr
+	Calls *Calls
 
 	// Jumps has a power of two of entries, and must not change. One's key is CodeHash XOR the salt of the block that jumps.
 	Jumps    *[]Jump
@@ -36,10 +31,11 @@ type Layout struct {
 type Private struct {
 	bias  int64 // while it is not zero, each block looks at Avoid
 	saved [2]uint64
-}
 
-// A Call is one that has not returned.
-type Call struct{ Return, Callee, SP uint64 }
+	hostSP, callsSP, fullCalls uintptr
+	popped                     uint64 // by a return; or nonsense, so that each one exits
+	returnedTo                 int32  // the edge of a call that has no link for its return, or zero
+}
 
 // A Jump is an entry of the table of computed jumps, at the index Addr XOR Key.
 type Jump struct {
