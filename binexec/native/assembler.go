@@ -61,6 +61,8 @@ const (
 	controlGroup         opcode = 0xff
 	shiftImm, shiftByCL  opcode = 0xc1, 0xd3
 	toVector, fromVector opcode = 0x66000f6e, 0x66000f7e
+	toUpperHalf          opcode = 0x0f16
+	storeVector          opcode = 0x0f11
 )
 
 // An arithmetic operation is one of x86's eight, by the number that selects it.
@@ -240,9 +242,9 @@ func (a *assembler) shift(width uint8, kind, r register, count uint8) {
 	}
 }
 
-// rotateRight32 is BMI2's rorx, for two of the first eight registers.
+// rotateRight32 is BMI2's rorx, to one of the first eight registers.
 func (a *assembler) rotateRight32(r, from register, count uint8) {
-	a.bytes(0xc4, 0xe3, 0x7b, 0xf0)
+	a.bytes(0xc4, 0xe3^byte(from>>3)<<5, 0x7b, 0xf0)
 	a.address(byte(r<<3), from.operand())
 	a.bytes(count)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/binexec/binexec/lift/uop"
 )
 
-// Only what is written takes memory. The second half of a buffer holds the code that seldom runs.
-const bufferSize = 32 << 20
+// Only what is written takes memory. A buffer has a part for the code that usually runs, and two for the rest.
+const partSize, bufferSize = 16 << 20, 4 * partSize
 
 // An Entry is the host's address of some generated code.
 type Entry uintptr
@@ -98,7 +98,7 @@ func New() (*Cache, error) {
 // Reset forgets all code, and must come before any is added. Entries and exits that were handed out are then void.
 func (c *Cache) Reset(layout Layout) {
 	c.generator = generator{
-		assembler: assembler{c.buffer[: 0 : bufferSize/2]}, cold: assembler{c.buffer[:bufferSize/2]},
+		assembler: assembler{c.buffer[:0:partSize]}, spare: assembler{c.buffer[: partSize : 2*partSize]}, cold: assembler{c.buffer[:2*partSize]},
 		layout: layout, origin: c.origin, exits: c.exits[:0],
 	}
 	c.gate()
@@ -112,7 +112,7 @@ func (c *Cache) Reset(layout Layout) {
 func (c *Cache) HasRoom(b *Block) bool {
 	const mostPerOp, mostPerBlock = 320, 512 // in bytes
 	need := mostPerOp*len(b.Ops) + mostPerBlock
-	return len(c.code)+need <= cap(c.code) && len(c.cold.code)+need <= cap(c.cold.code)
+	return len(c.code)+need <= cap(c.code) && len(c.spare.code)+need <= cap(c.spare.code) && len(c.cold.code)+2*need <= cap(c.cold.code)
 }
 
 // Add compiles a block.

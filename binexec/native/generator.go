@@ -6,6 +6,7 @@ import "github.com/binexec/binexec/lift/uop"
 type generator struct {
 	assembler
 	cold    assembler
+	spare   assembler // for the accesses of groups, one by one
 	layout  Layout
 	origin  uintptr
 	exits   []Exit
@@ -13,6 +14,8 @@ type generator struct {
 	landing uint32 // like leave, for the exit in ecx
 	// shadowChecks are the routines for accesses of 1, 2, 4 and 8 bytes, in each table of the TLB.
 	shadowChecks [2][4]uint32
+	gathers      [2]uint32
+	scatter      uint32
 
 	block   *Block
 	index   int // of the operation in hand
@@ -50,7 +53,9 @@ func (g *generator) gate() {
 		for i := range g.shadowChecks[table] {
 			g.shadowChecks[table][i] = g.shadowCheck(table, 1<<i)
 		}
+		g.gathers[table] = g.gather(int32(table))
 	}
+	g.scatter = g.scatterBorder()
 }
 
 func (g *generator) compile(b *Block) Entry {
@@ -60,15 +65,23 @@ func (g *generator) compile(b *Block) Entry {
 		panic("native: a block has too many instructions")
 	}
 	for g.index = 0; g.index < len(b.Ops); g.index++ {
-		op := &b.Ops[g.index]
-		if g.resumes = -1; !g.operation(op) {
-			g.jump(always, g.exitAndResume())
-		}
-		if g.resumes >= 0 {
-			g.exits[g.resumes].Resume = g.entry()
+		if p := groupAt(b.Ops, g.index); p.members > 1 {
+			g.accessTogether(&p)
+		} else {
+			g.operationAndResume()
 		}
 	}
 	return entry
+}
+
+// operationAndResume emits the operation in hand, or an exit for Go to do it.
+func (g *generator) operationAndResume() {
+	if g.resumes = -1; !g.operation(&g.block.Ops[g.index]) {
+		g.jump(always, g.exitAndResume())
+	}
+	if g.resumes >= 0 {
+		g.exits[g.resumes].Resume = g.entry()
+	}
 }
 
 func (g *generator) entry() Entry { return Entry(g.origin + uintptr(g.here())) }
@@ -76,10 +89,8 @@ func (g *generator) entry() Entry { return Entry(g.origin + uintptr(g.here())) }
 // operation emits nothing and reports false if only Go can do it.
 func (g *generator) operation(op *uop.Op) bool {
 	switch op.Code {
-	case uop.Load8, uop.Load16, uop.Load32, uop.Load64:
-		g.load(op)
-	case uop.Store8, uop.Store16, uop.Store32, uop.Store64:
-		g.store(op)
+	case uop.Load8, uop.Load16, uop.Load32, uop.Load64, uop.Store8, uop.Store16, uop.Store32, uop.Store64:
+		g.access(op)
 	case uop.Binary:
 		return g.binary(op)
 	case uop.Unary:

@@ -31,6 +31,8 @@ type Layout struct {
 type Private struct {
 	bias  int64 // while it is not zero, each block looks at Avoid
 	saved [2]uint64
+	// The bytes around the border of two chunks, and where those lie.
+	border, chunks [2]uint64
 
 	hostSP, callsSP, fullCalls uintptr
 	popped                     uint64 // by a return; or nonsense, so that each one exits

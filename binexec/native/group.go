@@ -1,0 +1,145 @@
+package native
+
+import (
+	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/lift/uop"
+)
+
+// A group is some accesses of a block that lie close together, such as a row of pushes, the halves of a vector, or the
+// load and store of one instruction. They share one look-up in the TLB. If that fails, a spare copy of the code has one for each.
+type group struct {
+	first, last int     // of the block's operations
+	offsets     []int32 // for each of those: of its address from the first's, or noMember
+	members     int
+	low, high   int32 // the bounds of the bytes, as offsets
+	table       int32
+	base        register // a temporary's, which is free meanwhile
+}
+
+const (
+	noMember = 1 << 30
+	// The wider a group is, the likelier it is to lie in two chunks. Each member is worth so many bytes.
+	bytesPerMember, widestGroup = 24, 96
+)
+
+func isAccess(op *uop.Op) bool { return op.Code >= uop.Load8 && op.Code <= uop.Store64 }
+
+func isStore(op *uop.Op) bool { return op.Code >= uop.Store8 && op.Code <= uop.Store64 }
+
+func sizeOf(op *uop.Op) int32 { return 1 << ((op.Code - uop.Load8) % 4) }
+
+// overwrites reports whether an operation sets a slot.
+func overwrites(op *uop.Op, slot uint8) bool {
+	switch {
+	case op.Code == uop.SetFlags:
+		return slot >= uint8(ir.FlagOp) && slot <= uint8(ir.FlagB)
+	case op.Code == uop.Argument, op.Code >= uop.Store8 && op.Code != uop.Unspecified:
+		return false
+	}
+	return op.D == slot
+}
+
+// groupAt returns the largest group that starts with an operation. It may have fewer than two members.
+func groupAt(ops []uop.Op, first int) (best group) {
+	if op := &ops[first]; !isAccess(op) || op.A == uop.Zero && op.B == uop.Zero {
+		return best
+	}
+	for _, temporary := range [...]uint8{ir.NumRegs + 1, ir.NumRegs} {
+		if isDead(temporary, ops[first:]) {
+			if found := groupWith(temporary, ops, first); found.members > best.members {
+				best = found
+			}
+		}
+	}
+	return best
+}
+
+func groupWith(temporary uint8, ops []uop.Op, first int) group {
+	leader, found := &ops[first], group{first: first, base: pinned(temporary)}
+	// The slots that hold the leader's base plus some constant.
+	distances := map[uint8]uint64{leader.A: 0}
+	for i := first; ; i++ {
+		op := &ops[i]
+		if op.Code > uop.Interleave && op.Code != uop.SetFlags && op.Code != uop.Trap && !isAccess(op) {
+			return found
+		}
+		distance, isKnown := distances[op.A]
+		found.offsets = append(found.offsets, noMember)
+		if offset := int64(distance + op.Imm - leader.Imm); isKnown && isAccess(op) && op.B == leader.B && op.Shift == leader.Shift {
+			found.admit(op, i, offset)
+		}
+		if overwrites(op, temporary) || overwrites(op, leader.B) {
+			return found
+		}
+		for slot := range distances {
+			if overwrites(op, slot) {
+				delete(distances, slot)
+			}
+		}
+		if isKnown && op.Code == uop.AddImm && op.Mask == allBits {
+			distances[op.D] = distance + op.Imm
+		}
+	}
+}
+
+func (p *group) admit(op *uop.Op, index int, offset int64) {
+	if offset < -widestGroup || offset > widestGroup {
+		return
+	}
+	low, high := min(p.low, int32(offset)), max(p.high, int32(offset)+sizeOf(op))
+	if high-low > int32(min(widestGroup, bytesPerMember*(p.members+1))) {
+		return
+	}
+	p.last, p.members, p.low, p.high, p.offsets[index-p.first] = index, p.members+1, low, high, int32(offset)
+	if isStore(op) {
+		p.table = forStores
+	}
+}
+
+// isIdle reports whether an operation within a group only moves a pointer that nothing needs, since members do not exit.
+func (p *group) isIdle(ops []uop.Op, index int) bool {
+	slot := ops[index].D
+	for i := index + 1; i < len(ops) && ops[index].Code == uop.AddImm; i++ {
+		switch op := &ops[i]; {
+		case i <= p.last && p.offsets[i-p.first] != noMember:
+			if op.C == slot {
+				return false
+			}
+		case op.Code > uop.Select || op.A == slot || op.B == slot || op.C == slot:
+			return false
+		}
+		if overwrites(&ops[i], slot) {
+			return true
+		}
+	}
+	return false
+}
+
+// accessTogether emits the operations of a group, from the first to the last.
+func (g *generator) accessTogether(p *group) {
+	ops := g.block.Ops
+	g.assembler, g.spare = g.spare, g.assembler
+	apart, resumes := g.here(), make([]Entry, len(p.offsets))
+	for g.index = p.first; g.index <= p.last; g.index++ {
+		g.operationAndResume()
+		resumes[g.index-p.first] = g.entry()
+	}
+	back := g.jump(always, 0)
+	g.assembler, g.spare = g.spare, g.assembler
+
+	leader := ops[p.first]
+	leader.Imm += uint64(p.low)
+	entry := g.lookUpChunk(p.base, &leader, p.high-p.low, p.table, apart)
+	g.calculate(64, add, p.base, entry)
+	for g.index = p.first; g.index <= p.last; g.index++ {
+		if offset := p.offsets[g.index-p.first]; offset != noMember {
+			g.move(&ops[g.index], p.base.at(offset-p.low))
+		} else if !p.isIdle(ops, g.index) {
+			if g.operationAndResume(); g.resumes >= 0 { // Go may change the TLB
+				g.exits[g.resumes].Resume = resumes[g.index-p.first]
+			}
+		}
+	}
+	retarget(g.spare.code, back, g.here())
+	g.index = p.last
+}
