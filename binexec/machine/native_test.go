@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -84,6 +86,71 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomOperations(t *testing.T) {
 	}
 	if machines[1].compiler.cache == nil {
 		t.Error("nothing was compiled")
+	}
+}
+
+// randomAccesses returns operations that move pointers, and load and store near them.
+func randomAccesses(random *rand.Rand) (ops []uop.Op) {
+	pointers := []uint8{uint8(ir.RSP), uint8(ir.R9), uint8(ir.FlagA), ir.NumRegs}
+	values := []uint8{uint8(ir.RAX), uint8(ir.R10), ir.NumRegs + 1, uop.Zero}
+	pick := func(slots []uint8) uint8 { return slots[random.IntN(len(slots))] }
+	for i := range 1 + random.IntN(10) {
+		op := uop.Op{Code: uop.AddImm, A: pick(pointers[:1+random.IntN(4)]), B: uop.Zero, C: uop.Zero, Imm: random.Uint64N(40) - 20, Inst: uint8(i)}
+		if random.IntN(6) == 0 {
+			op.B, op.Shift = uint8(ir.RAX), uint8(random.IntN(2))
+		}
+		switch roll := random.IntN(20); {
+		case roll < 5:
+			op.D, op.Mask = pick(pointers), ^uint64(0)
+		case roll < 11:
+			op.Code, op.D = uop.Load8+uop.Code(random.IntN(4)), pick(values[:3])
+		case roll < 17:
+			op.Code, op.C, op.Mask = uop.Store8+uop.Code(random.IntN(4)), pick(append(values, pointers...)), awkwardNumber(random)
+		case roll < 18:
+			op.Code = uop.SetFlags
+		case roll < 19:
+			op.D, op.Mask = pick(values[:3]), 15
+		default: // only Go does this one
+			op.Code, op.D, op.Shift, op.Inst, op.Mask = uop.Unary, pick(values[:3]), 8, uint8(bv.Not), 0xff
+		}
+		ops = append(ops, op)
+	}
+	return append(ops, uop.Op{Code: uop.Jump})
+}
+
+// Accesses share look-ups, and cross the borders of chunks that are plain, marked, read-only or missing.
+func TestGeneratedCodeAgreesWithTheInterpreterOnRandomAccesses(t *testing.T) {
+	const chunk, page = 1 << memory.ChunkBits, memory.PageSize
+	random := rand.New(rand.NewPCG(2, 3))
+	machines := [...]*Machine{New(Config{Code: NewCode(nil), Compiling: CompileNever}), New(Config{Code: NewCode(nil), Compiling: CompileAlways})}
+	for _, m := range machines {
+		m.resume(NewState(bareOS{}, nil, expr.Witness{}))
+		m.mem.Map(memory.Region{Start: scratchAddr, End: scratchAddr + page, Perm: memory.Read | memory.Write})
+		m.mem.Map(memory.Region{Start: scratchAddr + page, End: scratchAddr + 2*page, Perm: memory.Read})
+		for _, at := range []uint64{2*chunk - 3, 3*chunk + 1, 4*chunk + 30} {
+			m.mem.Watch(scratchAddr+at, 1, true)
+		}
+	}
+	for range 60_000 {
+		u := &Unit{IR: &ir.Block{Insts: []uint64{1}, End: 2}, ops: randomAccesses(random), target: 3}
+		var before [ir.NumRegs + 2]uint64
+		for _, slot := range []ir.Reg{ir.RSP, ir.R9, ir.FlagA, ir.NumRegs} {
+			before[slot] = scratchAddr + chunk*[...]uint64{0, 1, 1, 2, 3, 4, 6, 6, 16, 17, 32}[random.IntN(11)] + random.Uint64N(80) - 40
+		}
+		before[ir.RAX], before[ir.R10], before[ir.NumRegs+1] = random.Uint64N(9), random.Uint64(), random.Uint64()
+		var halts [2]halt
+		var contents [2]memory.Bytes
+		forks := random.IntN(20) == 0
+		for i, m := range machines {
+			if copy(m.slots[:], before[:]); forks {
+				m.mem.Fork()
+			}
+			_, halts[i], _ = m.interpret(&block{ops: &u.ops[0], unit: u, count: 1, end: 2}, 1)
+			contents[i], _ = m.mem.Read(scratchAddr, page)
+		}
+		if !slices.Equal(machines[0].slots[:ir.NumRegs], machines[1].slots[:ir.NumRegs]) || halts[0] != halts[1] || !bytes.Equal(contents[0].Data, contents[1].Data) {
+			t.Fatalf("%+v on %#x: %v, want %v, or other registers or memory", u.ops, before, halts[1], halts[0])
+		}
 	}
 }
 

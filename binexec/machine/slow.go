@@ -48,6 +48,9 @@ func (m *Machine) interpretSlowly(b *block) *block {
 				m.count(int64(s.Inst - done))
 				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
 			}
+			if b.unit.mayChange() && m.mayRewrite(b, s) {
+				return m.runInstruction()
+			}
 			m.trace.reach(i)
 			if sp := m.slots[ir.RSP]; !m.restartable(s, &values[i]) {
 				m.noteInexactFault(code, i, sp)
@@ -194,8 +197,7 @@ func (m *Machine) land(from *Unit, target uint64) {
 	if sp := m.Reg(ir.RSP); sp.Sym == nil {
 		switch from.IR.Exit.Kind {
 		case ir.ExitCall:
-			m.calls.reserve()
-			m.calls.push(from.IR.End, target, sp.Bits)
+			m.NoteCall(from.IR.End, target, sp.Bits)
 		case ir.ExitReturn:
 			m.calls.unwind(sp.Bits)
 		}
