@@ -45,7 +45,10 @@ func Read(file *elffile.File) *Table {
 	t := &Table{file: file}
 	commons := map[uint64]*common{}
 	room := len(file.Data) // for tables of call sites, which only damage makes frames share
-	for section := locate(file); section.more(); {
+	const usualRecordSize = 32
+	section := locate(file)
+	t.Frames = make([]Frame, 0, len(section.data)/usualRecordSize)
+	for section.more() {
 		start := section.addr
 		length := section.fixed(4)
 		if length == 0xffffffff {

@@ -29,6 +29,7 @@ type Module struct {
 	Graph func() *cfg.Graph
 
 	unwindTable func() *ehframe.Table
+	hasGraph    atomic.Bool
 	isAbandoned atomic.Bool // its graph is
 }
 
@@ -40,6 +41,7 @@ func (p *Program) newModule(guestPath string, bias uint64, file *elffile.File) *
 	m.Graph = sync.OnceValue(func() *cfg.Graph {
 		graph := cfg.RecoverUntil(p.config.Context, file)
 		m.isAbandoned.Store(graph.Abandoned)
+		m.hasGraph.Store(true)
 		return graph
 	})
 	if remote := p.view.Remote(); remote != nil {

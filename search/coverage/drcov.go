@@ -26,8 +26,12 @@ func (r *Report) Drcov() []byte {
 	for id, m := range modules {
 		base := m.Start &^ 0xfff
 		fmt.Fprintf(&text, "%d, %#016x, %#016x, %#016x, 0x00000000, 0x00000000, %s\n", id, base, m.End, m.Bias+m.File.Entry, oneLine(m.Path))
+		graph := &cfg.Graph{File: m.File, Abandoned: true}
+		if m.HasGraph() || m == r.program.Main() || !r.program.IsLarge() {
+			graph = m.Graph()
+		}
 		for _, addr := range r.covered[m] {
-			if size := blockSize(m.Graph(), addr); size > 0 {
+			if size := blockSize(graph, addr); size > 0 {
 				entries = binary.LittleEndian.AppendUint32(entries, uint32(m.Bias+addr-base))
 				entries = binary.LittleEndian.AppendUint16(entries, uint16(min(size, math.MaxUint16)))
 				entries = binary.LittleEndian.AppendUint16(entries, uint16(id))

@@ -225,7 +225,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 // recoverGraphs readies what the report of blocks needs, which must not wait until the time is up.
 func (s *Search) recoverGraphs() {
 	for _, m := range s.Program.Modules() {
-		if m == s.Program.Main() || !m.IsRuntime && !s.hasStates() {
+		if m == s.Program.Main() || !m.IsRuntime && !s.hasStates() && !s.Program.IsLarge() {
 			m.Graph()
 		}
 	}

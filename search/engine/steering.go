@@ -37,7 +37,9 @@ func (t *Steering) Graph() *distance.Graph {
 		}
 		t.graph = distance.NewGraph(t.search.Program, modules...)
 		for _, g := range goals {
-			t.graph.Connect(g.route)
+			if len(g.Sites) > 0 { // else a large program need not be analysed yet
+				t.graph.Connect(g.route)
+			}
 		}
 	}
 	return t.graph

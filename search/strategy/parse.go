@@ -52,7 +52,9 @@ func (env *Environment) orUncovered(goals distance.Targets) distance.Targets {
 }
 
 func (env *Environment) guideTo(goals distance.Targets) *guide {
-	return newGuide(env.Graph().To(env.orUncovered(goals)))
+	g := newGuide(env.Graph().To(env.orUncovered(goals)))
+	g.isPostponed = goals == nil && !env.Graph().IsBuilt()
+	return g
 }
 
 // A Builder makes a strategy that heads for the given goals, if it heads anywhere.

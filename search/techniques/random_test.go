@@ -124,7 +124,7 @@ func (s specimen) search(t *testing.T, options engine.Options) (answer, *engine.
 	main := s.loaded.Main()
 	for _, b := range main.Graph().Blocks {
 		if strings.HasPrefix(b.Function.Name(), s.Prefix()) && search.Confirmed.Has(main.Bias+b.Addr) {
-			a.covered = append(a.covered, fmt.Sprintf("%s@%#x", b.Function.Name, b.Addr))
+			a.covered = append(a.covered, fmt.Sprintf("%s@%#x", b.Function.Name(), b.Addr))
 		}
 	}
 	return a, result

@@ -3,6 +3,7 @@ package chopped
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -18,8 +19,8 @@ type autoChooser struct {
 	*part
 	// outermost prefers a function to those that it calls. That saves more, but whatever is sought must be known to lie outside it.
 	outermost  bool
-	candidates []*candidate // by entry, module by module
-	byEntry    map[uint64]*candidate
+	candidates []*candidate // those that a fork has lain in
+	byEntry    sync.Map
 	around     map[uint64]*candidate // a cache, by any address
 
 	version uint64       // of the choices
@@ -54,22 +55,29 @@ const (
 
 func newAutoChooser(p *part) *autoChooser {
 	program := p.search.Program
-	a := &autoChooser{part: p, byEntry: map[uint64]*candidate{}, around: map[uint64]*candidate{}}
+	a := &autoChooser{part: p, around: map[uint64]*candidate{}}
 	a.outermost = !slices.ContainsFunc(p.search.Goals, func(g *engine.Goal) bool { return len(g.Sites) == 0 || g.HeapAbort })
-	for _, module := range program.Modules() {
-		if module.IsRuntime {
-			continue
-		}
-		graph := module.Graph()
-		for _, f := range graph.Functions {
-			if isOrdinary(f) && f != graph.Main && (len(f.Callers) > 0 || f.AddressTaken || module != program.Main()) {
-				c := &candidate{module: module, function: f}
-				a.candidates, a.byEntry[c.entry()] = append(a.candidates, c), c
-				p.skipper.Offer(c.entry())
+	if p.skipper.offersAll = len(p.named) == 0 && program.IsLarge(); p.skipper.offersAll {
+		return a
+	}
+	for _, module := range program.Subjects() {
+		for _, f := range module.Graph().Functions {
+			if a.isCandidate(module, f) {
+				p.skipper.Offer(module.Bias + f.Addr)
 			}
 		}
 	}
 	return a
+}
+
+func (a *autoChooser) isCandidate(module *guest.Module, f *cfg.Function) bool {
+	return isOrdinary(f) && f != module.Graph().Main && (len(f.Callers) > 0 || f.AddressTaken || module != a.search.Program.Main())
+}
+
+func (a *autoChooser) candidateAt(entry uint64) *candidate {
+	found, _ := a.byEntry.Load(entry)
+	c, _ := found.(*candidate)
+	return c
 }
 
 // Skips implements Chooser.
@@ -77,7 +85,7 @@ func (a *autoChooser) Skips(callee, returnAddress uint64) bool {
 	if a.named.Skips(callee, returnAddress) {
 		return true
 	}
-	c := a.byEntry[callee]
+	c := a.candidateAt(callee)
 	if c == nil || !c.isChosen.Load() || c.isDropped.Load() {
 		return false
 	}
@@ -87,7 +95,7 @@ func (a *autoChooser) Skips(callee, returnAddress uint64) bool {
 
 // Recovered implements Chooser.
 func (a *autoChooser) Recovered(callee uint64, forksSince int) {
-	if c := a.byEntry[callee]; c != nil && forksSince == 0 {
+	if c := a.candidateAt(callee); c != nil && forksSince == 0 {
 		c.wasted.Add(1)
 	}
 }
@@ -138,8 +146,12 @@ func (a *autoChooser) candidateAround(addr uint64) *candidate {
 		return c
 	}
 	if module := a.search.Program.ModuleAt(addr); module != nil && !module.IsRuntime {
-		if b := module.Graph().BlockAt(addr - module.Bias); b != nil {
-			c = a.byEntry[module.Bias+b.Function.Addr]
+		if b := module.Graph().BlockAt(addr - module.Bias); b != nil && a.isCandidate(module, b.Function) {
+			if c = a.candidateAt(module.Bias + b.Function.Addr); c == nil {
+				c = &candidate{module: module, function: b.Function}
+				a.candidates = append(a.candidates, c)
+				a.byEntry.Store(c.entry(), c)
+			}
 		}
 	}
 	a.around[addr] = c
@@ -191,7 +203,9 @@ func (a *autoChooser) review() {
 // choices names the functions that have been skipped, most often first, apart from those that were then dropped.
 func (a *autoChooser) choices() (kept, dropped []string) {
 	skipped := slices.DeleteFunc(slices.Clone(a.candidates), func(c *candidate) bool { return c.skips.Load() == 0 })
-	slices.SortStableFunc(skipped, func(x, y *candidate) int { return cmp.Compare(y.skips.Load(), x.skips.Load()) })
+	slices.SortFunc(skipped, func(x, y *candidate) int {
+		return cmp.Or(cmp.Compare(y.skips.Load(), x.skips.Load()), cmp.Compare(x.entry(), y.entry()))
+	})
 	for _, c := range skipped {
 		if c.isDropped.Load() {
 			dropped = append(dropped, c.function.Name())

@@ -43,6 +43,8 @@ type Engine struct {
 	config   Config
 	analysis *modref.Analysis
 	offered  map[machine.Site]bool
+	// offersAll stands in for offered where no graph is at hand. The chooser must then heed Refusal itself.
+	offersAll bool
 
 	snapshots, recoveries atomic.Uint64
 	slices                sync.Map // whether each *modref.Slice that was computed has run

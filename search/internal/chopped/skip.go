@@ -28,7 +28,12 @@ type chopper struct {
 }
 
 // Offers implements machine.Deferrer.
-func (ch *chopper) Offers(site machine.Site) bool { return ch.offered[site] }
+func (ch *chopper) Offers(site machine.Site) bool {
+	if !ch.offersAll {
+		return ch.offered[site]
+	}
+	return ch.config.Program.MayStartFunction(site)
+}
 
 // Enter implements machine.Deferrer. It skips the call if the chooser says so and that can be done.
 func (ch *chopper) Enter(m *machine.Machine) {

@@ -9,6 +9,7 @@ func (g *Graph) entryOf(n node) uint64 {
 
 // FunctionOf returns the entry of the function around an address of a run.
 func (g *Graph) FunctionOf(addr uint64) (entry uint64, ok bool) {
+	g.ready()
 	n := g.nodeAt(addr)
 	if n == nowhere {
 		return 0, false
@@ -18,6 +19,7 @@ func (g *Graph) FunctionOf(addr uint64) (entry uint64, ok bool) {
 
 // Callers returns the entries of the functions that call the one at entry, or pass it to another.
 func (g *Graph) Callers(entry uint64) []uint64 {
+	g.ready()
 	var callers []uint64
 	for a := range g.arcsTo(g.nodeAt(entry)) {
 		if a.kind >= entering && a.from != g.anyAddress() {

@@ -2,8 +2,10 @@ package distance
 
 import (
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/cfg"
@@ -73,6 +75,9 @@ type Graph struct {
 	callees  []callee
 	nodes    map[uint64]node // a cache, by address in a run
 
+	building sync.Once
+	size     int // an estimate, until it is built
+
 	toReturn []uint32              // nil when stale
 	courses  map[*Waypoint]*course // by a route's first
 	version  uint64
@@ -83,20 +88,53 @@ type Graph struct {
 }
 
 // NewGraph joins the program, the libraries that are not its runtime, and any others given.
+// Those of a large program are analysed when something is first measured.
 func NewGraph(program *guest.Program, others ...*guest.Module) *Graph {
 	g := &Graph{program: program, nodes: map[uint64]node{}, seen: map[[2]uint64]bool{}, courses: map[*Waypoint]*course{}}
-	main := program.Main()
+	for _, m := range program.Modules() {
+		if !m.IsRuntime || slices.Contains(others, m) {
+			g.parts, g.size = append(g.parts, part{Module: m}), g.size+m.CodeSize()/usualBlockSize
+		}
+	}
+	if !program.IsLarge() {
+		g.ready()
+	}
+	return g
+}
+
+const usualBlockSize = 16
+
+// IsBuilt reports whether measuring will cost no more than a refresh.
+func (g *Graph) IsBuilt() bool { return g.vertices != nil }
+
+func (g *Graph) ready() { g.building.Do(g.build) }
+
+func (g *Graph) recoverParts() {
+	var group sync.WaitGroup
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() {
+			for n := taken.Add(1); n <= int64(len(g.parts)); n = taken.Add(1) {
+				g.parts[n-1].Graph()
+			}
+		})
+	}
+	group.Wait()
+}
+
+func (g *Graph) build() {
+	g.recoverParts()
+	main := g.program.Main()
 	if g.start = main.Bias + main.File.Entry; main.Graph().Main != nil {
 		g.start = main.Bias + main.Graph().Main.Addr
 	}
 	var lists [][]*cfg.Block
 	size := 0
-	for _, m := range program.Modules() {
-		if !m.IsRuntime || slices.Contains(others, m) {
-			g.parts = append(g.parts, part{m, node(size)})
-			lists, size = append(lists, m.Graph().Blocks), size+len(m.Graph().Blocks)
-		}
+	for i := range g.parts {
+		blocks := g.parts[i].Graph().Blocks
+		g.parts[i].first, lists, size = node(size), append(lists, blocks), size+len(blocks)
 	}
+	g.size = size
 	g.blocks, g.vertices = slices.Concat(lists...), make([]vertex, size+1)
 	g.arcs, g.callees = make([]arc, 1, 2*size+1), make([]callee, 1, size/2+1)
 	for _, p := range g.parts {
@@ -109,7 +147,6 @@ func NewGraph(program *guest.Program, others ...*guest.Module) *Graph {
 			}
 		}
 	}
-	return g
 }
 
 func (p part) node(b *cfg.Block) node { return p.first + node(b.Index) }
@@ -117,7 +154,7 @@ func (p part) node(b *cfg.Block) node { return p.first + node(b.Index) }
 func (g *Graph) anyAddress() node { return node(len(g.blocks)) }
 
 // Size returns the number of blocks, to which the work of a refresh is proportional.
-func (g *Graph) Size() int { return len(g.blocks) }
+func (g *Graph) Size() int { return g.size }
 
 func (g *Graph) link(from, to node, cost uint16, kind arcKind) {
 	source, target := &g.vertices[from], &g.vertices[to]
@@ -277,6 +314,7 @@ func (g *Graph) Observe(m *machine.Machine, from, to *machine.Unit) {
 
 // absorb adds the observed edges that are new, and returns the graph's version.
 func (g *Graph) absorb() uint64 {
+	g.ready()
 	g.mutex.Lock()
 	observed := g.observed
 	g.observed = nil

@@ -3,6 +3,7 @@ package distance
 // Leads returns a test of whether a call of the function at an address can get to one of some places.
 // A call through an unknown pointer may go to any function whose address is taken, except the program's start.
 func (g *Graph) Leads(places []uint64) func(entry uint64) bool {
+	g.ready()
 	leads := map[node]bool{}
 	var queue []node
 	visit := func(n node) {

@@ -43,8 +43,11 @@ func wordsOf(file *elffile.File) (words [][]byte) {
 	}
 	for word := range bytes.SplitSeq(data, []byte{0}) {
 		isText := !slices.ContainsFunc(word, func(b byte) bool { return b <= ' ' || b > '~' })
-		if isText && len(word) > 1 && len(word) <= longest && len(words) < most {
+		if isText && len(word) > 1 && len(word) <= longest {
 			words = append(words, word)
+		}
+		if len(words) == most {
+			break
 		}
 	}
 	return words
