@@ -48,7 +48,7 @@ func (m *Memo[V]) Len() int { return m.count }
 
 // Reset removes all entries.
 func (m *Memo[V]) Reset() {
-	if len(m.slots) > keptMemoSlots {
+	if len(m.slots) > max(keptMemoSlots, 8*m.count) { // one that was needed is likely to be so again
 		m.slots = nil
 	}
 	m.count = 0

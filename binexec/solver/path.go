@@ -1,6 +1,9 @@
 package solver
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/internal/approx"
 )
@@ -52,6 +55,22 @@ func (g *group) appendConditions(conds []*expr.Expr) []*expr.Expr {
 	return conds
 }
 
+// NewPath returns the path on which each of some bytes, named once, keeps to a set that is not empty.
+func NewPath(domains iter.Seq2[uint32, ByteSet]) *Path {
+	var states []binding[byteState]
+	for id, allowed := range domains {
+		if allowed != allBytes() {
+			states = append(states, binding[byteState]{byteKey(id), byteState{excluded: allowed.complement()}})
+		}
+	}
+	if len(states) == 0 {
+		return nil
+	}
+	p := new(Path)
+	p.setStates(states)
+	return p
+}
+
 func byteKey(id uint32) expr.Hash { return expr.Hash{Lo: uint64(id)} }
 
 func (p *Path) state(id uint32) byteState {
@@ -94,6 +113,16 @@ func (p *Path) setState(id uint32, state byteState) {
 	p.touched |= 1 << (id % 64)
 }
 
+func (p *Path) setStates(states []binding[byteState]) {
+	for _, s := range states {
+		p.touched |= 1 << (s.key.Lo % 64)
+		if s.key == byteKey(p.latestID) {
+			p.latest = s.value
+		}
+	}
+	p.bytes = p.bytes.withAll(states, 0)
+}
+
 // restrict keeps a byte within a set, and reports whether a value is left.
 func (p *Path) restrict(id uint32, to ByteSet) bool {
 	state := p.state(id)
@@ -110,8 +139,13 @@ func (p *Path) record(term *expr.Expr, values approx.Set) {
 	p.touched |= term.Footprint().Residues
 }
 
-// tie adds cond to one group that holds all the given bytes.
+// tie adds cond to one group that holds all the given bytes, which are distinct.
 func (p *Path) tie(cond *expr.Expr, ids []uint32) {
+	const many = 64
+	var lone []binding[byteState] // bytes that no other leads to, so they can be written together
+	if len(ids) > many {
+		lone = make([]binding[byteState], 0, len(ids))
+	}
 	leader, state := p.leader(ids[0])
 	for _, id := range ids[1:] {
 		other, otherState := p.leader(id)
@@ -122,8 +156,13 @@ func (p *Path) tie(cond *expr.Expr, ids []uint32) {
 			leader, other, state, otherState = other, leader, otherState, state
 		}
 		state.group = &group{left: state.group, right: otherState.group, bytes: state.group.size() + otherState.group.size()}
-		p.setState(other, byteState{excluded: otherState.excluded, parent: leader + 1})
+		if joined := (byteState{excluded: otherState.excluded, parent: leader + 1}); lone != nil && otherState.group == nil {
+			lone = append(lone, binding[byteState]{byteKey(other), joined})
+		} else {
+			p.setState(other, joined)
+		}
 	}
+	p.setStates(lone)
 	state.group = &group{cond: cond, left: state.group, bytes: state.group.size()}
 	p.setState(leader, state)
 }
@@ -158,4 +197,35 @@ func (t *trie[V]) with(key expr.Hash, value V, level uint) *trie[V] {
 		*child = (*child).with(key, value, level+1)
 	}
 	return &changed
+}
+
+type binding[V any] struct {
+	key   expr.Hash
+	value V
+}
+
+// withAll is with for many distinct keys, which it reorders. It copies no node twice.
+func (t *trie[V]) withAll(bindings []binding[V], level uint) *trie[V] {
+	if len(bindings) == 0 {
+		return t
+	}
+	changed := &trie[V]{key: bindings[0].key}
+	if t != nil {
+		*changed = *t
+	}
+	if i := slices.IndexFunc(bindings, func(b binding[V]) bool { return b.key == changed.key }); i >= 0 {
+		changed.value, bindings[i] = bindings[i].value, bindings[0]
+		bindings = bindings[1:]
+	}
+	for route := range changed.children {
+		count := 0
+		for i := range bindings {
+			if bindings[i].key.Lo>>(2*level)%4 == uint64(route) {
+				bindings[count], bindings[i] = bindings[i], bindings[count]
+				count++
+			}
+		}
+		changed.children[route], bindings = changed.children[route].withAll(bindings[:count], level+1), bindings[count:]
+	}
+	return changed
 }

@@ -174,6 +174,9 @@ func (c *slice) shrink(i int32, to approx.Set) bool {
 	c.spend(transferWork)
 	both, ok := c.sets[i].Meet(to)
 	if ok && both != c.sets[i] {
+		if len(c.setTrail) == cap(c.setTrail) { // append would leave four times its size as garbage
+			c.setTrail = slices.Grow(c.setTrail, len(c.setTrail))
+		}
 		c.setTrail = append(c.setTrail, change[approx.Set]{i, c.sets[i]})
 		c.sets[i], c.setChanged[i], c.lastChange = both, c.pass, c.pass
 	}

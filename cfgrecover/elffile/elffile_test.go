@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -24,6 +25,15 @@ func open(t *testing.T, path string) *File {
 		t.Fatal(err)
 	}
 	return f
+}
+
+func TestHeadersAloneAreThoseOfTheWholeFile(t *testing.T) {
+	path := testbuild.C(t, source, "-Wl,--build-id=0xc0ffee,-rpath,/some/where")
+	want := open(t, path)
+	want.Data = nil
+	if got, err := OpenHeaders(path); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v and %v, want %+v", got, err, want)
+	}
 }
 
 func TestHeadersAgreeWithTheLinker(t *testing.T) {

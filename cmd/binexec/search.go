@@ -94,7 +94,11 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry, Context: f.preparing})
+	program, err := guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry, Context: f.preparing})
+	if err == nil {
+		spareMemory(program)
+	}
+	return program, err
 }
 
 // settle checks and completes the options, before anything is loaded.

@@ -35,7 +35,7 @@ func TestStringFunctionsAreToldByBehaviourAsByName(t *testing.T) {
 // errorsOf runs a program under the checker.
 func errorsOf(t *testing.T, p *Program) []world.BadAccess {
 	m := machine.New(p.Checked(machine.Config{Code: machine.NewCode(nil)}, nil))
-	_, witness := p.Shape().Start(m.Exprs(), m.Solver())
+	_, witness := p.Shape().Start()
 	s := p.StartOn(m, p.Shape().Input(witness))
 	finish(m, s)
 	result := p.Result(m, s)

@@ -159,7 +159,7 @@ func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap
 
 func (p *Program) start(m *machine.Machine, shape *syminput.Shape, opts linux.Options) *machine.State {
 	opts.Backtrace = p.runningStack
-	path, witness := shape.Start(m.Exprs(), m.Solver())
+	path, witness := shape.Start()
 	s := machine.NewState(linux.New(p.host, shape, opts), path, witness)
 	s.SetLevels(p.levels)
 	return s

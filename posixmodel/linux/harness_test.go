@@ -48,7 +48,7 @@ func load(t testing.TB, program string) *subject {
 }
 
 func (s *subject) start(shape *syminput.Shape, opts linux.Options) *machine.State {
-	condition, witness := shape.Start(s.m.Exprs(), s.m.Solver())
+	condition, witness := shape.Start()
 	return machine.NewState(linux.New(s.host, shape, opts), condition, witness)
 }
 

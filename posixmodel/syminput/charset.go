@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/solver"
 )
 
 type byteSet [256]bool
@@ -62,19 +62,11 @@ func (set *byteSet) plainest() []byte {
 	return members
 }
 
-// holds returns the condition that x is a member.
-func (set *byteSet) holds(b *expr.Builder, x *expr.Expr) *expr.Expr {
-	cond := b.Bool(false)
-	for low := 0; low < len(set); low++ {
-		if !set[low] {
-			continue
+func (set *byteSet) packed() (bits solver.ByteSet) {
+	for value, isMember := range set {
+		if isMember {
+			bits[value/64] |= 1 << (value % 64)
 		}
-		high := low
-		for high+1 < len(set) && set[high+1] {
-			high++
-		}
-		cond = b.Or(cond, b.Ule(b.Sub(x, b.Const(uint64(low), 8)), b.Const(uint64(high-low), 8)))
-		low = high
 	}
-	return cond
+	return bits
 }

@@ -23,8 +23,6 @@ const (
 	// streamLimit is where an unbounded stream ends at the latest, unless the user says.
 	streamLimit = 1024
 
-	// maxRestricted bounds the bytes under a charset. Each needs a condition before the first instruction runs.
-	maxRestricted = 1 << 16
 	// maxCommandSize is what the kernel allows for arguments, environment and their pointers.
 	maxCommandSize = world.MaxStack / 4
 )
@@ -96,7 +94,7 @@ func Parse(argv0 string, words []string, opts Options) (*Shape, error) {
 			return nil, blame("--sym-env", []string{operand}, err)
 		}
 	}
-	if err := cmp.Or(p.varyStdin(), p.completeTree(), p.checkCommandSize(), p.checkRestricted()); err != nil {
+	if err := cmp.Or(p.varyStdin(), p.completeTree(), p.checkCommandSize()); err != nil {
 		return nil, err
 	}
 	return p.Shape, nil
@@ -257,19 +255,6 @@ func (p *parser) symEnv(operand string) error {
 func (p *parser) setCharset(operands []string) (err error) {
 	p.charset, err = parseCharset(operands[0])
 	return err
-}
-
-func (p *parser) checkRestricted() error {
-	count := 0
-	for _, r := range p.roles {
-		if r.kind != choice {
-			count++
-		}
-	}
-	if count > maxRestricted && p.charset != allBytes() {
-		return fmt.Errorf("--charset: can limit %d symbolic bytes, not %d; ask for fewer, or leave it out, since printable answers are preferred anyway", maxRestricted, count)
-	}
-	return nil
 }
 
 func (p *parser) checkCommandSize() error {

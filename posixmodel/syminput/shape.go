@@ -125,17 +125,19 @@ func (s *Shape) Input(w expr.Witness) world.Input {
 // Start returns the path condition that keeps each input byte in its domain, and a
 // witness of it. Unless StartingFrom chose it, the witness has the fewest arguments, letters
 // where it can, plain files, no failure, and an empty stream if that is unbounded.
-func (s *Shape) Start(b *expr.Builder, sol *solver.Solver) (*solver.Path, expr.Witness) {
-	var path *solver.Path
-	var domain byteSet
-	for id, r := range s.roles {
-		if id == 0 || r != s.roles[id-1] {
-			domain = s.domain(r)
+func (s *Shape) Start() (*solver.Path, expr.Witness) {
+	path := solver.NewPath(func(yield func(uint32, solver.ByteSet) bool) {
+		var allowed solver.ByteSet
+		for id, r := range s.roles {
+			if id == 0 || r != s.roles[id-1] {
+				domain := s.domain(r)
+				allowed = domain.packed()
+			}
+			if !yield(uint32(id), allowed) {
+				return
+			}
 		}
-		if domain != allBytes() {
-			path = sol.Assume(path, domain.holds(b, b.Input(uint32(id))))
-		}
-	}
+	})
 	return path, s.firstWitness()
 }
 

@@ -42,8 +42,8 @@ func TestFirstInput(t *testing.T) {
 		"--sym-arg 3 --charset [0-9]":      `["012"] <""`,
 		"--sym-arg 1 -- --sym-arg 2 -- -x": `["a" "--sym-arg" "2" "--" "-x"] <""`,
 	} {
-		shape, b := parse(t, words), expr.NewBuilder()
-		_, witness := shape.Start(b, solver.New(b, 1))
+		shape := parse(t, words)
+		_, witness := shape.Start()
 		if got := describe(shape.Input(witness)); got != want || witness.Len() != shape.Size() {
 			t.Errorf("%s: the first input is %s, want %s", words, got, want)
 		}
@@ -66,7 +66,7 @@ func TestDomains(t *testing.T) {
 		other: {"\x00x", "x"},
 	} {
 		s := solver.New(b, 1)
-		path, witness := shape.Start(b, s)
+		path, witness := shape.Start()
 		for id, want := range domains {
 			var got []byte
 			for value := range uint64(256) {
