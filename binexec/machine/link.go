@@ -26,13 +26,15 @@ type block struct {
 	// counter is set only in a stand-in, which a link holds in place of the block next[0].
 	counter *uint32
 
-	addr    uint64
-	end     uint64
-	salt    uint64 // tells this block's indirect edges from others'
-	variant *block // the same code for another setting
-	hooks   []Hook
-	demands uop.RegSet // touched, unless it is held back
-	unit    *Unit
+	addr uint64
+	end  uint64
+	salt uint64 // tells this block's indirect edges from others'
+	// usual is the latest target of a computed jump, and targets says how often that has changed.
+	usual, targets uint64
+	variant        *block // the same code for another setting
+	hooks          []Hook
+	demands        uop.RegSet // touched, unless it is held back
+	unit           *Unit
 
 	reports bool // its conditions
 	looks   int  // how many more times it is held back from the fast path to do so
@@ -197,6 +199,7 @@ func (m *Machine) cross(from *block) *block {
 	switch {
 	case b.unit.mayChange() && m.cachedJump(m.pc, m.mem.CodeHash()^restartSalt) != b: // the observer has ended its guard
 	case link == nil:
+		from.noteTarget(b.addr)
 		m.cacheJump(key, m.counted(source, b))
 	case source.mayChange() || b.unit.mayChange():
 		*link, m.guarded.direct = m.counted(source, b), append(m.guarded.direct, link)
@@ -204,6 +207,12 @@ func (m *Machine) cross(from *block) *block {
 		*link = m.counted(source, b)
 	}
 	return b
+}
+
+func (b *block) noteTarget(addr uint64) {
+	if b != nil && b.usual != addr {
+		b.usual, b.targets = addr, b.targets+1
+	}
 }
 
 // counted returns what a link to a block is to hold.

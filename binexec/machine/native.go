@@ -74,6 +74,9 @@ func (m *Machine) linkCode(from *block, op *uop.Op, exit, call *native.Exit) {
 	switch {
 	case exit.Edge != native.NoEdge:
 		to := [...]*block{from.next[0], from.next[1], from.variant}[exit.Edge]
+		if from.unit.IsIndirect() && exit.Edge == native.ToTarget {
+			to = m.cachedJump(m.slots[op.A], m.fast.codeHash^from.salt)
+		}
 		if code := c.codeOf(to); code != 0 {
 			if c.cache.Link(exit, code); exit.Edge != native.ToVariant && (from.unit.mayChange() || to.unit.mayChange()) {
 				m.guarded.exits = append(m.guarded.exits, *exit)
@@ -171,6 +174,9 @@ func (m *Machine) describe(b *block) (described native.Block, likely *block) {
 	described = native.Block{
 		ID: int32(len(m.compiler.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
 		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Likely: native.NoEdge,
+	}
+	if b.unit.IsIndirect() && b.targets == 1 {
+		described.Target = b.usual
 	}
 	links := b.next
 	switch last := b.unit.ops[len(b.unit.ops)-1].Code; {

@@ -38,7 +38,7 @@ type Block struct {
 	IR   *ir.Block
 	Ops  []uop.Op
 	Salt uint64
-	// Target is that of a direct jump, branch or call.
+	// Target is that of a direct jump, branch or call. For a computed one it is the usual one, or zero.
 	Target uint64
 	// Touched must outlive the cache. If IsWatched is set, it is looked at on each run, and may change.
 	Touched   *uop.RegSet

@@ -52,7 +52,15 @@ func (g *generator) directCall() {
 	g.awaitReturn()
 }
 
+// computedCall is a direct one if the target is the usual one.
 func (g *generator) computedCall(op *uop.Op) {
+	if g.block.Target != 0 {
+		g.testTarget(op)
+		g.jump(unequal, g.spare.here())
+		g.directCall()
+		g.assembler, g.spare = g.spare, g.assembler
+		defer func() { g.assembler, g.spare = g.spare, g.assembler }()
+	}
 	unusual := g.exit(NoEdge)
 	g.admitCall(unusual)
 	g.lookUp(op, unusual)

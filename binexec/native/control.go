@@ -21,8 +21,7 @@ func (g *generator) control(op *uop.Op) {
 	case uop.Return:
 		g.returnFromCall(op)
 	case uop.JumpTo:
-		g.lookUp(op, g.exit(NoEdge))
-		g.emit(32, controlGroup, jumpTo, rax.operand())
+		g.computedJump(op)
 	case uop.Leave:
 		g.jump(always, g.exit(NoEdge))
 	default:
@@ -57,6 +56,24 @@ func (g *generator) guard(op *uop.Op) {
 	cold.calculateImm(64, sub, fuel.operand(), count)
 	g.exit(ToVariant)
 	g.exits[len(g.exits)-1].jump = end
+}
+
+// computedJump takes an edge if the target is the usual one.
+func (g *generator) computedJump(op *uop.Op) {
+	unknown := g.exit(NoEdge)
+	if g.block.Target != 0 {
+		g.testTarget(op)
+		g.edge(equal, ToTarget)
+	}
+	g.lookUp(op, unknown)
+	g.emit(32, controlGroup, jumpTo, rax.operand())
+}
+
+// testTarget sets the zero flag if a computed target is the block's usual one, and the same code is mapped as when that was found.
+func (g *generator) testTarget(op *uop.Op) {
+	g.constant(rax, g.block.Target+*g.layout.CodeHash)
+	g.calculate(64, sub, rax, field(&g.layout, g.layout.CodeHash))
+	g.calculate(64, cmp, rax, homeOf(op.A))
 }
 
 // lookUp sets rax to the code for the target of a computed jump or call.

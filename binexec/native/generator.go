@@ -6,7 +6,7 @@ import "github.com/binexec/binexec/lift/uop"
 type generator struct {
 	assembler
 	cold    assembler
-	spare   assembler // for the accesses of groups, one by one
+	spare   assembler // for the general form of what has a faster one
 	layout  Layout
 	origin  uintptr
 	exits   []Exit
@@ -17,9 +17,10 @@ type generator struct {
 	gathers      [2]uint32
 	scatter      uint32
 
-	block   *Block
-	index   int // of the operation in hand
-	resumes int // the exit that resumes after it, or -1
+	block     *Block
+	addresses []address
+	index     int // of the operation in hand
+	resumes   int // the exit that resumes after it, or -1
 }
 
 // gate emits the way into generated code, at rcx, the way out, and the routines that all blocks share.
@@ -64,8 +65,9 @@ func (g *generator) compile(b *Block) Entry {
 	if g.payForBlock(); g.entry() != entry+BodyOffset {
 		panic("native: a block has too many instructions")
 	}
+	g.findAddresses()
 	for g.index = 0; g.index < len(b.Ops); g.index++ {
-		if p := groupAt(b.Ops, g.index); p.members > 1 {
+		if p := g.groupInHand(); p.members > 1 {
 			g.accessTogether(&p)
 		} else {
 			g.operationAndResume()

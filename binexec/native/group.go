@@ -39,14 +39,48 @@ func overwrites(op *uop.Op, slot uint8) bool {
 	return op.D == slot
 }
 
-// groupAt returns the largest group that starts with an operation. It may have fewer than two members.
-func groupAt(ops []uop.Op, first int) (best group) {
-	if op := &ops[first]; !isAccess(op) || op.A == uop.Zero && op.B == uop.Zero {
+// A value is known as the result of some operation, or as what a slot held at first, plus a constant.
+type value struct {
+	source int32
+	plus   uint64
+}
+
+// An address is that of an access. Two lie at a known distance if only base.plus differs.
+type address struct {
+	base, index value
+	shift       uint8
+}
+
+// findAddresses sets g.addresses, which has one for each operation of the block in hand.
+func (g *generator) findAddresses() {
+	var values [uop.NumSlots]value
+	for slot := range values {
+		values[slot].source = int32(slot)
+	}
+	g.addresses = g.addresses[:0]
+	for i := range g.block.Ops {
+		op, fresh := &g.block.Ops[i], int32(len(values)*(i+1))
+		sum := value{values[op.A].source, values[op.A].plus + op.Imm}
+		switch g.addresses = append(g.addresses, address{sum, values[op.B], op.Shift}); {
+		case op.Code == uop.AddImm && op.Mask == allBits:
+			values[op.D] = sum
+		case op.Code == uop.SetFlags:
+			values[ir.FlagOp], values[ir.FlagA], values[ir.FlagB] = value{source: fresh}, value{source: fresh + 1}, value{source: fresh + 2}
+		case overwrites(op, op.D):
+			values[op.D] = value{source: fresh}
+		}
+	}
+}
+
+// groupInHand returns the largest group that starts with the operation in hand. It may have fewer than two members.
+func (g *generator) groupInHand() (best group) {
+	ops := g.block.Ops[g.index:]
+	if !isAccess(&ops[0]) || ops[0].A == uop.Zero && ops[0].B == uop.Zero {
 		return best
 	}
 	for _, temporary := range [...]uint8{ir.NumRegs + 1, ir.NumRegs} {
-		if isDead(temporary, ops[first:]) {
-			if found := groupWith(temporary, ops, first); found.members > best.members {
+		if isDead(temporary, ops) {
+			if found := g.groupWith(temporary); found.members > best.members {
 				best = found
 			}
 		}
@@ -54,30 +88,19 @@ func groupAt(ops []uop.Op, first int) (best group) {
 	return best
 }
 
-func groupWith(temporary uint8, ops []uop.Op, first int) group {
-	leader, found := &ops[first], group{first: first, base: pinned(temporary)}
-	// The slots that hold the leader's base plus some constant.
-	distances := map[uint8]uint64{leader.A: 0}
-	for i := first; ; i++ {
-		op := &ops[i]
+func (g *generator) groupWith(temporary uint8) group {
+	leader, found := g.addresses[g.index], group{first: g.index, base: pinned(temporary)}
+	for i := g.index; ; i++ {
+		op, at := &g.block.Ops[i], g.addresses[i]
 		if op.Code > uop.Interleave && op.Code != uop.SetFlags && op.Code != uop.Trap && !isAccess(op) {
 			return found
 		}
-		distance, isKnown := distances[op.A]
 		found.offsets = append(found.offsets, noMember)
-		if offset := int64(distance + op.Imm - leader.Imm); isKnown && isAccess(op) && op.B == leader.B && op.Shift == leader.Shift {
-			found.admit(op, i, offset)
+		if isAccess(op) && at.base.source == leader.base.source && at.index == leader.index && at.shift == leader.shift {
+			found.admit(op, i, int64(at.base.plus-leader.base.plus))
 		}
-		if overwrites(op, temporary) || overwrites(op, leader.B) {
+		if overwrites(op, temporary) {
 			return found
-		}
-		for slot := range distances {
-			if overwrites(op, slot) {
-				delete(distances, slot)
-			}
-		}
-		if isKnown && op.Code == uop.AddImm && op.Mask == allBits {
-			distances[op.D] = distance + op.Imm
 		}
 	}
 }
