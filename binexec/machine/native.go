@@ -74,7 +74,7 @@ func (m *Machine) linkCode(from *block, op *uop.Op, exit, call *native.Exit) {
 	switch {
 	case exit.Edge != native.NoEdge:
 		to := [...]*block{from.next[0], from.next[1], from.variant}[exit.Edge]
-		if from.unit.IsIndirect() && exit.Edge == native.ToTarget {
+		if op.Code == uop.CallTo || op.Code == uop.JumpTo {
 			to = m.cachedJump(m.slots[op.A], m.fast.codeHash^from.salt)
 		}
 		if code := c.codeOf(to); code != 0 {
@@ -175,11 +175,12 @@ func (m *Machine) describe(b *block) (described native.Block, likely *block) {
 		ID: int32(len(m.compiler.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
 		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Likely: native.NoEdge,
 	}
-	if b.unit.IsIndirect() && b.targets == 1 {
+	last := b.unit.ops[len(b.unit.ops)-1].Code
+	if (last == uop.CallTo || last == uop.JumpTo) && b.targets == 1 {
 		described.Target = b.usual
 	}
 	links := b.next
-	switch last := b.unit.ops[len(b.unit.ops)-1].Code; {
+	switch {
 	case last == uop.Call || last == uop.CallTo:
 		links = [2]*block{m.cachedJump(b.end, m.fast.codeHash^returnSalt)}
 	case last > uop.Call:

@@ -89,7 +89,41 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomOperations(t *testing.T) {
 	}
 }
 
-// randomAccesses returns operations that move pointers, and load and store near them.
+// randomPair returns the operations for the halves of a vector, or nearly. It may use the address of an access.
+func randomPair(random *rand.Rand, access uop.Op) []uop.Op {
+	slots := []uint8{uint8(ir.Vector(0, 0)), uint8(ir.Vector(0, 1)), uint8(ir.Vector(1, 2)), uop.FirstVectorTemporary, uop.Zero}
+	slot := func() uint8 { return slots[random.IntN(len(slots))] }
+	low := randomOp(random)
+	low.D, low.A, low.B, low.C = slots[random.IntN(len(slots)-1)], slot(), slot(), uop.Zero
+	if random.IntN(2) == 0 && low.Code < uop.Binary {
+		low.Code, low.Imm, low.Mask = uop.Code(random.IntN(int(uop.ShrImm)+1)), low.Imm*random.Uint64N(2), ^uint64(0)
+	}
+	upper := func(slot uint8) uint8 { return slot + uint8(bv.Bool(slot != uop.Zero)) }
+	high := low
+	high.D, high.A, high.B = upper(low.D), upper(low.A), upper(low.B)
+	switch random.IntN(8) {
+	case 0, 1:
+		access.Code, access.D = uop.Load64, low.D
+	case 2:
+		access.Code, access.C = uop.Store64, low.A
+	case 3:
+		lane := uint8(8) << random.IntN(4)
+		return []uop.Op{
+			{Code: uop.SignBits, D: ir.NumRegs + 1, A: high.A, B: uop.Zero, C: uop.Zero, Shift: lane},
+			{Code: uop.SignBits, D: ir.NumRegs + 6, A: low.A, B: uop.Zero, C: uop.Zero, Shift: lane},
+			{Code: uop.Concat, D: uint8(ir.R10), A: ir.NumRegs + 1, B: ir.NumRegs + 6, C: uop.Zero, Shift: 64 / lane, Imm: bv.Mask(64 / lane), Mask: bv.Mask(128 / lane)},
+		}
+	case 4:
+		return []uop.Op{high}
+	default:
+		return []uop.Op{low, high}
+	}
+	second := access
+	second.D, second.C, second.Imm = upper(access.D), upper(access.C), access.Imm+8
+	return []uop.Op{access, second}
+}
+
+// randomAccesses returns operations that move pointers, load and store near them, and compute on vectors.
 func randomAccesses(random *rand.Rand) (ops []uop.Op) {
 	pointers := []uint8{uint8(ir.RSP), uint8(ir.R9), uint8(ir.FlagA), ir.NumRegs}
 	values := []uint8{uint8(ir.RAX), uint8(ir.R10), ir.NumRegs + 1, uop.Zero}
@@ -99,7 +133,10 @@ func randomAccesses(random *rand.Rand) (ops []uop.Op) {
 		if random.IntN(6) == 0 {
 			op.B, op.Shift = uint8(ir.RAX), uint8(random.IntN(2))
 		}
-		switch roll := random.IntN(20); {
+		switch roll := random.IntN(32); {
+		case roll >= 20:
+			ops = append(ops, randomPair(random, op)...)
+			continue
 		case roll < 5:
 			op.D, op.Mask = pick(pointers), ^uint64(0)
 		case roll < 11:
@@ -119,7 +156,7 @@ func randomAccesses(random *rand.Rand) (ops []uop.Op) {
 }
 
 // Accesses share look-ups, and cross the borders of chunks that are plain, marked, read-only or missing.
-func TestGeneratedCodeAgreesWithTheInterpreterOnRandomAccesses(t *testing.T) {
+func TestGeneratedCodeAgreesWithTheInterpreterOnRandomAccessesAndVectors(t *testing.T) {
 	const chunk, page = 1 << memory.ChunkBits, memory.PageSize
 	random := rand.New(rand.NewPCG(2, 3))
 	machines := [...]*Machine{New(Config{Code: NewCode(nil), Compiling: CompileNever}), New(Config{Code: NewCode(nil), Compiling: CompileAlways})}
@@ -131,9 +168,12 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomAccesses(t *testing.T) {
 			m.mem.Watch(scratchAddr+at, 1, true)
 		}
 	}
-	for range 60_000 {
+	for range 100_000 {
 		u := &Unit{IR: &ir.Block{Insts: []uint64{1}, End: 2}, ops: randomAccesses(random), target: 3}
-		var before [ir.NumRegs + 2]uint64
+		var before [ir.NumRegs + 7]uint64
+		for slot := ir.FirstWide; int(slot) < len(before); slot++ {
+			before[slot] = random.Uint64()
+		}
 		for _, slot := range []ir.Reg{ir.RSP, ir.R9, ir.FlagA, ir.NumRegs} {
 			before[slot] = scratchAddr + chunk*[...]uint64{0, 1, 1, 2, 3, 4, 6, 6, 16, 17, 32}[random.IntN(11)] + random.Uint64N(80) - 40
 		}

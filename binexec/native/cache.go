@@ -110,7 +110,7 @@ func (c *Cache) Reset(layout Layout) {
 
 // HasRoom reports whether a block can be added before a Reset.
 func (c *Cache) HasRoom(b *Block) bool {
-	const mostPerOp, mostPerBlock = 320, 512 // in bytes
+	const mostPerOp, mostPerBlock = 320, 1024 // in bytes
 	need := mostPerOp*len(b.Ops) + mostPerBlock
 	return len(c.code)+need <= cap(c.code) && len(c.spare.code)+need <= cap(c.spare.code) && len(c.cold.code)+2*need <= cap(c.cold.code)
 }

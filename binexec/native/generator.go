@@ -19,6 +19,7 @@ type generator struct {
 
 	block     *Block
 	addresses []address
+	kept      keptPairs
 	index     int // of the operation in hand
 	resumes   int // the exit that resumes after it, or -1
 }
@@ -66,6 +67,7 @@ func (g *generator) compile(b *Block) Entry {
 		panic("native: a block has too many instructions")
 	}
 	g.findAddresses()
+	g.kept = keptPairs{}
 	for g.index = 0; g.index < len(b.Ops); g.index++ {
 		if p := g.groupInHand(); p.members > 1 {
 			g.accessTogether(&p)
@@ -78,11 +80,18 @@ func (g *generator) compile(b *Block) Entry {
 
 // operationAndResume emits the operation in hand, or an exit for Go to do it.
 func (g *generator) operationAndResume() {
-	if g.resumes = -1; !g.operation(&g.block.Ops[g.index]) {
+	if g.resumes = -1; g.pair() {
+		return
+	}
+	first := g.index
+	if !g.operation(&g.block.Ops[first]) {
 		g.jump(always, g.exitAndResume())
 	}
+	for _, op := range g.block.Ops[first : g.index+1] {
+		g.kept.drop(op.D)
+	}
 	if g.resumes >= 0 {
-		g.exits[g.resumes].Resume = g.entry()
+		g.exits[g.resumes].Resume, g.kept = g.entry(), keptPairs{}
 	}
 }
 

@@ -140,29 +140,43 @@ func (p *group) isIdle(ops []uop.Op, index int) bool {
 
 // accessTogether emits the operations of a group, from the first to the last.
 func (g *generator) accessTogether(p *group) {
-	ops := g.block.Ops
+	ops, kept := g.block.Ops, g.kept
 	g.assembler, g.spare = g.spare, g.assembler
 	apart, resumes := g.here(), make([]Entry, len(p.offsets))
 	for g.index = p.first; g.index <= p.last; g.index++ {
+		g.kept = keptPairs{} // for what resumes here
 		g.operationAndResume()
 		resumes[g.index-p.first] = g.entry()
 	}
-	back := g.jump(always, 0)
-	g.assembler, g.spare = g.spare, g.assembler
+	g.assembler, g.spare, g.kept = g.spare, g.assembler, kept
 
 	leader := ops[p.first]
 	leader.Imm += uint64(p.low)
-	entry := g.lookUpChunk(p.base, &leader, p.high-p.low, p.table, apart)
-	g.calculate(64, add, p.base, entry)
+	g.calculate(64, add, p.base, g.lookUpChunk(p.base, &leader, p.high-p.low, p.table, apart))
 	for g.index = p.first; g.index <= p.last; g.index++ {
-		if offset := p.offsets[g.index-p.first]; offset != noMember {
-			g.move(&ops[g.index], p.base.at(offset-p.low))
+		if offsets := p.offsets[g.index-p.first:]; offsets[0] != noMember {
+			g.member(p.base.at(offsets[0]-p.low), g.index < p.last && offsets[1] == offsets[0]+8)
 		} else if !p.isIdle(ops, g.index) {
 			if g.operationAndResume(); g.resumes >= 0 { // Go may change the TLB
 				g.exits[g.resumes].Resume = resumes[g.index-p.first]
 			}
 		}
 	}
-	retarget(g.spare.code, back, g.here())
-	g.index = p.last
+
+	done := g.here()
+	g.assembler, g.spare = g.spare, g.assembler
+	for i, low := range g.kept.slots {
+		if low != 0 {
+			g.loadHalves(firstKept+register(i), low)
+		}
+	}
+	g.jump(always, done)
+	g.assembler, g.spare, g.index = g.spare, g.assembler, p.last
+}
+
+func (g *generator) member(place operand, adjoinsNext bool) {
+	if op := &g.block.Ops[g.index]; !adjoinsNext || !g.accessPair(place) {
+		g.move(op, place)
+		g.kept.drop(op.D)
+	}
 }

@@ -45,28 +45,37 @@ func packedOpcodes(operator bv.Op) [4]opcode {
 	return [4]opcode{}
 }
 
+// packedForm returns the instruction for a Packed or an Interleave, or zero, and the constant to add to its second operand.
+func packedForm(op *uop.Op) (code opcode, constant uint64) {
+	switch size, operator := bits.TrailingZeros8(op.Shift/8), op.Operator(); {
+	case !isHostWidth(op.Shift):
+	case op.Code == uop.Interleave:
+		return [4]opcode{sse2 | 0x60, sse2 | 0x61, sse2 | 0x62}[size], 0
+	case operator < bv.Shl || operator > bv.AShr:
+		return packedOpcodes(operator)[size], op.Imm
+	case op.B == uop.Zero && bits.RotateLeft64(op.Imm, int(op.Shift)) == op.Imm:
+		return packedOpcodes(operator)[size], op.Imm & bv.Mask(op.Shift)
+	}
+	return 0, 0
+}
+
+func isReversed(op *uop.Op) bool { return op.Code == uop.Packed && op.Operator() == bv.Slt }
+
+func signsOpcode(op *uop.Op) opcode {
+	return map[uint8]opcode{8: sse2 | 0xd7, 32: 0x0f50, 64: sse2 | 0x50}[op.Shift]
+}
+
 // lanes emits an operation on the lanes of one slot, or of two.
 func (g *generator) lanes(op *uop.Op) bool {
-	if !isHostWidth(op.Shift) {
-		return false
+	if op.Code == uop.SignBits {
+		return g.signBits(op, signsOpcode(op))
 	}
-	size, constant := bits.TrailingZeros8(op.Shift/8), op.Imm
-	var code opcode
-	switch operator := op.Operator(); {
-	case op.Code == uop.SignBits:
-		return g.signBits(op, [4]opcode{0: sse2 | 0xd7, 2: 0x0f50, 3: sse2 | 0x50}[size])
-	case op.Code == uop.Interleave:
-		code, constant = [4]opcode{sse2 | 0x60, sse2 | 0x61, sse2 | 0x62}[size], 0
-	case operator < bv.Shl || operator > bv.AShr:
-		code = packedOpcodes(operator)[size]
-	case op.B == uop.Zero && bits.RotateLeft64(constant, int(op.Shift)) == constant:
-		code, constant = packedOpcodes(operator)[size], constant&bv.Mask(op.Shift)
-	}
+	code, constant := packedForm(op)
 	if code == 0 {
 		return false
 	}
 	first, second := xmm0, xmm1
-	if op.Code == uop.Packed && op.Operator() == bv.Slt {
+	if isReversed(op) {
 		first, second = second, first
 	}
 	g.emit(64, toVector, first, homeOf(op.A))

@@ -13,6 +13,8 @@ type home struct {
 	uses   uint16 // still to be emitted
 	slot   uint8
 	placed bool
+
+	isQuarter, isPut bool
 }
 
 // A compiler emits each value when it is first needed, and straight into the
@@ -42,6 +44,7 @@ func Compile(b *ir.Block) []Op {
 	for i := range c.occupants {
 		c.occupants[i] = none
 	}
+	c.findQuarters()
 	c.planEffects()
 	exit := c.exit(&b.Exit)
 	c.require(&exit)
@@ -131,6 +134,7 @@ func (c *compiler) require(p *plan) {
 const (
 	noSlot = -1 - iota
 	anySlot
+	vectorSlot
 )
 
 func (c *compiler) emitEffect(v ir.Value) {
@@ -150,11 +154,16 @@ func (c *compiler) emitEffect(v ir.Value) {
 		default:
 			c.occupants[c.emit(p, int(s.Reg))] = none
 		}
+	default:
+		c.emitQuarter(v)
 	}
 }
 
 // loadTarget returns the register that a loaded value goes to before the next restart point.
 func (c *compiler) loadTarget(v ir.Value) int {
+	if c.homes[v].isQuarter {
+		return vectorSlot
+	}
 	for i := int(v) + 1; i < len(c.stmts) && !c.stmts[i].IsRestartPoint(); i++ {
 		if s := &c.stmts[i]; s.Kind == ir.Put && c.homes[i].plan.operands[0] == v {
 			return int(s.Reg)
@@ -190,7 +199,9 @@ func (c *compiler) emit(p *plan, destination int) uint8 {
 	switch destination {
 	case noSlot:
 	case anySlot:
-		op.D = c.freeTemporary()
+		op.D = c.freeTemporary(ir.NumRegs)
+	case vectorSlot:
+		op.D = c.freeTemporary(FirstVectorTemporary)
 	default:
 		op.D = uint8(destination)
 	}
@@ -224,14 +235,14 @@ func (c *compiler) vacate(slot uint8, p *plan) {
 		}
 	}
 	if remaining > 0 {
-		temporary := c.freeTemporary()
+		temporary := c.freeTemporary(ir.NumRegs)
 		c.ops = append(c.ops, Op{Code: AddImm, D: temporary, A: slot, Mask: ^uint64(0)})
 		c.place(v, temporary)
 	}
 }
 
-func (c *compiler) freeTemporary() uint8 {
-	for slot := ir.NumRegs; slot < Zero; slot++ {
+func (c *compiler) freeTemporary(first int) uint8 {
+	for slot := first; slot < Zero; slot++ {
 		if v := c.occupants[slot]; v == none || c.homes[v].uses == 0 {
 			return uint8(slot)
 		}
