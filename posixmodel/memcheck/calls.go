@@ -111,7 +111,7 @@ func argument(m *machine.Machine, i int) uint64 {
 func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 	l := ledgerOf(m)
 	// Most calls of free are of this kind, and need no record of their stack.
-	if f == Free && m.RawReg(ir.RDI) == memory.Concrete(0) || l.isNested(m) {
+	if f == Free && m.Reg(ir.RDI) == memory.Concrete(0) || l.isNested(m) {
 		return
 	}
 	isModelled := g.placer != nil && g.placer.Places(m)
