@@ -27,5 +27,6 @@
 // persistent mode with shared memory. Both sides count edges and keep what is new. It needs afl++, dpkg-dev and the libraries' -dev packages.
 //
 // The table release compares this build with commit 3afef9a, which it builds from the history. The two take turns on
-// each program, and times are CPU time. -topics chooses among its measurements.
+// each program, and times are CPU time. -topics chooses among its measurements. The topic startup needs gdb and node,
+// and fetches Debian's rust-coreutils.
 package main

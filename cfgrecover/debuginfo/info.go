@@ -25,7 +25,8 @@ type Info struct {
 	separate func() *elf.File // nil if there is no separate debug file
 	dwarf    func() *debugData
 	lines    func() *lineTable
-	symbols  func() []elffile.Symbol // the functions of the separate file, or of Go's own table, by address
+	symbols  func() []elffile.Symbol    // the functions of the separate file, or of Go's own table, by address
+	entries  func() map[string][]uint64 // of functions, by symbol
 	names    func() *nameIndex
 	goTable  func() *gosym.Table // nil unless the file holds Go
 
@@ -45,7 +46,8 @@ func Open(file *elffile.File, debugRoots ...string) *Info {
 	info.symbols = lazily(info.readSeparateSymbols)
 	info.lines = sync.OnceValue(func() *lineTable { return readLines(file, info.dwarf()) })
 	info.goTable = lazily(info.readGoTable)
-	info.names = sync.OnceValue(info.indexNames)
+	info.entries = sync.OnceValue(info.readEntries)
+	info.names = sync.OnceValue(func() *nameIndex { return indexNames(info.entries()) })
 	return info
 }
 

@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -18,7 +19,38 @@ import (
 // instances of a template, the compiler's clones and inlined copies. The name may be mangled or not,
 // with or without parameters. If no function has it, it may also leave out leading namespaces or packages.
 func (info *Info) Functions(name string) []uint64 {
-	index, key := info.names(), withoutSpaces(name)
+	key := withoutSpaces(name)
+	if addrs := indexNames(info.symbolsSpelling(key)).find(key); len(addrs) > 0 {
+		return addrs
+	}
+	return info.names().find(key)
+}
+
+// symbolsSpelling spares demangling all of a large program's symbols. A mangled name holds its last identifier
+// as it is, so only those that do can mean a plain name. It returns nil if the name is not plain, or many do.
+func (info *Info) symbolsSpelling(key string) map[string][]uint64 {
+	const most = 1000
+	last := key[strings.LastIndexByte(key, ':')+1:]
+	if !identifier.MatchString(last) || abbreviated.MatchString(last) {
+		return nil
+	}
+	found := map[string][]uint64{}
+	for symbol, addrs := range info.entries() {
+		if strings.Contains(symbol, last) {
+			if found[symbol] = addrs; len(found) > most {
+				return nil
+			}
+		}
+	}
+	return found
+}
+
+var (
+	identifier  = regexp.MustCompile(`^\w+$`)
+	abbreviated = regexp.MustCompile(`^(operator|allocator$|basic_)`)
+)
+
+func (index *nameIndex) find(key string) []uint64 {
 	addrs := slices.Clone(index.entries[key])
 	if len(addrs) == 0 && key != "" {
 		for full, entries := range index.entries {
@@ -73,7 +105,7 @@ type nameIndex struct {
 	shortNames map[string]bool
 }
 
-func (info *Info) indexNames() *nameIndex {
+func (info *Info) readEntries() map[string][]uint64 {
 	bySymbol := map[string][]uint64{}
 	for _, s := range slices.Concat(info.file.Symbols(), info.symbols()) {
 		// Assemblers give a label no type unless they are told to.
@@ -84,6 +116,10 @@ func (info *Info) indexNames() *nameIndex {
 	if data := info.dwarf(); data != nil {
 		guarded(func() { info.addDWARFEntries(data, bySymbol) })
 	}
+	return bySymbol
+}
+
+func indexNames(bySymbol map[string][]uint64) *nameIndex {
 	index := &nameIndex{entries: map[string][]uint64{}, shortNames: map[string]bool{}}
 	for symbol, addrs := range bySymbol {
 		original := withoutCloneSuffix(symbol)

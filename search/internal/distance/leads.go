@@ -4,7 +4,7 @@ package distance
 // A call through an unknown pointer may go to any function whose address is taken, except the program's start.
 func (g *Graph) Leads(places []uint64) func(entry uint64) bool {
 	g.ready()
-	leads := map[node]bool{}
+	leads := make([]bool, len(g.vertices))
 	var queue []node
 	visit := func(n node) {
 		if n != nowhere && !leads[n] {
@@ -21,5 +21,8 @@ func (g *Graph) Leads(places []uint64) func(entry uint64) bool {
 			}
 		}
 	}
-	return func(entry uint64) bool { return leads[g.nodeAt(entry)] }
+	return func(entry uint64) bool {
+		n := g.nodeAt(entry)
+		return n != nowhere && leads[n]
+	}
 }
