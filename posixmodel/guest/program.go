@@ -157,7 +157,7 @@ func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap
 	return p.start(m, syminput.Concrete(in), linux.Options{EagerBinding: p.bindsEagerly, Tap: tap})
 }
 
-func (p *Program) start(m *machine.Machine, shape *syminput.Shape, opts linux.Options) *machine.State {
+func (p *Program) start(_ *machine.Machine, shape *syminput.Shape, opts linux.Options) *machine.State {
 	opts.Backtrace = p.runningStack
 	path, witness := shape.Start()
 	s := machine.NewState(linux.New(p.host, shape, opts), path, witness)
