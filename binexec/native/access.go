@@ -80,11 +80,14 @@ func (g *generator) lookUpChunk(r register, op *uop.Op, size, table int32, refus
 	return tlb.indexed(rcx, g.entries(table)+dataOffset)
 }
 
-// move does a load or store at the host's address. A store may need rcx first.
+// move does a load or store at the host's address. It may need rcx, which only a load may have in the address.
 func (g *generator) move(op *uop.Op, place operand) {
 	switch width := uint8(8 * sizeOf(op)); {
 	case !isStore(op):
-		t := targetOf(op.D, uop.Zero)
+		t := pinned(op.D)
+		if t == absent {
+			t = rcx
+		}
 		g.emit(max(32, width), [...]opcode{movzx8, movzx16, movFrom, movFrom}[op.Code-uop.Load8], t, place)
 		g.put(op.D, t)
 	case op.C == uop.Zero && fits(width, op.Mask):

@@ -21,7 +21,13 @@ func (g *generator) arithmetic(op *uop.Op) {
 		g.sum(width, t, op.A, op.B, op.Shift, op.Imm)
 		g.finish(op.D, t, op.Mask)
 	case uop.Sub:
-		g.twoOperands(op, sub)
+		if op.A != uop.Zero || op.Imm != 0 {
+			g.twoOperands(op, sub)
+			break
+		}
+		g.copy(64, t, op.B)
+		g.emit(width, unaryGroup, negate, t.operand())
+		g.finish(op.D, t, op.Mask)
 	case uop.And:
 		g.twoOperands(op, and)
 	case uop.Or:
@@ -120,6 +126,9 @@ func (g *generator) mask(r register, from operand, mask uint64) {
 		g.emit(width, movFrom, r, from)
 	case isInPlace:
 		g.calculateImm(width, and, from, mask)
+	case fits(width, mask):
+		g.emit(64, movFrom, r, from) // the whole, which the host forwards from a store at no cost
+		g.calculateImm(width, and, r.operand(), mask)
 	default:
 		g.constant(r, mask)
 		g.calculate(width, and, r, from)

@@ -83,6 +83,7 @@ const (
 const (
 	rol, shl, shr, sar                register = 0, 4, 5, 7
 	testImm, mul, imulWide, div, idiv register = 0, 4, 5, 6, 7
+	negate                            register = 3
 	increment, callTo, jumpTo         register = 0, 2, 4
 )
 

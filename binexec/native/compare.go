@@ -18,6 +18,8 @@ func (g *generator) compare(op *uop.Op, code uop.Code) condition {
 	width := uint8(bits.Len64(mask))
 	isWhole, left := isHostWidth(width) && mask == bv.Mask(width), homeOf(op.A)
 	switch {
+	case isWhole && op.B == uop.Zero && op.Imm == 0 && left.isRegister:
+		g.emit(width, test, left.base, left)
 	case isWhole && op.B == uop.Zero:
 		g.calculateImm(width, cmp, left, op.Imm)
 	case isWhole && op.Imm == 0:

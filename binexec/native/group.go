@@ -13,7 +13,7 @@ type group struct {
 	members     int
 	low, high   int32 // the bounds of the bytes, as offsets
 	table       int32
-	base        register // a temporary's, which is free meanwhile
+	base        register // rax, or a temporary's that is free meanwhile
 }
 
 const (
@@ -78,9 +78,10 @@ func (g *generator) groupInHand() (best group) {
 	if !isAccess(&ops[0]) || ops[0].A == uop.Zero && ops[0].B == uop.Zero {
 		return best
 	}
+	best = g.groupWith(rax, usesRAX)
 	for _, temporary := range [...]uint8{ir.NumRegs + 1, ir.NumRegs} {
 		if isDead(temporary, ops) {
-			if found := g.groupWith(temporary); found.members > best.members {
+			if found := g.groupWith(pinned(temporary), func(op *uop.Op) bool { return overwrites(op, temporary) }); found.members > best.members {
 				best = found
 			}
 		}
@@ -88,8 +89,14 @@ func (g *generator) groupInHand() (best group) {
 	return best
 }
 
-func (g *generator) groupWith(temporary uint8) group {
-	leader, found := g.addresses[g.index], group{first: g.index, base: pinned(temporary)}
+// usesRAX reports whether an operation may, unless it is a member of a group.
+func usesRAX(op *uop.Op) bool {
+	return op.Code != uop.AddImm || op.Mask != allBits || pinned(op.D) == absent || !fits(64, op.Imm)
+}
+
+// groupWith ends the group at the first operation that takes its register.
+func (g *generator) groupWith(base register, takes func(*uop.Op) bool) group {
+	leader, found := g.addresses[g.index], group{first: g.index, base: base}
 	for i := g.index; ; i++ {
 		op, at := &g.block.Ops[i], g.addresses[i]
 		if op.Code > uop.Interleave && op.Code != uop.SetFlags && op.Code != uop.Trap && !isAccess(op) {
@@ -99,7 +106,7 @@ func (g *generator) groupWith(temporary uint8) group {
 		if isAccess(op) && at.base.source == leader.base.source && at.index == leader.index && at.shift == leader.shift {
 			found.admit(op, i, int64(at.base.plus-leader.base.plus))
 		}
-		if overwrites(op, temporary) {
+		if takes(op) && (base != rax || found.offsets[i-g.index] == noMember) {
 			return found
 		}
 	}

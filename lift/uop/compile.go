@@ -107,7 +107,7 @@ func (c *compiler) planEffects() {
 
 func (c *compiler) trap(s *ir.Stmt) plan {
 	// A test of some bits against zero, as for alignment, needs no operation of its own.
-	if p := c.branch(s.Args[0]); p.Code == BranchEq && p.Flip == 1 && p.operands[1] == none && p.Imm == 0 {
+	if p := c.branch(s.Args[0]); p.Flip == 1 && p.operands[1] == none && (p.Code == BranchEq && p.Imm == 0 || p.Code == BranchUlt && p.Imm == 1) {
 		return newPlan(Op{Code: Trap, Inst: s.Inst, Mask: p.Mask}, p.operands[0])
 	}
 	return newPlan(Op{Code: Trap, Inst: s.Inst, Mask: 1}, s.Args[0])
