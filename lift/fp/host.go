@@ -21,6 +21,9 @@ func (op Op) Nearest(x, y float64) float64 {
 // Moderate returns the magnitudes, from least to below limit, that are far from both ends of every range involved.
 // On those and zero an operation of SSE can at most be inexact, unless it divides by zero or takes a negative root.
 func (m Meaning) Moderate() (least, limit uint64) {
+	if m.Op == OpCompare { // as libm does with the largest number, and with infinity
+		return 1 << m.From.Fraction, uint64(2*m.From.Bias()+1)<<m.From.Fraction + 1
+	}
 	reach := m.From.Bias()
 	if !m.To.IsInteger() {
 		reach = min(reach, m.To.Bias())
