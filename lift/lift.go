@@ -135,7 +135,7 @@ func (l *lifter) liftAt(addr uint64) *Block {
 		return l.segment.deadEnd(addr)
 	}
 	for {
-		if block := l.liftSteps(); block != nil && !(l.opts.MayChange && l.findRewrites(block)) {
+		if block := l.liftSteps(); block != nil && (!l.opts.MayChange || !l.findRewrites(block)) {
 			return block
 		}
 	}

@@ -71,7 +71,9 @@ func ownPage(ctx context.Context, r *rig.Rig, core rig.Core) error {
 	if err != nil {
 		return err
 	}
-	from := func(place string) []string { return []string{r.Binexec, "run", "--", binary, strconv.Itoa(rounds), place} }
+	from := func(place string) []string {
+		return []string{r.Binexec, "run", "--", binary, strconv.Itoa(rounds), place}
+	}
 	text, copied, err := timeBoth(ctx, core, from("text"), from("copy"))
 	if err != nil {
 		return err

@@ -87,10 +87,8 @@ func (m *Machine) undoGuardedLinks() {
 			*e = native.Jump{}
 		}
 	}
-	for i := range g.exits {
-		m.compiler.cache.Unlink(&g.exits[i])
-	}
-	g.direct, g.jumps, g.exits = g.direct[:0], slices.Delete(g.jumps, 0, len(g.jumps)), g.exits[:0]
+	g.direct, g.jumps = g.direct[:0], slices.Delete(g.jumps, 0, len(g.jumps))
+	m.compiler.unlink(&g.exits)
 }
 
 // mayRewrite reports whether a statement of the slow path's is a store that may change its own block.

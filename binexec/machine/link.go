@@ -73,10 +73,14 @@ func (l *linker) cachedJump(addr, key uint64) *block {
 	return nil
 }
 
-func (l *linker) cacheJump(key uint64, to *block) {
+func (m *Machine) cacheJump(key uint64, to *block) {
+	const mostGuarded = 1 << 20 // entries that keep evicting one another would be listed without end
+	if len(m.guarded.jumps) == mostGuarded {
+		m.undoGuardedLinks()
+	}
 	jump := native.Jump{Addr: to.addr, Key: key, Code: to.code, Block: unsafe.Pointer(to)}
-	if *l.jumpEntry(to.addr, key) = jump; to.unit.mayChange() {
-		l.guarded.jumps = append(l.guarded.jumps, jump)
+	if *m.jumpEntry(to.addr, key) = jump; to.unit.mayChange() {
+		m.guarded.jumps = append(m.guarded.jumps, jump)
 	}
 }
 

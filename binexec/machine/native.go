@@ -77,16 +77,18 @@ func (m *Machine) linkCode(from *block, op *uop.Op, exit, call *native.Exit) {
 		if op.Code == uop.CallTo || op.Code == uop.JumpTo {
 			to = m.cachedJump(m.slots[op.A], m.fast.codeHash^from.salt)
 		}
-		if code := c.codeOf(to); code != 0 {
-			if c.cache.Link(exit, code); exit.Edge != native.ToVariant && (from.unit.mayChange() || to.unit.mayChange()) {
-				m.guarded.exits = append(m.guarded.exits, *exit)
-			}
+		switch code := m.codeOf(to); {
+		case code == 0:
+		case exit.Edge != native.ToVariant && (from.unit.mayChange() || to.unit.mayChange()):
+			c.link(exit, code, &m.guarded.exits)
+		default:
+			c.cache.Link(exit, code)
 		}
 	case op.Code == uop.Return:
 		m.linkReturn(m.cachedJump(m.slots[op.A], m.fast.codeHash^returnSalt), call)
 	case op.Code == uop.CallTo || op.Code == uop.JumpTo:
 		if e := m.jumpEntry(m.slots[op.A], m.fast.codeHash^from.salt); e.Code == 0 {
-			e.Code = c.codeOf((*block)(e.Block))
+			e.Code = m.codeOf((*block)(e.Block))
 		}
 	}
 }
@@ -97,26 +99,41 @@ func (m *Machine) linkReturn(to *block, call *native.Exit) {
 	switch {
 	case to == nil || to.code == 0:
 	case c.returnsHash != m.fast.codeHash:
-		for i := range c.returns {
-			c.cache.Unlink(&c.returns[i])
-		}
-		c.returns, c.returnsHash = c.returns[:0], m.fast.codeHash
-	case call != nil:
-		c.cache.Link(call, to.code)
-		if c.returns = append(c.returns, *call); to.unit.mayChange() {
-			m.guarded.exits = append(m.guarded.exits, *call)
-		}
+		c.unlink(&c.returns)
+		c.unlink(&m.guarded.exits)
+		c.returnsHash = m.fast.codeHash
+	case call == nil:
+	case to.unit.mayChange():
+		c.link(call, to.code, &m.guarded.exits)
+	default:
+		c.link(call, to.code, &c.returns)
 	}
 }
 
+// link makes a link that unlink can undo with the others of a list.
+func (c *compiler) link(from *native.Exit, to native.Entry, list *[]native.Exit) {
+	c.cache.Link(from, to)
+	*list = append(*list, *from)
+}
+
+func (c *compiler) unlink(list *[]native.Exit) {
+	for i := range *list {
+		c.cache.Unlink(&(*list)[i])
+	}
+	*list = (*list)[:0]
+}
+
 // codeOf returns the code for what a link holds, or zero.
-func (c *compiler) codeOf(link *block) native.Entry {
+func (m *Machine) codeOf(link *block) native.Entry {
+	c := &m.compiler
 	if link == nil {
 		return 0
 	}
 	if link.code == 0 && link.counter != nil && link.next[0].code != 0 {
 		if link.code = c.cache.Counting(link.counter, link.next[0].code); link.code != 0 {
 			c.compiled = append(c.compiled, link)
+		} else {
+			m.forgetCode()
 		}
 	}
 	return link.code

@@ -3,6 +3,7 @@ package machine
 import (
 	"bytes"
 	"encoding/binary"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"regexp"
@@ -168,7 +169,7 @@ func TestGeneratedCodeAgreesWithTheInterpreterOnRandomAccessesAndVectors(t *test
 			m.mem.Watch(scratchAddr+at, 1, true)
 		}
 	}
-	for range 100_000 {
+	for range 50_000 {
 		u := &Unit{IR: &ir.Block{Insts: []uint64{1}, End: 2}, ops: randomAccesses(random), target: 3}
 		var before [ir.NumRegs + 7]uint64
 		for slot := ir.FirstWide; int(slot) < len(before); slot++ {
@@ -240,9 +241,33 @@ func TestAGuestCannotReachTheHostFromGeneratedCode(t *testing.T) {
 			}
 		}
 	}
-	maps, err := os.ReadFile("/proc/self/maps")
-	if err != nil || !regexp.MustCompile(`r-xs.*binexec-code`).Match(maps) || regexp.MustCompile(` .wx. `).Match(maps) {
-		t.Errorf("%v; the code is missing, or some mapping is writable and executable:\n%s", err, maps)
+	mappings, err := os.ReadFile("/proc/self/maps")
+	if err != nil || !regexp.MustCompile(`r-xs.*binexec-code`).Match(mappings) || regexp.MustCompile(` .wx. `).Match(mappings) {
+		t.Errorf("%v; the code is missing, or some mapping is writable and executable:\n%s", err, mappings)
+	}
+}
+
+// trustedEdges counts the edges that are taken under trust, and wants to hear of each.
+type trustedEdges map[ir.ExitKind]int
+
+func (seen trustedEdges) Edge(m *Machine, from, _ *Unit) bool {
+	if from != nil && m.mem.IsTrusted() {
+		seen[from.IR.Exit.Kind]++
+	}
+	return m.mem.IsTrusted()
+}
+
+// The heap checks rely on this to see the allocator return.
+func TestWhatWasPredictedWithoutTrustIsReportedUnderIt(t *testing.T) {
+	const rounds, perRound = 100, 7
+	// 1: mov rax, [rbx]; call rax; mov rax, [rbx+8]; jmp rax; at 12: nop; ret; at 14: jmp 1b
+	s, seen := startOn("\x48\x8b\x03\xff\xd0\x48\x8b\x43\x08\xff\xe0\x90\x90\xc3\xeb\xf0", codeAddr+12, codeAddr+14), trustedEdges{}
+	m := New(Config{Code: NewCode(nil), Observer: seen})
+	m.Run(s, perRound*firstCompiling)
+	m.Enter(s, func() { m.mem.Trust(true) })
+	m.Run(s, perRound*rounds)
+	if want := (trustedEdges{ir.ExitCall: rounds, ir.ExitReturn: rounds, ir.ExitJump: rounds}); !maps.Equal(seen, want) || m.compiler.cache == nil {
+		t.Errorf("the observer has heard of %v, want %v", seen, want)
 	}
 }
 

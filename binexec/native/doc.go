@@ -8,6 +8,7 @@
 //
 //   - No guest instruction is copied. Only constants of the guest's appear in the code, as immediates.
 //   - Each access goes through the TLB, and each computed jump through a table of compiled blocks.
+//   - A return goes where the host's own call said. What the guest's stack holds is only compared with that call's record.
 //   - The code is written through one mapping and run through another, so none is writable and executable.
 //   - Each block pays from a budget, because Go cannot preempt generated code. It stops exactly where the interpreter would.
 package native

@@ -38,10 +38,22 @@ func (r reporter) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 	return r.again
 }
 
-// A state that is rebuilt, or a thread that is preempted, relies on a budget running out at the same place however the code runs.
 func TestGeneratedCodeKeepsStepWithTheInterpreterAndEndsAsTheCPUDoes(t *testing.T) {
-	programs, random := randprog.Range(1, 12), rand.New(rand.NewPCG(1, 1))
-	path := testbuild.C(t, randprog.Source(programs...), "-O2", "-w")
+	programs := randprog.Range(1, 12)
+	var arguments []string
+	for _, program := range programs {
+		arguments = append(arguments, program.Argument())
+	}
+	keepStep(t, testbuild.C(t, randprog.Source(programs...), "-O2", "-w"), arguments)
+}
+
+func TestGeneratedCodeKeepsStepThroughUnusualReturns(t *testing.T) {
+	keepStep(t, testbuild.File(t, "testdata/returns.c", "-O1", "-w"), []string{""})
+}
+
+// A state that is rebuilt, or a thread that is preempted, relies on a budget running out at the same place however the code runs.
+func keepStep(t *testing.T, path string, arguments []string) {
+	random := rand.New(rand.NewPCG(1, 1))
 	p, err := guest.Load(guest.Config{Program: path})
 	if err != nil {
 		t.Fatal(err)
@@ -54,9 +66,9 @@ func TestGeneratedCodeKeepsStepWithTheInterpreterAndEndsAsTheCPUDoes(t *testing.
 		machines = append(machines, machine.New(machine.Config{Code: code, Compiling: compiling, Observer: r, Counter: r.counter}))
 		counts = append(counts, r.edgeCounts)
 	}
-	for i := range 4 * len(programs) {
+	for i := range 4 * len(arguments) {
 		in := p.Shape().First()
-		in.Argv = append(in.Argv, programs[i/4].Argument())
+		in.Argv = append(in.Argv, arguments[i/4])
 		for range randprog.InputSize {
 			in.Stdin = append(in.Stdin, byte(random.Uint32()))
 		}
