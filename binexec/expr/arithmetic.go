@@ -23,7 +23,7 @@ func splitFactor(e *Expr) (base *Expr, factor uint64) {
 		return x, constant
 	}
 	if e.op == bv.Neg {
-		return e.args[0], e.mask()
+		return e.args()[0], e.mask()
 	}
 	return e, 1
 }
@@ -86,7 +86,7 @@ func (b *Builder) sum(op bv.Op, x, y *Expr) *Expr {
 
 // combine returns x + y*sign if the two have terms in common.
 func (b *Builder) combine(x, y *Expr, sign uint64) *Expr {
-	if x.inputs.Residues&y.inputs.Residues == 0 {
+	if x.Footprint().Residues&y.Footprint().Residues == 0 {
 		return nil
 	}
 	xBase, xFactor := splitFactor(x)
@@ -121,11 +121,11 @@ func (f *linearForm) add(e *Expr, times uint64, depth int) {
 	e, factor := splitFactor(e)
 	times *= factor
 	if depth > 0 && (e.op == bv.Add || e.op == bv.Sub) {
-		f.add(e.args[0], times, depth-1)
+		f.add(e.args()[0], times, depth-1)
 		if e.op == bv.Sub {
 			times = -times
 		}
-		f.add(e.args[1], times, depth-1)
+		f.add(e.args()[1], times, depth-1)
 		return
 	}
 	for i, term := range f.terms[:f.count] {
@@ -168,7 +168,7 @@ func (b *Builder) cancel(x, y *Expr, sign uint64, xDepth, yDepth int) *Expr {
 // remainder recognises x - quotient*divisor.
 func (b *Builder) remainder(x, quotient *Expr, divisor uint64) *Expr {
 	if quotient.op == bv.ZExt {
-		quotient = quotient.args[0]
+		quotient = quotient.args()[0]
 	}
 	dividend, constant, ok := quotient.withConst(bv.UDiv)
 	if !ok || constant != divisor {
@@ -179,7 +179,7 @@ func (b *Builder) remainder(x, quotient *Expr, divisor uint64) *Expr {
 	if !base.Same(x) {
 		return nil
 	}
-	return b.offset(b.ZExt(b.Binary(bv.URem, dividend, quotient.args[1]), x.Width()), -offset)
+	return b.offset(b.ZExt(b.Binary(bv.URem, dividend, quotient.args()[1]), x.Width()), -offset)
 }
 
 func isPowerOfTwo(x uint64) bool { return bits.OnesCount64(x) == 1 }
@@ -202,8 +202,8 @@ func (b *Builder) divide(op bv.Op, x, y *Expr) *Expr {
 		return b.And(x, b.Const(ylo-1, x.Width()))
 	case y.isConst() && isPowerOfTwo(ylo):
 		return b.Binary(bv.LShr, x, b.Const(uint64(bits.TrailingZeros64(ylo)), x.Width()))
-	case x.op == bv.ZExt && ylo > 0 && yhi <= x.args[0].mask():
-		return b.ZExt(b.Binary(op, x.args[0], b.Extract(y, 0, x.args[0].Width())), x.Width())
+	case x.op == bv.ZExt && ylo > 0 && yhi <= x.args()[0].mask():
+		return b.ZExt(b.Binary(op, x.args()[0], b.Extract(y, 0, x.args()[0].Width())), x.Width())
 	}
 	return nil
 }

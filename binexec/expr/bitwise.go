@@ -10,7 +10,7 @@ import (
 func (e *Expr) possibleOnes() uint64 { return ^e.values.Zeros & e.mask() }
 
 func complementary(x, y *Expr) bool {
-	return x.op == bv.Not && x.args[0].Same(y) || y.op == bv.Not && y.args[0].Same(x)
+	return x.op == bv.Not && x.args()[0].Same(y) || y.op == bv.Not && y.args()[0].Same(x)
 }
 
 func (b *Builder) bitwise(op bv.Op, x, y *Expr) *Expr {
@@ -34,8 +34,8 @@ func (b *Builder) bitwise(op bv.Op, x, y *Expr) *Expr {
 	if y.isConst() {
 		return b.bitwiseConst(op, x, y)
 	}
-	if x.op == y.op && x.isExtension() && x.args[0].Width() == y.args[0].Width() {
-		return b.extend(x.op, b.Binary(op, x.args[0], y.args[0]), width)
+	if x.op == y.op && x.isExtension() && x.args()[0].Width() == y.args()[0].Width() {
+		return b.extend(x.op, b.Binary(op, x.args()[0], y.args()[0]), width)
 	}
 	return nil
 }
@@ -54,7 +54,7 @@ func (b *Builder) absorb(op bv.Op, x, y *Expr) *Expr {
 	}
 	for i, arg := range x.Args() {
 		if arg.Same(y) && op == bv.Xor {
-			return x.args[1-i]
+			return x.args()[1-i]
 		} else if arg.Same(y) {
 			return x
 		}
@@ -82,11 +82,11 @@ func (b *Builder) bitwiseConst(op bv.Op, x, y *Expr) *Expr {
 	switch {
 	case op == bv.And && isPowerOfTwo(constant+1):
 		return b.ZExt(b.Extract(x, 0, uint8(bits.Len64(constant))), width)
-	case x.op == bv.ZExt && (op == bv.And || constant <= x.args[0].mask()):
-		return b.ZExt(b.Binary(op, x.args[0], b.Const(constant, x.args[0].Width())), width)
+	case x.op == bv.ZExt && (op == bv.And || constant <= x.args()[0].mask()):
+		return b.ZExt(b.Binary(op, x.args()[0], b.Const(constant, x.args()[0].Width())), width)
 	case op == bv.And && x.op == bv.Concat:
 		// Only worthwhile if it takes one half out of the expression.
-		high, low := x.args[0], x.args[1]
+		high, low := x.args()[0], x.args()[1]
 		if constant&low.mask() == 0 || constant <= low.mask() {
 			return b.Concat(b.And(high, b.Const(constant>>low.Width(), high.Width())), b.And(low, b.Const(constant, low.Width())))
 		}

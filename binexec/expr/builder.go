@@ -9,42 +9,28 @@ import (
 	"github.com/binexec/binexec/lift/fp"
 )
 
-const (
-	internSlots  = 1 << 14
-	constantBits = 12
-)
+const constantBits = 10
 
 // A Builder makes simplified expressions. What it returns depends only on the
 // structure of the operands, never on what it has cached. Operands of the wrong
 // width are a bug in the caller, and panic.
 type Builder struct {
-	interned  [internSlots]internSlot
-	constants [1 << constantBits]internSlot // tagged with their values
+	constants [1 << constantBits]constant
 	rewrites  [1 << rewriteBits]rewrite
+	input     *shape
 }
 
-// An internSlot has a tag, so that a miss need not fetch an old expression from memory.
-type internSlot struct {
-	tag uint64
-	e   *Expr
+// A constant has its value and width at hand, so that a look-up need not fetch an old expression from memory.
+type constant struct {
+	value uint64
+	width uint8
+	e     *Expr
 }
-
-func (b *Builder) find(hash Hash) *Expr {
-	if s := &b.interned[hash.slot()%internSlots]; s.tag == hash.Lo && s.e != nil && s.e.hash.Hi == hash.Hi {
-		return s.e
-	}
-	return nil
-}
-
-func (b *Builder) remember(e *Expr) *Expr {
-	b.interned[e.hash.slot()%internSlots] = internSlot{e.hash.Lo, e}
-	return e
-}
-
-func (b *Builder) allocate() *Expr { return new(Expr) }
 
 // NewBuilder returns a Builder.
-func NewBuilder() *Builder { return new(Builder) }
+func NewBuilder() *Builder {
+	return &Builder{input: &shape{op: bv.Input, values: approx.Full(8), digest: header(bv.Input, 8, 0), residues: 1}}
+}
 
 func header(op bv.Op, width uint8, detail uint16) Hash {
 	// Spread out, so that no difference in a header can cancel one in what follows.
@@ -57,10 +43,10 @@ var noInputs = Footprint{First: math.MaxUint32}
 func (b *Builder) Const(value uint64, width uint8) *Expr {
 	value &= bv.Mask(width)
 	slot := &b.constants[spread(value+uint64(width)<<20, constantBits)]
-	if slot.tag != value || slot.e == nil || slot.e.Width() != width {
-		e := b.allocate()
-		e.hash, e.values, e.inputs = Hash{Hi: math.MaxUint64}.Mix(value, uint64(width)), approx.Exact(value, width), noInputs
-		*slot = internSlot{value, e}
+	if slot.value != value || slot.width != width {
+		e := newShaped(noInputs)
+		e.digest, e.values = Hash{Hi: math.MaxUint64}.Mix(value, uint64(width)), approx.Exact(value, width)
+		*slot = constant{value, width, e}
 	}
 	return slot.e
 }
@@ -69,67 +55,58 @@ func (b *Builder) Const(value uint64, width uint8) *Expr {
 func (b *Builder) Bool(value bool) *Expr { return b.Const(bv.Bool(value), 1) }
 
 // Input returns a byte of symbolic input.
-func (b *Builder) Input(id uint32) *Expr {
-	hash := Hash{0x452821e638d01377, 0xbe5466cf34e90c6c}.moved(int64(id))
-	if e := b.find(hash); e != nil {
-		return e
-	}
-	e := b.allocate()
-	e.hash, e.op, e.values, e.inputs = hash, bv.Input, approx.Full(8), Footprint{id, id, 1 << (id % 64)}
-	return b.remember(e)
-}
+func (b *Builder) Input(id uint32) *Expr { return &Expr{shape: b.input, first: id} }
 
 // node applies an operator with no rewriting, but folds what has one value.
 func (b *Builder) node(op bv.Op, width uint8, detail uint16, args ...*Expr) *Expr {
 	if op.IsCommutative() && inWrongOrder(args[0], args[1]) {
 		args[0], args[1] = args[1], args[0]
 	}
-	e := Expr{op: op, detail: detail, values: approx.Set{Width: width}}
-	if known := b.adopt(&e, header(op, width, detail), args...); known != nil {
-		return known
-	}
-	if e.inputs == noInputs {
+	e := newNode(op, header(op, width, detail), args...)
+	if e.detail = detail; e.residues == 0 {
 		var constants [4]uint64
 		for i, arg := range args {
 			constants[i] = arg.values.Start
 		}
+		e.values.Width = width
 		return b.Const(e.Apply(&constants), width)
 	}
-	operation := approx.Operation{Op: op, Width: width, Low: uint8(detail), Func: fp.Func(detail)}
+	var operation approx.Operation
+	operation.Op, operation.Width, operation.Low, operation.Func = op, width, uint8(detail), fp.Func(detail)
 	for i, arg := range args {
 		operation.Args[i] = arg.values
 	}
 	e.values = operation.Forward()
-	return b.intern(&e)
+	return b.folded(e)
 }
 
 // inWrongOrder puts constants last, and other operands in an arbitrary order that is the same at all places.
 func inWrongOrder(x, y *Expr) bool {
-	return !y.isConst() && (x.isConst() || x.hash.Hi > y.hash.Hi || x.hash.Hi == y.hash.Hi && x.inputs.First > y.inputs.First)
+	return !y.isConst() && (x.isConst() || x.digest.Hi > y.digest.Hi || x.digest.Hi == y.digest.Hi && x.first > y.first)
 }
 
-// adopt gives a draft its operands and its hash. It returns an expression with that hash, if one is at hand.
-func (b *Builder) adopt(draft *Expr, hash Hash, args ...*Expr) *Expr {
-	inputs, depth := noInputs, uint32(0)
-	for i, arg := range args {
-		draft.args[i], inputs, depth = arg, inputs.union(arg.inputs), max(depth, arg.depth+1)
-	}
+// newNode leaves the values to the caller. The hash is that of all but the operands.
+func newNode(op bv.Op, hash Hash, args ...*Expr) *Expr {
+	inputs := noInputs
 	for _, arg := range args {
-		part := arg.hashFrom(inputs.First)
-		hash = hash.Mix(part.Lo, part.Hi)
+		inputs = inputs.union(arg.Footprint())
 	}
-	hash = hash.moved(int64(inputs.First))
-	draft.hash, draft.inputs, draft.depth, draft.arity = hash, inputs, depth, uint8(len(args))
-	return b.find(hash)
+	e := newShaped(inputs)
+	s := e.shape
+	for i, arg := range args {
+		part := arg.hashFrom(inputs.First)
+		s.operands[i], s.depth, hash = arg, max(s.depth, arg.depth+1), hash.Mix(part.Lo, part.Hi)
+	}
+	s.op, s.digest, s.arity = op, hash, uint8(len(args))
+	return e
 }
 
-func (b *Builder) intern(draft *Expr) *Expr {
-	if draft.values.IsExact() {
-		return b.Const(draft.values.Start, draft.Width())
+// folded returns a constant for a node that has only one value.
+func (b *Builder) folded(e *Expr) *Expr {
+	if e.values.IsExact() {
+		return b.Const(e.values.Start, e.Width())
 	}
-	e := b.allocate()
-	*e = *draft
-	return b.remember(e)
+	return e
 }
 
 // Binary applies an operator for which IsBinary holds.
@@ -185,7 +162,7 @@ func (b *Builder) Unary(op bv.Op, x *Expr) *Expr {
 	case !op.IsUnary():
 		panic("expr: not a unary operator: " + op.String())
 	case op == bv.Not && x.op == bv.Not:
-		return x.args[0]
+		return x.args()[0]
 	case x.isChoice():
 		return b.mapChoice(x, func(arm *Expr) *Expr { return b.Unary(op, arm) })
 	case op == bv.Not:

@@ -26,15 +26,15 @@ func (b *Builder) equal(x, y *Expr) *Expr {
 	case xOffset != 0 && xOffset == yOffset:
 		return b.Eq(xBase, yBase)
 	case extendedAlike(x, y):
-		return b.Eq(x.args[0], y.args[0])
-	case x.op == bv.Concat && y.op == bv.Concat && x.args[1].Width() == y.args[1].Width():
-		return b.And(b.Eq(x.args[0], y.args[0]), b.Eq(x.args[1], y.args[1]))
+		return b.Eq(x.args()[0], y.args()[0])
+	case x.op == bv.Concat && y.op == bv.Concat && x.args()[1].Width() == y.args()[1].Width():
+		return b.And(b.Eq(x.args()[0], y.args()[0]), b.Eq(x.args()[1], y.args()[1]))
 	}
 	return nil
 }
 
 func extendedAlike(x, y *Expr) bool {
-	return x.op == y.op && x.isExtension() && x.args[0].Width() == y.args[0].Width()
+	return x.op == y.op && x.isExtension() && x.args()[0].Width() == y.args()[0].Width()
 }
 
 func (b *Builder) less(op bv.Op, x, y *Expr) *Expr {
@@ -52,7 +52,7 @@ func (b *Builder) less(op bv.Op, x, y *Expr) *Expr {
 	case op == bv.Slt && x.isNonNegative() && y.isNonNegative():
 		return b.Ult(x, y)
 	case extendedAlike(x, y):
-		return b.Binary(op, x.args[0], y.args[0])
+		return b.Binary(op, x.args()[0], y.args()[0])
 	case op == bv.Slt:
 		return nil
 	}
@@ -106,10 +106,10 @@ func (b *Builder) within(x *Expr, start, span uint64) *Expr {
 // moveInward turns a test of x for an interval that does not wrap into one of
 // x's operand.
 func (b *Builder) moveInward(x *Expr, start, span uint64) *Expr {
-	inner, last := x.args[0], start+span
+	inner, last := x.args()[0], start+span
 	switch x.op {
 	case bv.Add:
-		if offset, ok := x.args[1].Const(); ok {
+		if offset, ok := x.args()[1].Const(); ok {
 			return b.within(inner, start-offset, span)
 		}
 	case bv.Not:
@@ -125,7 +125,7 @@ func (b *Builder) moveInward(x *Expr, start, span uint64) *Expr {
 		return b.within(inner, from-bias, (to-from)&inner.mask())
 	case bv.Mul:
 		_, hi := inner.Bounds()
-		factor, ok := x.args[1].Const()
+		factor, ok := x.args()[1].Const()
 		if _, fits := approx.Product(hi, factor, x.Width()); ok && fits {
 			from, to := start/factor+bv.Bool(start%factor != 0), last/factor
 			if from > to {
@@ -135,7 +135,7 @@ func (b *Builder) moveInward(x *Expr, start, span uint64) *Expr {
 		}
 	case bv.Concat:
 		if high, ok := inner.Const(); ok {
-			return b.within(b.ZExt(x.args[1], x.Width()), start-high<<x.args[1].Width(), span)
+			return b.within(b.ZExt(x.args()[1], x.Width()), start-high<<x.args()[1].Width(), span)
 		}
 	case bv.TrailingZeros:
 		return b.firstSetBitWithin(inner, start, last)
@@ -146,7 +146,7 @@ func (b *Builder) moveInward(x *Expr, start, span uint64) *Expr {
 // firstSetBitWithin turns a test of a vector comparison's first match into
 // tests of its lanes.
 func (b *Builder) firstSetBitWithin(x *Expr, first, last uint64) *Expr {
-	if x.op != bv.Concat && (x.op != bv.ZExt || x.args[0].op != bv.Concat) {
+	if x.op != bv.Concat && (x.op != bv.ZExt || x.args()[0].op != bv.Concat) {
 		return nil
 	}
 	clearBelow := func(bit uint64) *Expr {
@@ -163,7 +163,7 @@ func (b *Builder) firstSetBitWithin(x *Expr, first, last uint64) *Expr {
 
 // splitEquality turns x == value into conditions on x's operands.
 func (b *Builder) splitEquality(x *Expr, value uint64) *Expr {
-	left, right := x.args[0], x.args[1]
+	left, right := x.args()[0], x.args()[1]
 	switch {
 	case x.op == bv.Concat:
 		return b.And(b.EqConst(left, value>>right.Width()), b.EqConst(right, value))
@@ -180,8 +180,8 @@ func (b *Builder) splitEquality(x *Expr, value uint64) *Expr {
 	case x.op == bv.MinU && value == 0 && x.depth <= 8: // how vector code looks for a terminator
 		return b.Or(b.EqConst(left, 0), b.EqConst(right, 0))
 	case x.op == bv.Select && !right.values.Has(value):
-		return b.And(b.Not(left), b.EqConst(x.args[2], value))
-	case x.op == bv.Select && !x.args[2].values.Has(value):
+		return b.And(b.Not(left), b.EqConst(x.args()[2], value))
+	case x.op == bv.Select && !x.args()[2].values.Has(value):
 		return b.And(left, b.EqConst(right, value))
 	}
 	return nil

@@ -1,42 +1,48 @@
 package expr
 
-import "github.com/binexec/binexec/lift/bv"
+import (
+	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/fp"
+)
 
 // Apply computes e's operator on concrete operands. e must not be an Input.
-func (e *Expr) Apply(args *[4]uint64) uint64 {
+func (e *Expr) Apply(args *[4]uint64) uint64 { return e.apply(args) }
+
+func (s *shape) apply(args *[4]uint64) uint64 {
 	x, y := args[0], args[1]
-	switch e.op {
+	switch s.op {
 	case bv.Const:
-		return e.values.Start
+		return s.values.Start
 	case bv.Add:
-		return (x + y) & e.mask()
+		return (x + y) & bv.Mask(s.values.Width)
 	case bv.ZExt:
 		return x
 	case bv.SExt:
-		return uint64(bv.Signed(x, e.args[0].Width())) & e.mask()
+		return uint64(bv.Signed(x, s.operands[0].Width())) & bv.Mask(s.values.Width)
 	case bv.Extract:
-		return x >> e.detail & e.mask()
+		return x >> s.detail & bv.Mask(s.values.Width)
 	case bv.Concat:
-		return x<<e.args[1].Width() | y
+		return x<<s.operands[1].Width() | y
 	case bv.Select:
 		return args[2-x&1]
 	case bv.UDivWide, bv.URemWide:
-		return bv.DivideWide(e.op, x, y, args[2])
+		return bv.DivideWide(s.op, x, y, args[2])
 	case bv.Call:
-		return e.Func().Eval(*args) & e.mask()
+		return fp.Func(s.detail).Eval(*args) & bv.Mask(s.values.Width)
 	case bv.Lookup:
-		return entry(e.table.entries, x)
+		return entry(s.table.entries, x)
 	}
-	if e.arity == 1 {
-		return bv.Unary(e.op, e.Width(), x)
+	if s.arity == 1 {
+		return bv.Unary(s.op, s.values.Width, x)
 	}
-	return bv.Binary(e.op, e.args[0].Width(), x, y)
+	return bv.Binary(s.op, s.operands[0].Width(), x, y)
 }
 
 const (
-	// Terms this shallow are cheaper to compute than to remember.
+	// Terms this shallow, or this near to remembered ones, are cheaper to compute than to remember.
 	maxUnmemoisedDepth = 3
-	maxRemembered      = keptMemoSlots / 4
+	leastMemoisedSteps = 8
+	maxRemembered      = 1 << 13
 )
 
 // An Evaluator computes expressions on witnesses. It remembers the values of
@@ -45,6 +51,7 @@ type Evaluator struct {
 	witness Witness
 	values  Memo[uint64]
 	limit   int // on the size of values
+	steps   int // that no remembered value has spared
 }
 
 // NewEvaluator returns an Evaluator.
@@ -53,40 +60,45 @@ func NewEvaluator() *Evaluator { return new(Evaluator) }
 // Eval returns e's value when the input is w.
 func (v *Evaluator) Eval(e *Expr, w Witness) uint64 {
 	if w == v.witness && v.values.Len() < v.limit {
-		return v.eval(e)
+		return v.eval(e, 0)
 	}
 	v.witness = w
 	v.values.Reset()
-	value := v.eval(e)
+	value := v.eval(e, 0)
 	// Room in proportion to e keeps the cost of starting afresh amortised.
 	v.limit = maxRemembered + 2*v.values.Len()
 	return value
 }
 
-func (v *Evaluator) eval(e *Expr) uint64 {
+// eval computes e on the bytes that lie so many further on.
+func (v *Evaluator) eval(e *Expr, further uint32) uint64 {
+	s, first := e.shape, e.first+further
 	switch {
-	case e.op == bv.Const:
-		return e.values.Start
-	case e.op == bv.Input:
-		return uint64(v.witness.Byte(e.inputs.First))
-	case e.depth <= maxUnmemoisedDepth:
-		return v.compute(e)
+	case s.op == bv.Const:
+		return s.values.Start
+	case s.op == bv.Input:
+		return uint64(v.witness.Byte(first))
+	case s.depth <= maxUnmemoisedDepth:
+		return v.compute(s, first-s.origin)
 	}
-	value, ok := v.values.Get(e.hash)
+	value, ok := v.values.Get(s.hashAt(first))
 	if !ok {
-		value = v.compute(e)
-		v.values.Put(e.hash, value)
+		before := v.steps
+		if value = v.compute(s, first-s.origin); v.steps-before >= leastMemoisedSteps {
+			v.steps = before
+			v.values.Put(s.hashAt(first), value)
+		}
 	}
 	return value
 }
 
-func (v *Evaluator) compute(e *Expr) uint64 {
-	if e.op == bv.Select {
-		return v.eval(e.args[2-v.eval(e.args[0])])
+func (v *Evaluator) compute(s *shape, further uint32) uint64 {
+	if v.steps++; s.op == bv.Select {
+		return v.eval(s.operands[2-v.eval(s.operands[0], further)], further)
 	}
 	var args [4]uint64
-	for i, arg := range e.Args() {
-		args[i] = v.eval(arg)
+	for i, arg := range s.operands[:s.arity] {
+		args[i] = v.eval(arg, further)
 	}
-	return e.Apply(&args)
+	return s.apply(&args)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/internal/approx"
 	"github.com/binexec/binexec/lift/bv"
@@ -12,15 +13,9 @@ import (
 
 // An Expr is a value of 1 to 64 bits that may depend on input bytes.
 type Expr struct {
-	args   [4]*Expr // the pointers are first, since the collector reads up to the last one
-	table  *table
-	values approx.Set
-	hash   Hash
-	inputs Footprint
-	depth  uint32
-	detail uint16 // an Extract's lowest bit, or a Call's function
-	op     bv.Op
-	arity  uint8
+	*shape
+	moved atomic.Pointer[[4]*Expr] // its operands, once they have been asked for, unless it lies at its shape's origin
+	first uint32                   // of its input bytes
 }
 
 // Op returns e's outermost operator.
@@ -30,16 +25,18 @@ func (e *Expr) Op() bv.Op { return e.op }
 func (e *Expr) Width() uint8 { return e.values.Width }
 
 // Args returns e's operands, which the caller must not change.
-func (e *Expr) Args() []*Expr { return e.args[:e.arity] }
+func (e *Expr) Args() []*Expr { return e.args()[:e.arity] }
 
 // Const returns e's value if e is a constant.
 func (e *Expr) Const() (uint64, bool) { return e.values.Start, e.op == bv.Const }
 
 // Hash returns e's structural identity, which is the same in every process.
-func (e *Expr) Hash() Hash { return e.hash }
+func (e *Expr) Hash() Hash { return e.hashAt(e.first) }
 
-// Same reports whether e and other have one structure.
-func (e *Expr) Same(other *Expr) bool { return e == other || other != nil && e.hash == other.hash }
+// Same reports whether e and other have one structure, or are both nil. Comparing the pointers does not tell.
+func (e *Expr) Same(other *Expr) bool {
+	return e == other || e != nil && other != nil && e.first == other.first && e.digest == other.digest
+}
 
 // Depth returns the number of operators on the longest way down to a leaf.
 func (e *Expr) Depth() int { return int(e.depth) }
@@ -55,11 +52,13 @@ func (e *Expr) KnownBits() (zeros, ones uint64) { return e.values.Zeros, e.value
 
 // SoleInput returns the input byte that e mentions, if there is exactly one.
 func (e *Expr) SoleInput() (id uint32, ok bool) {
-	return e.inputs.First, e.inputs.First == e.inputs.Last
+	return e.first, e.reach == 0
 }
 
 // Footprint summarises the input bytes that e mentions.
-func (e *Expr) Footprint() Footprint { return e.inputs }
+func (e *Expr) Footprint() Footprint {
+	return Footprint{e.first, e.first + e.reach, bits.RotateLeft64(e.residues, int(e.first-e.origin))}
+}
 
 // Low returns the bit at which an Extract starts.
 func (e *Expr) Low() uint8 { return uint8(e.detail) }
@@ -72,10 +71,10 @@ func (e *Expr) mask() uint64  { return bv.Mask(e.Width()) }
 
 // withConst matches op applied to an expression and a constant.
 func (e *Expr) withConst(op bv.Op) (x *Expr, constant uint64, ok bool) {
-	if e.op != op || !e.args[1].isConst() {
+	if e.op != op || !e.operands[1].isConst() {
 		return nil, 0, false
 	}
-	return e.args[0], e.args[1].values.Start, true
+	return e.args()[0], e.operands[1].values.Start, true
 }
 
 // maxPrinted bounds String, since a shared term is printed at each use.
@@ -97,7 +96,7 @@ func (e *Expr) print(text *strings.Builder) {
 		fmt.Fprintf(text, "%#x", e.values.Start)
 		return
 	case e.op == bv.Input:
-		fmt.Fprintf(text, "in%d", e.inputs.First)
+		fmt.Fprintf(text, "in%d", e.first)
 		return
 	case e.op == bv.Call:
 		fmt.Fprintf(text, "(%s", e.Func())
@@ -123,10 +122,6 @@ type Footprint struct {
 // bytes lie close enough together.
 func (f Footprint) Exact() (mask uint64, ok bool) {
 	return bits.RotateLeft64(f.Residues, -int(f.First%64)), f.Residues == 0 || f.Last-f.First < 64
-}
-
-func (f Footprint) moved(bytes int64) Footprint {
-	return Footprint{f.First + uint32(bytes), f.Last + uint32(bytes), bits.RotateLeft64(f.Residues, int(bytes))}
 }
 
 func (f Footprint) union(g Footprint) Footprint {

@@ -85,8 +85,7 @@ func (m *Memo[V]) At(key Hash) (value *V, isNew bool) {
 }
 
 func (m *Memo[V]) find(key Hash) *memoSlot[V] {
-	// Steps of one would run into the other places of a shape.
-	for i := key.slot(); ; i += key.Hi | 1 {
+	for i := key.Lo; ; i++ {
 		if slot := &m.slots[i&uint64(len(m.slots)-1)]; slot.epoch <= m.epoch || slot.key == key {
 			return slot
 		}

@@ -5,11 +5,11 @@ import (
 	"github.com/binexec/binexec/lift/bv"
 )
 
-// A table is what a Lookup reads, as far as an index with some set of values can tell.
-type table struct {
-	entries []uint64
-	hash    Hash
-	values  approx.Set
+// A Table is what a Lookup reads, as far as an index with some set of values can tell. It serves all such indexes.
+type Table struct {
+	entries         []uint64
+	hash            Hash
+	indexes, values approx.Set
 }
 
 func entry(entries []uint64, index uint64) uint64 {
@@ -24,7 +24,7 @@ func (e *Expr) Table() []uint64 { return e.table.entries }
 
 func (e *Expr) unextended() *Expr {
 	for e.op == bv.ZExt {
-		e = e.args[0]
+		e = e.args()[0]
 	}
 	return e
 }
@@ -32,44 +32,43 @@ func (e *Expr) unextended() *Expr {
 // Lookup returns the low width bits of entries[index], or 0 beyond them. It
 // takes ownership of the slice.
 func (b *Builder) Lookup(index *Expr, entries []uint64, width uint8) *Expr {
-	index = index.unextended()
-	lo, hi := index.Bounds()
+	return b.LookupIn(NewTable(index, entries, width), index)
+}
+
+// NewTable does the part of Lookup that passes over the entries.
+func NewTable(index *Expr, entries []uint64, width uint8) *Table {
+	t := &Table{hash: header(bv.Lookup, width, 0), indexes: index.unextended().values}
+	lo, hi := t.indexes.Bounds()
 	if lo == hi || lo >= uint64(len(entries)) {
-		return b.Const(entry(entries, lo), width)
+		t.values = approx.Exact(entry(entries, lo)&bv.Mask(width), width)
+		return t
 	}
 	var hull approx.Hull
 	if hi >= uint64(len(entries)) {
 		hull.Add(0, width)
 		hi = uint64(len(entries)) - 1
 	}
-	entries = entries[:hi+1]
-	hash := header(bv.Lookup, width, 0)
-	for i, value := range entries {
+	t.entries = entries[:hi+1]
+	for i, value := range t.entries {
 		if value > bv.Mask(width) {
 			value &= bv.Mask(width)
 			entries[i] = value
 		}
-		if index.values.Has(uint64(i)) {
+		if t.indexes.Has(uint64(i)) {
 			hull.Add(value, width)
-			hash = hash.Mix(value, uint64(i))
+			t.hash = t.hash.Mix(value, uint64(i))
 		}
 	}
-	return b.lookupIn(&table{entries, hash, hull.Set(width)}, index)
+	t.values = hull.Set(width)
+	return t
 }
 
-// LookupLike is Lookup in the entries that an earlier one was given, with no pass over them.
-// It returns nil unless that made a Lookup, and its index has the same values.
-func (b *Builder) LookupLike(earlier, index *Expr) *Expr {
-	if index = index.unextended(); earlier.op != bv.Lookup || earlier.args[0].values != index.values {
+// LookupIn does the rest of Lookup. It returns nil if the table was made for an index with other values.
+func (b *Builder) LookupIn(t *Table, index *Expr) *Expr {
+	if index = index.unextended(); index.values != t.indexes {
 		return nil
 	}
-	return b.lookupIn(earlier.table, index)
-}
-
-func (b *Builder) lookupIn(t *table, index *Expr) *Expr {
-	e := Expr{op: bv.Lookup, table: t, values: t.values}
-	if known := b.adopt(&e, t.hash, index); known != nil {
-		return known
-	}
-	return b.intern(&e)
+	e := newNode(bv.Lookup, t.hash, index)
+	e.table, e.values = t, t.values
+	return b.folded(e)
 }

@@ -30,15 +30,15 @@ func (b *Builder) simplifyExtension(op bv.Op, x *Expr, width uint8) *Expr {
 	case op == bv.SExt && x.isNonNegative():
 		return b.ZExt(x, width)
 	case x.op == op:
-		return b.extend(op, x.args[0], width)
+		return b.extend(op, x.args()[0], width)
 	case x.isChoice():
 		return b.mapChoice(x, func(arm *Expr) *Expr { return b.extend(op, arm, width) })
-	case x.op == bv.Extract && x.detail == 0 && op == bv.ZExt && x.args[0].possibleOnes() <= x.mask():
+	case x.op == bv.Extract && x.detail == 0 && op == bv.ZExt && x.args()[0].possibleOnes() <= x.mask():
 		// Only zeros were cut off.
-		if whole := x.args[0]; whole.Width() <= width {
+		if whole := x.args()[0]; whole.Width() <= width {
 			return b.ZExt(whole, width)
 		}
-		return b.Extract(x.args[0], 0, width)
+		return b.Extract(x.args()[0], 0, width)
 	}
 	return b.node(op, width, 0, x)
 }
@@ -60,20 +60,20 @@ func (b *Builder) Extract(x *Expr, low, width uint8) *Expr {
 func (b *Builder) simplifyExtract(x *Expr, low, width uint8) *Expr {
 	switch x.op {
 	case bv.Extract:
-		return b.Extract(x.args[0], x.Low()+low, width)
+		return b.Extract(x.args()[0], x.Low()+low, width)
 	case bv.ZExt, bv.SExt:
-		inner := x.args[0]
+		inner := x.args()[0]
 		low = min(low, inner.Width()-1) // beyond a ZExt's operand the bits are known
 		return b.extend(x.op, b.Extract(inner, low, min(width, inner.Width()-low)), width)
 	case bv.Concat:
-		split := x.args[1].Width()
+		split := x.args()[1].Width()
 		switch {
 		case low >= split:
-			return b.Extract(x.args[0], low-split, width)
+			return b.Extract(x.args()[0], low-split, width)
 		case low+width <= split:
-			return b.Extract(x.args[1], low, width)
+			return b.Extract(x.args()[1], low, width)
 		}
-		return b.Concat(b.Extract(x.args[0], 0, low+width-split), b.Extract(x.args[1], low, split-low))
+		return b.Concat(b.Extract(x.args()[0], 0, low+width-split), b.Extract(x.args()[1], low, split-low))
 	case bv.Mul, bv.MulHighU:
 		if inner, factor, ok := x.withConst(bv.Mul); ok && isPowerOfTwo(factor) && factor <= 1<<low {
 			return b.Extract(inner, low-uint8(bits.TrailingZeros64(factor)), width)
@@ -87,14 +87,14 @@ func (b *Builder) simplifyExtract(x *Expr, low, width uint8) *Expr {
 	if !passesExtract(x.op, low) || !splitsCleanly(x, low, width, maxSplitDepth) {
 		return nil
 	}
-	part := func(i int) *Expr { return b.Extract(x.args[i], low, width) }
+	part := func(i int) *Expr { return b.Extract(x.args()[i], low, width) }
 	switch x.arity {
 	case 1:
 		return b.Unary(x.op, part(0))
 	case 2:
 		return b.Binary(x.op, part(0), part(1))
 	}
-	return b.Select(x.args[0], part(1), part(2))
+	return b.Select(x.args()[0], part(1), part(2))
 }
 
 // passesExtract reports whether a run of op's result bits, starting at low,
@@ -122,7 +122,7 @@ func splitsCleanly(e *Expr, low, width uint8, depth int) bool {
 	case e.isConst():
 		return true
 	case e.isExtension() || e.op == bv.Concat:
-		return e.depth <= maxSplitOperandDepth || e.isExtension() && low == 0 && e.args[0].Width() <= width
+		return e.depth <= maxSplitOperandDepth || e.isExtension() && low == 0 && e.args()[0].Width() <= width
 	case depth == 0 || !passesExtract(e.op, low):
 		return false
 	}
@@ -155,12 +155,12 @@ func (b *Builder) simplifyConcat(high, low *Expr) *Expr {
 	}
 	switch {
 	case high.op == bv.ZExt:
-		return b.ZExt(b.Concat(high.args[0], low), width)
+		return b.ZExt(b.Concat(high.args()[0], low), width)
 	case high.op == bv.Concat:
-		return b.Concat(high.args[0], b.Concat(high.args[1], low))
+		return b.Concat(high.args()[0], b.Concat(high.args()[1], low))
 	case low.op == bv.Concat:
-		if fused := b.fuse(high, low.args[0]); fused != nil {
-			return b.node(bv.Concat, width, 0, fused, low.args[1])
+		if fused := b.fuse(high, low.args()[0]); fused != nil {
+			return b.node(bv.Concat, width, 0, fused, low.args()[1])
 		}
 	}
 	return b.node(bv.Concat, width, 0, high, low)
@@ -175,18 +175,18 @@ func (b *Builder) fuse(high, low *Expr) *Expr {
 		return b.Const(high.values.Start<<low.Width()|low.values.Start, width)
 	case high.possibleOnes() == 0:
 		return b.ZExt(low, width)
-	case high.isChoice() && low.isChoice() && high.args[0].Same(low.args[0]):
-		return b.Select(high.args[0], b.Concat(high.args[1], low.args[1]), b.Concat(high.args[2], low.args[2]))
-	case high.op == bv.SExt && high.args[0].Width() == 1 && high.args[0].Same(b.Extract(low, low.Width()-1, 1)):
+	case high.isChoice() && low.isChoice() && high.args()[0].Same(low.args()[0]):
+		return b.Select(high.args()[0], b.Concat(high.args()[1], low.args()[1]), b.Concat(high.args()[2], low.args()[2]))
+	case high.op == bv.SExt && high.args()[0].Width() == 1 && high.args()[0].Same(b.Extract(low, low.Width()-1, 1)):
 		return b.SExt(low, width)
 	}
 	if high.op == bv.Extract && high.Low() >= low.Width() {
-		if whole, start := high.args[0], high.Low()-low.Width(); b.Extract(whole, start, low.Width()).Same(low) {
+		if whole, start := high.args()[0], high.Low()-low.Width(); b.Extract(whole, start, low.Width()).Same(low) {
 			return b.Extract(whole, start, width)
 		}
 	}
-	if low.op == bv.Extract && low.Low()+width <= low.args[0].Width() {
-		if whole := low.args[0]; b.Extract(whole, low.Low()+low.Width(), high.Width()).Same(high) {
+	if low.op == bv.Extract && low.Low()+width <= low.args()[0].Width() {
+		if whole := low.args()[0]; b.Extract(whole, low.Low()+low.Width(), high.Width()).Same(high) {
 			return b.Extract(whole, low.Low(), width)
 		}
 	}

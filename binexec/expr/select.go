@@ -8,11 +8,11 @@ import (
 
 // isChoice reports whether e selects between two constants.
 func (e *Expr) isChoice() bool {
-	return e.op == bv.Select && e.args[1].isConst() && e.args[2].isConst()
+	return e.op == bv.Select && e.operands[1].isConst() && e.operands[2].isConst()
 }
 
 func (b *Builder) mapChoice(choice *Expr, apply func(arm *Expr) *Expr) *Expr {
-	return b.Select(choice.args[0], apply(choice.args[1]), apply(choice.args[2]))
+	return b.Select(choice.args()[0], apply(choice.args()[1]), apply(choice.args()[2]))
 }
 
 // Select returns ifSet where the condition holds, and ifClear elsewhere.
@@ -27,11 +27,11 @@ func (b *Builder) Select(cond, ifSet, ifClear *Expr) *Expr {
 	case cond.isConst(), ifSet.Same(ifClear):
 		return ifSet
 	case cond.op == bv.Not:
-		return b.Select(cond.args[0], ifClear, ifSet)
-	case ifSet.op == bv.Select && ifSet.args[0].Same(cond):
-		return b.Select(cond, ifSet.args[1], ifClear)
-	case ifClear.op == bv.Select && ifClear.args[0].Same(cond):
-		return b.Select(cond, ifSet, ifClear.args[2])
+		return b.Select(cond.args()[0], ifClear, ifSet)
+	case ifSet.op == bv.Select && ifSet.args()[0].Same(cond):
+		return b.Select(cond, ifSet.args()[1], ifClear)
+	case ifClear.op == bv.Select && ifClear.args()[0].Same(cond):
+		return b.Select(cond, ifSet, ifClear.args()[2])
 	case width == 1:
 		return b.selectBit(cond, ifSet, ifClear)
 	case ifSet.isConst() && ifClear.possibleOnes() == 0:

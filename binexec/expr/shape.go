@@ -1,60 +1,85 @@
 package expr
 
-import "github.com/binexec/binexec/lift/bv"
+import (
+	"github.com/binexec/binexec/binexec/internal/approx"
+	"github.com/binexec/binexec/lift/bv"
+)
 
-// A parser does the same to byte after byte. So an expression's hash is that of its shape, which is the expression
-// moved to start at input byte 0, plus a multiple of where it does start. What has been worked out for one place then
-// serves for all.
+// A shape is all of an expression but its place in the input. A parser does the same to byte after byte, so what
+// has been worked out for one place serves for all, and the expression at each further place is only a few words.
+type shape struct {
+	operands [4]*Expr // at origin; the pointers are first, since the collector reads up to the last one
+	table    *Table
+	values   approx.Set
+	digest   Hash   // that it has at byte 0
+	residues uint64 // at origin
+	origin   uint32 // the first byte of the expression that it was made for
+	reach    uint32 // from the first byte to the last
+	depth    uint32
+	detail   uint16 // an Extract's lowest bit, or a Call's function
+	op       bv.Op
+	arity    uint8
+}
+
+// newShaped makes a blank shape and its first expression, in one piece of memory.
+func newShaped(inputs Footprint) *Expr {
+	both := new(struct {
+		e Expr
+		s shape
+	})
+	both.e.shape, both.e.first = &both.s, inputs.First
+	both.s.origin, both.s.reach, both.s.residues = inputs.First, inputs.Last-inputs.First, inputs.Residues
+	return &both.e
+}
 
 // A step of one would not do, since a Mix of the hash with small numbers could cancel it.
-const placeStep, placeStepInverse = 0x9e3779b97f4a7c15, 0xf1de83e19937733d
+const placeStep = 0x9e3779b97f4a7c15
 
-func (h Hash) moved(bytes int64) Hash { return Hash{h.Lo + uint64(bytes)*placeStep, h.Hi} }
-
-// slot puts the places of a shape side by side in a hash table, which spares the processor's cache.
-func (h Hash) slot() uint64 { return h.Lo * placeStepInverse }
+// hashAt returns the hash of the expression that starts at a byte.
+func (s *shape) hashAt(first uint32) Hash {
+	return Hash{s.digest.Lo + uint64(first)*placeStep, s.digest.Hi}
+}
 
 // Shape returns a hash that e shares with the expressions that do the same to bytes elsewhere in the input.
-func (e *Expr) Shape() Hash { return e.hashFrom(e.inputs.First) }
+func (e *Expr) Shape() Hash { return e.digest }
 
-// hashFrom returns the hash that e would have if the input started at origin.
-func (e *Expr) hashFrom(origin uint32) Hash {
-	if e.op == bv.Const {
-		return e.hash
+// hashFrom returns the hash that e would have if the input started at a byte.
+func (e *Expr) hashFrom(start uint32) Hash {
+	if e.isConst() {
+		return e.digest
 	}
-	return e.hash.moved(-int64(origin))
+	return e.hashAt(e.first - start)
 }
 
-// moved returns e on the input bytes that lie so many further on. It walks e as a tree, so e must be shallow.
-func (b *Builder) moved(e *Expr, bytes int64) *Expr {
-	if e.op == bv.Const {
-		return e
+func (e *Expr) args() *[4]*Expr {
+	if e.first == e.origin || e.arity == 0 {
+		return &e.operands
 	}
-	hash, inputs := e.hash.moved(bytes), e.inputs.moved(bytes)
-	if known := b.find(hash); known != nil {
-		return known
-	}
-	copied := b.allocate()
-	*copied = *e
-	copied.hash, copied.inputs = hash, inputs
-	for i, arg := range e.Args() {
-		copied.args[i] = b.moved(arg, bytes)
-	}
-	return b.remember(copied)
+	return e.movedOperands()
 }
 
-const (
-	rewriteBits = 12
-	// Deeper terms seldom come again at another place.
-	maxMovedDepth = 8
-)
+func (e *Expr) movedOperands() *[4]*Expr {
+	if args := e.moved.Load(); args != nil {
+		return args
+	}
+	args := e.operands
+	for i, arg := range args[:e.arity] {
+		if !arg.isConst() {
+			args[i] = &Expr{shape: arg.shape, first: arg.first + e.first - e.origin}
+		}
+	}
+	e.moved.CompareAndSwap(nil, &args)
+	return e.moved.Load()
+}
+
+const rewriteBits = 13
 
 // A rewrite is a request with its simplified result. Every path through a piece
 // of code makes the same requests, and a look-up is far cheaper than the rules.
 type rewrite struct {
-	x, y     Hash // from origin on
+	x, y     Hash // from start on
 	operator operator
-	origin   uint32
+	start    uint32
 	result   *Expr
 }
 
@@ -62,21 +87,19 @@ type rewrite struct {
 type operator struct {
 	op         bv.Op
 	width, low uint8
-	isShallow  bool // its operands are
 }
 
 // rewritten applies an operator to x and y. One that takes a single operand is given it twice.
 func (b *Builder) rewritten(op bv.Op, width, low uint8, x, y *Expr) *Expr {
-	o, origin := operator{op, width, low, max(x.depth, y.depth) < maxMovedDepth}, uint32(0)
-	if o.isShallow {
-		origin = min(x.inputs.First, y.inputs.First)
-	}
-	xHash, yHash := x.hashFrom(origin), y.hashFrom(origin)
+	o, start := operator{op, width, low}, min(x.first, y.first)
+	xHash, yHash := x.hashFrom(start), y.hashFrom(start)
 	slot := &b.rewrites[spread(xHash.Lo+yHash.Lo<<32+yHash.Hi+uint64(op)<<16+uint64(width)<<24+uint64(low)<<48, rewriteBits)]
-	if slot.x != xHash || slot.y != yHash || slot.operator != o {
-		*slot = rewrite{xHash, yHash, o, origin, b.simplified(o, x, y)}
-	} else if slot.origin != origin {
-		slot.result, slot.origin = b.moved(slot.result, int64(origin)-int64(slot.origin)), origin
+	switch {
+	case slot.x != xHash || slot.y != yHash || slot.operator != o:
+		e := b.simplified(o, x, y)
+		slot.x, slot.y, slot.operator, slot.start, slot.result = xHash, yHash, o, start, e
+	case slot.start != start && !slot.result.isConst():
+		return &Expr{shape: slot.result.shape, first: slot.result.first + start - slot.start}
 	}
 	return slot.result
 }

@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -25,6 +26,44 @@ func TestATermIsTheSameWhateverWasBuiltElsewhere(t *testing.T) {
 				}
 				checkMeaning(t, checker, evaluator, got)
 			}
+		}
+	}
+}
+
+func TestDeepEqualAgreesWithReflectionButForTheFormsOfExpressions(t *testing.T) {
+	type holder struct {
+		terms []*expr.Expr
+		data  []byte
+		named map[string]any
+		next  *holder
+	}
+	sumAt := func(b *expr.Builder, id uint32) *expr.Expr { return b.Add(b.Input(id), b.Input(id+1)) }
+	fill := func(e *expr.Expr) *holder {
+		h := &holder{terms: []*expr.Expr{nil, e}, data: []byte("a"), named: map[string]any{"a": [1]int{1}}}
+		h.next = h
+		return h
+	}
+	warm := expr.NewBuilder()
+	elsewhere, moved, fresh := sumAt(warm, 0), sumAt(warm, 5), sumAt(expr.NewBuilder(), 5)
+	if !expr.DeepEqual(fill(moved), fill(fresh)) {
+		t.Error("two forms of one expression differ")
+	}
+	for i, change := range []func(*holder){
+		func(*holder) {},
+		func(h *holder) { h.terms[1] = elsewhere },
+		func(h *holder) { h.terms[1] = nil },
+		func(h *holder) { h.terms = h.terms[:1] },
+		func(h *holder) { h.data[0]++ },
+		func(h *holder) { h.named["a"] = [1]int{2} },
+		func(h *holder) { h.named["a"] = 1 },
+		func(h *holder) { h.named = map[string]any{"b": nil} },
+		func(h *holder) { h.next = nil },
+		func(h *holder) { h.next = fill(moved) },
+	} {
+		x, y := fill(moved), fill(moved)
+		change(y)
+		if want := reflect.DeepEqual(x, y); expr.DeepEqual(x, y) != want || expr.DeepEqual(y, x) != want {
+			t.Errorf("change %d: want %v", i, want)
 		}
 	}
 }

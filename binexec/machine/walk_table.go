@@ -8,11 +8,11 @@ import (
 	"github.com/binexec/binexec/lift/ir"
 )
 
-// A knownTable is an earlier read of a walk from a table. It serves again while the memory is the same.
+// A knownTable is one that a walk has read from. It serves again while the memory is the same.
 type knownTable struct {
 	start   uint64
 	content []byte // from the lowest entry to the end of the highest
-	read    *expr.Expr
+	table   *expr.Table
 }
 
 // readTable keeps a walk's read from a small table of constants symbolic. It returns nil for any other read.
@@ -51,7 +51,7 @@ func (m *Machine) readTable(addr *expr.Expr, size uint64) *expr.Expr {
 func (m *Machine) readEntry(key expr.Hash, index *expr.Expr, size uint64, list func() []uint64) *expr.Expr {
 	const mostKnown, mostContent = 1 << 10, 16 << 10
 	if known, ok := m.walk.tables.Get(key); ok && m.holdsPlainly(known.start, known.content) {
-		if read := m.exprs.LookupLike(known.read, index); read != nil {
+		if read := m.exprs.LookupIn(known.table, index); read != nil {
 			return read
 		}
 	}
@@ -64,16 +64,16 @@ func (m *Machine) readEntry(key expr.Hash, index *expr.Expr, size uint64, list f
 		}
 	}
 	m.stats.SlowStatements += uint64(len(entries))
-	read, start := m.exprs.Lookup(index, entries, uint8(8*size)), slices.Min(addrs)
+	table, start := expr.NewTable(index, entries, uint8(8*size)), slices.Min(addrs)
 	if span := slices.Max(addrs) - start + size; span <= mostContent {
 		if m.walk.tables.Len() == mostKnown {
 			m.walk.tables.Reset()
 		}
 		if content := m.copyPlain(start, span); content != nil {
-			m.walk.tables.Put(key, knownTable{start, content, read})
+			m.walk.tables.Put(key, knownTable{start, content, table})
 		}
 	}
-	return read
+	return m.exprs.LookupIn(table, index)
 }
 
 // copyPlain returns nil unless all the bytes are plain.

@@ -19,6 +19,14 @@ func ValueOf(e *expr.Expr) Value {
 	return Value{Sym: e}
 }
 
+// Same reports whether two values have one structure, which == cannot tell of symbolic ones.
+func (v Value) Same(other Value) bool {
+	if v.Sym == nil {
+		return v == other
+	}
+	return v.Sym.Same(other.Sym)
+}
+
 // Expr returns v as an expression. A concrete v gets the given width.
 func (v Value) Expr(b *expr.Builder, width uint8) *expr.Expr {
 	if v.Sym != nil {

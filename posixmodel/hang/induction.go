@@ -72,7 +72,7 @@ func (p *Prover) changes(base *sample, s *machine.State) ([]change, bool) {
 // dataChanges is changes, but leaves the kernel out.
 func (p *Prover) dataChanges(base *sample, s *machine.State, most int) (found []change, ok bool) {
 	note := func(c cell, was, now memory.Value) bool {
-		if was.Sym == nil && was != now || was.Sym != nil && (now.Sym == nil || !was.Sym.Same(now.Sym)) {
+		if !was.Same(now) {
 			found = append(found, change{c, was, now})
 		}
 		return len(found) <= most
@@ -81,7 +81,7 @@ func (p *Prover) dataChanges(base *sample, s *machine.State, most int) (found []
 	p.earlier.Resume(base.Space())
 	p.m.Enter(s, func() {
 		for r, was := range base.registers {
-			if now := p.m.RawReg(ir.Reg(r)); now != was {
+			if now := p.m.RawReg(ir.Reg(r)); !now.Same(was) {
 				for i := range 8 {
 					ok = ok && holdsData(ir.Reg(r)) && note(cell(8*r+i), p.byteOf(was, i), p.byteOf(now, i))
 				}

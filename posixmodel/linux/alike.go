@@ -1,10 +1,10 @@
 package linux
 
 import (
-	"reflect"
 	"slices"
 	"syscall"
 
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/memory"
 )
 
@@ -24,12 +24,12 @@ func (k *Kernel) IsSequential() bool {
 // to a pipe, only the last bytes of each stream count.
 func (k *Kernel) Alike(other *Kernel, lastBytes int) bool {
 	for fd := 1; fd <= 2; fd++ {
-		if lastBytes > 0 && !reflect.DeepEqual(k.Tail(fd, lastBytes), other.Tail(fd, lastBytes)) {
+		if lastBytes > 0 && !expr.DeepEqual(k.Tail(fd, lastBytes), other.Tail(fd, lastBytes)) {
 			return false
 		}
 	}
 	// Reflection keeps this right when a field is added. What two paths share is not looked into.
-	return reflect.DeepEqual(k.comparable(), other.comparable())
+	return expr.DeepEqual(k.comparable(), other.comparable())
 }
 
 // Tail returns the last bytes of standard output (1) or error (2).

@@ -305,7 +305,7 @@ func (k *Kernel) isSpinning(m *machine.Machine) bool {
 		now.registers[r] = m.Reg(ir.Reg(r))
 	}
 	k.glimpse = now
-	if before == nil || before.registers != now.registers {
+	if before == nil || !slices.EqualFunc(before.registers[:], now.registers[:], memory.Value.Same) {
 		return false
 	}
 	now.space = m.Memory().Fork()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/posixmodel/internal/vfs"
 )
@@ -68,7 +69,7 @@ func (k *Kernel) refreshStale(mem *memory.MMU, mappings *[]sharedMapping) {
 }
 
 func equalBytes(x, y memory.Bytes) bool {
-	return bytes.Equal(x.Data, y.Data) && (slices.Equal(x.Sym, y.Sym) || x.IsConcrete() && y.IsConcrete())
+	return bytes.Equal(x.Data, y.Data) && (slices.EqualFunc(x.Sym, y.Sym, (*expr.Expr).Same) || x.IsConcrete() && y.IsConcrete())
 }
 
 // pageOf returns what data has of the page at an offset.

@@ -168,7 +168,7 @@ func (c *call) sigreturn() (uint64, error) {
 	}
 	c.next = c.enumerate(field(frame+framePC, 8), maxValues, "address")
 
-	if flags := field(frame+frameFlags, 8); c.restoreContext(frame) != flags {
+	if flags := field(frame+frameFlags, 8); !c.restoreContext(frame).Same(flags) {
 		m.SetFlags(m.Pin(flags, "symbolic flags in a signal's frame"))
 	}
 	eachSavedRegister(frame, floats, func(r ir.Reg, addr, size uint64) { m.RestoreReg(r, c.widen(field(addr, size))) })

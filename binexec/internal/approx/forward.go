@@ -17,8 +17,8 @@ type Operation struct {
 }
 
 // Forward returns a set that holds every result of o.
-func (o *Operation) Forward() Set {
-	result := o.forward()
+func (o *Operation) Forward() (result Set) {
+	result = o.forward()
 	if !result.tighten() { // an operand was empty without it showing
 		return Full(o.Width)
 	}
