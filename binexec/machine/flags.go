@@ -23,7 +23,7 @@ func (m *Machine) Flags() memory.Value {
 			m.values[i] = m.Reg(s.Reg)
 		case ir.Put, ir.Trap:
 		case ir.Store:
-			return m.values[s.Args[1]]
+			return m.operand(code, s.Args[1])
 		default:
 			m.values[i] = m.compute(code, s)
 		}

@@ -21,7 +21,7 @@ func (m *Machine) knownBits(r ir.Reg, wanted uint64) (bits uint64, known bool) {
 	if !m.symbolic.Has(r) {
 		return m.slots[r], true
 	}
-	zeros, ones := m.symbols[r].KnownBits()
+	zeros, ones := m.RawReg(r).Sym.KnownBits()
 	return ones, (zeros|ones)&wanted == wanted
 }
 

@@ -26,6 +26,11 @@ type registers struct {
 
 // Reg returns a register of the running thread.
 func (m *Machine) Reg(r ir.Reg) memory.Value {
+	return m.widened(m.narrowReg(r), 64)
+}
+
+// narrowReg may leave out an extension by zeros.
+func (m *Machine) narrowReg(r ir.Reg) memory.Value {
 	m.trace.use(r, false)
 	if !m.symbolic.Has(r) {
 		return memory.Concrete(m.slots[r])
@@ -40,7 +45,7 @@ func (m *Machine) Reg(r ir.Reg) memory.Value {
 // RawReg is like Reg, but does not ask whether the path leaves a symbolic register one value.
 func (m *Machine) RawReg(r ir.Reg) memory.Value {
 	if m.symbolic.Has(r) {
-		return memory.Value{Sym: m.symbols[r]}
+		return m.widened(memory.Value{Sym: m.symbols[r]}, 64)
 	}
 	return memory.Concrete(m.slots[r])
 }

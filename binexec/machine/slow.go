@@ -33,13 +33,13 @@ func (m *Machine) interpretSlowly(b *block) *block {
 			values[i] = memory.Concrete(s.Literal)
 		case ir.Get:
 			if isTraced || m.symbolic.Has(s.Reg) {
-				values[i] = m.Reg(s.Reg)
+				values[i] = m.narrowReg(s.Reg)
 			} else {
 				values[i] = memory.Concrete(m.slots[s.Reg])
 			}
 		case ir.Put:
 			if v := values[s.Args[0]]; v.Sym != nil && s.Reg.IsRaised() {
-				m.setAsideRaised(s.Reg, v)
+				m.setAsideRaised(s.Reg, m.widened(v, 64))
 			} else {
 				m.SetReg(s.Reg, v)
 			}
@@ -52,7 +52,7 @@ func (m *Machine) interpretSlowly(b *block) *block {
 				return m.runInstruction()
 			}
 			m.trace.reach(i)
-			if sp := m.slots[ir.RSP]; !m.restartable(s, &values[i]) {
+			if sp := m.slots[ir.RSP]; !m.restartable(code, s, &values[i]) {
 				m.noteInexactFault(code, i, sp)
 				return nil
 			}
@@ -74,13 +74,13 @@ func (m *Machine) interpretSlowly(b *block) *block {
 }
 
 // restartable runs a statement that may fork or fault, and reports whether the block goes on.
-func (m *Machine) restartable(s *ir.Stmt, result *memory.Value) bool {
-	first := m.values[s.Args[0]]
+func (m *Machine) restartable(code *ir.Block, s *ir.Stmt, result *memory.Value) bool {
+	first := m.operand(code, s.Args[0])
 	switch s.Kind {
 	case ir.Load:
 		return m.load(first, uint64(s.Width/8), result)
 	case ir.Store:
-		return m.store(first, uint64(s.Width/8), m.values[s.Args[1]])
+		return m.store(first, uint64(s.Width/8), m.operand(code, s.Args[1]))
 	case ir.Unspecified:
 		*result = m.unspecified(s, first)
 		return true
@@ -102,12 +102,15 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 		if x.Sym == nil && y.Sym == nil {
 			return memory.Concrete(bv.Binary(s.Op, width, x.Bits, y.Bits))
 		}
-		return m.computed(s, memory.ValueOf(m.exprs.Binary(s.Op, x.Expr(m.exprs, width), y.Expr(m.exprs, width))))
+		return m.computed(s, memory.ValueOf(m.exprs.Binary(s.Op, m.widened(x, width).Expr(m.exprs, width), m.widened(y, width).Expr(m.exprs, width))))
 	case s.Op == bv.ZExt || s.Op == bv.SExt || s.Op == bv.Extract || s.Op.IsUnary():
 		if x.Sym == nil {
 			return memory.Concrete(code.Eval(s, &[4]uint64{x.Bits}))
 		}
-		return m.computed(s, memory.ValueOf(m.apply(s, x.Sym, nil, nil)))
+		if m.walk != nil && (s.Op == bv.ZExt || s.Op == bv.Extract && s.Low == 0 && s.Width >= x.Sym.Width()) {
+			return m.computed(s, x)
+		}
+		return m.computed(s, memory.ValueOf(m.apply(s, m.operand(code, s.Args[0]).Sym, nil, nil)))
 	}
 	var args [4]uint64
 	for i, operand := range s.Operands() {
@@ -118,6 +121,22 @@ func (m *Machine) compute(code *ir.Block, s *ir.Stmt) memory.Value {
 		args[i] = v.Bits
 	}
 	return memory.Concrete(code.Eval(s, &args))
+}
+
+// widened makes up for an extension by zeros that a walk has left out. It does that in statements and
+// registers, since most such extensions are cut off again before anything has used them.
+func (m *Machine) widened(v memory.Value, width uint8) memory.Value {
+	if v.Sym != nil {
+		v.Sym = m.exprs.ZExt(v.Sym, width)
+	}
+	return v
+}
+
+func (m *Machine) operand(code *ir.Block, v ir.Value) memory.Value {
+	if m.values[v].Sym == nil {
+		return m.values[v]
+	}
+	return m.widened(m.values[v], code.Stmts[v].Width)
 }
 
 // computed counts the result of a statement with a symbolic operand, and bounds its depth.
@@ -145,7 +164,7 @@ func (m *Machine) transfer(b *block) *block {
 		m.branch(b, m.values[exit.Cond])
 		return b
 	}
-	target := m.Settle(m.values[exit.Target])
+	target := m.Settle(m.operand(b.unit.IR, exit.Target))
 	if target.Sym != nil {
 		s := m.state
 		s.phase, s.from, s.target, s.retries = jumping, b.unit, target.Sym, 0

@@ -15,7 +15,7 @@ func (m *Machine) computeSymbolic(code *ir.Block, s *ir.Stmt) memory.Value {
 	var args [4]*expr.Expr
 	operands := s.Operands()
 	for i, operand := range operands {
-		args[i] = m.values[operand].Expr(m.exprs, code.Stmts[operand].Width)
+		args[i] = m.operand(code, operand).Expr(m.exprs, code.Stmts[operand].Width)
 	}
 	b, x, y := m.exprs, args[0], args[1]
 	lane := func(e *expr.Expr, i uint8) *expr.Expr { return b.Extract(e, i*s.Lane, s.Lane) }

@@ -73,6 +73,9 @@ func (m *MMU) StorePlain(addr, size, bits uint64) bool {
 
 // Load reads up to eight bytes. It fails if one of them is unreadable.
 func (m *MMU) Load(addr, size uint64) (Value, bool) {
+	if e := m.ReadEntry(addr); e.Holds(addr, size) && m.OnAccess == nil {
+		return Concrete(loadBits(e.data[addr&chunkMask:][:size])), true
+	}
 	m.beforeRead(addr, size)
 	offset, count := span(addr, size)
 	data, marks := m.forReading(addr)
@@ -126,6 +129,10 @@ func (m *MMU) firstRun(data *chunk, marks *shadow, offset, size uint64) (_ Value
 
 // Store writes up to eight bytes. If one of them is unwritable it fails and writes nothing.
 func (m *MMU) Store(addr, size uint64, v Value) bool {
+	if e := m.WriteEntry(addr); v.Sym == nil && e.Holds(addr, size) && m.OnAccess == nil {
+		storeBits(e.data[addr&chunkMask:][:size], v.Bits)
+		return true
+	}
 	if _, count := span(addr, size); count < size && m.Accessible(addr, size, Write) < size {
 		return false
 	}

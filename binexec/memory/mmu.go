@@ -161,7 +161,7 @@ func (m *MMU) changeShadow(addr uint64, change func(*shadow)) {
 }
 
 func (m *MMU) recache(addr uint64, marks *shadow) {
-	if i := m.slot(addr); m.reads[i].maps(addr) {
+	if i := m.slot(addr); m.reads[i].maps(addr) && (m.shadows[i] != marks || marks.isBlank()) {
 		m.cache(addr, m.reads[i].data, marks, m.writes[i].maps(addr))
 	}
 }

@@ -55,7 +55,7 @@ type follower struct {
 	walk   machine.Walk
 
 	choices []choice
-	seen    expr.Memo[struct{}]
+	seen    conditionSet
 	turns   expr.Memo[int] // by context
 }
 
@@ -81,7 +81,7 @@ func (f *follower) follow(data []byte) *trace {
 	const slice = 50_000
 	w := f.worker
 	f.choices = f.choices[:0]
-	f.seen.Reset()
+	clear(f.seen[:])
 	f.turns.Reset()
 	f.input.reset(data)
 	f.walk.Restart()
@@ -115,11 +115,8 @@ func (f *follower) patience(u *machine.Unit) int {
 
 func (f *follower) note(m *machine.Machine, made machine.Choice) {
 	const contextFrames = 2
-	if len(f.choices) == mostChoices {
-		return
-	}
 	// A condition that has been met already cannot go the other way here.
-	if _, isNew := f.seen.At(made.Cond.Hash()); !isNew {
+	if len(f.choices) == mostChoices || !f.seen.add(made.Cond) {
 		return
 	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}
