@@ -76,7 +76,7 @@ func (b *Builder) node(op bv.Op, width uint8, detail uint16, args ...*Expr) *Exp
 	for i, arg := range args {
 		operation.Args[i] = arg.values
 	}
-	e.values = operation.Forward()
+	operation.ForwardInto(&e.values)
 	return b.folded(e)
 }
 

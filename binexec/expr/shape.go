@@ -72,7 +72,7 @@ func (e *Expr) movedOperands() *[4]*Expr {
 	return e.moved.Load()
 }
 
-const rewriteBits = 13
+const rewriteBits = 12
 
 // A rewrite is a request with its simplified result. Every path through a piece
 // of code makes the same requests, and a look-up is far cheaper than the rules.

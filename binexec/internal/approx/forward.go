@@ -18,11 +18,23 @@ type Operation struct {
 
 // Forward returns a set that holds every result of o.
 func (o *Operation) Forward() (result Set) {
-	result = o.forward()
-	if !result.tighten() { // an operand was empty without it showing
-		return Full(o.Width)
-	}
+	o.ForwardInto(&result)
 	return result
+}
+
+// ForwardInto is Forward without the copies of a Set, each of which waits for the stores that made it.
+func (o *Operation) ForwardInto(result *Set) {
+	switch x, y := &o.Args[0], &o.Args[1]; o.Op {
+	case bv.Add:
+		result.setSum(x, y, 0)
+	case bv.ZExt:
+		result.setExtension(x, o.Width)
+	default:
+		*result = o.forward()
+	}
+	if !result.tighten() { // an operand was empty without it showing
+		*result = Full(o.Width)
+	}
 }
 
 func (o *Operation) forward() Set {
@@ -34,8 +46,6 @@ func (o *Operation) forward() Set {
 		return Exact(bv.Unary(o.Op, x.Width, x.Start), o.Width)
 	}
 	switch o.Op {
-	case bv.Add:
-		return add(x, y, 0)
 	case bv.Sub:
 		return sub(x, y)
 	case bv.Neg:
@@ -70,8 +80,6 @@ func (o *Operation) forward() Set {
 			return o.Args[2-x.Start]
 		}
 		return y.Join(o.Args[2])
-	case bv.ZExt:
-		return zeroExtend(x, o.Width)
 	case bv.SExt:
 		return signExtend(x, o.Width)
 	case bv.Extract:
@@ -90,15 +98,20 @@ func neg(x Set) Set { return sub(Exact(0, x.Width), x) }
 
 func sub(x, y Set) Set { return add(x, not(y), 1) }
 
-// add knows a bit of the sum where the largest and the smallest operands agree
+func add(x, y Set, carry uint64) (sum Set) {
+	sum.setSum(&x, &y, carry)
+	return sum
+}
+
+// setSum knows a bit of the sum where the largest and the smallest operands agree
 // on the carry into it.
-func add(x, y Set, carry uint64) Set {
+func (s *Set) setSum(x, y *Set, carry uint64) {
 	mask := x.mask()
 	largest, smallest := ^x.Zeros+^y.Zeros+carry, x.Ones+y.Ones+carry
 	knownCarry := ^(largest ^ x.Zeros ^ y.Zeros) | (smallest ^ x.Ones ^ y.Ones)
 	known := (x.Zeros | x.Ones) & (y.Zeros | y.Ones) & knownCarry
-	start := (x.Start + y.Start + carry) & mask
-	return Set{^smallest & known, smallest & known, start, addSpans(x.Span, y.Span, mask), x.Width}
+	s.Zeros, s.Ones, s.Width = ^smallest&known, smallest&known, x.Width
+	s.Start, s.Span = (x.Start+y.Start+carry)&mask, addSpans(x.Span, y.Span, mask)
 }
 
 func xor(x, y Set) Set {
@@ -219,9 +232,9 @@ func count(op bv.Op, x Set) Set {
 	return Range(bv.Unary(op, x.Width, fewest), bv.Unary(op, x.Width, most), x.Width)
 }
 
-func zeroExtend(x Set, width uint8) Set {
+func (s *Set) setExtension(x *Set, width uint8) {
 	lo, hi := x.Bounds()
-	return Range(lo, hi, width).knowing(x.Zeros|^x.mask(), x.Ones)
+	s.Zeros, s.Ones, s.Start, s.Span, s.Width = (x.Zeros|^x.mask())&bv.Mask(width), x.Ones, lo, hi-lo, width
 }
 
 func signExtend(x Set, width uint8) Set {
