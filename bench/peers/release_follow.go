@@ -65,7 +65,7 @@ func followMeasurements(r *rig.Rig) (all []measurement, err error) {
 				return followingRate(figures), err
 			}
 			figures, err := benchmarkFollow(ctx, b.core, current, args)
-			if err == nil && figures["choices"] < 0.99*releasedChoices {
+			if err == nil && figures["choices"] < releasedChoices {
 				err = fmt.Errorf("it records %v choices, and the release %v", figures["choices"], releasedChoices)
 			}
 			return followingRate(figures), err
