@@ -283,7 +283,8 @@ func (m *Machine) runSimple(op *uop.Op) *uop.Op {
 
 	branch:
 		// A real branch, not an index: the host then predicts it and runs ahead.
-		if taken == (op.Flip != 0) {
+		if b.bias++; taken == (op.Flip != 0) {
+			b.bias -= 2
 			if next = b.next[0]; next != nil {
 				goto enter
 			}

@@ -22,6 +22,7 @@ type block struct {
 	count   int64
 	next    [2]*block // at the end, and at the direct target
 	heat    int32     // counts down to the run at which it is compiled, and then stays at zero
+	bias    int32     // how much oftener the interpreter has taken its branch than not
 	code    native.Entry
 	// counter is set only in a stand-in, which a link holds in place of the block next[0].
 	counter *uint32

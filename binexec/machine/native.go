@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/binexec/native"
+	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/lift/uop"
 )
@@ -190,7 +191,7 @@ func (m *Machine) startCompiling(b *block) bool {
 func (m *Machine) describe(b *block) (described native.Block, likely *block) {
 	described = native.Block{
 		ID: int32(len(m.compiler.compiled)), IR: b.unit.IR, Ops: b.unit.ops, Salt: b.salt, Target: b.unit.target,
-		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Likely: native.NoEdge,
+		Touched: &b.touched, IsWatched: b.reports || b.demands.Has(attention), Last: native.NoEdge,
 	}
 	last := b.unit.ops[len(b.unit.ops)-1].Code
 	if (last == uop.CallTo || last == uop.JumpTo) && b.targets == 1 {
@@ -203,16 +204,21 @@ func (m *Machine) describe(b *block) (described native.Block, likely *block) {
 	case last > uop.Call:
 		return described, nil
 	}
-	coolest := int32(hotRuns * 3 / 4)
-	for edge, link := range links {
-		if link == nil {
-			continue
-		}
-		if next := link.destination(); next != b && next.code == 0 && next.heat < coolest && !next.demands.Has(attention) {
-			described.Likely, likely, coolest = native.Edge(edge), link, next.heat
+	// Of two jumps the first is the cheaper one, unless the second can be left out.
+	usual := native.Edge(bv.Bool(b.bias > 0 || last == uop.Jump))
+	if last == uop.Call || last == uop.CallTo {
+		usual = native.ToEnd
+	}
+	for _, described.Last = range [...]native.Edge{usual, usual ^ 1} {
+		if link := links[described.Last]; link != nil && link.destination() != b && link.destination().isWarm() {
+			return described, link
 		}
 	}
-	return described, likely
+	return described, nil
+}
+
+func (b *block) isWarm() bool {
+	return b.code == 0 && b.heat < hotRuns*3/4 && !b.demands.Has(attention)
 }
 
 // forgetCode empties the cache, and readies it for the machine as it now is.
@@ -222,7 +228,7 @@ func (m *Machine) forgetCode() {
 		return
 	}
 	for _, b := range c.compiled {
-		b.code = 0
+		b.code, b.heat, b.bias = 0, m.firstHeat(), 0
 	}
 	c.compiled, c.tlb, c.returns, m.guarded.exits = nil, m.mem.TLB(), nil, nil
 	m.widenJumps()

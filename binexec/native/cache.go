@@ -43,8 +43,8 @@ type Block struct {
 	// Touched must outlive the cache. If IsWatched is set, it is looked at on each run, and may change.
 	Touched   *uop.RegSet
 	IsWatched bool
-	// Likely is the edge by which the block falls into the next, if that is added with Extend.
-	Likely Edge
+	// Last is the edge that comes last. By it the block falls into the next, if that is added with Extend or Follow.
+	Last Edge
 }
 
 // An Exit says where generated code has stopped.
@@ -124,7 +124,7 @@ func (c *Cache) Add(b *Block) Entry {
 	return c.compile(b)
 }
 
-// Extend is like Add, for the block that the Likely edge of the last one leads to. That edge adds one to counter, unless it is nil.
+// Extend is like Add, for the block that the Last edge of the last one leads to. That edge adds one to counter, unless it is nil.
 func (c *Cache) Extend(counter *uint32, b *Block) Entry {
 	if c.code = c.code[:len(c.code)-jumpSize]; counter != nil {
 		c.count(counter)
@@ -143,7 +143,7 @@ func (c *Cache) Counting(counter *uint32, to Entry) Entry {
 	return entry
 }
 
-// Follow is like Add, for the block that the Likely edge of the last one may be linked to. That link then costs no jump.
+// Follow is like Add, for the block that the Last edge of the last one may be linked to. That link then costs no jump.
 func (c *Cache) Follow(b *Block) Entry { return c.compile(b) }
 
 // Link has an exit's edge lead to other code from now on.

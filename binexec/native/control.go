@@ -25,7 +25,7 @@ func (g *generator) control(op *uop.Op) {
 	case uop.Leave:
 		g.jump(always, g.exit(NoEdge))
 	default:
-		if taken := g.branchCondition(op); g.block.Likely == ToTarget {
+		if taken := g.branchCondition(op); g.block.Last == ToTarget {
 			g.edge(taken^1, ToEnd)
 			g.edge(always, ToTarget)
 		} else {
@@ -100,6 +100,10 @@ func (g *generator) lookUp(op *uop.Op, unknown uint32) {
 func addressOf[T any](p *T) uint64 { return uint64(uintptr(unsafe.Pointer(p))) }
 
 func (g *generator) count(counter *uint32) {
+	if offset := addressOf(counter) - uint64(uintptr(g.layout.base())); fits(64, offset) {
+		g.emit(32, controlGroup, increment, context.at(int32(offset)))
+		return
+	}
 	g.constant(rax, addressOf(counter))
 	g.emit(32, controlGroup, increment, rax.at(0))
 }
