@@ -197,18 +197,14 @@ func (m *Machine) describe(b *block) (described native.Block, likely *block) {
 	if (last == uop.CallTo || last == uop.JumpTo) && b.targets == 1 {
 		described.Target = b.usual
 	}
-	links := b.next
+	links, usual := b.next, native.Edge(bv.Bool(b.bias > 0 || last == uop.Jump))
 	switch {
 	case last == uop.Call || last == uop.CallTo:
-		links = [2]*block{m.cachedJump(b.end, m.fast.codeHash^returnSalt)}
+		links, usual = [2]*block{m.cachedJump(b.end, m.fast.codeHash^returnSalt)}, native.ToEnd
 	case last > uop.Call:
 		return described, nil
 	}
 	// Of two jumps the first is the cheaper one, unless the second can be left out.
-	usual := native.Edge(bv.Bool(b.bias > 0 || last == uop.Jump))
-	if last == uop.Call || last == uop.CallTo {
-		usual = native.ToEnd
-	}
 	for _, described.Last = range [...]native.Edge{usual, usual ^ 1} {
 		if link := links[described.Last]; link != nil && link.destination() != b && link.destination().isWarm() {
 			return described, link

@@ -49,18 +49,18 @@ func (g *generator) access(op *uop.Op) {
 		g.move(op, rax.at(0))
 	}
 	done := g.here()
-	g.assembler, g.cold = g.cold, g.assembler
-	if size > 1 {
+	if size == 1 {
+		g.cold.jump(always, refused)
+		return
+	}
+	g.aside(&g.cold, func() {
 		g.call(g.gathers[table])
 		g.jump(unequal, refused)
 		if g.move(op, rax.at(0)); table == forStores {
 			g.call(g.scatter)
 		}
 		g.jump(always, done)
-	} else {
-		g.jump(always, refused)
-	}
-	g.assembler, g.cold = g.cold, g.assembler
+	})
 }
 
 // lookUpChunk does what memory.Entry's Holds does. It sets r to the offset of an access in its chunk, and returns where the

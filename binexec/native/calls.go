@@ -54,13 +54,17 @@ func (g *generator) directCall() {
 
 // computedCall is a direct one if the target is the usual one.
 func (g *generator) computedCall(op *uop.Op) {
-	if g.block.Target != 0 {
-		g.testTarget(op)
-		g.jump(unequal, g.spare.here())
-		g.directCall()
-		g.assembler, g.spare = g.spare, g.assembler
-		defer func() { g.assembler, g.spare = g.spare, g.assembler }()
+	if g.block.Target == 0 {
+		g.callByTable(op)
+		return
 	}
+	g.testTarget(op)
+	g.jump(unequal, g.spare.here())
+	g.directCall()
+	g.aside(&g.spare, func() { g.callByTable(op) })
+}
+
+func (g *generator) callByTable(op *uop.Op) {
 	unusual := g.exit(NoEdge)
 	g.admitCall(unusual)
 	g.lookUp(op, unusual)

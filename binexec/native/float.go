@@ -130,10 +130,10 @@ func (g *generator) tryExceptions(op *uop.Op, m fp.Meaning, unusual uint32) {
 	g.jump(equal, g.cold.here())
 	g.assign(op.D, uop.Zero, 0)
 	back := g.here()
-	g.assembler, g.cold = g.cold, g.assembler
-	g.askIfInexact(op, m)
-	g.jump(always, back)
-	g.assembler, g.cold = g.cold, g.assembler
+	g.aside(&g.cold, func() {
+		g.askIfInexact(op, m)
+		g.jump(always, back)
+	})
 }
 
 func (g *generator) exitUnlessModerate(op *uop.Op, slot uint8, unusual uint32) {

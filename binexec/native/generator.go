@@ -95,6 +95,13 @@ func (g *generator) operationAndResume() {
 	}
 }
 
+// aside has some code emitted to another part of the buffer.
+func (g *generator) aside(part *assembler, emit func()) {
+	g.assembler, *part = *part, g.assembler
+	emit()
+	g.assembler, *part = *part, g.assembler
+}
+
 func (g *generator) entry() Entry { return Entry(g.origin + uintptr(g.here())) }
 
 // operation emits nothing and reports false if only Go can do it.

@@ -148,14 +148,15 @@ func (p *group) isIdle(ops []uop.Op, index int) bool {
 // accessTogether emits the operations of a group, from the first to the last.
 func (g *generator) accessTogether(p *group) {
 	ops, kept := g.block.Ops, g.kept
-	g.assembler, g.spare = g.spare, g.assembler
-	apart, resumes := g.here(), make([]Entry, len(p.offsets))
-	for g.index = p.first; g.index <= p.last; g.index++ {
-		g.kept = keptPairs{} // for what resumes here
-		g.operationAndResume()
-		resumes[g.index-p.first] = g.entry()
-	}
-	g.assembler, g.spare, g.kept = g.spare, g.assembler, kept
+	apart, resumes := g.spare.here(), make([]Entry, len(p.offsets))
+	g.aside(&g.spare, func() {
+		for g.index = p.first; g.index <= p.last; g.index++ {
+			g.kept = keptPairs{} // for what resumes here
+			g.operationAndResume()
+			resumes[g.index-p.first] = g.entry()
+		}
+	})
+	g.kept = kept
 
 	leader := ops[p.first]
 	leader.Imm += uint64(p.low)
@@ -170,15 +171,13 @@ func (g *generator) accessTogether(p *group) {
 		}
 	}
 
-	done := g.here()
-	g.assembler, g.spare = g.spare, g.assembler
 	for i, low := range g.kept.slots {
 		if low != 0 {
-			g.loadHalves(firstKept+register(i), low)
+			g.spare.loadHalves(firstKept+register(i), low)
 		}
 	}
-	g.jump(always, done)
-	g.assembler, g.spare, g.index = g.spare, g.assembler, p.last
+	g.spare.jump(always, g.here())
+	g.index = p.last
 }
 
 func (g *generator) member(place operand, adjoinsNext bool) {

@@ -54,9 +54,9 @@ func isPair(low, high *uop.Op) bool {
 }
 
 // loadHalves has a load for each. One of both would stall if they had been stored apart.
-func (g *generator) loadHalves(r register, low uint8) {
-	g.emit(64, toVector, r, inMemory(low))
-	g.emit(32, toUpperHalf, r, inMemory(low+1))
+func (a *assembler) loadHalves(r register, low uint8) {
+	a.emit(64, toVector, r, inMemory(low))
+	a.emit(32, toUpperHalf, r, inMemory(low+1))
 }
 
 // pairIn returns a register that holds two slots, and must not be changed. For the zero slot that is xmm1.
