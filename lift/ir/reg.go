@@ -89,7 +89,9 @@ func Vector(n, quarter int) Reg {
 }
 
 // IsVector reports whether r is a quarter of a vector register.
-func (r Reg) IsVector() bool { return r >= FirstWide && r < X87Control || r >= firstUpperLane && r < firstX87 }
+func (r Reg) IsVector() bool {
+	return r >= FirstWide && r < X87Control || r >= firstUpperLane && r < firstX87
+}
 
 // X87Significand returns the slot of the low 64 bits of st(i). Slots are
 // numbered from the top of the stack, so a push moves their contents.
