@@ -141,12 +141,14 @@ func libcText(t *testing.T) (memory.Region, []byte) {
 	return memory.Region{}, nil
 }
 
-// The lifter's tests hold the reference evaluator against the CPU; this holds both interpreters and generated code against it.
+// The lifter's tests hold the reference evaluator against the CPU; this holds both interpreters, a walk and generated code against it.
 func TestAllWaysToRunAgreeWithTheReferenceOnLibc(t *testing.T) {
 	text, code := libcText(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	lifted := NewCode(nil)
 	m, compiling := New(Config{Code: lifted, Compiling: CompileNever}), New(Config{Code: lifted, Compiling: CompileAlways})
+	walker := New(Config{Code: lifted, Compiling: CompileNever})
+	walker.walk = &Walk{OnChoice: func(*Machine, Choice) {}, Patience: func(*Unit) int { return 2 }, Allowance: 1000}
 	scratch := make([]byte, scratchSize)
 	for i := 0; i < scratchSize; i += 8 {
 		binary.LittleEndian.PutUint64(scratch[i:], randomRegisters(random)[ir.RAX])
@@ -166,6 +168,8 @@ func TestAllWaysToRunAgreeWithTheReferenceOnLibc(t *testing.T) {
 			if checked%8 == 0 {
 				e.symbolic = random.Uint64() & random.Uint64()
 				e.check(t, m, block)
+				walker.walk.Restart()
+				e.check(t, walker, block)
 			}
 		}
 	}
