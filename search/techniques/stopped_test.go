@@ -54,7 +54,7 @@ func TestAResumedSearchAnswersForWhatWasPruned(t *testing.T) {
 	for _, resumed := range []string{PruneOn, PruneOff} {
 		// The first run stops once it has pruned, and before it has seen the write.
 		options.Prune, options.Resume = PruneOn, false
-		for options.Work = 100_000; ; options.Work += 20_000 {
+		for options.Work = 100_000; ; options.Work += 4_000 {
 			options.Out = filepath.Join(t.TempDir(), "out")
 			if sum := finish(t.Context(), t, prepare(t, p, options)).Summary; sum.Pruned > 0 || sum.Waiting == 0 {
 				break
