@@ -33,12 +33,16 @@ sed -n 's/^execs_per_sec *: *//p' /tmp/out/default/fuzzer_stats
 
 // mutantsTable runs the same mutants under AFL++ and binexec.
 func (options) mutantsTable(ctx context.Context, core rig.Core, r *rig.Rig) ([][]string, error) {
-	if err := rig.Command("gcc", "-O2", "-shared", "-fPIC", "-o", filepath.Join(r.Dir, "replayer.so"), filepath.Join(parserDir, "replayer.c")); err != nil {
+	dir, err := rig.Cache("peers") // which the sandbox's user can read
+	if err != nil {
+		return nil, err
+	}
+	if err := rig.Command("gcc", "-O2", "-shared", "-fPIC", "-o", filepath.Join(dir, "replayer.so"), filepath.Join(parserDir, "replayer.c")); err != nil {
 		return nil, err
 	}
 	table := [][]string{{"parser", "bytes", "AFL++, fork server", "AFL++, persistent", "binexec", "times the fork server", "times persistent"}}
 	for _, p := range parsers() {
-		row, err := p.race(ctx, core, r.Dir)
+		row, err := p.race(ctx, core, dir, filepath.Join(r.Dir, p.name))
 		if err != nil {
 			return table, fmt.Errorf("%s: %w", p.name, err)
 		}
@@ -47,13 +51,9 @@ func (options) mutantsTable(ctx context.Context, core rig.Core, r *rig.Rig) ([][
 	return table, nil
 }
 
-func (p parser) race(ctx context.Context, core rig.Core, dir string) ([]string, error) {
-	cache, err := rig.Cache("peers")
-	if err != nil {
-		return nil, err
-	}
+func (p parser) race(ctx context.Context, core rig.Core, dir, out string) ([]string, error) {
 	recipe, program := rig.Recipe{Name: p.name, DebianPackage: p.debianPackage, Driver: filepath.Join(parserDir, p.name+".c")}, filepath.Join(dir, p.name)
-	builds, err := recipe.Instrument(ctx, cache, "persistent")
+	builds, err := recipe.Instrument(ctx, dir, "persistent")
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (p parser) race(ctx context.Context, core rig.Core, dir string) ([]string, 
 	}
 	forking, forkingErr := aflRate(ctx, core, dir, input, filepath.Join(builds, "plain"), "@@")
 	persistent, persistentErr := aflRate(ctx, core, dir, input, filepath.Join(builds, "persistent"))
-	ours, err := mutantRate(ctx, program, filepath.Join(dir, p.name+".out"), mutants)
+	ours, err := mutantRate(ctx, program, out, mutants)
 	if p.isHeldOut {
 		p.name += " †"
 	}
@@ -94,7 +94,7 @@ func writeMutants(dir string, input []byte) (mutants [][]byte, err error) {
 
 func aflRate(ctx context.Context, core rig.Core, dir string, input []byte, argv ...string) (figure, error) {
 	result, err := rig.Fuzzing{
-		Script: replayScript, Args: argv, Corpus: [][]byte{input}, Directories: []string{dir, filepath.Dir(argv[0])}, Limit: time.Minute,
+		Script: replayScript, Args: argv, Corpus: [][]byte{input}, Directories: []string{dir}, Limit: time.Minute,
 		Env: []string{
 			fmt.Sprint("LIMIT=", fuzzingTime.Seconds()), "MUTANTS=" + filepath.Join(dir, "mutants"),
 			"AFL_CUSTOM_MUTATOR_LIBRARY=" + filepath.Join(dir, "replayer.so"), "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1",
