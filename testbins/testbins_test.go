@@ -6,7 +6,7 @@
 //
 // Each check runs on each build, with @ for the binary. It compares fields of
 // summary.json, such as paths or chop.snapshots; a gap's reason; the stdin, argument, stdout, outcome,
-// status, signal or first error of the last case (that meets a target, if any does); or errors, the number of cases with one.
+// status, signal, first error or last-error of the last case (that meets a target, if any does); or errors, the number of cases with one.
 // A build that ends in +new-glibc is for a current glibc, and its checks get that as --sysroot.
 // No case may diverge on the real CPU, and valgrind must see each heap error of the first build.
 package testbins
@@ -164,6 +164,8 @@ func observed(summary map[string]any, cases []*testcase.Case, key string) string
 		return last.Result.Outcome.Signal
 	case "error":
 		return append(last.Result.Errors, world.BadAccess{})[0].Kind
+	case "last-error":
+		return append([]world.BadAccess{{}}, last.Result.Errors...)[len(last.Result.Errors)].Kind
 	case "errors":
 		return fmt.Sprint(len(slices.DeleteFunc(slices.Clone(cases), func(c *testcase.Case) bool { return c.Result.Errors == nil })))
 	}

@@ -24,6 +24,9 @@ type Unit struct {
 	image   *image // nil for code that may change
 }
 
+// ID numbers the units of a Code, and those that it shares, densely.
+func (u *Unit) ID() int { return u.id }
+
 // Size returns the number of bytes that the unit's instructions take.
 func (u *Unit) Size() uint64 { return u.IR.End - u.IR.Addr() }
 

@@ -106,6 +106,7 @@ type Machine struct {
 	compiler compiler
 	values   []memory.Value // the slow path's temporaries
 	replay   *replay
+	tracking tracking
 	trace    *Trace // nil outside RunTraced
 	walk     *Walk  // nil outside RunWalk
 	object   Object // that the symbolic address in hand is known to stay within

@@ -76,7 +76,10 @@ func (m *Machine) Finish(end End) {
 func (m *Machine) Finished() bool { return m.state.end.Kind != 0 }
 
 // raise hands an exception at PC to the OS.
-func (m *Machine) raise(f Fault) { m.OS().Fault(m, f) }
+func (m *Machine) raise(f Fault) {
+	m.showTracker(m.tracking.reached)
+	m.OS().Fault(m, f)
+}
 
 // Gap records that the search is less than complete at PC.
 func (m *Machine) Gap(reason string) {

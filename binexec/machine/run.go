@@ -155,6 +155,9 @@ func (m *Machine) advance(b *block) *block {
 	if m.trace != nil {
 		return m.runTraced(b)
 	}
+	if m.tracking.Tracker != nil {
+		return m.runTracked(b)
+	}
 	if s.monitored || m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) || m.mayPassOver(b) {
 		return m.runSlowly(b)
 	}

@@ -49,9 +49,11 @@ func (m *Machine) interpretSlowly(b *block) *block {
 				m.pc, m.state.retries, done = code.Insts[s.Inst], 0, s.Inst
 			}
 			if b.unit.mayChange() && m.mayRewrite(b, s) {
+				m.showTracker(i)
 				return m.runInstruction()
 			}
 			m.trace.reach(i)
+			m.tracking.reached = i
 			if sp := m.slots[ir.RSP]; !m.restartable(code, s, &values[i]) {
 				m.noteInexactFault(code, i, sp)
 				return nil
@@ -64,6 +66,7 @@ func (m *Machine) interpretSlowly(b *block) *block {
 		m.reportConditions(b)
 	}
 	m.trace.reach(len(code.Stmts))
+	m.showTracker(len(code.Stmts))
 	if code.Exit.Kind > ir.ExitReturn {
 		m.count(b.count - int64(done) - 1)
 		return m.specialExit(b)

@@ -35,6 +35,9 @@ func (m *MMU) beforeRead(addr, size uint64) {
 }
 
 func (m *MMU) noteWrite(addr, size uint64) {
+	if m.OnWrite != nil {
+		m.OnWrite(addr, size)
+	}
 	if m.observe(addr, size, Write); m.Filler != nil {
 		m.Watch(addr, size, false)
 	}

@@ -24,6 +24,8 @@ type MMU struct {
 	OnAccess func(addr, size uint64, access Perm)
 	// OnCodeChange must be set for GuardCode.
 	OnCodeChange func()
+	// OnWrite, if set, is told of each use of Write and Store.
+	OnWrite func(addr, size uint64)
 	// Filler, if set, gives watched bytes their content.
 	Filler Filler
 	// SymbolicCopies grows whenever Read or Write moves symbolic bytes.

@@ -28,6 +28,7 @@ type Info struct {
 	symbols  func() []elffile.Symbol    // the functions of the separate file, or of Go's own table, by address
 	entries  func() map[string][]uint64 // of functions, by symbol
 	names    func() *nameIndex
+	frames   func() frameIndex
 	goTable  func() *gosym.Table // nil unless the file holds Go
 
 	separateContent *io.SectionReader // set by separate
@@ -47,6 +48,7 @@ func Open(file *elffile.File, debugRoots ...string) *Info {
 	info.lines = sync.OnceValue(func() *lineTable { return readLines(file, info.dwarf()) })
 	info.goTable = lazily(info.readGoTable)
 	info.entries = sync.OnceValue(info.readEntries)
+	info.frames = lazily(info.indexFrames)
 	info.names = sync.OnceValue(func() *nameIndex { return indexNames(info.entries()) })
 	return info
 }

@@ -21,53 +21,67 @@ type Local struct {
 	Anchor         Anchor
 	Offset         int64
 	Size           uint64
+
+	isAggregate bool        // an array or a record, of a language that leaves its bounds to the programmer
+	block       [][2]uint64 // the code of the innermost block around it
+	scope       [][2]uint64 // that of an inlined call within the block, or else the same
 }
 
-// Locals returns those that are in scope at an address.
-func (info *Info) Locals(addr uint64) (locals []Local) {
-	if data := info.dwarf(); data != nil {
-		guarded(func() {
-			b := data.newBudget()
-			if unit := data.unitAt(addr, b); unit != nil {
-				locals = data.localsIn(unit, addr, b)
-			}
-		})
-	}
-	return locals
+// IsVisibleAt takes the variables of an inlined call to last as long as the block around that, since its code may end before a call that it makes returns.
+func (l *Local) IsVisibleAt(addr uint64) bool { return InlinedCall{Ranges: l.block}.Holds(addr) }
+
+// IsLiveAt reports whether the variable is an array or a record, and sure to have its place there.
+func (l *Local) IsLiveAt(addr uint64) bool {
+	return l.isAggregate && InlinedCall{Ranges: l.scope}.Holds(addr)
 }
 
 type scope struct {
-	holds     bool
-	function  *dwarf.Entry
-	frameBase Local
+	function     *dwarf.Entry
+	frameBase    Local
+	frame        int // its index among the unit's
+	block, scope [][2]uint64
 }
 
-func (d *debugData) localsIn(unit *dwarf.Entry, addr uint64, b *budget) (locals []Local) {
+func (d *debugData) localsIn(unit *dwarf.Entry, b *budget) (index codeMap[[]Local]) {
+	const rust = 0x1c
+	frames, code := [][]Local{nil}, [][][2]uint64{nil}
 	scopes := []scope{{}} // at each depth
 	for e, depth := range d.entries(unit.Offset, b) {
 		s := scopes[depth]
 		switch e.Tag {
 		case dwarf.TagSubprogram:
-			s = scope{InlinedCall{Ranges: d.ranges(e, b)}.Holds(addr), e, placeOf(e.Val(dwarf.AttrFrameBase), Local{})}
+			ranges := d.ranges(e, b)
+			s = scope{e, placeOf(e.Val(dwarf.AttrFrameBase), Local{}), len(frames), ranges, ranges}
+			frames, code = append(frames, nil), append(code, ranges)
 		case dwarf.TagInlinedSubroutine:
-			s.function = e // its scope may end before a call that it makes returns
+			s.function, s.scope = e, d.ranges(e, b)
 		case dwarf.TagLexDwarfBlock:
 			if ranges := d.ranges(e, b); len(ranges) > 0 {
-				s.holds = s.holds && InlinedCall{Ranges: ranges}.Holds(addr)
+				s.block, s.scope = ranges, ranges
 			}
 		case dwarf.TagVariable, dwarf.TagFormalParameter:
-			if l := placeOf(e.Val(dwarf.AttrLocation), s.frameBase); s.holds && l.Anchor != 0 {
+			if l := placeOf(e.Val(dwarf.AttrLocation), s.frameBase); len(s.block) > 0 && l.Anchor != 0 {
 				declared := e
 				if origin, ok := e.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset); ok {
 					declared = d.entryAt(origin, b)
 				}
-				l.Name, l.Function, l.Size = nameOf(d, e, b), nameOf(d, s.function, b), d.sizeOf(declared, b)
-				locals = append(locals, l)
+				if l.Size = d.sizeOf(declared, b); l.Size > 0 {
+					l.Name, l.Function, l.block, l.scope = nameOf(d, e, b), nameOf(d, s.function, b), s.block, s.scope
+					l.isAggregate = unit.Val(dwarf.AttrLanguage) != int64(rust) && isAggregate(d.bareType(declared, b))
+					frames[s.frame] = append(frames[s.frame], l)
+				}
 			}
 		}
 		scopes = append(scopes[:depth+1], s)
 	}
-	return slices.DeleteFunc(locals, func(l Local) bool { return l.Size == 0 })
+	for i, locals := range frames {
+		index.add(code[i], locals)
+	}
+	return index.sorted()
+}
+
+func isAggregate(t *dwarf.Entry) bool {
+	return t != nil && slices.Contains([]dwarf.Tag{dwarf.TagArrayType, dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType}, t.Tag)
 }
 
 // placeOf reads a location of one operation. For any other, the anchor is zero.

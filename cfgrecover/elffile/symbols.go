@@ -199,3 +199,13 @@ func readSymbols(table, names, versions []byte) []rankedSymbol {
 	}
 	return symbols
 }
+
+// Variables is like Functions, for data. isComplete is false if the table has been stripped, or only of its local symbols.
+func Variables(file *elf.File) (variables []Symbol, isComplete bool) {
+	for _, s := range staticSymbols(file) {
+		if !s.Func {
+			variables, isComplete = append(variables, s.Symbol), isComplete || s.rank == rankLocal && s.Size > 0
+		}
+	}
+	return variables, isComplete
+}

@@ -10,21 +10,28 @@ import (
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
-// Checks returns the kinds of crash that a run of this program is checked for, and the kinds that it is not.
-func (p *Program) Checks() (checked, unchecked []string) {
+// Checks returns the kinds of crash that every run of this program is checked for, and those that some are not. sampled are
+// those of the latter that tracked runs are checked for.
+func (p *Program) Checks() (checked, sampled, unchecked []string) {
 	checked = []string{world.SignalFinding, world.PanicFinding, memcheck.DivisionFault}
-	unchecked = []string{"global-overflow", "stack-buffer-overflow", "uninitialised-value"}
-	add := func(isChecked bool, kinds ...string) {
-		if isChecked {
-			checked = append(checked, kinds...)
-		} else {
-			unchecked = append(unchecked, kinds...)
+	addTo := func(list *[]string, isChecked bool, kinds ...string) {
+		if !isChecked {
+			list = &unchecked
 		}
+		*list = append(*list, kinds...)
 	}
+	add := func(isChecked bool, kinds ...string) { addTo(&checked, isChecked, kinds...) }
 	add(p.checker.ReturnsInOrder, memcheck.SmashedStack)
 	add(p.ChecksHeap(), memcheck.Overflow, memcheck.Underflow, memcheck.UseAfterFree, memcheck.DoubleFree, memcheck.InvalidFree)
-	if p.ChecksHeap() { // the heap has its real layout, with no padding and no quarantine
-		unchecked = append(unchecked, "overflow-into-live-block", "use-after-reuse", "overread-by-wide-load")
+	layout := p.Layout()
+	addTo(&sampled, layout != nil, memcheck.GlobalOverflow, memcheck.LocalOverflow, memcheck.Uninitialised)
+	if layout != nil {
+		addTo(&sampled, layout.HasGlobals(), "overflow-between-globals")
+		addTo(&sampled, layout.HasLocals(), "overflow-between-locals")
+	}
+	if p.ChecksHeap() {
+		addTo(&sampled, layout != nil, "overflow-into-live-block", "use-after-reuse")
+		unchecked = append(unchecked, "overread-by-wide-load")
 	}
 	// Another program may have an allocator of its own. A static one has no imports to tell by.
 	if p.ChecksHeap() && (len(p.modules) == 1 || p.Mentions("execl", "execv", "posix_spawn", "system\x00", "popen\x00")) {
@@ -40,7 +47,7 @@ func (p *Program) Checks() (checked, unchecked []string) {
 			break
 		}
 	}
-	return checked, unchecked
+	return checked, sampled, slices.Concat(sampled, unchecked)
 }
 
 // Mentions reports whether the program's own files hold one of some texts, as a symbol or otherwise.

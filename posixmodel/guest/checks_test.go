@@ -13,7 +13,7 @@ func TestHeapErrorsOfAnotherProgramAreNotRuledOut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, unchecked := program.Checks(); slices.Contains(unchecked, "heap-error-after-exec") != want {
+		if _, _, unchecked := program.Checks(); slices.Contains(unchecked, "heap-error-after-exec") != want {
 			t.Errorf("%s leaves %q unchecked", body, unchecked)
 		}
 	}

@@ -18,9 +18,12 @@ func (p *Program) Checked(config machine.Config, listener memcheck.Listener) mac
 
 // Examine runs one input with all checks and no shortcut, for about limit instructions or until ctx ends.
 // The result has the run's findings. The end's Kind is zero if the run was cut short.
-func (p *Program) Examine(ctx context.Context, in world.Input, limit uint64) (world.Result, machine.End) {
+// So many instructions as tracked says are tracked. suspected describes the errors that the input has had before.
+func (p *Program) Examine(ctx context.Context, in world.Input, limit, tracked uint64, suspected []string) (world.Result, machine.End) {
 	const slice = 500_000
-	m := machine.New(p.Checked(machine.Config{Code: p.Code(nil)}, nil))
+	config, tracking := p.Tracked(machine.Config{Code: p.Code(nil)}, nil)
+	m := machine.New(config)
+	tracking.Prepare(m, tracked, suspected)
 	s := p.StartOn(m, in)
 	prover := p.Prover(ctx, nil)
 	for s.Instructions() < limit && ctx.Err() == nil {
@@ -67,4 +70,12 @@ func (p *Program) addErrors(s *machine.State, result *world.Result) {
 	}
 	result.Findings = p.findings(s, errors, result.Stderr)
 	result.SetErrors(described)
+}
+
+// Findings returns those of a state's Result, and is quick if there are none.
+func (p *Program) Findings(m *machine.Machine, s *machine.State) []world.Finding {
+	if s.Findings() == nil && len(Kernel(s).Incidents()) == 0 {
+		return nil
+	}
+	return p.Result(m, s).Findings
 }

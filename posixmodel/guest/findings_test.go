@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
@@ -25,7 +26,7 @@ func examiner(t *testing.T, path string) func(argument string, limit uint64, cha
 		for _, change := range changes {
 			change(&in)
 		}
-		result, _ := p.Examine(t.Context(), in, limit)
+		result, _ := p.Examine(t.Context(), in, limit, memcheck.MostTracked, nil)
 		var lines []string
 		for _, f := range result.Findings {
 			lines = append(lines, f.Kind+": "+f.Description+" at "+filepath.Base(f.Stack[0].File))

@@ -25,7 +25,7 @@ type surveyor struct {
 func (p *Program) surveyLibc(code *machine.Code) {
 	p.checker = &memcheck.Checker{
 		Allocator: map[machine.Site]memcheck.Function{}, Routines: map[machine.Site]*libc.Routine{},
-		Subjects: map[string]bool{}, Runtime: map[string]bool{}, ReturnsInOrder: p.atMain != nil,
+		Subjects: map[string]bool{}, Runtime: map[string]bool{}, ReturnsInOrder: p.atMain != nil, Subject: p.subject(),
 	}
 	m, release := p.loadingMachine(machine.Config{Code: code})
 	defer release()
@@ -43,7 +43,9 @@ func (p *Program) surveyLibc(code *machine.Code) {
 	}
 	p.summaries = map[machine.Site][]machine.Hook{}
 	for site, routine := range p.checker.Routines {
-		p.summaries[site] = []machine.Hook{routine.Summarise}
+		if routine.HasSummary() {
+			p.summaries[site] = []machine.Hook{routine.Summarise}
+		}
 	}
 }
 
@@ -51,7 +53,7 @@ func (p *Program) surveyLibc(code *machine.Code) {
 func (p *Program) Comparisons() map[machine.Site]bool {
 	sites := map[machine.Site]bool{}
 	for site, routine := range p.checker.Routines {
-		if name := routine.Names()[0]; strings.HasSuffix(name, "cmp") {
+		if name := routine.Names()[0]; routine.HasSummary() && strings.HasSuffix(name, "cmp") {
 			sites[site] = name != "strcmp" && name != "strcasecmp"
 		}
 	}

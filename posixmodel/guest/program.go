@@ -152,6 +152,11 @@ func (p *Program) StartOn(m *machine.Machine, in world.Input) *machine.State {
 	return p.start(m, syminput.Concrete(in), linux.Options{Races: linux.RaceOptions{Check: linux.MarkEffects}})
 }
 
+// StartEagerly is StartOn for a run that makes no case. It binds library calls at load time, and looks for no race.
+func (p *Program) StartEagerly(m *machine.Machine, in world.Input) *machine.State {
+	return p.StartTapped(m, in, nil)
+}
+
 // StartTapped returns the start of a run on an input of which one file is to be replaced.
 func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap) *machine.State {
 	return p.start(m, syminput.Concrete(in), linux.Options{EagerBinding: p.bindsEagerly, Tap: tap})

@@ -141,19 +141,32 @@ func nearMiss(m *machine.Machine, overflows, excess *expr.Expr) *expr.Expr {
 }
 
 func (g *guard) reportAccess(m *machine.Machine, b *block, addr, size uint64, access memory.Perm, cond *expr.Expr) {
-	kind, freed := Overflow, ""
+	e := Error{Kind: accessKind(b, addr), Reads: access == memory.Read}
+	g.record(m, e, g.here(m), b, cond, func() string { return describeAccess(m, b, addr, size, access) })
+}
+
+func accessKind(b *block, addr uint64) string {
 	if !b.isLive() {
-		kind, freed = UseAfterFree, "freed "
+		return UseAfterFree
 	} else if addr < b.Start {
-		kind = Underflow
+		return Underflow
 	}
-	verb := "write"
+	return Overflow
+}
+
+func describeAccess(m *machine.Machine, b *block, addr, size uint64, access memory.Perm) string {
+	freed := ""
+	if !b.isLive() {
+		freed = "freed "
+	}
+	return fmt.Sprintf("%s of %s at offset %d of a %sblock of %s", verbOf(access), byteCount(size), int64(addr-b.Start), freed, bytesOf(m, b))
+}
+
+func verbOf(access memory.Perm) string {
 	if access == memory.Read {
-		verb = "read"
+		return "read"
 	}
-	g.record(m, Error{Kind: kind, Reads: access == memory.Read}, g.here(m), b, cond, func() string {
-		return fmt.Sprintf("%s of %s at offset %d of a %sblock of %s", verb, byteCount(size), int64(addr-b.Start), freed, bytesOf(m, b))
-	})
+	return "write"
 }
 
 func byteCount(n uint64) string {

@@ -162,6 +162,7 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 		g.model(m, &l, c)
 	} else {
 		l.begin(m, c)
+		g.tracking.enterAllocator(m, c)
 	}
 }
 
@@ -234,7 +235,7 @@ func forgetKey(mem *memory.MMU, block uint64) {
 }
 
 // finish records what a trusted call did, if control has just returned from one.
-func finish(m *machine.Machine) {
+func (g *guard) finish(m *machine.Machine) {
 	l := ledgerOf(m)
 	c, rest := l.open.take(m.PC(), m.Reg(ir.RSP).Bits)
 	if c == nil {
@@ -248,19 +249,20 @@ func finish(m *machine.Machine) {
 			result = memory.Value{}
 		}
 	}
+	var made *block
 	switch {
 	case c.function == 0 || c.function == Free || result.Sym != nil:
 	case c.function == UsableSize:
 		// A program that asks may use all of it.
 		if c.old != nil && c.old.isLive() && result.Bits >= c.old.Capacity {
-			grown := &block{Object: sized(result.Bits), allocated: c.old.allocated}
-			grown.Start = c.old.Start
-			l.admit(m, grown)
+			made = &block{Object: sized(result.Bits), allocated: c.old.allocated}
+			made.Start = c.old.Start
+			l.admit(m, made)
 		}
 	case result.Bits != 0:
-		fresh := &block{Object: c.wanted, allocated: c.entered}
-		fresh.Start = result.Bits
-		l.admit(m, fresh)
+		made = &block{Object: c.wanted, allocated: c.entered}
+		made.Start = result.Bits
+		l.admit(m, made)
 	case c.old != nil && c.wanted.Capacity > 0:
 		l.record(c.old, m.Memory().Lease()) // realloc failed
 	}
@@ -268,4 +270,5 @@ func finish(m *machine.Machine) {
 		l.retire(m.Memory(), c.freed)
 	}
 	l.store(m)
+	g.tracking.leaveAllocator(m, c, made)
 }

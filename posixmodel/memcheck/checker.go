@@ -26,6 +26,8 @@ type Checker struct {
 	Runtime map[string]bool
 	// ReturnsInOrder says that the program keeps to C's use of the stack, as Go does not.
 	ReturnsInOrder bool
+	// Subject is nil if runs cannot be tracked.
+	Subject *Subject
 }
 
 // A Range is a part of a file.
@@ -51,6 +53,7 @@ type guard struct {
 	listener   Listener
 	observer   machine.Observer
 	placer     Placer
+	tracking   *Tracking // may be nil
 	trespassed bool
 	lastStack  *machine.Frame
 	loads      map[machine.Site]load
@@ -63,18 +66,16 @@ func (c *Checker) Attach(config machine.Config, listener Listener) machine.Confi
 	g.placer, _ = config.Deferrer.(Placer)
 	hooks := map[machine.Site][]machine.Hook{}
 	maps.Copy(hooks, config.Hooks)
-	// Last, since a stub or a summary that returns leaves nothing to check.
-	add := func(site machine.Site, hook machine.Hook) { hooks[site] = append(slices.Clip(hooks[site]), hook) }
 	for site, f := range c.Allocator {
-		add(site, func(m *machine.Machine) { g.enterAllocator(m, f) })
+		addHook(hooks, site, func(m *machine.Machine) { g.enterAllocator(m, f) })
 	}
 	if len(c.Allocator) > 0 {
 		for site, r := range c.Routines {
-			add(site, func(m *machine.Machine) { g.enterRoutine(m, r) })
+			addHook(hooks, site, func(m *machine.Machine) { g.enterRoutine(m, r) })
 		}
 	}
 	for _, site := range c.StackCheckFailures {
-		add(site, func(m *machine.Machine) {
+		addHook(hooks, site, func(m *machine.Machine) {
 			g.report(m, SmashedStack, nil, func() string { return canaryOverwritten })
 		})
 	}
@@ -82,12 +83,17 @@ func (c *Checker) Attach(config machine.Config, listener Listener) machine.Confi
 	return config
 }
 
+// addHook puts one last, since a stub or a summary that returns leaves nothing to check.
+func addHook(hooks map[machine.Site][]machine.Hook, site machine.Site, hook machine.Hook) {
+	hooks[site] = append(slices.Clip(hooks[site]), hook)
+}
+
 // Edge implements machine.Observer. Trust changes the key under which jumps are linked,
 // and no return is ever linked under that key, so each one from trusted code is seen.
 func (g *guard) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	again := false
 	if returns := from != nil && from.IR.Exit.Kind == ir.ExitReturn; m.Memory().IsTrusted() && (returns || from == nil) {
-		finish(m)
+		g.finish(m)
 		again = true
 	} else if returns && g.ReturnsInOrder {
 		again = g.checkReturn(m, from, to)

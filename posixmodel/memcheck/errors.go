@@ -22,6 +22,11 @@ const (
 	InvalidFree   = "invalid-free"
 	DivisionFault = "division-fault"
 	SmashedStack  = "smashed-stack"
+
+	// Only a tracked run shows these.
+	GlobalOverflow = "global-overflow"
+	LocalOverflow  = "stack-buffer-overflow"
+	Uninitialised  = "uninitialised-value"
 )
 
 const (
@@ -37,6 +42,8 @@ type Error struct {
 	// Reads says that the run went on with bytes that are not its own, and may differ each time.
 	Reads                   bool
 	Stack, Allocated, Freed []machine.Site
+
+	isTracked bool // the object is the pointer's own, and not only the nearest
 }
 
 // Limits that keep a runaway program's record readable.
@@ -88,12 +95,17 @@ func (g *guard) report(m *machine.Machine, kind string, b *block, describe func(
 	g.record(m, Error{Kind: kind}, g.here(m), b, nil, describe)
 }
 
-// record adds an error to the running state, unless its site has one. One that
+// record adds an error to the running state, unless its site has one that is as exact. One that
 // depends on a condition is only offered to the listener.
 func (g *guard) record(m *machine.Machine, e Error, at trace, b *block, cond *expr.Expr, describe func() string) {
 	e.Site = g.blame(at, m.SiteOf)
 	errors := recorded(m.State())
-	if hasErrorAt(m.State(), e.Site) || len(errors) == maxErrors {
+	if i := slices.IndexFunc(errors, func(old Error) bool { return old.Site == e.Site }); i >= 0 {
+		if old := errors[i]; !e.isTracked || old.isTracked || old.Reads != e.Reads {
+			return
+		}
+		errors = slices.Delete(slices.Clone(errors), i, i+1)
+	} else if len(errors) == maxErrors {
 		return
 	}
 	if cond == nil {

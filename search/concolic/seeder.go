@@ -84,13 +84,22 @@ func (s *Seeder) Constants() [][]byte { return s.constants.list() }
 
 // Try runs an input that another part has made from one that took so many instructions. It reports whether that took a new edge.
 func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (isNovel bool) {
-	w, o := s.workerOn(host), &s.stream.options
+	w := s.workerOn(host)
+	w.tryMutant(s.Fit(data), instructions)
+	return w.finds > 0
+}
+
+// Fit cuts or pads an input to the sizes that the options allow.
+func (s *Seeder) Fit(data []byte) []byte {
+	o := &s.stream.options
 	if data = data[:min(len(data), o.MaxSize)]; o.Size > 0 {
 		data = append(data, make([]byte, max(0, o.Size-len(data)))...)[:o.Size]
 	}
-	w.tryMutant(data, instructions)
-	return w.finds > 0
+	return data
 }
+
+// Input returns all that a run on some data is given.
+func (s *Seeder) Input(data []byte) world.Input { return s.stream.input(data) }
 
 // write hands an input to Options.Keep. A failure ends the search.
 func (s *Seeder) write(data []byte) {

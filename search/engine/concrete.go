@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/target"
 )
@@ -39,8 +40,19 @@ func (r *Runner) Base(witness expr.Witness) *machine.State {
 
 // Examine runs an input of about so many instructions from the start, with all checks. It makes a case if that meets a goal or has a new fault.
 func (r *Runner) Examine(in world.Input, instructions uint64) {
+	r.settle(r.worker.judge.replayer.run(in, instructions))
+}
+
+// ExamineWholly is Examine for an input that may have an error which only a tracked run shows.
+func (r *Runner) ExamineWholly(in world.Input, instructions uint64) {
+	r.settle(r.worker.judge.replayer.runTracked(in, instructions, memcheck.MostTracked))
+}
+
+// IsWanted reports whether an input with a finding is worth examining. It says so only a few times for each.
+func (r *Runner) IsWanted(f world.Finding) bool { return r.worker.detector.takeChance(f.ID) }
+
+func (r *Runner) settle(run *replay) {
 	w := r.worker
-	run := w.judge.replayer.run(in, instructions)
 	if run == nil {
 		return
 	}
@@ -51,7 +63,9 @@ func (r *Runner) Examine(in world.Input, instructions uint64) {
 		}
 		g.mutex.Unlock()
 	}
-	if cases := w.search.cases; cases.claim(run.result.Findings) {
+	if w.search.hasStates() {
+		w.judge.keep(run, false)
+	} else if cases := w.search.cases; cases.claim(run.result.Findings) {
 		cases.enqueue(run, false)
 	}
 }

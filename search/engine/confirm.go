@@ -23,7 +23,7 @@ func NewCase(program *guest.Program, in world.Input, result world.Result) *testc
 
 func (k *caseWriter) newCase(run *replay) *testcase.Case {
 	c := NewCase(k.program, run.input, run.result)
-	c.Watch, c.Digests, c.Stubbed = run.watched, k.program.Digests(run.watched), k.stubbed
+	c.Watch, c.Digests, c.Stubbed, c.Tracked = run.watched, k.program.Digests(run.watched), k.stubbed, run.tracked
 	return c
 }
 

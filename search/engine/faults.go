@@ -77,6 +77,12 @@ func (p *reporter) reportFaults(r *Result) {
 // keepsFaults reports whether each fault that is met gets a case. The search for a core's crash is after no other.
 func (s *Search) keepsFaults() bool { return s.Options.Accept == nil && s.Options.Crash == nil }
 
+// SeeksErrors reports whether this process is to look for memory errors for their own sake.
+func (s *Search) SeeksErrors() bool {
+	isSought := len(s.Goals) == 0 || !s.hasStates() || slices.ContainsFunc(s.Goals, func(g *Goal) bool { return g.Kind == target.Crash })
+	return isSought && s.keepsFaults() && !s.Options.KeepAll && s.remoteWorker == nil
+}
+
 // noteIncident is told of a fault of the running state at once: its path may never come to an end.
 func (d *detector) noteIncident(state *machine.State) {
 	d.faulted = true
@@ -102,20 +108,25 @@ func (d *detector) checkFindings(state *machine.State) {
 	}
 }
 
-// faultsAnew reports whether the last step has left a state with a fault that no case has. A
-// fault that only a shortcut makes is never claimed, so each gets only so many chances.
+// takeChance reports whether no case has a fault. One that only a shortcut makes is never claimed, so each gets only so many chances.
+func (d *detector) takeChance(id string) bool {
+	const chances = 64
+	if !d.worker.search.cases.isNew(id) || d.chancesTaken[id] == chances {
+		return false
+	}
+	d.chancesTaken[id]++
+	return true
+}
+
+// faultsAnew reports whether the last step has left a state with a fault that no case has.
 func (d *detector) faultsAnew(state *machine.State) (anew bool) {
 	w := d.worker
-	const chances = 64
 	if !d.faulted || !w.search.keepsFaults() || w.search.Is(state, Hypothetical) {
 		return false
 	}
 	d.faulted = false
 	for _, f := range w.search.Program.Result(w.active, state).Findings {
-		if w.search.cases.isNew(f.ID) && d.chancesTaken[f.ID] < chances {
-			d.chancesTaken[f.ID]++
-			anew = true
-		}
+		anew = d.takeChance(f.ID) || anew
 	}
 	return anew
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/binexec/binexec/search/checkpoint"
+import (
+	"slices"
+
+	"github.com/binexec/binexec/search/checkpoint"
+)
 
 // A Generator makes concrete inputs, and needs no waiting state. It gets a share of the work that follows its
 // yield, and stops when the states run out.
@@ -55,7 +59,15 @@ const (
 
 // hasWork reports whether the search should go on.
 func (s *scheduler) hasWork() bool {
+	return s.isUnderWay() || slices.ContainsFunc(s.generators, s.lingers)
+}
+
+func (s *scheduler) isUnderWay() bool {
 	return s.waiting() > 0 || !s.search.hasStates() && len(s.generators) > 0 && s.work < 2*s.foundAt+lastTasks
+}
+
+func (s *scheduler) lingers(p *Part) bool {
+	return p.Lingers != nil && s.search.hasStates() && s.waiting() == 0 && p.Lingers()
 }
 
 // deal fills a worker's batch from the explorer whose turn it is. Jobs that go on stay in it during a task.
@@ -68,8 +80,8 @@ func (s *scheduler) deal(w *Worker) {
 			return !h.isEmpty()
 		case explorer == 0:
 			h.task = s.search.backlog.Next(w)
-		case s.hasWork() && (s.work > firstTask || !s.search.hasStates()):
-			h.task = s.generators[explorer-1].Next(w)
+		case s.isUnderWay() && (s.work > firstTask || !s.search.hasStates()) || s.lingers(s.generators[explorer-1]):
+			h.task = s.generators[explorer-1].Generator.Next(w)
 		}
 		return h.task != nil
 	})

@@ -65,7 +65,7 @@ func (h *hangSeeker) tryWitness(state *machine.State) {
 		return
 	}
 	before := w.judge.replayer.work()
-	run := w.judge.replayer.run(s.Program.Shape().Input(state.Witness()), state.Instructions())
+	run := w.judge.replayer.runTracked(s.Program.Shape().Input(state.Witness()), state.Instructions(), 0)
 	if h.credit.Pay(w.judge.replayer.work() - before); run == nil {
 		return
 	}

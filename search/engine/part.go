@@ -19,6 +19,9 @@ type Part struct {
 	Generator Generator
 	Backlog   Backlog // of one part at most
 
+	// Lingers reports, under the lock, whether the Generator has work to do after the last state has ended. That must not last long.
+	Lingers func() bool
+
 	// Instrument adds to the configuration of a worker's machine, before the worker has one.
 	Instrument func(w *Worker, config *machine.Config)
 	// Start is shown the first state, from which all others fork or are rebuilt.
@@ -167,7 +170,7 @@ func (s *Search) join(makers []Maker) error {
 			s.scheduler.explorers = append(s.scheduler.explorers, part.Explorer)
 		}
 		if part.Generator != nil {
-			s.scheduler.generators = append(s.scheduler.generators, part.Generator)
+			s.scheduler.generators = append(s.scheduler.generators, part)
 		}
 		if part.Backlog != nil {
 			s.backlog = part.Backlog

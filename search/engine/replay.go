@@ -23,15 +23,16 @@ import (
 // What a case records comes from such a run, so a flaw in a shortcut can lose a
 // path but cannot invent one.
 type replayer struct {
-	search  *Search
-	ctx     context.Context
-	machine *machine.Machine // made when first needed
-	prover  *hang.Prover
-	current *replay
+	search   *Search
+	ctx      context.Context
+	machine  *machine.Machine // made when first needed
+	prover   *hang.Prover
+	tracking *memcheck.Tracking
+	current  *replay
 
 	explorer *machine.Machine // whose work earns long runs their share
-	// For runs that go on beyond what was expected, and for failing to show that they hang.
-	overruns, proofs share.Credit
+	// For runs that go on beyond what was expected, for failing to show that they hang, and for tracking.
+	overruns, proofs, tracked share.Credit
 }
 
 // A replay is what an input does in the model.
@@ -39,6 +40,7 @@ type replay struct {
 	input        world.Input
 	witness      expr.Witness // unless the input was given
 	instructions uint64       // that were expected of it
+	tracked      uint64       // by memcheck.Tracking.Extent
 	result       world.Result
 	watched      []world.Location
 	errors       []memcheck.Error
@@ -50,10 +52,11 @@ type replay struct {
 }
 
 func newReplayer(ctx context.Context, s *Search, explorer *machine.Machine) *replayer {
-	const proofsAtFirst = 20_000_000
+	const proofsAtFirst, trackedAtFirst = 20_000_000, 50_000_000
 	return &replayer{
 		search: s, ctx: ctx, explorer: explorer, prover: s.Program.Prover(ctx, s.Stubs),
 		overruns: share.NewCredit(1.0/11, mostAllowance, 0), proofs: share.NewCredit(1.0/17, proofsAtFirst, 0),
+		tracked: share.NewCredit(1.0/24, trackedAtFirst, 0),
 	}
 }
 
@@ -72,11 +75,11 @@ func (r *replayer) prepare() {
 			r.watchPlaces(hooks, t)
 		}
 	}
-	config := r.search.Program.Checked(machine.Config{Code: r.search.Code, Hooks: hooks, Observer: r}, r.noteError)
+	config, tracking := r.search.Program.Tracked(machine.Config{Code: r.search.Code, Hooks: hooks, Observer: r}, r.noteError)
 	if r.search.SeeksOutcomes() {
 		config.Conditions = r
 	}
-	r.machine = machine.New(r.search.watchBounds(config, r.noteOutOfBounds))
+	r.machine, r.tracking = machine.New(r.search.watchBounds(config, r.noteOutOfBounds)), tracking
 }
 
 func (r *replayer) watchPlaces(hooks map[machine.Site][]machine.Hook, t *target.Target) {
@@ -118,13 +121,28 @@ func (r *replayer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 
 // run returns nil if the search ended first. expected is how many instructions the input is known to take.
 func (r *replayer) run(input world.Input, expected uint64) *replay {
-	if run, isWhole := r.runUntilStopped(input, expected); isWhole {
+	const leastTracked, workPerInstruction = 100_000, 40
+	if !r.search.keepsFaults() {
+		return r.runTracked(input, expected, 0)
+	}
+	r.tracked.Follow(r.explorer.Work())
+	before := r.work()
+	run := r.runTracked(input, expected, leastTracked+uint64(max(0, r.tracked.Left()))/workPerInstruction)
+	if r.tracked.Pay(r.work() - before); run != nil && len(run.errors) > 0 && run.tracked > 0 && run.tracked < memcheck.MostTracked {
+		return r.runTracked(input, expected, memcheck.MostTracked) // which may put an error down to another object
+	}
+	return run
+}
+
+// runTracked is run with so many instructions tracked.
+func (r *replayer) runTracked(input world.Input, expected, tracked uint64) *replay {
+	if run, isWhole := r.runUntilStopped(input, expected, tracked); isWhole {
 		return run
 	}
 	return nil
 }
 
-func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *replay, isWhole bool) {
+func (r *replayer) runUntilStopped(input world.Input, expected, tracked uint64) (_ *replay, isWhole bool) {
 	const slice = 500_000
 	if r.machine == nil {
 		r.prepare()
@@ -132,6 +150,7 @@ func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *repla
 	run := &replay{input: input, instructions: expected, beyond: map[machine.Site]uint64{}}
 	r.current = run
 	r.machine.RenewLooks()
+	r.tracking.Prepare(r.machine, tracked, nil)
 	program := r.search.Program
 	state := program.StartOn(r.machine, input)
 	defer r.machine.Recycle(state)
@@ -149,6 +168,7 @@ func (r *replayer) runUntilStopped(input world.Input, expected uint64) (_ *repla
 	}
 	r.overruns.Pay(max(excess(state.Instructions(), r.machine.Work()-before, expected), leastAllowance) - leastAllowance)
 	reached := run.result.Reached
+	run.tracked = r.tracking.Extent()
 	run.result = program.Result(r.machine, state)
 	run.result.Reached, run.errors = reached, program.Errors(state, &run.result)
 	if state.End().Kind == machine.Killed && r.search.wantsFrames() {
@@ -192,7 +212,7 @@ func (p *Replayer) Run(ctx context.Context, in world.Input) (*world.Result, []me
 	defer p.replayers.Put(r)
 	before := r.machine.Stats().Instructions
 	r.ctx = ctx
-	run, _ := r.runUntilStopped(in, unlimited)
+	run, _ := r.runUntilStopped(in, unlimited, 0)
 	p.instructions.Add(r.machine.Stats().Instructions - before)
 	return &run.result, run.errors
 }

@@ -25,7 +25,7 @@ type scheduler struct {
 	trees, grafts []strategy.Tree
 	latest        *strategy.Entry // the path that was last left to wait
 
-	generators []Generator
+	generators []*Part
 	yields     share.Yields // of the states or the backlog, and then of each generator
 
 	explorers []Explorer

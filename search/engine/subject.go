@@ -23,7 +23,7 @@ func (r *Result) NameSubject(program *guest.Program, command []string) {
 	s.SetCommand(command)
 	s.Waiting, s.Interrupted, s.Program, s.Libraries = r.Waiting, r.Interrupted, nil, nil
 	s.Checks = new(testcase.Checks)
-	s.Checks.Checked, s.Checks.Unchecked = program.Checks()
+	s.Checks.Checked, s.Checks.Sampled, s.Checks.Unchecked = program.Checks()
 	for _, m := range program.Modules() {
 		if m == program.Main() {
 			s.Program = programFile(program)

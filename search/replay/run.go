@@ -20,6 +20,7 @@ type run struct {
 	subject       *subject
 	native, model world.Result
 	findings      []world.Finding
+	tracked       uint64 // the limit on tracking it
 	unchecked     string // why the model did not follow it to its end
 	isStopped     bool   // by a sanitizer's report
 }
@@ -36,8 +37,15 @@ func (r *run) examine(ctx context.Context, c *testcase.Case) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, max(options.Timeout, sandbox.DefaultTimeout))
 	defer cancel()
+	if r.tracked = c.Tracked; options.FailOnCrash {
+		r.tracked = memcheck.MostTracked
+	}
+	var suspected []string
+	for _, f := range c.Result.Findings {
+		suspected = append(suspected, f.Description)
+	}
 	var end machine.End
-	switch r.model, end = r.subject.model.Examine(ctx, c.Input, limit); {
+	switch r.model, end = r.subject.model.Examine(ctx, c.Input, limit, r.tracked, suspected); {
 	case r.model.Hangs():
 	case end.Kind == machine.Abandoned:
 		r.unchecked = "the model gave up (" + end.Reason + ")"
@@ -240,6 +248,7 @@ func (r *run) record(ctx context.Context, stored, c *testcase.Case) *testcase.Ca
 	now.Reached = slices.DeleteFunc(slices.Clone(now.Reached), func(target string) bool {
 		return target == "crash" && !result.Crashed() || target == "hang" && !result.Hangs()
 	})
+	now.Tracked = r.tracked
 	now.Result, now.Native, now.Differences = result, testcase.Confirmed, nil
 	return &now
 }

@@ -85,7 +85,9 @@ func (v *variables) addGlobalsOf(a backtrace.Access, m *guest.Module, addr uint6
 
 // addLocals adds those of a frame at addr. Of several with the report's name, it prefers that of the report's function.
 func (v *variables) addLocals(a backtrace.Access, m *guest.Module, addr uint64) {
-	locals := slices.DeleteFunc(m.Debug.Locals(addr), func(l debuginfo.Local) bool { return a.Variable != "" && l.Name != a.Variable })
+	locals := slices.DeleteFunc(slices.Clone(m.Debug.Locals(addr)), func(l debuginfo.Local) bool {
+		return !l.IsVisibleAt(addr) || a.Variable != "" && l.Name != a.Variable
+	})
 	isOthers := func(l debuginfo.Local) bool { return !isSameFunction(l.Function, a.Owner) }
 	if owned := slices.DeleteFunc(slices.Clone(locals), isOthers); len(owned) > 0 {
 		locals = owned

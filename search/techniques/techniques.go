@@ -27,6 +27,7 @@ func List() []Technique {
 		{"backward", directed.Join}, // Ma, Phang, Foster and Hicks: directed symbolic execution
 		{"forward", engine.Forward}, // makes the strategy, which later parts may wrap
 		{"mutants", fuzzing.Join},
+		{"limits", fuzzing.JoinSeeker},
 		{"concolic", concolic.Join},
 		{"likely redundant", redundant.JoinHeuristic}, // holds back states that only seem redundant
 		{"chopping", chopped.Join},                    // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
@@ -44,7 +45,7 @@ func All() (makers []engine.Maker) {
 
 // Seeds returns the parts of a search that makes a fuzzer's corpus.
 func Seeds(seeder *concolic.Seeder) []engine.Maker {
-	return []engine.Maker{seeder.Join, fuzzing.JoinStream(seeder)}
+	return []engine.Maker{seeder.Join, fuzzing.JoinStream(seeder), fuzzing.JoinStreamSeeker(seeder)}
 }
 
 // Values of engine.Options.

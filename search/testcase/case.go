@@ -30,8 +30,10 @@ type Case struct {
 	HasLegacyView bool
 	// ListsOnlyEarlyKinds says that it was recorded when only fatal signals and the first kinds of memory error were looked for.
 	ListsOnlyEarlyKinds bool
-	Root                string            // the directory that the case shared with its program or data, and may have moved with
-	Digests             map[string]string // of the modules in Watch
+	// Tracked is how many instructions from main on were checked by tracking.
+	Tracked uint64
+	Root    string            // the directory that the case shared with its program or data, and may have moved with
+	Digests map[string]string // of the modules in Watch
 
 	Input  world.Input
 	Result world.Result
@@ -66,6 +68,7 @@ type caseJSON struct {
 	Waits        float64           `json:"waits_seconds,omitempty"`
 	MemoryErrors []world.BadAccess `json:"memory_errors,omitempty"`
 	Findings     []world.Finding   `json:"findings,omitempty"`
+	Tracked      uint64            `json:"tracked_instructions,omitempty"`
 
 	Program  Text                `json:"program"`
 	Mounts   []Text              `json:"mounts,omitempty"`
@@ -208,7 +211,7 @@ func (c *Case) encode() caseJSON {
 	outcome := c.Result.Outcome
 	j := caseJSON{
 		Format: Format, Outcome: outcomeJSON{Kind: outcome.Kind, Signal: outcome.Signal, Stack: outcome.Stack},
-		Reached: append([]string{}, c.Reached...), Native: c.Native, Differences: c.Differences, Stubbed: c.Stubbed,
+		Reached: append([]string{}, c.Reached...), Native: c.Native, Differences: c.Differences, Stubbed: c.Stubbed, Tracked: c.Tracked,
 		Program: Text(c.Program), Sysroot: Text(c.Sysroot), Entry: Text(c.Entry), Streams: c.Input.Streams,
 		Files: []fileJSON{}, Effects: effects(c.Input.Files, c.Result.Files),
 	}
@@ -239,7 +242,7 @@ func (c *Case) encode() caseJSON {
 func (j *caseJSON) decode() (*Case, error) {
 	c := &Case{
 		Program: string(j.Program), Sysroot: string(j.Sysroot), Entry: string(j.Entry), Native: j.Native, Differences: j.Differences, Stubbed: j.Stubbed,
-		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams}, HasLegacyView: j.View < viewVersion,
+		Reached: append([]string(nil), j.Reached...), Input: world.Input{Streams: j.Streams}, HasLegacyView: j.View < viewVersion, Tracked: j.Tracked,
 		Result: world.Result{Outcome: world.Outcome{Kind: j.Outcome.Kind, Signal: j.Outcome.Signal, Stack: j.Outcome.Stack}},
 	}
 	if !slices.Contains([]world.OutcomeKind{world.Exited, world.Signalled, world.MemoryError, world.TimedOut}, j.Outcome.Kind) {

@@ -1,6 +1,7 @@
 package testcase
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/binexec/binexec/posixmodel/world"
@@ -15,16 +16,20 @@ type Finding struct {
 
 // Checks says which kinds of crash could have been noticed in the program.
 type Checks struct {
-	Checked   []string `json:"checked"`
+	Checked []string `json:"checked"`
+	// Sampled are looked for on some inputs, and not on every path. Unchecked lists them too, since no verdict rules them out.
+	Sampled   []string `json:"sampled,omitempty"`
 	Unchecked []string `json:"unchecked"`
 }
 
 // Sentences says what a search that has explored every path shows of crashes, and what it does not.
 func (c *Checks) Sentences() []string {
-	return []string{
-		"Checked for: " + strings.Join(c.Checked, ", ") + ".",
-		"Not checked, and so not ruled out: " + strings.Join(c.Unchecked, ", ") + ".",
+	sentences := []string{"Checked for: " + strings.Join(c.Checked, ", ") + "."}
+	if len(c.Sampled) > 0 {
+		sentences = append(sentences, "Checked on some inputs only, and so not ruled out: "+strings.Join(c.Sampled, ", ")+".")
 	}
+	never := slices.DeleteFunc(slices.Clone(c.Unchecked), func(kind string) bool { return slices.Contains(c.Sampled, kind) })
+	return append(sentences, "Not checked, and so not ruled out: "+strings.Join(never, ", ")+".")
 }
 
 // SpeaksOfCrashes reports whether the verdict could be read as saying that the program has no other crash.

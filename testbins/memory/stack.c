@@ -1,7 +1,7 @@
 // A line that is too long smashes the stack; a quotient may not exist.
 // build: gcc -O0 -w -fno-builtin -fno-stack-protector; clang -O2 -w -fno-builtin -fno-stack-protector -static -s
 // build: gcc -O1 -w -fno-builtin -fstack-protector-all; gcc -O2 -w -fno-builtin -fstack-protector-all -static -s
-// check: reach --to crash -- @ s --sym-stdin ?aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa => error=smashed-stack
+// check: reach --to crash -- @ s --sym-stdin ?aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa => error=stack-buffer-overflow last-error=smashed-stack
 // check: reach --to crash -- @ r --sym-stdin ? => stdin=! error=smashed-stack status=5
 // check: reach --to signal:SIGFPE -- @ d --sym-stdin ? => stdin=7 error=division-fault outcome=memory-error
 // check: reach --to crash -- @ j --sym-stdin ? => verdict=unreachable

@@ -17,8 +17,8 @@ func (c call) canTouch(addr, size uint64, access memory.Perm) bool {
 // copy moves size bytes and writes zeros after them, up to total.
 func (c call) copy(to, from, size, total uint64) bool {
 	if c.dry {
-		c.Memory().Touch(from, size, memory.Read)
-		c.Memory().Touch(to, total, memory.Write)
+		c.touch(from, size, memory.Read)
+		c.touch(to, total, memory.Write)
 		return true
 	}
 	if !c.canTouch(from, size, memory.Read) || !c.canTouch(to, total, memory.Write) {
@@ -80,7 +80,7 @@ func memset(c call) (memory.Value, bool) {
 	}
 	to, filler := c.pointer(0), c.character()
 	size := c.size(2, to)
-	c.Memory().Touch(to, size, memory.Write)
+	c.touch(to, size, memory.Write)
 	if c.dry || !c.canTouch(to, size, memory.Write) {
 		return memory.Value{}, false
 	}

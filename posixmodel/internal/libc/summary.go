@@ -37,6 +37,7 @@ const (
 	returnsInt    shape = 1 << (iota + 4)
 	staysInBounds       // the real routine reads nothing beyond its operands
 	foldsCase
+	isWide // it has no summary, and only its operands are known
 
 	argumentsMask = returnsInt - 1
 )
@@ -74,6 +75,14 @@ var routines = [...]Routine{
 	{[]string{"strtoq", "strtouq"}, strtol, staysInBounds | foldsCase},
 	// Programs that are built on glibc 2.38 or later call these. The long long and intmax_t forms share their addresses.
 	{[]string{"__isoc23_strtol", "__isoc23_strtoul"}, strtolC23, staysInBounds | foldsCase},
+	{[]string{"wcslen"}, wideScan{texts: []int{0}, stopsAtNUL: true}.touch, isWide},
+	{[]string{"wcsrchr"}, wideScan{texts: []int{0}, stopsAtNUL: true}.touch, isWide},
+	{[]string{"wcsnlen"}, wideScan{texts: []int{0}, limit: 1, stopsAtNUL: true}.touch, isWide},
+	{[]string{"wcschr"}, wideScan{texts: []int{0}, stopsAtNUL: true, seeks: true}.touch, isWide},
+	{[]string{"wmemchr"}, wideScan{texts: []int{0}, limit: 2, seeks: true}.touch, isWide},
+	{[]string{"wcscmp"}, wideScan{texts: []int{0, 1}, stopsAtNUL: true}.touch, isWide},
+	{[]string{"wcsncmp"}, wideScan{texts: []int{0, 1}, limit: 2, stopsAtNUL: true}.touch, isWide},
+	{[]string{"wmemcmp"}, wideScan{texts: []int{0, 1}, limit: 2}.touch, isWide},
 }
 
 // Routines returns the functions that have a summary. Those that ignore case are
@@ -91,6 +100,9 @@ func Routines(foldsASCII bool) []*Routine {
 // Names returns the functions that r stands for.
 func (r *Routine) Names() []string { return r.names }
 
+// HasSummary reports whether Summarise ever stands in for the function.
+func (r *Routine) HasSummary() bool { return r.shape&isWide == 0 }
+
 // ReadsAhead reports whether the real routine may read beyond its operands, a word or a vector at a time.
 func (r *Routine) ReadsAhead() bool { return r.shape&staysInBounds == 0 }
 
@@ -100,6 +112,14 @@ func (r *Routine) CanBeRecognised() bool { return r.shape&argumentsMask != unpro
 // Touch shows the guard the bytes that the call is defined to access, and changes nothing.
 // Like Summarise, it runs at the function's entry.
 func (r *Routine) Touch(m *machine.Machine) { r.run(call{Machine: m, b: m.Exprs(), dry: true}) }
+
+// An OperandVisitor is shown a range that a call is defined to access. If the result depends on the bytes, they are inspected.
+type OperandVisitor func(addr, size uint64, writes, isInspected bool)
+
+// Operands is like Touch, for a visitor. It counts as no work of the guest's.
+func (r *Routine) Operands(m *machine.Machine, visit OperandVisitor) {
+	r.run(call{Machine: m, b: m.Exprs(), dry: true, visit: visit})
+}
 
 // Summarise is the hook that stands in for the function.
 func (r *Routine) Summarise(m *machine.Machine) {
@@ -116,6 +136,23 @@ type call struct {
 	b       *expr.Builder
 	dry     bool // only the accesses matter: nothing is written
 	insists bool // the summary does not leave concrete copies to the real routine
+	visit   OperandVisitor
+}
+
+// Charge counts the work of the real routine.
+func (c call) Charge(instructions uint64) {
+	if c.visit == nil {
+		c.Machine.Charge(instructions)
+	}
+}
+
+// touch shows the guard, or the visitor, a range that is moved or filled.
+func (c call) touch(addr, size uint64, access memory.Perm) {
+	if c.visit != nil {
+		c.visit(addr, size, access == memory.Write, false)
+	} else {
+		c.Memory().Touch(addr, size, access)
+	}
 }
 
 // How many values of a symbolic argument get a path each.
@@ -163,6 +200,9 @@ func (c call) character() memory.Value {
 
 // byteAt reads one byte. It leaves watched memory to the real routine.
 func (c call) byteAt(addr uint64) (memory.Value, bool) {
+	if c.visit != nil {
+		c.visit(addr, 1, false, true)
+	}
 	if bits, ok := c.Memory().LoadPlain(addr, 1); ok {
 		return memory.Concrete(bits), true
 	}

@@ -81,8 +81,8 @@ func (e *editor) swapOption() bool {
 	return true
 }
 
-// limits are where integers of the usual sizes overflow. A solver is slow to spell the long ones in decimal.
-const limits = "0 -1 255 256 32767 -32768 65535 65536 2147483647 2147483648 -2147483648 4294967295 4294967296 " +
+// integerLimits are where integers of the usual sizes overflow. A solver is slow to spell the long ones in decimal.
+const integerLimits = "0 -1 255 256 32767 -32768 65535 65536 2147483647 2147483648 -2147483648 4294967295 4294967296 " +
 	"9223372036854775807 9223372036854775808 -9223372036854775808 18446744073709551615"
 
 // pushToLimit replaces one of the input's decimal numbers, with its sign, by one of the limits.
@@ -100,7 +100,7 @@ func (e *editor) pushToLimit() bool {
 		return false
 	}
 	at := pick(e.random, numbers)
-	*text = slices.Replace(*text, at[0], at[1], []byte(pick(e.random, strings.Fields(limits)))...)
+	*text = slices.Replace(*text, at[0], at[1], []byte(pick(e.random, strings.Fields(integerLimits)))...)
 	return true
 }
 

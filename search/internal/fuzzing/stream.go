@@ -2,6 +2,7 @@ package fuzzing
 
 import (
 	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 )
 
@@ -9,6 +10,9 @@ import (
 type Stream interface {
 	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge.
 	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
+	// Fit returns an input as long as the stream allows, and Input all that a run on it is given.
+	Fit(data []byte) []byte
+	Input(data []byte) world.Input
 	// HasOffers reports whether inputs of the user's have yet to run. A mutant must not take their place in the corpus.
 	HasOffers() bool
 }

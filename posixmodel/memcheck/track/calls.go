@@ -1,0 +1,95 @@
+package track
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/lift/ir"
+)
+
+// Trust has nothing reported until the function at whose entry a hook runs has returned.
+func (t *Tracker) Trust() {
+	f := t.frames.top()
+	f.pc, f.isQuiet = t.next, f.isKnown
+}
+
+// IsTrusted reports whether such a function is running.
+func (t *Tracker) IsTrusted() bool { return t.frames.top().isQuiet }
+
+// Request is told of the size that the allocator is asked for, at its entry.
+func (t *Tracker) Request(size uint64) { t.reaches.noteSize(t.site(), size) }
+
+// Operand judges a range that a function is defined to touch, through one of its first two arguments, at its entry.
+// If the function's result depends on the bytes, they are inspected.
+func (t *Tracker) Operand(addr, size uint64, writes, isInspected bool) {
+	first, second := t.argument(0), t.argument(1)
+	register := ir.RDI
+	if !writes && second <= addr && (first > addr || first <= second) && !isSmall(second) {
+		register = ir.RSI
+	}
+	t.frames.top().pc = t.next
+	if from := t.registers[register].origin; from >= firstObject && size > 0 {
+		t.check(from, addr, size, writes)
+	}
+	if isInspected && t.shadow.hasUndefined(addr, size) {
+		t.reporter.Undefined(t.machine, t.place(), "the result of a string function")
+	}
+}
+
+func (t *Tracker) argument(i int) uint64 { return t.machine.Reg(machine.ArgumentRegister(i)).Bits }
+
+// callOut comes before an instruction whose results are the kernel's or the processor's.
+func (t *Tracker) callOut(kind ir.ExitKind) {
+	results := []ir.Reg{ir.RAX, ir.RDX}
+	switch kind {
+	case ir.ExitSyscall:
+		results = []ir.Reg{ir.RAX, ir.RCX, ir.R11}
+		t.syscall()
+		t.isInSyscall = true
+	case ir.ExitCPUID:
+		results = []ir.Reg{ir.RAX, ir.RBX, ir.RCX, ir.RDX}
+	}
+	for _, r := range results {
+		t.registers[r] = tag{}
+	}
+}
+
+// syscall looks only at what is sure to be used whole: a status, a descriptor, and what is written.
+func (t *Tracker) syscall() {
+	const mostVectors = 1024
+	number, isUndefined := t.machine.Reg(ir.RAX).Bits, false
+	switch addr, size := t.argument(1), t.argument(2); number {
+	case unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_SENDTO:
+		isUndefined = t.shadow.hasUndefined(addr, size)
+	case unix.SYS_WRITEV:
+		for i := range min(size, mostVectors) {
+			start, _ := t.machine.Memory().LoadPlain(addr+2*wordSize*i, wordSize)
+			length, _ := t.machine.Memory().LoadPlain(addr+2*wordSize*i+wordSize, wordSize)
+			isUndefined = isUndefined || t.shadow.hasUndefined(start, length)
+		}
+	case unix.SYS_EXIT_GROUP:
+		isUndefined = uint8(t.registers[ir.RDI].undefined) != 0
+	case unix.SYS_MUNMAP, unix.SYS_MREMAP, unix.SYS_MADVISE:
+		t.shadow.define(t.argument(0), t.argument(1))
+	case unix.SYS_MMAP:
+		if t.machine.Reg(ir.R10).Bits&unix.MAP_FIXED != 0 {
+			t.shadow.define(t.argument(0), t.argument(1))
+		}
+	}
+	if slices.Contains([]uint64{unix.SYS_READ, unix.SYS_WRITE, unix.SYS_PREAD64, unix.SYS_PWRITE64}, number) && !t.IsTrusted() {
+		isUndefined = isUndefined || uint32(t.registers[ir.RDI].undefined|t.registers[ir.RDX].undefined) != 0
+	}
+	if isUndefined {
+		t.reporter.Undefined(t.machine, t.place(), "a system call")
+	}
+}
+
+// Wrote implements machine.Tracker. What a system call puts at its second argument is held against that.
+func (t *Tracker) Wrote(addr, size uint64) {
+	t.shadow.define(addr, size)
+	if from := t.registers[ir.RSI].origin; t.isInSyscall && from >= firstObject && addr == t.argument(1) && size > 0 && !t.IsTrusted() {
+		t.check(from, addr, size, true)
+	}
+}
