@@ -15,7 +15,7 @@ DIST_BUILD = go build -trimpath -buildvcs=false
 DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
-.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation
+.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -99,6 +99,10 @@ bench-seeds:
 # At most ten minutes; with FULL=1 and ARGS='-parallel 2', about eight.
 bench-peers:
 	go run ./bench/peers $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most ten minutes once the subjects are built; with FULL=1, about twenty.
+bench-bugs:
+	go run ./bench/bugs $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
 # About eight minutes. ARGS='-part jobs' runs one part.
 bench-scale:

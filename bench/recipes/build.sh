@@ -9,16 +9,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# apt gets lists of its own, so the system's stay as they are.
-mkdir -p lists/partial parts built
-echo 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm main' >sources.list
-own_apt() {
-	apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts="$work/parts" \
-		-o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" "$@"
-}
-own_apt update
-own_apt source --download-only --only-source "$source"
-dpkg-source -x ./*.dsc tree
+mkdir built
+sh "$recipes/fetch.sh" "$source" "$work/tree"
 
 # A recipe ends by calling this with the compiler's arguments.
 instrument() {

@@ -44,13 +44,27 @@ func (r Recipe) Instrument(ctx context.Context, cache, variant string) (dir stri
 	return dir, RunBuild(exec.CommandContext(ctx, "sh", "bench/recipes/build.sh", r.Name, source, dir, r.Driver, variant), nil)
 }
 
-// A Fuzzing is a shell script that runs AFL++, with the corpus in ./in.
+// DebianSource returns the tree of a source package of Debian 12, which it fetches once.
+func DebianSource(ctx context.Context, name string) (tree string, err error) {
+	cache, err := Cache("sources")
+	if err != nil {
+		return "", err
+	}
+	tree = filepath.Join(cache, name)
+	if _, err := os.Stat(tree); err == nil {
+		return tree, nil
+	}
+	return tree, RunBuild(exec.CommandContext(ctx, "sh", "bench/recipes/fetch.sh", name, tree), nil)
+}
+
+// A Fuzzing is a shell script that runs a fuzzer, with the corpus in ./in.
 type Fuzzing struct {
 	Script      string
 	Args, Env   []string
 	Corpus      [][]byte
 	Files       map[string][]byte
 	Directories []string // of the host, which the script reads
+	Writable    []string // likewise, which it may change
 	Limit       time.Duration
 }
 
@@ -77,5 +91,5 @@ func (f Fuzzing) Run(ctx context.Context, core Core) (world.Result, error) {
 	return box.Run(ctx, world.Input{
 		Argv: append([]string{"taskset", "-c", fmt.Sprint(core), "sh", "-c", f.Script, "sh"}, f.Args...),
 		Env:  append(env, f.Env...), Files: files, Streams: world.DefaultStreams(),
-	}, sandbox.Options{Timeout: f.Limit})
+	}, sandbox.Options{Timeout: f.Limit, Writable: f.Writable, AllAddresses: true})
 }
