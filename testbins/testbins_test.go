@@ -8,7 +8,7 @@
 // summary.json, such as paths or chop.snapshots; a gap's reason; the stdin, argument, stdout, outcome,
 // status, signal, first error or last-error of the last case (that meets a target, if any does); or errors, the number of cases with one.
 // A build that ends in +new-glibc is for a current glibc, and its checks get that as --sysroot.
-// No case may diverge on the real CPU, and valgrind must see each heap error of the first build.
+// No case may diverge on the real CPU, and valgrind must see each error of the heap, or use of uninitialised memory, of the first build.
 package testbins
 
 import (
@@ -71,7 +71,7 @@ func TestKnownAnswers(t *testing.T) {
 				for _, check := range checks {
 					check = strings.Replace(check, " -- ", system+" -- ", 1)
 					cases := verify(t, binexec, binary, check)
-					if i == 0 && system == "" && slices.ContainsFunc(cases, hasHeapError) {
+					if i == 0 && system == "" && slices.ContainsFunc(cases, hasErrorForValgrind) {
 						t.Run("valgrind", func(t *testing.T) { askValgrind(t, cases) })
 					}
 				}
@@ -176,12 +176,12 @@ func observed(summary map[string]any, cases []*testcase.Case, key string) string
 	return fmt.Sprint(summary[key])
 }
 
-func hasHeapError(c *testcase.Case) bool { return len(valgrind.HeapErrors(c)) > 0 }
+func hasErrorForValgrind(c *testcase.Case) bool { return len(valgrind.Errors(c)) > 0 }
 
 func askValgrind(t *testing.T, cases []*testcase.Case) {
 	testbuild.Need(t, "valgrind")
 	for _, c := range cases {
-		if !hasHeapError(c) {
+		if !hasErrorForValgrind(c) {
 			continue
 		}
 		output, err := valgrind.Run(t.Context(), c)
@@ -190,7 +190,7 @@ func askValgrind(t *testing.T, cases []*testcase.Case) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		for _, e := range valgrind.HeapErrors(c) {
+		for _, e := range valgrind.Errors(c) {
 			if !valgrind.Reports(output, e) {
 				t.Errorf("on %q %q valgrind does not see the %s (%s):\n%s", c.Input.Argv[1:], c.Input.Stdin, e.Kind, e.Description, output)
 			}

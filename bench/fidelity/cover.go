@@ -16,7 +16,7 @@ import (
 type tally struct {
 	Cases, Confirmed, Diverged, NotRun, Marked int
 	Unknown                                    int // gaps at an instruction or call that the model lacks
-	Errors, Agreed                             int // heap errors, and those that valgrind sees too
+	Errors, Agreed                             int // distinct memory errors, and those that valgrind sees too
 	Notes                                      []string
 }
 
@@ -46,36 +46,46 @@ type sweep struct {
 	rig *rig.Rig
 }
 
-func (o options) subjects() (chosen []string, err error) {
+func (s *sweep) subjects() (chosen []subject, err error) {
 	const stride = 3
-	all, err := rig.DebianCoreutils()
-	for i, path := range all {
-		if o.wants(filepath.Base(path)) && (o.full || o.programs != "" || i%stride == 0) {
-			chosen = append(chosen, path)
+	paths, err := rig.DebianCoreutils()
+	if err != nil {
+		return nil, err
+	}
+	var all []subject
+	for _, path := range paths {
+		all = append(all, subject{filepath.Base(path), path, rig.KLEEInput(filepath.Base(path))})
+	}
+	if s.part == "others" {
+		all, err = others(s.rig)
+	}
+	for i, each := range all {
+		if s.wants(each.name) && (s.full || s.programs != "" || i%stride == 0) {
+			chosen = append(chosen, each)
 		}
 	}
 	return chosen, err
 }
 
-func measureCover(ctx context.Context, o options) error {
-	paths, err := o.subjects()
-	if err != nil {
-		return err
-	}
+func measureCover(ctx context.Context, o options) (err error) {
 	s := sweep{options: o}
 	if s.rig, err = rig.New(""); err != nil {
 		return err
 	}
 	defer s.rig.Close()
-	tallies, err := s.coverAll(ctx, paths)
+	subjects, err := s.subjects()
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\ncover: %d programs, %v each\n\n", len(paths), o.limit)
-	rows := [][]string{{"Program", "Cases", "Confirmed", "Diverged", "Not run", "Marked", "Unknown", "Heap errors", "Valgrind agrees"}}
+	tallies, err := s.coverAll(ctx, subjects)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\ncover: %d programs, %v each\n\n", len(subjects), o.limit)
+	rows := [][]string{{"Program", "Cases", "Confirmed", "Diverged", "Not run", "Marked", "Unknown", "Memory errors", "Valgrind agrees"}}
 	var total tally
 	for i, t := range tallies {
-		rows = append(rows, t.row(filepath.Base(paths[i])))
+		rows = append(rows, t.row(subjects[i].name))
 		total.add(t)
 	}
 	rig.PrintMarkdown(os.Stdout, append(rows, total.row("total")))
@@ -84,7 +94,7 @@ func measureCover(ctx context.Context, o options) error {
 	return nil
 }
 
-func (s *sweep) coverAll(ctx context.Context, paths []string) ([]tally, error) {
+func (s *sweep) coverAll(ctx context.Context, subjects []subject) ([]tally, error) {
 	cores, err := rig.FirstCores("-jobs", s.jobs)
 	if err != nil {
 		return nil, err
@@ -93,23 +103,23 @@ func (s *sweep) coverAll(ctx context.Context, paths []string) ([]tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	tallies := make([]tally, len(paths))
+	tallies := make([]tally, len(subjects))
 	var jobs []rig.Job
-	for i, path := range paths {
+	for i, each := range subjects {
 		jobs = append(jobs, func(ctx context.Context, core rig.Core) (err error) {
-			log.Printf("%d/%d %s", i+1, len(paths), path)
-			tallies[i], err = rig.Resume(journal, fmt.Sprint(filepath.Base(path), "-", s.limit), func() (tally, error) { return s.cover(ctx, core, path) })
+			log.Printf("%d/%d %s", i+1, len(subjects), each.name)
+			tallies[i], err = rig.Resume(journal, fmt.Sprint(each.name, "-", s.limit), func() (tally, error) { return s.cover(ctx, core, each) })
 			return err
 		})
 	}
 	return tallies, rig.RunJobs(ctx, cores, jobs)
 }
 
-func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally, err error) {
-	name := filepath.Base(path)
+func (s *sweep) cover(ctx context.Context, core rig.Core, each subject) (t tally, err error) {
+	name := each.name
 	out := filepath.Join(s.rig.Dir, "cases-"+name)
 	defer os.RemoveAll(out)
-	args := append([]string{"--native", "on", "--time", s.limit.String(), "--", path}, strings.Fields(rig.KLEEInput(name))...)
+	args := append([]string{"--native", "on", "--time", s.limit.String(), "--", each.path}, strings.Fields(each.words)...)
 	summary, _, err := s.rig.SearchInto(ctx, core, out, "cover", args...)
 	if err != nil {
 		return t, err
@@ -124,9 +134,10 @@ func (s *sweep) cover(ctx context.Context, core rig.Core, path string) (t tally,
 	if err != nil {
 		return t, err
 	}
+	checked := map[string]bool{}
 	for _, c := range cases {
 		t.count(c)
-		if err := t.checkErrors(ctx, c); err != nil {
+		if err := t.checkErrors(ctx, c, checked); err != nil {
 			return t, err
 		}
 	}

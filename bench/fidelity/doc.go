@@ -4,6 +4,7 @@
 //	make bench-fidelity                         # covers every third program
 //	make bench-fidelity FULL=1 ARGS='-jobs 2'   # covers all of them, two side by side
 //	make bench-fidelity ARGS='-part run'        # concrete runs only; under a minute
+//	make bench-fidelity FULL=1 ARGS='-part others' # covers the programs of others.go: C, C++, Rust and Go, with and without DWARF
 //
 // # Concrete runs
 //
@@ -23,7 +24,7 @@
 //   - Marked: cases, of any of these three kinds, that depend on the clock, randomness or the host. Their exit status
 //     and their files' types and modes are compared, but not their bytes.
 //   - Unknown: places where a path ended at an unknown instruction, or an unknown or unsupported system call.
-//   - Heap errors: those in the cases.
-//   - Valgrind agrees: heap errors for which valgrind, run on the case in the sandbox, reports an error of the same
-//     kind.
+//   - Memory errors: the distinct ones in the cases, other than those that end in a signal.
+//   - Valgrind agrees: those for which valgrind, run on the case in the sandbox, reports an error of the same
+//     kind. The rest are listed below the table.
 package main

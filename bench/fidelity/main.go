@@ -20,7 +20,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.part, "part", "", "measure only `run` or only cover")
+	flag.StringVar(&o.part, "part", "", "measure only `run` or only cover, or else cover others than coreutils")
 	flag.StringVar(&o.programs, "programs", "", "measure only these `NAMES`, parted by commas")
 	flag.BoolVar(&o.full, "full", false, "cover every program of coreutils, not every third")
 	flag.DurationVar(&o.limit, "time", 10*time.Second, "how long to cover each program")
@@ -29,10 +29,10 @@ func main() {
 }
 
 func measure(ctx context.Context, o options) error {
-	if !slices.Contains([]string{"", "run", "cover"}, o.part) {
-		return fmt.Errorf("-part is run or cover, not %q", o.part)
+	if !slices.Contains([]string{"", "run", "cover", "others"}, o.part) {
+		return fmt.Errorf("-part is run, cover or others, not %q", o.part)
 	}
-	if o.part != "cover" {
+	if o.part == "" || o.part == "run" {
 		if err := measureRuns(ctx, o); err != nil || o.part == "run" {
 			return err
 		}

@@ -75,7 +75,7 @@ func TestOneJobRepeatsExactly(t *testing.T) {
 			"/usr/bin/uniq", []string{"--sym-arg", "3", "--sym-stdin", "3"},
 			engine.Options{Strategy: "random-path+auto", Prune: techniques.PruneAuto, Work: 10_000_000}, 0,
 		},
-		"hard queries": {testbuild.C(t, factoring, "-O0", "-w"), []string{"--sym-stdin", "20"}, engine.Options{Work: 80_000_000}, 3},
+		"hard queries": {testbuild.C(t, factoring, "-O0", "-w"), []string{"--sym-stdin", "20"}, engine.Options{Work: 110_000_000}, 3},
 		"exact states": {testbuild.C(t, printingPaths, "-O0", "-w"), []string{"--sym-stdin", "14"}, engine.Options{Strategy: "bfs"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

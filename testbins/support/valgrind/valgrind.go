@@ -1,4 +1,4 @@
-// Package valgrind gives tests and benchmarks a second opinion on heap errors.
+// Package valgrind gives tests and benchmarks a second opinion on memory errors.
 package valgrind
 
 import (
@@ -21,22 +21,23 @@ import (
 func pattern(kind string) string {
 	const access = `(Invalid (read|write)|unaddressable)(?s:.*)`
 	return map[string]string{
-		memcheck.Overflow:     access + `(after|inside) a block of size [\d,]+ alloc'd`,
-		memcheck.Underflow:    access + `before a block of size`,
-		memcheck.UseAfterFree: access + `inside a block of size [\d,]+ free'd`,
-		memcheck.DoubleFree:   `Invalid free(?s:.*) 0 bytes inside a block of size [\d,]+ free'd`,
-		memcheck.InvalidFree:  `Invalid free`,
+		memcheck.Overflow:      access + `(after|inside) a block of size [\d,]+ alloc'd`,
+		memcheck.Underflow:     access + `before a block of size`,
+		memcheck.UseAfterFree:  access + `inside a block of size [\d,]+ free'd`,
+		memcheck.DoubleFree:    `Invalid free(?s:.*) 0 bytes inside a block of size [\d,]+ free'd`,
+		memcheck.InvalidFree:   `Invalid free`,
+		memcheck.Uninitialised: `uninitialised`,
 	}[kind]
 }
 
-// HeapErrors returns those of a case's errors that valgrind can see.
-func HeapErrors(c *testcase.Case) []world.BadAccess {
+// Errors returns those of a case's errors that valgrind can see.
+func Errors(c *testcase.Case) []world.BadAccess {
 	return slices.DeleteFunc(slices.Clone(c.Result.Errors), func(e world.BadAccess) bool { return pattern(e.Kind) == "" })
 }
 
 // Reports reports whether the output of Run has an error of the same kind as e.
 func Reports(output []byte, e world.BadAccess) bool {
-	return regexp.MustCompile(pattern(e.Kind)).Match(output)
+	return pattern(e.Kind) != "" && regexp.MustCompile(pattern(e.Kind)).Match(output)
 }
 
 // Run runs a case under valgrind in the sandbox, and returns its standard error.
@@ -63,7 +64,7 @@ func Run(ctx context.Context, c *testcase.Case) ([]byte, error) {
 	}
 	defer box.Close()
 	in := c.Input
-	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--undef-value-errors=no", "--read-inline-info=no", program}, in.Argv[1:]...)
+	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--read-inline-info=no", program}, in.Argv[1:]...)
 	result, err := box.Run(ctx, in, sandbox.Options{Timeout: time.Minute})
 	return result.Stderr, err
 }
