@@ -12,11 +12,11 @@ import (
 // A limit is a bound that some instruction has come near, with the input that came nearest.
 type limit struct {
 	track.Reach
-	input  Mutant
-	isOpen bool // it is among those that are tried
-	moves  bool // its offset has differed between inputs
-	tries  int  // mutants since it last came nearer
-	move   move // the last that helped
+	input   Mutant
+	earlier expr.Witness // the one that was nearest before
+	isOpen  bool         // it is among those that are tried
+	moves   bool         // its offset has differed between inputs
+	tries   int          // mutants since it last came nearer
 }
 
 // limits are what tracked runs have measured. It is safe for concurrent use.
@@ -78,8 +78,8 @@ func (l *limits) isUnfinished() bool {
 	return len(l.waiting)+len(l.paths) > 0
 }
 
-// next returns an input to track as it is or, if isLimit is set, one to change, with the last move that has helped.
-func (l *limits) next(random *rand.Rand) (input Mutant, helpful move, isLimit bool) {
+// next returns an input to track as it is or, if isLimit is set, one to change, with the one that it has bettered.
+func (l *limits) next(random *rand.Rand) (input Mutant, earlier expr.Witness, isLimit bool) {
 	const rivals = 8
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -89,10 +89,10 @@ func (l *limits) next(random *rand.Rand) (input Mutant, helpful move, isLimit bo
 	}
 	if last := len(*queue) - 1; last >= 0 && (len(l.open) == 0 || random.IntN(odds) == 0) {
 		input, *queue = (*queue)[last], (*queue)[:last]
-		return input, move{}, false
+		return input, earlier, false
 	}
 	if len(l.open) == 0 {
-		return Mutant{}, move{}, false
+		return input, earlier, false
 	}
 	best := pick(random, l.open)
 	for range rivals {
@@ -101,18 +101,17 @@ func (l *limits) next(random *rand.Rand) (input Mutant, helpful move, isLimit bo
 		}
 	}
 	best.tries++
-	return best.input, best.move, true
+	return best.input, best.earlier, true
 }
 
 // take notes what an input has reached, and reports whether that is nearer to some limit than any before.
-// made is how it came from another, if that is known.
-func (l *limits) take(input Mutant, made move, reaches []track.Reach) (isNearer bool) {
+func (l *limits) take(input Mutant, reaches []track.Reach) (isNearer bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, r := range reaches {
 		known := l.byKey[r.Key]
 		if known == nil {
-			known = &limit{Reach: r, input: input}
+			known = &limit{Reach: r, input: input, earlier: input.Witness}
 			l.byKey[r.Key] = known
 		}
 		switch moves := r.Offset != known.Offset; {
@@ -125,7 +124,7 @@ func (l *limits) take(input Mutant, made move, reaches []track.Reach) (isNearer 
 			known.isOpen, known.tries, l.open = true, mostTries-firstTries, append(l.open, known)
 		}
 		if known.isOpen && r.Room < known.Room {
-			known.Reach, known.input, known.tries, known.move, isNearer = r, input, 0, made, true
+			known.Reach, known.earlier, known.input, known.tries, isNearer = r, known.input.Witness, input, 0, true
 		}
 	}
 	return isNearer

@@ -58,6 +58,25 @@ func (e *editor) anyMove() move {
 	return move{i, inserting(start, slices.Clone(text[start:end]))}
 }
 
+// moreOf returns a move that repeats some of the bytes in which the draft differs from an earlier one, or one with no apply.
+// A text of fixed size has the most room for them at its start.
+func (e *editor) moreOf(earlier *syminput.Draft) move {
+	const longestUnit, looks = 4, 8
+	texts, old := slices.Concat(e.Arguments, e.Texts), slices.Concat(earlier.Arguments, earlier.Texts)
+	for range min(looks, looks*len(texts)) {
+		i := e.random.IntN(len(texts))
+		text, at := texts[i], e.random.IntN(2)*e.random.IntN(len(texts[i])+1)
+		for i < len(old) && at < min(len(text), len(old[i])) && text[at] == old[i][at] {
+			at++
+		}
+		if at < len(text) {
+			unit := slices.Clone(text[at:min(at+anySize(e.random, longestUnit), len(text))])
+			return move{i, inserting(e.random.IntN(2)*at, unit)}
+		}
+	}
+	return move{}
+}
+
 func inserting(at int, unit []byte) func([]byte, int) []byte {
 	return func(text []byte, amount int) []byte {
 		amount = min(amount, max(0, longestText-len(text))/max(1, len(unit)))

@@ -88,15 +88,15 @@ func (k *seeker) Next(w *engine.Worker) engine.Task {
 	if !k.isDue() {
 		return nil
 	}
-	input, helpful, isLimit := k.limits.next(w.Random)
+	input, earlier, isLimit := k.limits.next(w.Random)
 	if input.Witness == (expr.Witness{}) {
 		return nil
 	}
 	return func() (yield engine.Yield) {
 		if yield.IsPromising = true; isLimit { // the credit sets its share
-			k.push(w, input, helpful, &yield)
+			k.push(w, input, earlier, &yield)
 		} else {
-			k.track(w, &input, move{}, &yield)
+			k.track(w, &input, &yield)
 		}
 		k.spent.Add(taskWork)
 		return yield
@@ -116,19 +116,22 @@ func (k *seeker) isDue() bool {
 }
 
 // push makes one change. If that brings a limit nearer it is made again: twice as far while that helps, and then half as far.
-func (k *seeker) push(w *engine.Worker, parent Mutant, helpful move, yield *engine.Yield) {
+func (k *seeker) push(w *engine.Worker, parent Mutant, earlier expr.Witness, yield *engine.Yield) {
 	const firstAmount, mostAmount = 512, 1 << 32
 	random, draft := w.Random, k.inputs.draft(parent.Witness)
 	e := &editor{vocabulary: &k.corpus.vocabulary, Draft: draft, random: random, donor: func() *syminput.Draft { return k.inputs.draft(parent.Witness) }}
 	made, amount := e.anyMove(), anySize(random, anySize(random, firstAmount))
-	if roll := random.IntN(8); roll == 0 && helpful.apply != nil {
-		made = helpful
-	} else if roll < 3 || made.apply == nil {
+	if roll := random.IntN(8); roll < 3 && earlier != parent.Witness {
+		made = e.moreOf(k.inputs.draft(earlier))
+	} else if roll >= 6 {
+		made = move{}
+	}
+	if made.apply == nil {
 		e.enlarge()
-		k.try(w, &parent, draft, move{}, yield)
+		k.try(w, &parent, draft, yield)
 		return
 	}
-	if !made.on(draft, amount) || !k.try(w, &parent, draft, made, yield) {
+	if !made.on(draft, amount) || !k.try(w, &parent, draft, yield) {
 		return
 	}
 	for isRising := true; amount > 0 && !w.IsStopped(); {
@@ -136,15 +139,15 @@ func (k *seeker) push(w *engine.Worker, parent Mutant, helpful move, yield *engi
 			amount = min(max(4*amount, 2), mostAmount)
 		}
 		draft = k.inputs.draft(parent.Witness)
-		isRising = amount > 0 && made.on(draft, amount) && k.try(w, &parent, draft, made, yield) && isRising
+		isRising = amount > 0 && made.on(draft, amount) && k.try(w, &parent, draft, yield) && isRising
 	}
 	k.inputs.offer(w, parent)
 }
 
 // try tracks a draft, and puts it in its parent's place if it comes nearer to a limit.
-func (k *seeker) try(w *engine.Worker, parent *Mutant, draft *syminput.Draft, made move, yield *engine.Yield) (isNearer bool) {
+func (k *seeker) try(w *engine.Worker, parent *Mutant, draft *syminput.Draft, yield *engine.Yield) (isNearer bool) {
 	child := Mutant{Witness: k.inputs.fit(draft, w.Random), Instructions: parent.Instructions}
-	if isNearer = k.limits.isFresh(child.Witness) && k.track(w, &child, made, yield); isNearer {
+	if isNearer = k.limits.isFresh(child.Witness) && k.track(w, &child, yield); isNearer {
 		*parent = child
 		k.gains.Add(1)
 	}
@@ -152,7 +155,7 @@ func (k *seeker) try(w *engine.Worker, parent *Mutant, draft *syminput.Draft, ma
 }
 
 // track runs an input, has its errors made into cases, and sets how long it took.
-func (k *seeker) track(w *engine.Worker, input *Mutant, made move, yield *engine.Yield) (isNearer bool) {
+func (k *seeker) track(w *engine.Worker, input *Mutant, yield *engine.Yield) (isNearer bool) {
 	const leastInstructions, mostInstructions = 1_000_000, 20_000_000
 	program, m := k.search.Program, &k.workers[w.Index]
 	if m.Machine == nil {
@@ -173,7 +176,7 @@ func (k *seeker) track(w *engine.Worker, input *Mutant, made move, yield *engine
 	if slices.ContainsFunc(findings, w.Runner.IsWanted) {
 		suspects = append(suspects, *input)
 	}
-	isNearer = len(findings) == 0 && state.End().Kind == machine.Exited && k.limits.take(*input, made, reaches)
+	isNearer = len(findings) == 0 && state.End().Kind == machine.Exited && k.limits.take(*input, reaches)
 	m.Recycle(state)
 	for _, suspect := range suspects {
 		w.Runner.ExamineWholly(k.inputs.whole(suspect.Witness), suspect.Instructions)
