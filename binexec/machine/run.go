@@ -155,7 +155,7 @@ func (m *Machine) advance(b *block) *block {
 	if m.trace != nil {
 		return m.runTraced(b)
 	}
-	if m.tracking.Tracker != nil {
+	if m.tracking.Tracker != nil && m.tracking.Arrive(m) {
 		return m.runTracked(b)
 	}
 	if s.monitored || m.spendLook(b) || b.ops == nil || m.symbolic.Meets(&b.unit.touched) || m.mayPassOver(b) {
@@ -187,7 +187,7 @@ func (m *Machine) fault(f Fault) {
 // runQuickly runs a chain of blocks on concrete values, and deals with what stopped it.
 func (m *Machine) runQuickly(b *block) *block {
 	allowed := min(m.budget, m.state.untilPreemption(), weighingWork)
-	if m.passes() != nil {
+	if m.passes() != nil || m.tracking.Tracker != nil {
 		allowed = 1 // block by block
 	}
 	b, halt, left := m.interpret(b, allowed)

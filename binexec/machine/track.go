@@ -23,7 +23,7 @@ type tracking struct {
 	reached int   // the latest restart point among them
 }
 
-// Track takes all that the machine runs off the fast path, and shows it to a tracker, until that is nil.
+// Track has the machine run block by block, and show each to a tracker, until that is nil.
 // The states must be concrete. A hook may call it.
 func (m *Machine) Track(t Tracker) {
 	m.tracking, m.mem.OnWrite = tracking{Tracker: t}, nil
@@ -39,9 +39,7 @@ func (m *Machine) trackWrite(addr, size uint64) {
 }
 
 func (m *Machine) runTracked(b *block) *block {
-	if m.tracking.Arrive(m) {
-		m.tracking.unit, m.tracking.reached = b.unit, 0
-	}
+	m.tracking.unit, m.tracking.reached = b.unit, 0
 	left := m.interpretSlowly(b)
 	m.showTracker(m.tracking.reached)
 	return left

@@ -97,8 +97,7 @@ func (t *Tracking) follows(m *machine.Machine) bool {
 	if t == nil || !t.isOn || t.guard.Subject.Space(m) != t.space {
 		return false
 	}
-	t.tracker.Arrive(m.PC(), m.Reg(ir.RSP).Bits)
-	return true
+	return t.tracker.Arrive(m.PC(), m.Reg(ir.RSP).Bits)
 }
 
 // A follower is the machine.Tracker.
@@ -125,15 +124,17 @@ func (t *Tracking) enterRoutine(m *machine.Machine, r *libc.Routine) {
 
 func (t *Tracking) enterAllocator(m *machine.Machine, c *openCall) {
 	if t.follows(m) {
-		t.tracker.Request(c.wanted.Capacity)
-		t.tracker.Trust()
+		t.tracker.EnterAllocator(c.wanted.Capacity)
 	}
 }
 
 // leaveAllocator is given the block that a call has made or resized, if there is one.
 func (t *Tracking) leaveAllocator(m *machine.Machine, c *openCall, made *block) {
-	if !t.follows(m) {
+	if c.function == 0 || !t.follows(m) {
 		return
+	}
+	if c.freed != nil && made != nil && made.Start != c.freed.Start {
+		t.tracker.Moved(c.freed.Start, made.Start, min(c.freed.Capacity, made.Capacity))
 	}
 	if c.freed != nil && (made == nil && c.wanted.Capacity == 0 || made != nil && made.Start != c.freed.Start) {
 		t.tracker.Freed(c.freed, c.freed.Start)

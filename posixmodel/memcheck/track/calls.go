@@ -18,8 +18,41 @@ func (t *Tracker) Trust() {
 // IsTrusted reports whether such a function is running.
 func (t *Tracker) IsTrusted() bool { return t.frames.top().isQuiet }
 
-// Request is told of the size that the allocator is asked for, at its entry.
-func (t *Tracker) Request(size uint64) { t.reaches.noteSize(t.site(), size) }
+// A passing is a stay in the allocator or in the loader's binding of a function. Nothing that those write is read by other
+// code, so they run on the fast path. The stay ends once the stack pointer has risen from where it was.
+type passing struct {
+	from, until uint64
+	isCall      bool
+}
+
+// EnterAllocator is told, at its entry, of the size that it is asked for.
+func (t *Tracker) EnterAllocator(size uint64) {
+	t.reaches.noteSize(t.site(), size)
+	sp := t.frames.top().sp
+	t.passed = passing{sp, sp + wordSize, true}
+}
+
+// endPassing reports whether the stay is over, or another thread has its turn.
+func (t *Tracker) endPassing(pc, sp uint64) bool {
+	const deepest = 1 << 16
+	if sp < t.passed.until && t.passed.from < sp+deepest {
+		return false
+	}
+	clobbered := []ir.Reg{ir.R10, ir.R11, ir.FlagA, ir.FlagB, ir.FlagC}
+	if t.passed.isCall {
+		clobbered = append(clobbered, ir.RAX, ir.RCX, ir.RDX, ir.RSI, ir.RDI, ir.R8, ir.R9)
+		clear(t.registers[ir.FirstWide:])
+	}
+	for _, r := range clobbered {
+		t.registers[r] = tag{}
+	}
+	if sp == t.passed.until {
+		t.frames.unwind(sp)
+		t.next, t.frames.top().sp = pc, sp
+	}
+	t.passed = passing{}
+	return true
+}
 
 // Operand judges a range that a function is defined to touch, through one of its first two arguments, at its entry.
 // If the function's result depends on the bytes, they are inspected.

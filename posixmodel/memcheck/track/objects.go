@@ -159,6 +159,14 @@ func (t *Tracker) Allocated(block any, start, size, kept uint64) {
 	}
 }
 
+// Moved is told that the allocator has copied the content of a block.
+func (t *Tracker) Moved(from, to, size uint64) {
+	t.shadow.define(to, size)
+	for at := uint64(0); at < min(size, mostUndefined); at += wordSize {
+		t.shadow.store(to+at, wordSize, t.shadow.load(from+at, wordSize))
+	}
+}
+
 // Returned says that a pointer to a block is the result of a call or, unless that is zero, has been stored at an address.
 func (t *Tracker) Returned(start, at uint64) {
 	if at != 0 {

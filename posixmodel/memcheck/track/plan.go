@@ -13,8 +13,10 @@ type plan struct {
 	code      *ir.Block
 	steps     []step
 	isSubject bool
-	compared  []ir.Value // a value and a constant, for the branch
-	run       uint32     // in which the steps' origins were made
+	// startsBinding says that it looks like the first entry of a PLT, which pushes a word of the GOT and jumps through the next.
+	startsBinding bool
+	compared      []ir.Value // a value and a constant, for the branch
+	run           uint32     // in which the steps' origins were made
 }
 
 type step struct {
@@ -77,6 +79,12 @@ func newPlan(code *ir.Block, layout *Layout) *plan {
 		case addsConstant(code, s):
 			p.steps[s.Args[0]].laterOffset = second.Literal
 		}
+	}
+	if code.Exit.Kind == ir.ExitJump && code.Stmts[code.Exit.Target].Kind == ir.Load {
+		slot := &code.Stmts[code.Stmts[code.Exit.Target].Args[0]]
+		p.startsBinding = slot.Kind == ir.Const && slices.ContainsFunc(code.Stmts, func(s ir.Stmt) bool {
+			return s.Kind == ir.Load && code.Stmts[s.Args[0]].Kind == ir.Const && code.Stmts[s.Args[0]].Literal == slot.Literal-wordSize
+		})
 	}
 	if code.Exit.Kind == ir.ExitBranch && p.isSubject {
 		p.markCounter(code.Exit.Cond)

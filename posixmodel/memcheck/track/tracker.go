@@ -48,6 +48,7 @@ type Tracker struct {
 	firstSP     uint64
 	next        uint64 // where the last block went
 	isInSyscall bool
+	passed      passing
 	plan        *plan // of the block in hand, or nil
 
 	reaches reaches
@@ -62,6 +63,7 @@ func New(m *machine.Machine, layout *Layout, reporter Reporter) *Tracker {
 // Begin starts a run at the machine's present state, in which all is defined.
 func (t *Tracker) Begin() {
 	t.run++
+	t.passed = passing{}
 	t.shadow.reset()
 	t.reaches.reset()
 	clear(t.blocks)
@@ -94,12 +96,16 @@ func (t *Tracker) site() uint64 {
 	return t.frames.top().caller
 }
 
-// Arrive comes before each block and each hook.
-func (t *Tracker) Arrive(pc, sp uint64) {
-	if t.isInSyscall = false; pc != t.next || sp != t.frames.top().sp {
+// Arrive comes before each block and each hook. It reports false within a function that is passed over.
+func (t *Tracker) Arrive(pc, sp uint64) bool {
+	if t.isInSyscall = false; t.passed.until != 0 && !t.endPassing(pc, sp) {
+		return false
+	}
+	if pc != t.next || sp != t.frames.top().sp {
 		t.next = pc
 		t.resume(sp)
 	}
+	return true
 }
 
 // Ran implements machine.Tracker.
@@ -271,6 +277,9 @@ func (t *Tracker) leave(m *machine.Machine, u *machine.Unit, values []memory.Val
 		f.sp += wordSize
 		t.frames.call(sp, t.site())
 		return
+	}
+	if exit.Kind == ir.ExitJump && t.plan.startsBinding && sp == f.top-3*wordSize {
+		t.passed = passing{from: sp, until: f.top - wordSize}
 	}
 	t.frames.unwind(sp)
 	if t.frames.top().sp = sp; exit.Kind == ir.ExitReturn {
