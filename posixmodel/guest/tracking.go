@@ -2,15 +2,26 @@ package guest
 
 import (
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/memcheck/track"
+	"github.com/binexec/binexec/posixmodel/sanitizer"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // Tracked is Checked for a machine that runs only concrete inputs, and may track them.
 func (p *Program) Tracked(config machine.Config, listener memcheck.Listener) (machine.Config, *memcheck.Tracking) {
 	config.Hooks = p.WithPanicHooks(config.Hooks)
-	return p.checker.AttachTracking(config, listener)
+	config, tracking := p.checker.AttachTracking(config, listener)
+	for _, m := range p.Subjects() {
+		if !sanitizer.MayReportUndefined([]*elffile.File{m.File}) {
+			continue
+		}
+		for _, addr := range undefinedEntries(m) { // they print the memory around a bad pointer
+			tracking.Trust(config, m.Site(addr))
+		}
+	}
+	return config, tracking
 }
 
 // Layout returns what tracked runs know of the program's variables, or nil if it cannot be tracked.

@@ -141,6 +141,9 @@ func nearMiss(m *machine.Machine, overflows, excess *expr.Expr) *expr.Expr {
 }
 
 func (g *guard) reportAccess(m *machine.Machine, b *block, addr, size uint64, access memory.Perm, cond *expr.Expr) {
+	if g.tracking.hasRunAway() { // the block that is nearest may have nothing to do with it
+		return
+	}
 	e := Error{Kind: accessKind(b, addr), Reads: access == memory.Read}
 	g.record(m, e, g.here(m), b, cond, func() string { return describeAccess(m, b, addr, size, access) })
 }

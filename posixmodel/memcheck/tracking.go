@@ -2,6 +2,7 @@ package memcheck
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
@@ -37,7 +38,17 @@ type Tracking struct {
 	end          uint64 // the count of instructions at which it stops
 	tried        []uint64
 	hasUndefined bool
+	left         []leaving
 }
+
+// A leaving is a kind of access outside a variable, a section or a frame. A runaway pointer makes many, and they are one error.
+type leaving struct {
+	end    uint64
+	writes bool
+}
+
+// hasRunAway reports whether the run has left such an object. t may be nil.
+func (t *Tracking) hasRunAway() bool { return t != nil && len(t.left) > 0 }
 
 // AttachTracking is Attach for a machine whose runs may be tracked.
 func (c *Checker) AttachTracking(config machine.Config, listener Listener) (machine.Config, *Tracking) {
@@ -52,6 +63,15 @@ func (c *Checker) AttachTracking(config machine.Config, listener Listener) (mach
 		addHook(config.Hooks, site, func(m *machine.Machine) { t.enterRoutine(m, r) })
 	}
 	return config, t
+}
+
+// Trust has tracking report nothing in calls of a function. config is what AttachTracking has returned.
+func (t *Tracking) Trust(config machine.Config, entry machine.Site) {
+	addHook(config.Hooks, entry, func(m *machine.Machine) {
+		if t.follows(m) {
+			t.tracker.Trust()
+		}
+	})
 }
 
 // Prepare has so many instructions of the machine's next run tracked, from main on. suspected is track.Tracker's.
@@ -172,6 +192,11 @@ func (r reporter) Stray(m *machine.Machine, at track.Place, s track.Stray) {
 		b, _ := s.Block.(*block)
 		if r.isAllocating(m) || !s.Writes && !s.IsOperand && (b == nil || b.isLive()) && r.isWideRead(m, &s) {
 			return
+		}
+		if kind := (leaving{s.End, s.Writes}); b == nil && slices.Contains(r.left, kind) {
+			return
+		} else if b == nil {
+			r.left = append(r.left, kind)
 		}
 		e := Error{Kind: GlobalOverflow, Reads: !s.Writes, isTracked: true}
 		describe := func() string { return describeStray(&s, access) }

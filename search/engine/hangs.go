@@ -82,7 +82,7 @@ func (h *hangSeeker) tryWitness(state *machine.State) {
 
 // endIfSpinning keeps what it spends in vain to a share of the work, unless a hang is sought.
 func (r *replayer) endIfSpinning(state *machine.State, work uint64) bool {
-	if r.proofs.Follow(r.explorer.Work() + r.machine.Work()); !r.proofs.IsDue() && !r.search.SeeksHang() {
+	if r.proofs.Follow(r.earning() + r.machine.Work()); !r.proofs.IsDue() && !r.search.SeeksHang() {
 		return false
 	}
 	before := r.prover.Work()

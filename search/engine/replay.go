@@ -30,7 +30,7 @@ type replayer struct {
 	tracking *memcheck.Tracking
 	current  *replay
 
-	explorer *machine.Machine // whose work earns long runs their share
+	earning func() uint64 // the work that earns long runs their share
 	// For runs that go on beyond what was expected, for failing to show that they hang, and for tracking.
 	overruns, proofs, tracked share.Credit
 }
@@ -51,10 +51,10 @@ type replay struct {
 	cut          bool                    // the model could not run it to its end
 }
 
-func newReplayer(ctx context.Context, s *Search, explorer *machine.Machine) *replayer {
+func newReplayer(ctx context.Context, s *Search, earning func() uint64) *replayer {
 	const proofsAtFirst, trackedAtFirst = 20_000_000, 50_000_000
 	return &replayer{
-		search: s, ctx: ctx, explorer: explorer, prover: s.Program.Prover(ctx, s.Stubs),
+		search: s, ctx: ctx, earning: earning, prover: s.Program.Prover(ctx, s.Stubs),
 		overruns: share.NewCredit(1.0/11, mostAllowance, 0), proofs: share.NewCredit(1.0/17, proofsAtFirst, 0),
 		tracked: share.NewCredit(1.0/24, trackedAtFirst, 0),
 	}
@@ -125,7 +125,7 @@ func (r *replayer) run(input world.Input, expected uint64) *replay {
 	if !r.search.keepsFaults() {
 		return r.runTracked(input, expected, 0)
 	}
-	r.tracked.Follow(r.explorer.Work())
+	r.tracked.Follow(r.earning())
 	before := r.work()
 	run := r.runTracked(input, expected, leastTracked+uint64(max(0, r.tracked.Left()))/workPerInstruction)
 	if r.tracked.Pay(r.work() - before); run != nil && len(run.errors) > 0 && run.tracked > 0 && run.tracked < memcheck.MostTracked {
@@ -200,7 +200,7 @@ func NewReplayer(program *guest.Program, crash *target.Target) (*Replayer, error
 	return &Replayer{replayers: sync.Pool{New: func() any {
 		r := &replayer{search: s}
 		r.prepare()
-		r.explorer = r.machine
+		r.earning = r.machine.Work
 		return r
 	}}}, err
 }
@@ -234,6 +234,6 @@ func (r *replayer) allowance(state *machine.State) uint64 {
 	if guest.Kernel(state).Waited() > sandbox.DefaultTimeout {
 		return leastAllowance
 	}
-	r.overruns.Follow(r.explorer.Work())
+	r.overruns.Follow(r.earning())
 	return leastAllowance + uint64(min(max(r.overruns.Left(), 0), mostAllowance))
 }

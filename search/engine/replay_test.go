@@ -27,7 +27,7 @@ func TestARunThatKeepsSleepingIsCutShort(t *testing.T) {
 		t.Fatal(err)
 	}
 	for polls := range byte(2) {
-		run := newReplayer(t.Context(), s, machine.New(machine.Config{Code: s.Code})).run(p.Shape().Input(expr.NewWitness([]byte{polls})), 0)
+		run := newReplayer(t.Context(), s, func() uint64 { return 0 }).run(p.Shape().Input(expr.NewWitness([]byte{polls})), 0)
 		if run.cut != (polls == 1) || run.result.Waited > 10*time.Hour {
 			t.Errorf("polls: %d; cut: %v, after %v", polls, run.cut, run.result.Waited)
 		}

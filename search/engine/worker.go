@@ -65,7 +65,7 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *Work
 	w.Machine = machine.New(w.outcomes.seekOutcomes(s.watchBounds(s.Program.Checked(config, w.detector.proposeError), w.detector.noteOutOfBounds)))
 	w.active = w.Machine
 	context.AfterFunc(exploring, w.Machine.Interrupt)
-	w.judge.replayer = newReplayer(finishing, s, w.Machine)
+	w.judge.replayer = newReplayer(finishing, s, func() uint64 { return w.counts().work })
 	return w
 }
 

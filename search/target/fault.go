@@ -31,7 +31,7 @@ func (t *Target) seekFault() {
 		t.Fault, c.errorKinds = "a heap overflow", []string{memcheck.Overflow, memcheck.Underflow}
 	case backtrace.UseAfterFree:
 		t.Fault, c.errorKinds = "a use after free", []string{memcheck.UseAfterFree}
-		c.Blind = "a use after free is seen only until the memory is allocated again"
+		c.Blind = "once the memory is allocated again, a use after free is seen on some inputs only"
 	case backtrace.DoubleFree:
 		t.Fault, c.errorKinds = "a double free", []string{memcheck.DoubleFree}
 	case backtrace.InvalidFree:
