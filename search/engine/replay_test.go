@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/binexec/expr"
-	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
