@@ -62,7 +62,7 @@ func (o options) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree, err := gcovBuild(ctx)
+	tree, err := rig.CoreutilsBuild{Name: "gcov", CFlags: "-g -O0 --coverage", Goal: "programs"}.Tree(ctx)
 	if err != nil {
 		return err
 	}

@@ -31,8 +31,8 @@ func installedSubjects() ([]subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	if version != debianVersion {
-		return nil, fmt.Errorf("coreutils %s is installed, but the benchmark is of Debian 12's %s", version, debianVersion)
+	if version != rig.CoreutilsVersion {
+		return nil, fmt.Errorf("coreutils %s is installed, but the benchmark is of Debian 12's %s", version, rig.CoreutilsVersion)
 	}
 	paths, err := rig.DebianCoreutils()
 	if err != nil {

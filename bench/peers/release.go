@@ -4,15 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 // release is the commit that this build is compared with.
-const release = "3afef9a"
+const release = rig.Release
 
 // A topic is a part of the table release. Each has a file of its own.
 type topic struct {
@@ -49,7 +47,7 @@ func (o options) releaseTable(ctx context.Context, core rig.Core, r *rig.Rig) (t
 			return nil, err
 		}
 	}
-	released, err := buildCommit(release)
+	released, err := rig.BuildRelease()
 	if err != nil {
 		return nil, err
 	}
@@ -118,44 +116,4 @@ func compare(ctx context.Context, measurements []measurement, old, current build
 		rows = append(rows, byMeasure[measure].withMeans()...)
 	}
 	return rows, nil
-}
-
-// buildCommit returns the binexec of a commit, which it builds once.
-func buildCommit(commit string) (string, error) {
-	cache, err := rig.Cache("peers", "commits")
-	if err != nil {
-		return "", err
-	}
-	built := filepath.Join(cache, "binexec-"+commit)
-	if _, err := os.Stat(built); err == nil {
-		return built, nil
-	}
-	return built, inCommit(commit, func(tree string) error {
-		fresh := filepath.Join(tree, "built")
-		if err := rig.Command("go", "build", "-C", tree, "-trimpath", "-buildvcs=false", "-o", fresh, "./cmd/binexec"); err != nil {
-			return err
-		}
-		return os.Rename(fresh, built)
-	})
-}
-
-// inCommit unpacks a commit's tree for as long as act takes.
-func inCommit(commit string, act func(tree string) error) error {
-	cache, err := rig.Cache("peers", "commits")
-	if err != nil {
-		return err
-	}
-	tree, err := os.MkdirTemp(cache, "source")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(tree)
-	archive := filepath.Join(tree, "source.tar")
-	if err := rig.Command("git", "archive", "-o", archive, commit); err != nil {
-		return fmt.Errorf("the table release needs a clone whose history has commit %s (git fetch --unshallow completes one): %w", commit, err)
-	}
-	if err := rig.Command("tar", "-xf", archive, "-C", tree); err != nil {
-		return err
-	}
-	return act(tree)
 }

@@ -43,7 +43,7 @@ func followedCommands() []followed {
 // followMeasurements time following alone, with BenchmarkFollow of search/concolic and its counterpart in testdata.
 func followMeasurements(r *rig.Rig) (all []measurement, err error) {
 	current, released := filepath.Join(r.Dir, "follow.test"), filepath.Join(r.Dir, "follow-released.test")
-	err = errors.Join(rig.Command("go", "test", "-trimpath", "-c", "-o", current, "./search/concolic"), inCommit(release, func(tree string) error {
+	err = errors.Join(rig.Command("go", "test", "-trimpath", "-c", "-o", current, "./search/concolic"), rig.InRelease(func(tree string) error {
 		return errors.Join(
 			rig.Command("cp", "bench/peers/testdata/follow_"+release+"_test.go.txt", filepath.Join(tree, "internal/seeds/follow_test.go")),
 			rig.Command("go", "test", "-C", tree, "-trimpath", "-c", "-o", released, "./internal/seeds"))

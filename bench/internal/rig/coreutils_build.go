@@ -1,4 +1,4 @@
-package main
+package rig
 
 import (
 	"context"
@@ -8,16 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-
-	"github.com/binexec/binexec/bench/internal/rig"
 )
 
-// The release of Debian 12, on which KLEE's figures were taken.
-const debianVersion = "9.1-1"
+// CoreutilsVersion is the release of Debian 12, on which KLEE's figures were taken.
+const CoreutilsVersion = "9.1-1"
 
-// buildScript leaves the build in ./tree. apt gets lists of its own, so the system's stay as they are.
+// coreutilsScript leaves the build in ./tree. apt gets lists of its own, so the system's stay as they are.
 // The manual is not built, since that needs more tools.
-const buildScript = `
+const coreutilsScript = `
 set -e
 mkdir -p lists/partial parts
 echo 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian bookworm main' >sources.list
@@ -26,34 +24,40 @@ own_apt() {
 		-o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" "$@"
 }
 own_apt update
-own_apt source --download-only coreutils=` + debianVersion + `
+own_apt source --download-only coreutils=` + CoreutilsVersion + `
 dpkg-source -x coreutils_*.dsc tree
 cd tree
 ./configure --quiet --disable-dependency-tracking --enable-install-program=arch \
 	--disable-nls --without-selinux --without-libgmp --disable-acl --disable-xattr \
-	--disable-libcap --without-openssl CFLAGS='-g -O0 --coverage'
+	--disable-libcap --without-openssl CFLAGS="$1"
 printf 'sources: $(BUILT_SOURCES)\nprograms: $(bin_PROGRAMS)\n' >goals.mk
 make -s -f Makefile -f goals.mk sources
-make -s -f Makefile -f goals.mk -j"$(nproc)" programs
+make -s -f Makefile -f goals.mk -j"$(nproc)" "$2"
 `
 
-// gcovBuild returns the directory of a build of Debian's coreutils that counts lines, which it makes once.
-func gcovBuild(ctx context.Context) (string, error) {
-	cache, err := rig.Cache()
+// A CoreutilsBuild is a way to build Debian's source of coreutils.
+type CoreutilsBuild struct {
+	Name, CFlags string
+	Goal         string // of make; "programs" is all of them
+}
+
+// Tree returns the directory of the build, which it makes once.
+func (b CoreutilsBuild) Tree(ctx context.Context) (string, error) {
+	cache, err := Cache()
 	if err != nil {
 		return "", err
 	}
-	tree := filepath.Join(cache, "coreutils-gcov-"+debianVersion)
+	tree := filepath.Join(cache, "coreutils-"+b.Name+"-"+CoreutilsVersion)
 	if _, err := os.Stat(tree); err == nil {
 		return tree, nil
 	}
-	log.Printf("building coreutils %s for gcov in %s; this takes a few minutes, once", debianVersion, tree)
-	dir, err := os.MkdirTemp("", "coreutils-gcov")
+	log.Printf("building coreutils %s in %s; this takes a few minutes, once", CoreutilsVersion, tree)
+	dir, err := os.MkdirTemp("", "coreutils")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(dir)
-	if err := buildIn(ctx, dir); err != nil {
+	if err := b.runIn(ctx, dir); err != nil {
 		return "", fmt.Errorf("building coreutils (it needs Debian 12, gcc, make and dpkg-dev): %w", err)
 	}
 	partial, err := os.MkdirTemp(cache, "partial")
@@ -61,23 +65,23 @@ func gcovBuild(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(partial)
-	if err := rig.Command("cp", "-R", "--preserve=timestamps", filepath.Join(dir, "tree"), partial); err != nil {
+	if err := Command("cp", "-R", "--preserve=timestamps", filepath.Join(dir, "tree"), partial); err != nil {
 		return "", err
 	}
 	return tree, os.Rename(filepath.Join(partial, "tree"), tree)
 }
 
-func buildIn(ctx context.Context, dir string) error {
+func (b CoreutilsBuild) runIn(ctx context.Context, dir string) error {
 	const nobody = 65534
-	command := exec.CommandContext(ctx, "sh", "-c", buildScript)
+	command := exec.CommandContext(ctx, "sh", "-c", coreutilsScript, "sh", b.CFlags, b.Goal)
 	command.Dir = dir
 	command.Env = append(os.Environ(), "HOME="+dir, "TMPDIR="+dir, "PATH=/usr/bin:/bin")
 	if os.Geteuid() != 0 {
-		return rig.RunBuild(command, nil)
+		return RunBuild(command, nil)
 	}
 	// coreutils is not to be configured by root.
 	if err := os.Chown(dir, nobody, nobody); err != nil {
 		return err
 	}
-	return rig.RunBuild(command, &syscall.Credential{Uid: nobody, Gid: nobody})
+	return RunBuild(command, &syscall.Credential{Uid: nobody, Gid: nobody})
 }
