@@ -1,6 +1,10 @@
 package machine
 
-import "github.com/binexec/binexec/binexec/memory"
+import (
+	"cmp"
+
+	"github.com/binexec/binexec/binexec/memory"
+)
 
 // A ConditionObserver is told how cmov, setcc and their like choose. It must not fork.
 type ConditionObserver interface {
@@ -11,12 +15,12 @@ type ConditionObserver interface {
 
 // Only the slow path reports conditions, and many never change. So a block is held back from the
 // fast path this many times at most. After that it reports only when its values are symbolic.
-const looksPerBlock = 1024
+func (m *Machine) looksPerBlock() int { return cmp.Or(m.config.Looks, 1024) }
 
 // watchConditions readies a new block.
 func (m *Machine) watchConditions(b *block) {
-	if b.reports = m.config.Conditions != nil && len(b.unit.IR.Conditions) > 0; b.reports {
-		b.setLooks(looksPerBlock)
+	if b.reports = m.config.Conditions != nil && len(b.unit.IR.Conditions) > 0 || m.config.OnBlock != nil; b.reports {
+		b.setLooks(m.looksPerBlock())
 	}
 }
 
@@ -32,7 +36,7 @@ func (m *Machine) spendLook(b *block) bool {
 	if b.looks == 0 {
 		return false
 	}
-	if b.looks == looksPerBlock {
+	if b.looks == m.looksPerBlock() {
 		m.lookedAt = append(m.lookedAt, b)
 	}
 	b.setLooks(b.looks - 1)
@@ -43,7 +47,7 @@ func (m *Machine) spendLook(b *block) bool {
 func (m *Machine) RenewLooks() {
 	for _, b := range m.lookedAt {
 		if b.reports {
-			b.setLooks(looksPerBlock)
+			b.setLooks(m.looksPerBlock())
 		}
 	}
 	m.lookedAt = m.lookedAt[:0]
@@ -51,7 +55,7 @@ func (m *Machine) RenewLooks() {
 
 // reportConditions follows the slow path's run through all of b's statements.
 func (m *Machine) reportConditions(b *block) {
-	code, again := b.unit.IR, false
+	code, again := b.unit.IR, m.config.OnBlock != nil && m.config.OnBlock(m, b.unit, m.values)
 	for _, c := range code.Conditions {
 		bit := m.values[c.Bit]
 		switch {
@@ -60,7 +64,7 @@ func (m *Machine) reportConditions(b *block) {
 		case c.Negated:
 			bit.Bits ^= 1
 		}
-		again = m.config.Conditions.Condition(m, b.unit, code.Insts[c.Inst], bit) || again
+		again = m.config.Conditions != nil && m.config.Conditions.Condition(m, b.unit, code.Insts[c.Inst], bit) || again
 	}
 	if !again {
 		b.reports = false

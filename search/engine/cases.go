@@ -39,6 +39,9 @@ func (u *judge) makeCases(state *machine.State) {
 	}
 	defer w.outcomes.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
+	if end == machine.Exited {
+		w.announceExit(state)
+	}
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
 	always := s.Options.KeepAll && completed && !state.IsConcreteRun() && !state.Repeats() && !u.hasCase(state)
 	if wanted := always || w.unconfirmed && !s.Options.KeepAll || faultsAnew; u.departs(state, w.novel || faultsAnew) || !wanted {
@@ -58,6 +61,7 @@ func (u *judge) keep(run *replay, always bool) {
 	case w.search.remoteWorker != nil:
 		w.search.remoteWorker.collect(run, always)
 	default:
+		w.search.announceCase(run.input)
 		cases.enqueue(run, hasGoals)
 	}
 }

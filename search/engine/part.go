@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
@@ -34,6 +35,10 @@ type Part struct {
 	Step func(w *Worker, j *Job) (Report, bool)
 	// Import is told of each input that has found new code, under the lock.
 	Import func(f Find)
+	// Exited is shown each path and each concrete run that has exited, on the worker, in a search with no goal. It must be quick.
+	Exited func(w *Worker, s *machine.State)
+	// Kept is told, on any worker, of the input of each case that is kept for what it covers, and of those of earlier runs.
+	Kept func(in world.Input)
 
 	// Classify says what a state stands for, if the part has made it other than a plain path.
 	Classify func(s *machine.State) Standing

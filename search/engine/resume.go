@@ -173,6 +173,7 @@ func (v *saver) recallCases(workers []*Worker) {
 	}
 	if s.SeeksOutcomes() {
 		shareOut(workers, len(cases), func(w *Worker, i int) {
+			s.announceCase(cases[i].Case.Input)
 			witness, _ := s.Program.Shape().Nearest(cases[i].Case.Input)
 			w.Runner.addSeed(witness)
 		})

@@ -12,6 +12,7 @@ import (
 	"github.com/binexec/binexec/search/internal/directed"
 	"github.com/binexec/binexec/search/internal/fuzzing"
 	"github.com/binexec/binexec/search/internal/redundant"
+	"github.com/binexec/binexec/search/internal/suite"
 )
 
 // A Technique has a name, by which a benchmark can leave it out.
@@ -29,6 +30,7 @@ func List() []Technique {
 		{"mutants", fuzzing.Join},
 		{"limits", fuzzing.JoinSeeker},
 		{"concolic", concolic.Join},
+		{"suite", suite.Join},
 		{"likely redundant", redundant.JoinHeuristic}, // holds back states that only seem redundant
 		{"chopping", chopped.Join},                    // Trabish, Mattavelli, Rinetzky and Cadar: chopped symbolic execution
 		{"pruning", redundant.Join},                   // Bugrara and Engler: redundant state detection
