@@ -11,7 +11,7 @@
 // commands.txt has command lines for each of the 105 programs of Debian's coreutils, and for sed, grep, gawk, jq,
 // busybox, sh, bash and python3. Each line runs once in the model and once in the sandbox, on the same files and
 // standard input. The two runs must agree on standard output, standard error and the exit status, and on the name,
-// type, mode and contents of each file in the working directory.
+// type, mode and contents of each file in the working directory. A third run is tracked, and its memory errors are listed.
 //
 // # Generated cases
 //

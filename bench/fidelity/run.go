@@ -68,6 +68,7 @@ func systemProgram(name string) (string, bool) {
 type agreement struct {
 	programs, exact            int
 	marked, differing, missing []string
+	erring                     []string
 }
 
 func measureRuns(ctx context.Context, o options) error {
@@ -87,6 +88,7 @@ func measureRuns(ctx context.Context, o options) error {
 	fmt.Printf("%5d agree exactly\n", a.exact)
 	list("differ only in bytes, and are marked as depending on the clock, randomness or the host", a.marked)
 	list("differ otherwise", a.differing)
+	list("memory errors are reported in tracked runs of them", a.erring)
 	list("programs are not installed", a.missing)
 	return nil
 }
@@ -99,7 +101,7 @@ func list(heading string, items []string) {
 }
 
 func (a *agreement) compareProgram(ctx context.Context, path string, lines []string) error {
-	const mostInstructions = 5_000_000_000
+	const mostInstructions, mostTracked = 5_000_000_000, 20_000_000
 	program, err := guest.Load(guest.Config{Program: path, Input: syminput.Options{Env: world.DefaultEnv()}})
 	if err != nil {
 		return err
@@ -120,6 +122,10 @@ func (a *agreement) compareProgram(ctx context.Context, path string, lines []str
 		unmarked := model
 		unmarked.Consulted = 0
 		command := filepath.Base(path) + " " + strings.TrimSpace(line)
+		tracked, _ := program.Examine(ctx, in, mostTracked, mostTracked, nil)
+		for _, e := range tracked.Errors {
+			a.erring = append(a.erring, fmt.Sprintf("%s: %s at %s", command, e.Description, e.Stack[0]))
+		}
 		switch found := program.Differences(ctx, in, &model, native); {
 		case end.Kind == machine.Abandoned:
 			a.differing = append(a.differing, command+": "+end.Reason)

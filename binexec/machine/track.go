@@ -19,8 +19,9 @@ type Tracker interface {
 // tracking is what a machine keeps for its Tracker.
 type tracking struct {
 	Tracker
-	unit    *Unit // whose statements are running
-	reached int   // the latest restart point among them
+	wrote   func(addr, size uint64) // its method, bound once
+	unit    *Unit                   // whose statements are running
+	reached int                     // the latest restart point among them
 }
 
 // Track has the machine run block by block, and show each to a tracker, until that is nil.
@@ -28,18 +29,13 @@ type tracking struct {
 func (m *Machine) Track(t Tracker) {
 	m.tracking, m.mem.OnWrite = tracking{Tracker: t}, nil
 	if t != nil {
-		m.mem.OnWrite = m.trackWrite
-	}
-}
-
-func (m *Machine) trackWrite(addr, size uint64) {
-	if m.tracking.unit == nil {
-		m.tracking.Wrote(addr, size)
+		m.tracking.wrote = t.Wrote
+		m.mem.OnWrite = m.tracking.wrote
 	}
 }
 
 func (m *Machine) runTracked(b *block) *block {
-	m.tracking.unit, m.tracking.reached = b.unit, 0
+	m.tracking.unit, m.tracking.reached, m.mem.OnWrite = b.unit, 0, nil
 	left := m.interpretSlowly(b)
 	m.showTracker(m.tracking.reached)
 	return left
@@ -48,7 +44,7 @@ func (m *Machine) runTracked(b *block) *block {
 // showTracker ends the running block, if there is one, after some of its statements.
 func (m *Machine) showTracker(ran int) {
 	if u := m.tracking.unit; u != nil {
-		m.tracking.unit = nil
+		m.tracking.unit, m.mem.OnWrite = nil, m.tracking.wrote
 		m.Spend(slowStatementWork * uint64(ran) / 2)
 		m.tracking.Ran(m, u, m.values[:ran])
 	}

@@ -129,7 +129,7 @@ func (m *MMU) firstRun(data *chunk, marks *shadow, offset, size uint64) (_ Value
 
 // Store writes up to eight bytes. If one of them is unwritable it fails and writes nothing.
 func (m *MMU) Store(addr, size uint64, v Value) bool {
-	if e := m.WriteEntry(addr); v.Sym == nil && e.Holds(addr, size) && m.OnAccess == nil {
+	if e := m.WriteEntry(addr); v.Sym == nil && e.Holds(addr, size) && m.OnAccess == nil && m.OnWrite == nil {
 		storeBits(e.data[addr&chunkMask:][:size], v.Bits)
 		return true
 	}

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -53,6 +55,17 @@ APART void use_soundly(void) {
   printf("%c %d %d %zu %d\n", copy.kind, copy.is_set, is_seven(&copy), strlen(text), !strchr(text, 'x') + zeros[9]);
 }
 
+// The kernel writes these, a word or a record at a time.
+APART void use_kernel(void) {
+  time_t now[8];
+  struct stat status;
+  int ends[8];
+  now[0] = ends[0] = 0;
+  time(&now[1]), fstat(0, &status), pipe(&ends[1]);
+  if (now[1] < 0 || status.st_size < 0 || ends[2] < 0)
+    puts("odd");
+}
+
 int main(int argc, char **argv) {
   char c = 0;
   read(0, &c, 1);
@@ -64,7 +77,7 @@ int main(int argc, char **argv) {
   case 'a': sum = table[*cell & 255]; break;
   case 'w': write(1, cell, sizeof *cell); break;
   case 's': sum = strnlen((char *)cell, 4); break;
-  case 'n': use_soundly();
+  case 'n': use_soundly(), use_kernel();
   }
   return 0;
 }

@@ -7,6 +7,7 @@
 // check: reach --to crash -- @ c --sym-stdin 24 => error=global-overflow
 // check: cover -- @ n --sym-stdin 1 => errors=0
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -14,7 +15,7 @@
 char before[48], table[16], after[48];
 volatile long sum;
 
-APART void fill(char *at, int count) {
+__attribute__((noinline, used)) void fill(char *at, int count) {
   for (volatile char *p = at; count-- > 0; p++)
     *p = 1;
 }
@@ -60,6 +61,19 @@ APART void use_scopes(int which) {
       fill((char[200]){0}, 200);
 }
 
+// The stack pointer comes back from a copy, which could be the address of a local. The load is of the return address.
+void use_stack_copy(void);
+__asm__(".text\nuse_stack_copy: sub $24, %rsp; mov %rsp, %rdi; mov $8, %esi; mov %rdi, %r11; call fill; mov %r11, %rsp; mov 24(%rsp), %rax; add $24, %rsp; ret");
+
+// What the child reads has nothing to do with the arguments of the call that its parent is in.
+APART void use_child(void) {
+  int ends[2], status[1];
+  pipe(ends), write(ends[1], after, sizeof after);
+  if (fork() == 0)
+    _exit(read(ends[0], before, sizeof before));
+  wait(status);
+}
+
 int main(int argc, char **argv) {
   static char in[25];
   int size = read(0, in, 24), c = (unsigned char)in[0];
@@ -72,7 +86,7 @@ int main(int argc, char **argv) {
   case 'n':
     if (c >= '0' && c <= '9')
       use_biased(c);
-    use_ends(), use_scopes(c & 1);
+    use_ends(), use_scopes(c & 1), use_stack_copy(), use_child();
   }
   return 0;
 }

@@ -80,7 +80,6 @@ func (t *Tracker) callOut(kind ir.ExitKind) {
 	case ir.ExitSyscall:
 		results = []ir.Reg{ir.RAX, ir.RCX, ir.R11}
 		t.syscall()
-		t.isInSyscall = true
 	case ir.ExitCPUID:
 		results = []ir.Reg{ir.RAX, ir.RBX, ir.RCX, ir.RDX}
 	}
@@ -96,6 +95,8 @@ func (t *Tracker) syscall() {
 	switch addr, size := t.argument(1), t.argument(2); number {
 	case unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_SENDTO:
 		isUndefined = t.shadow.hasUndefined(addr, size)
+	case unix.SYS_READ, unix.SYS_PREAD64, unix.SYS_RECVFROM, unix.SYS_READLINK, unix.SYS_GETDENTS64:
+		t.filling = buffer{t.registers[ir.RSI].origin, addr, size}
 	case unix.SYS_WRITEV:
 		for i := range min(size, mostVectors) {
 			start, _ := t.machine.Memory().LoadPlain(addr+2*wordSize*i, wordSize)
@@ -119,10 +120,16 @@ func (t *Tracker) syscall() {
 	}
 }
 
-// Wrote implements machine.Tracker. What a system call puts at its second argument is held against that.
+// A buffer is what a system call has been given to fill.
+type buffer struct {
+	origin     origin
+	addr, size uint64
+}
+
+// Wrote implements machine.Tracker. It may be told of another process, once this one has blocked.
 func (t *Tracker) Wrote(addr, size uint64) {
 	t.shadow.define(addr, size)
-	if from := t.registers[ir.RSI].origin; t.isInSyscall && from >= firstObject && addr == t.argument(1) && size > 0 && !t.IsTrusted() {
-		t.check(from, addr, size, true)
+	if b := t.filling; b.origin >= firstObject && addr == b.addr && 0 < size && size <= b.size && t.machine.PC() == t.frames.top().pc {
+		t.check(b.origin, addr, size, true)
 	}
 }

@@ -47,7 +47,7 @@ type Tracker struct {
 	frames      frames
 	firstSP     uint64
 	next        uint64 // where the last block went
-	isInSyscall bool
+	filling buffer // of the system call in progress
 	passed      passing
 	plan        *plan // of the block in hand, or nil
 
@@ -98,7 +98,7 @@ func (t *Tracker) site() uint64 {
 
 // Arrive comes before each block and each hook. It reports false within a function that is passed over.
 func (t *Tracker) Arrive(pc, sp uint64) bool {
-	if t.isInSyscall = false; t.passed.until != 0 && !t.endPassing(pc, sp) {
+	if t.filling = (buffer{}); t.passed.until != 0 && !t.endPassing(pc, sp) {
 		return false
 	}
 	if pc != t.next || sp != t.frames.top().sp {
@@ -208,7 +208,7 @@ func (t *Tracker) moveStack(sp uint64, from origin) {
 }
 
 // access judges the address of a load or a store.
-func (t *Tracker) access(p *plan, i int, addr uint64) {
+func (t *Tracker) access(p *plan, i int, values []memory.Value) {
 	s, f := &p.code.Stmts[i], t.frames.top()
 	pointer := t.tags[s.Args[0]]
 	if pointer.undefined == 0 && pointer.origin < firstObject || f.isQuiet {
@@ -216,15 +216,22 @@ func (t *Tracker) access(p *plan, i int, addr uint64) {
 	}
 	if f.pc = p.addrOf(i); pointer.undefined != 0 {
 		t.reporter.Undefined(t.machine, t.place(), "an address")
-	} else if p.code.Stmts[s.Args[0]].Kind != ir.Const {
-		t.check(pointer.origin, addr, uint64(s.Width/8), s.Kind == ir.Store)
+	} else if !t.isDirect(p, s.Args[0], values) {
+		t.check(pointer.origin, values[s.Args[0]].Bits, uint64(s.Width/8), s.Kind == ir.Store)
 	}
+}
+
+// isDirect reports whether the compiler knew which variable an address is of: it is a constant, or a function adds one to an address
+// that it has taken in its own frame. That may be a copy of the stack pointer.
+func (t *Tracker) isDirect(p *plan, addr ir.Value, values []memory.Value) bool {
+	s, o := &p.code.Stmts[addr], &t.objects[t.tags[addr].origin]
+	return s.Kind == ir.Const || o.kind == Local && o.mayBeEnd && o.serial == t.frames.top().serial && addsConstant(p.code, s) && values[s.Args[0]].Bits == o.base
 }
 
 func (t *Tracker) load(p *plan, i int, values []memory.Value) tag {
 	s := &p.code.Stmts[i]
 	addr := values[s.Args[0]].Bits
-	t.access(p, i, addr)
+	t.access(p, i, values)
 	switch role := p.steps[i].role; {
 	case role == loadsCanary:
 		return tag{origin: canary}
@@ -237,7 +244,7 @@ func (t *Tracker) load(p *plan, i int, values []memory.Value) tag {
 func (t *Tracker) store(p *plan, i int, values []memory.Value) {
 	s, f := &p.code.Stmts[i], t.frames.top()
 	addr, v := values[s.Args[0]].Bits, t.tags[s.Args[1]]
-	t.access(p, i, addr)
+	t.access(p, i, values)
 	isInFrame := t.tags[s.Args[0]].origin == stack && addr < f.limit
 	switch isSaved := isInFrame && p.steps[i].role == savesRegister && addr == f.limit-wordSize && addr == f.sp-wordSize; {
 	case isSaved || isInFrame && v.origin == canary:
@@ -254,7 +261,7 @@ func (t *Tracker) store(p *plan, i int, values []memory.Value) {
 // stopAt judges the access at which a block has stopped.
 func (t *Tracker) stopAt(p *plan, i int, values []memory.Value) {
 	if s := &p.code.Stmts[i]; s.Kind == ir.Load || s.Kind == ir.Store {
-		t.access(p, i, values[s.Args[0]].Bits)
+		t.access(p, i, values)
 	}
 	t.next = p.addrOf(i)
 }
