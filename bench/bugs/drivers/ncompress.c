@@ -22,6 +22,7 @@ static ssize_t take(void *to, size_t wanted) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 	unread = data, end = data + size;
+	ifname = "input"; // which main would set
 	if (!setjmp(on_exiting))
 		decompress(0, 1);
 	return 0;
