@@ -318,7 +318,9 @@ func BenchmarkTokens(b *testing.B) {
 func BenchmarkRecords(b *testing.B) {
 	r := newRun(b, 12)
 	measure(b, r, func() {
-		clear(r.solver.answers[:])
+		if slots := r.solver.answers.slots; slots != nil {
+			clear(slots[:])
+		}
 		r.records()
 	})
 }

@@ -19,19 +19,28 @@ type Table struct {
 const cacheSlots = 1 << 12
 
 // A cache remembers results of a pure function; a new entry evicts an old one.
-type cache[V any] [cacheSlots]struct {
+type cache[V any] struct {
+	slots *[cacheSlots]cacheSlot[V] // made when first needed, since most machines run only concrete inputs
+}
+
+type cacheSlot[V any] struct {
 	key   expr.Hash
 	value V
 }
 
-func (c *cache[V]) get(key expr.Hash) (V, bool) {
-	slot := &c[key.Lo%cacheSlots]
+func (c *cache[V]) get(key expr.Hash) (none V, isKnown bool) {
+	if c.slots == nil {
+		return none, false
+	}
+	slot := &c.slots[key.Lo%cacheSlots]
 	return slot.value, slot.key == key
 }
 
 func (c *cache[V]) put(key expr.Hash, value V) {
-	slot := &c[key.Lo%cacheSlots]
-	slot.key, slot.value = key, value
+	if c.slots == nil {
+		c.slots = new([cacheSlots]cacheSlot[V])
+	}
+	c.slots[key.Lo%cacheSlots] = cacheSlot[V]{key, value}
 }
 
 // A byteTerm is an expression that, on some path, varies with one byte at most.
