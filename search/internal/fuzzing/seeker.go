@@ -55,7 +55,7 @@ func JoinSeeker(s *engine.Search) (*engine.Part, error) {
 
 // JoinStreamSeeker is JoinSeeker for a stream.
 func JoinStreamSeeker(stream Stream) engine.Maker {
-	return func(s *engine.Search) (*engine.Part, error) { return joinSeeker(s, streamInputs{stream}, 1.0/8), nil }
+	return func(s *engine.Search) (*engine.Part, error) { return joinSeeker(s, streamInputs{stream}, 1.0/12), nil }
 }
 
 func joinSeeker(s *engine.Search, in inputs, part float64) *engine.Part {
@@ -116,8 +116,10 @@ func (k *seeker) isDue() bool {
 }
 
 // push makes one change. If that brings a limit nearer it is made again: twice as far while that helps, and then half as far.
+// Once that has grown dear, the rest is left to later turns.
 func (k *seeker) push(w *engine.Worker, parent Mutant, earlier expr.Witness, yield *engine.Yield) {
-	const firstAmount, mostAmount = 512, 1 << 32
+	const firstAmount, mostAmount, mostWork = 512, 1 << 32, 10_000_000
+	deadline := k.spent.Load() + mostWork
 	random, draft := w.Random, k.inputs.draft(parent.Witness)
 	e := &editor{vocabulary: &k.corpus.vocabulary, Draft: draft, random: random, donor: func() *syminput.Draft { return k.inputs.draft(parent.Witness) }}
 	made, amount := e.anyMove(), anySize(random, anySize(random, firstAmount))
@@ -134,7 +136,7 @@ func (k *seeker) push(w *engine.Worker, parent Mutant, earlier expr.Witness, yie
 	if !made.on(draft, amount) || !k.try(w, &parent, draft, yield) {
 		return
 	}
-	for isRising := true; amount > 0 && !w.IsStopped(); {
+	for isRising := true; amount > 0 && k.spent.Load() < deadline && !w.IsStopped(); {
 		if amount /= 2; isRising {
 			amount = min(max(4*amount, 2), mostAmount)
 		}
