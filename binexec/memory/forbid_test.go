@@ -53,3 +53,36 @@ func TestForbiddenBytesAgreeWithAPlainListAcrossForks(t *testing.T) {
 		}
 	}
 }
+
+func TestRewindingRestoresForbiddenBytes(t *testing.T) {
+	const base, size = 0x10000, 2 * PageSize
+	random, m := rand.New(rand.NewPCG(4, 4)), NewMMU(expr.NewBuilder(), maphash.MakeSeed())
+	m.OnTrespass = func(uint64, uint64, Perm) {}
+	m.Map(Region{Start: base, End: base + size, Perm: Read | Write})
+	m.SetLedger(t)
+	mark := func(forbidden []bool) {
+		for range 6 {
+			count := 1 + random.Uint64N(600)
+			start, forbids := random.Uint64N(size-count), random.IntN(2) == 0
+			m.mark(base+start, count, forbids)
+			copy(forbidden[start:], slices.Repeat([]bool{forbids}, int(count)))
+		}
+	}
+	check := func(forbidden []bool) {
+		for at, want := range forbidden {
+			if _, loaded := m.LoadPlain(base+uint64(at), 1); loaded == want {
+				t.Fatalf("the byte at %#x is forbidden: %v, want %v", at, !loaded, want)
+			}
+		}
+	}
+	original := make([]bool, size)
+	mark(original)
+	origin := NewOrigin(m.Fork())
+	for range 100 {
+		m.Resume(m.Rewind(&origin, m.Suspend()))
+		check(original)
+		marked := slices.Clone(original)
+		mark(marked)
+		check(marked)
+	}
+}

@@ -1,5 +1,7 @@
 package memory
 
+import "cmp"
+
 // An Origin is a space from which many short runs start, one after another. Each takes over the pages and
 // chunks that those before it have written, and their entries in the TLB, so it seldom allocates or misses.
 type Origin struct {
@@ -79,12 +81,19 @@ func (m *MMU) restore(p, original *page) {
 
 func (m *MMU) restoreShadows(p, original *page) {
 	for i := range uint64(chunksPerPage) {
-		if marks := original.shadowAt(i); p.shadowAt(i) != marks {
-			m.noteMarks(p.number<<pageBits+i<<ChunkBits, marks)
-			m.recache(p.number<<pageBits+i<<ChunkBits, marks)
+		own, marks := p.shadowAt(i), original.shadowAt(i)
+		if own == marks {
+			continue
 		}
+		if p.ownShadows&(1<<i) != 0 && own.onlyForbids() && marks.onlyForbids() {
+			// The next run will most likely mark its heap here too.
+			own.forbidden, marks = cmp.Or(marks, &shadow{}).forbidden, own
+		} else {
+			p.shareShadow(i, marks)
+		}
+		m.noteMarks(p.number<<pageBits+i<<ChunkBits, marks)
+		m.recache(p.number<<pageBits+i<<ChunkBits, marks)
 	}
-	p.shadows, p.ownShadows, p.ownShadowTable = original.shadows, 0, false
 }
 
 func count(c *chunk) int32 {

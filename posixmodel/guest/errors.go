@@ -16,6 +16,12 @@ func (p *Program) Checked(config machine.Config, listener memcheck.Listener) mac
 	return p.checker.Attach(config, listener)
 }
 
+// Screened is for many short concrete runs. It adds only quick checks, of which suspect hears.
+func (p *Program) Screened(config machine.Config, suspect func(memcheck.Suspicion)) machine.Config {
+	config.Hooks = p.WithPanicHooks(config.Hooks)
+	return p.checker.Screen(config, suspect)
+}
+
 // Examine runs one input with all checks and no shortcut, for about limit instructions or until ctx ends.
 // The result has the run's findings. The end's Kind is zero if the run was cut short.
 // So many instructions as tracked says are tracked. suspected describes the errors that the input has had before.

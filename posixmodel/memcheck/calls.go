@@ -24,12 +24,13 @@ const (
 	PosixMemalign                     // place for the result, alignment, size
 	Pvalloc                           // size, which it rounds up to pages
 	UsableSize                        // block
+	Valloc                            // size
 )
 
 // Functions returns the allocator's entries by name.
 func Functions() map[string]Function {
 	return map[string]Function{
-		"malloc": Malloc, "valloc": Malloc, "calloc": Calloc, "realloc": Realloc, "free": Free,
+		"malloc": Malloc, "valloc": Valloc, "calloc": Calloc, "realloc": Realloc, "free": Free,
 		"memalign": Memalign, "aligned_alloc": Memalign, "posix_memalign": PosixMemalign,
 		"pvalloc": Pvalloc, "malloc_usable_size": UsableSize,
 	}
@@ -121,7 +122,7 @@ func (g *guard) enterAllocator(m *machine.Machine, f Function) {
 	}
 	c := &openCall{function: f, entered: g.here(m)}
 	switch f {
-	case Malloc:
+	case Malloc, Valloc:
 		c.wanted = request(m, 0, 1)
 	case Calloc:
 		count, size := 0, 1

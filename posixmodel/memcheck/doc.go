@@ -14,5 +14,7 @@
 // strlen agrees with its summary. With glibc, the candidates for string functions are those that IFUNC
 // resolvers choose. With musl any function is one, but it counts only if the probes ran all its blocks.
 //
+// [Checker.Screen] is for searches that make many short runs. It replaces the allocator, and only names suspects.
+//
 // The tests run cases of every heap kind under valgrind, which must report the same error.
 package memcheck

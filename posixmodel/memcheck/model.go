@@ -76,7 +76,7 @@ func (g *guard) allocate(m *machine.Machine, l *ledger, c *openCall) uint64 {
 		alignment = first
 	case PosixMemalign:
 		alignment = second
-	case Pvalloc:
+	case Valloc, Pvalloc:
 		alignment = memory.PageSize
 	}
 	if excess != 0 || max(c.wanted.Capacity, alignment) >= world.MaxAddresses {

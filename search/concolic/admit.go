@@ -38,6 +38,12 @@ func (s *Seeder) HasOffers() bool {
 	return s.duty != following && len(s.queue.byClass[offered]) > 0
 }
 
+// HasSamples reports whether some offered input has run.
+func (s *Seeder) HasSamples() bool {
+	read, _ := s.history.counts()
+	return read > 0
+}
+
 func (d *stream) passOver(name, reason string) {
 	if d.options.PassOver != nil && name != "" {
 		d.options.PassOver(name, reason)

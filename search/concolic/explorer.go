@@ -10,6 +10,10 @@ import (
 
 // A domain says what the bytes of an input are to a search: a witness of its shape, or the content of one file.
 type domain interface {
+	// checked adds the checks that each of a worker's runs gets.
+	checked(w *worker, config machine.Config) machine.Config
+	// survives reports whether an input that seems to damage the heap ends well with the real allocator.
+	survives(w *worker, data []byte) bool
 	// start returns a state that is about to use an input, or nil if there can be no such input. The follower only copies it.
 	start(w *worker, m *machine.Machine, data []byte) *machine.State
 	// grown returns an input lengthened to a size, as far as it may be.

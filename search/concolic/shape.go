@@ -24,6 +24,14 @@ func Join(s *engine.Search) (*engine.Part, error) {
 // witnesses is the domain of a shape. The forward search answers for the verdict, so nothing here is a path or a gap.
 type witnesses struct{}
 
+// checked leaves memory errors to the engine, which tries what is kept.
+func (witnesses) checked(w *worker, config machine.Config) machine.Config {
+	config.Hooks = w.search.Program.WithPanicHooks(config.Hooks)
+	return config
+}
+
+func (witnesses) survives(*worker, []byte) bool { return true }
+
 func (witnesses) start(w *worker, m *machine.Machine, data []byte) *machine.State {
 	witness := expr.NewWitness(data)
 	base := w.host.Runner.Base(witness)

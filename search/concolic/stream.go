@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
 	blocks "github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/engine"
@@ -23,8 +24,9 @@ type stream struct {
 	options Options
 	base    world.Input // with the file empty
 
-	booted   []*machine.State // for each worker, just before the input is first used
-	isUnread bool
+	// For each worker, just before the input is first used. Only its runner has the screened one.
+	booted, screened []*machine.State
+	isUnread         bool
 }
 
 func (d *stream) configure(options Options) (err error) {
@@ -52,11 +54,28 @@ func (d *stream) input(data []byte) world.Input {
 	return in
 }
 
-// boot runs the program until it first uses its input.
 func (d *stream) boot(host *engine.Worker) {
+	config := machine.Config{Code: d.seeder.search.Code}
+	plain, end := d.runToInput(host, config)
+	if d.isUnread = end != nil; d.isUnread {
+		if e := end.End(); e.Kind == machine.Abandoned || e.Kind == machine.Exhausted {
+			host.Counters.AddGap(e.Reason, end.SiteOf(end.PC()))
+		}
+		return
+	}
+	screened, end := d.runToInput(host, d.program.Screened(config, func(memcheck.Suspicion) {}))
+	if screened == nil || end != nil {
+		screened = plain // whose blocks go unchecked
+	}
+	for i := 0; i < len(d.seeder.workers) && plain != nil; i++ {
+		d.booted, d.screened = append(d.booted, plain.Clone()), append(d.screened, screened.Clone())
+	}
+}
+
+// runToInput returns the program's state just before it first uses its input, and its end if it never does.
+func (d *stream) runToInput(host *engine.Worker, config machine.Config) (latest, end *machine.State) {
 	const slice = 100_000
-	var latest *machine.State
-	m := machine.New(machine.Config{Code: d.seeder.search.Code})
+	m := machine.New(config)
 	s := d.program.StartTapped(m, d.base, &linux.Tap{
 		File:       d.options.File,
 		BeforeCall: func(m *machine.Machine) { latest = m.Snapshot() },
@@ -72,16 +91,16 @@ func (d *stream) boot(host *engine.Worker) {
 			return data
 		},
 	})
-	for ended := false; !ended && !host.IsStopped() && !guest.Kernel(s).HasUsedTap(); {
-		ended = m.Run(s, slice) == machine.Ended
-		d.isUnread = ended && !guest.Kernel(s).HasUsedTap()
+	for !host.IsStopped() && !guest.Kernel(s).HasUsedTap() {
+		if m.Run(s, slice) == machine.Ended && !guest.Kernel(s).HasUsedTap() {
+			return latest, s
+		}
 	}
-	for i := 0; i < len(d.seeder.workers) && latest != nil; i++ {
-		d.booted = append(d.booted, latest.Clone())
-	}
-	if end := s.End(); d.isUnread && (end.Kind == machine.Abandoned || end.Kind == machine.Exhausted) {
-		host.Counters.AddGap(end.Reason, s.SiteOf(s.PC()))
-	}
+	return latest, nil
+}
+
+func (d *stream) checked(w *worker, config machine.Config) machine.Config {
+	return d.program.Screened(config, w.suspicions.note)
 }
 
 func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.State {
@@ -92,7 +111,7 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		return refill(m, d.booted[w.host.Index].Clone(), data)
 	}
 	if w.origin == nil {
-		w.origin = machine.NewOrigin(d.booted[w.host.Index])
+		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
 	return refill(m, m.Rewind(w.origin), data)
 }
@@ -108,21 +127,33 @@ func (d *stream) publish(w *worker, data []byte, gain int) {
 	if d.seeder.write(data); gain > 0 {
 		w.finds++
 		d.noteBlocks(w, data)
-		w.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: true})
 	}
+	w.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: gain > 0})
 }
 
 // noteBlocks runs a kept input once more, for the report. Doing so on a machine
 // of its own leaves out the inputs that are not kept, and costs them nothing.
 func (d *stream) noteBlocks(w *worker, data []byte) {
-	const slice = 1_000_000
 	if w.surveyor == nil {
 		w.surveyor = machine.New(machine.Config{Code: w.search.Code, Observer: blocks.Recorder{Set: w.search.Confirmed}})
 	}
-	s, deadline := refill(w.surveyor, d.booted[w.host.Index].Clone(), data), w.surveyor.Work()+d.budget(w)
-	for ended := false; !ended; {
-		ended = w.surveyor.Run(s, slice) == machine.Ended || w.surveyor.Work() > deadline || w.host.IsStopped()
+	d.runPlainly(w, w.surveyor, data)
+}
+
+func (d *stream) survives(w *worker, data []byte) bool {
+	if w.control == nil {
+		w.control = w.host.NewMachine(machine.Config{Code: w.search.Code, Hooks: w.search.Stubs})
 	}
+	return d.runPlainly(w, w.control, data).Kind == machine.Exited
+}
+
+func (d *stream) runPlainly(w *worker, m *machine.Machine, data []byte) machine.End {
+	const slice = 1_000_000
+	s, deadline := refill(m, d.booted[w.host.Index].Clone(), data), m.Work()+d.budget(w)
+	for ended := false; !ended; {
+		ended = m.Run(s, slice) == machine.Ended || m.Work() > deadline || w.host.IsStopped()
+	}
+	return s.End()
 }
 
 // isUrgent holds for the first input, whose whole run notes the blocks of start-up.

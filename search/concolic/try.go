@@ -79,13 +79,16 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 		return nil
 	}
 	w.nearest = distance.Infinite
+	w.suspicions.begin()
 	before, deadline := s.Instructions(), w.newDeadline()
 	for isOver := false; !isOver; {
 		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
 	}
 	w.hits.collect()
 	w.host.Counters.AddRun()
-	w.ran = s.Instructions() - before
+	if w.ran = s.Instructions() - before; w.suspicions.isDue {
+		w.examine(data, s.Instructions())
+	}
 	return s
 }
 
@@ -102,6 +105,8 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 		return hung
 	case end != machine.Exited:
 		return abandoned
+	case w.suspicions.damages && !w.domain.survives(w, data):
+		return crashed
 	}
 	return w.keep(data, s.Instructions())
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/search/engine"
 )
 
@@ -31,14 +32,16 @@ type worker struct {
 	steers bool
 	finds  int
 
-	runner   *machine.Machine
-	origin   *machine.Origin  // of the runner, for a stream
-	surveyor *machine.Machine // of a stream; made when first needed
-	hits     hits
-	ran      uint64 // the instructions of the last run, from its start
-	nearest  uint32 // of that run to a target
-	tried    map[uint64]bool
-	hashSeed maphash.Seed
+	runner     *machine.Machine
+	origin     *machine.Origin  // of the runner, for a stream
+	surveyor   *machine.Machine // of a stream; made when first needed
+	control    *machine.Machine // likewise
+	hits       hits
+	suspicions suspicions
+	ran        uint64 // the instructions of the last run, from its start
+	nearest    uint32 // of that run to a target
+	tried      map[uint64]bool
+	hashSeed   maphash.Seed
 
 	follower   *follower
 	squandered map[uint64]uint64 // on dear queries, by site
@@ -48,14 +51,14 @@ type worker struct {
 
 func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
-	w.hits.indexes = map[edge]int{}
+	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
 	program := x.search.Program
 	for _, module := range program.Modules() {
 		if module.IsRuntime {
 			w.runtimes = append(w.runtimes, module)
 		}
 	}
-	w.runner = host.NewMachine(machine.Config{Code: x.search.Code, Hooks: program.WithPanicHooks(x.search.Stubs), Observer: w, Counter: w.counterOf, OnGap: w.addGap})
+	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Counter: w.counterOf, OnGap: w.addGap}))
 	w.follower = newFollower(w)
 	return w
 }

@@ -73,7 +73,7 @@ func (e *Engine) allocatorAt(addr uint64) string {
 	}
 	if function := e.config.Program.AllocatorEntry(module.Site(addr - module.Bias)); function != 0 {
 		for name, f := range memcheck.Functions() {
-			if f == function && name != "valloc" && name != "aligned_alloc" {
+			if f == function && name != "aligned_alloc" {
 				return name
 			}
 		}

@@ -5,7 +5,8 @@
 //
 // A mutant runs concretely from just before the first fork. Edits use the options that the program passes to getopt,
 // its short strings, and pieces of other inputs. The waiting state that a successful mutant leads to adopts it as its
-// witness, so the symbolic search goes on from there and repeats no path. The mutants of a [Stream] are plain texts.
+// witness, so the symbolic search goes on from there and repeats no path. The mutants of a [Stream] are plain bytes,
+// which also get changes to binary fields, and long runs.
 //
 // Each input that found something is also tried with its arguments cut short, and with each word that strcmp and its
 // kin compared it with in its place. Inputs that end with status 0 are mutated too, since deep code needs several

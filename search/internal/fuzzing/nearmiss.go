@@ -95,13 +95,18 @@ func (e *editor) pushToLimit() bool {
 		return false
 	}
 	text := &texts[e.random.IntN(len(texts))]
-	numbers := decimal.FindAllIndex(*text, -1)
+	hasNumber := decimal.Match(*text)
+	*text = withLimit(e.random, *text)
+	return hasNumber
+}
+
+func withLimit(random *rand.Rand, text []byte) []byte {
+	numbers := decimal.FindAllIndex(text, -1)
 	if len(numbers) == 0 {
-		return false
+		return text
 	}
-	at := pick(e.random, numbers)
-	*text = slices.Replace(*text, at[0], at[1], []byte(pick(e.random, strings.Fields(integerLimits)))...)
-	return true
+	at := pick(random, numbers)
+	return slices.Replace(text, at[0], at[1], []byte(pick(random, strings.Fields(integerLimits)))...)
 }
 
 var decimal = regexp.MustCompile(`[-+]?[0-9]+`)

@@ -21,3 +21,10 @@ func withRun(random *rand.Rand, text []byte) []byte {
 	count := 1 + random.IntN(1<<random.IntN(longestLog+1))
 	return slices.Insert(text, at, slices.Repeat(unit, count)...)
 }
+
+// withFilling inserts a run of any one byte.
+func withFilling(random *rand.Rand, text []byte) []byte {
+	const longest = 128
+	filler := pick(random, []byte{0, 0xff, byte(random.Uint32()), byte(random.Uint32()), pick(random, text)})
+	return slices.Insert(text, random.IntN(len(text)+1), slices.Repeat([]byte{filler}, 1+random.IntN(longest))...)
+}

@@ -1,6 +1,10 @@
 package fuzzing
 
 import (
+	"math/rand/v2"
+	"slices"
+	"unicode/utf8"
+
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
@@ -15,10 +19,13 @@ type Stream interface {
 	Input(data []byte) world.Input
 	// HasOffers reports whether inputs of the user's have yet to run. A mutant must not take their place in the corpus.
 	HasOffers() bool
+	// HasSamples reports whether some of the user's have run.
+	HasSamples() bool
 }
 
 // A streamPart is the Generator of a stream's mutants.
 type streamPart struct {
+	search *engine.Search
 	stream Stream
 	corpus *Corpus
 }
@@ -26,9 +33,18 @@ type streamPart struct {
 // JoinStream returns the Maker that adds mutants to the search of a stream.
 func JoinStream(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
-		p := &streamPart{stream, NewCorpus(s.Program)}
-		return &engine.Part{Generator: p, Import: p.corpus.take}, nil
+		p := &streamPart{s, stream, NewCorpus(s.Program)}
+		return &engine.Part{Generator: p, Import: p.take}, nil
 	}
+}
+
+// isPromising holds where mutants get deep into the program at once, and no fuzzer beside us makes them.
+// They then find errors even when they find no edges.
+func (p *streamPart) isPromising() bool { return p.stream.HasSamples() && !p.search.Options.Waits }
+
+func (p *streamPart) take(f engine.Find) {
+	f.HasEdges = f.HasEdges || p.isPromising() // a loop that turns more often is a step towards an overflow
+	p.corpus.take(f)
 }
 
 // Next implements engine.Generator.
@@ -37,24 +53,35 @@ func (p *streamPart) Next(w *engine.Worker) engine.Task {
 		return nil
 	}
 	return p.corpus.task(w, func() bool {
-		data, instructions := p.corpus.textMutant(w)
+		data, instructions := p.corpus.streamMutant(w.Random)
 		return p.stream.Try(w, data, instructions)
-	}, false)
+	}, p.isPromising())
 }
 
-// textMutant makes a few changes to one of the inputs, and returns how long that ran.
-func (c *Corpus) textMutant(w *engine.Worker) (text []byte, instructions uint64) {
+// streamMutant makes a few changes to one of the inputs, and returns how long that ran.
+func (c *Corpus) streamMutant(random *rand.Rand) (data []byte, instructions uint64) {
+	const usualInstructions = 5000
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	random := w.Random
 	p := c.choose(random)
-	p.children++
+	if random.IntN(4) == 0 {
+		p = &c.parents[anySize(random, len(c.parents))-1] // the first are the user's, and the least damaged
+	}
+	p.children += 1 + p.instructions/usualInstructions // so a slow one gets fewer
 	e := editor{vocabulary: &c.vocabulary, random: random, donor: func() *syminput.Draft {
 		return &syminput.Draft{Texts: [][]byte{c.choose(random).witness.Bytes()}}
 	}}
-	text = p.witness.Bytes()
+	data = p.witness.Bytes()
+	isText := utf8.Valid(data) && !slices.Contains(data, 0)
 	for range 1 << random.IntN(3) {
-		text = e.editText(text)
+		switch roll := random.IntN(8); {
+		case roll == 0 && len(data) > 0:
+			data = pick(random, []func(*rand.Rand, []byte) []byte{repeatSpan, withFilling, withRun, withLimit})(random, data)
+		case isText && roll == 1, !isText && roll != 1:
+			data = e.editBinary(data)
+		default:
+			data = e.editText(data)
+		}
 	}
-	return text, p.instructions
+	return data, p.instructions
 }

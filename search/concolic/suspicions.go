@@ -1,0 +1,35 @@
+package concolic
+
+import (
+	"math/bits"
+
+	"github.com/binexec/binexec/posixmodel/memcheck"
+)
+
+// suspicions decide which of a worker's runs are examined for the heap errors that they seem to make.
+type suspicions struct {
+	byKind map[memcheck.Suspicion]*recurrence
+	run    uint64
+
+	// Of the present run.
+	isDue, damages bool
+}
+
+// A recurrence counts the runs that had one suspicion.
+type recurrence struct{ runs, latest uint64 }
+
+func (s *suspicions) begin() { s.run, s.isDue, s.damages = s.run+1, false, false }
+
+// note has a suspicion examined in its first run, and then ever more rarely: it may be harmless in one input and not in another.
+func (s *suspicions) note(suspicion memcheck.Suspicion) {
+	r := s.byKind[suspicion]
+	if r == nil {
+		r = new(recurrence)
+		s.byKind[suspicion] = r
+	}
+	if r.latest != s.run {
+		r.runs, r.latest = r.runs+1, s.run
+		isPowerOfFour := bits.OnesCount64(r.runs) == 1 && bits.Len64(r.runs)%2 == 1
+		s.isDue, s.damages = s.isDue || isPowerOfFour, s.damages || suspicion.Damages
+	}
+}
