@@ -26,13 +26,15 @@ func measure(ctx context.Context, r *rig.Rig, core rig.Core, b builds, limit tim
 	name := filepath.Base(b.Unchanged)
 	out := filepath.Join(r.Dir, name)
 	defer os.RemoveAll(out)
-	args := append([]string{"--time", limit.String(), "--", b.Unchanged}, strings.Fields(rig.KLEEInput(name))...)
-	if _, _, err := r.SearchInto(ctx, core, out, "cover", args...); err != nil {
-		return s, err
-	}
-	cases, err := rig.Cases(out)
+	args := append([]string{"cover", "-j1", "-o", out, "--time", limit.String(), "--", b.Unchanged}, strings.Fields(rig.KLEEInput(name))...)
+	used, err := rig.Measure(ctx, []rig.Core{core}, r.Binexec, args...)
 	if err != nil {
 		return s, err
+	}
+	log.Printf("%s: the search had %.1f s of its core", name, used.CPU.Seconds())
+	cases, err := rig.Cases(out)
+	if err != nil {
+		return s, fmt.Errorf("%w\n%s", err, rig.Tail(used.Stderr))
 	}
 	s.Cases = len(cases)
 	if cases, err = reliable(ctx, cases, b.Unchanged); err != nil {

@@ -71,3 +71,12 @@ func (m *Machine) reportConditions(b *block) {
 		b.setLooks(0)
 	}
 }
+
+// FocusLooks holds back only one of the blocks that have run since RenewLooks, until that is called again.
+func (m *Machine) FocusLooks(on *Unit) {
+	for _, b := range m.lookedAt {
+		if b.setLooks(0); b.unit == on {
+			b.setLooks(m.looksPerBlock() - 1) // it is in the list already
+		}
+	}
+}

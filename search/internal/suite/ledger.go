@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -14,6 +15,8 @@ const (
 	succeeds
 	prints
 	printsOwnText // varied, and no copy of its data
+
+	showsEffect = 4 * printsOwnText
 )
 
 // A candidate is an input whose traits are known.
@@ -27,15 +30,16 @@ type candidate struct {
 
 // A ledger knows the traits of the cases, and the candidates that would add to them.
 type ledger struct {
-	had      map[trait]worth // by the cases
-	offered  map[trait]worth // by those or any candidate
-	entries  map[trait]int   // how many of each site's table the cases read
-	switches map[trait]bool  // the sites whose letters count
+	had      map[trait]worth  // by the cases
+	offered  map[trait]worth  // by those or any candidate
+	entries  map[trait]int    // how many of each site's table the cases read
+	switches map[trait]bool   // the sites whose letters count
+	chances  map[trait]uint64 // how often each could have been sought
 	waiting  []*candidate
 }
 
 func newLedger() ledger {
-	return ledger{had: map[trait]worth{}, offered: map[trait]worth{}, entries: map[trait]int{}, switches: map[trait]bool{}}
+	return ledger{had: map[trait]worth{}, offered: map[trait]worth{}, entries: map[trait]int{}, chances: map[trait]uint64{}, switches: map[trait]bool{}}
 }
 
 // worthOf returns what a trait is worth in a run.
@@ -46,6 +50,8 @@ func (l *ledger) worthOf(t trait, run worth) worth {
 		return 0
 	case k == letter:
 		return fails // it need only be tried
+	case k == effect:
+		return showsEffect
 	}
 	return run
 }
@@ -53,13 +59,21 @@ func (l *ledger) worthOf(t trait, run worth) worth {
 // isLacking reports whether a run of some worth would be the best yet to have a trait.
 func (l *ledger) isLacking(t trait, run worth) bool { return l.worthOf(t, run) > l.offered[t] }
 
+// isDue takes the first few chances to seek a trait, and then ever fewer: many cannot be had.
+func (l *ledger) isDue(t trait) bool {
+	const eagerBits = 2
+	l.chances[t]++
+	return bits.Len64(l.chances[t])-bits.TrailingZeros64(l.chances[t]) <= eagerBits
+}
+
 // addCase takes in the traits of a case.
 func (l *ledger) addCase(c *candidate) {
 	for _, t := range c.traits {
 		if t.kind() == entry && l.had[t] == 0 {
 			l.entries[t.site()]++
 		}
-		l.had[t], l.offered[t] = max(l.had[t], c.worth), max(l.offered[t], c.worth)
+		w := max(c.worth, l.worthOf(t, c.worth))
+		l.had[t], l.offered[t] = max(l.had[t], w), max(l.offered[t], w)
 	}
 }
 
@@ -71,7 +85,7 @@ func (l *ledger) offer(c *candidate) (isKept bool) {
 	}
 	c.traits = slices.Clone(c.traits)
 	for _, t := range c.traits {
-		l.offered[t] = max(l.offered[t], c.worth)
+		l.offered[t] = max(l.offered[t], l.worthOf(t, c.worth))
 	}
 	if l.waiting = append(l.waiting, c); len(l.waiting) == 2*most {
 		l.thinOut(most)

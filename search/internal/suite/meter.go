@@ -3,6 +3,7 @@ package suite
 import (
 	"bytes"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -10,8 +11,10 @@ import (
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/printing"
+	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 )
 
@@ -24,19 +27,25 @@ type meter struct {
 	blocks  map[*machine.Unit]*block
 
 	// Of the current run.
-	read   func(g *gauge, values []memory.Value)
-	ran    []*block
-	traits []trait
+	read      func(g *gauge, values []memory.Value)
+	ran       []*block
+	traits    []trait
+	disturbed *machine.Unit
 }
 
 type block struct {
-	gauges []gauge
-	end    uint64
-	runs   uint64 // in the current run
+	gauges     []gauge
+	unit       *machine.Unit
+	hasNumbers bool   // that the current run has left behind
+	numbers    []byte // those of them that could be characters
+	runs       uint64 // in the current run
 }
 
 // mostRuns of each block are read. The rest of a loop is left to the fast path.
 const mostRuns = 10
+
+// mostWork is for one run, and for the queries about one.
+const mostWork = 3 * solver.WorkPerMillisecond
 
 func newMeter(s *engine.Search, w *engine.Worker) *meter {
 	t := &meter{program: s.Program, worker: w, blocks: map[*machine.Unit]*block{}}
@@ -57,14 +66,22 @@ func (t *meter) onBlock(m *machine.Machine, u *machine.Unit, values []memory.Val
 		if module := t.program.ModuleOf(u); module == nil || module.IsRuntime {
 			return false
 		}
-		b = &block{gauges: gaugesOf(u.IR), end: u.IR.Last()}
+		b = &block{gauges: gaugesOf(u.IR), unit: u}
 		t.blocks[u] = b
+	}
+	if u == t.disturbed {
+		t.disturb(u.IR, values)
 	}
 	if t.read == nil || b.runs == mostRuns {
 		return true
 	}
 	if b.runs++; b.runs == 1 {
-		t.ran = append(t.ran, b)
+		t.ran, b.hasNumbers, b.numbers = append(t.ran, b), false, b.numbers[:0]
+		t.eachNumber(u.IR, values, func(_ *ir.Stmt, value uint64) {
+			if b.hasNumbers = true; value > 1 && value <= math.MaxUint8 {
+				b.numbers = append(b.numbers, byte(value))
+			}
+		})
 	}
 	for i := range b.gauges {
 		t.read(&b.gauges[i], values)
@@ -73,51 +90,59 @@ func (t *meter) onBlock(m *machine.Machine, u *machine.Unit, values []memory.Val
 	return true
 }
 
-// run takes a state along its witness until it ends or has had some work, and reads each gauge on the way.
-func (t *meter) run(state *machine.State, work uint64, read func(*gauge, []memory.Value)) {
-	const slice = 20_000
+// run takes a state along its witness, and reads each gauge on the way.
+func (t *meter) run(state *machine.State, read func(*gauge, []memory.Value)) {
 	for _, b := range t.ran {
 		b.runs = 0
 	}
-	m := t.machine
-	m.RenewLooks()
+	t.machine.RenewLooks()
 	t.read, t.ran = read, t.ran[:0]
+	t.runFor(state, mostWork)
+	t.read = nil
+}
+
+func (t *meter) runFor(state *machine.State, work uint64) {
+	const slice = 20_000
+	m := t.machine
 	for limit := m.Work() + work; m.Work() < limit && t.worker.Context().Err() == nil; {
 		if m.Run(state, slice) == machine.Ended {
-			break
+			return
 		}
 	}
-	t.read = nil
 }
 
 // measure returns nil for an input that would make a poor test: one that is slow, or does not exit.
 // The traits last until the next call.
-func (t *meter) measure(witness expr.Witness) *candidate {
-	const mostWork, manyRuns, traitWork = 3 * solver.WorkPerMillisecond, 3, 20
+func (t *meter) measure(witness expr.Witness, l *ledger) *candidate {
+	const manyRuns, traitWork = 3, 20
 	base := t.bases.For(t.worker, t.machine, witness)
 	if base == nil {
 		return nil
 	}
 	state := base.Concrete(witness)
 	defer t.machine.Recycle(state)
+	before := t.machine.Work()
 	t.traits = t.traits[:0]
-	if t.run(state, mostWork, t.noteTrait); state.End().Kind != machine.Exited || guest.Kernel(state).Waited() > 0 {
+	if t.run(state, t.noteTrait); state.End().Kind != machine.Exited || guest.Kernel(state).Waited() > 0 {
 		return nil
 	}
 	for _, b := range t.ran {
-		t.traits = append(t.traits, site(b.end, repetition).with(min(b.runs, manyRuns)))
+		t.traits = append(t.traits, site(b.unit.IR.Last(), repetition).with(min(b.runs, manyRuns)))
 	}
 	t.machine.Spend(traitWork * uint64(len(t.traits)))
 	slices.Sort(t.traits)
-	return &candidate{witness: witness, instructions: state.Instructions(), worth: t.worthOf(state), traits: slices.Compact(t.traits)}
+	result := t.program.Result(t.machine, state)
+	c := &candidate{witness: witness, instructions: state.Instructions(), worth: t.worthOf(witness, &result), traits: slices.Compact(t.traits)}
+	if c.worth > fails {
+		t.addEffects(c, t.machine.Work()-before, &result, l)
+	}
+	return c
 }
 
-func (t *meter) worthOf(state *machine.State) worth {
+func (t *meter) worthOf(witness expr.Witness, result *world.Result) worth {
 	const variedText = 4 // different bytes
-	result := t.program.Result(t.machine, state)
-	isCopy := slices.ContainsFunc(t.program.Shape().Draft(state.Witness()).Texts, func(data []byte) bool { return bytes.Equal(data, result.Stdout) })
-	slices.Sort(result.Stdout)
-	switch different := len(slices.Compact(result.Stdout)); {
+	isCopy := slices.ContainsFunc(t.program.Shape().Draft(witness).Texts, func(data []byte) bool { return bytes.Equal(data, result.Stdout) })
+	switch different := len(slices.Compact(slices.Sorted(slices.Values(result.Stdout)))); {
 	case result.Outcome.Status != 0:
 		return fails
 	case different == 0 || isCopy:

@@ -1,10 +1,9 @@
 package suite
 
 import (
-	"math/rand/v2"
 	"sync/atomic"
 
-	"github.com/binexec/binexec/binexec/expr"
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/share"
@@ -18,27 +17,18 @@ type part struct {
 
 	meters   []*meter // by worker
 	ledger   ledger
-	asked    map[trait]uint64
 	origins  []origin
 	variants []variant
-	donors   []expr.Witness  // the cases that succeed
+	hidden   hiddenBlocks
 	inputs   map[string]bool // of the cases
 	turns    share.Turns     // by activity
 	spent    [activities]uint64
 	isLast   bool // the paths have run out
 }
 
-// The activities.
-const (
-	keeping = iota
-	sampling
-	varying
-	activities
-)
-
 const (
 	// The part gets one unit of work in so many. A search that runs out of paths gets lastWork more, for each activity.
-	oneIn    = 25
+	oneIn    = 33
 	lastWork = 100 * solver.WorkPerMillisecond
 	// caseWork stands for running a case natively and writing it.
 	caseWork = 2 * solver.WorkPerMillisecond
@@ -51,7 +41,8 @@ func Join(s *engine.Search) (*engine.Part, error) {
 	if size := s.Program.Shape().Size(); !s.MakesSuite() || !s.Steering.Environment.WantsMutants || size == 0 || size > largestInput {
 		return nil, nil
 	}
-	p := &part{search: s, meters: make([]*meter, s.Options.Jobs), ledger: newLedger(), inputs: map[string]bool{}, asked: map[trait]uint64{}, turns: make(share.Turns, activities)}
+	p := &part{search: s, meters: make([]*meter, s.Options.Jobs), ledger: newLedger(), inputs: map[string]bool{}, turns: make(share.Turns, activities)}
+	p.hidden.known = map[*machine.Unit]worth{}
 	return &engine.Part{Generator: p, Lingers: p.lingers, Exited: p.inbox.addEnded, Kept: p.inbox.addCase}, nil
 }
 
@@ -68,10 +59,10 @@ func (p *part) lingers() bool {
 
 // lastActivity has all candidates found before any is kept, so that few cases do. It returns -1 at the end.
 func (p *part) lastActivity() int {
-	for _, activity := range [...]int{sampling, varying, keeping} {
-		if p.inbox.hasCases() {
-			return keeping
-		}
+	if p.inbox.hasCases() {
+		return keeping
+	}
+	for _, activity := range [...]int{sampling, varying, showing, keeping} {
 		if p.spent[activity] < lastWork && p.hasWork(activity) {
 			return activity
 		}
@@ -83,6 +74,8 @@ func (p *part) hasWork(activity int) bool {
 	switch activity {
 	case keeping:
 		return p.inbox.hasCases() || len(p.ledger.waiting) > 0
+	case showing:
+		return len(p.hidden.blocks) > 0
 	case sampling:
 		return p.inbox.hasEnded()
 	}
@@ -96,7 +89,7 @@ func (p *part) Next(w *engine.Worker) engine.Task {
 	case p.isBusy.Load():
 	case p.isLast:
 		activity = p.lastActivity()
-	case oneIn*(p.spent[keeping]+p.spent[sampling]+p.spent[varying]) < p.search.Queue.Work():
+	case oneIn*(p.spent[keeping]+p.spent[sampling]+p.spent[varying]+p.spent[showing]) < p.search.Queue.Work():
 		activity = p.turns.Pick(p.hasWork)
 	}
 	if activity < 0 {
@@ -112,75 +105,8 @@ func (p *part) Next(w *engine.Worker) engine.Task {
 		before := t.machine.Work()
 		work := p.do(activity, t) + t.machine.Work() - before + 1
 		p.spent[activity] += work
-		p.turns.Charge(activity, work, [...]float64{keeping: 2, sampling: 1, varying: 1}[activity])
+		weights := [...]float64{keeping: 3, sampling: 1, varying: 1, showing: 2}
+		p.turns.Charge(activity, work, weights[activity])
 		return engine.Yield{IsPromising: true} // it keeps to its own share
 	}
-}
-
-// do returns the work that the meter has not counted.
-func (p *part) do(activity int, t *meter) (work uint64) {
-	switch {
-	case activity == keeping:
-		return p.keep(t)
-	case activity == sampling:
-		if c := t.measure(p.inbox.takeEnded(t.worker.Random)); c != nil && (p.ledger.offer(c) || p.isLast) {
-			p.addOrigin(c)
-		}
-	case len(p.variants) > 0:
-		v := takeAt(&p.variants, len(p.variants)-1)
-		if c := t.measure(v.witness); c != nil {
-			if v.acceptance != 0 && c.worth > fails {
-				c.traits = append(c.traits, v.acceptance)
-			}
-			p.ledger.offer(c)
-		}
-	default:
-		v := variation{meter: t, ledger: &p.ledger, asked: p.asked, origin: p.takeOrigin(t.worker.Random)}
-		p.variants = v.derive(p.donors)
-	}
-	return 0
-}
-
-// keep learns the traits of a case or, once it knows them all, makes a case of the best candidate.
-func (p *part) keep(t *meter) (work uint64) {
-	shape := p.search.Program.Shape()
-	if p.inbox.hasCases() {
-		witness, _ := shape.Nearest(p.inbox.takeCase())
-		p.inputs[string(witness.Bytes())] = true
-		if c := t.measure(witness); c != nil {
-			p.ledger.addCase(c)
-			if p.addOrigin(c); c.worth > fails {
-				p.donors = append(p.donors, witness)
-			}
-		}
-		return 0
-	}
-	c := p.ledger.takeBest()
-	if c == nil {
-		return 0
-	}
-	p.ledger.addCase(c)
-	if witness, _ := shape.Nearest(shape.Input(c.witness)); p.inputs[string(witness.Bytes())] {
-		return 0 // an earlier run has kept it for an acceptance
-	}
-	return caseWork + t.worker.Runner.Keep(c.witness, c.instructions)
-}
-
-func (p *part) addOrigin(c *candidate) {
-	const most = 4096
-	if len(p.origins) < most {
-		p.origins = append(p.origins, origin{c.witness, c.worth})
-	}
-}
-
-// takeOrigin returns the best of a few.
-func (p *part) takeOrigin(random *rand.Rand) origin {
-	const rivals = 1
-	best := random.IntN(len(p.origins))
-	for range rivals {
-		if other := random.IntN(len(p.origins)); p.origins[other].worth > p.origins[best].worth {
-			best = other
-		}
-	}
-	return takeAt(&p.origins, best)
 }

@@ -21,6 +21,7 @@ const (
 	repetition
 	letter
 	acceptance
+	effect
 )
 
 const kindBits, classBits = 4, 12

@@ -1,8 +1,6 @@
 package suite
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -29,28 +27,25 @@ type origin struct {
 type variation struct {
 	*meter
 	ledger *ledger
-	asked  map[trait]uint64 // how often each could have been asked for, in all variations
 	origin origin
 
 	wishes   []wish
 	tests    map[uint32][]*gauge // those of each input byte against letters
 	limits   []wish              // to be just on the other side of each
-	values   []byte              // that the program has derived from the input
 	variants []variant
 }
 
 // A variant is an input to measure. If it succeeds, it has a trait that takes two runs to see, unless that is zero.
 type variant struct {
-	witness    expr.Witness
-	acceptance trait
+	witness expr.Witness
+	earned  trait
 }
 
 func (v *variation) add(witness expr.Witness) {
 	v.variants = append(v.variants, variant{witness: witness})
 }
 
-func (v *variation) derive(donors []expr.Witness) []variant {
-	const followingWork, solvingWork = 3 * solver.WorkPerMillisecond, 3 * solver.WorkPerMillisecond
+func (v *variation) derive() []variant {
 	m := v.machine
 	base := v.bases.For(v.worker, m, v.origin.witness)
 	if base == nil {
@@ -60,14 +55,13 @@ func (v *variation) derive(donors []expr.Witness) []variant {
 	defer m.Recycle(state)
 	state.SetWitness(v.origin.witness)
 	v.tests = map[uint32][]*gauge{}
-	v.run(state, followingWork, v.noteWishes)
+	v.run(state, v.noteWishes)
 	v.add(v.redrawn(state))
-	v.addSplices(donors)
 	v.addAccepted(state)
 	v.worker.Random.Shuffle(len(v.wishes), func(i, j int) { v.wishes[i], v.wishes[j] = v.wishes[j], v.wishes[i] })
-	limit, granted := m.Work()+solvingWork, map[trait]bool{}
+	limit, granted := m.Work()+mostWork, map[trait]bool{}
 	for _, w := range v.wishes {
-		if m.Work() < limit && !granted[w.trait] {
+		if m.Work() < limit && !granted[w.trait] && v.ledger.isDue(w.trait) {
 			granted[w.trait] = v.grant(w, state)
 		}
 	}
@@ -81,7 +75,7 @@ func (v *variation) noteWishes(g *gauge, values []memory.Value) {
 	case k == letter && x.Sym != nil && g.isLike(v.valueOf(x)):
 		v.noteLetter(g, x)
 	case g.spans != nil && (x.Sym != nil || y.Sym != nil):
-		v.noteOperands(g, x, y)
+		v.noteLimit(g, x, y)
 		b, most := v.machine.Exprs(), int64(bv.Mask(g.width-1))
 		for class, s := range g.spans {
 			if t := g.site.with(uint64(class)); s.least <= most && v.ledger.isLacking(t, v.origin.worth) {
@@ -92,12 +86,7 @@ func (v *variation) noteWishes(g *gauge, values []memory.Value) {
 	}
 }
 
-func (v *variation) noteOperands(g *gauge, x, y memory.Value) {
-	for _, operand := range [...]memory.Value{x, y} {
-		if value := v.valueOf(operand); operand.Sym != nil && value <= math.MaxUint8 && !slices.Contains(v.values, byte(value)) {
-			v.values = append(v.values, byte(value))
-		}
-	}
+func (v *variation) noteLimit(g *gauge, x, y memory.Value) {
 	if g.site.kind() == ordering && v.origin.worth == fails {
 		b, across := v.machine.Exprs(), int64(-1)
 		if bv.Signed(bv.Binary(bv.Sub, g.width, v.valueOf(x), v.valueOf(y)), g.width) < 0 {
@@ -117,19 +106,6 @@ func (v *variation) addAccepted(end *machine.State) {
 				v.variants = append(v.variants, variant{witness, w.trait})
 			}
 		}
-	}
-}
-
-func (v *variation) addSplices(donors []expr.Witness) {
-	const splices = 4
-	shape, random := v.program.Shape(), v.worker.Random
-	for i := range splices {
-		d := shape.Draft(v.origin.witness)
-		if i > 0 && len(donors) > 0 {
-			d = spliced(shape, v.origin.witness, donors[random.IntN(len(donors))], random)
-		}
-		fill(d, v.values, random)
-		v.add(d.Fit(random))
 	}
 }
 
@@ -178,13 +154,7 @@ func (v *variation) noteLetter(g *gauge, x memory.Value) {
 	}
 }
 
-// grant asks the first few times, and then ever more seldom: many traits cannot be had.
 func (v *variation) grant(w wish, end *machine.State) bool {
-	const eagerBits = 2
-	v.asked[w.trait]++
-	if count := v.asked[w.trait]; bits.Len64(count)-bits.TrailingZeros64(count) > eagerBits {
-		return false
-	}
 	solve := v.machine.Solver()
 	for _, path := range [...]*solver.Path{end.Path(), w.path} {
 		if witness, verdict := solve.Solve(path, end.Witness(), w.cond); verdict == solver.Sat {
@@ -197,10 +167,11 @@ func (v *variation) grant(w wish, end *machine.State) bool {
 	return false
 }
 
+const characters = "0123456789123456789abcdefghijklmnopqrstuvwxyzABCXYZ  \t\n\n,.-:/\\"
+
 // redrawn returns another input of a path, with varied text in place of the plainest.
 func (v *variation) redrawn(end *machine.State) expr.Witness {
 	const mostDraws, drawsPerByte, drawWork = 256, 3, 100
-	const characters = "0123456789123456789abcdefghijklmnopqrstuvwxyzABCXYZ  \t\n\n,.-:/\\"
 	witness, size, random := end.Witness(), v.program.Shape().Size(), v.worker.Random
 	for range min(drawsPerByte*size, mostDraws) {
 		other := witness.With(uint32(random.IntN(size)), characters[random.IntN(len(characters))])
