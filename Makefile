@@ -15,7 +15,7 @@ DIST_BUILD = go build -trimpath -buildvcs=false
 DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
-.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs
+.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs bench-suites
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -111,3 +111,7 @@ bench-scale:
 # At most ten minutes; with FULL=1 and ARGS='-parallel 2', about twenty.
 bench-ablation:
 	go run ./bench/ablation $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# About five minutes once the programs are built.
+bench-suites:
+	go run ./bench/suites $(ARGS)

@@ -65,7 +65,7 @@ type Config struct {
 	// Conditions hears of the choices that need no branch.
 	Conditions ConditionObserver
 	// OnBlock is shown the value of each statement of a block that has run, for as long as it asks to see that block again.
-	// Like Conditions, it hears of a limited number of concrete runs of a block, until RenewLooks. It must not fork.
+	// Like Conditions, it hears of a limited number of concrete runs of a block, until RenewLooks. It may change registers and memory, but must not fork.
 	OnBlock func(m *Machine, u *Unit, values []memory.Value) (again bool)
 	// Looks is that number. Zero means about a thousand.
 	Looks int
