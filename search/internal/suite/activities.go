@@ -38,7 +38,7 @@ func (p *part) do(activity int, t *meter) (work uint64) {
 
 func (p *part) offer(t *meter, v variant) {
 	if c := t.measure(v.witness, &p.ledger); c != nil {
-		if v.earned != 0 && c.worth > fails && !slices.Contains(c.traits, v.earned) {
+		if v.earned != 0 && c.ending != v.ending && !slices.Contains(c.traits, v.earned) {
 			c.traits = append(c.traits, v.earned)
 		}
 		p.ledger.offer(c)
@@ -72,7 +72,7 @@ func (p *part) keep(t *meter) (work uint64) {
 func (p *part) addOrigin(c *candidate) {
 	const most = 4096
 	if len(p.origins) < most {
-		p.origins = append(p.origins, origin{c.witness, c.worth})
+		p.origins = append(p.origins, c.origin)
 	}
 }
 

@@ -32,7 +32,7 @@ func (h *hiddenBlocks) add(c *candidate, t *meter, l *ledger) {
 	}
 	for _, b := range t.ran {
 		if w := min(c.worth, succeeds); b.hasNumbers && h.known[b.unit] < w && l.isLacking(effectOf(b.unit), w) {
-			h.known[b.unit], h.blocks = w, append(h.blocks, &hiddenBlock{b.unit, origin{c.witness, c.worth}, slices.Clone(b.numbers), 0})
+			h.known[b.unit], h.blocks = w, append(h.blocks, &hiddenBlock{b.unit, c.origin, slices.Clone(b.numbers), 0})
 		}
 	}
 }
@@ -70,7 +70,7 @@ func (h *hiddenBlocks) try(t *meter, l *ledger) (v variant, shows bool) {
 		splice(d, shape.Draft(h.donors[random.IntN(len(h.donors))]).Arguments, random)
 	}
 	fill(d, b.numbers, random)
-	v = variant{d.Fit(random), effectOf(b.unit)}
+	v = variant{witness: d.Fit(random), earned: effectOf(b.unit)}
 	return v, t.showsEffect(v.witness, b.unit)
 }
 

@@ -3,8 +3,6 @@ package suite
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/binexec/binexec/binexec/expr"
 )
 
 // A worth says how likely a run is to show a change. Zero is no run.
@@ -21,9 +19,8 @@ const (
 
 // A candidate is an input whose traits are known.
 type candidate struct {
-	witness      expr.Witness
+	origin
 	instructions uint64
-	worth        worth
 	traits       []trait
 	gain         int // when it was last reckoned
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"hash/crc32"
 	"maps"
 	"math"
 	"slices"
@@ -132,7 +133,8 @@ func (t *meter) measure(witness expr.Witness, l *ledger) *candidate {
 	t.machine.Spend(traitWork * uint64(len(t.traits)))
 	slices.Sort(t.traits)
 	result := t.program.Result(t.machine, state)
-	c := &candidate{witness: witness, instructions: state.Instructions(), worth: t.worthOf(witness, &result), traits: slices.Compact(t.traits)}
+	ending := crc32.ChecksumIEEE(slices.Concat(result.Stdout, result.Stderr, []byte{byte(result.Outcome.Status)}))
+	c := &candidate{origin: origin{witness, t.worthOf(witness, &result), ending}, instructions: state.Instructions(), traits: slices.Compact(t.traits)}
 	if c.worth > fails {
 		t.addEffects(c, t.machine.Work()-before, &result, l)
 	}

@@ -21,6 +21,7 @@ type wish struct {
 type origin struct {
 	witness expr.Witness
 	worth   worth
+	ending  uint32 // a checksum of its status and output
 }
 
 // A variation follows one input symbolically, to derive others from it.
@@ -35,10 +36,11 @@ type variation struct {
 	variants []variant
 }
 
-// A variant is an input to measure. If it succeeds, it has a trait that takes two runs to see, unless that is zero.
+// A variant is an input to measure. It may have earned a trait that takes two runs to see, provided that it does not end as its origin does.
 type variant struct {
 	witness expr.Witness
 	earned  trait
+	ending  uint32 // of its origin
 }
 
 func (v *variation) add(witness expr.Witness) {
@@ -97,13 +99,13 @@ func (v *variation) noteLimit(g *gauge, x, y memory.Value) {
 	}
 }
 
-// addAccepted steps just across each of the last limits that a failing input has met. Where it then succeeds, that limit shows.
+// addAccepted steps just across each of the last limits that a failing input has met. Where it then ends otherwise, that limit shows.
 func (v *variation) addAccepted(end *machine.State) {
 	const last = 2
 	for _, w := range v.limits[max(0, len(v.limits)-last):] {
 		if v.ledger.isLacking(w.trait, succeeds) {
 			if witness, verdict := v.machine.Solver().Solve(w.path, end.Witness(), w.cond); verdict == solver.Sat {
-				v.variants = append(v.variants, variant{witness, w.trait})
+				v.variants = append(v.variants, variant{witness, w.trait, v.origin.ending})
 			}
 		}
 	}
