@@ -86,15 +86,21 @@ func placeIfRoom(mem *memory.MMU, count, unit uint64) uint64 {
 	return 0
 }
 
+// MapScreenedHeap makes sure that a space has that heap, and returns how much of it is used. It is cheaper done once, before many runs.
+func MapScreenedHeap(mem *memory.MMU) (used uint64) {
+	if used = word(mem, screenStart); used != 0 {
+		return used
+	}
+	mem.Map(memory.Region{Start: screenStart, End: screenEnd, Perm: memory.Read | memory.Write, Name: memory.SparseName})
+	mem.SetLedger(new(ledger))
+	mem.Forbid(screenStart, screenGap)
+	mem.Store(screenStart, 8, memory.Concrete(screenGap))
+	return screenGap
+}
+
 func place(mem *memory.MMU, size, capacity uint64) (start uint64) {
 	const alignment = 16
-	used := word(mem, screenStart)
-	if used == 0 {
-		mem.Map(memory.Region{Start: screenStart, End: screenEnd, Perm: memory.Read | memory.Write, Name: memory.SparseName})
-		mem.SetLedger(new(ledger))
-		mem.Forbid(screenStart, screenGap)
-		used = screenGap
-	}
+	used := MapScreenedHeap(mem)
 	start, capacity = screenStart+used, (max(capacity, 1)+alignment-1)&^(alignment-1)
 	mem.Store(screenStart, 8, memory.Concrete(used+capacity+screenGap))
 	mem.Store(start-headerSize, 8, memory.Concrete(size))

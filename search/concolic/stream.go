@@ -111,6 +111,7 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		return refill(m, d.booted[w.host.Index].Clone(), data)
 	}
 	if w.origin == nil {
+		m.Enter(d.screened[w.host.Index], func() { memcheck.MapScreenedHeap(m.Memory()) })
 		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
 	return refill(m, m.Rewind(w.origin), data)
