@@ -5,6 +5,7 @@
 // check: reach --to crash -- @ u --sym-stdin 1 => error=stack-buffer-overflow
 // check: reach --to crash -- @ s --sym-stdin 24 => error=stack-buffer-overflow
 // check: reach --to crash -- @ c --sym-stdin 24 => error=global-overflow
+// check: reach --to crash -- @ i --sym-stdin 24 => error=global-overflow
 // check: cover -- @ n --sym-stdin 1 => errors=0
 #include <string.h>
 #include <sys/wait.h>
@@ -81,6 +82,7 @@ int main(int argc, char **argv) {
   case 'g': if (c <= 16) table[c] = 1; break;
   case 'l': if (c <= 16) put_local(c); break;
   case 'u': if (c <= 16) put_local(15 - c); break;
+  case 'i': if (*(unsigned *)(in + 20) - 70000 <= 16) table[*(unsigned *)(in + 20) - 70000] = 1; break;
   case 's': copy_local(in); break;
   case 'c': memcpy(table, in, strlen(in)); break;
   case 'n':

@@ -39,17 +39,17 @@ type Tracker struct {
 	plans    []*plan // by unit
 	run      uint32
 
-	registers   [ir.NumRegs]tag
-	tags        []tag // of the statements of a block
-	shadow      shadow
-	objects     []object
-	blocks      map[uint64]origin // the live ones, by their start
-	frames      frames
-	firstSP     uint64
-	next        uint64 // where the last block went
-	filling buffer // of the system call in progress
-	passed      passing
-	plan        *plan // of the block in hand, or nil
+	registers [ir.NumRegs]tag
+	tags      []tag // of the statements of a block
+	shadow    shadow
+	objects   []object
+	blocks    map[uint64]origin // the live ones, by their start
+	frames    frames
+	firstSP   uint64
+	next      uint64 // where the last block went
+	filling   buffer // of the system call in progress
+	passed    passing
+	plan      *plan // of the block in hand, or nil
 
 	reaches reaches
 	doubts  []Doubt

@@ -65,7 +65,7 @@ func joinSeeker(s *engine.Search, in inputs, part float64) *engine.Part {
 	}
 	k := &seeker{search: s, inputs: in, corpus: NewCorpus(s.Program), limits: newLimits(), workers: make([]trackedMachine, s.Options.Jobs)}
 	k.credit, k.random = share.NewCredit(part, atFirst, 0), rand.New(rand.NewPCG(s.Options.Seed, 0))
-	return &engine.Part{Generator: k, Explorer: k, Lingers: func() bool { return k.isDue() && k.limits.isUnfinished() }, Import: func(f engine.Find) {
+	return &engine.Part{Generator: k, Explorer: k, Instrument: solvingExtremes(s, k.limits.add), Lingers: func() bool { return k.isDue() && k.limits.isUnfinished() }, Import: func(f engine.Find) {
 		if f.HasEdges || f.IsGiven {
 			k.limits.add(Mutant{Witness: f.Witness, Instructions: f.Instructions})
 		}
