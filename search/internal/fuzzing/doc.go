@@ -17,6 +17,14 @@
 // Mutants then get as much work as the states, come mostly from these inputs, and also try the limits of
 // integers in place of their numbers. For a stack overflow, a mutant runs for as long as its stack grows.
 //
+// # Seeking memory errors
+//
+// [JoinSeeker] gives a tracked run to each find, to a sample of other paths, and to the inputs that make a symbolic address highest
+// and lowest. That measures how near each access has come to the bounds of its object, each counter to its limit, each size to a wrap, and
+// the stack to its end. The nearest input for each is changed by a move that has an amount: a span is repeated, or a number raised. The
+// spans in which it differs from the input that it bettered are tried most. A move that helps is made again, twice as far while that
+// helps and then half as far, so it stops at the last value that the program allows.
+//
 // # Enlarging a memory error
 //
 // Most overflows that a search finds are too small for the allocator to notice. [Enlarge] runs only mutants, with edits
