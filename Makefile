@@ -100,7 +100,7 @@ bench-seeds:
 bench-peers:
 	go run ./bench/peers $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 
-# At most ten minutes once the subjects are built; with FULL=1, about twenty.
+# At most ten minutes once the subjects are built; with FULL=1, about thirty.
 bench-bugs:
 	go run ./bench/bugs $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
 

@@ -1,10 +1,10 @@
 // Command bugs measures how soon binexec, AFL++ and libFuzzer find known memory errors.
 //
 //	make bench-bugs          # one trial of 8 s; at most ten minutes
-//	make bench-bugs FULL=1   # three trials of 20 s; about twenty minutes
+//	make bench-bugs FULL=1   # three trials of 20 s; about thirty minutes
 //
 // It needs Debian 12, a working sandbox, gcc, clang, libclang-rt-dev, llvm, afl++, dpkg-dev, bison and flex. The
-// first run takes five minutes more, to build Debian's source.
+// first run takes three minutes more, to build Debian's source.
 //
 // Half of the errors in bugs.go are real: still open in Debian 12, or there once a patch of Debian's is left out. The
 // others are one-line changes. Each has a proof, an input on which AddressSanitizer fires at its place, and this is
