@@ -50,14 +50,14 @@ func (t trial) runBinexec(ctx context.Context, core rig.Core, dir, out string) e
 	if err := os.WriteFile(start, []byte(t.start), 0o644); err != nil {
 		return err
 	}
-	args := append([]string{"seeds", "-j1", "-o", out, "--in", start, "--seed", fmt.Sprint(t.seed), "--time", t.patience().String()}, strings.Fields(t.flags)...)
+	args := append([]string{"seeds", "--fail-on", "crash", "-j1", "-o", out, "--in", start, "--seed", fmt.Sprint(t.seed), "--time", t.patience().String()}, strings.Fields(t.flags)...)
 	command := exec.CommandContext(ctx, t.binexec, append(args, "--entry", "LLVMFuzzerTestOneInput", "--", t.program("plain"))...)
 	var messages bytes.Buffer
 	command.Env, command.Stderr, command.WaitDelay = append(os.Environ(), "TMPDIR="+dir), &messages, time.Second
 	if err := core.Start(command); err != nil {
 		return err
 	}
-	if err := command.Wait(); err != nil {
+	if err := command.Wait(); err != nil && command.ProcessState.ExitCode() != 1 { // which stands for a finding
 		return fmt.Errorf("%w: %s", err, rig.Tail(messages.Bytes()))
 	}
 	return nil

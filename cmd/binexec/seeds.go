@@ -156,6 +156,7 @@ func (f *seedsFlags) generate(command *cobra.Command, args []string) error {
 	}
 	defer endCampaign()
 	f.seeder.File = file
+	f.seeder.ChecksEveryRun = f.failOn.has("crash")
 	run, err := newSeedsRun(program, f.seeder, newNotes(os.Stderr))
 	if err != nil {
 		return err

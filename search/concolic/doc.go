@@ -36,7 +36,7 @@
 //
 // # Findings, memory and workers
 //
-// A Seeder screens every run for heap errors, with memcheck's quick allocator. An input that seems to make one, or
+// If asked to, a Seeder screens every run for heap errors, with memcheck's quick allocator. An input that seems to make one, or
 // dies by a signal, is run again from the start with all checks, and then on the real CPU. Kept inputs get those
 // checks too, with a small share of the work.
 //

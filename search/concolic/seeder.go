@@ -26,6 +26,8 @@ type Options struct {
 	Size, MaxSize int
 	// TimePerInput bounds each of running an input, following it and solving for its branches.
 	TimePerInput time.Duration
+	// ChecksEveryRun has every run checked for heap errors, and not only those that are kept. A target that is a crash does so too.
+	ChecksEveryRun bool
 
 	// Keep is given each input that covers more and neither crashes nor hangs. It must not change it. Calls may overlap,
 	// and may repeat an input.

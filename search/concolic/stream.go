@@ -63,9 +63,11 @@ func (d *stream) boot(host *engine.Worker) {
 		}
 		return
 	}
-	screened, end := d.runToInput(host, d.program.Screened(config, func(memcheck.Suspicion) {}))
-	if screened == nil || end != nil {
-		screened = plain // whose blocks go unchecked
+	screened := plain // whose blocks go unchecked
+	if d.screens() {
+		if latest, end := d.runToInput(host, d.program.Screened(config, func(memcheck.Suspicion) {})); latest != nil && end == nil {
+			screened = latest
+		}
 	}
 	for i := 0; i < len(d.seeder.workers) && plain != nil; i++ {
 		d.booted, d.screened = append(d.booted, plain.Clone()), append(d.screened, screened.Clone())
@@ -100,8 +102,14 @@ func (d *stream) runToInput(host *engine.Worker, config machine.Config) (latest,
 }
 
 func (d *stream) checked(w *worker, config machine.Config) machine.Config {
+	if !d.screens() {
+		return witnesses{}.checked(w, config)
+	}
 	return d.program.Screened(config, w.suspicions.note)
 }
+
+// screens holds only where errors are sought, since the checks make a run two or three times as slow.
+func (d *stream) screens() bool { return d.options.ChecksEveryRun || d.seeder.search.Goals.WantError() }
 
 func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.State {
 	if d.seeder.spill.isCrowded() {
@@ -111,7 +119,9 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		return refill(m, d.booted[w.host.Index].Clone(), data)
 	}
 	if w.origin == nil {
-		m.Enter(d.screened[w.host.Index], func() { memcheck.MapScreenedHeap(m.Memory()) })
+		if d.screens() {
+			m.Enter(d.screened[w.host.Index], func() { memcheck.MapScreenedHeap(m.Memory()) })
+		}
 		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
 	return refill(m, m.Rewind(w.origin), data)

@@ -16,7 +16,7 @@ func TestAHeapErrorThatTakesNoNewEdgeIsFound(t *testing.T) {
 		"realloc": memcheck.Overflow, "freed": memcheck.UseAfterFree, "double": memcheck.DoubleFree,
 	} {
 		t.Run(gate, func(t *testing.T) {
-			r := newTrial(t, path, gate, "", Options{Size: 1})
+			r := newTrial(t, path, gate, "", Options{Size: 1, ChecksEveryRun: true})
 			r.general.Native = engine.NativeOff
 			r.offer("small", []byte{1})
 			r.offer("large", []byte{200})
@@ -32,7 +32,7 @@ func TestAHeapErrorThatTakesNoNewEdgeIsFound(t *testing.T) {
 }
 
 func TestAScreenedHeapServesASoundProgram(t *testing.T) {
-	r := newTrial(t, testbuild.File(t, "testdata/heap.c", "-O0", "-w"), "sound", "", Options{Size: 1})
+	r := newTrial(t, testbuild.File(t, "testdata/heap.c", "-O0", "-w"), "sound", "", Options{Size: 1, ChecksEveryRun: true})
 	r.general.Native = engine.NativeOff
 	r.offer("any", []byte{1})
 	r.run(t)

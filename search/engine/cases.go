@@ -39,7 +39,7 @@ func (u *judge) makeCases(state *machine.State) {
 	}
 	defer w.outcomes.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
-	if end == machine.Exited {
+	if end == machine.Exited && state.Findings() == nil {
 		w.announceExit(state)
 	}
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
@@ -61,7 +61,9 @@ func (u *judge) keep(run *replay, always bool) {
 	case w.search.remoteWorker != nil:
 		w.search.remoteWorker.collect(run, always)
 	default:
-		w.search.announceCase(run.input)
+		if len(run.result.Findings) == 0 { // more of one fault is no better test
+			w.search.announceCase(run.input)
+		}
 		cases.enqueue(run, hasGoals)
 	}
 }

@@ -79,9 +79,7 @@ func (s *Search) keepsFaults() bool { return s.Options.Accept == nil && s.Option
 
 // SeeksErrors reports whether this process is to look for memory errors for their own sake.
 func (s *Search) SeeksErrors() bool {
-	isSought := len(s.Goals) == 0 || !s.hasStates() || slices.ContainsFunc(s.Goals, func(g *Goal) bool {
-		return g.Kind == target.Crash || g.Kind == target.Stack && g.Stack.MemoryError
-	})
+	isSought := len(s.Goals) == 0 || !s.hasStates() || s.Goals.WantError()
 	return isSought && s.keepsFaults() && !s.Options.KeepAll && s.remoteWorker == nil
 }
 

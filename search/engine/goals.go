@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -64,6 +65,11 @@ func (goals Goals) Routes() (routes []distance.Route, others []uint64) {
 		}
 	}
 	return routes, others
+}
+
+// WantError reports whether a memory error may meet one of them.
+func (goals Goals) WantError() bool {
+	return slices.ContainsFunc(goals, func(g *Goal) bool { return g.Kind == target.Crash || g.Kind == target.Stack && g.Stack.MemoryError })
 }
 
 // Version implements distance.Targets.
