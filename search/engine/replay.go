@@ -52,11 +52,11 @@ type replay struct {
 }
 
 func newReplayer(ctx context.Context, s *Search, earning func() uint64) *replayer {
-	const proofsAtFirst, trackedAtFirst = 20_000_000, 50_000_000
+	const proofsAtFirst, trackedAtFirst = 20_000_000, 10_000_000
 	return &replayer{
 		search: s, ctx: ctx, earning: earning, prover: s.Program.Prover(ctx, s.Stubs),
 		overruns: share.NewCredit(1.0/11, mostAllowance, 0), proofs: share.NewCredit(1.0/17, proofsAtFirst, 0),
-		tracked: share.NewCredit(1.0/24, trackedAtFirst, 0),
+		tracked: share.NewCredit(1.0/48, trackedAtFirst, 0),
 	}
 }
 
@@ -120,15 +120,22 @@ func (r *replayer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
 }
 
 // run returns nil if the search ended first. expected is how many instructions the input is known to take.
+// Tracking gets a share of the work. It is left to other parts to track the finds that come too fast for that.
 func (r *replayer) run(input world.Input, expected uint64) *replay {
 	const leastTracked, workPerInstruction = 100_000, 40
 	if !r.search.keepsFaults() {
 		return r.runTracked(input, expected, 0)
 	}
-	r.tracked.Follow(r.earning())
+	var tracked uint64
+	if r.tracked.Follow(r.earning()); r.tracked.IsDue() {
+		tracked = leastTracked + uint64(r.tracked.Left())/workPerInstruction
+	}
 	before := r.work()
-	run := r.runTracked(input, expected, leastTracked+uint64(max(0, r.tracked.Left()))/workPerInstruction)
-	if r.tracked.Pay(r.work() - before); run != nil && len(run.errors) > 0 && run.tracked > 0 && run.tracked < memcheck.MostTracked {
+	run := r.runTracked(input, expected, tracked)
+	if tracked > 0 {
+		r.tracked.Pay(r.work() - before)
+	}
+	if run != nil && len(run.errors) > 0 && run.tracked < memcheck.MostTracked && r.search.Program.Layout() != nil {
 		return r.runTracked(input, expected, memcheck.MostTracked) // which may put an error down to another object
 	}
 	return run

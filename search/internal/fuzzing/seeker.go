@@ -29,6 +29,9 @@ type seeker struct {
 	random *rand.Rand
 	credit share.Credit
 	paid   uint64
+	// isPatient holds in a search for coverage while it has paths. foundAt is the work at its latest find.
+	isPatient bool
+	foundAt   uint64
 }
 
 type trackedMachine struct {
@@ -50,23 +53,26 @@ func JoinSeeker(s *engine.Search) (*engine.Part, error) {
 	if !s.Steering.Environment.WantsMutants || s.Program.Shape().Size() == 0 {
 		return nil, nil
 	}
-	return joinSeeker(s, shapeInputs{s.Program.Shape()}, 1.0/32), nil
+	return joinSeeker(s, shapeInputs{s.Program.Shape()}, 1.0/32, len(s.Goals) == 0), nil
 }
 
 // JoinStreamSeeker is JoinSeeker for a stream.
 func JoinStreamSeeker(stream Stream) engine.Maker {
-	return func(s *engine.Search) (*engine.Part, error) { return joinSeeker(s, streamInputs{stream}, 1.0/12), nil }
+	return func(s *engine.Search) (*engine.Part, error) {
+		return joinSeeker(s, streamInputs{stream}, 1.0/12, false), nil
+	}
 }
 
-func joinSeeker(s *engine.Search, in inputs, part float64) *engine.Part {
+func joinSeeker(s *engine.Search, in inputs, part float64, isPatient bool) *engine.Part {
 	const atFirst = 10_000_000
 	if !s.SeeksErrors() || s.Program.Layout() == nil {
 		return nil
 	}
-	k := &seeker{search: s, inputs: in, corpus: NewCorpus(s.Program), limits: newLimits(), workers: make([]trackedMachine, s.Options.Jobs)}
+	k := &seeker{search: s, isPatient: isPatient, inputs: in, corpus: NewCorpus(s.Program), limits: newLimits(), workers: make([]trackedMachine, s.Options.Jobs)}
 	k.credit, k.random = share.NewCredit(part, atFirst, 0), rand.New(rand.NewPCG(s.Options.Seed, 0))
-	return &engine.Part{Generator: k, Explorer: k, Instrument: solvingExtremes(s, k.limits.add), Lingers: func() bool { return k.isDue() && k.limits.isUnfinished() }, Import: func(f engine.Find) {
+	return &engine.Part{Generator: k, Explorer: k, Instrument: solvingExtremes(s, k.limits.add), Lingers: k.lingers, Import: func(f engine.Find) {
 		if f.HasEdges || f.IsGiven {
+			k.foundAt = s.Queue.Work()
 			k.limits.add(Mutant{Witness: f.Witness, Instructions: f.Instructions})
 		}
 	}}
@@ -103,16 +109,22 @@ func (k *seeker) Next(w *engine.Worker) engine.Task {
 	}
 }
 
+func (k *seeker) lingers() bool {
+	k.isPatient = false
+	return k.isDue() && k.limits.isUnfinished()
+}
+
 // isDue keeps the seeker to its part of the work. Its first gains earn it more, so that a short search can follow them up.
+// A patient one saves most of that up while new edges are still coming.
 func (k *seeker) isDue() bool {
-	const reward, mostRewards = 5_000_000, 8
+	const reward, mostRewards, staleAfter, oneInWhilePatient = 5_000_000, 8, 4, 128
 	spent, work := k.spent.Load(), k.search.Queue.Work()
 	k.credit.Follow(work - min(work, spent))
 	if owed := spent - min(spent, reward*min(k.gains.Load(), mostRewards)); owed > k.paid {
 		k.credit.Pay(owed - k.paid)
 		k.paid = owed
 	}
-	return k.credit.IsDue()
+	return k.credit.IsDue() && (!k.isPatient || work > staleAfter*k.foundAt || oneInWhilePatient*spent < work)
 }
 
 // push makes one change. If that brings a limit nearer it is made again: twice as far while that helps, and then half as far.

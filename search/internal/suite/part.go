@@ -30,6 +30,8 @@ const (
 	// The part gets one unit of work in so many. A search that runs out of paths gets lastWork more, for each activity.
 	oneIn    = 33
 	lastWork = 100 * solver.WorkPerMillisecond
+	// firstWork is left to the search for edges, which come quickly at first.
+	firstWork = 500_000_000
 	// caseWork stands for running a case natively and writing it.
 	caseWork = 2 * solver.WorkPerMillisecond
 	// Each variant is a copy of the whole input.
@@ -89,7 +91,7 @@ func (p *part) Next(w *engine.Worker) engine.Task {
 	case p.isBusy.Load():
 	case p.isLast:
 		activity = p.lastActivity()
-	case oneIn*(p.spent[keeping]+p.spent[sampling]+p.spent[varying]+p.spent[showing]) < p.search.Queue.Work():
+	case firstWork+oneIn*(p.spent[keeping]+p.spent[sampling]+p.spent[varying]+p.spent[showing]) < p.search.Queue.Work():
 		activity = p.turns.Pick(p.hasWork)
 	}
 	if activity < 0 {
