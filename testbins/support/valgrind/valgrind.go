@@ -64,7 +64,11 @@ func Run(ctx context.Context, c *testcase.Case) ([]byte, error) {
 	}
 	defer box.Close()
 	in := c.Input
-	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", "--read-inline-info=no", program}, in.Argv[1:]...)
+	undefined := "--undef-value-errors=no" // which is quicker
+	if slices.ContainsFunc(c.Result.Errors, func(e world.BadAccess) bool { return e.Kind == memcheck.Uninitialised }) {
+		undefined = "--undef-value-errors=yes"
+	}
+	in.Argv = append([]string{valgrind, "-q", "--vgdb=no", undefined, "--read-inline-info=no", program}, in.Argv[1:]...)
 	result, err := box.Run(ctx, in, sandbox.Options{Timeout: time.Minute})
 	return result.Stderr, err
 }
