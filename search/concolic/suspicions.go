@@ -1,9 +1,8 @@
 package concolic
 
 import (
-	"math/bits"
-
 	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/search/internal/share"
 )
 
 // suspicions decide which of a worker's runs are examined for the heap errors that they seem to make.
@@ -29,7 +28,6 @@ func (s *suspicions) note(suspicion memcheck.Suspicion) {
 	}
 	if r.latest != s.run {
 		r.runs, r.latest = r.runs+1, s.run
-		isPowerOfFour := bits.OnesCount64(r.runs) == 1 && bits.Len64(r.runs)%2 == 1
-		s.isDue, s.damages = s.isDue || isPowerOfFour, s.damages || suspicion.Damages
+		s.isDue, s.damages = s.isDue || share.IsPowerOfFour(r.runs), s.damages || suspicion.Damages
 	}
 }

@@ -1,8 +1,6 @@
 package fuzzing
 
 import (
-	"math/bits"
-
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
@@ -32,7 +30,7 @@ func solvingExtremes(s *engine.Search, track func(Mutant)) func(*engine.Worker, 
 func (x *extremes) note(m *machine.Machine, addr *expr.Expr) {
 	state := m.State()
 	x.counts[m.PC()]++
-	if count := x.counts[m.PC()]; bits.OnesCount64(count) != 1 || bits.TrailingZeros64(count)%2 != 0 {
+	if !share.IsPowerOfFour(x.counts[m.PC()]) {
 		return
 	}
 	if m.IsRebuilding() || m.HasPlaceholder(addr) || x.search.Is(state, engine.Hypothetical) {

@@ -2,6 +2,7 @@ package share
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 )
 
@@ -32,3 +33,8 @@ func (t Turns) Charge(peer int, work uint64, weight float64) { t[peer] += float6
 
 // Lead returns how much weighted work a peer is ahead of the one that is furthest behind.
 func (t Turns) Lead(peer int) float64 { return t[peer] - slices.Min(t) }
+
+// IsPowerOfFour picks ever fewer of the times that something recurs: the first, the fourth, the sixteenth and so on.
+func IsPowerOfFour(count uint64) bool {
+	return bits.OnesCount64(count) == 1 && bits.TrailingZeros64(count)%2 == 0
+}
