@@ -14,15 +14,16 @@ import (
 
 const drivers = "bench/bugs/drivers"
 
-// buildScript gets the compiler's arguments. Only the name of the driver's function is left in the plain build.
+// buildScript gets the compiler's arguments. Only the name of the driver's function is left in the stripped build.
 const buildScript = `
 set -- -O2 -w -iquote . "$@" -lm
-gcc -DPLAIN -s -Wl,--export-dynamic-symbol=LLVMFuzzerTestOneInput -o "$OUT/plain" "$@"
+gcc -DPLAIN -Wl,--export-dynamic-symbol=LLVMFuzzerTestOneInput -o "$OUT/binexec" "$@"
+strip -o "$OUT/stripped" "$OUT/binexec"
 clang -gline-tables-only -fsanitize=address,fuzzer -o "$OUT/libfuzzer" "$@"
 AFL_QUIET=1 AFL_USE_ASAN=1 afl-clang-fast -g0 -fsanitize=fuzzer -o "$OUT/afl" "$@"
 `
 
-// A target is a bug with its three builds.
+// A target is a bug with a build for each tool.
 type target struct {
 	bug
 	dir string

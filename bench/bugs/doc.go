@@ -12,7 +12,8 @@
 //
 // All tools get the same driver, one small starting input, and one core for the same processor time. The peers run
 // in the sandbox, on builds with AddressSanitizer, in one process for many inputs, and with no dictionary. AFL++ has no
-// CmpLog. binexec runs seeds --fail-on crash --entry on a stripped build by gcc -O2.
+// CmpLog. binexec runs seeds --fail-on crash --entry on a build by gcc -O2, which has symbols and no DWARF, and again on a
+// stripped copy.
 //
 // A time lasts from the tool's start until it has written an input on which the sanitizer fires at the error's place. A
 // tool that reports something else goes on. A miss counts as the limit. Times are of the processor, so

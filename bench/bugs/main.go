@@ -26,7 +26,7 @@ func main() {
 	o.Register()
 	flag.BoolVar(&o.full, "full", false, "make three trials of 20 s")
 	flag.StringVar(&o.bugs, "bugs", "all", "all, tuning, or `names` with commas between them")
-	flag.StringVar(&o.tools, "tools", "afl,libfuzzer,binexec", "`names` with commas between them")
+	flag.StringVar(&o.tools, "tools", "afl,libfuzzer,binexec,stripped", "`names` with commas between them")
 	flag.DurationVar(&o.limit, "time", 0, "the processor `time` of a trial (default 8s; 20s with -full)")
 	flag.IntVar(&o.repeats, "repeats", 0, "take the median of `N` trials (default 1; 3 with -full)")
 	flag.BoolVar(&o.byClock, "clock", false, "show times by the clock")

@@ -29,6 +29,7 @@ for seed in $(seq "$3"0000 "$3"9999); do
 	ASAN_OPTIONS=detect_leaks=0:symbolize=0 "$1" -seed="$seed" -timeout=1 -artifact_prefix="$2/" in >/dev/null 2>&1
 done`},
 		{name: "binexec", title: "binexec", findings: "cases/*/stdin"},
+		{name: "stripped", title: "binexec, stripped", findings: "cases/*/stdin"},
 	}
 }
 
@@ -51,7 +52,7 @@ func (t trial) runBinexec(ctx context.Context, core rig.Core, dir, out string) e
 		return err
 	}
 	args := append([]string{"seeds", "--fail-on", "crash", "-j1", "-o", out, "--in", start, "--seed", fmt.Sprint(t.seed), "--time", t.patience().String()}, strings.Fields(t.flags)...)
-	command := exec.CommandContext(ctx, t.binexec, append(args, "--entry", "LLVMFuzzerTestOneInput", "--", t.program("plain"))...)
+	command := exec.CommandContext(ctx, t.binexec, append(args, "--entry", "LLVMFuzzerTestOneInput", "--", t.program(t.tool.name))...)
 	var messages bytes.Buffer
 	command.Env, command.Stderr, command.WaitDelay = append(os.Environ(), "TMPDIR="+dir), &messages, time.Second
 	if err := core.Start(command); err != nil {
