@@ -9,6 +9,7 @@ import (
 func (m *Machine) load(addr memory.Value, size uint64, result *memory.Value) bool {
 	if addr.Sym != nil && m.walk != nil {
 		if read := m.readTable(addr.Sym, size); read != nil {
+			m.showAccess(addr.Sym)
 			*result = m.Settle(memory.ValueOf(read))
 			return true
 		}

@@ -24,6 +24,8 @@ type Choice struct {
 type Walk struct {
 	// OnChoice must not fork.
 	OnChoice func(m *Machine, c Choice)
+	// OnAccess, unless nil, is shown each symbolic address before it is used.
+	OnAccess func(m *Machine, addr *expr.Expr)
 	// Patience says how often a block may compute on symbolic values. After that it takes their values on the input.
 	Patience func(u *Unit) int
 	// Allowance is how many operators the walk may compute on symbolic values. After that each block has little patience.
@@ -135,5 +137,12 @@ func (m *Machine) narrowWalking(addr *expr.Expr) places {
 	if cond := pointerChoice(addr); cond != nil && !m.state.isConcrete {
 		m.choose(cond) // the other pointer may be null, and lies too far away to be found by varying this one
 	}
+	m.showAccess(addr)
 	return onlyAt(m.fix(addr, m.walk.in))
+}
+
+func (m *Machine) showAccess(addr *expr.Expr) {
+	if m.walk.OnAccess != nil && !m.state.isConcrete {
+		m.walk.OnAccess(m, addr)
+	}
 }

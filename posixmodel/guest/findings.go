@@ -34,7 +34,7 @@ func (p *Program) findings(s *machine.State, errors []memcheck.Error, stderr []b
 	}
 	for _, e := range errors {
 		add(world.Finding{
-			Kind: e.Kind, Description: e.Description, ID: ErrorID(e.Site),
+			Kind: e.Kind, Description: e.Description, ID: ErrorID(e.Site), IsFar: e.IsFar,
 			Stack: p.StackFrames(e.Stack), Allocated: p.StackFrames(e.Allocated), Freed: p.StackFrames(e.Freed),
 		})
 	}

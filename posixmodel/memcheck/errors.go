@@ -34,6 +34,9 @@ const (
 	returnOverwritten = "a return address was overwritten"
 )
 
+// RedZone is how far from an object a sanitizer and valgrind are sure to see an access.
+const RedZone = 16
+
 // An Error is a memory error. Its stacks are innermost frame first.
 type Error struct {
 	Kind, Description string
@@ -42,6 +45,8 @@ type Error struct {
 	// Reads says that the run went on with bytes that are not its own, and may differ each time.
 	Reads                   bool
 	Stack, Allocated, Freed []machine.Site
+	// IsFar says that the access is beyond the RedZone of its object.
+	IsFar bool
 
 	isTracked bool // the object is the pointer's own, and not only the nearest
 }

@@ -15,6 +15,8 @@ type Suspicion struct {
 	PC, Caller uint64
 	// IsPartial says that the access began in bounds, as a harmless wide read does.
 	IsPartial bool
+	// IsAfter and IsBefore say that it is within the RedZone of a block.
+	IsAfter, IsBefore bool
 	// Damages says that the real allocator might not survive it.
 	Damages bool
 }
@@ -147,7 +149,10 @@ func (s *screen) note(m *machine.Machine, suspicion Suspicion) {
 // Access implements machine.Guard.
 func (s *screen) Access(m *machine.Machine, addr, _ uint64, access memory.Perm) {
 	if mem := m.Memory(); mem.RegionAt(addr) != nil && (access != memory.Read || !s.mayReadAhead(m)) {
-		s.note(m, Suspicion{IsPartial: !mem.IsForbidden(addr, 1), Damages: access != memory.Read})
+		s.note(m, Suspicion{
+			IsPartial: !mem.IsForbidden(addr, 1), IsAfter: !mem.IsForbidden(addr-RedZone, 1), IsBefore: !mem.IsForbidden(addr+RedZone, 1),
+			Damages: access != memory.Read,
+		})
 	}
 }
 

@@ -198,7 +198,7 @@ func (r reporter) Stray(m *machine.Machine, at track.Place, s track.Stray) {
 		} else if b == nil {
 			r.left = append(r.left, kind)
 		}
-		e := Error{Kind: GlobalOverflow, Reads: !s.Writes, isTracked: true}
+		e := Error{Kind: GlobalOverflow, Reads: !s.Writes, isTracked: true, IsFar: s.Addr+RedZone < s.Start || s.Addr >= s.End+RedZone}
 		describe := func() string { return describeStray(&s, access) }
 		if b != nil {
 			e.Kind, describe = accessKind(b, s.Addr), func() string { return describeAccess(m, b, s.Addr, s.Size, access) }

@@ -27,6 +27,8 @@ type Finding struct {
 	Freed     []StackFrame `json:"freed,omitempty"`
 	// Caught holds the frames of a signal that a handler of the first process caught. Only the model knows them.
 	Caught []Frame `json:"-"`
+	// IsFar says that an access lands too far from its object for a sanitizer to be sure to see it.
+	IsFar bool `json:"-"`
 }
 
 // A StackFrame is a level of a call stack, as a user reads it.

@@ -57,6 +57,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 		x.ownLength = w.ran
 		x.deadline = w.newDeadline() // a run that hangs must leave the flips their time
 	}
+	x.seekOutliers()
 	for i, f := range flips {
 		if w.isPast(x.deadline) {
 			w.addGap(gapNoTime, machine.Site{})

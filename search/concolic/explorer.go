@@ -12,6 +12,8 @@ import (
 type domain interface {
 	// checked adds the checks that each of a worker's runs gets.
 	checked(w *worker, config machine.Config) machine.Config
+	// screens reports whether those are checks on the heap, since errors are sought.
+	screens() bool
 	// survives reports whether an input that seems to damage the heap ends well with the real allocator.
 	survives(w *worker, data []byte) bool
 	// start returns a state that is about to use an input, or nil if there can be no such input. The follower only copies it.

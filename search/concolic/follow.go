@@ -43,6 +43,7 @@ type trace struct {
 	data         []byte
 	witness      expr.Witness
 	choices      []choice
+	accesses     []access // if errors are sought
 	instructions uint64
 	concretised  bool // some values lost their link to the input
 }
@@ -54,9 +55,10 @@ type follower struct {
 	input  *lazyInput
 	walk   machine.Walk
 
-	choices []choice
-	seen    conditionSet
-	turns   expr.Memo[int] // by context
+	choices  []choice
+	accesses []access
+	seen     conditionSet
+	turns    expr.Memo[int] // by context
 }
 
 func newFollower(w *worker) *follower {
@@ -73,6 +75,9 @@ func newFollower(w *worker) *follower {
 	})
 	f.input.m = f.Machine
 	f.walk = machine.Walk{OnChoice: f.note, Patience: f.patience, Allowance: mostOperators, Filler: f.input}
+	if w.domain.screens() && search.Program.Layout() != nil {
+		f.walk.OnAccess = f.noteAccess
+	}
 	return f
 }
 
@@ -80,7 +85,7 @@ func newFollower(w *worker) *follower {
 func (f *follower) follow(data []byte) *trace {
 	const slice = 50_000
 	w := f.worker
-	f.choices = f.choices[:0]
+	f.choices, f.accesses = f.choices[:0], f.accesses[:0]
 	clear(f.seen[:])
 	f.turns.Reset()
 	f.input.reset(data)
@@ -102,7 +107,7 @@ func (f *follower) follow(data []byte) *trace {
 	if f.walk.Cooled {
 		w.addGap(gapConcretised, machine.Site{})
 	}
-	return &trace{start, data, witness, f.choices, s.Instructions() - start.Instructions(), f.walk.Cooled}
+	return &trace{start, data, witness, f.choices, f.accesses, s.Instructions() - start.Instructions(), f.walk.Cooled}
 }
 
 func (f *follower) patience(u *machine.Unit) int {

@@ -30,6 +30,8 @@ func (witnesses) checked(w *worker, config machine.Config) machine.Config {
 	return config
 }
 
+func (witnesses) screens() bool { return false }
+
 func (witnesses) survives(*worker, []byte) bool { return true }
 
 func (witnesses) start(w *worker, m *machine.Machine, data []byte) *machine.State {

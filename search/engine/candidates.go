@@ -83,10 +83,10 @@ func (d *detector) proposeError(m *machine.Machine, site machine.Site, cond *exp
 		}
 	}
 	if len(w.search.Goals) > 0 {
-		d.faulted = d.faulted || cond == nil && w.search.cases.isNew(guest.ErrorID(site))
+		d.faulted = d.faulted || cond == nil && w.search.cases.isNew(guest.ErrorID(site), claimedFar)
 		return
 	}
-	if !w.search.cases.isNew(guest.ErrorID(site)) {
+	if !w.search.cases.isNew(guest.ErrorID(site), claimedFar) {
 		return
 	}
 	if w.Counters.errorGoals[site] == nil {

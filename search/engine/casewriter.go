@@ -66,8 +66,8 @@ type caseWriter struct {
 	onError func()
 
 	mutex            sync.Mutex
-	queued           *sync.WaitGroup // the cases since the last flush
-	claimed          map[string]bool // the IDs of faults
+	queued           *sync.WaitGroup  // the cases since the last flush
+	claimed          map[string]claim // by the ID of a fault
 	faults           []Fault
 	held             []*testcase.Case
 	stored, diverged int
@@ -82,7 +82,7 @@ type queuedRun struct {
 }
 
 func newCaseWriter(program *guest.Program, options Options, makesCases bool) (k *caseWriter, err error) {
-	k = &caseWriter{program: program, stubbed: len(options.Stubs) > 0, claimed: map[string]bool{}, queued: new(sync.WaitGroup)}
+	k = &caseWriter{program: program, stubbed: len(options.Stubs) > 0, claimed: map[string]claim{}, queued: new(sync.WaitGroup)}
 	if !makesCases {
 		return k, nil
 	}

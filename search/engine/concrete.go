@@ -49,7 +49,7 @@ func (r *Runner) ExamineWholly(in world.Input, instructions uint64) {
 }
 
 // IsWanted reports whether an input with a finding is worth examining. It says so only a few times for each.
-func (r *Runner) IsWanted(f world.Finding) bool { return r.worker.detector.takeChance(f.ID) }
+func (r *Runner) IsWanted(f world.Finding) bool { return r.worker.detector.takeChance(f) }
 
 func (r *Runner) settle(run *replay) {
 	w := r.worker

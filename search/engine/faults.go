@@ -10,27 +10,43 @@ import (
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// A Fault is a distinct finding, with the first case that has it.
+// A Fault is a distinct finding, with the first case that shows it best.
 type Fault struct {
 	world.Finding
 	First *Finding
 	Count int // of cases
 }
 
-// isNew reports whether no case has claimed a fault.
-func (k *caseWriter) isNew(id string) bool {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	return !k.claimed[id]
+// A claim says how well the cases show a fault. One that a sanitizer would miss leaves room for a better one.
+type claim uint8
+
+const (
+	unclaimed claim = iota
+	claimedFar
+	claimedNear
+)
+
+func claimOf(f world.Finding) claim {
+	if f.IsFar {
+		return claimedFar
+	}
+	return claimedNear
 }
 
-// claim reports whether one of a run's faults had not been claimed before.
+// isNew reports whether another case could show a fault better than any has.
+func (k *caseWriter) isNew(id string, c claim) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return k.claimed[id] < c
+}
+
+// claim reports whether a run shows some fault better than any before.
 func (k *caseWriter) claim(findings []world.Finding) (anew bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	for _, f := range findings {
-		anew = anew || !k.claimed[f.ID]
-		k.claimed[f.ID] = true
+		anew = anew || k.claimed[f.ID] < claimOf(f)
+		k.claimed[f.ID] = max(k.claimed[f.ID], claimOf(f))
 	}
 	return anew
 }
@@ -46,8 +62,11 @@ func (k *caseWriter) countFaults(f *Finding) {
 		if i < 0 {
 			i, k.faults = len(k.faults), append(k.faults, Fault{Finding: finding, First: f})
 		}
-		k.faults[i].Count++
-		k.claimed[finding.ID] = true
+		fault := &k.faults[i]
+		if fault.Count++; fault.IsFar && !finding.IsFar {
+			fault.Finding, fault.First = finding, f
+		}
+		k.claimed[finding.ID] = max(k.claimed[finding.ID], claimOf(finding))
 	}
 }
 
@@ -109,12 +128,12 @@ func (d *detector) checkFindings(state *machine.State) {
 }
 
 // takeChance reports whether no case has a fault. One that only a shortcut makes is never claimed, so each gets only so many chances.
-func (d *detector) takeChance(id string) bool {
+func (d *detector) takeChance(f world.Finding) bool {
 	const chances = 64
-	if !d.worker.search.cases.isNew(id) || d.chancesTaken[id] == chances {
+	if !d.worker.search.cases.isNew(f.ID, claimOf(f)) || d.chancesTaken[f.ID] == chances {
 		return false
 	}
-	d.chancesTaken[id]++
+	d.chancesTaken[f.ID]++
 	return true
 }
 
@@ -126,7 +145,7 @@ func (d *detector) faultsAnew(state *machine.State) (anew bool) {
 	}
 	d.faulted = false
 	for _, f := range w.search.Program.Result(w.active, state).Findings {
-		anew = d.takeChance(f.ID) || anew
+		anew = d.takeChance(f) || anew
 	}
 	return anew
 }

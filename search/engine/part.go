@@ -149,6 +149,8 @@ type Find struct {
 	Distance uint32
 	// HasEdges is false if a step was new in some other way, or a given input in none.
 	HasEdges, IsGiven bool
+	// IsOutlier marks one that is new only in how far it moves an address.
+	IsOutlier bool
 }
 
 // Is reports whether a state has one of some standings.

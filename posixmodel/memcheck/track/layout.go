@@ -116,6 +116,12 @@ func (l *Layout) globalAt(addr uint64) (b Bounds, isVoid bool) {
 	return s.Bounds, s.isAllKnown
 }
 
+// GlobalAround returns the bounds of the variable at an address, if they are known.
+func (l *Layout) GlobalAround(addr uint64) (start, end uint64, isKnown bool) {
+	b, _ := l.globalAt(addr)
+	return b.Start, b.End, b.IsVariable
+}
+
 // localsAt returns the variables of the function around an instruction, and that as objdump prints it.
 func (l *Layout) localsAt(pc uint64) (locals []local, addr uint64) {
 	m := l.moduleAt(pc)

@@ -73,6 +73,8 @@ func joinSeeker(s *engine.Search, in inputs, part float64, isPatient bool) *engi
 	return &engine.Part{Generator: k, Explorer: k, Instrument: solvingExtremes(s, k.limits.add), Lingers: k.lingers, Import: func(f engine.Find) {
 		if f.HasEdges || f.IsGiven {
 			k.foundAt = s.Queue.Work()
+		}
+		if f.HasEdges || f.IsGiven || f.IsOutlier {
 			k.limits.add(Mutant{Witness: f.Witness, Instructions: f.Instructions})
 		}
 	}}

@@ -43,7 +43,7 @@ func JoinStream(stream Stream) engine.Maker {
 func (p *streamPart) isPromising() bool { return p.stream.HasSamples() && !p.search.Options.Waits }
 
 func (p *streamPart) take(f engine.Find) {
-	f.HasEdges = f.HasEdges || p.isPromising() // a loop that turns more often is a step towards an overflow
+	f.HasEdges = f.HasEdges || p.isPromising() && !f.IsOutlier // a loop that turns more often is a step towards an overflow
 	p.corpus.take(f)
 }
 
