@@ -106,10 +106,13 @@ type segment struct {
 }
 
 // decodings are recent instructions. Looking ahead for uses of the flags decodes most of them several times.
-type decodings [256]struct {
-	bytes   [x86.MaxLen]byte
-	inst    x86.Inst
-	meaning *meaning // nil if the slot is empty
+type decodings struct {
+	slots [256]struct {
+		bytes   [x86.MaxLen]byte
+		inst    x86.Inst
+		meaning *meaning // nil if the slot is empty
+	}
+	ahead step // the one that is being looked at
 }
 
 func (s segment) from(addr uint64) []byte {
@@ -117,7 +120,7 @@ func (s segment) from(addr uint64) []byte {
 }
 
 func (s segment) decode(addr uint64, into *step) (err error) {
-	code, slot := s.from(addr), &s.decoded[addr%uint64(len(s.decoded))]
+	code, slot := s.from(addr), &s.decoded.slots[addr%uint64(len(s.decoded.slots))]
 	if slot.meaning == nil || !bytes.HasPrefix(code, slot.bytes[:slot.inst.Len]) {
 		slot.meaning = nil
 		if slot.inst, err = x86.Decode(code); err == nil {

@@ -41,14 +41,14 @@ func (s *step) overwrites() flagSet {
 // liveAfter returns those of the flags in question that code after from may read.
 func (s segment) liveAfter(from *step, question flagSet, budget int) flagSet {
 	target, direct := from.inst.Target(from.addr)
-	switch flow := from.meaning.flow; {
+	switch flow, next := from.meaning.flow, from.next(); { // liveAt may overwrite from
 	case flow == flowOn, flow == flowResume:
-		return s.liveAt(from.next(), question, budget)
+		return s.liveAt(next, question, budget)
 	case flow == flowJump && direct:
 		return s.liveAt(target, question, budget)
 	case flow == flowBranch:
 		live := s.liveAt(target, question, budget)
-		return live | s.liveAt(from.next(), question&^live, budget)
+		return live | s.liveAt(next, question&^live, budget)
 	}
 	return question
 }
@@ -57,13 +57,13 @@ func (s segment) liveAt(addr uint64, question flagSet, budget int) flagSet {
 	if question == 0 || budget <= 0 {
 		return question
 	}
-	var at step
-	if s.decode(addr, &at) != nil || at.meaning == nil {
+	at := &s.decoded.ahead
+	if s.decode(addr, at) != nil || at.meaning == nil {
 		return question
 	}
 	if at.meaning.flow == flowBranch {
 		budget /= 2
 	}
 	read := question & at.meaning.reads
-	return read | s.liveAfter(&at, question&^read&^at.overwrites(), budget-1)
+	return read | s.liveAfter(at, question&^read&^at.overwrites(), budget-1)
 }

@@ -16,7 +16,7 @@ const constantBits = 10
 // width are a bug in the caller, and panic.
 type Builder struct {
 	constants [1 << constantBits]constant
-	rewrites  [1 << rewriteBits]rewrite
+	rewrites  *[1 << rewriteBits]rewrite // made when first needed, which in a concrete run is never
 	input     *shape
 }
 

@@ -91,6 +91,9 @@ type operator struct {
 
 // rewritten applies an operator to x and y. One that takes a single operand is given it twice.
 func (b *Builder) rewritten(op bv.Op, width, low uint8, x, y *Expr) *Expr {
+	if b.rewrites == nil {
+		b.rewrites = new([1 << rewriteBits]rewrite)
+	}
 	o, start := operator{op, width, low}, min(x.first, y.first)
 	xHash, yHash := x.hashFrom(start), y.hashFrom(start)
 	slot := &b.rewrites[spread(xHash.Lo+yHash.Lo<<32+yHash.Hi+uint64(op)<<16+uint64(width)<<24+uint64(low)<<48, rewriteBits)]

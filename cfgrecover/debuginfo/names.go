@@ -95,7 +95,10 @@ func (info *Info) readSeparateSymbols() (functions []elffile.Symbol) {
 	}
 	// Of several names for one address, Describe takes the last.
 	slices.SortFunc(functions, func(a, b elffile.Symbol) int {
-		return cmp.Or(cmp.Compare(a.Addr, b.Addr), len(b.Name)-len(a.Name), cmp.Compare(a.Name, b.Name))
+		if a.Addr != b.Addr {
+			return cmp.Compare(a.Addr, b.Addr)
+		}
+		return cmp.Or(len(b.Name)-len(a.Name), cmp.Compare(a.Name, b.Name))
 	})
 	return functions
 }

@@ -2,6 +2,7 @@ package uop
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
@@ -29,15 +30,20 @@ type compiler struct {
 	trapsOnInexact bool // otherwise that exception of SSE only ever sets its flag
 }
 
+// compilers saves allocating a compiler's buffers for every block.
+var compilers = sync.Pool{New: func() any { return new(compiler) }}
+
 // Compile returns the operations of a block, or nil if it needs more slots than there are, or is for a symbolic mode.
 func Compile(b *ir.Block) []Op {
 	if b.FloatMode&ir.AnyFloatMode != 0 {
 		return nil
 	}
-	c := &compiler{
+	c := compilers.Get().(*compiler)
+	defer compilers.Put(c)
+	*c = compiler{
 		selector: selector{stmts: b.Stmts, users: countUsers(b)},
-		homes:    make([]home, len(b.Stmts)),
-		ops:      make([]Op, 0, len(b.Stmts)/2+2),
+		homes:    append(c.homes[:0], make([]home, len(b.Stmts))...),
+		ops:      c.ops[:0],
 
 		trapsOnInexact: b.FloatMode.TrapsOnInexact(),
 	}

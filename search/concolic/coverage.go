@@ -80,7 +80,7 @@ func bucket(count uint8) uint8 {
 type coverage struct {
 	mutex   sync.Mutex
 	buckets [1 << edgeBits]uint8
-	crashed [1 << edgeBits]bool // kept apart, so that a sound input that takes the same edge is still news
+	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
 }
 
@@ -104,6 +104,9 @@ func (c *coverage) merge(h *hits) (gain int, isNews bool) {
 func (c *coverage) mergeCrash(h *hits, end edge) (isNews bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if c.crashed == nil {
+		c.crashed = map[edge]bool{}
+	}
 	for _, taken := range append(h.taken, hit{edge: end}) {
 		isNews, c.crashed[taken.edge] = isNews || !c.crashed[taken.edge], true
 	}
