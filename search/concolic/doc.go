@@ -38,7 +38,7 @@
 //
 // If asked to, a Seeder screens every run for heap errors, with memcheck's quick allocator. An input that seems to make one, or
 // dies by a signal, is run again from the start with all checks, and then on the real CPU. Kept inputs get those
-// checks too, with a small share of the work.
+// checks too, with a small share of the work. Each address that depends on the input is then also solved for its outliers.
 //
 // Inputs that wait take at most a quarter of the memory limit, and the rest wait on disk. Remote workers follow
 // inputs and solve for their branches. The owner runs what they send, and alone decides what is kept.
