@@ -5,12 +5,14 @@
 //	make bench-coreutils FULL=1                            # the 24 of KLEE's table; about 30 minutes
 //	make bench-coreutils ARGS='-programs all -parallel 2'  # all 105; about an hour
 //	make bench-coreutils ARGS='-programs seq,tr -time 10s -listings /tmp/lines'
+//	make bench-coreutils FULL=1 ARGS=-infer                # with no input words
 //
 // It needs Debian 12, gcc, make, dpkg-dev and a working sandbox. The first run takes a few minutes more, to fetch and
 // build the source. An interrupted sweep resumes, as long as binexec's source is the same.
 //
 //  1. cover runs with one job for 60 s on one core, native confirmation included, on Debian's binary of coreutils
 //     9.1. The symbolic input is the one that KLEE's authors publish for the program, which package rig has.
+//     With -infer, cover gets only the program's path.
 //  2. Each case is replayed in the sandbox on a build of Debian's source with -O0 --coverage, which the search never
 //     sees. A case that dies by a signal leaves no counts.
 //  3. The figure is gcov's share of the lines in the file that defines main. It leaves out gnulib and libc. Programs

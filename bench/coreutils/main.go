@@ -18,7 +18,7 @@ type options struct {
 	programs, flags, strategies string
 	listings                    string
 	limit                       time.Duration
-	full, prune, again          bool
+	full, prune, again, infer   bool
 }
 
 func main() {
@@ -29,6 +29,7 @@ func main() {
 	flag.DurationVar(&o.limit, "time", 0, "the limit of a run (default 60s; 15s for -prune without -full)")
 	flag.StringVar(&o.flags, "flags", "", "more `options` for binexec cover, with spaces between them")
 	flag.StringVar(&o.listings, "listings", "", "leave each program's annotated source, NAME.gcov, in this `directory`")
+	flag.BoolVar(&o.infer, "infer", false, "give cover no input words, in place of KLEE's")
 	flag.BoolVar(&o.again, "again", false, "run again what this build of binexec has run before")
 	flag.BoolVar(&o.prune, "prune", false, "measure the time to the same coverage with pruning off and on")
 	flag.StringVar(&o.strategies, "strategies", "klee,"+defaultStrategy, "for -prune: `names` with commas between them")
@@ -89,6 +90,9 @@ func (s *sweep) tabulate(ctx context.Context, cores []rig.Core, subjects []subje
 		return err
 	}
 	fmt.Printf("\n%s\n\n", strings.TrimSpace(fmt.Sprintf("binexec cover -j1 --time %gs %s", s.limit.Seconds(), s.flags)))
+	if s.infer {
+		fmt.Print("With no input words. KLEE had its own.\n\n")
+	}
 	if s.prune {
 		printPruning(os.Stdout, rows, strategies)
 	} else {

@@ -65,8 +65,10 @@ func (s *sweep) measure(ctx context.Context, cores []rig.Core, subjects []subjec
 
 func (s *sweep) resume(ctx context.Context, core rig.Core, p subject, v variant) (*result, error) {
 	name := strings.TrimSuffix(p.name+"."+v.name, ".")
-	args := slices.Concat([]string{"--time", s.limit.String()}, strings.Fields(s.flags), v.flags,
-		[]string{"--", p.path}, strings.Fields(rig.KLEEInput(p.name)))
+	args := slices.Concat([]string{"--time", s.limit.String()}, strings.Fields(s.flags), v.flags, []string{"--", p.path})
+	if !s.infer {
+		args = append(args, strings.Fields(rig.KLEEInput(p.name))...)
+	}
 	r, err := rig.Resume(s.journal, p.name+"-"+rig.ShortHash(fmt.Appendf(nil, "%q", args)), func() (*result, error) {
 		return s.cover(ctx, core, p, args)
 	})
