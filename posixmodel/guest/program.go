@@ -162,6 +162,9 @@ func (p *Program) StartTapped(m *machine.Machine, in world.Input, tap *linux.Tap
 	return p.start(m, syminput.Concrete(in), linux.Options{EagerBinding: p.bindsEagerly, Tap: tap})
 }
 
+// EntrySite returns the program's first instruction, which follows the loader's.
+func (p *Program) EntrySite() machine.Site { return p.Main().Site(p.Main().File.Entry) }
+
 func (p *Program) start(_ *machine.Machine, shape *syminput.Shape, opts linux.Options) *machine.State {
 	opts.Backtrace = p.runningStack
 	path, witness := shape.Start()

@@ -47,7 +47,7 @@ func (u unsupported) Error() string { return string(u) }
 
 // Syscall implements machine.OS.
 func (k *Kernel) Syscall(m *machine.Machine) {
-	if k.Tap != nil && !k.tap.isUsed {
+	if k.Tap != nil && !k.tap.isUsed && k.Tap.BeforeCall != nil {
 		defer k.awaitTap(m)()
 	}
 	c := k.newCall(m)
@@ -62,6 +62,9 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 		return
 	}
 	c.name = dispatch[number].name
+	if l := c.listener(); l != nil {
+		l.Called(m, c.name)
+	}
 	for i, r := range [...]ir.Reg{ir.RDI, ir.RSI, ir.RDX, ir.R10, ir.R8, ir.R9} {
 		if i < dispatch[number].arity {
 			c.args[i] = c.recogniseID(m.Need(m.Reg(r)))

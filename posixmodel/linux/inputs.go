@@ -62,7 +62,7 @@ func (k *Kernel) createFiles(m *machine.Machine) (err error) {
 			return err
 		}
 		if k.Tap != nil && k.Tap.File == f.Path {
-			k.tap.node = n
+			k.tap.add(n, 0, 0)
 		}
 		if f.Forms != nil {
 			k.fs.AddPermissions(n, f.Permissions)

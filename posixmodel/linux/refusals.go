@@ -46,6 +46,8 @@ func (c *call) isDescriptor(fd uint64) bool { return c.narrow(c.args[0], 32) == 
 func (c *call) lack(kind world.LackKind, name string) {
 	if c.OnLack != nil {
 		c.OnLack(c.m, world.NewLack(kind, name, shellword.Quote))
+	} else if l := c.listener(); l != nil {
+		l.Lacks(world.NewLack(kind, name, shellword.Quote))
 	}
 }
 
@@ -93,7 +95,7 @@ func (c *call) reviewMissing() {
 			c.noteLimit(world.ViewLimit)
 		}
 	}
-	if sought.why != toFind || c.OnLack == nil {
+	if sought.why != toFind || c.OnLack == nil && c.listener() == nil {
 		return
 	}
 	switch own, isOwn := strings.CutPrefix(name, world.WorkDir+"/"); {
@@ -101,7 +103,7 @@ func (c *call) reviewMissing() {
 		c.lack(world.LacksFile, end)
 	case isOwn && !slices.Contains(c.shape.FileNames(), own):
 		c.lack(world.LacksFile, own)
-	case !isOwn && !c.isLoader(fileAt(c.m, c.outermostCaller())): // libraries probe the system as they start
+	case !isOwn && c.OnLack != nil && !c.isLoader(fileAt(c.m, c.outermostCaller())): // libraries probe the system as they start
 		c.OnLack(c.m, world.Lack{Kind: world.LacksFile, Name: name})
 	}
 }

@@ -1,16 +1,19 @@
 package linux
 
 import (
+	"slices"
+
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/posixmodel/internal/vfs"
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
-// A Tap tells of the use of one input file, whose content can be replaced until then.
+// A Tap tells of the use of one input file, whose content can be replaced until then, or of all that Relaunch adds.
 type Tap struct {
 	// File is a path below the working directory, or empty for standard input, which must be a regular file.
 	File string
-	// BeforeCall runs at the start of each system call until the first that concerns the file.
+	// BeforeCall, unless nil, runs at the start of each system call until the first that concerns the file.
 	BeforeCall func(m *machine.Machine)
 	// OnRead runs when size bytes of the file, from offset on, have been put at addr.
 	OnRead func(m *machine.Machine, addr, offset, size uint64)
@@ -18,10 +21,46 @@ type Tap struct {
 	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
 }
 
-// tapState is what a path knows of the tapped file.
+// A Listener is a machine's Owner that hears what a run with a Tap asks for.
+type Listener interface {
+	Called(m *machine.Machine, name string)
+	Lacks(lack world.Lack)
+	// Reads is told of a read of a tapped file, also one that gets nothing, with the offset of the file's start.
+	Reads(offset int)
+}
+
+// tapState is what a path knows of the tapped files.
 type tapState struct {
-	node   *vfs.Node
+	files  []tappedFile
 	isUsed bool
+}
+
+// A tappedFile holds size of the input's bytes, from offset on.
+type tappedFile struct {
+	node         *vfs.Node
+	offset, size uint64
+}
+
+func (t *tapState) add(n *vfs.Node, offset, size int) {
+	t.files = append(slices.Clip(t.files), tappedFile{n, uint64(offset), uint64(size)})
+}
+
+// tapped returns nil for any other file.
+func (k *Kernel) tapped(n *vfs.Node) *tappedFile {
+	for i := range k.tap.files {
+		if n != nil && n.Is(k.tap.files[i].node) {
+			return &k.tap.files[i]
+		}
+	}
+	return nil
+}
+
+func (c *call) listener() Listener {
+	if c.Tap == nil {
+		return nil
+	}
+	l, _ := c.m.Owner().(Listener)
+	return l
 }
 
 // HasUsedTap reports whether a system call has concerned the tapped file.
@@ -29,34 +68,40 @@ func (k *Kernel) HasUsedTap() bool { return k.tap.isUsed }
 
 // Refill replaces the content of the tapped file, which has not been used.
 func (k *Kernel) Refill(data []byte) {
-	k.fs.Replace(k.tap.node, memory.Bytes{Data: data})
-	k.tap.isUsed = true
+	n := k.tap.files[0].node
+	k.fs.Replace(n, memory.Bytes{Data: data})
+	k.tap = tapState{[]tappedFile{{n, 0, uint64(len(data))}}, true}
 }
 
 // awaitTap is called at the start of a system call, and what it returns at the end.
 func (k *Kernel) awaitTap(m *machine.Machine) (done func()) {
-	if k.Tap.File == "" {
-		k.tap.node = k.inputs.streams[0]
+	if k.Tap.File == "" && k.tap.files == nil {
+		k.tap.add(k.inputs.streams[0], 0, 0)
 	}
 	k.Tap.BeforeCall(m)
-	k.fs.OnUse = func(n *vfs.Node) { k.tap.isUsed = k.tap.isUsed || n.Is(k.tap.node) }
+	k.fs.OnUse = func(n *vfs.Node) { k.tap.isUsed = k.tap.isUsed || k.tapped(n) != nil }
 	return func() { k.fs.OnUse = nil }
 }
 
 func (c *call) noteTapped(n *vfs.Node, addr, offset uint64, size int) {
-	if size > 0 && c.isTapped(n) {
-		c.Tap.OnRead(c.m, addr, offset, uint64(size))
+	f := c.tapped(n)
+	if f == nil {
+		return
+	}
+	if l := c.listener(); l != nil {
+		l.Reads(int(f.offset))
+	}
+	if size > 0 && offset < f.size {
+		c.Tap.OnRead(c.m, addr, f.offset+offset, min(uint64(size), f.size-offset))
 	}
 }
-
-func (k *Kernel) isTapped(n *vfs.Node) bool { return k.tap.node != nil && n != nil && n.Is(k.tap.node) }
 
 // readToCopy returns bytes of a file for a call that passes them on inside the kernel.
 func (c *call) readToCopy(n *vfs.Node, offset, size int64) (memory.Bytes, error) {
 	c.noteAccess(n)
 	data, err := c.fs.ReadAt(n, offset, size)
-	if err == nil && c.isTapped(n) {
-		data = c.Tap.OnCopy(c.m, uint64(offset), data)
+	if f := c.tapped(n); err == nil && f != nil && uint64(offset)+uint64(data.Len()) <= f.size {
+		data = c.Tap.OnCopy(c.m, f.offset+uint64(offset), data)
 	}
 	if !data.IsConcrete() {
 		c.m.NoteSymbolicRead()

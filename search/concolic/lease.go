@@ -16,6 +16,7 @@ type lease struct {
 	Size, MaxSize int
 	TimePerInput  time.Duration
 	Snapshot      snapshot
+	Infers        bool
 }
 
 // Lease implements engine.Backlog.
@@ -44,7 +45,7 @@ func (b *backlog) Lease(parts int) ([]byte, func([]byte) error, error) {
 	err := l.fill(&s.Waiting, &b.spill)
 	o := &b.stream.options
 	settle := func(reply []byte) error { return b.settle(taken, l.lineages.list, reply) }
-	return leaseLabel.Pack(lease{o.File, o.Size, o.MaxSize, o.TimePerInput, s}), settle, err
+	return leaseLabel.Pack(lease{o.File, o.Size, o.MaxSize, o.TimePerInput, s, o.Infers}), settle, err
 }
 
 func (b *backlog) settle(taken []*entry, lineages []*lineage, reply []byte) error {
@@ -72,7 +73,7 @@ func (b *backlog) TakeLease(data []byte) (err error) {
 	if len(l.Snapshot.Waiting.Entries) == 0 {
 		return errors.New("there is no input to follow")
 	}
-	if err := b.stream.configure(Options{File: l.File, Size: l.Size, MaxSize: l.MaxSize, TimePerInput: l.TimePerInput}); err != nil {
+	if err := b.stream.configure(Options{File: l.File, Infers: l.Infers, Size: l.Size, MaxSize: l.MaxSize, TimePerInput: l.TimePerInput}); err != nil {
 		return err
 	}
 	const mostOptionalBytes = 16 << 20

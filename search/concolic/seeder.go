@@ -22,6 +22,8 @@ const (
 type Options struct {
 	// File is the one in the working directory that takes the inputs. If it is empty, standard input does.
 	File string
+	// Infers makes an input all that syminput.Parts can add to the stated one, in place of one file.
+	Infers bool
 	// Size, unless zero, is that of the inputs made from nothing, and keeps inputs from growing.
 	Size, MaxSize int
 	// TimePerInput bounds each of running an input, following it and solving for its branches.

@@ -2,56 +2,59 @@ package concolic
 
 import (
 	"errors"
-	"slices"
-	"syscall"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/guest"
-	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
 	blocks "github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/engine"
 )
 
-// A stream is the domain of a Seeder: one file, or standard input, of any length.
+// A stream is the domain of a Seeder: inputs of any length.
 type stream struct {
+	form
 	seeder  *Seeder
 	program *guest.Program
 	options Options
-	base    world.Input // with the file empty
 
 	// For each worker, just before the input is first used. Only its runner has the screened one.
 	booted, screened []*machine.State
 	isUnread         bool
 }
 
+// A form says how the bytes of an input get to the program. They hold one text or more, such as a file or an argument.
+type form interface {
+	// input returns all that a run is given.
+	input(data []byte) world.Input
+	// runToInput returns the program's state just before it first uses its input, and its end if it never does.
+	runToInput(host *engine.Worker, config machine.Config) (latest, end *machine.State)
+	// fill gives a running copy of that state an input, and reports whether there can be such a one.
+	fill(m *machine.Machine, data []byte) bool
+	// blanks are the inputs to start from nothing with.
+	blanks() [][]byte
+	// grown lengthens an input to about a size, as far as it may be.
+	grown(data []byte, size int) []byte
+
+	// textAt returns the bounds of the text that holds an offset, or ends there.
+	textAt(data []byte, offset int) (start, end int)
+	// withText returns a copy of an input with another text in the place of that one.
+	withText(data []byte, offset int, text []byte) []byte
+}
+
 func (d *stream) configure(options Options) (err error) {
 	if d.program.Shape().Size() > 0 {
 		return errors.New("seeds takes concrete arguments: the input is the file at @@, or else standard input")
 	}
-	d.options, d.base = options, d.program.Shape().Input(expr.Witness{})
-	if options.File == "" {
-		d.base.Stdin, d.base.Streams[0] = nil, world.RegularFile
+	d.options = options
+	if stated := d.program.Shape().First(); options.Infers {
+		d.form = &wholeInput{d.program, &d.options, stated}
 	} else {
-		d.base.Files, err = world.Tree(append(d.base.Files, world.File{Path: options.File, Mode: syscall.S_IFREG | 0o644}))
+		d.form, err = newOneFile(d.program, &d.options, stated)
 	}
 	return errors.Join(err, d.options.complete())
-}
-
-// input returns the whole of a run's input.
-func (d *stream) input(data []byte) world.Input {
-	in := d.base
-	if d.options.File == "" {
-		in.Stdin = data
-		return in
-	}
-	in.Files = slices.Clone(in.Files)
-	in.Files[slices.IndexFunc(in.Files, func(f world.File) bool { return f.Path == d.options.File })].Data = data
-	return in
 }
 
 func (d *stream) boot(host *engine.Worker) {
@@ -74,33 +77,6 @@ func (d *stream) boot(host *engine.Worker) {
 	}
 }
 
-// runToInput returns the program's state just before it first uses its input, and its end if it never does.
-func (d *stream) runToInput(host *engine.Worker, config machine.Config) (latest, end *machine.State) {
-	const slice = 100_000
-	m := machine.New(config)
-	s := d.program.StartTapped(m, d.base, &linux.Tap{
-		File:       d.options.File,
-		BeforeCall: func(m *machine.Machine) { latest = m.Snapshot() },
-		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
-			if input, ok := m.Owner().(*lazyInput); ok {
-				input.place(addr, offset, size)
-			}
-		},
-		OnCopy: func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes {
-			if input, ok := m.Owner().(*lazyInput); ok {
-				return input.symbolic(offset, data)
-			}
-			return data
-		},
-	})
-	for !host.IsStopped() && !guest.Kernel(s).HasUsedTap() {
-		if m.Run(s, slice) == machine.Ended && !guest.Kernel(s).HasUsedTap() {
-			return latest, s
-		}
-	}
-	return latest, nil
-}
-
 func (d *stream) checked(w *worker, config machine.Config) machine.Config {
 	if !d.screens() {
 		return witnesses{}.checked(w, config)
@@ -116,7 +92,7 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		w.search.Queue.Checkpoint()
 	}
 	if m != w.runner {
-		return refill(m, d.booted[w.host.Index].Clone(), data)
+		return d.filled(m, d.booted[w.host.Index].Clone(), data)
 	}
 	if w.origin == nil {
 		if d.screens() {
@@ -124,11 +100,14 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		}
 		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
-	return refill(m, m.Rewind(w.origin), data)
+	return d.filled(m, m.Rewind(w.origin), data)
 }
 
-func refill(m *machine.Machine, s *machine.State, data []byte) *machine.State {
-	m.Enter(s, func() { m.OS().(*linux.Kernel).Refill(data) })
+func (d *stream) filled(m *machine.Machine, s *machine.State, data []byte) *machine.State {
+	var isPossible bool
+	if m.Enter(s, func() { isPossible = d.fill(m, data) }); !isPossible {
+		return nil
+	}
 	return s
 }
 
@@ -160,7 +139,7 @@ func (d *stream) survives(w *worker, data []byte) bool {
 
 func (d *stream) runPlainly(w *worker, m *machine.Machine, data []byte) machine.End {
 	const slice = 1_000_000
-	s, deadline := refill(m, d.booted[w.host.Index].Clone(), data), m.Work()+d.budget(w)
+	s, deadline := d.filled(m, d.booted[w.host.Index].Clone(), data), m.Work()+d.budget(w)
 	for ended := false; !ended; {
 		ended = m.Run(s, slice) == machine.Ended || m.Work() > deadline || w.host.IsStopped()
 	}

@@ -66,7 +66,7 @@ func (w *worker) tryMutant(data []byte, instructions uint64) {
 	if !w.isFresh(data) {
 		return
 	}
-	if s := w.run(data, 4*instructions); s.End().Kind != 0 {
+	if s := w.run(data, 4*instructions); s != nil && s.End().Kind != 0 {
 		w.judge(data, s)
 	}
 }

@@ -127,6 +127,15 @@ func (fs *FS) unlink(at Place) {
 
 // Populate puts a file below dir, whatever the permissions. Its parent must be there, and fs must not have been copied yet.
 func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (*Node, error) {
+	return fs.populate(dir, name, mode, data, false)
+}
+
+// PopulateShared is Populate for a file system that has been copied.
+func (fs *FS) PopulateShared(dir *Node, name string, mode uint32, data memory.Bytes) (*Node, error) {
+	return fs.populate(dir, name, mode, data, true)
+}
+
+func (fs *FS) populate(dir *Node, name string, mode uint32, data memory.Bytes, isShared bool) (*Node, error) {
 	parent, base := path.Split(name)
 	dir, err := fs.descend(dir, parent)
 	if err != nil {
@@ -144,7 +153,7 @@ func (fs *FS) Populate(dir *Node, name string, mode uint32, data memory.Bytes) (
 	}
 	n := fs.newNode(dir.attributes.Device, mode, data)
 	fs.largestInput = max(fs.largestInput, int64(data.Len()))
-	if fs.current(dir).lower == nil {
+	if fs.current(dir).lower == nil && !isShared {
 		fs.attachTo(fs.edit(dir), at, n) // with no copy of the entries, which would make many files quadratic
 	} else {
 		fs.attach(at, n)

@@ -1,0 +1,24 @@
+package concolic
+
+import (
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/posixmodel/linux"
+)
+
+// lazyTap returns one that tells a follower's machine where the input's bytes go.
+func lazyTap() *linux.Tap {
+	return &linux.Tap{
+		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				input.place(addr, offset, size)
+			}
+		},
+		OnCopy: func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				return input.symbolic(offset, data)
+			}
+			return data
+		},
+	}
+}
