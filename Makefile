@@ -15,7 +15,7 @@ DIST_BUILD = go build -trimpath -buildvcs=false
 DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
-.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs bench-suites
+.PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs bench-formats bench-suites
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -103,6 +103,10 @@ bench-peers:
 # At most ten minutes once the subjects are built; with FULL=1, about thirty.
 bench-bugs:
 	go run ./bench/bugs $(if $(filter-out 0,$(FULL)),-full) $(ARGS)
+
+# At most twelve minutes.
+bench-formats:
+	go run ./bench/formats $(ARGS)
 
 # About eight minutes. ARGS='-part jobs' runs one part.
 bench-scale:

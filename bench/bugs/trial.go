@@ -77,8 +77,8 @@ func (t trial) watch(ctx context.Context, core rig.Core, out string, ended <-cha
 			}
 		case <-time.After(2*time.Millisecond + r.Elapsed/100):
 		}
-		inputs := newInputs(filepath.Join(out, t.tool.findings), judged)
-		r.CPU, r.Elapsed = max(r.CPU, usedBelow(os.Getpid(), core)), time.Since(began)
+		inputs := rig.NewInputs(filepath.Join(out, t.tool.findings), judged)
+		r.CPU, r.Elapsed = max(r.CPU, rig.UsedBelow(os.Getpid(), core)), time.Since(began)
 		for _, input := range inputs {
 			report, err := t.sanitize(ctx, core, input)
 			if r.IsFound = t.isIn(report); r.IsFound || err != nil {
@@ -89,18 +89,4 @@ func (t trial) watch(ctx context.Context, core rig.Core, out string, ended <-cha
 		isOver = isOver || r.CPU >= t.limit || r.Elapsed >= t.patience()
 	}
 	return &r, ctx.Err()
-}
-
-// newInputs leaves an empty file for later, since it is being written.
-func newInputs(pattern string, seen map[string]bool) (inputs [][]byte) {
-	paths, _ := filepath.Glob(pattern)
-	for _, path := range paths {
-		if seen[path] {
-			continue
-		}
-		if input, _ := os.ReadFile(path); len(input) > 0 {
-			inputs, seen[path] = append(inputs, input), true
-		}
-	}
-	return inputs
 }

@@ -1,6 +1,9 @@
 package rig
 
 import (
+	"os"
+	"path/filepath"
+
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
@@ -29,4 +32,18 @@ func Cases(out string) ([]*testcase.Case, error) {
 		}
 	}
 	return cases, nil
+}
+
+// NewInputs reads the files that match a pattern and have not been seen. It leaves an empty one for later, since it is being written.
+func NewInputs(pattern string, seen map[string]bool) (inputs [][]byte) {
+	paths, _ := filepath.Glob(pattern)
+	for _, path := range paths {
+		if seen[path] {
+			continue
+		}
+		if input, _ := os.ReadFile(path); len(input) > 0 {
+			inputs, seen[path] = append(inputs, input), true
+		}
+	}
+	return inputs
 }

@@ -1,4 +1,4 @@
-package main
+package rig
 
 import (
 	"bytes"
@@ -10,19 +10,17 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/binexec/binexec/bench/internal/rig"
 )
 
-// usedBelow returns the processor time of those descendants of a process that stay on a core.
+// UsedBelow returns the processor time of those descendants of a process that stay on a core.
 // They still run, so no wait can tell it.
-func usedBelow(parent int, core rig.Core) (used time.Duration) {
+func UsedBelow(parent int, core Core) (used time.Duration) {
 	for _, child := range childrenOf(parent) {
 		var allowed unix.CPUSet
 		if unix.SchedGetaffinity(child, &allowed) == nil && allowed.Count() == 1 && allowed.IsSet(int(core)) {
 			used += usedBy(child)
 		}
-		used += usedBelow(child, core)
+		used += UsedBelow(child, core)
 	}
 	return used
 }
