@@ -16,6 +16,7 @@ DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
 .PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs bench-formats bench-suites
+.PHONY: bench-programs bench-corpus
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -119,3 +120,11 @@ bench-ablation:
 # About five minutes once the programs are built.
 bench-suites:
 	go run ./bench/suites $(ARGS)
+
+# About twenty minutes with ARGS='-parallel 2', once the programs are built.
+bench-programs:
+	go run ./bench/programs $(ARGS)
+
+# About thirteen minutes with ARGS='-parallel 2', once the parsers are built.
+bench-corpus:
+	go run ./bench/corpus $(ARGS)

@@ -37,17 +37,17 @@ func (e experiment) coverTable(ctx context.Context) ([][]string, error) {
 func (e experiment) coverRows(arms []arm, blocks [][][]float64) [][]string {
 	head, whole := []string{"Without"}, []string{arms[0].name}
 	for j, s := range e.subjects {
-		head, whole = append(head, filepath.Base(s.path)), append(whole, fmt.Sprintf("%.0f", mean(blocks[0][j])))
+		head, whole = append(head, filepath.Base(s.path)), append(whole, fmt.Sprintf("%.0f", rig.Mean(blocks[0][j])))
 	}
 	rows := [][]string{append(head, "Mean"), append(whole, "")}
 	for i, a := range arms[1:] {
 		row := []string{a.name}
 		var ratios []float64
 		for j, runs := range blocks[i+1] {
-			ratios = append(ratios, mean(runs)/mean(blocks[0][j]))
+			ratios = append(ratios, rig.Mean(runs)/rig.Mean(blocks[0][j]))
 			row = append(row, change(ratios[j]))
 		}
-		rows = append(rows, append(row, change(geometricMean(ratios))))
+		rows = append(rows, append(row, change(rig.GeometricMean(ratios))))
 	}
 	return rows
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"math"
 	"os"
 
 	"github.com/binexec/binexec/bench/internal/rig"
@@ -89,18 +88,3 @@ func journaled[T any](j rig.Journal, result *T, measure func(context.Context) (T
 }
 
 func change(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
-
-func mean(figures []float64) (sum float64) {
-	for _, figure := range figures {
-		sum += figure
-	}
-	return sum / float64(len(figures))
-}
-
-func geometricMean(figures []float64) float64 {
-	var logarithms []float64
-	for _, figure := range figures {
-		logarithms = append(logarithms, math.Log(figure))
-	}
-	return math.Exp(mean(logarithms))
-}

@@ -64,7 +64,7 @@ func (e experiment) reachTable(ctx context.Context) ([][]string, error) {
 		return nil, err
 	}
 	rows := [][]string{{"Without", fmt.Sprint("Reached, of ", len(targets)), "Work", "Standard error"}}
-	rows = append(rows, []string{arms[0].name, reached(work[0]), fmt.Sprintf("%.1f million", geometricMean(work[0])/1e6), ""})
+	rows = append(rows, []string{arms[0].name, reached(work[0]), fmt.Sprintf("%.1f million", rig.GeometricMean(work[0])/1e6), ""})
 	for i, a := range arms[1:] {
 		ratio, standardError := compare(work[i+1], work[0])
 		rows = append(rows, []string{a.name, reached(work[i+1]), change(ratio), fmt.Sprintf("%.0f%%", 100*standardError)})
@@ -84,11 +84,11 @@ func reached(work []float64) string {
 
 // compare returns the geometric mean of the ratios of some pairs, and the standard error of its logarithm.
 func compare(work, whole []float64) (ratio, standardError float64) {
-	ratio = geometricMean(work) / geometricMean(whole)
+	ratio = rig.GeometricMean(work) / rig.GeometricMean(whole)
 	var squares []float64
 	for i := range work {
 		deviation := math.Log(work[i] / whole[i] / ratio)
 		squares = append(squares, deviation*deviation)
 	}
-	return ratio, math.Sqrt(mean(squares) / float64(len(work)-1))
+	return ratio, math.Sqrt(rig.Mean(squares) / float64(len(work)-1))
 }

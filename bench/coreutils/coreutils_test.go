@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/binexec/binexec/bench/internal/rig"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
@@ -148,7 +149,7 @@ func wantText(t *testing.T, got string, parts ...string) {
 func TestCoverageIsSetBesideKLEEs(t *testing.T) {
 	known := tableSubjects(t)
 	covering := func(s subject, covered, total int) row {
-		return row{s, []*result{{Lines: lineCount{Covered: covered, Total: total}}}}
+		return row{s, []*result{{Lines: rig.Lines{Covered: covered, Total: total}}}}
 	}
 	var text strings.Builder
 	// comm equals KLEE's 95.38%, to which 165 of 173 rounds.
@@ -159,7 +160,7 @@ func TestCoverageIsSetBesideKLEEs(t *testing.T) {
 
 func TestPruningIsTimedToTheCoverageThatBothReach(t *testing.T) {
 	searching := func(verdict string, lines int, moments ...testcase.Moment) *result {
-		r := &result{Summary: testcase.Summary{Verdict: verdict, Timeline: moments}, Lines: lineCount{Covered: lines, Total: 100}}
+		r := &result{Summary: testcase.Summary{Verdict: verdict, Timeline: moments}, Lines: rig.Lines{Covered: lines, Total: 100}}
 		r.Summary.Blocks.Covered = moments[len(moments)-1].Blocks
 		return r
 	}

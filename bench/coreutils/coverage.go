@@ -19,13 +19,13 @@ func printCoverage(w io.Writer, rows []row) {
 			klee, difference, paths = fmt.Sprintf("%.1f", r.klee.Percent), fmt.Sprintf("%+.1f", r.lead()), fmt.Sprint(r.klee.Paths)
 		}
 		table = append(table, []string{
-			r.label(), fmt.Sprint(ours.Lines.Total), fmt.Sprintf("%.1f", ours.Lines.percent()), klee, difference,
+			r.label(), fmt.Sprint(ours.Lines.Total), fmt.Sprintf("%.1f", ours.Lines.Percent()), klee, difference,
 			fmt.Sprint(ours.Summary.Cases), fmt.Sprint(ours.Summary.Paths), paths, fmt.Sprint(ours.Summary.Work / 1e6),
 		})
 	}
 	rig.PrintMarkdown(w, table)
 	percents := each(rows, row.percent)
-	fmt.Fprintf(w, "\nAll %d: mean %.1f%%, median %.1f%%.\n", len(rows), mean(percents), rig.Midpoint(percents))
+	fmt.Fprintf(w, "\nAll %d: mean %.1f%%, median %.1f%%.\n", len(rows), rig.Mean(percents), rig.Midpoint(percents))
 	compare(w, "in KLEE's table", those(rows, func(r row) bool { return r.klee != nil }))
 	compare(w, "left out of tuning (†)", those(rows, row.isHeldOut))
 	for _, r := range rows {
@@ -39,12 +39,12 @@ func compare(w io.Writer, what string, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
-	ours, lead := mean(each(rows, row.percent)), mean(each(rows, row.lead))
+	ours, lead := rig.Mean(each(rows, row.percent)), rig.Mean(each(rows, row.lead))
 	fmt.Fprintf(w, "The %d %s: mean %.1f%% against KLEE's %.1f%% (%+.1f); higher on %d, lower on %d.\n", len(rows), what, ours, ours-lead, lead,
 		len(those(rows, func(r row) bool { return r.lead() > 0 })), len(those(rows, func(r row) bool { return r.lead() < 0 })))
 }
 
-func (r row) percent() float64 { return r.results[0].Lines.percent() }
+func (r row) percent() float64 { return r.results[0].Lines.Percent() }
 
 // lead is in points. KLEE's figures have two decimals, so a smaller difference is none.
 func (r row) lead() float64 {
@@ -63,11 +63,4 @@ func each[T any](items []T, figure func(T) float64) (figures []float64) {
 		figures = append(figures, figure(item))
 	}
 	return figures
-}
-
-func mean(figures []float64) (sum float64) {
-	for _, f := range figures {
-		sum += f
-	}
-	return sum / float64(len(figures))
 }

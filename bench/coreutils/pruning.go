@@ -70,14 +70,14 @@ func printRaces(w io.Writer, rows []row, without, with int) {
 	var exhaustedOff, exhaustedOn int
 	for _, row := range rows {
 		off, on := row.results[without], row.results[with]
-		r, gain := newRace(&off.Summary, &on.Summary), on.Lines.percent()-off.Lines.percent()
+		r, gain := newRace(&off.Summary, &on.Summary), on.Lines.Percent()-off.Lines.Percent()
 		races, gains = append(races, r), append(gains, gain)
 		table = append(table, []string{
 			row.label(), fmt.Sprint(r.blocks), fmt.Sprintf("%.2f / %.2f", r.off.Seconds, r.on.Seconds),
 			fmt.Sprintf("%.2f", r.byTime()), fmt.Sprintf("%.2f", r.byWork()),
 			fmt.Sprint(r.off.Paths, " / ", r.on.Paths), fmt.Sprint(r.off.Queries, " / ", r.on.Queries), fmt.Sprint(on.Summary.Pruned),
 			noteExhausted(off, &exhaustedOff) + " / " + noteExhausted(on, &exhaustedOn),
-			fmt.Sprintf("%.1f / %.1f", off.Lines.percent(), on.Lines.percent()), fmt.Sprintf("%+.1f", gain),
+			fmt.Sprintf("%.1f / %.1f", off.Lines.Percent(), on.Lines.Percent()), fmt.Sprintf("%+.1f", gain),
 		})
 	}
 	rig.PrintMarkdown(w, table)
@@ -85,7 +85,7 @@ func printRaces(w io.Writer, rows []row, without, with int) {
 		rig.Midpoint(each(races, race.byTime)), rig.Midpoint(each(races, race.byWork)), rig.Midpoint(each(races, race.byPaths)), rig.Midpoint(each(races, race.byQueries)))
 	fmt.Fprintf(w, "Exhausted: %d / %d of %d programs.\n", exhaustedOff, exhaustedOn, len(rows))
 	worst := slices.Index(gains, slices.Min(gains))
-	fmt.Fprintf(w, "Points of line coverage gained: mean %+.1f, least %+.1f (%s).\n\n", mean(gains), gains[worst], rows[worst].name)
+	fmt.Fprintf(w, "Points of line coverage gained: mean %+.1f, least %+.1f (%s).\n\n", rig.Mean(gains), gains[worst], rows[worst].name)
 }
 
 func noteExhausted(r *result, count *int) string {

@@ -21,7 +21,7 @@ type variant struct {
 
 type result struct {
 	Summary testcase.Summary
-	Lines   lineCount
+	Lines   rig.Lines
 }
 
 // A row holds a subject's result for each variant.
@@ -75,7 +75,7 @@ func (s *sweep) resume(ctx context.Context, core rig.Core, p subject, v variant)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	log.Printf("%s: %.1f%%", name, r.Lines.percent())
+	log.Printf("%s: %.1f%%", name, r.Lines.Percent())
 	if s.listings == "" {
 		return r, nil
 	}

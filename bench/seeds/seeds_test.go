@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/binexec/binexec/bench/internal/rig"
 )
 
 func TestTableComparesMediansOfWholeCells(t *testing.T) {
@@ -12,9 +14,9 @@ func TestTableComparesMediansOfWholeCells(t *testing.T) {
 		t.Fatal(err)
 	}
 	found := func(edges int) *result {
-		return &result{yield: yield{FirstEdges: edges / 2, Edges: edges, CPU: time.Second}, Fuzzing: 2 * time.Second}
+		return &result{Yield: rig.Yield{FirstEdges: edges / 2, Edges: edges, CPU: time.Second}, Fuzzing: 2 * time.Second}
 	}
-	table := newTable([]subject{{parser: parser{name: "png"}}}, arms, 3)
+	table := newTable([]subject{{name: "png"}}, arms, 3)
 	table.cells[0] = []cell{
 		{found(900), found(80), found(100)},
 		{found(500), nil, found(500)},
@@ -27,12 +29,5 @@ func TestTableComparesMediansOfWholeCells(t *testing.T) {
 		if !strings.Contains(printed, want) {
 			t.Errorf("%q is not in:\n%s", want, &out)
 		}
-	}
-}
-
-func TestSumTimes(t *testing.T) {
-	got, err := sumTimes("0m0.000000s 0m0.010000s\n1m2.500000s 0m30.000000s\n")
-	if want := 92510 * time.Millisecond; err != nil || got != want {
-		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

@@ -42,7 +42,7 @@ type trial struct {
 func (t trial) String() string { return fmt.Sprintf("%s, %s, trial %d", t.name, t.arm.name, t.seed) }
 
 type result struct {
-	yield
+	rig.Yield
 	Inputs  int           // in the corpus that AFL++ started from
 	Fuzzing time.Duration // by the clock
 }
@@ -71,20 +71,16 @@ func (b *bench) close() {
 
 // savedAs names a result by all that it depends on, so those of AFL++ alone outlast a change to binexec.
 func (b *bench) savedAs(t trial) (string, error) {
-	key := fmt.Appendf(nil, "%q %q %v", campaignScript, t.args, b.scaled(wholeTime))
-	programs := []string{t.plain()}
+	settings, files := []any{b.campaign(t)}, []string{t.target.Plain}
 	if t.arm.seeds {
-		key = append(key, b.flags...)
-		programs = append(programs, t.program, b.rig.Binexec)
+		settings, files = append(settings, b.flags), append(files, t.program, b.rig.Binexec)
 	}
-	for _, path := range programs {
-		code, err := os.ReadFile(path)
-		if err != nil {
-			return "", err
-		}
-		key = append(key, code...)
-	}
-	return fmt.Sprintf("%s-%s-%d-%s", t.name, t.arm.name, t.seed, rig.ShortHash(key)), nil
+	key, err := rig.Key(settings, files...)
+	return fmt.Sprintf("%s-%s-%d-%s", t.name, t.arm.name, t.seed, key), err
+}
+
+func (b *bench) campaign(t trial) rig.Campaign {
+	return rig.Campaign{Target: t.target, Corpus: [][]byte{[]byte(trivialSeed)}, UsesCmplog: t.arm.cmplog, Seed: t.seed, Limit: b.scaled(wholeTime)}
 }
 
 func (b *bench) resume(ctx context.Context, core rig.Core, t trial) (*result, error) {
@@ -96,41 +92,35 @@ func (b *bench) resume(ctx context.Context, core rig.Core, t trial) (*result, er
 }
 
 func (b *bench) measure(ctx context.Context, core rig.Core, t trial) (*result, error) {
-	c := campaign{corpus: [][]byte{[]byte(trivialSeed)}, cmplog: t.arm.cmplog, seed: t.seed, limit: b.scaled(wholeTime)}
+	c := b.campaign(t)
 	if t.arm.seeds {
 		if err := b.sow(ctx, core, t, &c); err != nil {
 			return nil, err
 		}
 	}
-	y, err := c.run(ctx, core, t.subject)
-	return &result{yield: y, Inputs: len(c.corpus), Fuzzing: c.limit}, err
+	y, err := c.Run(ctx, core)
+	return &result{Yield: y, Inputs: len(c.Corpus), Fuzzing: c.Limit}, err
 }
 
 // sow gives a campaign binexec's corpus and dictionary, and charges it the time that the whole command took.
-func (b *bench) sow(ctx context.Context, core rig.Core, t trial, c *campaign) error {
+func (b *bench) sow(ctx context.Context, core rig.Core, t trial, c *rig.Campaign) error {
 	out := filepath.Join(b.rig.Dir, fmt.Sprint("out", core))
 	defer os.RemoveAll(out)
 	args := slices.Concat([]string{"--time", b.scaled(seedingTime).String(), "--seed", fmt.Sprint(t.seed)},
-		strings.Fields(b.flags), []string{"--", t.program}, t.args)
+		strings.Fields(b.flags), []string{"--", t.program}, t.target.Args)
 	_, elapsed, err := b.rig.SearchInto(ctx, core, out, "seeds", args...)
 	if err != nil {
 		return err
 	}
-	if c.limit -= elapsed; c.limit <= 0 {
+	if c.Limit -= elapsed; c.Limit <= 0 {
 		return fmt.Errorf("binexec took %v, which leaves AFL++ no time", elapsed)
 	}
-	entries, err := os.ReadDir(filepath.Join(out, "corpus"))
+	seeds, _, err := rig.Seeds(out)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(out, "corpus", entry.Name()))
-		if err != nil {
-			return err
-		}
-		c.corpus = append(c.corpus, data)
-	}
-	if c.dictionary, err = os.ReadFile(filepath.Join(out, "dictionary.txt")); errors.Is(err, fs.ErrNotExist) {
+	c.Corpus = append(c.Corpus, seeds...)
+	if c.Dictionary, err = os.ReadFile(filepath.Join(out, "dictionary.txt")); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err

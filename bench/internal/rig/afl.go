@@ -73,7 +73,7 @@ func (f Fuzzing) Run(ctx context.Context, core Core) (world.Result, error) {
 	const mode = syscall.S_IFREG | 0o644
 	var files []world.File
 	for i, data := range f.Corpus {
-		files = append(files, world.File{Path: fmt.Sprintf("in/%06d", i), Mode: mode, Data: data})
+		files = append(files, world.File{Path: "in/" + inputName(i), Mode: mode, Data: data})
 	}
 	for path, data := range f.Files {
 		files = append(files, world.File{Path: path, Mode: mode, Data: data})
@@ -93,3 +93,5 @@ func (f Fuzzing) Run(ctx context.Context, core Core) (world.Result, error) {
 		Env:  append(env, f.Env...), Files: files, Streams: world.DefaultStreams(),
 	}, sandbox.Options{Timeout: f.Limit, Writable: f.Writable, AllAddresses: true})
 }
+
+func inputName(index int) string { return fmt.Sprintf("%06d", index) }

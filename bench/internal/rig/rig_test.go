@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestAResultIsMeasuredOnce(t *testing.T) {
@@ -33,5 +34,12 @@ func TestPick(t *testing.T) {
 	}
 	if _, err := Pick("-x", "a,d", known, strings.ToLower); err == nil || err.Error() != `-x: "d" is none of a, b, c` {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSumTimes(t *testing.T) {
+	got, err := sumTimes("0m0.000000s 0m0.010000s\n1m2.500000s 0m30.000000s\n")
+	if want := 92510 * time.Millisecond; err != nil || got != want {
+		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -38,4 +39,21 @@ func Median(times []time.Duration) time.Duration {
 func Midpoint[N int | float64](figures []N) float64 {
 	sorted := slices.Sorted(slices.Values(figures))
 	return float64(sorted[(len(sorted)-1)/2]+sorted[len(sorted)/2]) / 2
+}
+
+// Mean is the arithmetic mean.
+func Mean(figures []float64) (sum float64) {
+	for _, f := range figures {
+		sum += f
+	}
+	return sum / float64(len(figures))
+}
+
+// GeometricMean is the mean for ratios.
+func GeometricMean(figures []float64) float64 {
+	var logarithms []float64
+	for _, f := range figures {
+		logarithms = append(logarithms, math.Log(f))
+	}
+	return math.Exp(Mean(logarithms))
 }
