@@ -11,9 +11,12 @@ func newCover() *cobra.Command {
 The program starts in an empty directory; --file and --mount show it files of yours.
 
 ` + inputHelp + `
+` + inferenceHelp + `
 
 The exit status is 0 however the search ended, unless --fail-on says otherwise.`,
-		Example: `  # Try up to three short arguments, and eight bytes of standard input
+		Example: `  # Let binexec work out what the program takes
+  binexec cover -- /usr/bin/sed
+  # Try up to three short arguments, and eight bytes of standard input
   binexec cover -o tests -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
   # Go on with that search
   binexec cover -o tests --resume -- /usr/bin/cut --sym-args 0 3 4 --sym-stdin 8
@@ -21,6 +24,7 @@ The exit status is 0 however the search ended, unless --fail-on says otherwise.`
   binexec cover --time 5m --fail-on crash -- ./parser A --sym-files 1 64`,
 	})
 	command.Flags().Var(flags.failOn, "fail-on", "exit with 1 if there is such a finding; repeats")
+	flags.registerInput(command)
 	flags.registerIn(command)
 	flags.registerFormats(command)
 	return command

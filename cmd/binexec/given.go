@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/testcase/corpus"
 )
@@ -17,11 +18,17 @@ func (f *searchFlags) registerIn(command *cobra.Command) {
 }
 
 // readGiven says on notes what it passed over.
-func readGiven(notes io.Writer, dirs []string, program *guest.Program) ([]corpus.Input, error) {
+func readGiven(notes io.Writer, dirs []string, program *guest.Program, infers bool) (_ []corpus.Input, err error) {
 	var set corpus.Set
+	shape := program.Shape()
+	if infers && len(dirs) > 0 { // a raw input is then standard input
+		if shape, err = syminput.Around(shape.First(), syminput.Freedom{Stdin: true, StdinSize: 1}); err != nil {
+			return nil, err
+		}
+	}
 	for _, dir := range dirs {
 		before := len(set.Inputs)
-		if err := set.Add(dir, program.Shape()); err != nil {
+		if err := set.Add(dir, shape); err != nil {
 			return nil, fmt.Errorf("--in: %w", err)
 		}
 		if len(set.Inputs) == before {

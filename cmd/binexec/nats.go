@@ -51,13 +51,16 @@ type briefing struct {
 
 const briefingLabel codec.Label = "briefing of a campaign, format 1"
 
+// inferring stands for the command of a search whose input is inferred.
+const inferring = "infer"
+
 // assistant returns what does the tasks of a command.
 func assistant(command string, program *guest.Program, local engine.Options) cluster.Handler {
 	run := techniques.RunTask
 	switch command {
 	case "repro":
 		return repro.NewHandler(program, local)
-	case "seeds":
+	case "seeds", inferring:
 		run = techniques.RunSeedsTask
 	}
 	return func(ctx context.Context, task []byte) ([]byte, error) { return run(ctx, program, local, task) }
@@ -72,10 +75,14 @@ func (f *searchFlags) startCampaign(command *cobra.Command, program *guest.Progr
 	if err != nil {
 		return nil, err
 	}
+	work := command.Name()
+	if f.options.Infers {
+		work = inferring
+	}
 	offer := natsqueue.Offer{
 		Title: command.Name() + " " + program.Name(), Build: checkpoint.Build(),
-		Setup: briefingLabel.Pack(briefing{command.Name(), portrait}), Files: program.Answer,
-		Handler: assistant(command.Name(), program, engine.Options{Memory: f.options.Memory, Solver: f.options.Solver}),
+		Setup: briefingLabel.Pack(briefing{work, portrait}), Files: program.Answer,
+		Handler: assistant(work, program, engine.Options{Memory: f.options.Memory, Solver: f.options.Solver}),
 	}
 	if !f.workersOnly {
 		offer.Jobs = cmp.Or(f.options.Jobs, runtime.GOMAXPROCS(0))

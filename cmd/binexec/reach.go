@@ -19,6 +19,7 @@ func newReach() *cobra.Command {
   a call stack      trace:FILE, with a debugger's backtrace, a sanitizer's report or a panic
 
 ` + inputHelp + `
+` + inferenceHelp + `
 
 The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot be.`,
 		Example: `  # Find an argument that makes a program print a text
@@ -35,6 +36,7 @@ The exit status is 0 if every target was reached, 1 if not, and 3 if one cannot 
 		},
 	})
 	command.Flags().StringArrayVar(&flags.options.Targets, "to", nil, "a `TARGET` to reach; each gets its own case")
+	flags.registerInput(command)
 	flags.registerIn(command)
 	flags.registerFormats(command)
 	return command

@@ -76,10 +76,12 @@ func printResult(out io.Writer, program *guest.Program, r *engine.Result) {
 		printLacks(out, r.Summary.AskedInVain)
 	}
 	printChecks(out, r)
-	if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
+	if r.Summary.Inferred != nil && r.Summary.Verdict != engine.Reached {
+		printInferred(out, program, r.Summary.Inferred)
+	} else if len(r.Missed) > 0 || len(r.Found) == 0 && r.Summary.Cases <= 1 {
 		explainSearch(out, program, r)
 	}
-	if r.Summary.Verdict != engine.Reached {
+	if r.Summary.Verdict != engine.Reached && (r.Summary.Inferred == nil || len(r.Missed) > 0 || !r.InputRead) {
 		printGaps(out, r.Summary.Gaps)
 	}
 	printTotals(out, program, r)
@@ -155,6 +157,8 @@ func whyStopped(r *engine.Result) string {
 	switch {
 	case r.Summary.Failure != "":
 		return "An error stopped the search (" + r.Summary.Failure + ")"
+	case r.Summary.Inferred != nil:
+		return whyInferenceStopped(r)
 	case r.Waiting > 0 && r.Interrupted:
 		return "Interrupted with " + plural(r.Waiting, "state") + " waiting"
 	case r.Waiting > 0:
@@ -168,7 +172,7 @@ func whyStopped(r *engine.Result) string {
 func explainSearch(out io.Writer, program *guest.Program, r *engine.Result) {
 	switch {
 	case program.Shape().Size() == 0:
-		line(out, "There is no symbolic input: add --sym-arg, --sym-args, --sym-stdin or --sym-files after the program.")
+		line(out, "There is no symbolic input: leave out --input none, or add --sym-arg, --sym-args, --sym-stdin or --sym-files after the program.")
 	case !r.InputRead && !followedEveryPath(r):
 		line(out, "No path was followed as far as a read of the symbolic input.")
 	case !r.InputRead:

@@ -36,7 +36,8 @@ type searchFlags struct {
 	solver                   solverFlag
 	options                  engine.Options
 	charset, entry           string
-	in                       []string
+	in, dictionaries         []string
+	input                    *choiceValue
 	json, ktest, workersOnly bool
 	keep, native, prune      *choiceValue
 	failOn                   *choicesValue
@@ -50,6 +51,7 @@ func newSearchFlags() *searchFlags {
 		options: engine.Options{Began: time.Now(), Time: time.Minute, Memory: defaultMemory},
 		solver:  newSolverFlag(),
 		skip:    newSkipFlags(),
+		input:   newChoice("infer", "infer", "none"),
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
 		prune:   newChoice("auto", "auto", "on", "off"),
@@ -64,6 +66,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	f.world.register(flags)
 	f.world.registerSymbolic(flags)
 	flags.StringVar(&f.charset, "charset", "", "limit symbolic bytes to a `SET`: printable, or a class such as [a-z0-9]")
+	flags.StringArrayVar(&f.dictionaries, "dictionary", nil, "try the tokens of this `FILE`, in the syntax of AFL++; repeats")
 	flags.StringArrayVar(&o.Avoid, "avoid", nil, "end paths that get to `TARGET`")
 	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
@@ -103,7 +106,7 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 
 // settle checks and completes the options, before anything is loaded.
 func (f *searchFlags) settle(command *cobra.Command) error {
-	if err := cmp.Or(f.nats.check(command.Flags()), f.solver.settle(command)); err != nil {
+	if err := cmp.Or(f.nats.check(command.Flags()), f.solver.settle(command), f.readDictionaries()); err != nil {
 		return err
 	}
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
@@ -128,7 +131,10 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 	}
 	defer program.Close()
 	noteArguments(os.Stderr, command, args, program)
-	if f.options.Given, err = readGiven(os.Stderr, f.in, program); err != nil {
+	if err := f.settleInput(os.Stderr, command, args, program); err != nil {
+		return err
+	}
+	if f.options.Given, err = readGiven(os.Stderr, f.in, program, f.options.Infers); err != nil {
 		return err
 	}
 	endCampaign, err := f.startCampaign(command, program)

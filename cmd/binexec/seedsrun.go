@@ -143,6 +143,9 @@ func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.R
 	printHeapChecks(out, program)
 	p := result.Summary.Seeds
 	line(out, "Read %s, solved %d and wrote %d, which take %s, in %.1f s.", plural(p.Read, "input"), p.Solved, p.Written, plural(p.Edges, "edge"), result.Summary.Seconds)
+	if p.Written > 0 {
+		line(out, "The program accepts %d of those that were written.", p.Accepted)
+	}
 	if r.member != nil {
 		line(out, "Added %s to %s.", plural(int(r.queued.Load()), "input"), r.member.Queue())
 	}

@@ -111,3 +111,6 @@ func (c *call) readToCopy(n *vfs.Node, offset, size int64) (memory.Bytes, error)
 
 // AddressSpace tells the running process's memory from that of others.
 func (k *Kernel) AddressSpace() int { return k.process.spaceID }
+
+// IsForeign reports whether the running process is a child that has executed another program.
+func (k *Kernel) IsForeign() bool { return k.process.program != k.host.program && !k.InFirstProcess() }

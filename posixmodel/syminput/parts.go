@@ -198,3 +198,10 @@ func PartsOf(in, stated world.Input) (parts Parts) {
 	}
 	return parts
 }
+
+// AllowsTexts reports whether the texts of packed parts keep to the charset.
+func (s *Shape) AllowsTexts(packed []byte) bool {
+	return !slices.Contains(s.charset[:], false) || !slices.ContainsFunc(Unpack(packed), func(p Part) bool {
+		return p.HasText() && slices.ContainsFunc(p.Data, func(b byte) bool { return !s.charset[b] })
+	})
+}

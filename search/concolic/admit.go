@@ -40,7 +40,7 @@ func (s *Seeder) HasOffers() bool {
 
 // HasSamples reports whether some offered input has run.
 func (s *Seeder) HasSamples() bool {
-	read, _ := s.history.counts()
+	read, _, _ := s.history.counts()
 	return read > 0
 }
 
@@ -82,9 +82,12 @@ func (d *stream) admit(w *worker, e *entry, data []byte) {
 	defer w.settling.RUnlock()
 	switch e.origin {
 	case given:
-		d.seeder.history.mark(data, wasRead)
+		if d.seeder.history.mark(data, wasRead); d.options.Infers && !d.seeder.HasOffers() {
+			covered, _ := w.search.Confirmed.Blocks()
+			d.givenBlocks.Store(int64(covered))
+		}
 	case recalled:
-		d.seeder.write(data) // others may now cover what it does, but it is there
+		d.seeder.write(data, nil) // others may now cover what it does, but it is there
 	}
 	switch result {
 	case kept:

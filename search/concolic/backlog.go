@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/search/checkpoint"
 	"github.com/binexec/binexec/search/checkpoint/codec"
 	blocks "github.com/binexec/binexec/search/coverage"
@@ -56,7 +55,7 @@ func (b *backlog) Begin(host *engine.Worker) {
 
 // republish tells the other parts of the latest inputs that an earlier run has kept, and how long they take.
 func (b *backlog) republish(w *worker, kept []*blob) {
-	const most = 512
+	const most = 4096
 	for _, input := range kept[max(0, len(kept)-most):] {
 		data, err := b.spill.get(input)
 		if err != nil {
@@ -65,8 +64,9 @@ func (b *backlog) republish(w *worker, kept []*blob) {
 		if w.host.IsStopped() {
 			return
 		}
-		w.run(data, leastLimit)
-		b.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: true})
+		if s := w.run(data, 4*leastLimit); s != nil {
+			w.announce(data, s, true)
+		}
 	}
 }
 
@@ -80,8 +80,10 @@ func (b *backlog) Len() int {
 // Identify implements engine.Backlog.
 func (b *backlog) Identify() checkpoint.Identity {
 	o, general := &b.stream.options, &b.search.Options
-	return checkpoint.Identify(b.search.Program).
-		With("the @@ file", o.File).With("--size or --max-size", o.Size, o.MaxSize).With("the targets", general.Targets, general.Base)
+	if id := checkpoint.Identify(b.search.Program); !o.Infers {
+		return id.With("the @@ file", o.File).With("--size or --max-size", o.Size, o.MaxSize).With("the targets", general.Targets, general.Base)
+	}
+	return b.search.Identify().With("--input", "infer")
 }
 
 // Open implements engine.Backlog.
@@ -105,7 +107,7 @@ func (b *backlog) Open(dir *checkpoint.Dir, name string) (earlier engine.Statist
 	if _, err := b.restore(&s, true, nil); err != nil {
 		return earlier, dir.Damaged(err)
 	}
-	b.history = history{read: s.Tally.Read, written: s.Tally.Written, known: b.history.known}
+	b.history = history{read: s.Tally.Read, written: s.Tally.Written, accepted: s.Tally.Accepted, known: b.history.known}
 	maps.Copy(b.history.known, s.Known)
 	b.search.Confirmed.Merge(s.Covered)
 	return s.releasedStatistics(b.search), nil
@@ -120,6 +122,7 @@ func (b *backlog) restore(s *snapshot, isPacked bool, known []*lineage) ([]*line
 		return nil, err
 	}
 	b.solved.Add(int64(s.Tally.Solved))
+	b.runs.Add(s.Tally.Runs)
 	blobs := make([]*blob, len(s.Waiting.Blobs))
 	for i := range blobs {
 		if blobs[i] = &s.Waiting.Blobs[i]; !isPacked {
@@ -165,7 +168,7 @@ func (b *backlog) snapshot(l *lister) *snapshot {
 	}
 	b.history.mutex.Lock()
 	defer b.history.mutex.Unlock()
-	s.Tally, s.Known = tally{Read: b.history.read, Solved: int(b.solved.Load()), Written: b.history.written}, maps.Clone(b.history.known)
+	s.Tally, s.Known = tally{Read: b.history.read, Solved: int(b.solved.Load()), Written: b.history.written, Accepted: b.history.accepted, Runs: b.runs.Load()}, maps.Clone(b.history.known)
 	return s
 }
 

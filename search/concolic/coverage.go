@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/binexec/binexec/search/engine"
 )
 
 // An edge is the hash of a branch or a computed jump, and of where it went.
@@ -63,6 +65,24 @@ func (h *hits) has(e edge) bool {
 	return slices.ContainsFunc(h.taken, func(taken hit) bool { return taken.edge == e })
 }
 
+// hasAll takes edges that are in the order of their counters.
+func (h *hits) hasAll(edges []edge) bool {
+	for _, taken := range h.taken {
+		if len(edges) > 0 && taken.edge == edges[0] {
+			edges = edges[1:]
+		}
+	}
+	return len(edges) == 0
+}
+
+func (h *hits) list() []uint32 {
+	edges := make([]uint32, len(h.taken))
+	for i, taken := range h.taken {
+		edges[i] = uint32(taken.edge)
+	}
+	return edges
+}
+
 // bucket returns a bit for each range of counts that AFL tells apart.
 func bucket(count uint8) uint8 {
 	switch {
@@ -79,25 +99,50 @@ func bucket(count uint8) uint8 {
 // coverage is what the inputs have done so far.
 type coverage struct {
 	mutex   sync.Mutex
-	buckets [1 << edgeBits]uint8
+	records [1 << edgeBits]struct {
+		buckets uint8
+		// The best of any run with the edge. An input that is accepted leads further than one that is not.
+		acceptance engine.Acceptance
+	}
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
 }
 
-// merge takes in a run. It returns how many edges were new, and whether anything was.
-func (c *coverage) merge(h *hits) (gain int, isNews bool) {
+// A novelty is what a run adds.
+type novelty struct {
+	gain, bettered int // edges that are new, and those that no run as acceptable had
+	isNews         bool
+}
+
+// merge takes in a run.
+func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, taken := range h.taken {
-		known := &c.buckets[taken.edge]
-		if *known == 0 {
-			gain++
+		known := &c.records[taken.edge]
+		if known.buckets&taken.bucket != 0 && known.acceptance >= acceptance {
+			continue
+		} else if known.buckets == 0 {
+			n.gain++
+		} else if known.acceptance < acceptance {
+			n.bettered++
 		}
-		isNews = isNews || *known&taken.bucket == 0
-		*known |= taken.bucket
+		known.buckets, known.acceptance, n.isNews = known.buckets|taken.bucket, max(known.acceptance, acceptance), true
 	}
-	c.edges += gain
-	return gain, isNews
+	c.edges += n.gain
+	return n
+}
+
+// news returns the edges that merge would count.
+func (c *coverage) news(h *hits, acceptance engine.Acceptance) (edges []edge) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, taken := range h.taken {
+		if known := c.records[taken.edge]; known.buckets == 0 || known.acceptance < acceptance {
+			edges = append(edges, taken.edge)
+		}
+	}
+	return edges
 }
 
 // mergeCrash reports whether a run that crashed took an edge that no such run had.
@@ -116,7 +161,7 @@ func (c *coverage) mergeCrash(h *hits, end edge) (isNews bool) {
 func (c *coverage) has(e edge) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.buckets[e] != 0
+	return c.records[e].buckets != 0
 }
 
 func (c *coverage) edgeCount() int {
@@ -125,25 +170,29 @@ func (c *coverage) edgeCount() int {
 	return c.edges
 }
 
-// list returns the edges, each shifted left by eight bits above its buckets.
-func (c *coverage) list() (list []uint32) {
+// list returns the edges, each shifted left by eight bits above its buckets, and their acceptances.
+func (c *coverage) list() (list []uint32, acceptances []engine.Acceptance) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for e, buckets := range &c.buckets {
-		if buckets != 0 {
-			list = append(list, uint32(e)<<8|uint32(buckets))
+	for e, known := range &c.records {
+		if known.buckets != 0 {
+			list, acceptances = append(list, uint32(e)<<8|uint32(known.buckets)), append(acceptances, known.acceptance)
 		}
 	}
-	return list
+	return list, acceptances
 }
 
-func (c *coverage) addList(list []uint32) {
+// addList takes fewer acceptances than edges, as release 3afef9a stored none.
+func (c *coverage) addList(list []uint32, acceptances []engine.Acceptance) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for _, item := range list {
-		if c.buckets[item>>8] == 0 && uint8(item) != 0 {
+	for i, item := range list {
+		known := &c.records[item>>8]
+		if known.buckets == 0 && uint8(item) != 0 {
 			c.edges++
 		}
-		c.buckets[item>>8] |= uint8(item)
+		if known.buckets |= uint8(item); i < len(acceptances) {
+			known.acceptance = max(known.acceptance, acceptances[i])
+		}
 	}
 }

@@ -25,8 +25,8 @@ type domain interface {
 
 	// admit gives an offered input its first run.
 	admit(w *worker, e *entry, data []byte)
-	// publish is given each input that covers more, with how many edges it adds.
-	publish(w *worker, data []byte, gain int)
+	// publish is given each input that covers more, with its run.
+	publish(w *worker, data []byte, s *machine.State, n novelty)
 	// isUrgent reports whether such an input is to be examined at once, and not in its turn.
 	isUrgent(w *worker, gain int) bool
 	// examine runs an input with all checks, and makes its cases.
@@ -47,6 +47,7 @@ type explorer struct {
 	attempts  attempts
 	constants constants
 	solved    atomic.Int64
+	runs      atomic.Uint64
 	// settling is held for reading through each change that a snapshot must see whole.
 	settling sync.RWMutex
 

@@ -11,21 +11,22 @@ type standing uint8
 const (
 	wasRead standing = 1 << iota
 	wasWritten
+	wasAccepted // with status 0
 )
 
 type digest = [sha1.Size]byte
 
 // A history is what has been read and written, in all runs.
 type history struct {
-	mutex         sync.Mutex
-	read, written int
-	known         map[digest]standing
+	mutex                   sync.Mutex
+	read, written, accepted int
+	known                   map[digest]standing
 }
 
-func (h *history) counts() (read, written int) {
+func (h *history) counts() (read, written, accepted int) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return h.read, h.written
+	return h.read, h.written, h.accepted
 }
 
 func (h *history) standingOf(data []byte) standing {
@@ -44,8 +45,10 @@ func (h *history) mark(data []byte, s standing) {
 	case h.known[sum]&s != 0:
 	case s == wasRead:
 		h.read++
-	default:
+	case s == wasWritten:
 		h.written++
+	default:
+		h.accepted++
 	}
 	h.known[sum] |= s
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/linux"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 )
@@ -55,6 +56,18 @@ func (f *oneFile) runToInput(host *engine.Worker, config machine.Config) (latest
 func (*oneFile) fill(m *machine.Machine, data []byte) bool {
 	m.OS().(*linux.Kernel).Refill(data)
 	return true
+}
+
+func (*oneFile) unpack(data []byte) syminput.Parts {
+	return syminput.Parts{{Kind: syminput.Stdin, Data: slices.Clip(data)}}
+}
+
+func (f *oneFile) pack(parts syminput.Parts) []byte {
+	data, size := parts[0].Data, f.options.Size
+	if data = data[:min(len(data), f.options.MaxSize)]; size > 0 {
+		data = append(slices.Clip(data), make([]byte, max(0, size-len(data)))...)[:size]
+	}
+	return data
 }
 
 // blanks returns one input that suits binary formats, and one that suits text.

@@ -3,13 +3,16 @@ package concolic
 import (
 	"errors"
 	"slices"
+
+	"github.com/binexec/binexec/search/engine"
 )
 
 // knowledge is what the inputs have taught so far, as a checkpoint and a task hold it.
 type knowledge struct {
-	Edges     []uint32 // each shifted left by eight bits, above its buckets
-	Attempts  attemptList
-	Constants []constant
+	Edges       []uint32            // each shifted left by eight bits, above its buckets
+	Acceptances []engine.Acceptance // of those edges
+	Attempts    attemptList
+	Constants   []constant
 }
 
 // An attemptList is two columns, which are far quicker to pack than a map.
@@ -19,7 +22,8 @@ type attemptList struct {
 }
 
 func (x *explorer) knowledge() knowledge {
-	return knowledge{x.coverage.list(), x.attempts.list(), x.constants.all()}
+	edges, acceptances := x.coverage.list()
+	return knowledge{edges, acceptances, x.attempts.list(), x.constants.all()}
 }
 
 func (x *explorer) learn(k knowledge) error {
@@ -28,7 +32,7 @@ func (x *explorer) learn(k knowledge) error {
 	if len(k.Attempts.Keys) != len(k.Attempts.Records) || slices.ContainsFunc(k.Edges, isOutOfRange) || slices.ContainsFunc(k.Constants, isMisfit) {
 		return errors.New("a table is out of shape")
 	}
-	x.coverage.addList(k.Edges)
+	x.coverage.addList(k.Edges, k.Acceptances)
 	x.attempts.merge(k.Attempts)
 	for _, c := range k.Constants {
 		x.constants.add(c.Site, []byte(c.Word))

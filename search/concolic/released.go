@@ -11,7 +11,8 @@ import (
 
 // A tally is the counts of a snapshot.
 type tally struct {
-	Read, Solved, Written int
+	Read, Solved, Written, Accepted int
+	Runs                            uint64
 
 	// Only release 3afef9a wrote these.
 	Followed uint64

@@ -10,7 +10,7 @@ const (
 // The queue's lock is held.
 func (d *stream) renew(round int, kept []*blob) (entries []*entry) {
 	// With nothing read, what is kept so early is from a run that was killed.
-	if read, _ := d.seeder.history.counts(); round == 0 && (len(kept) == 0 || read == 0) {
+	if read, _, _ := d.seeder.history.counts(); round == 0 && (len(kept) == 0 || read == 0) {
 		for _, blank := range d.blanks() {
 			entries = append(entries, &entry{class: offered, input: d.seeder.spill.put(blank)})
 		}

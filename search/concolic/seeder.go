@@ -6,7 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/testcase"
@@ -72,41 +74,64 @@ func (s *Seeder) Join(search *engine.Search) (*engine.Part, error) {
 	if len(search.Goals.Addresses()) > 0 {
 		search.Steering.Graph()
 	}
-	return &engine.Part{Backlog: &backlog{Seeder: s}, Conclude: func(_ *engine.Statistics, r *engine.Result) {
-		r.InputRead, r.Summary.Seeds = !s.stream.isUnread, new(s.Counts())
-	}}, nil
+	if whole, isWhole := s.stream.form.(*wholeInput); isWhole {
+		for _, in := range search.Options.Given {
+			for _, data := range whole.offers(in.Input) {
+				s.queue.add(&entry{class: offered, origin: given, source: func() []byte { return data }})
+			}
+		}
+	}
+	return &engine.Part{Backlog: &backlog{Seeder: s}, Conclude: s.conclude}, nil
+}
+
+func (s *Seeder) conclude(_ *engine.Statistics, r *engine.Result) {
+	counts := s.Counts()
+	if r.InputRead = !s.stream.isUnread; !s.Infers() {
+		r.Summary.Seeds = &counts
+		return
+	}
+	r.Summary.Inferred = &testcase.Inferred{Runs: counts.Runs}
+	if given := r.Summary.Given; given != nil {
+		given.Inputs, given.Blocks = min(counts.Read, len(s.search.Options.Given)), int(s.stream.givenBlocks.Load())
+	}
 }
 
 // Counts may be called at any time.
 func (s *Seeder) Counts() testcase.Seeds {
-	read, written := s.history.counts()
-	return testcase.Seeds{Read: read, Solved: int(s.solved.Load()), Written: written, Edges: s.coverage.edgeCount()}
+	read, written, accepted := s.history.counts()
+	return testcase.Seeds{Read: read, Solved: int(s.solved.Load()), Written: written, Accepted: accepted, Edges: s.coverage.edgeCount(), Runs: s.runs.Load()}
 }
 
 // Constants returns what the input has been compared with, most useful first. It may be called at any time.
 func (s *Seeder) Constants() [][]byte { return s.constants.list() }
 
-// Try runs an input that another part has made from one that took so many instructions. It reports whether that took a new edge.
-func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (isNovel bool) {
+// Try runs an input that another part has made from one that took so many instructions. It reports whether that took a new edge,
+// or was accepted with one. Such an input is first trimmed by shrink, unless that is nil.
+func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64, shrink shrinker) (isNovel bool) {
 	w := s.workerOn(host)
-	w.tryMutant(s.Fit(data), instructions)
+	w.tryMutant(data, instructions, shrink)
 	return w.finds > 0
 }
 
-// Fit cuts or pads an input to the sizes that the options allow.
-func (s *Seeder) Fit(data []byte) []byte {
-	o := &s.stream.options
-	if data = data[:min(len(data), o.MaxSize)]; o.Size > 0 {
-		data = append(data, make([]byte, max(0, o.Size-len(data)))...)[:o.Size]
-	}
-	return data
+// Start returns a state that is about to use an input, for another part's machine, or nil if there can be no such input.
+func (s *Seeder) Start(host *engine.Worker, m *machine.Machine, data []byte) *machine.State {
+	return s.stream.start(s.workerOn(host), m, data)
 }
+
+// Infers reports whether an input may have any parts. Otherwise it is one text.
+func (s *Seeder) Infers() bool { return s.stream.options.Infers }
+
+// Unpack returns the parts of an input, which share its bytes.
+func (s *Seeder) Unpack(data []byte) syminput.Parts { return s.stream.unpack(data) }
+
+// Pack returns the input of some parts, cut or padded to the sizes that the options allow.
+func (s *Seeder) Pack(parts syminput.Parts) []byte { return s.stream.pack(parts) }
 
 // Input returns all that a run on some data is given.
 func (s *Seeder) Input(data []byte) world.Input { return s.stream.input(data) }
 
-// write hands an input to Options.Keep. A failure ends the search.
-func (s *Seeder) write(data []byte) {
+// write hands an input to Options.Keep. Its run may be nil. A failure ends the search.
+func (s *Seeder) write(data []byte, run *machine.State) {
 	keep := s.stream.options.Keep
 	if keep == nil || len(data) == 0 || s.failure.Load() != nil {
 		return
@@ -114,7 +139,7 @@ func (s *Seeder) write(data []byte) {
 	if err := keep(data); err != nil {
 		s.failure.CompareAndSwap(nil, &err)
 		s.search.Queue.Stop(err)
-	} else {
-		s.history.mark(data, wasWritten)
+	} else if s.history.mark(data, wasWritten); run != nil && run.End().Status.Bits&0xff == 0 {
+		s.history.mark(data, wasAccepted)
 	}
 }

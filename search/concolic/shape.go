@@ -53,7 +53,7 @@ func (witnesses) budget(w *worker) uint64 {
 
 func (witnesses) admit(w *worker, e *entry, data []byte) { w.tryProposed(e, data) }
 
-func (witnesses) publish(*worker, []byte, int) {}
+func (witnesses) publish(*worker, []byte, *machine.State, novelty) {}
 
 func (witnesses) isUrgent(w *worker, gain int) bool { return gain > 0 || len(w.search.Goals) > 0 }
 

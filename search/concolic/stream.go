@@ -2,12 +2,14 @@ package concolic
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	blocks "github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/engine"
@@ -23,6 +25,7 @@ type stream struct {
 	// For each worker, just before the input is first used. Only its runner has the screened one.
 	booted, screened []*machine.State
 	isUnread         bool
+	givenBlocks      atomic.Int64 // that were covered once the given inputs had run
 }
 
 // A form says how the bytes of an input get to the program. They hold one text or more, such as a file or an argument.
@@ -33,6 +36,9 @@ type form interface {
 	runToInput(host *engine.Worker, config machine.Config) (latest, end *machine.State)
 	// fill gives a running copy of that state an input, and reports whether there can be such a one.
 	fill(m *machine.Machine, data []byte) bool
+	// unpack returns the parts of an input, and pack the input that is nearest to some.
+	unpack(data []byte) syminput.Parts
+	pack(parts syminput.Parts) []byte
 	// blanks are the inputs to start from nothing with.
 	blanks() [][]byte
 	// grown lengthens an input to about a size, as far as it may be.
@@ -113,12 +119,21 @@ func (d *stream) filled(m *machine.Machine, s *machine.State, data []byte) *mach
 
 func (d *stream) budget(*worker) uint64 { return solver.WorkIn(d.options.TimePerInput) }
 
-func (d *stream) publish(w *worker, data []byte, gain int) {
-	if d.seeder.write(data); gain > 0 {
-		w.finds++
+func (d *stream) publish(w *worker, data []byte, s *machine.State, n novelty) {
+	if d.seeder.write(data, s); n.gain > 0 && !d.options.Infers { // or else the cases say which blocks have run
 		d.noteBlocks(w, data)
 	}
-	w.search.Steering.Publish(engine.Find{Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: gain > 0})
+	if n.gain+n.bettered > 0 {
+		w.finds++
+	}
+	w.announce(data, s, n.gain+n.bettered > 0)
+}
+
+// announce tells the other parts of the last run.
+func (w *worker) announce(data []byte, s *machine.State, hasEdges bool) {
+	w.search.Steering.Publish(engine.Find{
+		Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: hasEdges, Edges: w.hits.list(), Acceptance: acceptanceOf(s),
+	})
 }
 
 // noteBlocks runs a kept input once more, for the report. Doing so on a machine
@@ -146,9 +161,9 @@ func (d *stream) runPlainly(w *worker, m *machine.Machine, data []byte) machine.
 	return s.End()
 }
 
-// isUrgent holds for the first input, whose whole run notes the blocks of start-up.
+// isUrgent holds for the first input, whose whole run notes the blocks of start-up, and for one that is to be a case.
 func (d *stream) isUrgent(w *worker, gain int) bool {
-	return gain == w.coverage.edgeCount() || len(w.search.Goals) > 0
+	return gain == w.coverage.edgeCount() || d.options.Infers && gain > 0 || !d.options.Infers && len(w.search.Goals) > 0
 }
 
 func (d *stream) examine(w *worker, data []byte, instructions uint64) {

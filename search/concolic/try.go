@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/search/internal/distance"
 )
@@ -21,9 +22,9 @@ const (
 	repeated
 )
 
-// counterOf returns nil in the runtime.
+// counterOf returns nil in the runtime, and in the other programs that children execute.
 func (w *worker) counterOf(from, to *machine.Unit) *uint32 {
-	if w.isRuntime(from.IR.Addr()) {
+	if w.isRuntime(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
 		return nil
 	}
 	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()))
@@ -32,10 +33,14 @@ func (w *worker) counterOf(from, to *machine.Unit) *uint32 {
 // Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
 // The machine takes the counting over, once an edge can no longer bring a run nearer to a target.
 func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
-	if from == nil || !from.IsChoice() || w.isRuntime(from.IR.Addr()) {
+	if from == nil || !from.IsChoice() {
 		return false
 	}
-	counter, isNew := w.counterOf(from, to), w.steers && !w.coverage.has(edgeOf(from.IR.End, to.IR.Addr()))
+	counter := w.counterOf(from, to)
+	if counter == nil {
+		return false
+	}
+	isNew := w.steers && !w.coverage.has(edgeOf(from.IR.End, to.IR.Addr()))
 	if *counter++; *counter == 1 && isNew {
 		w.nearest = min(w.nearest, w.search.Steering.Distance(to.IR.Addr(), m.CallStack()))
 	}
@@ -61,12 +66,22 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 // tryProposed runs an input that another part or process has found.
 func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
 
-// tryMutant drops one that runs much longer than its parent. Most such are only slow, which is dear to find out.
-func (w *worker) tryMutant(data []byte, instructions uint64) {
+// tryMutant drops one that runs much longer than its parent, unless it has got somewhere new. Most such are only slow, which is dear to find out.
+func (w *worker) tryMutant(data []byte, instructions uint64, shrink shrinker) {
 	if !w.isFresh(data) {
 		return
 	}
-	if s := w.run(data, 4*instructions); s != nil && s.End().Kind != 0 {
+	s := w.run(data, 4*instructions)
+	switch {
+	case s == nil:
+		return
+	case s.End().Kind == 0 && len(w.coverage.news(&w.hits, 0)) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(0, 1)):
+		s = w.run(data, 4*leastLimit+8*instructions)
+	}
+	if s.End().Kind == machine.Exited && shrink != nil {
+		data, s = w.trim(data, s, shrink)
+	}
+	if s.End().Kind != 0 {
 		w.judge(data, s)
 	}
 }
@@ -86,7 +101,8 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 	}
 	w.hits.collect()
 	w.host.Counters.AddRun()
-	if w.ran = s.Instructions() - before; w.suspicions.isDue {
+	w.runs.Add(1)
+	if w.ran = s.Instructions() - before; w.suspicions.isDue || w.host.Runner.MayMeetGoal(s) {
 		w.examine(data, s.Instructions())
 	}
 	return s
@@ -108,12 +124,12 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 	case w.suspicions.damages && !w.domain.survives(w, data):
 		return crashed
 	}
-	return w.keep(data, s.Instructions())
+	return w.keep(data, s)
 }
 
 // keep takes in a run that has ended well.
-func (w *worker) keep(data []byte, instructions uint64) outcome {
-	isNews, check := w.enqueueIfNews(data, instructions)
+func (w *worker) keep(data []byte, s *machine.State) outcome {
+	isNews, check := w.enqueueIfNews(data, s)
 	if !isNews {
 		return nothingNew
 	}
@@ -124,19 +140,20 @@ func (w *worker) keep(data []byte, instructions uint64) outcome {
 }
 
 // enqueueIfNews also returns an entry that is in hand, if the input is to be examined at once.
-func (w *worker) enqueueIfNews(data []byte, instructions uint64) (isNews bool, check *entry) {
+func (w *worker) enqueueIfNews(data []byte, s *machine.State) (isNews bool, check *entry) {
 	w.settling.RLock()
 	defer w.settling.RUnlock()
-	gain, isNews := w.coverage.merge(&w.hits)
-	if !isNews {
+	n := w.coverage.merge(&w.hits, acceptanceOf(s))
+	if !n.isNews {
 		return false, nil
 	}
-	if w.domain.publish(w, data, gain); w.duty == following {
+	gain, instructions := n.gain, s.Instructions()
+	if w.domain.publish(w, data, s, n); w.duty == following {
 		w.propose(data, instructions)
 		return true, nil
 	}
 	input := w.spill.put(data)
-	e := &entry{class: newCounts, input: input, gain: gain, distance: w.nearest}
+	e := &entry{class: newCounts, input: input, gain: gain + n.bettered, distance: w.nearest}
 	if gain > 0 {
 		e.class = newEdges
 		w.queue.remember(input)

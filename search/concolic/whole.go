@@ -44,16 +44,31 @@ func (f *wholeInput) runToInput(host *engine.Worker, config machine.Config) (lat
 }
 
 func (f *wholeInput) fill(m *machine.Machine, data []byte) bool {
-	return m.OS().(*linux.Kernel).Relaunch(m, f.stated, data)
+	return len(data) <= f.options.MaxSize && f.program.Shape().AllowsTexts(data) && m.OS().(*linux.Kernel).Relaunch(m, f.stated, data)
+}
+
+func (*wholeInput) unpack(data []byte) syminput.Parts { return syminput.Unpack(data) }
+
+func (*wholeInput) pack(parts syminput.Parts) []byte { return parts.Pack() }
+
+// offers returns the forms of a given input. One that is only standard input may be meant as a file.
+func (f *wholeInput) offers(in world.Input) [][]byte {
+	parts := syminput.PartsOf(in, f.stated)
+	if len(parts) == 1 && parts[0].Kind == syminput.Stdin {
+		return [][]byte{parts.Pack(), asOperand(in.Stdin).Pack()}
+	}
+	return [][]byte{parts.Pack()}
+}
+
+func asOperand(text []byte) syminput.Parts {
+	return syminput.Parts{{Kind: syminput.Argument, Data: []byte("A")}, {Kind: syminput.FilePart, Name: "A", Number: syscall.S_IFREG | 0o644, Data: text}}
 }
 
 // blanks start small. What the program then asks for is added by mutants.
 func (f *wholeInput) blanks() (blanks [][]byte) {
-	word := syminput.Part{Kind: syminput.Argument, Data: []byte("A")}
-	blanks = [][]byte{nil, syminput.Parts{word}.Pack()}
+	blanks = [][]byte{nil, asOperand(nil)[:1].Pack()}
 	for _, text := range [][]byte{[]byte("aaaa\n"), make([]byte, blankSize)} {
-		file := syminput.Part{Kind: syminput.FilePart, Name: "A", Number: syscall.S_IFREG | 0o644, Data: text}
-		blanks = append(blanks, syminput.Parts{{Kind: syminput.Stdin, Data: text}}.Pack(), syminput.Parts{word, file}.Pack())
+		blanks = append(blanks, syminput.Parts{{Kind: syminput.Stdin, Data: text}}.Pack(), asOperand(text).Pack())
 	}
 	return blanks
 }

@@ -65,7 +65,7 @@ func (u *judge) settleArrival(seen Candidate, run *replay) {
 		s.remoteWorker.collectCandidate(seen, run)
 	default:
 		s.settler.keepArrival(g, run)
-		if s.hasStates() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
+		if !s.makesSeeds() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.met.Load() && (g.Unchecked == "" || !g.arrival.isKnown.Load()) }) {
 			s.scheduler.onStop()
 		}
 	}

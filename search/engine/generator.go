@@ -25,8 +25,7 @@ type Yield struct {
 }
 
 // A Backlog is inputs that wait, in place of states: a search that has one has no Strategy. Such a search proves
-// nothing, makes cases only of faults and goals, and goes on when those are met. It ends when the backlog is empty
-// and its generators have long found nothing.
+// nothing. It ends when the backlog is empty and its generators have long found nothing, unless it infers the input for a goal.
 type Backlog interface {
 	// Next returns only the tasks that cannot be leased, if the search has a cluster.
 	Generator
@@ -63,7 +62,8 @@ func (s *scheduler) hasWork() bool {
 }
 
 func (s *scheduler) isUnderWay() bool {
-	return s.waiting() > 0 || !s.search.hasStates() && len(s.generators) > 0 && s.work < 2*s.foundAt+lastTasks
+	isPromised := s.work < 2*s.foundAt+lastTasks || s.search.Options.Infers && len(s.search.Goals) > 0
+	return s.waiting() > 0 || !s.search.hasStates() && len(s.generators) > 0 && isPromised
 }
 
 func (s *scheduler) lingers(p *Part) bool {

@@ -151,7 +151,14 @@ type Find struct {
 	HasEdges, IsGiven bool
 	// IsOutlier marks one that is new only in how far it moves an address.
 	IsOutlier bool
+
+	// Only a Backlog sets these. Edges are the hashes of all that the run takes.
+	Edges      []uint32
+	Acceptance Acceptance
 }
+
+// Acceptance says how well a program has taken an input: one for a status of 0, and one for nothing on standard error.
+type Acceptance uint8
 
 // Is reports whether a state has one of some standings.
 func (s *Search) Is(state *machine.State, standings Standing) bool {
@@ -190,11 +197,11 @@ func (s *Search) join(makers []Maker) error {
 		}
 	}
 	// The states go on from a generator's find, and are credited with all that lies behind it.
-	worth := 64.0
+	worth, heaviest := 64.0, 1.0
 	if !s.hasStates() {
-		worth = 1
+		worth, heaviest = 2, 8
 	}
-	s.scheduler.strategy, s.scheduler.yields = s.Strategy, share.NewYields(len(s.scheduler.generators), worth)
+	s.scheduler.strategy, s.scheduler.yields = s.Strategy, share.NewYields(len(s.scheduler.generators), worth, heaviest)
 	return nil
 }
 

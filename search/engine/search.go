@@ -40,6 +40,13 @@ type Options struct {
 	// those before. Calls do not overlap. The search goes on until it says stop.
 	Accept func(in world.Input, result *world.Result) (stop bool)
 
+	// Infers has a program with no symbolic input searched on any that adds to the stated one.
+	Infers bool
+	// ChecksEveryRun then has all runs checked for heap errors, and not only those that are kept.
+	ChecksEveryRun bool
+	// Dictionary holds tokens for mutants to use.
+	Dictionary [][]byte
+
 	// Given are run first. They count as covered, and lead the search along their paths.
 	Given []corpus.Input
 
@@ -175,11 +182,14 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 
 // isReached reports whether the search is over because all its goals are met.
 func (s *Search) isReached() bool {
-	return len(s.Goals) > 0 && s.hasStates() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.IsMet() })
+	return len(s.Goals) > 0 && !s.makesSeeds() && !slices.ContainsFunc(s.Goals, func(g *Goal) bool { return !g.IsMet() })
 }
 
 // hasStates reports whether paths are explored, and not a Backlog.
 func (s *Search) hasStates() bool { return s.backlog == nil }
+
+// makesSeeds reports whether the product is a corpus. Only faults and goals then get cases, and the search goes on when those are met.
+func (s *Search) makesSeeds() bool { return !s.hasStates() && !s.Options.Infers }
 
 // Store returns the output directory, or nil if there are to be no cases.
 func (s *Search) Store() *testcase.Store { return s.cases.out }

@@ -38,6 +38,7 @@ type terms struct {
 	Prune                             string
 	RecoveryShare                     float64
 	KeepAll, WantsPartial             bool
+	Dictionary                        [][]byte
 }
 
 // A reply is what came of a task.

@@ -63,9 +63,16 @@ const (
 // RecoveryStrategies returns the names that engine.Options.RecoveryStrategy takes, the default first.
 func RecoveryStrategies() []string { return chopped.RecoveryStrategies() }
 
-// New is engine.New with all techniques.
+// New is engine.New with all techniques, or with the parts of Seeds if the input is to be inferred.
 func New(program *guest.Program, options engine.Options) (*engine.Search, error) {
-	return engine.New(program, options, All())
+	if !options.Infers {
+		return engine.New(program, options, All())
+	}
+	seeder, err := concolic.NewSeeder(program, concolic.Options{Infers: true, ChecksEveryRun: options.ChecksEveryRun})
+	if err != nil {
+		return nil, err
+	}
+	return engine.New(program, options, Seeds(seeder))
 }
 
 // RunTask is engine.RunTask with all techniques.

@@ -62,6 +62,7 @@ type Summary struct {
 	} `json:"chop"`
 	Given       *Given            `json:"given,omitempty"`
 	Seeds       *Seeds            `json:"seeds,omitempty"`
+	Inferred    *Inferred         `json:"inferred,omitempty"`
 	Gaps        []Gap             `json:"gaps"`
 	AskedInVain []world.Lack      `json:"asked_in_vain,omitempty"`
 	Endings     map[string]uint64 `json:"endings,omitempty"` // how many paths ended in each way
@@ -110,10 +111,20 @@ type Given struct {
 
 // Seeds is what came of making inputs for a fuzzer.
 type Seeds struct {
-	Read    int `json:"read"`    // inputs that were offered
-	Solved  int `json:"solved"`  // inputs that the solver made
-	Written int `json:"written"` // inputs of either kind that were kept
-	Edges   int `json:"edges"`   // sides of branches and targets of jumps that they take
+	Read     int    `json:"read"`     // inputs that were offered
+	Solved   int    `json:"solved"`   // inputs that the solver made
+	Written  int    `json:"written"`  // inputs of either kind that were kept
+	Accepted int    `json:"accepted"` // those of them on which the program exits with 0
+	Edges    int    `json:"edges"`    // sides of branches and targets of jumps that they take
+	Runs     uint64 `json:"runs"`     // concrete ones, of all inputs that were tried
+}
+
+// Inferred is the account of a search that had no symbolic input.
+type Inferred struct {
+	// Options, which stand before the program, and Words, which follow it, state a shape that holds most of the inputs that paid.
+	Options []Text `json:"options,omitempty"`
+	Words   []Text `json:"words,omitempty"`
+	Runs    uint64 `json:"runs"`
 }
 
 // A Moment is how far a search had got when its coverage grew.
@@ -133,11 +144,14 @@ type Gap struct {
 }
 
 // SetCommand records the words of the command line.
-func (s *Summary) SetCommand(words []string) {
-	s.Command = nil
+func (s *Summary) SetCommand(words []string) { s.Command = Texts(words) }
+
+// Texts converts some strings.
+func Texts(words []string) (texts []Text) {
 	for _, word := range words {
-		s.Command = append(s.Command, Text(word))
+		texts = append(texts, Text(word))
 	}
+	return texts
 }
 
 // SetFailure records the error that ended the search, if any did.

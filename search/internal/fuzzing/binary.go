@@ -11,7 +11,7 @@ func (e *editor) editBinary(data []byte) []byte {
 		return e.editText(data)
 	}
 	r := e.random
-	at := r.IntN(len(data))
+	at := anyPlace(r, len(data))
 	block := data[at : at+anySize(r, len(data)-at)]
 	switch r.IntN(16) {
 	case 0, 1:

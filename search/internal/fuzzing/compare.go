@@ -14,6 +14,8 @@ import (
 type Probe struct {
 	parent int
 	pairs  []pair
+	// isLenient also takes words that the program has copied.
+	isLenient bool
 }
 
 // A pair is a text that may stem from the input, and a constant that the program compared it with.
@@ -30,10 +32,17 @@ func (p *Probe) Note(m *machine.Machine, limited bool) {
 	if limited {
 		limit = min(limit, argument(2))
 	}
-	if len(p.pairs) == most || isConstant(m, text) || !isConstant(m, word) {
+	if len(p.pairs) >= most || isConstant(m, text) || !isConstant(m, word) && !p.isLenient {
 		return
 	}
-	if found := (pair{stringAt(m, text, limit), stringAt(m, word, longest)}); found.text != found.word && !slices.Contains(p.pairs, found) {
+	p.add(pair{stringAt(m, text, limit), stringAt(m, word, longest)})
+	if !isConstant(m, word) {
+		p.add(pair{stringAt(m, word, limit), stringAt(m, text, longest)})
+	}
+}
+
+func (p *Probe) add(found pair) {
+	if found.text != found.word && found.word != "" && !slices.Contains(p.pairs, found) {
 		p.pairs = append(p.pairs, found)
 	}
 }
@@ -71,10 +80,8 @@ func (e *editor) substitute(p pair) bool {
 	var places []place
 	for _, texts := range [...][][]byte{e.Arguments, e.Texts} {
 		for i, text := range texts {
-			for at := 0; at+len(p.text) <= len(text) && p.text != ""; at++ {
-				if bytes.EqualFold(text[at:at+len(p.text)], []byte(p.text)) {
-					places = append(places, place{&texts[i], at})
-				}
+			for _, at := range placesOf(text, p.text) {
+				places = append(places, place{&texts[i], at})
 			}
 		}
 	}
@@ -84,4 +91,14 @@ func (e *editor) substitute(p pair) bool {
 	chosen := pick(e.random, places)
 	*chosen.text = slices.Replace(*chosen.text, chosen.at, chosen.at+len(p.text), []byte(p.word)...)
 	return true
+}
+
+// placesOf returns where a word stands in a text, in either case.
+func placesOf(text []byte, word string) (places []int) {
+	for at := 0; at+len(word) <= len(text) && word != ""; at++ {
+		if text[at]|' ' == word[0]|' ' && bytes.EqualFold(text[at:at+len(word)], []byte(word)) {
+			places = append(places, at)
+		}
+	}
+	return places
 }

@@ -91,3 +91,9 @@ func longOptions(m *machine.Machine, table uint64) []option {
 	}
 	return options
 }
+
+func (c *Corpus) knownOptions() []option {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.options
+}

@@ -42,7 +42,7 @@ type trackedMachine struct {
 // inputs says what a witness is to a search: one of its shape, or the content of a stream.
 type inputs interface {
 	draft(w expr.Witness) *syminput.Draft
-	fit(d *syminput.Draft, random *rand.Rand) expr.Witness
+	fit(parent expr.Witness, d *syminput.Draft, random *rand.Rand) expr.Witness
 	whole(w expr.Witness) world.Input
 	// offer runs an input as a mutant, for what it covers.
 	offer(w *engine.Worker, input Mutant)
@@ -59,6 +59,9 @@ func JoinSeeker(s *engine.Search) (*engine.Part, error) {
 // JoinStreamSeeker is JoinSeeker for a stream.
 func JoinStreamSeeker(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
+		if stream.Infers() && !s.Options.ChecksEveryRun && !s.Goals.WantError() {
+			return joinSeeker(s, streamInputs{stream}, 1.0/32, true), nil
+		}
 		return joinSeeker(s, streamInputs{stream}, 1.0/12, false), nil
 	}
 }
@@ -162,7 +165,7 @@ func (k *seeker) push(w *engine.Worker, parent Mutant, earlier expr.Witness, yie
 
 // try tracks a draft, and puts it in its parent's place if it comes nearer to a limit.
 func (k *seeker) try(w *engine.Worker, parent *Mutant, draft *syminput.Draft, yield *engine.Yield) (isNearer bool) {
-	child := Mutant{Witness: k.inputs.fit(draft, w.Random), Instructions: parent.Instructions}
+	child := Mutant{Witness: k.inputs.fit(parent.Witness, draft, w.Random), Instructions: parent.Instructions}
 	if isNearer = k.limits.isFresh(child.Witness) && k.track(w, &child, yield); isNearer {
 		*parent = child
 		k.gains.Add(1)
@@ -205,7 +208,9 @@ type shapeInputs struct{ shape *syminput.Shape }
 
 func (s shapeInputs) draft(w expr.Witness) *syminput.Draft { return s.shape.Draft(w) }
 
-func (shapeInputs) fit(d *syminput.Draft, random *rand.Rand) expr.Witness { return d.Fit(random) }
+func (shapeInputs) fit(_ expr.Witness, d *syminput.Draft, random *rand.Rand) expr.Witness {
+	return d.Fit(random)
+}
 
 func (s shapeInputs) whole(w expr.Witness) world.Input { return s.shape.Input(w) }
 
@@ -215,16 +220,28 @@ func (shapeInputs) offer(w *engine.Worker, input Mutant) {
 
 type streamInputs struct{ stream Stream }
 
-func (streamInputs) draft(w expr.Witness) *syminput.Draft {
-	return &syminput.Draft{Texts: [][]byte{w.Bytes()}}
+func (s streamInputs) draft(w expr.Witness) *syminput.Draft {
+	d := new(syminput.Draft)
+	for _, p := range s.stream.Unpack(w.Bytes()) {
+		if p.HasText() {
+			d.Texts = append(d.Texts, p.Data)
+		}
+	}
+	return d
 }
 
-func (s streamInputs) fit(d *syminput.Draft, _ *rand.Rand) expr.Witness {
-	return expr.NewWitness(s.stream.Fit(d.Texts[0]))
+func (s streamInputs) fit(parent expr.Witness, d *syminput.Draft, _ *rand.Rand) expr.Witness {
+	parts, texts := s.stream.Unpack(parent.Bytes()), d.Texts
+	for i := range parts {
+		if parts[i].HasText() {
+			parts[i].Data, texts = texts[0], texts[1:]
+		}
+	}
+	return expr.NewWitness(s.stream.Pack(parts))
 }
 
 func (s streamInputs) whole(w expr.Witness) world.Input { return s.stream.Input(w.Bytes()) }
 
 func (s streamInputs) offer(w *engine.Worker, input Mutant) {
-	s.stream.Try(w, input.Witness.Bytes(), input.Instructions)
+	s.stream.Try(w, input.Witness.Bytes(), input.Instructions, nil)
 }

@@ -1,87 +1,177 @@
 package fuzzing
 
 import (
-	"math/rand/v2"
+	"hash/maphash"
 	"slices"
-	"unicode/utf8"
+	"sync"
 
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
 )
 
-// A Stream runs inputs that are one text of any length, in place of the witnesses of a shape.
+// A Stream runs inputs of any length, in place of the witnesses of a shape.
 type Stream interface {
-	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge.
-	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
-	// Fit returns an input as long as the stream allows, and Input all that a run on it is given.
-	Fit(data []byte) []byte
+	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge, or was accepted with one.
+	// Such an input is first given to shrink, unless that is nil.
+	Try(w *engine.Worker, data []byte, instructions uint64, shrink func(data []byte, holds func(smaller []byte) bool)) (isNovel bool)
+	// Start returns a state that is about to use an input on some machine, or nil.
+	Start(w *engine.Worker, m *machine.Machine, data []byte) *machine.State
+	// Input returns all that a run is given.
 	Input(data []byte) world.Input
+
+	// Infers reports whether an input may have any parts. Otherwise it is one text.
+	Infers() bool
+	Unpack(data []byte) syminput.Parts
+	Pack(parts syminput.Parts) []byte
+
 	// HasOffers reports whether inputs of the user's have yet to run. A mutant must not take their place in the corpus.
 	HasOffers() bool
 	// HasSamples reports whether some of the user's have run.
 	HasSamples() bool
+	// Constants returns what the input has been compared with.
+	Constants() [][]byte
 }
 
 // A streamPart is the Generator of a stream's mutants.
 type streamPart struct {
-	search *engine.Search
-	stream Stream
-	corpus *Corpus
+	search  *engine.Search
+	stream  Stream
+	getopt  *Corpus // learns the options
+	workers []streamWorker
+
+	mutex    sync.Mutex
+	pool     pool
+	teacher  teacher
+	unprobed []*member
+	tasks    int
+}
+
+type streamWorker struct {
+	*mutator
+	prober *prober
 }
 
 // JoinStream returns the Maker that adds mutants to the search of a stream.
 func JoinStream(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
-		p := &streamPart{s, stream, NewCorpus(s.Program)}
-		return &engine.Part{Generator: p, Import: p.take}, nil
+		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), workers: make([]streamWorker, s.Options.Jobs)}
+		p.pool.best, p.teacher = map[uint32]*member{}, teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed()}
+		return &engine.Part{Generator: p, Import: p.take, Conclude: p.conclude}, nil
 	}
 }
 
 // isPromising holds where mutants get deep into the program at once, and no fuzzer beside us makes them.
 // They then find errors even when they find no edges.
-func (p *streamPart) isPromising() bool { return p.stream.HasSamples() && !p.search.Options.Waits }
+func (p *streamPart) isPromising() bool {
+	return p.stream.Infers() || p.stream.HasSamples() && !p.search.Options.Waits
+}
 
 func (p *streamPart) take(f engine.Find) {
-	f.HasEdges = f.HasEdges || p.isPromising() && !f.IsOutlier // a loop that turns more often is a step towards an overflow
-	p.corpus.take(f)
+	if f.IsOutlier || !f.HasEdges && !p.isPromising() { // a loop that turns more often is a step towards an overflow
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, distance: f.Distance, acceptance: f.Acceptance}
+	if p.pool.add(m, f.Edges) && f.HasEdges {
+		p.teacher.addDonor(m, p.stream.Unpack(m.data))
+		p.unprobed = append(p.unprobed, m)
+	}
 }
 
 // Next implements engine.Generator.
 func (p *streamPart) Next(w *engine.Worker) engine.Task {
-	if p.stream.HasOffers() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.stream.HasOffers() || len(p.teacher.inputs) == 0 {
 		return nil
 	}
-	return p.corpus.task(w, func() bool {
-		data, instructions := p.corpus.streamMutant(w.Random)
-		return p.stream.Try(w, data, instructions)
-	}, p.isPromising())
+	parent, run := p.pool.choose(w.Random), p.mutate
+	if len(p.unprobed) > 0 {
+		parent, run, p.unprobed = p.unprobed[0], p.study, p.unprobed[1:]
+	}
+	return func() engine.Yield {
+		return engine.Yield{Finds: run(w, p.workerOn(w), parent), IsPromising: p.isPromising()}
+	}
 }
 
-// streamMutant makes a few changes to one of the inputs, and returns how long that ran.
-func (c *Corpus) streamMutant(random *rand.Rand) (data []byte, instructions uint64) {
-	const usualInstructions = 5000
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	p := c.choose(random)
-	if random.IntN(4) == 0 {
-		p = &c.parents[anySize(random, len(c.parents))-1] // the first are the user's, and the least damaged
+// workerOn readies our side of a worker for a task.
+func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
+	const period = 256
+	own := &p.workers[w.Index]
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.teacher.language == nil {
+		p.teacher.language = readLanguage(p.search.Program)
 	}
-	p.children += 1 + p.instructions/usualInstructions // so a slow one gets fewer
-	e := editor{vocabulary: &c.vocabulary, random: random, donor: func() *syminput.Draft {
-		return &syminput.Draft{Texts: [][]byte{c.choose(random).witness.Bytes()}}
-	}}
-	data = p.witness.Bytes()
-	isText := utf8.Valid(data) && !slices.Contains(data, 0)
-	for range 1 << random.IntN(3) {
-		switch roll := random.IntN(8); {
-		case roll == 0 && len(data) > 0:
-			data = pick(random, []func(*rand.Rand, []byte) []byte{repeatSpan, withFilling, withRun, withLimit})(random, data)
-		case isText && roll == 1, !isText && roll != 1:
-			data = e.editBinary(data)
-		default:
-			data = e.editText(data)
+	if own.mutator == nil {
+		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search), w.Random), p.newProber(w)}
+	}
+	if p.tasks++; p.tasks%period == 0 {
+		for _, word := range p.stream.Constants() {
+			if p.teacher.isAmongFirst(1, "token", string(word)) {
+				p.teacher.tokens = append(p.teacher.tokens, word)
+			}
 		}
 	}
-	return data, p.instructions
+	own.lore, own.options = p.teacher.lore, p.getopt.knownOptions()
+	return own
+}
+
+func (p *streamPart) try(w *engine.Worker, data []byte, parent *member) (isNovel bool) {
+	return p.stream.Try(w, data, parent.instructions, func(data []byte, holds func([]byte) bool) { shrink(p.stream, data, holds) })
+}
+
+// study probes a new input, and tries what follows from that.
+func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
+	parts, a := p.stream.Unpack(parent.data), own.prober.probe(w, p.stream, parent)
+	p.mutex.Lock()
+	children, pairs := p.teacher.substitutions(parts, a)
+	parent.pairs, parent.read = pairs, a.read
+	if children = append(children, p.teacher.neighbours(parts, parent.acceptance)...); p.stream.Infers() {
+		children = append(children, p.teacher.supplies(parts, a, own.newText)...)
+	}
+	p.mutex.Unlock()
+	for _, child := range children {
+		if !w.IsStopped() && p.try(w, p.stream.Pack(child), parent) {
+			finds++
+		}
+	}
+	return finds
+}
+
+func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
+	const mutants, mostWork = 16, 20_000_000
+	p.mutex.Lock()
+	probed := *parent
+	p.mutex.Unlock()
+	parts, before := p.stream.Unpack(parent.data), w.Runner.Work()
+	for i := 0; i < mutants && w.Runner.Work() < before+mostWork && !w.IsStopped(); i++ {
+		isNovel := p.try(w, own.mutant(&probed, parts), parent)
+		if own.bandit.credit(own.used, isNovel); isNovel {
+			finds++
+		}
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if parent.spent += float64(w.Runner.Work() - before + 1); finds > 0 {
+		parent.spent /= 2
+	}
+	return finds
+}
+
+// conclude says which shape the best inputs have.
+func (p *streamPart) conclude(_ *engine.Statistics, r *engine.Result) {
+	if !p.stream.Infers() {
+		return
+	}
+	var best []syminput.Parts
+	for _, m := range slices.DeleteFunc(p.pool.favoured, func(m *member) bool { return m.titles == 0 }) {
+		best = append(best, p.stream.Unpack(m.data))
+	}
+	options, words := syminput.WordsFor(best)
+	r.Summary.Inferred.Options, r.Summary.Inferred.Words = testcase.Texts(options), testcase.Texts(words)
 }

@@ -3,18 +3,22 @@ package fuzzing
 import (
 	"bytes"
 	"debug/elf"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 
 	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/target"
 )
 
 // A vocabulary holds the words that a program is likely to give a meaning to.
 type vocabulary struct {
-	options []option
-	words   [][]byte // the program's short strings
-	paths   [][]byte
+	options    []option
+	words      [][]byte // the program's short strings
+	paths      [][]byte
+	dictionary [][]byte
 	// wordIndex finds a word by its lower case.
 	wordIndex map[string]int
 }
@@ -27,9 +31,8 @@ type option struct {
 
 func (o option) isLong() bool { return len(o.name) > 2 || o.name == "--" }
 
-// wordsOf returns the strings in a file's read-only data that are short enough to be keywords.
-func wordsOf(file *elffile.File) (words [][]byte) {
-	const longest, most = 12, 1 << 14
+// stringsOf yields the texts in a file's read-only data.
+func stringsOf(file *elffile.File) iter.Seq[[]byte] {
 	var data []byte
 	if parsed := file.ELF(); parsed != nil && parsed.Section(".rodata") != nil {
 		section := parsed.Section(".rodata")
@@ -41,9 +44,20 @@ func wordsOf(file *elffile.File) (words [][]byte) {
 			}
 		}
 	}
-	for word := range bytes.SplitSeq(data, []byte{0}) {
-		isText := !slices.ContainsFunc(word, func(b byte) bool { return b <= ' ' || b > '~' })
-		if isText && len(word) > 1 && len(word) <= longest {
+	return func(yield func([]byte) bool) {
+		for text := range bytes.SplitSeq(data, []byte{0}) {
+			if !slices.ContainsFunc(text, func(b byte) bool { return b < ' ' && b != '\n' && b != '\t' || b > '~' }) && !yield(text) {
+				return
+			}
+		}
+	}
+}
+
+// wordsOf returns those that are short enough to be keywords.
+func wordsOf(file *elffile.File) (words [][]byte) {
+	const longest, most = 12, 1 << 14
+	for word := range stringsOf(file) {
+		if isWord(word) && len(word) <= longest {
 			words = append(words, word)
 		}
 		if len(words) == most {
@@ -51,6 +65,17 @@ func wordsOf(file *elffile.File) (words [][]byte) {
 		}
 	}
 	return words
+}
+
+// tokensOf returns the user's dictionary, and the texts that the program is to print.
+func tokensOf(s *engine.Search) [][]byte {
+	tokens := slices.Clone(s.Options.Dictionary)
+	for _, g := range s.Goals {
+		if g.Kind == target.Output {
+			tokens = append(tokens, g.Needle)
+		}
+	}
+	return tokens
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
@@ -107,6 +132,8 @@ func number(random *rand.Rand) []byte {
 // value draws what an option, an operand or a field of a line might be.
 func (v *vocabulary) value(random *rand.Rand) []byte {
 	switch roll := random.IntN(12); {
+	case len(v.dictionary) > 0 && random.IntN(3) == 0:
+		return slices.Clone(pick(random, v.dictionary))
 	case roll < 3:
 		return number(random)
 	case roll < 4:

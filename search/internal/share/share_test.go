@@ -56,7 +56,7 @@ func TestTurnsGoByWeightAndAnIdlePeerSavesNothingUp(t *testing.T) {
 }
 
 func TestWorkGoesToWhoeverFindsSomething(t *testing.T) {
-	y := NewYields(2, 1)
+	y := NewYields(2, 1, 1)
 	// Each phase is long enough for the one before it to be forgotten.
 	for phase, c := range []struct {
 		finder int

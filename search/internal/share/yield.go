@@ -6,6 +6,7 @@ type Yields struct {
 	Turns
 	finds, work  []float64
 	total, worth float64
+	promising    float64 // the greatest weight of an explorer that is
 }
 
 // An explorer weighs at most as much as the main one, since each builds on what the other finds.
@@ -13,11 +14,12 @@ type Yields struct {
 const lightest, heaviest = 1.0 / 16, 1
 
 // NewYields returns those of the main explorer and of so many others, each of whose finds is worth so many of its own.
-func NewYields(others int, worth float64) Yields {
-	return Yields{Turns: make(Turns, 1+others), finds: make([]float64, 1+others), work: make([]float64, 1+others), worth: worth}
+// One that is promising may weigh up to so many times as much.
+func NewYields(others int, worth, promising float64) Yields {
+	return Yields{Turns: make(Turns, 1+others), finds: make([]float64, 1+others), work: make([]float64, 1+others), worth: worth, promising: promising}
 }
 
-// Charge takes in some work of an explorer, and what that found. One that is promising has the greatest weight.
+// Charge takes in some work of an explorer, and what that found. One that is promising weighs at least as much as the main one.
 func (y *Yields) Charge(explorer int, work uint64, finds int, isPromising bool) {
 	const memory = 0.25
 	y.total += float64(work + 1)
@@ -27,9 +29,9 @@ func (y *Yields) Charge(explorer int, work uint64, finds int, isPromising bool) 
 	}
 	y.finds[explorer] += float64(finds)
 	y.work[explorer] += float64(work + 1)
-	weight := y.weight(explorer)
+	weight := min(max(y.weight(explorer), lightest), heaviest)
 	if isPromising {
-		weight = heaviest
+		weight = min(max(y.weight(explorer), heaviest), y.promising)
 	}
 	y.Turns.Charge(explorer, work+1, weight)
 }
@@ -40,5 +42,5 @@ func (y *Yields) weight(explorer int) float64 {
 		return 1
 	}
 	own, main := y.finds[explorer]/y.work[explorer], (y.finds[0]+1)/(y.work[0]+1)
-	return min(max(y.worth*own/main, lightest), heaviest)
+	return y.worth * own / main
 }

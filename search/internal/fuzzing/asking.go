@@ -1,0 +1,216 @@
+package fuzzing
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/engine"
+)
+
+// A prober runs an input once more, and notes what the program asks for.
+type prober struct {
+	*machine.Machine
+	asked
+}
+
+// asked is what one run has asked for. It is a linux.Listener.
+type asked struct {
+	Probe
+	lacks []world.Lack
+	read  []int
+	calls []fallibleCall
+	uses  map[string]int // by call
+}
+
+// A fallibleCall is a use of a system call that could fail, and a hash of the calls that were open.
+type fallibleCall struct {
+	part  syminput.Part
+	stack uint64
+}
+
+func (p *streamPart) newProber(w *engine.Worker) *prober {
+	program, b := p.search.Program, &prober{asked: asked{uses: map[string]int{}}}
+	hooks := map[machine.Site][]machine.Hook{}
+	for site, limited := range program.Comparisons() {
+		hooks[site] = append(hooks[site], func(m *machine.Machine) { b.Note(m, limited) })
+	}
+	variables := program.VariableHooks(func(_ *machine.Machine, name string) { b.Lacks(world.Lack{Kind: world.LacksVariable, Name: name}) })
+	for _, more := range [...]map[machine.Site]machine.Hook{variables, p.getopt.Hooks(program)} {
+		for site, hook := range more {
+			hooks[site] = append(hooks[site], hook)
+		}
+	}
+	maps.Copy(hooks, p.search.Stubs)
+	b.Machine = w.NewMachine(machine.Config{Code: p.search.Code, Hooks: hooks, Owner: &b.asked})
+	return b
+}
+
+// Called implements linux.Listener.
+func (a *asked) Called(m *machine.Machine, name string) {
+	const mostUses, frames = 256, 8
+	if a.uses[name] >= mostUses || !slices.ContainsFunc(world.FallibleCalls(), func(c world.FallibleCall) bool { return c.Name == name }) {
+		return
+	}
+	call := fallibleCall{part: syminput.Part{Kind: syminput.FailingCall, Name: name, Number: uint16(a.uses[name])}}
+	for frame, depth := m.CallStack(), 0; frame != nil && depth < frames; frame, depth = frame.Caller, depth+1 {
+		call.stack = (call.stack ^ frame.Return) * 0x100000001b3
+	}
+	a.calls = append(a.calls, call)
+	a.uses[name]++
+}
+
+// Lacks implements linux.Listener.
+func (a *asked) Lacks(lack world.Lack) { a.lacks = world.AddLacks(a.lacks, lack) }
+
+// Reads implements linux.Listener.
+func (a *asked) Reads(offset int) {
+	if !slices.Contains(a.read, offset) {
+		a.read = append(a.read, offset)
+	}
+}
+
+// probe returns what stays valid until the next one.
+func (b *prober) probe(w *engine.Worker, stream Stream, m *member) *asked {
+	const slack = 100_000
+	clear(b.uses)
+	b.asked = asked{uses: b.uses, Probe: Probe{isLenient: true}}
+	if state := stream.Start(w, b.Machine, m.data); state != nil {
+		b.Run(state, 2*m.instructions+slack)
+		b.Recycle(state)
+	}
+	return &b.asked
+}
+
+// A teacher turns what inputs have asked for into inputs that have it, and into lore.
+type teacher struct {
+	lore
+	language *language
+	counts   map[uint64]int // by the hash of what has been seen or tried
+	seed     maphash.Seed
+}
+
+// lore is what the inputs so far have taught. Its lists only grow, so a copy stays valid.
+type lore struct {
+	donors    syminput.Draft // the distinct texts of the best inputs
+	inputs    [][]byte       // those inputs
+	known     [][]byte       // the words of the language that they have
+	tokens    [][]byte       // that the input has been compared with
+	variables []string
+}
+
+// isAmongFirst reports whether something has come up at most so many times.
+func (t *teacher) isAmongFirst(most int, what ...string) bool {
+	var hash maphash.Hash
+	hash.SetSeed(t.seed)
+	for _, text := range what {
+		hash.WriteString(text)
+		hash.WriteByte(0)
+	}
+	t.counts[hash.Sum64()]++
+	return t.counts[hash.Sum64()] <= most
+}
+
+// addDonor takes in the texts of one of the best inputs.
+func (t *teacher) addDonor(m *member, parts syminput.Parts) {
+	t.inputs = append(t.inputs, m.data)
+	for _, p := range parts {
+		texts := &t.donors.Texts
+		if p.IsString() {
+			texts = &t.donors.Arguments
+		}
+		if p.HasText() && len(p.Data) > 0 && t.isAmongFirst(1, "text", string(rune(m.acceptance)), string(p.Data)) {
+			*texts = append(*texts, slices.Repeat([][]byte{p.Data}, 1+int(m.acceptance))...)
+		}
+	}
+}
+
+// substitutions returns an input with each word that it was compared with, in the first few places that each gets.
+func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []syminput.Parts, pairs []pair) {
+	const placesPerWord = 3
+	for _, found := range a.pairs {
+		for i, p := range slices.Backward(parts) {
+			places := placesOf(p.Data, found.text)
+			if !p.HasText() || len(places) == 0 {
+				continue
+			}
+			if pairs = append(pairs, found); t.isAmongFirst(1, "token", found.word) {
+				t.tokens = append(t.tokens, []byte(found.word))
+			}
+			at := places[max(0, slices.IndexFunc(places, func(at int) bool { return tokenStart(p.Data, at) == at }))]
+			if t.isAmongFirst(placesPerWord, "word", found.word) || t.isAmongFirst(1, "pair", found.word, string(p.Data[:at][max(0, at-2):])) {
+				children = append(children, withSpan(parts, i, at, at+len(found.text), []byte(found.word)))
+			}
+		}
+	}
+	return children, pairs
+}
+
+func withSpan(parts syminput.Parts, i, start, end int, text []byte) syminput.Parts {
+	parts = slices.Clone(parts)
+	parts[i].Data = slices.Concat(parts[i].Data[:start], text, parts[i].Data[end:])
+	return parts
+}
+
+// neighbours returns an input with each word that is new to the inputs replaced by those beside it in the program.
+// That spreads through a table for as long as it finds something.
+func (t *teacher) neighbours(parts syminput.Parts, acceptance engine.Acceptance) (children []syminput.Parts) {
+	const reach, mostWords, longest = 6, 4, 1024
+	words, found := t.language.words, 0
+	for i, p := range parts {
+		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest) && found < mostWords; start = end {
+			end = tokenEnd(p.Data, start)
+			key := string(bytes.ToLower(p.Data[start:end]))
+			index, isWord := t.language.wordIndex[key]
+			if !isWord || !t.isAmongFirst(1, "known", string(rune(acceptance)), key) {
+				continue
+			}
+			t.known, found = append(t.known, words[index]), found+1
+			for _, word := range words[max(0, index-reach):min(len(words), index+reach+1)] {
+				children = append(children, withSpan(parts, i, start, end, word))
+			}
+		}
+	}
+	return children
+}
+
+// supplies returns an inferred input with each thing that it lacked, and with each call failing that none has had fail.
+func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (children []syminput.Parts) {
+	const tries = 16 // for each thing, with different inputs
+	add := func(more ...syminput.Part) { children = append(children, with(parts, more...)) }
+	for _, lack := range a.lacks {
+		if lack.Kind == world.LacksVariable && t.isAmongFirst(1, "variable", lack.Name) {
+			t.variables = append(t.variables, lack.Name)
+		}
+		switch isDue := t.isAmongFirst(tries, string(lack.Kind), lack.Name); {
+		case lack.Kind == world.LacksStdin:
+			add(syminput.Part{Kind: syminput.Stdin, Data: text()})
+		case lack.Kind == world.LacksFile && !strings.HasPrefix(lack.Name, "/"):
+			add(file(lack.Name, regularFile, text()))
+			add(file(lack.Name, directory, nil), file(lack.Name+"/A", regularFile, text()))
+		case !isDue:
+		case lack.Kind == world.LacksTerminal && lack.Name == world.StreamName(0):
+			add(stream(0, world.Terminal))
+		case lack.Kind == world.LacksTerminal:
+			add(stream(1, world.Terminal))
+		case lack.Kind == world.LacksVariable:
+			add(variable(lack.Name, []byte("1")))
+			add(variable(lack.Name, []byte("aaaa")))
+		}
+	}
+	if t.isAmongFirst(tries, "locale") {
+		add(variable("LC_ALL", []byte("C.UTF-8")))
+	}
+	for _, call := range a.calls {
+		if parts.Count(syminput.FailingCall) == 0 && t.isAmongFirst(2, "call", call.part.Name, string(binary.AppendUvarint(nil, call.stack))) {
+			add(call.part)
+		}
+	}
+	return children
+}

@@ -1,0 +1,320 @@
+package fuzzing
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+)
+
+// A textEdit changes a text, which it may write to.
+type textEdit struct {
+	apply func(m *mutator, text []byte) []byte
+	// Its weights before anything is known, for text and for other data.
+	inText, inBinary float64
+}
+
+func textEdits() []textEdit {
+	return []textEdit{
+		{(*mutator).swapWord, 12, 1},
+		{(*mutator).insertWord, 8, 1},
+		{(*mutator).swapNumber, 4, 0.5},
+		{(*mutator).swapSign, 6, 0},
+		{(*mutator).spliceAfterToken, 10, 0},
+		{(*mutator).spliceGroup, 8, 0},
+		{(*mutator).repeatGroup, 3, 0},
+		{(*mutator).dropGroup, 2, 0},
+		{(*mutator).enclose, 3, 0},
+		{(*mutator).addLines, 6, 0},
+		{(*mutator).addPhrase, 3, 0.5},
+		{(*mutator).substituteCompared, 2, 2},
+		{(*mutator).editText, 12, 4},
+		{(*mutator).editBinary, 3, 50},
+		{(*mutator).spliceBlock, 1, 8},
+		{(*mutator).lengthen, 2, 4},
+		{(*mutator).replaceAll, 2, 0},
+	}
+}
+
+// word draws one that may mean something to the program, often of the same kind as another.
+func (m *mutator) word(like, text []byte) []byte {
+	r, l := m.random, m.language
+	switch roll := r.IntN(16); {
+	case roll < 4 && len(like) > 1:
+		return m.wordLike(r, like)
+	case roll < 7 && l.inTables > 0:
+		return l.words[r.IntN(l.inTables)]
+	case roll < 9 && len(l.words) > 0:
+		return pick(r, l.words)
+	case roll < 10 && len(m.tokens) > 0:
+		return pick(r, m.tokens)
+	case roll < 12 && len(m.known) > 0:
+		return pick(r, m.known)
+	case roll < 14:
+		text = m.donorText()
+	case roll == 14:
+		return []byte{pickByte(r, "aabxA")}
+	}
+	if start, end := anyToken(r, text, letter); start < end { // a name that is used elsewhere
+		return slices.Clone(text[start:end])
+	}
+	return m.value(r)
+}
+
+func (m *mutator) swapWord(text []byte) []byte {
+	start, end := anyToken(m.random, text, letter)
+	return slices.Replace(text, start, end, m.word(text[start:end], text)...)
+}
+
+// put replaces a span, and keeps the new text from running into the words beside it, as a rule.
+func (m *mutator) put(text []byte, start, end int, piece []byte) []byte {
+	if len(piece) > 0 && m.random.IntN(8) > 0 {
+		if end < len(text) && classOf(text[end]) <= digit && classOf(piece[len(piece)-1]) <= digit {
+			piece = append(slices.Clip(piece), ' ')
+		}
+		if start > 0 && classOf(text[start-1]) <= digit && classOf(piece[0]) <= digit {
+			piece = append([]byte{' '}, piece...)
+		}
+	}
+	return slices.Concat(text[:start], piece, text[end:])
+}
+
+func (m *mutator) insertWord(text []byte) []byte {
+	at, word := anyBoundary(m.random, text), m.word(nil, text)
+	switch m.random.IntN(6) {
+	case 0:
+		word = slices.Concat([]byte{m.sign()}, word)
+	case 1:
+		word = slices.Concat(word, []byte{m.sign()})
+	case 2:
+		word = slices.Concat(word, []byte{' '}, m.word(nil, text))
+	}
+	return m.put(text, at, at, word)
+}
+
+func (m *mutator) swapNumber(text []byte) []byte {
+	start, end := anyToken(m.random, text, digit)
+	if start == end || m.random.IntN(4) == 0 {
+		start, end = anyToken(m.random, text, letter)
+	}
+	if m.random.IntN(8) == 0 {
+		return withLimit(m.random, m.put(text, start, end, []byte("1")))
+	}
+	return m.put(text, start, end, number(m.random))
+}
+
+// sign draws punctuation, mostly of the kinds that have paid.
+func (m *mutator) sign() byte {
+	if donor := m.donorText(); m.random.IntN(2) == 0 {
+		if start, end := anyToken(m.random, donor, sign); start < end {
+			return donor[start]
+		}
+	}
+	return pickByte(m.random, punctuation+" \n")
+}
+
+// swapSign changes an operator, or adds one with an operand.
+func (m *mutator) swapSign(text []byte) []byte {
+	start, end := anyToken(m.random, text, sign)
+	piece := []byte{m.sign()}
+	if m.random.IntN(6) == 0 {
+		piece = append(piece, pick(m.random, []byte{piece[0], '=', m.sign()}))
+	}
+	switch m.random.IntN(4) {
+	case 0:
+		start = anyBoundary(m.random, text)
+		end = start
+	case 1:
+		if _, start = anyToken(m.random, text, class(m.random.IntN(2))); m.random.IntN(2) == 0 {
+			piece = append(piece, number(m.random)...)
+		} else {
+			piece = append(piece, m.word(nil, text)...)
+		}
+		end = start
+	}
+	return slices.Replace(text, start, end, piece...)
+}
+
+// putGroup puts a piece at a boundary, before or in the place of what is there.
+func (m *mutator) putGroup(text []byte, at int, piece []byte) []byte {
+	end := at
+	if m.random.IntN(3) > 0 {
+		end = groupEnd(m.random, text, at)
+	}
+	return m.put(text, at, end, piece)
+}
+
+// spliceAfterToken goes on after some token as another input does after the same one.
+func (m *mutator) spliceAfterToken(text []byte) []byte {
+	const donors = 12
+	at := anyBoundary(m.random, text)
+	context := tokenBefore(text, at)
+	for range donors {
+		donor := m.donorText()
+		from := m.random.IntN(2) * m.random.IntN(len(donor)+1)
+		if i := bytes.Index(donor[from:], context); i >= 0 && len(context) > 0 && from+i+len(context) < len(donor) {
+			start := from + i + len(context)
+			return m.putGroup(text, at, donor[start:groupEnd(m.random, donor, start)])
+		}
+	}
+	return m.spliceGroup(text)
+}
+
+func (m *mutator) spliceGroup(text []byte) []byte {
+	at, donor := anyBoundary(m.random, text), m.donorText()
+	start := anyBoundary(m.random, donor)
+	if at < len(text) && m.random.IntN(2) == 0 {
+		start, _ = anyToken(m.random, donor, classOf(text[at]))
+	}
+	return m.putGroup(text, at, donor[start:groupEnd(m.random, donor, start)])
+}
+
+// repeatGroup copies some items to their side, or into themselves.
+func (m *mutator) repeatGroup(text []byte) []byte {
+	start := anyBoundary(m.random, text)
+	end := groupEnd(m.random, text, start)
+	group := text[start:end]
+	if m.random.IntN(2) == 0 {
+		from, to := anyToken(m.random, group, class(m.random.IntN(2)))
+		return m.put(text, start+from, start+to, group)
+	}
+	if m.random.IntN(2) == 0 {
+		group = append(slices.Clip(group), pickByte(m.random, ",,; \n"))
+	}
+	return m.put(text, start, start, bytes.Repeat(group, anySize(m.random, anySize(m.random, 64))))
+}
+
+func (m *mutator) dropGroup(text []byte) []byte {
+	at := anyBoundary(m.random, text)
+	return slices.Delete(text, at, groupEnd(m.random, text, at))
+}
+
+// enclose puts some items, or none, in brackets or quotes.
+func (m *mutator) enclose(text []byte) []byte {
+	pair := pick(m.random, []string{"()", "()", "()", "[]", "{}", "<>", `""`, "''", "//"})
+	start := anyBoundary(m.random, text)
+	end, inner := groupEnd(m.random, text, start), []byte(nil)
+	if m.random.IntN(2) == 0 {
+		_, start = anyToken(m.random, text, letter)
+		end, inner = start, pick(m.random, [][]byte{nil, []byte("1"), []byte("a"), []byte(`"a"`)})
+	}
+	return slices.Concat(text[:start], []byte(pair[:1]), inner, text[start:end], []byte(pair[1:]), text[end:])
+}
+
+// putLines puts whole lines among a text's.
+func (m *mutator) putLines(text, added []byte) []byte {
+	at := bytes.LastIndexByte(text[:m.random.IntN(len(text)+1)], '\n') + 1
+	if m.random.IntN(2) == 0 {
+		at = len(text)
+	}
+	separator := pick(m.random, [][]byte{[]byte("\n"), []byte("\n"), []byte(";\n"), {m.sign()}})
+	if at > 0 && text[at-1] != '\n' {
+		added = slices.Concat(separator, added)
+	}
+	if !bytes.HasSuffix(added, []byte("\n")) && (at < len(text) || !m.isArgument) {
+		added = slices.Concat(added, separator)
+	}
+	return slices.Concat(text[:at], added, text[at:])
+}
+
+func (m *mutator) addLines(text []byte) []byte {
+	const short = 256
+	donor := m.donorText()
+	if m.random.IntN(4) == 0 {
+		donor = text
+	}
+	if len(donor) > short || len(donor) > 0 && m.random.IntN(2) == 0 {
+		donor = donor[bytes.LastIndexByte(donor[:m.random.IntN(len(donor))], '\n')+1:]
+		donor, _, _ = bytes.Cut(donor, []byte("\n"))
+	}
+	return m.putLines(text, donor)
+}
+
+var conversion = regexp.MustCompile(`%[-+#0-9.*lh]*[a-zA-Z]`)
+
+// addPhrase uses one of the program's strings, with the blanks of printf filled in.
+func (m *mutator) addPhrase(text []byte) []byte {
+	if len(m.language.phrases) == 0 {
+		return m.editText(text)
+	}
+	phrase := conversion.ReplaceAllFunc(pick(m.random, m.language.phrases), func(blank []byte) []byte {
+		if bytes.ContainsAny(blank, "diux") {
+			return []byte("1")
+		}
+		return []byte("a")
+	})
+	switch start := anyBoundary(m.random, phrase); m.random.IntN(4) {
+	case 0:
+		return m.putGroup(text, anyBoundary(m.random, text), phrase[start:groupEnd(m.random, phrase, start)])
+	case 1:
+		return m.putLines(text, phrase)
+	}
+	return m.putLines(nil, phrase)
+}
+
+func (m *mutator) substituteCompared(text []byte) []byte {
+	if len(m.pairs) == 0 {
+		return m.editText(text)
+	}
+	p := pick(m.random, m.pairs)
+	if places := placesOf(text, p.text); len(places) > 0 {
+		at := pick(m.random, places)
+		return slices.Replace(text, at, at+len(p.text), []byte(p.word)...)
+	}
+	at := anyBoundary(m.random, text)
+	return m.put(text, at, at, []byte(p.word))
+}
+
+// spliceBlock takes bytes from another input, to the same place or any.
+func (m *mutator) spliceBlock(data []byte) []byte {
+	r, donor := m.random, m.donorText()
+	if len(donor) == 0 {
+		return m.editBinary(data)
+	}
+	start := anyPlace(r, len(donor))
+	block, at := donor[start:start+anySize(r, len(donor)-start)], min(start, len(data))
+	if r.IntN(2) == 0 {
+		at = anyPlace(r, len(data)+1)
+	}
+	switch r.IntN(4) {
+	case 0:
+		return append(data[:at], donor[start:]...)
+	case 1:
+		return slices.Insert(data, at, block...)
+	}
+	copy(data[at:], block)
+	return data
+}
+
+func (m *mutator) lengthen(text []byte) []byte {
+	switch roll := m.random.IntN(3); {
+	case roll == 0 || len(text) == 0:
+		return withRun(m.random, text)
+	case roll == 1:
+		return withFilling(m.random, text)
+	}
+	return repeatSpan(m.random, text)
+}
+
+func (m *mutator) replaceAll([]byte) []byte {
+	if m.isArgument {
+		return m.value(m.random)
+	}
+	return m.newText()
+}
+
+// newText draws the content of a file or a stream.
+func (m *mutator) newText() []byte {
+	const longest = 128
+	switch roll := m.random.IntN(8); {
+	case roll < 4 && len(m.donors.Texts) > 0:
+		return slices.Clone(pick(m.random, m.donors.Texts))
+	case roll < 6:
+		return lines(m.random, anySize(m.random, longest))
+	}
+	var text []byte
+	separator := pickByte(m.random, "  \t,:")
+	for range anySize(m.random, 12) {
+		text = append(append(text, m.value(m.random)...), pick(m.random, []byte{separator, '\n'}))
+	}
+	return append(text[:len(text)-1], '\n')
+}

@@ -1,0 +1,179 @@
+package fuzzing
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/binexec/binexec/posixmodel/syminput"
+)
+
+// A mutator makes the mutants of a stream, on one worker.
+type mutator struct {
+	editor
+	language *language
+	lore     // as it was at the start of the task
+	stream   Stream
+
+	// Of the mutant in hand.
+	parts      syminput.Parts
+	pairs      []pair
+	isArgument bool  // the text that is being edited
+	used       []int // its edits, as the bandit numbers them
+
+	textEdits    []textEdit
+	commandEdits []commandEdit
+	// The bandits choose among those edits, which they number in that order. The second is for binary data.
+	bandits [2]bandit
+	bandit  *bandit
+}
+
+func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Rand) *mutator {
+	m := &mutator{language: l, stream: stream, textEdits: textEdits()}
+	m.editor = editor{vocabulary: &vocabulary{words: l.words, wordIndex: l.wordIndex, dictionary: dictionary}, random: random}
+	m.donor = func() *syminput.Draft { return &m.donors }
+	for _, path := range []string{"-", ".", "/", "A", "A", "B", "A/A", "", "--", "..", "/dev/null"} {
+		m.paths = append(m.paths, []byte(path))
+	}
+	if stream.Infers() {
+		m.commandEdits = commandEdits()
+	}
+	for i := range m.bandits {
+		var weights []float64
+		for _, e := range m.textEdits {
+			weights = append(weights, [...]float64{e.inText, e.inBinary}[i])
+		}
+		for _, e := range m.commandEdits {
+			weights = append(weights, e.weight)
+		}
+		m.bandits[i] = newBandit(weights)
+	}
+	return m
+}
+
+// mutant makes a few changes to a parent, mostly to one of its texts.
+func (m *mutator) mutant(parent *member, parts syminput.Parts) []byte {
+	m.parts, m.pairs, m.used = append(m.parts[:0], parts...), parent.pairs, m.used[:0]
+	focus := m.anyText(parent)
+	if m.bandit = &m.bandits[0]; focus >= 0 && !looksLikeText(parts[focus].Data) {
+		m.bandit = &m.bandits[1]
+	}
+	for range [...]int{1, 1, 1, 2, 2, 2, 3, 4, 8}[m.random.IntN(9)] {
+		edit := m.bandit.draw(m.random)
+		switch m.used = append(m.used, edit); {
+		case edit >= len(m.textEdits):
+			m.commandEdits[edit-len(m.textEdits)].apply(m)
+			focus = m.anyText(parent)
+		case focus >= 0:
+			p := &m.parts[focus]
+			m.isArgument = p.IsString()
+			p.Data = m.editValue(m.textEdits[edit], p)
+		}
+	}
+	return m.stream.Pack(m.parts)
+}
+
+// editValue leaves the name of an option alone, as a rule.
+func (m *mutator) editValue(edit textEdit, p *syminput.Part) []byte {
+	name := 0
+	if p.Kind == syminput.Argument && m.random.IntN(4) > 0 {
+		name = m.nameLength(p.Data)
+	}
+	value := edit.apply(m, slices.Clone(p.Data[name:]))
+	if name == 0 {
+		return value
+	}
+	return append(p.Data[:name:name], value...)
+}
+
+// nameLength returns that of the option with which an argument starts, if a value follows.
+func (m *mutator) nameLength(argument []byte) int {
+	if isShortOption(argument) && m.takesValue(argument[:2]) {
+		return 2
+	} else if len(argument) > 0 && argument[0] == '-' {
+		return slices.Index(argument, '=') + 1
+	}
+	return 0
+}
+
+// anyText returns the index of a part that is worth editing, or -1. Options that take no value seldom are, nor are files that go unread.
+func (m *mutator) anyText(parent *member) int {
+	chosen, total := -1, 0
+	for i := range m.parts {
+		p, weight := &m.parts[i], 8
+		switch {
+		case !p.HasText():
+			continue
+		case !p.IsString() && (p.Offset == 0 || slices.Contains(parent.read, p.Offset)):
+			weight = 32
+		case !p.IsString():
+			weight = 1
+		case p.Kind == syminput.Variable:
+		case m.parts.Index(syminput.FilePart, string(p.Data)) >= 0, len(p.Data) > 1 && p.Data[0] == '-' && m.nameLength(p.Data) == 0:
+			weight = 2
+		default:
+			weight = 24
+		}
+		if total += weight; m.random.IntN(total) < weight {
+			chosen = i
+		}
+	}
+	return chosen
+}
+
+// donorText returns a text of another input, mostly of the kind that is being edited. The caller must not change it.
+func (m *mutator) donorText() []byte {
+	texts := m.donors.Texts
+	if len(texts) == 0 || len(m.donors.Arguments) > 0 && m.isArgument == (m.random.IntN(8) > 0) {
+		texts = m.donors.Arguments
+	}
+	if len(texts) == 0 {
+		return nil
+	}
+	return pick(m.random, texts)
+}
+
+func (m *mutator) donorParts() syminput.Parts { return m.stream.Unpack(pick(m.random, m.inputs)) }
+
+// A bandit draws edits by how often they have lately found something, within bounds of their first weights.
+type bandit struct {
+	first, uses, finds []float64
+	cumulative         []float64
+	mutants            int
+}
+
+func newBandit(weights []float64) bandit {
+	b := bandit{first: weights, uses: make([]float64, len(weights)), finds: make([]float64, len(weights))}
+	b.reweigh()
+	return b
+}
+
+func (b *bandit) draw(random *rand.Rand) int {
+	i, _ := slices.BinarySearch(b.cumulative, (1-random.Float64())*b.cumulative[len(b.cumulative)-1])
+	return i
+}
+
+func (b *bandit) credit(edits []int, hasFound bool) {
+	const period = 1024
+	for _, edit := range edits {
+		if b.uses[edit] += 1 / float64(len(edits)); hasFound {
+			b.finds[edit] += 1 / float64(len(edits))
+		}
+	}
+	if b.mutants++; b.mutants%period == 0 {
+		b.reweigh()
+	}
+}
+
+func (b *bandit) reweigh() {
+	const prior, widest, kept = 3, 4, 0.99
+	uses, finds := 1.0, 0.0
+	for i := range b.uses {
+		uses, finds = uses+b.uses[i], finds+b.finds[i]
+	}
+	b.cumulative = b.cumulative[:0]
+	total := 0.0
+	for i, weight := range b.first {
+		total += weight * min(max((b.finds[i]+prior)/(b.uses[i]*finds/uses+prior), 1.0/widest), widest)
+		b.cumulative, b.uses[i], b.finds[i] = append(b.cumulative, total), kept*b.uses[i], kept*b.finds[i]
+	}
+}

@@ -1,0 +1,94 @@
+package fuzzing
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/binexec/binexec/search/engine"
+)
+
+// A member is an input of a stream that is worth changing.
+type member struct {
+	data         []byte
+	instructions uint64
+	distance     uint32
+	acceptance   engine.Acceptance
+
+	// What its probe has shown.
+	pairs []pair
+	read  []int // the offsets of the files
+
+	titles     int // the edges for which it is the best input
+	isFavoured bool
+	spent      float64 // work on its mutants
+}
+
+// cost prefers the short and quick.
+func (m *member) cost() float64 { return float64(m.instructions+20_000) * float64(len(m.data)+64) }
+
+func (m *member) beats(other *member) bool {
+	return other == nil || m.acceptance > other.acceptance || m.acceptance == other.acceptance && m.cost() < other.cost()
+}
+
+// lead says how far it is ahead of its share of the work.
+func (m *member) lead() float64 {
+	return m.spent / (float64(1+m.acceptance) * math.Log2(float64(2+m.titles)))
+}
+
+// A pool chooses among the inputs. Most of the work goes to those that are the best for some edge.
+type pool struct {
+	members, favoured []*member
+	best              map[uint32]*member // by edge
+	bytes             int
+}
+
+// add reports whether the input is the best for some edge.
+func (p *pool) add(m *member, edges []uint32) bool {
+	const mostBytes = 64 << 20
+	for _, e := range edges {
+		if holder := p.best[e]; m.beats(holder) {
+			if p.best[e], m.titles = m, m.titles+1; holder != nil {
+				holder.titles--
+			}
+		}
+	}
+	if m.titles > 0 {
+		p.favoured = append(p.favoured, m)
+	}
+	if p.bytes < mostBytes {
+		p.members, p.bytes = append(p.members, m), p.bytes+len(m.data)
+	}
+	return m.titles > 0
+}
+
+// choose returns the one of a few that is furthest behind, or at times the nearest to a target.
+func (p *pool) choose(random *rand.Rand) (chosen *member) {
+	const rivals = 8
+	byDistance, isAny := random.IntN(2) == 0, random.IntN(8) == 0
+	for range rivals {
+		m := p.anyFavoured(random)
+		if isAny || m == nil {
+			m = pick(random, p.members)
+		}
+		switch {
+		case chosen == nil, byDistance && m.distance < chosen.distance:
+			chosen = m
+		case (!byDistance || m.distance == chosen.distance) && m.lead() < chosen.lead():
+			chosen = m
+		}
+	}
+	return chosen
+}
+
+func (p *pool) anyFavoured(random *rand.Rand) *member {
+	for len(p.favoured) > 0 {
+		i, last := random.IntN(len(p.favoured)), len(p.favoured)-1
+		if p.favoured[i].titles > 0 {
+			return p.favoured[i]
+		}
+		p.favoured[i] = p.favoured[last]
+		p.favoured = slices.Delete(p.favoured, last, last+1)
+	}
+	return nil
+}
