@@ -109,7 +109,7 @@ func TestClosedPipesLoseNeitherResultsNorTheStatus(t *testing.T) {
 	reader.Close()
 	defer writer.Close()
 	out := t.TempDir()
-	search := exec.Command("binexec", "reach", "-j1", "--native=off", "--to", "main", "--to", "exit:9", "-o", out, "--", "true")
+	search := exec.Command("binexec", "reach", "--input=none", "-j1", "--native=off", "--to", "main", "--to", "exit:9", "-o", out, "--", "true")
 	search.Stdout, search.Stderr = writer, writer
 	err = search.Run()
 	if summary, _ := os.ReadFile(filepath.Join(out, "summary.json")); search.ProcessState.ExitCode() != statusUnreachable || !strings.Contains(string(summary), `"cases": 1`) {

@@ -1,6 +1,6 @@
 // A device number is the host's to choose, so the case must not count as diverged.
 // build: gcc -O2
-// check: cover -- @ => cases=1
+// check: cover --input none -- @ => cases=1
 #include <stdio.h>
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 // check: reach --to exit:1 -- @ --sym-stdout => verdict=reached stdout=before
 // check: reach --to exit:2 -- @ --sym-stdout => verdict=reached stdout=BEfore
 // check: reach --to exit:0 -- @ --sym-stdout => verdict=reached stdout=before
-// check: reach --to exit:1 -- @ => verdict=unreachable
+// check: reach --input none --to exit:1 -- @ => verdict=unreachable
 #include <unistd.h>
 
 int main(void) {

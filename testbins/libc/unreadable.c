@@ -1,7 +1,7 @@
 // The guest is not root, so it cannot read a file of mode 0222.
 // build: gcc -O2 -fno-builtin; clang -O0 -fno-builtin -static -s
-// check: reach --to exit:13 -- @ => verdict=reached
-// check: reach --to exit:0 -- @ => verdict=unreachable
+// check: reach --input none --to exit:13 -- @ => verdict=reached
+// check: reach --input none --to exit:0 -- @ => verdict=unreachable
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

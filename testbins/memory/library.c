@@ -4,12 +4,12 @@
 // check: reach --to crash -- @ c --sym-arg 9 => error=heap-overflow
 // check: reach --to crash -- @ l --sym-arg 9 => error=heap-overflow
 // check: reach --to crash -- @ = --sym-arg 9 => argument='= password' error=heap-overflow
-// check: reach --to crash -- @ m x => error=heap-overflow outcome=memory-error status=0
-// check: reach --to crash -- @ r x => error=heap-overflow
-// check: reach --to crash -- @ p x => error=use-after-free
+// check: reach --input none --to crash -- @ m x => error=heap-overflow outcome=memory-error status=0
+// check: reach --input none --to crash -- @ r x => error=heap-overflow
+// check: reach --input none --to crash -- @ p x => error=use-after-free
 // check: reach --to crash -- @ k x --sym-stdin 9 => error=heap-overflow
 // check: reach --to crash -- @ n --sym-arg 2 => verdict=unreachable
-// check: cover -- @ n abcdefghijklmnopqrstuvwxyz => errors=0 cases=1
+// check: cover --input none -- @ n abcdefghijklmnopqrstuvwxyz => errors=0 cases=1
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>

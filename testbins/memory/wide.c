@@ -1,9 +1,9 @@
 // The vector routines on wide characters have no summary, but their operands are checked.
 // build: gcc -O0 -w -fno-builtin; gcc -O2 -w -fno-builtin -static
-// check: reach --to crash -- @ l => error=heap-overflow
-// check: reach --to crash -- @ c => error=heap-overflow
-// check: reach --to crash -- @ m => error=heap-overflow
-// check: reach --to crash -- @ n => verdict=unreachable
+// check: reach --input none --to crash -- @ l => error=heap-overflow
+// check: reach --input none --to crash -- @ c => error=heap-overflow
+// check: reach --input none --to crash -- @ m => error=heap-overflow
+// check: reach --input none --to crash -- @ n => verdict=unreachable
 #include <stdlib.h>
 #include <wchar.h>
 

@@ -1,7 +1,7 @@
 // What the C library does for its threads costs no verdict, where its functions have names.
 // build: gcc -O1 -pthread
-// check: cover -- @ => verdict=exhausted
-// check: reach --to stdout:21 -- @ => verdict=unknown 'gap=a race for'
+// check: cover --input none -- @ => verdict=exhausted
+// check: reach --input none --to stdout:21 -- @ => verdict=unknown 'gap=a race for'
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,23 +1,23 @@
 // Processes that are in order cost no verdict. Where another schedule exits with 43, there is a gap.
 // build: gcc -O0; musl-gcc -O2 -static -s
 // check: reach --to exit:43 -- @ wait --sym-stdin 1 => verdict=unreachable
-// check: reach --to exit:43 -- @ system => verdict=unreachable
-// check: reach --to exit:43 -- @ popen => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ system => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ popen => verdict=unreachable
 // check: reach --to exit:43 -- @ answer --sym-stdin 1 => verdict=unreachable
-// check: reach --to exit:43 -- @ all => verdict=unreachable
-// check: reach --to exit:43 -- @ files => verdict=unreachable
-// check: cover -- @ first => verdict=unknown 'gap=which child ends first'
-// check: reach --to exit:43 -- @ one => verdict=unknown 'gap=a race for a file'
-// check: reach --to exit:43 -- @ nohang => verdict=unknown 'gap=which child has ended'
-// check: reach --to exit:43 -- @ short => verdict=unknown 'gap=how much a read from a pipe returns'
-// check: reach --to exit:43 -- @ poll => verdict=unknown 'gap=what poll finds'
-// check: reach --to exit:43 -- @ broken => verdict=unknown 'gap=whether a pipe still has a reader'
-// check: reach --to exit:43 -- @ name => verdict=unknown 'gap=a race for a file'
+// check: reach --input none --to exit:43 -- @ all => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ files => verdict=unreachable
+// check: cover --input none -- @ first => verdict=unknown 'gap=which child ends first'
+// check: reach --input none --to exit:43 -- @ one => verdict=unknown 'gap=a race for a file'
+// check: reach --input none --to exit:43 -- @ nohang => verdict=unknown 'gap=which child has ended'
+// check: reach --input none --to exit:43 -- @ short => verdict=unknown 'gap=how much a read from a pipe returns'
+// check: reach --input none --to exit:43 -- @ poll => verdict=unknown 'gap=what poll finds'
+// check: reach --input none --to exit:43 -- @ broken => verdict=unknown 'gap=whether a pipe still has a reader'
+// check: reach --input none --to exit:43 -- @ name => verdict=unknown 'gap=a race for a file'
 // check: reach --to exit:43 -- @ offset --sym-stdin 1 => verdict=unknown 'gap=a race for a file'
-// check: reach --to exit:43 -- @ shared => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ background => verdict=unknown 'gap=another schedule'
-// check: reach --to stdout:ba -- @ output => verdict=unknown 'gap=a race for an output'
-// check: reach --to exit:43 -- @ output => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ shared => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ background => verdict=unknown 'gap=another schedule'
+// check: reach --input none --to stdout:ba -- @ output => verdict=unknown 'gap=a race for an output'
+// check: reach --input none --to exit:43 -- @ output => verdict=unreachable
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>

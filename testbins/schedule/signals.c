@@ -1,12 +1,12 @@
 // A signal that arrives at a certain point costs no verdict. Where another schedule exits with 43, there is a gap.
 // build: gcc -O1
-// check: reach --to exit:43 -- @ raise => verdict=unreachable
-// check: reach --to exit:43 -- @ watchdog => verdict=unreachable
-// check: reach --to exit:43 -- @ blocked => verdict=unreachable
-// check: reach --to exit:43 -- @ soon => verdict=unknown 'gap=when a timer goes off'
-// check: reach --to exit:43 -- @ child => verdict=unknown 'gap=when a signal arrives'
-// check: reach --to exit:43 -- @ kill => verdict=unknown 'gap=when a signal arrives'
-// check: reach --to exit:43 -- @ late => verdict=unknown 'gap=when a signal arrives'
+// check: reach --input none --to exit:43 -- @ raise => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ watchdog => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ blocked => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ soon => verdict=unknown 'gap=when a timer goes off'
+// check: reach --input none --to exit:43 -- @ child => verdict=unknown 'gap=when a signal arrives'
+// check: reach --input none --to exit:43 -- @ kill => verdict=unknown 'gap=when a signal arrives'
+// check: reach --input none --to exit:43 -- @ late => verdict=unknown 'gap=when a signal arrives'
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>

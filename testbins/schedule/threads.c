@@ -1,16 +1,16 @@
 // Threads that are in order cost no verdict. Where another schedule exits with 43, there is a gap.
 // build: gcc -O0 -pthread; gcc -O2 -static -s -pthread; musl-gcc -O2 -static
 // check: reach --to exit:43 -- @ join --sym-stdin 1 => verdict=unreachable
-// check: reach --to exit:43 -- @ disjoint => verdict=unreachable
-// check: reach --to exit:43 -- @ unread => verdict=unreachable
-// check: reach --to exit:43 -- @ last => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ sleep => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ lock => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ trylock => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ tryjoin => verdict=unknown 'gap=another schedule'
-// check: reach --to exit:43 -- @ free => verdict=unknown 'gap=a race for memory'
-// check: reach --to exit:43 -- @ abandon => verdict=unknown 'gap=has not finished'
-// check: reach --to exit:43 -- @ descriptor => verdict=unknown 'gap=a race for a descriptor'
+// check: reach --input none --to exit:43 -- @ disjoint => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ unread => verdict=unreachable
+// check: reach --input none --to exit:43 -- @ last => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ sleep => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ lock => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ trylock => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ tryjoin => verdict=unknown 'gap=another schedule'
+// check: reach --input none --to exit:43 -- @ free => verdict=unknown 'gap=a race for memory'
+// check: reach --input none --to exit:43 -- @ abandon => verdict=unknown 'gap=has not finished'
+// check: reach --input none --to exit:43 -- @ descriptor => verdict=unknown 'gap=a race for a descriptor'
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>

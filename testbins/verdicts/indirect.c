@@ -1,18 +1,18 @@
 // Values of the machine that come by a side door cost the verdict too, but only if the target depends on them.
 // build: gcc -O1
-// check: reach --native off --to exit:42 -- @ s => verdict=unknown 'gap=depends on a process ID'
-// check: reach --native off --to exit:42 -- @ w => verdict=unknown 'gap=depends on a process ID'
-// check: reach --native off --to exit:42 -- @ p => verdict=unknown 'gap=depends on a process ID'
-// check: reach --native off --to exit:42 -- @ t => verdict=unknown 'gap=depends on the clock'
-// check: reach --native off --to exit:42 -- @ e => verdict=unknown 'gap=depends on the clock'
-// check: reach --native off --to exit:42 -- @ d => verdict=unknown 'gap=file systems'
-// check: reach --native off --to exit:42 -- @ i => verdict=unknown 'gap=depends on an inode number'
-// check: reach --native off --to exit:42 -- @ c => verdict=unknown 'gap=features'
-// check: reach --native off --to exit:42 -- @ l => verdict=unknown 'gap=does not see'
-// check: reach --native off --to exit:42 -- @ a => verdict=unknown 'gap=depends on the clock'
-// check: reach --native off --to exit:42 -- @ o => verdict=unknown 'gap=processes'
-// check: reach --native off --to exit:42 -- @ m => verdict=unknown 'gap=depends on a resource limit'
-// check: reach --to exit:42 -- @ = => verdict=unreachable
+// check: reach --input none --native off --to exit:42 -- @ s => verdict=unknown 'gap=depends on a process ID'
+// check: reach --input none --native off --to exit:42 -- @ w => verdict=unknown 'gap=depends on a process ID'
+// check: reach --input none --native off --to exit:42 -- @ p => verdict=unknown 'gap=depends on a process ID'
+// check: reach --input none --native off --to exit:42 -- @ t => verdict=unknown 'gap=depends on the clock'
+// check: reach --input none --native off --to exit:42 -- @ e => verdict=unknown 'gap=depends on the clock'
+// check: reach --input none --native off --to exit:42 -- @ d => verdict=unknown 'gap=file systems'
+// check: reach --input none --native off --to exit:42 -- @ i => verdict=unknown 'gap=depends on an inode number'
+// check: reach --input none --native off --to exit:42 -- @ c => verdict=unknown 'gap=features'
+// check: reach --input none --native off --to exit:42 -- @ l => verdict=unknown 'gap=does not see'
+// check: reach --input none --native off --to exit:42 -- @ a => verdict=unknown 'gap=depends on the clock'
+// check: reach --input none --native off --to exit:42 -- @ o => verdict=unknown 'gap=processes'
+// check: reach --input none --native off --to exit:42 -- @ m => verdict=unknown 'gap=depends on a resource limit'
+// check: reach --input none --to exit:42 -- @ = => verdict=unreachable
 #include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 // What the model cannot show or the sandbox cannot confirm is a gap, never "unreachable".
 // build: gcc -O0
-// check: reach --native off --to exit:42 -- @ t => verdict=unknown 'gap=depends on the clock'
-// check: reach --native off --to exit:42 -- @ r => verdict=unknown 'gap=depends on the clock'
-// check: reach --to exit:42 -- @ p => verdict=unknown 'gap=depends on a process ID'
-// check: reach --native off --to exit:42 -- @ n => verdict=unknown 'gap=depends on the number of processors'
-// check: reach --to exit:42 -- @ m => verdict=unknown 'gap=depends on a resource limit'
-// check: reach --to exit:42 -- @ h => verdict=unknown 'gap=does not see'
-// check: reach --to exit:42 -- @ l => verdict=unreachable
+// check: reach --input none --native off --to exit:42 -- @ t => verdict=unknown 'gap=depends on the clock'
+// check: reach --input none --native off --to exit:42 -- @ r => verdict=unknown 'gap=depends on the clock'
+// check: reach --input none --to exit:42 -- @ p => verdict=unknown 'gap=depends on a process ID'
+// check: reach --input none --native off --to exit:42 -- @ n => verdict=unknown 'gap=depends on the number of processors'
+// check: reach --input none --to exit:42 -- @ m => verdict=unknown 'gap=depends on a resource limit'
+// check: reach --input none --to exit:42 -- @ h => verdict=unknown 'gap=does not see'
+// check: reach --input none --to exit:42 -- @ l => verdict=unreachable
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 // build: gcc -O2
-// check: reach --to exit:0 -- @ 3 => verdict=reached paths=1
+// check: reach --input none --to exit:0 -- @ 3 => verdict=reached paths=1
 /* Concrete speed: checksumming, sorting and hashing, with no symbolic input.
  * Usage: compute ROUNDS. Prints one checksum. */
 #include <stdint.h>

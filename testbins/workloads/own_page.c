@@ -1,5 +1,5 @@
 // build: gcc -O2
-// check: reach --to exit:0 -- @ 1 copy => verdict=reached paths=1
+// check: reach --input none --to exit:0 -- @ 1 copy => verdict=reached paths=1
 /* The speed of code in a writable mapping. Usage: own_page ROUNDS text|copy. Prints one checksum. */
 #include <stdio.h>
 #include <stdlib.h>
