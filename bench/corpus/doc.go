@@ -9,7 +9,7 @@
 // bench/peers/parsers linked to Debian's shared library.
 //
 // A corpus is at most 16 files of up to 64 KiB, taken at even steps from: installed objects, libraries and programs;
-// libxml2's tests; giflib's pictures; PngSuite; libyaml's examples; and Mozilla's root certificates.
+// libxml2's examples and tests; giflib's pictures; PngSuite; libyaml's examples; and Mozilla's root certificates.
 //
 // Each tool has one core for 120 s by the clock, in one run. afl-fuzz runs in the sandbox with the fork server, and
 // fuzzes the logging build itself, as in bench/seeds. binexec runs seeds --in with one job. Edges are those of the

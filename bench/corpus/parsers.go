@@ -31,7 +31,7 @@ func parsers() []*parser {
 	const drivers = "bench/peers/parsers"
 	return []*parser{
 		{Parser: rig.Readelf(), patterns: []string{libraries + "*crt1.o", libraries + "libdl.so.2", libraries + "gconv/UTF-*.so", "/usr/bin/getconf", "/usr/bin/true"}},
-		{Parser: rig.Library(drivers, "expat", "libexpat1-dev", "expat"), source: "libxml2", patterns: []string{"test/*.xml", "test/valid/*.xml"}},
+		{Parser: rig.Library(drivers, "expat", "libexpat1-dev", "expat"), source: "libxml2", patterns: []string{"doc/examples/*.xml", "python/tests/*.xml", "test/*/*.xml"}},
 		{Parser: rig.Library(drivers, "giflib", "libgif-dev", "gif"), source: "giflib", patterns: []string{"pic/*.gif"}},
 		{Parser: rig.Library(drivers, "libpng", "libpng-dev", "png"), source: "libpng1.6", patterns: []string{"contrib/pngsuite/*.png"}},
 		{Parser: rig.Library(drivers, "libyaml", "libyaml-dev", "yaml"), source: "libyaml", patterns: []string{"examples/*.yaml"}},

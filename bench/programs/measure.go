@@ -57,7 +57,7 @@ func countEdges(ctx context.Context, build string, cases []*testcase.Case) (int,
 	for _, c := range cases {
 		in := c.Input
 		in.Argv = slices.Concat([]string{"afl-showmap", "-e", "-t", "1000", "-o", shown, "--", build}, in.Argv[1:])
-		in.Env = append(slices.Clone(in.Env), "AFL_QUIET=1")
+		in.Env = append(slices.Clone(in.Env), "AFL_QUIET=1", rig.LargeMap)
 		in.Failures = nil // they would strike afl-showmap
 		if _, err := box.Run(ctx, in, sandbox.Options{Writable: []string{dir}}); err != nil {
 			return 0, fmt.Errorf("replaying %q: %w", c.Input.Argv, err)

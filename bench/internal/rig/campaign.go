@@ -24,7 +24,10 @@ cp /tmp/out/default/queue/id* queue
 `
 
 // mapsScript leaves the edges of each input in ./maps. In AFL++ 4.04c, afl-showmap -C adds edges that no input took.
-const mapsScript = `afl-showmap -q -e -t 1000 -i in -o maps -- "$@" >&2`
+const mapsScript = LargeMap + ` afl-showmap -q -e -t 1000 -i in -o maps -- "$@" >&2`
+
+// LargeMap is a variable without which afl-showmap refuses a large program.
+const LargeMap = "AFL_MAP_SIZE=262144"
 
 // timeToFinish is for what a script does besides fuzzing.
 const timeToFinish = 5 * time.Minute

@@ -17,12 +17,13 @@ make_with() {
 	make -s ACLOCAL=: AUTOCONF=: AUTOHEADER=: AUTOMAKE=: MAKEINFO=: CC="$compiler" CFLAGS=-w "$@"
 }
 
-# Usage: gnu_program 'LIBRARY_DIRECTORIES' DIRECTORY
+# Usage: gnu_program 'LIBRARY_DIRECTORIES' DIRECTORY [GOAL [LIBRARY_GOAL]]
 gnu_program() {
 	for library in $1; do make_with "$library_cc" -C "$library"; done
 	echo 'sources: $(BUILT_SOURCES)' | make_with "$cc" -C "$2" -f Makefile -f - sources
-	make_with "$cc" -C "$2" LDFLAGS="$link" "$name"
-	cp "$2/$name" program
+	[ $# -lt 4 ] || make_with "$library_cc" -C "$2" "$4"
+	make_with "$cc" -C "$2" LDFLAGS="$link" "${3:-$name}"
+	cp "$2/${3:-$name}" program
 }
 
 # Usage: from_files COMPILER_ARGUMENTS, whose paths are relative to ./objects
@@ -51,12 +52,8 @@ prepare() {
 # $cc compiles the files whose lines count, and $library_cc the others.
 compile() {
 	case $name in
-	sed)
-		echo 'sources: $(BUILT_SOURCES)' | make_with "$cc" -f Makefile -f - sources
-		make_with "$library_cc" lib/libsed.a
-		make_with "$cc" LDFLAGS="$link" sed/sed
-		cp sed/sed program
-		;;
+	sed) gnu_program '' . sed/sed lib/libsed.a ;;
+	make) gnu_program lib . ;;
 	find) gnu_program 'gl lib' find ;;
 	tar) gnu_program 'gnu lib' src ;;
 	bc)
