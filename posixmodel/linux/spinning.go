@@ -47,12 +47,12 @@ func (k *Kernel) Thread() int { return k.thread.id }
 func (k *Kernel) Leap(by time.Duration) { k.elapsed += int64(by) }
 
 // MarksTime is weaker than Repeats: files and processes may have come and gone, and the clock may have been read.
-// But nothing was printed, nobody slept, no lasting thread but this one ran, and the open files are where they were.
+// But nothing was printed, nobody slept, no key was read, no lasting thread but this one ran, and the open files are where they were.
 func (k *Kernel) MarksTime(earlier *Kernel) bool {
 	hasRun := func(t *thread) bool { return earlier.findThread(t.id) != nil && earlier.findThread(t.id) != t }
 	isAsFar := func(now, then *openFile) bool {
 		return (now == nil) == (then == nil) && (now == nil || now.offset == then.offset)
 	}
 	return k.output == earlier.output && k.idled == earlier.idled && k.inputs.taken == earlier.inputs.taken &&
-		!slices.ContainsFunc(k.threads, hasRun) && slices.EqualFunc(k.open, earlier.open, isAsFar)
+		k.inputs.terminals == earlier.inputs.terminals && !slices.ContainsFunc(k.threads, hasRun) && slices.EqualFunc(k.open, earlier.open, isAsFar)
 }

@@ -47,6 +47,7 @@ func (t terminal) read(c *call, f *openFile, at position, size int64) (memory.By
 // readKeys reads without regard to lines. Keys keep coming, so VMIN is always met and VTIME never passes.
 func (t terminal) readKeys(c *call, size int64) memory.Bytes {
 	const surelyTyped = 512 // bytes that the terminal has taken in before the guest starts
+	const mostHeld = 64     // keys after the input, in one of many short runs
 	state := t.state(c.Kernel)
 	// An end-of-file that came in canonical mode is held as a NUL. A later one is a key like any other.
 	endOfFile := byte(newTerminal().character(unix.VEOF).Bits)
@@ -60,6 +61,9 @@ func (t terminal) readKeys(c *call, size int64) memory.Bytes {
 	}
 	if state.isDiscarded || max(c.inputs.taken, state.bytesRead)+size > surelyTyped {
 		c.consult(world.Clock)
+	}
+	if c.Tap != nil && state.bytesRead > c.inputs.taken+mostHeld {
+		c.m.Abandon("the program waits for keys")
 	}
 	c.inputs.taken += int64(data.Len())
 	state.bytesRead += size

@@ -49,46 +49,75 @@ func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
 
 // try runs an input for about limit instructions, and keeps it if it covers more.
 func (w *worker) try(data []byte, limit uint64) outcome {
-	s := w.run(data, limit)
+	s, isPatient := w.runSparingly(data, w.usual, limit)
 	switch {
 	case s == nil:
 		return abandoned
 	case s.End().Kind != 0:
 		return w.judge(data, s)
+	case !isPatient:
+		return hung
 	}
 	w.addGap(gapHang, machine.Site{})
-	if !w.host.IsStopped() && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
-		w.examine(data, s.Instructions()-w.ran)
-	}
+	w.examineHang(data, s)
 	return hung
 }
 
 // tryProposed runs an input that another part or process has found.
 func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
 
-// tryMutant drops one that runs much longer than its parent, unless it has got somewhere new. Most such are only slow, which is dear to find out.
+// examineHang takes one that has got somewhere new. Its case would wait long for the real CPU, so such cases are rationed.
+func (w *worker) examineHang(data []byte, s *machine.State) {
+	const costOfCase = 200_000_000
+	w.hangs.Follow(w.work())
+	if !w.host.IsStopped() && (w.hangs.IsDue() || w.search.SeeksHang()) && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
+		if w.examine(data, s.Instructions()-w.ran); w.search.Options.Infers {
+			w.hangs.Pay(costOfCase)
+		}
+	}
+}
+
+// runSparingly cuts short a run that is much longer than usual. Most such are only slow, which is dear to find out.
+// It is patient with one that has got somewhere new, and with others for a small part of the work.
+func (w *worker) runSparingly(data []byte, usual, limit uint64) (_ *machine.State, isPatient bool) {
+	if usual == 0 || 4*usual >= limit {
+		return w.run(data, limit), true
+	}
+	s := w.run(data, 4*usual)
+	if s == nil || s.End().Kind != 0 {
+		return s, true
+	}
+	w.patience.Follow(w.work())
+	if !w.patience.IsDue() && (len(w.coverage.news(&w.hits, 0)) == 0 || !w.coverage.mergeCrash(&w.hits, edgeOf(0, 1))) {
+		return s, false
+	}
+	before := w.work()
+	s = w.run(data, limit)
+	w.patience.Pay(w.work() - before)
+	return s, true
+}
+
 func (w *worker) tryMutant(data []byte, instructions uint64, shrink shrinker) {
 	if !w.isFresh(data) {
 		return
 	}
-	s := w.run(data, 4*instructions)
-	switch {
-	case s == nil:
+	s, isPatient := w.runSparingly(data, instructions, 2*leastLimit+8*instructions)
+	if s == nil || !isPatient {
 		return
-	case s.End().Kind == 0 && len(w.coverage.news(&w.hits, 0)) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(0, 1)):
-		s = w.run(data, 4*leastLimit+8*instructions)
 	}
 	if s.End().Kind == machine.Exited && shrink != nil {
 		data, s = w.trim(data, s, shrink)
 	}
 	if s.End().Kind != 0 {
 		w.judge(data, s)
+	} else if w.search.SeeksHang() {
+		w.examineHang(data, s)
 	}
 }
 
 // run returns the state in which an input has ended or was cut short, or nil if there can be no such input.
 func (w *worker) run(data []byte, limit uint64) *machine.State {
-	const slice = 200_000
+	const slice = 100_000
 	s := w.domain.start(w, w.runner, data)
 	if s == nil {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/internal/share"
 )
 
 // The gaps that are not the machine's.
@@ -31,17 +32,19 @@ type worker struct {
 	round  int
 	steers bool
 	finds  int
+	usual  uint64 // the instructions of the input that is followed, or zero
 
-	runner     *machine.Machine
-	origin     *machine.Origin  // of the runner, for a stream
-	surveyor   *machine.Machine // of a stream; made when first needed
-	control    *machine.Machine // likewise
-	hits       hits
-	suspicions suspicions
-	ran        uint64 // the instructions of the last run, from its start
-	nearest    uint32 // of that run to a target
-	tried      map[uint64]bool
-	hashSeed   maphash.Seed
+	runner          *machine.Machine
+	origin          *machine.Origin  // of the runner, for a stream
+	surveyor        *machine.Machine // of a stream; made when first needed
+	control         *machine.Machine // likewise
+	hits            hits
+	suspicions      suspicions
+	ran             uint64       // the instructions of the last run, from its start
+	nearest         uint32       // of that run to a target
+	patience, hangs share.Credit // for runs that are much longer than usual, and for cases that do not end
+	tried           map[uint64]bool
+	hashSeed        maphash.Seed
 
 	follower   *follower
 	squandered map[uint64]uint64 // on dear queries, by site
@@ -52,6 +55,7 @@ type worker struct {
 func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
+	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/64, 1, 0)
 	program := x.search.Program
 	for _, module := range program.Modules() {
 		if module.IsRuntime {
@@ -80,7 +84,11 @@ func (w *worker) handle(e *entry) bool {
 		if e.length > 0 {
 			data = w.domain.grown(data, e.length)
 		}
+		if s := w.run(data, leastLimit); s != nil && s.End().Kind != 0 {
+			w.usual = w.ran
+		}
 		w.expand(*e, data, course)
+		w.usual = 0
 	}
 	return !w.host.IsStopped()
 }
