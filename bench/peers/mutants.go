@@ -141,7 +141,7 @@ func mutantRate(ctx context.Context, path, out string, mutants [][]byte) (rate f
 				const instructions = 1_000_000 // more than any of the inputs takes
 				began, tried := time.Now(), 0
 				for ; tried < len(mutants) && time.Since(began) < fuzzingTime; tried++ {
-					seeder.Try(w, mutants[tried], instructions, nil)
+					seeder.Try(w, mutants[tried], instructions)
 				}
 				rate.value = float64(tried) / time.Since(began).Seconds()
 				s.Queue.Stop(nil)

@@ -2,6 +2,7 @@ package linux
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -30,7 +31,7 @@ func (k *Kernel) Relaunch(m *machine.Machine, stated world.Input, packed []byte)
 	k.setup, k.tap = &renewed, tapState{isUsed: true}
 	k.fs.Now, k.fs.Decider = world.FileTime().UnixNano(), m
 	for fd, data := range [...][]byte{in.Stdin, nil} {
-		if f := k.fileOf(fd); f != nil && (len(data) > 0 || in.Streams[fd] != stated.Streams[fd]) {
+		if f := k.fileOf(fd); f != nil && (fd == 0 && parts.Count(syminput.Stdin) > 0 || in.Streams[fd] != stated.Streams[fd]) {
 			k.decide(f, fd, in.Streams[fd], memory.Bytes{Data: data})
 		}
 	}
@@ -49,8 +50,29 @@ func (k *Kernel) Relaunch(m *machine.Machine, stated world.Input, packed []byte)
 			k.tap.add(n, parts[i].Offset, len(f.Data))
 		}
 	}
+	slices.SortFunc(k.tap.files, func(a, b tappedFile) int { return cmp.Compare(a.offset, b.offset) })
 	k.pushCommand(m, in, parts, packed)
 	return true
+}
+
+// PauseAtTap follows Relaunch. It has the run pause after the first system call that concerns a tapped file. before runs at the start of each until then.
+func (k *Kernel) PauseAtTap(before func(m *machine.Machine)) {
+	tap := *k.Tap
+	tap.BeforeCall, tap.pauses = before, true
+	k.Tap, k.tap.isUsed = &tap, false
+}
+
+// RefillParts replaces the content of the files that Relaunch has added, which have not been used, by that of like parts.
+func (k *Kernel) RefillParts(parts syminput.Parts) {
+	earlier := k.tap.files
+	k.tap = tapState{files: make([]tappedFile, 0, len(earlier)), isUsed: true}
+	for i := range parts {
+		if p := &parts[i]; p.HasText() && !p.IsString() {
+			n := earlier[len(k.tap.files)].node
+			k.fs.Replace(n, memory.Bytes{Data: p.Data})
+			k.tap.files = append(k.tap.files, tappedFile{node: n, offset: uint64(p.Offset), size: uint64(len(p.Data))})
+		}
+	}
 }
 
 // pushCommand lays out the arguments and the environment again, below the first.

@@ -19,6 +19,8 @@ type Tap struct {
 	OnRead func(m *machine.Machine, addr, offset, size uint64)
 	// OnCopy returns what stands for bytes of the file, from offset on, that go to another file or a pipe without passing through memory.
 	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
+
+	pauses bool
 }
 
 // A Listener is a machine's Owner that hears what a run with a Tap asks for.
@@ -80,7 +82,11 @@ func (k *Kernel) awaitTap(m *machine.Machine) (done func()) {
 	}
 	k.Tap.BeforeCall(m)
 	k.fs.OnUse = func(n *vfs.Node) { k.tap.isUsed = k.tap.isUsed || k.tapped(n) != nil }
-	return func() { k.fs.OnUse = nil }
+	return func() {
+		if k.fs.OnUse = nil; k.tap.isUsed && k.Tap.pauses {
+			m.Pause()
+		}
+	}
 }
 
 func (c *call) noteTapped(n *vfs.Node, addr, offset uint64, size int) {

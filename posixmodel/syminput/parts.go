@@ -205,3 +205,10 @@ func (s *Shape) AllowsTexts(packed []byte) bool {
 		return p.HasText() && slices.ContainsFunc(p.Data, func(b byte) bool { return !s.charset[b] })
 	})
 }
+
+// WithSpan returns a copy in which some bytes of one part are replaced.
+func (parts Parts) WithSpan(i, start, end int, text []byte) Parts {
+	parts = slices.Clone(parts)
+	parts[i].Data = slices.Concat(parts[i].Data[:start], text, parts[i].Data[end:])
+	return parts
+}

@@ -66,6 +66,7 @@ func (b *backlog) republish(w *worker, kept []*blob) {
 		}
 		if s := w.run(data, 4*leastLimit); s != nil {
 			w.announce(data, s, true)
+			b.runs.Add(^uint64(0)) // it has been counted before
 		}
 	}
 }

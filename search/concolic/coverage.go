@@ -61,6 +61,31 @@ func (h *hits) collect() {
 	}
 }
 
+// A count is that of one counter.
+type count struct {
+	counter *uint32
+	value   uint32
+}
+
+// counts returns those of the run so far.
+func (h *hits) counts() (counts []count) {
+	for _, page := range h.pages {
+		for i, value := range page {
+			if value != 0 {
+				counts = append(counts, count{&page[i], value})
+			}
+		}
+	}
+	return counts
+}
+
+// preset comes before a run.
+func (*hits) preset(counts []count) {
+	for _, c := range counts {
+		*c.counter = c.value
+	}
+}
+
 func (h *hits) has(e edge) bool {
 	return slices.ContainsFunc(h.taken, func(taken hit) bool { return taken.edge == e })
 }
@@ -106,6 +131,7 @@ type coverage struct {
 	}
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
+	hasRun  bool
 }
 
 // A novelty is what a run adds.
@@ -118,6 +144,7 @@ type novelty struct {
 func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	n.isNews, c.hasRun = !c.hasRun && c.edges == 0, true // a program may make no choice at all
 	for _, taken := range h.taken {
 		known := &c.records[taken.edge]
 		if known.buckets&taken.bucket != 0 && known.acceptance >= acceptance {

@@ -23,6 +23,8 @@ type domain interface {
 	// budget returns the work for each of running an input, following it and solving for its branches.
 	budget(w *worker) uint64
 
+	// trim returns the smallest input that it finds which has all that is new about the last run, and runs that.
+	trim(w *worker, data []byte, s *machine.State) ([]byte, *machine.State)
 	// admit gives an offered input its first run.
 	admit(w *worker, e *entry, data []byte)
 	// publish is given each input that covers more, with its run.

@@ -72,7 +72,7 @@ func TestResumingAfterEachFind(t *testing.T) {
 			}
 			r.checkPasses(t)
 			got, want := result.Summary, whole.Summary
-			if *got.Seeds != (testcase.Seeds{Solved: got.Seeds.Solved, Written: len(h.corpus), Edges: want.Seeds.Edges}) ||
+			if *got.Seeds != (testcase.Seeds{Solved: got.Seeds.Solved, Written: len(h.corpus), Accepted: want.Seeds.Accepted, Edges: want.Seeds.Edges, Runs: got.Seeds.Runs}) ||
 				got.Blocks != want.Blocks || len(r.Constants()) != len(plain.Constants()) {
 				t.Errorf("got %+v and %q, want %+v and %q", got.Seeds, r.Constants(), want.Seeds, plain.Constants())
 			}

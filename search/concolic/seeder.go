@@ -106,10 +106,10 @@ func (s *Seeder) Counts() testcase.Seeds {
 func (s *Seeder) Constants() [][]byte { return s.constants.list() }
 
 // Try runs an input that another part has made from one that took so many instructions. It reports whether that took a new edge,
-// or was accepted with one. Such an input is first trimmed by shrink, unless that is nil.
-func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64, shrink shrinker) (isNovel bool) {
+// or was accepted with one. Such an input is trimmed.
+func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (isNovel bool) {
 	w := s.workerOn(host)
-	w.tryMutant(data, instructions, shrink)
+	w.tryMutant(data, instructions)
 	return w.finds > 0
 }
 

@@ -51,6 +51,10 @@ func (witnesses) budget(w *worker) uint64 {
 	return min(max(w.host.Machine.Work()/share, least), most)
 }
 
+func (witnesses) trim(_ *worker, data []byte, s *machine.State) ([]byte, *machine.State) {
+	return data, s
+}
+
 func (witnesses) admit(w *worker, e *entry, data []byte) { w.tryProposed(e, data) }
 
 func (witnesses) publish(*worker, []byte, *machine.State, novelty) {}

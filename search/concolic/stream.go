@@ -106,12 +106,21 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		}
 		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
+	if w.skipped = 0; d.options.Infers {
+		if s := d.startLate(w, data); s != nil {
+			return s
+		}
+	}
 	return d.filled(m, m.Rewind(w.origin), data)
+}
+
+func (d *stream) allows(data []byte) bool {
+	return !d.options.Infers || len(data) <= d.options.MaxSize && d.program.Shape().AllowsTexts(data)
 }
 
 func (d *stream) filled(m *machine.Machine, s *machine.State, data []byte) *machine.State {
 	var isPossible bool
-	if m.Enter(s, func() { isPossible = d.fill(m, data) }); !isPossible {
+	if m.Enter(s, func() { isPossible = d.allows(data) && d.fill(m, data) }); !isPossible {
 		return nil
 	}
 	return s

@@ -1,13 +1,15 @@
 package concolic
 
 import (
+	"bytes"
+	"slices"
+	"unicode"
+
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/search/engine"
 )
-
-// A shrinker tries smaller forms of an input. holds says whether one does as well, and so takes its place.
-type shrinker = func(data []byte, holds func(smaller []byte) bool)
 
 // acceptanceOf judges a run that has exited.
 func acceptanceOf(s *machine.State) (a engine.Acceptance) {
@@ -20,14 +22,16 @@ func acceptanceOf(s *machine.State) (a engine.Acceptance) {
 	return a
 }
 
-// trim returns the smallest input that it finds which has all that is new about the last run, and runs that.
-func (w *worker) trim(data []byte, s *machine.State, shrink shrinker) ([]byte, *machine.State) {
+func (d *stream) trim(w *worker, data []byte, s *machine.State) ([]byte, *machine.State) {
+	if s.End().Kind != machine.Exited {
+		return data, s
+	}
 	acceptance, limit := acceptanceOf(s), 2*w.ran
 	news := w.coverage.news(&w.hits, acceptance)
 	if len(news) == 0 {
 		return data, s
 	}
-	shrink(data, func(smaller []byte) bool {
+	shrink(d.form, data, func(smaller []byte) bool {
 		s := w.run(smaller, limit)
 		if s == nil || s.End().Kind != machine.Exited || acceptanceOf(s) < acceptance || !w.hits.hasAll(news) {
 			return false
@@ -36,4 +40,48 @@ func (w *worker) trim(data []byte, s *machine.State, shrink shrinker) ([]byte, *
 		return true
 	})
 	return data, w.run(data, limit)
+}
+
+// shrink tries an input without each of its parts, and then without ever smaller pieces of its texts.
+// holds says whether one still has what was new, and so takes the input's place.
+func shrink(f form, data []byte, holds func(smaller []byte) bool) {
+	const mostTries = 24
+	parts, tries := f.unpack(data), 0
+	try := func(smaller syminput.Parts) bool {
+		if tries++; tries > mostTries || !holds(f.pack(smaller)) {
+			return false
+		}
+		parts = smaller
+		return true
+	}
+	for i := len(parts) - 1; i >= 0; i-- {
+		if parts[i].Kind != syminput.Stdin { // which other options may have a use for
+			try(slices.Delete(slices.Clone(parts), i, i+1))
+		}
+	}
+	for i := range parts {
+		const shortest = 16
+		isText := bytes.IndexByte(parts[i].Data, 0) < 0
+		for size := len(parts[i].Data) / 2; parts[i].HasText() && len(parts[i].Data) > shortest && size > 0 && tries < mostTries; size /= 2 {
+			for end := len(parts[i].Data); end > 0 && tries < mostTries; {
+				start := max(0, end-size)
+				if isText {
+					start = cutBefore(parts[i].Data, start, size)
+				}
+				if !try(parts.WithSpan(i, start, end, nil)) && !isText {
+					break // the fields after a cut would be out of place
+				}
+				end = start
+			}
+		}
+	}
+}
+
+// cutBefore moves an index back to the start of a line or else of a word, if one is near.
+func cutBefore(text []byte, at, reach int) int {
+	from := max(0, at-reach)
+	if i := bytes.LastIndexByte(text[from:at], '\n'); i >= 0 {
+		return from + i + 1
+	}
+	return from + 1 + bytes.LastIndexFunc(text[from:at], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -53,6 +53,8 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 	switch {
 	case s == nil:
 		return abandoned
+	case s.End().Kind != 0 && w.search.Options.Infers && w.usual > 0:
+		return w.judge(w.domain.trim(w, data, s))
 	case s.End().Kind != 0:
 		return w.judge(data, s)
 	case !isPatient:
@@ -97,7 +99,7 @@ func (w *worker) runSparingly(data []byte, usual, limit uint64) (_ *machine.Stat
 	return s, true
 }
 
-func (w *worker) tryMutant(data []byte, instructions uint64, shrink shrinker) {
+func (w *worker) tryMutant(data []byte, instructions uint64) {
 	if !w.isFresh(data) {
 		return
 	}
@@ -105,11 +107,8 @@ func (w *worker) tryMutant(data []byte, instructions uint64, shrink shrinker) {
 	if s == nil || !isPatient {
 		return
 	}
-	if s.End().Kind == machine.Exited && shrink != nil {
-		data, s = w.trim(data, s, shrink)
-	}
 	if s.End().Kind != 0 {
-		w.judge(data, s)
+		w.judge(w.domain.trim(w, data, s))
 	} else if w.search.SeeksHang() {
 		w.examineHang(data, s)
 	}
@@ -124,7 +123,7 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 	}
 	w.nearest = distance.Infinite
 	w.suspicions.begin()
-	before, deadline := s.Instructions(), w.newDeadline()
+	before, deadline := s.Instructions()-w.skipped, w.newDeadline()
 	for isOver := false; !isOver; {
 		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
 	}

@@ -44,7 +44,7 @@ func (f *wholeInput) runToInput(host *engine.Worker, config machine.Config) (lat
 }
 
 func (f *wholeInput) fill(m *machine.Machine, data []byte) bool {
-	return len(data) <= f.options.MaxSize && f.program.Shape().AllowsTexts(data) && m.OS().(*linux.Kernel).Relaunch(m, f.stated, data)
+	return m.OS().(*linux.Kernel).Relaunch(m, f.stated, data)
 }
 
 func (*wholeInput) unpack(data []byte) syminput.Parts { return syminput.Unpack(data) }

@@ -35,12 +35,14 @@ type worker struct {
 	usual  uint64 // the instructions of the input that is followed, or zero
 
 	runner          *machine.Machine
-	origin          *machine.Origin  // of the runner, for a stream
+	origin          *machine.Origin // of the runner, for a stream
+	prefixes        prefixes
 	surveyor        *machine.Machine // of a stream; made when first needed
 	control         *machine.Machine // likewise
 	hits            hits
 	suspicions      suspicions
 	ran             uint64       // the instructions of the last run, from its start
+	skipped         uint64       // those of them that a prefix has saved
 	nearest         uint32       // of that run to a target
 	patience, hangs share.Credit // for runs that are much longer than usual, and for cases that do not end
 	tried           map[uint64]bool

@@ -145,17 +145,11 @@ func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []symi
 			}
 			at := places[max(0, slices.IndexFunc(places, func(at int) bool { return tokenStart(p.Data, at) == at }))]
 			if t.isAmongFirst(placesPerWord, "word", found.word) || t.isAmongFirst(1, "pair", found.word, string(p.Data[:at][max(0, at-2):])) {
-				children = append(children, withSpan(parts, i, at, at+len(found.text), []byte(found.word)))
+				children = append(children, parts.WithSpan(i, at, at+len(found.text), []byte(found.word)))
 			}
 		}
 	}
 	return children, pairs
-}
-
-func withSpan(parts syminput.Parts, i, start, end int, text []byte) syminput.Parts {
-	parts = slices.Clone(parts)
-	parts[i].Data = slices.Concat(parts[i].Data[:start], text, parts[i].Data[end:])
-	return parts
 }
 
 // neighbours returns an input with each word that is new to the inputs replaced by those beside it in the program.
@@ -173,7 +167,7 @@ func (t *teacher) neighbours(parts syminput.Parts, acceptance engine.Acceptance)
 			}
 			t.known, found = append(t.known, words[index]), found+1
 			for _, word := range words[max(0, index-reach):min(len(words), index+reach+1)] {
-				children = append(children, withSpan(parts, i, start, end, word))
+				children = append(children, parts.WithSpan(i, start, end, word))
 			}
 		}
 	}

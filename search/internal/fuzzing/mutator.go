@@ -134,7 +134,7 @@ func (m *mutator) donorText() []byte {
 
 func (m *mutator) donorParts() syminput.Parts { return m.stream.Unpack(pick(m.random, m.inputs)) }
 
-// A bandit draws edits by how often they have lately found something, within bounds of their first weights.
+// A bandit draws edits by what they have lately found for their work, within bounds of their first weights.
 type bandit struct {
 	first, uses, finds []float64
 	cumulative         []float64
@@ -152,12 +152,11 @@ func (b *bandit) draw(random *rand.Rand) int {
 	return i
 }
 
-func (b *bandit) credit(edits []int, hasFound bool) {
-	const period = 1024
+func (b *bandit) credit(edits []int, work uint64, finds float64) {
+	const period, overhead = 1024, 10_000
 	for _, edit := range edits {
-		if b.uses[edit] += 1 / float64(len(edits)); hasFound {
-			b.finds[edit] += 1 / float64(len(edits))
-		}
+		b.uses[edit] += float64(work+overhead) / float64(len(edits))
+		b.finds[edit] += finds / float64(len(edits))
 	}
 	if b.mutants++; b.mutants%period == 0 {
 		b.reweigh()

@@ -243,5 +243,5 @@ func (s streamInputs) fit(parent expr.Witness, d *syminput.Draft, _ *rand.Rand) 
 func (s streamInputs) whole(w expr.Witness) world.Input { return s.stream.Input(w.Bytes()) }
 
 func (s streamInputs) offer(w *engine.Worker, input Mutant) {
-	s.stream.Try(w, input.Witness.Bytes(), input.Instructions, nil)
+	s.stream.Try(w, input.Witness.Bytes(), input.Instructions)
 }

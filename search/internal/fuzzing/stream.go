@@ -9,14 +9,14 @@ import (
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/testcase"
 )
 
 // A Stream runs inputs of any length, in place of the witnesses of a shape.
 type Stream interface {
 	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge, or was accepted with one.
-	// Such an input is first given to shrink, unless that is nil.
-	Try(w *engine.Worker, data []byte, instructions uint64, shrink func(data []byte, holds func(smaller []byte) bool)) (isNovel bool)
+	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
 	// Start returns a state that is about to use an input on some machine, or nil.
 	Start(w *engine.Worker, m *machine.Machine, data []byte) *machine.State
 	// Input returns all that a run is given.
@@ -47,7 +47,15 @@ type streamPart struct {
 	teacher  teacher
 	unprobed []*member
 	tasks    int
+	turns    share.Turns
 }
+
+// The activities that take turns.
+const (
+	studying = iota
+	mutating
+	activities
+)
 
 type streamWorker struct {
 	*mutator
@@ -57,7 +65,7 @@ type streamWorker struct {
 // JoinStream returns the Maker that adds mutants to the search of a stream.
 func JoinStream(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
-		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), workers: make([]streamWorker, s.Options.Jobs)}
+		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), turns: make(share.Turns, activities), workers: make([]streamWorker, s.Options.Jobs)}
 		p.pool.best, p.teacher = map[uint32]*member{}, teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed()}
 		return &engine.Part{Generator: p, Import: p.take, Conclude: p.conclude}, nil
 	}
@@ -89,12 +97,18 @@ func (p *streamPart) Next(w *engine.Worker) engine.Task {
 	if p.stream.HasOffers() || len(p.teacher.inputs) == 0 {
 		return nil
 	}
+	turn := p.turns.Pick(func(turn int) bool { return turn == mutating || len(p.unprobed) > 0 })
 	parent, run := p.pool.choose(w.Random), p.mutate
-	if len(p.unprobed) > 0 {
+	if turn == studying {
 		parent, run, p.unprobed = p.unprobed[0], p.study, p.unprobed[1:]
 	}
 	return func() engine.Yield {
-		return engine.Yield{Finds: run(w, p.workerOn(w), parent), IsPromising: p.isPromising()}
+		before := w.Runner.Work()
+		finds := run(w, p.workerOn(w), parent)
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.turns.Charge(turn, w.Runner.Work()-before, 1)
+		return engine.Yield{Finds: finds, IsPromising: p.isPromising()}
 	}
 }
 
@@ -121,10 +135,6 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 	return own
 }
 
-func (p *streamPart) try(w *engine.Worker, data []byte, parent *member) (isNovel bool) {
-	return p.stream.Try(w, data, parent.instructions, func(data []byte, holds func([]byte) bool) { shrink(p.stream, data, holds) })
-}
-
 // study probes a new input, and tries what follows from that.
 func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
 	parts, a := p.stream.Unpack(parent.data), own.prober.probe(w, p.stream, parent)
@@ -136,7 +146,7 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	}
 	p.mutex.Unlock()
 	for _, child := range children {
-		if !w.IsStopped() && p.try(w, p.stream.Pack(child), parent) {
+		if !w.IsStopped() && p.stream.Try(w, p.stream.Pack(child), parent.instructions) {
 			finds++
 		}
 	}
@@ -150,9 +160,12 @@ func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member)
 	p.mutex.Unlock()
 	parts, before := p.stream.Unpack(parent.data), w.Runner.Work()
 	for i := 0; i < mutants && w.Runner.Work() < before+mostWork && !w.IsStopped(); i++ {
-		isNovel := p.try(w, own.mutant(&probed, parts), parent)
-		if own.bandit.credit(own.used, isNovel); isNovel {
+		start := w.Runner.Work()
+		if p.stream.Try(w, own.mutant(&probed, parts), parent.instructions) {
+			own.bandit.credit(own.used, 0, 1) // its work is mostly trimming
 			finds++
+		} else {
+			own.bandit.credit(own.used, w.Runner.Work()-start, 0)
 		}
 	}
 	p.mutex.Lock()
