@@ -4,6 +4,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/lift/bv"
+	"github.com/binexec/binexec/lift/ir"
 )
 
 // A Choice is a place where another input might have gone another way.
@@ -145,4 +146,15 @@ func (m *Machine) showAccess(addr *expr.Expr) {
 	if m.walk.OnAccess != nil && !m.state.isConcrete {
 		m.walk.OnAccess(m, addr)
 	}
+}
+
+// ByteLoads appends the concrete addresses from which the block that ends in a walk's present choice has read single bytes.
+func (m *Machine) ByteLoads(addrs []uint64) []uint64 {
+	stmts := m.walk.in.IR.Stmts
+	for i := range stmts {
+		if s := &stmts[i]; s.Kind == ir.Load && s.Width == 8 && m.values[s.Args[0]].Sym == nil {
+			addrs = append(addrs, m.values[s.Args[0]].Bits)
+		}
+	}
+	return addrs
 }

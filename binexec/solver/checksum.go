@@ -42,14 +42,14 @@ func ChecksumsIn(cond *expr.Expr) []Checksum {
 	return nil
 }
 
-// Match returns a witness in which the stored sums are the computed ones, as far as they can be.
-func (s *Solver) Match(w expr.Witness, sums []Checksum) expr.Witness {
+// Match returns a witness in which the stored sums are the computed ones, as far as they can be
+// with the values that p allows each byte.
+func (s *Solver) Match(p *Path, w expr.Witness, sums []Checksum) expr.Witness {
 	s.startQuery()
 	defer s.endQuery()
-	return s.match(nil, w, sums)
+	return s.match(p, w, sums)
 }
 
-// match heeds only the values that p allows each byte.
 func (s *Solver) match(p *Path, w expr.Witness, sums []Checksum) expr.Witness {
 	for range 2 { // one sum may cover another
 		before := w

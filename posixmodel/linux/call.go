@@ -33,7 +33,7 @@ type call struct {
 	next   uint64 // where the thread goes on
 	yields bool
 	log    *callLog   // nil unless races are being detected
-	varied *expr.Expr // the result, if it is ambient
+	varied *expr.Expr // the result, if it is ambient or depends on the length of a tapped file
 	sought pathName   // the last path that it read
 }
 

@@ -57,13 +57,16 @@ func (c *call) isOfThisRun(n *vfs.Node, stamp int64) bool {
 }
 
 // storeSymbolic puts the symbolic parts of a file's attributes in the fields of a structure that has been stored.
-func (c *call) storeSymbolic(n *vfs.Node, a vfs.Attributes, modeAddr, linksAddr uint64) {
+func (c *call) storeSymbolic(n *vfs.Node, a vfs.Attributes, modeAddr, linksAddr, sizeAddr uint64) {
 	put := func(addr uint64, e *expr.Expr) { c.mem.Store(addr, uint64(e.Width()/8), memory.ValueOf(e)) }
 	if b := c.m.Exprs(); a.Permissions != nil {
 		put(modeAddr, b.Concat(b.Const(uint64(a.Mode>>vfs.PermissionBits), 16-vfs.PermissionBits), a.Permissions))
 	}
 	if count := c.fs.SymbolicLinkCount(n); count != nil {
 		put(linksAddr, count)
+	}
+	if size := c.tappedSize(n); size != nil {
+		put(sizeAddr, size)
 	}
 }
 
@@ -82,7 +85,7 @@ func (c *call) fstatat() (uint64, error) {
 	if err := store(c, addr, st); err != nil {
 		return 0, err
 	}
-	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
+	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)), addr+uint64(unsafe.Offsetof(st.Size)))
 	c.markStatus(n, a, flags, statusFields{
 		device: addr + uint64(unsafe.Offsetof(st.Dev)), number: addr + uint64(unsafe.Offsetof(st.Ino)),
 		accessed: addr + uint64(unsafe.Offsetof(st.Atim)), modified: addr + uint64(unsafe.Offsetof(st.Mtim)), changed: addr + uint64(unsafe.Offsetof(st.Ctim)),
@@ -122,7 +125,7 @@ func (c *call) statx() (uint64, error) {
 	if err := store(c, addr, st); err != nil {
 		return 0, err
 	}
-	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)))
+	c.storeSymbolic(n, a, addr+uint64(unsafe.Offsetof(st.Mode)), addr+uint64(unsafe.Offsetof(st.Nlink)), addr+uint64(unsafe.Offsetof(st.Size)))
 	c.markStatus(n, a, c.int(2), statusFields{
 		minor: addr + uint64(unsafe.Offsetof(st.Dev_minor)), number: addr + uint64(unsafe.Offsetof(st.Ino)), born: addr + uint64(unsafe.Offsetof(st.Btime)),
 		accessed: addr + uint64(unsafe.Offsetof(st.Atime)), modified: addr + uint64(unsafe.Offsetof(st.Mtime)), changed: addr + uint64(unsafe.Offsetof(st.Ctime)),

@@ -3,6 +3,7 @@ package linux
 import (
 	"slices"
 
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/posixmodel/internal/vfs"
@@ -19,6 +20,10 @@ type Tap struct {
 	OnRead func(m *machine.Machine, addr, offset, size uint64)
 	// OnCopy returns what stands for bytes of the file, from offset on, that go to another file or a pipe without passing through memory.
 	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
+	// OnSize returns what stands for the length of the file that holds size bytes from offset on, in 64 bits, or nil.
+	OnSize func(m *machine.Machine, offset, size uint64) *expr.Expr
+	// OnError runs before each write to descriptor 2.
+	OnError func(m *machine.Machine)
 
 	pauses bool
 }
@@ -99,6 +104,23 @@ func (c *call) noteTapped(n *vfs.Node, addr, offset uint64, size int) {
 	}
 	if size > 0 && offset < f.size {
 		c.Tap.OnRead(c.m, addr, f.offset+offset, min(uint64(size), f.size-offset))
+	}
+}
+
+// tappedSize returns what stands for a file's length, or nil.
+func (c *call) tappedSize(n *vfs.Node) *expr.Expr {
+	if f := c.tapped(n); f != nil && uint64(c.fs.Length(n)) == f.size {
+		return c.Tap.OnSize(c.m, f.offset, f.size)
+	}
+	return nil
+}
+
+// varyCount makes the result of a read depend on the length of a tapped file.
+func (c *call) varyCount(n *vfs.Node, offset int64, wanted memory.Value) {
+	if size, b := c.tappedSize(n), c.m.Exprs(); size != nil {
+		start, most := b.Const(uint64(offset), 64), wanted.Expr(b, 64)
+		left := b.Select(b.Ult(size, start), b.Const(0, 64), b.Sub(size, start))
+		c.varied = b.Select(b.Ult(left, most), left, most)
 	}
 }
 

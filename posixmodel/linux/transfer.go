@@ -135,6 +135,9 @@ func (c *call) read(f *openFile, at position, operands []memory.Value) (uint64, 
 		c.noteTapped(f.node, b.addr, uint64(at.offset)+uint64(done), count)
 		done += count
 	}
+	if len(buffers) == 1 && whole {
+		c.varyCount(f.node, at.offset, operands[1])
+	}
 	c.chargeCopy(done)
 	return uint64(done), nil
 }
@@ -159,6 +162,9 @@ func (c *call) awaitCaller(stream *live) error {
 func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64, error) {
 	if !f.canWrite() {
 		return 0, syscall.EBADF
+	}
+	if c.Tap != nil && c.args[0] == memory.Concrete(2) {
+		c.Tap.OnError(c.m)
 	}
 	buffers, total, whole := c.buffers(operands, maxTransfer, memory.Read)
 	if !whole && f.node.Type() == unix.S_IFIFO {
@@ -233,6 +239,9 @@ func (c *call) lseek(f *openFile) (uint64, error) {
 		return 0, syscall.ESPIPE
 	}
 	offset, err := f.driver.seek(c, f, int64(c.enumerate(c.args[1], maxLengths, "offset")), whence)
+	if size := c.tappedSize(f.node); size != nil && whence == unix.SEEK_END {
+		c.varied = c.m.Exprs().Add(size, c.args[1].Expr(c.m.Exprs(), 64))
+	}
 	return uint64(offset), err
 }
 

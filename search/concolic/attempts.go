@@ -47,6 +47,28 @@ func (a *attempts) claim(k key, round, most int) (earlier int, ok bool) {
 	return int(r.count) - 1, true
 }
 
+// raise notes how far an input has got before some failure, and reports whether none has got as far in the round.
+func (a *attempts) raise(k key, round, progress int) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	next := record{round: uint8(round), count: uint16(min(progress+1, math.MaxUint16))}
+	if a.records[k].pack() >= next.pack() {
+		return false
+	}
+	a.records[k] = next
+	return true
+}
+
+// count returns the attempts of the round, or one more than the progress that it has been raised to.
+func (a *attempts) count(k key, round int) int {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if r := a.records[k]; int(r.round) == round {
+		return int(r.count)
+	}
+	return 0
+}
+
 // release takes back an attempt that was not made.
 func (a *attempts) release(k key) {
 	a.mutex.Lock()

@@ -14,7 +14,9 @@ import (
 const (
 	longestConstant  = 64
 	constantsPerSite = 256
-	deepestConstant  = 3 * longestConstant
+	// A site that gives more numbers than this computes them, as it would a checksum or an offset.
+	numbersPerSite  = 8
+	deepestConstant = 3 * longestConstant
 )
 
 // A constant is a word, and the site that first compared the input with it.
@@ -46,6 +48,22 @@ func (c *constants) add(site uint64, word []byte) bool {
 	return c.known[string(word)]
 }
 
+// extend is add for a word that may be the start of one of the site's, or go on from where that ends.
+func (c *constants) extend(site uint64, word []byte) {
+	c.mutex.Lock()
+	i := slices.IndexFunc(c.found, func(old constant) bool {
+		common := min(len(old.Word), len(word))
+		return old.Site == site && old.Word[:common] == string(word[:common])
+	})
+	if i >= 0 && len(word) > len(c.found[i].Word) && !c.known[string(word)] {
+		delete(c.known, c.found[i].Word)
+		c.found[i].Word, c.known[string(word)] = string(word), true
+	}
+	if c.mutex.Unlock(); i < 0 && weight(word) > 1 {
+		c.add(site, word)
+	}
+}
+
 func (c *constants) all() []constant {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -57,11 +75,23 @@ func (c *constants) list() (words [][]byte) {
 	const hopeless = 4
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	numbers := map[uint64]int{}
 	for _, found := range c.found {
-		words = append(words, []byte(found.Word))
+		if !isText([]byte(found.Word)) {
+			numbers[found.Site]++
+		}
+	}
+	for _, found := range c.found {
+		if word := []byte(found.Word); numbers[found.Site] <= numbersPerSite || isText(word) && 2*numbers[found.Site] < c.perSite[found.Site] {
+			words = append(words, word)
+		}
 	}
 	slices.SortStableFunc(words, func(x, y []byte) int { return cmp.Compare(min(weight(y), hopeless), min(weight(x), hopeless)) })
 	return words
+}
+
+func isText(word []byte) bool {
+	return !slices.ContainsFunc(word, func(c byte) bool { return c < ' ' || c > '~' })
 }
 
 // weight counts the bytes that are more than padding.
@@ -71,8 +101,12 @@ func weight(word []byte) int {
 
 // constantOf returns the bytes that a choice compares a piece of the input with, if it is of that kind, and notes them.
 func (w *worker) constantOf(c *choice) []byte {
-	if c.In != nil && w.isRuntime(c.site) {
+	if c.isIncidental {
 		return nil // such as the key that free looks for in a block
+	}
+	if c.word != nil {
+		w.constants.add(c.site, c.word.text)
+		return c.word.text
 	}
 	equal := c.Cond
 	if equal.Op() == bv.Not {
@@ -110,7 +144,7 @@ func (w *worker) onlySolution(cond *expr.Expr) (word []byte) {
 		word = append(word, byte(high))
 	}
 	// The end of a string is whatever the format has in its place.
-	if text := bytes.TrimSuffix(word, []byte{0}); len(text) > 1 && !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' }) {
+	if text := bytes.TrimSuffix(word, []byte{0}); len(text) > 1 && isText(text) {
 		return text
 	}
 	return word

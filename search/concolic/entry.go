@@ -13,10 +13,11 @@ const (
 	descendant              // it covers nothing new, but gets further than a revisited one
 	unchecked               // it has yet to be run with checks on memory
 	offered                 // it has yet to be run
+	rejected                // the program turns it down, and it is to be repaired
 	classes
 )
 
-func (c class) isOptional() bool { return c == stepping || c == descendant }
+func (c class) isOptional() bool { return c == stepping || c == descendant || c == rejected }
 
 // A duty is the classes that a taker takes.
 type duty uint8
@@ -27,11 +28,13 @@ const (
 	following       // the cluster's part
 )
 
-func (d duty) takes(c class) bool { return d == everything || (d == running) == (c >= unchecked) }
+func (d duty) takes(c class) bool {
+	return d == everything || (d == running) == (c == unchecked || c == offered)
+}
 
 // weights says how the classes divide the work, while they all have entries.
-func weights() [offered]float64 {
-	return [...]float64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1}
+func weights() [classes]float64 {
+	return [...]float64{newEdges: 8, newCounts: 1, stepping: 1, revisited: 3, descendant: 3, unchecked: 1, rejected: 8}
 }
 
 // An entry is an input that waits to be followed.
@@ -51,7 +54,7 @@ type entry struct {
 	instructions uint64
 	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
 	course *blob
-	// A descendant is its ancestor as far as the choice at from.
+	// A descendant is its ancestor as far as the choice at from. A rejected one is repaired for so many steps, whatever others have done.
 	lineage *lineage
 	from    int
 	// retries says that it was cut short, after it had claimed its attempts.
@@ -89,4 +92,12 @@ func (h *entries) Pop() any {
 	e := (*h)[last]
 	*h = slices.Delete(*h, last, last+1)
 	return e
+}
+
+// patience returns the part of the budget that an entry's flips get, as a divisor. Those that try old choices again must not hold up the rest.
+func (c class) patience() uint64 {
+	if c == revisited || c == descendant {
+		return 16
+	}
+	return 1
 }

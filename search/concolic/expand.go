@@ -27,35 +27,58 @@ type expansion struct {
 	deadline uint64
 	paths    []*solver.Path    // before each choice, as far as they have been needed
 	sums     []solver.Checksum // that match
+	sumPath  *solver.Path      // made when it is first needed
 	course   []byte            // the keys of the choices, as far as they have been needed
 
 	ownLength uint64 // of the input's concrete run
 	shortcuts []expr.Witness
+	repair    *repair // nil unless it is part of one
+}
+
+// newExpansion follows an input. It returns nil if there can be no such one.
+func (w *worker) newExpansion(data []byte) *expansion {
+	t := w.follower.follow(data)
+	if t == nil {
+		return nil
+	}
+	w.domain.countPath(w)
+	x := &expansion{worker: w, trace: t, deadline: w.newDeadline(), paths: []*solver.Path{t.start.Path()}}
+	w.follower.Solver().SetLimits(w.host.Context(), firstQueryWork<<w.round)
+	for i := range x.choices {
+		x.sums = append(x.sums, solver.ChecksumsIn(x.choices[i].Cond)...)
+	}
+	return x
 }
 
 func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	t := w.follower.follow(data)
-	if t == nil {
+	x := w.newExpansion(data)
+	if x == nil {
 		return
 	}
-	w.domain.countPath(w)
-	x := expansion{worker: w, lineage: e.lineage, trace: t, deadline: w.newDeadline(), paths: []*solver.Path{t.start.Path()}}
-	w.follower.Solver().SetLimits(w.host.Context(), firstQueryWork<<w.round)
-	for i := range x.choices {
-		x.sums = append(x.sums, solver.ChecksumsIn(x.choices[i].Cond)...)
+	if x.lineage = e.lineage; e.class == rejected {
+		x.mend(e.from)
+		return
 	}
-	x.returnTo(course)
+	var meant []key
+	for packed := range slices.Chunk(course, keySize) {
+		meant = append(meant, key(binary.LittleEndian.Uint64(packed)))
+	}
+	x.returnTo(meant)
+	steps := 0
 	if e.class == newEdges {
 		x.attempt(w.domain.grown(data, 2*len(data)))
+		w.noteSpelling(x.trace)
+		steps = stepsOfFind
 	}
 	flips := w.selectFlips(x.trace, &e)
+	w.reportFailure(x.trace, steps)
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
-		x.deadline = w.newDeadline() // a run that hangs must leave the flips their time
+		x.deadline = w.work() + w.domain.budget(w)/e.class.patience() // a run that hangs must leave the flips their time
 	}
 	x.seekOutliers()
 	for i, f := range flips {
@@ -64,13 +87,22 @@ func (w *worker) expand(e entry, data, course []byte) {
 			x.giveBack(flips[i:])
 			return
 		}
-		if x.choices[f.index].Fixed != nil {
-			x.vary(f.index)
-		} else {
-			x.flip(f)
-		}
+		x.change(f)
 	}
-	x.combine()
+	if x.combine(); e.class == newEdges || e.class == revisited && x.round > 0 {
+		x.resize(nil)
+	}
+}
+
+// change tries the inputs that make a choice go another way.
+func (x *expansion) change(f flip) {
+	switch c := &x.choices[f.index]; {
+	case x.isPast(x.deadline):
+	case c.Fixed != nil:
+		x.vary(f.index)
+	default:
+		x.flip(f)
+	}
 }
 
 // giveBack lets other inputs try the choices for which there was no time.
@@ -100,12 +132,17 @@ func (x *expansion) flip(f flip) {
 	c := &x.choices[f.index]
 	goal := x.follower.Exprs().Not(c.Cond)
 	if sums := solver.ChecksumsIn(goal); sums != nil {
-		x.pursue(x.follower.Solver().Match(x.witness, sums), f)
+		x.pursue(x.follower.Solver().Match(x.pathTo(f.index), x.witness, sums), f)
 		return
 	}
 	if solver.ChecksumsIn(c.Cond) != nil {
 		x.attempt(x.spoil(solver.ChecksumsIn(c.Cond)[0]))
 		return
+	}
+	if c.word != nil && c.Cond.Op() == bv.Not {
+		if x.spell(c.word, f) == kept {
+			return
+		}
 	}
 	path := x.pathTo(f.index)
 	if w, ok := x.solve(c, path, goal); ok {
@@ -123,10 +160,22 @@ func (x *expansion) flip(f flip) {
 	}
 }
 
+// spell tries the input with a whole word in it.
+func (x *expansion) spell(whole *word, f flip) outcome {
+	data := x.overwritten(x.data, whole.offset, whole.text)
+	if len(data) != len(x.data) {
+		return x.attempt(data)
+	}
+	return x.pursue(expr.NewWitness(data), f)
+}
+
 // pursue tries an input that makes a flip on its whole path.
 func (x *expansion) pursue(w expr.Witness, f flip) outcome {
 	data := x.finish(w)
 	result := x.attempt(data)
+	if x.repair != nil {
+		return result
+	}
 	if result == kept || result == nothingNew {
 		x.noteShortcut(w)
 	}
@@ -166,9 +215,9 @@ func (x *expansion) step(data []byte, f flip) {
 
 // returnTo flips the first choice that has left a course. A checksum does that when its loop was too hot to be
 // followed: the computed sum is then a constant, which only a new run could tell.
-func (x *expansion) returnTo(course []byte) {
-	for i := range min(len(course)/keySize, len(x.choices)) {
-		c, meant := &x.choices[i], key(binary.LittleEndian.Uint64(course[keySize*i:]))
+func (x *expansion) returnTo(course []key) {
+	for i := range min(len(course), len(x.choices)) {
+		c, meant := &x.choices[i], course[i]
 		if c.key == meant {
 			continue
 		}
@@ -211,13 +260,41 @@ func (x *expansion) vary(index int) {
 
 func (x *expansion) finish(w expr.Witness) []byte {
 	x.solved.Add(1)
-	return x.follower.Solver().Match(w, x.sums).Bytes()
+	return x.follower.Solver().Match(x.digits(), w, x.sums).Bytes()
 }
 
-// attempt tries an input unless it has been tried. One that runs far longer than its parent is taken to hang.
+// digits returns the conditions on the bytes that hold sums, since those may have to be digits.
+func (x *expansion) digits() *solver.Path {
+	if x.sumPath == nil && len(x.sums) > 0 {
+		isStored := map[uint32]bool{}
+		for _, sum := range x.sums {
+			for span := sum.Stored.Footprint(); span.First <= span.Last; span.First++ {
+				isStored[span.First] = true
+			}
+		}
+		s := x.follower.Solver()
+		x.sumPath = &solver.Path{}
+		for i := range x.choices {
+			if id, isSole := x.choices[i].Cond.SoleInput(); isSole && isStored[id] && x.choices[i].Fixed == nil {
+				x.sumPath = s.Assume(x.sumPath, x.choices[i].Cond)
+			}
+		}
+	}
+	return x.sumPath
+}
+
+// attempt tries an input unless it is nil, or has been tried.
 func (x *expansion) attempt(data []byte) outcome {
-	if !x.isFresh(data) {
+	switch {
+	case data == nil:
+		return abandoned
+	case x.repair != nil:
+		return x.tryChange(data)
+	case !x.isFresh(data):
 		return repeated
 	}
-	return x.try(data, leastLimit<<x.round+8*x.instructions)
+	return x.try(data, x.limit())
 }
+
+// limit takes an input that runs far longer than its parent to hang.
+func (x *expansion) limit() uint64 { return leastLimit<<x.round + 8*x.instructions }

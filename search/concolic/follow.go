@@ -32,20 +32,32 @@ type choice struct {
 	machine.Choice
 	site  uint64
 	calls *machine.Frame
-	key   key
+	// context stands for the site and its callers, and turn counts the earlier choices there.
+	context uint64
+	turn    int
+	key     key
+	word    *word // nil unless it compares a byte of one
+	// isIncidental says that the C library has made it, in code of its own.
+	isIncidental bool
 	// isSampled says that it stands for the turns of its loop that have its key.
 	isSampled bool
 }
 
+// side stands for the context of a choice, and the way that it went.
+func (c *choice) side() uint64 { return c.context&^1 | uint64(c.key&1) }
+
 // A trace is the path of one input.
 type trace struct {
-	start        *machine.State
-	data         []byte
-	witness      expr.Witness
-	choices      []choice
-	accesses     []access // if errors are sought
-	instructions uint64
-	concretised  bool // some values lost their link to the input
+	start                *machine.State
+	data                 []byte
+	witness              expr.Witness
+	choices              []choice
+	accesses             []access // if errors are sought
+	complaints           []complaint
+	decided              int // how many choices there are, up to the last that is not incidental
+	instructions         uint64
+	hasErred, isAccepted bool
+	concretised          bool // some values lost their link to the input
 }
 
 // A follower records the choices that inputs make.
@@ -55,20 +67,27 @@ type follower struct {
 	input  *lazyInput
 	walk   machine.Walk
 
-	choices  []choice
-	accesses []access
-	seen     conditionSet
-	turns    expr.Memo[int] // by context
+	trace // so far
+	seen  conditionSet
+	turns expr.Memo[int] // by context
+
+	harmless map[uint64]bool // the contexts of output for accepted inputs
+	wordless map[uint64]int  // how often each site has compared a byte with no word's
+	pointers []uint64
+	donors   donors
+	changes  hashSet // the inputs that repairs have made, and their paths
 }
 
 func newFollower(w *worker) *follower {
 	search := w.search
 	hooks := maps.Clone(search.Program.Summaries())
+	f := &follower{worker: w, harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
 	for site, hook := range printing.Hooks(search.Program) {
-		hooks[site] = append(slices.Clip(hooks[site]), hook)
+		hooks[site] = append(slices.Clip(hooks[site]), func(m *machine.Machine) { f.noteOutput(m, false) }, hook)
 	}
 	maps.Copy(hooks, search.Stubs)
-	f, o := &follower{worker: w, input: &lazyInput{}}, &search.Options
+	o := &search.Options
+	f.input = &lazyInput{onError: func(m *machine.Machine) { f.noteOutput(m, true) }}
 	f.Machine = w.host.NewMachine(machine.Config{
 		Code: search.Code, Seed: o.Seed + uint64(w.host.Index), Hooks: hooks, Owner: f.input,
 		External: smtlib.New(w.host.Context(), o.Solver, o.Memory/uint64(o.Jobs)),
@@ -82,20 +101,26 @@ func newFollower(w *worker) *follower {
 }
 
 // follow returns a trace that is valid until the next call, or nil if there can be no such input.
-func (f *follower) follow(data []byte) *trace {
+func (f *follower) follow(data []byte) *trace { return f.walkAlong(data, false) }
+
+// measure is like follow, with the lengths of files symbolic in place of their bytes.
+func (f *follower) measure(data []byte) *trace { return f.walkAlong(data, true) }
+
+func (f *follower) walkAlong(data []byte, isMeasured bool) *trace {
 	const slice = 50_000
 	w := f.worker
-	f.choices, f.accesses = f.choices[:0], f.accesses[:0]
+	f.trace = trace{data: data, choices: f.choices[:0], accesses: f.accesses[:0], complaints: f.complaints[:0]}
 	clear(f.seen[:])
 	f.turns.Reset()
-	f.input.reset(data)
+	f.input.reset(data, isMeasured)
 	f.walk.Restart()
-	witness := expr.NewWitness(data)
-	start := w.domain.start(w, f.Machine, data)
-	if start == nil {
+	if !isMeasured {
+		f.witness = expr.NewWitness(data)
+	}
+	if f.start = w.domain.start(w, f.Machine, data); f.start == nil {
 		return nil
 	}
-	s := start.Follower(witness)
+	s := f.start.Follower(f.witness)
 	deadline := w.newDeadline()
 	stop := machine.OutOfBudget
 	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
@@ -107,7 +132,14 @@ func (f *follower) follow(data []byte) *trace {
 	if f.walk.Cooled {
 		w.addGap(gapConcretised, machine.Site{})
 	}
-	return &trace{start, data, witness, f.choices, f.accesses, s.Instructions() - start.Instructions(), f.walk.Cooled}
+	f.instructions, f.concretised = s.Instructions()-f.start.Instructions(), f.walk.Cooled
+	end := s.End()
+	if f.isAccepted = end.Kind == machine.Exited && f.Evaluator().Eval(end.Status.Expr(f.Exprs(), 8), f.witness) == 0; f.isAccepted {
+		for _, c := range f.complaints {
+			f.harmless[c.context] = true
+		}
+	}
+	return new(f.trace)
 }
 
 func (f *follower) patience(u *machine.Unit) int {
@@ -125,18 +157,26 @@ func (f *follower) note(m *machine.Machine, made machine.Choice) {
 		return
 	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}
-	context := c.site
+	c.context, c.isIncidental = c.site, c.In != nil && f.worker.isRuntime(c.site)
 	for frame, depth := c.calls, 0; frame != nil && depth < contextFrames; frame, depth = frame.Caller, depth+1 {
-		context = mix(context, frame.Return)
+		c.context = mix(c.context, frame.Return)
 	}
-	turns, _ := f.turns.At(expr.Hash{}.Mix(context, 0))
+	turns, _ := f.turns.At(expr.Hash{}.Mix(c.context, 0))
 	turn := *turns
-	*turns++
+	c.turn, *turns = turn, turn+1
 	if c.isSampled = turn < distinctTurns || turn&(turn-1) == 0; turn >= distinctTurns {
 		turn = distinctTurns + bits.Len(uint(turn))
 	}
-	if c.key = key(mix(context, uint64(turn))) &^ 1; made.Taken {
+	if f.hasErred { // what has been tried only behind an error is yet to be tried without
+		turn = ^turn
+	}
+	if c.key = key(mix(c.context, uint64(turn))) &^ 1; made.Taken {
 		c.key |= 1
 	}
-	f.choices = append(f.choices, c)
+	if !f.input.isMeasured {
+		c.word = f.wordFor(m, &c)
+	}
+	if f.choices = append(f.choices, c); !c.isIncidental {
+		f.decided = len(f.choices)
+	}
 }

@@ -16,6 +16,10 @@ type lazyInput struct {
 	// extents holds those of each page, the latest last, so that a look-up does not grow with the input.
 	extents map[uint64][]extent
 	space   int // the address space that the extents are in
+	// If it is measured, the lengths of the texts are symbolic, and their bytes are not.
+	isMeasured bool
+	texts      []text
+	onError    func(m *machine.Machine) // before a write to standard error
 }
 
 const pageSize = 4096
@@ -23,7 +27,9 @@ const pageSize = 4096
 // An extent is a part of the input that a system call has put in memory.
 type extent struct{ addr, offset, size uint64 }
 
-func (l *lazyInput) reset(data []byte) { l.data, l.extents = data, map[uint64][]extent{} }
+func (l *lazyInput) reset(data []byte, isMeasured bool) {
+	l.data, l.extents, l.isMeasured, l.texts = data, map[uint64][]extent{}, isMeasured, nil
+}
 
 func (l *lazyInput) place(addr, offset, size uint64) {
 	// Another process has other things at these addresses, so its bytes become symbolic at once.

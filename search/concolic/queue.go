@@ -24,7 +24,7 @@ type queue struct {
 }
 
 func newQueue(mostOptionalBytes int) *queue {
-	return &queue{turns: make(share.Turns, offered), mostOptionalBytes: mostOptionalBytes, inHand: map[*entry]bool{}}
+	return &queue{turns: make(share.Turns, classes), mostOptionalBytes: mostOptionalBytes, inHand: map[*entry]bool{}}
 }
 
 // add reports whether there was room, which only an optional entry may lack.

@@ -1,6 +1,10 @@
 package concolic
 
-import "github.com/binexec/binexec/binexec/expr"
+import (
+	"hash/maphash"
+
+	"github.com/binexec/binexec/binexec/expr"
+)
 
 // A conditionSet holds up to mostChoices conditions, by half of their hashes. A Memo would do, but it is asked at every
 // choice, and is too large and scattered for the processor's cache. Here the conditions on one part of the input lie together.
@@ -19,4 +23,30 @@ func (s *conditionSet) add(cond *expr.Expr) bool {
 			return true
 		}
 	}
+}
+
+// A hashSet remembers what has been made lately.
+type hashSet struct {
+	seed    maphash.Seed
+	members map[uint64]bool
+}
+
+func (s *hashSet) hash(data []byte) uint64 {
+	if s.members == nil {
+		s.seed, s.members = maphash.MakeSeed(), map[uint64]bool{}
+	}
+	return maphash.Bytes(s.seed, data)
+}
+
+// add reports whether a hash is new.
+func (s *hashSet) add(hash uint64) bool {
+	const most = 1 << 18
+	if s.members[hash] {
+		return false
+	}
+	if len(s.members) == most {
+		clear(s.members)
+	}
+	s.members[hash] = true
+	return true
 }

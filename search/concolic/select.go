@@ -5,6 +5,8 @@ import (
 	"hash/fnv"
 	"math"
 	"slices"
+
+	"github.com/binexec/binexec/lift/bv"
 )
 
 // A flip is a choice that is to go the other way.
@@ -29,7 +31,7 @@ func (w *worker) selectFlips(t *trace, e *entry) (flips []flip) {
 	for i := range t.choices {
 		c := &t.choices[i]
 		f, ok := w.consider(c, e.retries)
-		isOpen := e.lineage != nil && i >= e.from && c.isSampled && (c.In == nil || !w.isRuntime(c.site)) && (e.lineage.claim(c.key) || e.retries)
+		isOpen := e.lineage != nil && i >= e.from && c.isSampled && !c.isIncidental && !c.isInsideWord() && (e.lineage.claim(c.key) || e.retries)
 		if !ok {
 			if !isOpen {
 				continue
@@ -66,14 +68,14 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 		f.rarity += attemptsPerEdge
 		return f, ok
 	}
-	if c.isSampled {
+	if c.isSampled && c.word == nil {
 		_, f.isFirst = claim(c.key^1, attemptsPerContext)
 	}
 	// A loop over a table of names compares with another constant at each turn.
 	if word := w.constantOf(c); word != nil {
 		hash := fnv.New64a()
 		hash.Write(word)
-		_, isNew := claim(key(mix(c.site, hash.Sum64())), attemptsPerContext)
+		_, isNew := claim(key(mix(cmp.Or(c.wordContext(), c.site), hash.Sum64())), attemptsPerContext)
 		f.isFirst = f.isFirst || isNew
 	}
 	if c.Other != 0 && !w.isRuntime(c.site) && !w.coverage.has(edgeOf(c.In.IR.End, c.Other)) && (c.isSampled || f.isFirst) {
@@ -88,5 +90,8 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 	}
 	return f, f.isFirst
 }
+
+// isInsideWord holds for a byte that matches. To change it makes only a misspelling.
+func (c *choice) isInsideWord() bool { return c.word != nil && c.Cond.Op() != bv.Not }
 
 func (c *choice) isJump() bool { return c.Fixed != nil && c.In != nil && c.In.IsIndirect() }

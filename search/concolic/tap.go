@@ -1,6 +1,7 @@
 package concolic
 
 import (
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/posixmodel/linux"
@@ -10,15 +11,26 @@ import (
 func lazyTap() *linux.Tap {
 	return &linux.Tap{
 		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
-			if input, ok := m.Owner().(*lazyInput); ok {
+			if input, ok := m.Owner().(*lazyInput); ok && !input.isMeasured {
 				input.place(addr, offset, size)
 			}
 		},
 		OnCopy: func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes {
-			if input, ok := m.Owner().(*lazyInput); ok {
+			if input, ok := m.Owner().(*lazyInput); ok && !input.isMeasured {
 				return input.symbolic(offset, data)
 			}
 			return data
+		},
+		OnSize: func(m *machine.Machine, offset, size uint64) *expr.Expr {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				return input.sizeOf(text{offset, size})
+			}
+			return nil
+		},
+		OnError: func(m *machine.Machine) {
+			if input, ok := m.Owner().(*lazyInput); ok {
+				input.onError(m)
+			}
 		},
 	}
 }
