@@ -26,7 +26,7 @@ func commandSections() []section {
 
 func flagSections() []section {
 	return []section{
-		{"What to look for", "to avoid base core blind"},
+		{"What to look for", "to avoid only ignore base core blind"},
 		{"Input", "in size max-size suffix charset sym-file sym-env stdin file env mount sysroot entry"},
 		{"Budget", "time time-per-input memory jobs"},
 		{"Results", "out resume keep native fail-on json ktest"},

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/binexec/binexec/search/engine"
+	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
@@ -97,5 +98,9 @@ func TestTheProgressLine(t *testing.T) {
 	p := engine.Progress{Elapsed: 12 * time.Second, Paths: 3, Waiting: 4, Covered: 5, Blocks: 6, Cases: 7, SolverShare: 0.25, Distance: 8}
 	if got, want := progressLine(p), "12s  paths 3  waiting 4  blocks 5/6  cases 7  solver 25%  distance 8"; got != want {
 		t.Errorf("got %q", got)
+	}
+	p.Working = testcase.Modules{{Covered: 5, Total: 6}, {Covered: 40, Total: 90}}
+	if got := progressLine(p); !strings.Contains(got, "blocks 45/96") {
+		t.Errorf("with a library, got %q", got)
 	}
 }

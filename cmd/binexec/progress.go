@@ -58,6 +58,9 @@ func showProgress(out *os.File, progress func() string) (end func()) {
 }
 
 func progressLine(p engine.Progress) string {
+	if len(p.Working) > 0 {
+		p.Covered, p.Blocks = p.Working.Blocks()
+	}
 	text := fmt.Sprintf("%.0fs  paths %d  waiting %d  blocks %d/%d  cases %d  solver %.0f%%",
 		p.Elapsed.Seconds(), p.Paths, p.Waiting, p.Covered, p.Blocks, p.Cases, 100*p.SolverShare)
 	if text += runsText(p); p.Distance >= 0 {

@@ -84,7 +84,7 @@ func (f *reproFlags) loadCrash(args []string) (*repro.Crash, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := guest.Config{Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Context: f.preparing}
+	config := guest.Config{Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Counting: f.counting, Context: f.preparing}
 	if len(args) > 0 {
 		config.Program, config.Words = args[0], args[1:]
 	}

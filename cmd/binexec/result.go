@@ -84,6 +84,7 @@ func printResult(out io.Writer, program *guest.Program, r *engine.Result) {
 	if r.Summary.Verdict != engine.Reached && (r.Summary.Inferred == nil || len(r.Missed) > 0 || !r.InputRead) {
 		printGaps(out, r.Summary.Gaps)
 	}
+	printBlockers(out, r.Summary.Blockers)
 	printTotals(out, program, r)
 }
 
@@ -96,8 +97,10 @@ func printTotals(out io.Writer, program *guest.Program, r *engine.Result) {
 		line(out, "%s pruned as redundant, assuming that %s. A new search with --prune auto assumes nothing.",
 			plural(s.PrunedOnAssumption(), "state"), s.Assumes)
 	}
+	printModules(out, program, s)
+	covered, total := s.WorkingBlocks()
 	line(out, "%s, %d of %d blocks and %s in %.1f s; results are in %s",
-		plural(s.Paths, "path"), s.Blocks.Covered, s.Blocks.Total, plural(s.Cases, "case"), s.Seconds, r.Dir)
+		plural(s.Paths, "path"), covered, total, plural(s.Cases, "case"), s.Seconds, r.Dir)
 }
 
 func printFinding(out io.Writer, heading string, f *engine.Finding) {

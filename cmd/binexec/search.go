@@ -35,6 +35,7 @@ type searchFlags struct {
 	nats                     natsFlags
 	solver                   solverFlag
 	options                  engine.Options
+	counting                 guest.Counting
 	charset, entry           string
 	in, dictionaries         []string
 	input                    *choiceValue
@@ -68,6 +69,8 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.StringVar(&f.charset, "charset", "", "limit symbolic bytes to a `SET`: printable, or a class such as [a-z0-9]")
 	flags.StringArrayVar(&f.dictionaries, "dictionary", nil, "try the tokens of this `FILE`, in the syntax of AFL++; repeats")
 	flags.StringArrayVar(&o.Avoid, "avoid", nil, "end paths that get to `TARGET`")
+	flags.StringArrayVar(&f.counting.Only, "only", nil, "count coverage only in this `MODULE`, the program or a library; repeats")
+	flags.StringArrayVar(&f.counting.Ignore, "ignore", nil, "count no coverage in this `MODULE`; repeats")
 	flags.Var((*addressValue)(&o.Base), "base", "where your disassembler put the program")
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
 	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
@@ -97,7 +100,9 @@ func (f *searchFlags) load(args []string) (*guest.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := guest.Load(guest.Config{Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry, Context: f.preparing})
+	program, err := guest.Load(guest.Config{
+		Program: args[0], Words: args[1:], Input: input, Mounts: view.Mounts, Sysroot: view.Sysroot, Entry: f.entry, Counting: f.counting, Context: f.preparing,
+	})
 	if err == nil {
 		spareMemory(program)
 	}

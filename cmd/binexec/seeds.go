@@ -56,7 +56,7 @@ With --afl, the defaults are one job and no time limit.`,
 	flags, shared := command.Flags(), f.searchFlags.command(new(cobra.Command)).Flags()
 	flags.SetInterspersed(false)
 	for _, name := range strings.Fields(`env stdin file mount sysroot base time memory jobs seed out resume native json solver dictionary
-		nats nats-creds nats-nkey nats-ca nats-cert nats-key workers-only`) {
+		only ignore nats nats-creds nats-nkey nats-ca nats-cert nats-key workers-only`) {
 		flags.AddFlag(shared.Lookup(name))
 	}
 	flags.StringArrayVar(&f.in, "in", nil, "start from the corpus, or the earlier run, in `DIR`")

@@ -141,6 +141,8 @@ func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.R
 	printGaps(out, result.Summary.Gaps)
 	printUnconfirmed(out, result)
 	printHeapChecks(out, program)
+	printBlockers(out, result.Summary.Blockers)
+	printModules(out, program, &result.Summary)
 	p := result.Summary.Seeds
 	line(out, "Read %s, solved %d and wrote %d, which take %s, in %.1f s.", plural(p.Read, "input"), p.Solved, p.Written, plural(p.Edges, "edge"), result.Summary.Seconds)
 	if p.Written > 0 {

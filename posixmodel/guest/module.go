@@ -24,6 +24,8 @@ type Module struct {
 	Start, End uint64 // in a run
 	// IsRuntime marks the loader and the C and C++ libraries, which are nobody's subject.
 	IsRuntime bool
+	// IsCounted says that its coverage counts; see Counting.
+	IsCounted bool
 
 	Debug *debuginfo.Info
 	Graph func() *cfg.Graph

@@ -64,6 +64,9 @@ func (p *Program) survey(code *machine.Code) error {
 		}
 		p.modules = append(p.modules, p.newModule(loaded.Path, loaded.Bias, file))
 	}
+	if err := p.markCounted(); err != nil {
+		return err
+	}
 	p.atMain = p.runToMain(code)
 	p.surveyLibc(code)
 	return nil

@@ -17,12 +17,13 @@ import (
 
 // Config describes a program and its input.
 type Config struct {
-	Program string   // a host path, or a name on PATH
-	Words   []string // concrete arguments, mixed with --sym-arg and its kin
-	Input   syminput.Options
-	Mounts  []string
-	Sysroot string
-	Entry   string // a fuzz target to call in place of main; the caller must Close the program
+	Program  string   // a host path, or a name on PATH
+	Words    []string // concrete arguments, mixed with --sym-arg and its kin
+	Input    syminput.Options
+	Mounts   []string
+	Sysroot  string
+	Entry    string // a fuzz target to call in place of main; the caller must Close the program
+	Counting Counting
 	// HasLegacyView is for running a stored case that has it.
 	HasLegacyView bool `json:"-"`
 	// LacksAVX shows the program an older processor than the host's.

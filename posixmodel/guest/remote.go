@@ -20,6 +20,7 @@ type portrait struct {
 	Program, Entry string
 	Words          []string
 	Input          syminput.Options
+	Counting       Counting
 	View           world.View
 	System         linux.System
 	Levels         machine.Levels
@@ -31,7 +32,7 @@ func (p *Program) Portrait() ([]byte, error) {
 	c := p.config
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(portrait{
-		c.Program, c.Entry, c.Words, c.Input, *p.view.From(nil), p.host.System(), p.levels, p.loaded.Instructions(),
+		c.Program, c.Entry, c.Words, c.Input, c.Counting, *p.view.From(nil), p.host.System(), p.levels, p.loaded.Instructions(),
 	})
 	return data.Bytes(), err
 }
@@ -64,7 +65,7 @@ func LoadRemote(ctx context.Context, data []byte, remote world.Remote) (*Program
 		return nil, fmt.Errorf("the description of the program is damaged: %w", err)
 	}
 	p := &Program{
-		config: Config{Program: seen.Program, Words: seen.Words, Input: seen.Input, Entry: seen.Entry, Context: ctx},
+		config: Config{Program: seen.Program, Words: seen.Words, Input: seen.Input, Entry: seen.Entry, Counting: seen.Counting, Context: ctx},
 		view:   seen.View.From(remote), levels: seen.Levels,
 	}
 	p.makeCaches()

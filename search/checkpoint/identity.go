@@ -30,6 +30,10 @@ func Identify(program *guest.Program) Identity {
 			libraries = append(libraries, m.Path, m.File.Data)
 		}
 	}
+	var counted []string
+	for _, m := range program.Counted() {
+		counted = append(counted, m.Path)
+	}
 	config := program.Config()
 	in := config.Input
 	world := []any{in.Env, in.Stdin, config.Mounts, config.Sysroot, config.Entry}
@@ -39,7 +43,8 @@ func Identify(program *guest.Program) Identity {
 	return id.With("the program's libraries", libraries...).
 		With("the program's name or arguments", config.Program, config.Words).
 		With("the program's environment or files", world...).
-		With("the symbolic input", in.Charset, in.SymFiles, in.SymEnv, program.Shape().Size())
+		With("the symbolic input", in.Charset, in.SymFiles, in.SymEnv, program.Shape().Size()).
+		With("--only or --ignore", counted, len(config.Counting.Only) > 0)
 }
 
 // With returns the identity with one more part. The values are numbers, booleans, strings and slices of them.

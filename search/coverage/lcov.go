@@ -17,7 +17,7 @@ type functionHit struct{ line, hit int }
 // functions returns, by source file and name, where each function starts and whether it was entered.
 func (r *Report) functions() map[string]map[string]functionHit {
 	files := map[string]map[string]functionHit{}
-	for _, m := range r.program.Subjects() {
+	for _, m := range r.program.Counted() {
 		for _, d := range m.Debug.Definitions() {
 			if files[d.File] == nil {
 				files[d.File] = map[string]functionHit{}

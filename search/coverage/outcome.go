@@ -11,7 +11,7 @@ type Outcome struct {
 
 // LacksOutcome reports whether the set could hold an outcome of an instruction in a block, but does not.
 func (s *Set) LacksOutcome(in *machine.Unit, o Outcome) bool {
-	if !s.isSubject(in) {
+	if !s.counts(in) {
 		return false
 	}
 	s.mutex.RLock()

@@ -46,7 +46,7 @@ func (r *Report) Write(out *testcase.Store) error {
 	if err := out.WriteFile(testcase.CoverageFile, r.Drcov()); err != nil {
 		return err
 	}
-	files := r.lines(r.program.Subjects()...)
+	files := r.lines(r.program.Counted()...)
 	if len(files) == 0 {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 )
 
-// A Set covers a program and its libraries, less the runtime. It is safe for concurrent use.
+// A Set covers the modules of a program that count. It is safe for concurrent use.
 type Set struct {
 	program *guest.Program
 
@@ -28,14 +28,14 @@ func NewSet(program *guest.Program) *Set {
 	return &Set{program: program, instructions: map[uint64]uint64{}, edges: map[edge]struct{}{}, outcomes: map[Outcome]bool{}}
 }
 
-func (s *Set) isSubject(u *machine.Unit) bool {
+func (s *Set) counts(u *machine.Unit) bool {
 	module := s.program.ModuleOf(u)
-	return module != nil && !module.IsRuntime
+	return module != nil && module.IsCounted
 }
 
 func (s *Set) edgeOf(from, to *machine.Unit) edge {
 	e := edge{target: to.IR.Addr()}
-	if s.isSubject(from) && from.IsChoice() {
+	if s.counts(from) && from.IsChoice() {
 		e.sourceEnd = from.IR.End
 	}
 	return e
@@ -43,7 +43,7 @@ func (s *Set) edgeOf(from, to *machine.Unit) edge {
 
 // Lacks reports whether the set could hold the edge from one block (or nil) to another, but does not.
 func (s *Set) Lacks(from, to *machine.Unit) bool {
-	if !s.isSubject(to) {
+	if !s.counts(to) {
 		return false
 	}
 	s.mutex.RLock()
@@ -108,7 +108,7 @@ func (s *Set) blockVersions() (added []uint64) {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	for addr, version := range s.instructions {
-		if b := graph.BlockAt(addr - main.Bias); b != nil && main.Bias+b.Addr == addr {
+		if startsBlock(graph, addr-main.Bias) {
 			added = append(added, version)
 		}
 	}
@@ -131,7 +131,7 @@ type Uncovered struct{ *Set }
 
 // Addresses returns the start of each such block.
 func (u Uncovered) Addresses() []uint64 {
-	subjects, size := u.program.Subjects(), 0
+	subjects, size := u.program.Counted(), 0
 	for _, m := range subjects {
 		size += len(m.Graph().Blocks)
 	}

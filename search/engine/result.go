@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/binexec/binexec/search/coverage"
+	"github.com/binexec/binexec/search/internal/blockers"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -47,8 +48,10 @@ type Progress struct {
 	Elapsed         time.Duration
 	Paths           uint64
 	Waiting, Cases  int
-	Covered, Blocks int
-	SolverShare     float64
+	Covered, Blocks int // of the program itself
+	// Working are the program and the libraries that do much of the work, as far as their coverage counts.
+	Working     testcase.Modules
+	SolverShare float64
 	// RunsPerSecond is of the concrete runs of this process.
 	RunsPerSecond float64
 	// Distance is the least number of blocks that has lain between a state and a target, or -1.
@@ -74,6 +77,7 @@ func (s *Search) Progress() Progress {
 		p.SolverShare = min(1, sum.solver.Time.Seconds()/elapsed.Seconds()/float64(s.Options.Jobs))
 	}
 	p.Covered, p.Blocks = s.reportedCoverage().Blocks()
+	p.Working = s.reportedCoverage().Modules().Working(s.Program.Main().Name)
 	s.cases.mutex.Lock()
 	defer s.cases.mutex.Unlock()
 	p.Cases = s.cases.stored
@@ -147,6 +151,10 @@ func (p *reporter) writeResult(r *Result) error {
 		return nil
 	}
 	r.NameSubject(s.Program, s.Options.Command)
+	s.recoverSmallGraphs()
+	if r.Summary.Modules = s.reportedCoverage().Modules(); len(s.Goals) == 0 || s.makesSeeds() {
+		r.Summary.Blockers = blockers.Find(s.Program, s.reportedCoverage(), &r.Summary)
+	}
 	err := p.writeWays(r.Summary.Targets)
 	if r.Summary.Dead != nil {
 		err = errors.Join(err, out.WriteDead(r.Summary.Dead))

@@ -215,7 +215,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		s.scheduler.stop()
 		time.AfterFunc(finishingTime, abort)
 	})
-	go s.recoverGraphs()
+	go s.recoverGraphs(exploring)
 	s.cases.start(finishing, s.Options.Jobs, stop)
 	workers := s.newWorkers(exploring, finishing)
 
@@ -230,15 +230,6 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	stop()
 	watchers.Wait()
 	return s.end(workers, ctx.Err() != nil)
-}
-
-// recoverGraphs readies what the report of blocks needs, which must not wait until the time is up.
-func (s *Search) recoverGraphs() {
-	for _, m := range s.Program.Modules() {
-		if m == s.Program.Main() || !m.IsRuntime && !s.hasStates() && !s.Program.IsLarge() {
-			m.Graph()
-		}
-	}
 }
 
 // begin runs the inputs that there are, and gives the scheduler its first state unless it has saved ones.

@@ -99,7 +99,7 @@ func (r *resolver) addressedIn(m *guest.Module, frames []backtrace.Frame) (candi
 		home, holders, _ := r.functions(f)
 		// gdb names no module for the program's own frames, and a program's name may change.
 		isProgram := m == r.program.Main() && (f.Module == "" || !strings.Contains(path.Base(f.Module), ".so"))
-		isHere := home == m || home == nil && (isProgram || isModule(m, f.Module)) && (f.Function == "" || !r.isRuntime(f))
+		isHere := home == m || home == nil && (isProgram || m.IsCalled(f.Module)) && (f.Function == "" || !r.isRuntime(f))
 		if isHere && f.Address != 0 && fitsBuildID(f, m.File) {
 			candidates = append(candidates, addressed{f, i, f.Number == 0 || i > 0 && frames[i-1].IsTrampoline, holders})
 		}

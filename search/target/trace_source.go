@@ -42,7 +42,7 @@ func isReserved(name string) bool {
 }
 
 func inRuntime(program *guest.Program, f backtrace.Frame) bool {
-	return slices.ContainsFunc(program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && isModule(m, f.Module) })
+	return slices.ContainsFunc(program.Modules(), func(m *guest.Module) bool { return m.IsRuntime && m.IsCalled(f.Module) })
 }
 
 func inSanitizer(f backtrace.Frame) bool {
@@ -53,22 +53,13 @@ func inSanitizer(f backtrace.Frame) bool {
 		slices.ContainsFunc([]string{"libasan.", "libubsan.", "libtsan.", "vgpreload_", "vg_replace_"}, isTools)
 }
 
-// isModule reports whether a path on another machine names a module, of whatever version.
-func isModule(m *guest.Module, name string) bool {
-	stem := func(name string) string {
-		before, _, _ := strings.Cut(path.Base(name), ".so")
-		return before
-	}
-	return name != "" && (stem(name) == stem(m.Name) || stem(name) == stem(m.Path))
-}
-
 // functions returns the code that holds a frame's function or its inlined copies, and their entries.
 func (r *resolver) functions(f backtrace.Frame) (module *guest.Module, holders []*cfg.Function, entries []uint64) {
 	if f.Function == "" || inSanitizer(f) || isStatic(r.program) && isReserved(f.Function) || inRuntime(r.program, f) {
 		return nil, nil, nil
 	}
 	modules := r.program.Subjects()
-	if i := slices.IndexFunc(modules, func(m *guest.Module) bool { return isModule(m, f.Module) }); i >= 0 {
+	if i := slices.IndexFunc(modules, func(m *guest.Module) bool { return m.IsCalled(f.Module) }); i >= 0 {
 		modules = modules[i : i+1]
 	}
 	for _, name := range spellings(f.Function) {

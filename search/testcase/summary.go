@@ -21,7 +21,7 @@ type Summary struct {
 	Verdict   string    `json:"verdict"`
 	Command   []Text    `json:"command,omitempty"`
 	Program   *Binary   `json:"program,omitempty"`   // nil if it was never loaded
-	Libraries []Binary  `json:"libraries,omitempty"` // those whose coverage counts
+	Libraries []Binary  `json:"libraries,omitempty"` // less the runtime
 	Targets   []Target  `json:"targets,omitempty"`
 	Findings  []Finding `json:"findings"`
 	Checks    *Checks   `json:"checks,omitempty"`
@@ -43,8 +43,10 @@ type Summary struct {
 	Blocks        struct {
 		Covered int `json:"covered"`
 		Total   int `json:"total"`
-	} `json:"blocks"`
-	Solver struct {
+	} `json:"blocks"` // of the program itself
+	Modules  Modules   `json:"modules,omitempty"`
+	Blockers []Blocker `json:"blockers,omitempty"`
+	Solver   struct {
 		Queries  uint64  `json:"queries"`
 		SATCalls uint64  `json:"sat_calls"`
 		Seconds  float64 `json:"seconds"`

@@ -64,7 +64,7 @@ func (t *meter) onBlock(m *machine.Machine, u *machine.Unit, values []memory.Val
 	const gaugeWork = 10
 	b := t.blocks[u]
 	if b == nil {
-		if module := t.program.ModuleOf(u); module == nil || module.IsRuntime {
+		if module := t.program.ModuleOf(u); module == nil || !module.IsCounted {
 			return false
 		}
 		b = &block{gauges: gaugesOf(u.IR), unit: u}

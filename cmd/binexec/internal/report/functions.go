@@ -9,6 +9,7 @@ import (
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cmd/binexec/internal/cfgprint"
+	"github.com/binexec/binexec/search/testcase"
 )
 
 // Limits on what the page holds of a large program.
@@ -74,6 +75,9 @@ func (b *builder) addFunctions() {
 	for _, m := range p.modules {
 		covered, total := p.coveredOf(m.graph.Blocks), len(m.graph.Blocks)
 		data.Files = append(data.Files, visible(m.name))
+		if !b.isCounted(m) {
+			continue
+		}
 		b.page.Files = append(b.page.Files, share{link{Name: visible(m.name)}, fraction(covered, total), count(covered) + " of " + count(total)})
 	}
 	b.page.Remark = b.whoseCoverage()
@@ -100,6 +104,11 @@ func (b *builder) addFunctions() {
 	b.omit(idle, "library function", "that never ran, listed without code")
 	b.page.Code, b.page.Sources = data, b.sources.quoted()
 	b.warnOfSources()
+}
+
+// isCounted takes a summary without modules to count all.
+func (b *builder) isCounted(m *module) bool {
+	return len(b.summary.Modules) == 0 || slices.ContainsFunc(b.summary.Modules, func(counted testcase.Module) bool { return counted.Name == m.name })
 }
 
 func (b *builder) whoseCoverage() string {
@@ -166,7 +175,7 @@ func (b *builder) bodyOf(f *cfg.Function) body {
 	code.Source, rows = b.sources.of(m, f)
 	for i, block := range f.Blocks {
 		lines := cfgprint.Disassembly(m.graph, block)
-		data := blockData{Covered: p.covered[block], Literals: literalsOf(m.graph, block, lines)}
+		data := blockData{Covered: p.covered[block], Literals: literalsOf(m.graph, block)}
 		for _, line := range lines {
 			data.Code = append(data.Code, visible(line))
 		}

@@ -1,10 +1,7 @@
 package report
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/debuginfo"
@@ -12,38 +9,16 @@ import (
 
 // A stripped program's functions are best known by their strings and by the library functions that they call.
 
-var relativeAddress = regexp.MustCompile(`^\S+  lea .*\[rip([+-]0x[0-9a-f]+)\]$`)
-
-// literalsOf returns the strings whose addresses a block takes, by the index of the instruction in its disassembly.
-func literalsOf(g *cfg.Graph, b *cfg.Block, disassembly []string) map[int]string {
+// literalsOf returns the strings whose addresses a block takes, by the index of the instruction.
+func literalsOf(g *cfg.Graph, b *cfg.Block) map[int]string {
+	const longest = 80
 	literals := map[int]string{}
-	ends := append(g.Instructions(b)[1:], b.Addr+b.Size)
-	for i, line := range disassembly {
-		if match := relativeAddress.FindStringSubmatch(line); match != nil {
-			distance, _ := strconv.ParseInt(match[1], 0, 64)
-			if text := stringAt(g, ends[i]+uint64(distance)); text != "" {
-				literals[i] = text
-			}
+	for i, addr := range g.Instructions(b) {
+		if text := g.Literal(addr); text != "" {
+			literals[i] = `"` + visibleUpTo(text, longest) + `"`
 		}
 	}
 	return literals
-}
-
-func stringAt(g *cfg.Graph, addr uint64) string {
-	const shortest, longest = 2, 80
-	var text []byte
-	for len(text) <= longest {
-		next, ok := g.File.Bytes(addr+uint64(len(text)), 1)
-		if !ok || next[0] == 0 {
-			break
-		}
-		text = append(text, next[0])
-	}
-	isBinary := func(c rune) bool { return c > '~' || c < ' ' && c != '\n' && c != '\t' }
-	if len(text) < shortest || bytes.ContainsFunc(text, isBinary) || g.BlockAt(addr) != nil {
-		return ""
-	}
-	return `"` + visibleUpTo(string(text), longest) + `"`
 }
 
 // importsOf returns the first few library functions that a function calls.

@@ -19,14 +19,15 @@ type page struct {
 	Figures        []figure
 	Warnings       []string
 
-	Targets []targetView
-	Crashes []*crashGroup
-	Gaps    []gapGroup
-	Chart   *chart
-	Files   []share // the coverage of each
-	Remark  string  // on what that is the coverage of
-	Dead    []deadView
-	Code    *codeData // nil if there is no program to show
+	Targets  []targetView
+	Crashes  []*crashGroup
+	Gaps     []gapGroup
+	Chart    *chart
+	Files    []share // the coverage of each
+	Remark   string  // on what that is the coverage of
+	Blockers []blockerView
+	Dead     []deadView
+	Code     *codeData // nil if there is no program to show
 
 	Forks, Solving, Endings []share
 

@@ -70,6 +70,7 @@ func Write(dir string, options Options) (*Result, error) {
 	b.addCases(caseDirs)
 	b.addTargets()
 	b.addVerdict()
+	b.addBlockers()
 	b.addGaps()
 	b.addEffort()
 	b.addFunctions()

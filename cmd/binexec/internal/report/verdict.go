@@ -93,16 +93,33 @@ func (b *builder) verdictOnTargets() verdict {
 
 func (b *builder) verdictOnCoverage() verdict {
 	s := b.summary
-	v := verdict{fmt.Sprintf("Covered %s of the program's blocks", percent(fraction(s.Blocks.Covered, s.Blocks.Total))), "good", b.whyStopped()}
+	share := percent(fraction(s.WorkingBlocks())) + " of " + b.whoseBlocks()
+	v := verdict{"Covered " + share, "good", b.whyStopped()}
 	if s.Blocks.Total == 0 {
 		v.Headline, v.Tone = "The search ended before the program's blocks were known", "open"
 	} else if s.Seeds != nil {
-		v.Headline = fmt.Sprintf("Made %s, covering %s of the program's blocks", plural(s.Seeds.Written, "seed"), percent(fraction(s.Blocks.Covered, s.Blocks.Total)))
+		v.Headline = fmt.Sprintf("Made %s, covering %s", plural(s.Seeds.Written, "seed"), share)
 	}
 	if found := b.found(); found != "" {
 		v.Headline, v.Tone = v.Headline+", and found "+found, "bad"
 	}
 	return v
+}
+
+// whoseBlocks names what WorkingBlocks counts.
+func (b *builder) whoseBlocks() string {
+	var names []string
+	if program := b.summary.Program; program != nil {
+		for _, m := range b.summary.Modules.Working(program.Name) {
+			if m.Total > 0 {
+				names = append(names, m.Name)
+			}
+		}
+		if len(names) > 0 && !slices.Equal(names, []string{program.Name}) {
+			return "the blocks of " + visibleUpTo(strings.Join(names, ", "), longestSentence)
+		}
+	}
+	return "the program's blocks"
 }
 
 // found counts the distinct faults, as "2 crashes and 1 hang".
@@ -182,7 +199,8 @@ func (b *builder) addFigures() {
 		}
 		p.Figures = append(p.Figures, f)
 	}
-	add(percent(fraction(s.Blocks.Covered, s.Blocks.Total)), fmt.Sprintf("%s of %s", count(s.Blocks.Covered), plural(s.Blocks.Total, "block")), "coverage", len(s.Timeline)+len(b.program.modules) > 0)
+	covered, total := s.WorkingBlocks()
+	add(percent(fraction(covered, total)), fmt.Sprintf("%s of %s", count(covered), plural(total, "block")), "coverage", len(s.Timeline)+len(b.program.modules) > 0)
 	if s.Seeds != nil {
 		add(count(s.Seeds.Written), fmt.Sprintf("%s, of %s tried", inflect(s.Seeds.Written, "seed"), count(s.Seeds.Read+s.Seeds.Solved)), "", false)
 	} else {
