@@ -113,6 +113,21 @@ func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (isN
 	return w.finds > 0
 }
 
+// Path returns a hash of the edges that an input takes, however often. It keeps nothing.
+func (s *Seeder) Path(host *engine.Worker, data []byte, instructions uint64) (hash uint64) {
+	w := s.workerOn(host)
+	if w.run(data, 4*instructions) == nil {
+		return 0
+	}
+	for _, taken := range w.hits.taken {
+		hash = mix(hash, uint64(taken.edge))
+	}
+	return hash
+}
+
+// Learn adds a word to the constants.
+func (s *Seeder) Learn(word []byte) { s.constants.add(uint64(word[0]), word) }
+
 // Start returns a state that is about to use an input, for another part's machine, or nil if there can be no such input.
 func (s *Seeder) Start(host *engine.Worker, m *machine.Machine, data []byte) *machine.State {
 	return s.stream.start(s.workerOn(host), m, data)

@@ -60,7 +60,10 @@ func shrink(f form, data []byte, holds func(smaller []byte) bool) {
 		}
 	}
 	for i := range parts {
-		const shortest = 16
+		shortest := 16 // data that is of no use yet may be to other options
+		if parts[i].IsString() {
+			shortest = 4
+		}
 		isText := bytes.IndexByte(parts[i].Data, 0) < 0
 		for size := len(parts[i].Data) / 2; parts[i].HasText() && len(parts[i].Data) > shortest && size > 0 && tries < mostTries; size /= 2 {
 			for end := len(parts[i].Data); end > 0 && tries < mostTries; {

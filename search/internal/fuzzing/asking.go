@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -94,13 +95,15 @@ type teacher struct {
 	language *language
 	counts   map[uint64]int // by the hash of what has been seen or tried
 	seed     maphash.Seed
+	// keywords has, by their index, one more than the best acceptance of an input in which they meant something.
+	keywords map[int]engine.Acceptance
 }
 
 // lore is what the inputs so far have taught. Its lists only grow, so a copy stays valid.
 type lore struct {
 	donors    syminput.Draft // the distinct texts of the best inputs
 	inputs    [][]byte       // those inputs
-	known     [][]byte       // the words of the language that they have
+	known     [][]byte       // the keywords that they have
 	tokens    [][]byte       // that the input has been compared with
 	variables []string
 }
@@ -152,24 +155,36 @@ func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []symi
 	return children, pairs
 }
 
-// neighbours returns an input with each word that is new to the inputs replaced by those beside it in the program.
-// That spreads through a table for as long as it finds something.
-func (t *teacher) neighbours(parts syminput.Parts, acceptance engine.Acceptance) (children []syminput.Parts) {
-	const reach, mostWords, longest = 6, 4, 1024
-	words, found := t.language.words, 0
+// A placedWord is one of the language's, in a part of an input.
+type placedWord struct{ index, part, start, end int }
+
+// newWords returns a few that are not known to be keywords, in an input as acceptable.
+func (t *teacher) newWords(parts syminput.Parts, acceptance engine.Acceptance) (words []placedWord) {
+	const most, longest, tests = 6, 1024, 3
 	for i, p := range parts {
-		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest) && found < mostWords; start = end {
+		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest) && len(words) < most; start = end {
 			end = tokenEnd(p.Data, start)
-			key := string(bytes.ToLower(p.Data[start:end]))
-			index, isWord := t.language.wordIndex[key]
-			if !isWord || !t.isAmongFirst(1, "known", string(rune(acceptance)), key) {
-				continue
-			}
-			t.known, found = append(t.known, words[index]), found+1
-			for _, word := range words[max(0, index-reach):min(len(words), index+reach+1)] {
-				children = append(children, parts.WithSpan(i, start, end, word))
+			index, isWord := t.language.wordIndex[string(bytes.ToLower(p.Data[start:end]))]
+			if isWord && t.keywords[index] <= acceptance && t.isAmongFirst(tests, "test", string(rune(acceptance)), strconv.Itoa(index)) {
+				words = append(words, placedWord{index, i, start, end})
 			}
 		}
+	}
+	return words
+}
+
+func (t *teacher) addKeyword(word placedWord, acceptance engine.Acceptance) []byte {
+	text := t.language.words[word.index]
+	t.known, t.keywords[word.index] = append(t.known, text), acceptance+1
+	return text
+}
+
+// neighbours returns an input with a word replaced by each of those beside it in the program.
+// That spreads through a table for as long as it finds something.
+func (l *language) neighbours(parts syminput.Parts, word placedWord) (children []syminput.Parts) {
+	const reach = 8
+	for _, other := range l.words[max(0, word.index-reach):min(len(l.words), word.index+reach+1)] {
+		children = append(children, parts.WithSpan(word.part, word.start, word.end, other))
 	}
 	return children
 }

@@ -32,6 +32,7 @@ func textEdits() []textEdit {
 		{(*mutator).spliceBlock, 1, 8},
 		{(*mutator).lengthen, 2, 4},
 		{(*mutator).replaceAll, 2, 0},
+		{(*mutator).outgrowBuffers, 0.5, 0.2},
 	}
 }
 
@@ -293,6 +294,16 @@ func (m *mutator) lengthen(text []byte) []byte {
 		return withFilling(m.random, text)
 	}
 	return repeatSpan(m.random, text)
+}
+
+// outgrowBuffers repeats a text until it is longer than one usual buffer or more.
+func (m *mutator) outgrowBuffers(text []byte) []byte {
+	const page = 4096
+	if m.isArgument || len(text) == 0 {
+		return m.lengthen(text)
+	}
+	size := page*pick(m.random, []int{1, 2, 2, 4, 4, 6, 16, 33}) + m.random.IntN(2)*m.random.IntN(page)
+	return bytes.Repeat(text, size/len(text)+1)[:size]
 }
 
 func (m *mutator) replaceAll([]byte) []byte {

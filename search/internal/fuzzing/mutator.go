@@ -53,8 +53,11 @@ func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Ra
 // mutant makes a few changes to a parent, mostly to one of its texts.
 func (m *mutator) mutant(parent *member, parts syminput.Parts) []byte {
 	m.parts, m.pairs, m.used = append(m.parts[:0], parts...), parent.pairs, m.used[:0]
+	if parent.wantsStdin && m.random.IntN(2) == 0 {
+		m.parts = with(m.parts, syminput.Part{Kind: syminput.Stdin, Data: m.newText()})
+	}
 	focus := m.anyText(parent)
-	if m.bandit = &m.bandits[0]; focus >= 0 && !looksLikeText(parts[focus].Data) {
+	if m.bandit = &m.bandits[0]; focus >= 0 && !looksLikeText(m.parts[focus].Data) {
 		m.bandit = &m.bandits[1]
 	}
 	for range [...]int{1, 1, 1, 2, 2, 2, 3, 4, 8}[m.random.IntN(9)] {

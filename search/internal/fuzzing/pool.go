@@ -16,12 +16,12 @@ type member struct {
 	acceptance   engine.Acceptance
 
 	// What its probe has shown.
-	pairs []pair
-	read  []int // the offsets of the files
+	pairs      []pair
+	read       []int // the offsets of the files
+	wantsStdin bool
 
-	titles     int // the edges for which it is the best input
-	isFavoured bool
-	spent      float64 // work on its mutants
+	titles int     // the edges for which it is the best input
+	spent  float64 // work on its mutants
 }
 
 // cost prefers the short and quick.

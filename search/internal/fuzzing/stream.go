@@ -17,6 +17,8 @@ import (
 type Stream interface {
 	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge, or was accepted with one.
 	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
+	// Path returns a hash of the edges that such an input takes.
+	Path(w *engine.Worker, data []byte, instructions uint64) uint64
 	// Start returns a state that is about to use an input on some machine, or nil.
 	Start(w *engine.Worker, m *machine.Machine, data []byte) *machine.State
 	// Input returns all that a run is given.
@@ -31,8 +33,9 @@ type Stream interface {
 	HasOffers() bool
 	// HasSamples reports whether some of the user's have run.
 	HasSamples() bool
-	// Constants returns what the input has been compared with.
+	// Constants returns what the input has been compared with, and the words that Learn has been given.
 	Constants() [][]byte
+	Learn(word []byte)
 }
 
 // A streamPart is the Generator of a stream's mutants.
@@ -66,7 +69,7 @@ type streamWorker struct {
 func JoinStream(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
 		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), turns: make(share.Turns, activities), workers: make([]streamWorker, s.Options.Jobs)}
-		p.pool.best, p.teacher = map[uint32]*member{}, teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed()}
+		p.pool.best, p.teacher = map[uint32]*member{}, teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed(), keywords: map[int]engine.Acceptance{}}
 		return &engine.Part{Generator: p, Import: p.take, Conclude: p.conclude}, nil
 	}
 }
@@ -141,10 +144,14 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	p.mutex.Lock()
 	children, pairs := p.teacher.substitutions(parts, a)
 	parent.pairs, parent.read = pairs, a.read
-	if children = append(children, p.teacher.neighbours(parts, parent.acceptance)...); p.stream.Infers() {
+	if parent.wantsStdin = p.stream.Infers() && slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin }); p.stream.Infers() {
 		children = append(children, p.teacher.supplies(parts, a, own.newText)...)
 	}
+	words := p.teacher.newWords(parts, parent.acceptance)
 	p.mutex.Unlock()
+	for _, word := range p.keywordsAmong(w, parent, parts, words) {
+		children = append(children, own.language.neighbours(parts, word)...)
+	}
 	for _, child := range children {
 		if !w.IsStopped() && p.stream.Try(w, p.stream.Pack(child), parent.instructions) {
 			finds++
@@ -153,15 +160,35 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	return finds
 }
 
+// keywordsAmong returns the words that mean something to the program: with a letter changed, the input takes other edges.
+func (p *streamPart) keywordsAmong(w *engine.Worker, parent *member, parts syminput.Parts, words []placedWord) []placedWord {
+	if len(words) == 0 {
+		return nil
+	}
+	path := p.stream.Path(w, parent.data, parent.instructions)
+	return slices.DeleteFunc(words, func(word placedWord) bool {
+		middle := (word.start + word.end) / 2
+		garbled := parts.WithSpan(word.part, middle, middle+1, []byte{parts[word.part].Data[middle]&^0x1f | 'Q'&0x1f})
+		if p.stream.Path(w, p.stream.Pack(garbled), parent.instructions) == path {
+			return true
+		}
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.stream.Learn(p.teacher.addKeyword(word, parent.acceptance))
+		return false
+	})
+}
+
 func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
-	const mutants, mostWork = 16, 20_000_000
+	const mutants, mostWork, perByte = 16, 20_000_000, 8
 	p.mutex.Lock()
 	probed := *parent
 	p.mutex.Unlock()
 	parts, before := p.stream.Unpack(parent.data), w.Runner.Work()
 	for i := 0; i < mutants && w.Runner.Work() < before+mostWork && !w.IsStopped(); i++ {
 		start := w.Runner.Work()
-		if p.stream.Try(w, own.mutant(&probed, parts), parent.instructions) {
+		mutant := own.mutant(&probed, parts)
+		if p.stream.Try(w, mutant, parent.instructions+perByte*uint64(max(0, len(mutant)-len(parent.data)))) {
 			own.bandit.credit(own.used, 0, 1) // its work is mostly trimming
 			finds++
 		} else {
