@@ -26,14 +26,14 @@ func (d *stream) trim(w *worker, data []byte, s *machine.State) ([]byte, *machin
 	if s.End().Kind != machine.Exited {
 		return data, s
 	}
-	acceptance, limit := acceptanceOf(s), 2*w.ran
+	acceptance, limit := acceptanceOf(s), w.ran+w.ran/4 // a part may be what makes the run quick
 	news := w.coverage.news(&w.hits, acceptance)
 	if len(news) == 0 {
 		return data, s
 	}
 	shrink(d.form, data, func(smaller []byte) bool {
 		s := w.run(smaller, limit)
-		if s == nil || s.End().Kind != machine.Exited || acceptanceOf(s) < acceptance || !w.hits.hasAll(news) {
+		if s == nil || s.End().Kind != machine.Exited || w.ran > limit || acceptanceOf(s) < acceptance || !w.hits.hasAll(news) {
 			return false
 		}
 		data = smaller

@@ -217,7 +217,7 @@ func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (
 		add(variable("LC_ALL", []byte("C.UTF-8")))
 	}
 	for _, call := range a.calls {
-		if parts.Count(syminput.FailingCall) == 0 && t.isAmongFirst(2, "call", call.part.Name, string(binary.AppendUvarint(nil, call.stack))) {
+		if t.isAmongFirst(2, "call", call.part.Name, string(binary.AppendUvarint(nil, call.stack))) {
 			add(call.part)
 		}
 	}

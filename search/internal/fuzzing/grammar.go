@@ -83,9 +83,9 @@ func (m *mutator) insertWord(text []byte) []byte {
 	at, word := anyBoundary(m.random, text), m.word(nil, text)
 	switch m.random.IntN(6) {
 	case 0:
-		word = slices.Concat([]byte{m.sign()}, word)
+		word = slices.Concat([]byte{m.sign(text)}, word)
 	case 1:
-		word = slices.Concat(word, []byte{m.sign()})
+		word = slices.Concat(word, []byte{m.sign(text)})
 	case 2:
 		word = slices.Concat(word, []byte{' '}, m.word(nil, text))
 	}
@@ -103,12 +103,13 @@ func (m *mutator) swapNumber(text []byte) []byte {
 	return m.put(text, start, end, number(m.random))
 }
 
-// sign draws punctuation, mostly of the kinds that have paid.
-func (m *mutator) sign() byte {
-	if donor := m.donorText(); m.random.IntN(2) == 0 {
-		if start, end := anyToken(m.random, donor, sign); start < end {
-			return donor[start]
-		}
+// sign draws punctuation, mostly that of a text or of another input.
+func (m *mutator) sign(text []byte) byte {
+	if m.random.IntN(2) == 0 {
+		text = m.donorText()
+	}
+	if start, end := anyToken(m.random, text, sign); start < end && m.random.IntN(3) > 0 {
+		return text[start]
 	}
 	return pickByte(m.random, punctuation+" \n")
 }
@@ -116,14 +117,16 @@ func (m *mutator) sign() byte {
 // swapSign changes an operator, or adds one with an operand.
 func (m *mutator) swapSign(text []byte) []byte {
 	start, end := anyToken(m.random, text, sign)
-	piece := []byte{m.sign()}
+	piece := []byte{m.sign(text)}
 	if m.random.IntN(6) == 0 {
-		piece = append(piece, pick(m.random, []byte{piece[0], '=', m.sign()}))
+		piece = append(piece, pick(m.random, []byte{piece[0], '=', m.sign(text)}))
 	}
-	switch m.random.IntN(4) {
+	switch m.random.IntN(5) {
 	case 0:
 		start = anyBoundary(m.random, text)
 		end = start
+	case 2:
+		start, end = len(text), len(text)
 	case 1:
 		if _, start = anyToken(m.random, text, class(m.random.IntN(2))); m.random.IntN(2) == 0 {
 			piece = append(piece, number(m.random)...)
@@ -207,7 +210,7 @@ func (m *mutator) putLines(text, added []byte) []byte {
 	if m.random.IntN(2) == 0 {
 		at = len(text)
 	}
-	separator := pick(m.random, [][]byte{[]byte("\n"), []byte("\n"), []byte(";\n"), {m.sign()}})
+	separator := pick(m.random, [][]byte{[]byte("\n"), []byte("\n"), []byte(";\n"), {m.sign(text)}})
 	if at > 0 && text[at-1] != '\n' {
 		added = slices.Concat(separator, added)
 	}

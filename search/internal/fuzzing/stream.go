@@ -87,8 +87,8 @@ func (p *streamPart) take(f engine.Find) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, distance: f.Distance, acceptance: f.Acceptance}
-	if p.pool.add(m, f.Edges) && f.HasEdges {
-		p.teacher.addDonor(m, p.stream.Unpack(m.data))
+	if parts := p.stream.Unpack(m.data); p.pool.add(m, f.Edges) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
+		p.teacher.addDonor(m, parts)
 		p.unprobed = append(p.unprobed, m)
 	}
 }
