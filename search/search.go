@@ -18,6 +18,11 @@ import (
 type Options struct {
 	// Targets are sought as by binexec reach. With none, the search generates tests as binexec cover does.
 	Targets []string
+	// Infer has the input of a program with no symbolic input inferred, as the command line does by default.
+	// Strategy, Custom, Prune and Skip then have no effect, and a search for targets lasts until they are met or its context ends.
+	Infer bool
+	// Dictionary holds tokens that the input is likely to have.
+	Dictionary []string
 	// Strategy names a built-in strategy; empty is "auto".
 	Strategy string
 	// Custom, unless nil, is used instead.
@@ -86,7 +91,13 @@ type Case struct {
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
 	settings := engine.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
-		Prune: cmp.Or(options.Prune, "auto"), Skip: options.Skip,
+		Prune: cmp.Or(options.Prune, "auto"), Skip: options.Skip, Infers: options.Infer,
+	}
+	if options.Infer && (*guest.Program)(program).Shape().Size() > 0 {
+		return nil, errors.New("the program has symbolic input, so none can be inferred")
+	}
+	for _, token := range options.Dictionary {
+		settings.Dictionary = append(settings.Dictionary, []byte(token))
 	}
 	if options.Custom != nil {
 		// Pruning runs states out of turn, which a Strategy has no way to hear of.

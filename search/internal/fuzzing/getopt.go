@@ -33,7 +33,11 @@ func (c *Corpus) learnOptions(m *machine.Machine, hasTable bool) {
 		return
 	}
 	c.tables = append(c.tables, [2]uint64{letters, table})
-	for _, o := range slices.Concat(shortOptions(stringAt(m, letters, longestName)), longOptions(m, table)) {
+	long := longOptions(m, table)
+	if c.shape != nil { // whose arguments are short
+		long = abbreviated(long)
+	}
+	for _, o := range slices.Concat(shortOptions(stringAt(m, letters, longestName)), long) {
 		if !slices.Contains(c.options, o) {
 			c.options = append(c.options, o)
 		}
@@ -80,6 +84,11 @@ func longOptions(m *machine.Machine, table uint64) []option {
 		hasArg, _ := mem.LoadPlain(at+hasArgOffset, 4)
 		whole = append(whole, option{name: "--" + stringAt(m, name, longestName), takesValue: hasArg != 0})
 	}
+	return whole
+}
+
+// abbreviated cuts each long option to its shortest unambiguous prefix.
+func abbreviated(whole []option) []option {
 	options := slices.Clone(whole)
 	for i, o := range whole {
 		size := min(len("--x"), len(o.name))

@@ -25,7 +25,7 @@ type vocabulary struct {
 
 // An option is one that the program has passed to getopt.
 type option struct {
-	name       string // with its dashes; a long one cut to its shortest unambiguous prefix
+	name       string // with its dashes
 	takesValue bool
 }
 
