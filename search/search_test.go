@@ -93,3 +93,21 @@ func TestAStrategyThatLosesStatesProvesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestInferring(t *testing.T) {
+	const source = `
+#include <string.h>
+void target(void) {}
+int main(int argc, char **argv) { if (argc == 3 && !strcmp(argv[2], "second")) target(); }`
+	program, err := posixmodel.Load(posixmodel.Config{Program: testbuild.C(t, source, "-O0")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := search.Run(t.Context(), program, search.Options{Infer: true, Targets: []string{"target"}, Out: filepath.Join(t.TempDir(), "out")})
+	if err != nil || len(result.Found) != 1 || result.Found[0].Argv[2] != "second" {
+		t.Errorf("%+v, %v", result, err)
+	}
+	if _, err := reach(t, manyPaths, search.Options{Infer: true}); err == nil {
+		t.Error("a stated input was inferred")
+	}
+}
