@@ -22,8 +22,8 @@ type Tap struct {
 	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
 	// OnSize returns what stands for the length of the file that holds size bytes from offset on, in 64 bits, or nil.
 	OnSize func(m *machine.Machine, offset, size uint64) *expr.Expr
-	// OnError runs before each write to descriptor 2.
-	OnError func(m *machine.Machine)
+	// OnOutput runs before each write to descriptor 1, or to 2, which is for errors.
+	OnOutput func(m *machine.Machine, isError bool)
 
 	pauses bool
 }

@@ -38,15 +38,19 @@ func (f *follower) noteOutput(m *machine.Machine, isError bool) {
 
 // A diagnosis says how far an input has got, and where it was turned down.
 type diagnosis struct {
-	progress int
-	reach    int // the different choices that it makes, complaints or not
-	failure  key // the same for inputs that fail alike
+	progress        int
+	reach           int    // the different choices that it makes, complaints or not
+	laterComplaints int    // after the first, up to a few
+	signature       uint64 // stands for those choices
+	kind            key    // of file
+	failure         key    // the same for inputs that fail alike
 	// places holds the index of the choice after each place where it may have failed, the likeliest first.
 	places []int
 }
 
 // diagnose takes the first error for the failure. A program that prints none may complain on standard output, or not at all.
 func (t *trace) diagnose() (d diagnosis) {
+	const tellingSides = 4 // the first choices tell the kinds of file apart that a program reads
 	all := t.complaints
 	if len(all) == 0 || all[len(all)-1].index < t.decided {
 		all = append(slices.Clip(all), complaint{index: t.decided})
@@ -60,7 +64,14 @@ func (t *trace) diagnose() (d diagnosis) {
 			d.failure = key(mix(mix(uint64(d.failure), c.context), t.choices[c.index-1].side()))
 		}
 	}
-	d.progress, d.reach = t.progress()
+	d.laterComplaints = min(len(all)-1, 3)
+	sides := t.sides()
+	d.progress, d.reach = t.progress(), len(sides)
+	for i, side := range sides {
+		if d.signature += mix(side, 0); i == tellingSides {
+			d.kind, d.failure = key(d.signature), d.failure^key(d.signature)
+		}
+	}
 	d.progress = max(0, d.progress-bits.Len(uint(len(t.choices))))
 	if last := d.places[0] - 1; last >= 0 {
 		d.progress += 2 * min(t.choices[last].turn, distinctTurns)
@@ -68,11 +79,27 @@ func (t *trace) diagnose() (d diagnosis) {
 	return d
 }
 
+// sides returns the different choices that an input makes, in order.
+func (t *trace) sides() (sides []uint64) {
+	seen := map[uint64]bool{}
+	for i := range t.choices {
+		if c := &t.choices[i]; !c.isIncidental && !seen[c.side()] {
+			sides, seen[c.side()] = append(sides, c.side()), true
+		}
+	}
+	return sides
+}
+
 // progress counts the different choices that an input has made. What follows a complaint counts for little.
-func (t *trace) progress() (progress, reach int) {
+func (t *trace) progress() int {
 	const perChoice, afterOutput, afterError, mostDiscounts = 16, 0.5, 0.1, 3
 	sum, worth, complaints := 0.0, 1.0, t.complaints[:min(len(t.complaints), mostDiscounts)]
 	seen := map[uint64]bool{}
+	for _, l := range t.outline().landmarks { // parts that overlap use fewer bytes
+		if !seen[l.context^2] {
+			sum, seen[l.context^2] = sum+1, true
+		}
+	}
 	for i := range t.choices[:t.decided] {
 		if len(complaints) > 0 && complaints[0].index == i {
 			if worth *= afterOutput; complaints[0].isError {
@@ -84,7 +111,7 @@ func (t *trace) progress() (progress, reach int) {
 			sum, seen[c.side()] = sum+worth*perChoice, true
 		}
 	}
-	return int(sum), len(seen)
+	return int(sum)
 }
 
 // suspects returns the choices that may have led to a failure, the latest first: those of the last few contexts before it.

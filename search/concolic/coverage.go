@@ -27,6 +27,8 @@ type hits struct {
 	edges   []edge // by counter
 	indexes map[edge]int
 	taken   []hit // once they have been collected
+	// early holds the counters as they were at the run's first error, if it has had one.
+	early []uint32
 }
 
 const pageOfCounters = 1024
@@ -34,7 +36,8 @@ const pageOfCounters = 1024
 // A hit is an edge that a run took, with the bucket of how often.
 type hit struct {
 	edge
-	bucket uint8
+	bucket  uint8
+	isEarly bool // it came before an error
 }
 
 func (h *hits) counter(e edge) *uint32 {
@@ -55,8 +58,19 @@ func (h *hits) collect() {
 		edges := h.edges[p*pageOfCounters:]
 		for i, count := range page[:min(len(edges), pageOfCounters)] {
 			if count != 0 {
-				h.taken, page[i] = append(h.taken, hit{edges[i], bucket(uint8(min(count, math.MaxUint8)))}), 0
+				at := p*pageOfCounters + i
+				h.taken, page[i] = append(h.taken, hit{edges[i], bucket(uint8(min(count, math.MaxUint8))), at < len(h.early) && h.early[at] != 0}), 0
 			}
+		}
+	}
+	h.early = h.early[:0]
+}
+
+// noteError is called when the run writes to standard error.
+func (h *hits) noteError() {
+	if len(h.early) == 0 {
+		for _, page := range h.pages {
+			h.early = append(h.early, page[:]...)
 		}
 	}
 }
@@ -127,6 +141,7 @@ type coverage struct {
 	records [1 << edgeBits]struct {
 		buckets uint8
 		// The best of any run with the edge. An input that is accepted leads further than one that is not.
+		// An edge that comes before a run's first error counts as if there were none.
 		acceptance engine.Acceptance
 	}
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
@@ -147,6 +162,10 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	n.isNews, c.hasRun = !c.hasRun && c.edges == 0, true // a program may make no choice at all
 	for _, taken := range h.taken {
 		known := &c.records[taken.edge]
+		acceptance := acceptance
+		if taken.isEarly {
+			acceptance = max(acceptance, 1)
+		}
 		if known.buckets&taken.bucket != 0 && known.acceptance >= acceptance {
 			continue
 		} else if known.buckets == 0 {
@@ -189,6 +208,13 @@ func (c *coverage) has(e edge) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.records[e].buckets != 0
+}
+
+// hasClean reports whether some run has taken an edge other than behind an error.
+func (c *coverage) hasClean(e edge) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.records[e].acceptance > 0
 }
 
 func (c *coverage) edgeCount() int {

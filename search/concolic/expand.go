@@ -23,12 +23,13 @@ const (
 type expansion struct {
 	*worker
 	*trace
-	lineage  *lineage // nil if only new choices are flipped
-	deadline uint64
-	paths    []*solver.Path    // before each choice, as far as they have been needed
-	sums     []solver.Checksum // that match
-	sumPath  *solver.Path      // made when it is first needed
-	course   []byte            // the keys of the choices, as far as they have been needed
+	lineage    *lineage // nil if only new choices are flipped
+	deadline   uint64
+	paths      []*solver.Path // before each choice, as far as they have been needed
+	loosePaths []*solver.Path
+	sums       []solver.Checksum // that match
+	sumPath    *solver.Path      // made when it is first needed
+	course     []byte            // the keys of the choices, as far as they have been needed
 
 	ownLength uint64 // of the input's concrete run
 	shortcuts []expr.Witness
@@ -70,11 +71,16 @@ func (w *worker) expand(e entry, data, course []byte) {
 	steps := 0
 	if e.class == newEdges {
 		x.attempt(w.domain.grown(data, 2*len(data)))
+		if roomy := x.withRoom(); roomy != nil && e.from == 0 {
+			w.enqueue(&entry{class: newEdges, input: w.spill.put(roomy), gain: e.gain, distance: e.distance, from: 1})
+		}
 		w.noteSpelling(x.trace)
 		steps = stepsOfFind
 	}
 	flips := w.selectFlips(x.trace, &e)
-	w.reportFailure(x.trace, steps)
+	if _, isStream := w.domain.(*stream); isStream && x.decided > 0 {
+		w.reportFailure(x.trace, x.diagnose(), steps)
+	}
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)
 		x.ownLength = w.ran
@@ -114,14 +120,28 @@ func (x *expansion) giveBack(flips []flip) {
 
 // pathTo returns the conditions before a choice, without the checksums.
 func (x *expansion) pathTo(index int) *solver.Path {
-	for last := len(x.paths) - 1; last < index; last++ {
-		path, c := x.paths[last], &x.choices[last]
-		if c.Cond.Depth() <= deepestPremise && solver.ChecksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
+	x.paths = x.extended(x.paths, index, func(*choice) bool { return true })
+	return x.paths[index]
+}
+
+// loosePathTo is like pathTo, but lets the addresses and sizes change that were fixed.
+func (x *expansion) loosePathTo(index int) *solver.Path {
+	if x.loosePaths == nil {
+		x.loosePaths = x.paths[:1:1]
+	}
+	x.loosePaths = x.extended(x.loosePaths, index, func(c *choice) bool { return c.Fixed == nil || c.isJump() })
+	return x.loosePaths[index]
+}
+
+func (x *expansion) extended(paths []*solver.Path, index int, heeds func(c *choice) bool) []*solver.Path {
+	for last := len(paths) - 1; last < index; last++ {
+		path, c := paths[last], &x.choices[last]
+		if c.Cond.Depth() <= deepestPremise && heeds(c) && solver.ChecksumsIn(c.Cond) == nil && !c.failsChecksum() && !x.isPast(x.deadline) {
 			path = x.follower.Solver().Assume(path, c.Cond)
 		}
-		x.paths = append(x.paths, path)
+		paths = append(paths, path)
 	}
-	return x.paths[index]
+	return paths
 }
 
 func (c *choice) failsChecksum() bool {
@@ -151,6 +171,12 @@ func (x *expansion) flip(f flip) {
 			x.pursue(mirrored, f)
 		}
 		if result == kept || !f.isUnseen {
+			return
+		}
+	}
+	if x.repair != nil {
+		if w, ok := x.solve(c, x.loosePathTo(f.index), goal); ok {
+			x.attempt(x.finish(w))
 			return
 		}
 	}
@@ -251,7 +277,11 @@ func (x *expansion) vary(index int) {
 	}
 	width := c.Fixed.Width()
 	rise := b.Sub(c.Fixed, b.Const(eval(c.Fixed, x.witness), width))
-	for _, span := range [...][2]uint64{{1, 8}, {16, 112}} {
+	spans := [][2]uint64{{1, 8}, {16, 112}}
+	if x.repair != nil {
+		spans, path = append(spans, [2]uint64{64, 16}, [2]uint64{1<<64 - 128, 64}, [2]uint64{1<<64 - 8, 7}), x.loosePathTo(index)
+	}
+	for _, span := range spans {
 		if w, ok := x.solve(c, path, b.Ule(b.Sub(rise, b.Const(span[0], width)), b.Const(span[1], width))); ok {
 			x.attempt(x.finish(w))
 		}

@@ -39,6 +39,7 @@ type choice struct {
 	word    *word // nil unless it compares a byte of one
 	// isIncidental says that the C library has made it, in code of its own.
 	isIncidental bool
+	isAfterError bool
 	// isSampled says that it stands for the turns of its loop that have its key.
 	isSampled bool
 }
@@ -81,13 +82,13 @@ type follower struct {
 func newFollower(w *worker) *follower {
 	search := w.search
 	hooks := maps.Clone(search.Program.Summaries())
-	f := &follower{worker: w, harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
+	f := &follower{worker: w, changes: newHashSet(), harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
 	for site, hook := range printing.Hooks(search.Program) {
 		hooks[site] = append(slices.Clip(hooks[site]), func(m *machine.Machine) { f.noteOutput(m, false) }, hook)
 	}
 	maps.Copy(hooks, search.Stubs)
 	o := &search.Options
-	f.input = &lazyInput{onError: func(m *machine.Machine) { f.noteOutput(m, true) }}
+	f.input = &lazyInput{onOutput: f.noteOutput}
 	f.Machine = w.host.NewMachine(machine.Config{
 		Code: search.Code, Seed: o.Seed + uint64(w.host.Index), Hooks: hooks, Owner: f.input,
 		External: smtlib.New(w.host.Context(), o.Solver, o.Memory/uint64(o.Jobs)),
@@ -167,7 +168,7 @@ func (f *follower) note(m *machine.Machine, made machine.Choice) {
 	if c.isSampled = turn < distinctTurns || turn&(turn-1) == 0; turn >= distinctTurns {
 		turn = distinctTurns + bits.Len(uint(turn))
 	}
-	if f.hasErred { // what has been tried only behind an error is yet to be tried without
+	if c.isAfterError = f.hasErred; c.isAfterError { // what has been tried only behind an error is yet to be tried without
 		turn = ^turn
 	}
 	if c.key = key(mix(c.context, uint64(turn))) &^ 1; made.Taken {

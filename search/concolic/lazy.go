@@ -19,7 +19,7 @@ type lazyInput struct {
 	// If it is measured, the lengths of the texts are symbolic, and their bytes are not.
 	isMeasured bool
 	texts      []text
-	onError    func(m *machine.Machine) // before a write to standard error
+	onOutput   func(m *machine.Machine, isError bool)
 }
 
 const pageSize = 4096

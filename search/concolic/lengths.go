@@ -101,3 +101,17 @@ func (x *expansion) flipLength(index int) {
 		return
 	}
 }
+
+// withRoom returns a rejected input with a longer text, if the program has looked as far as its end. Otherwise it returns nil.
+func (x *expansion) withRoom() []byte {
+	const near, room = 8, 128
+	landmarks := x.outline().landmarks
+	if x.isAccepted || len(landmarks) == 0 {
+		return nil
+	}
+	last := landmarks[len(landmarks)-1].offset
+	if len(x.restOfText(x.data, last)) > near {
+		return nil
+	}
+	return x.edited(x.data, last, func(text []byte, _ int) []byte { return padded(text, len(text)+room) })
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
@@ -92,7 +93,7 @@ func padded(data []byte, size int) []byte {
 		return data
 	}
 	filler := []byte{0}
-	if bytes.IndexByte(data, 0) < 0 {
+	if bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) {
 		filler[0] = 'a'
 	}
 	return slices.Concat(data, bytes.Repeat(filler, size-len(data)))

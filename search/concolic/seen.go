@@ -25,6 +25,8 @@ func (s *conditionSet) add(cond *expr.Expr) bool {
 	}
 }
 
+func newHashSet() hashSet { return hashSet{maphash.MakeSeed(), map[uint64]bool{}} }
+
 // A hashSet remembers what has been made lately.
 type hashSet struct {
 	seed    maphash.Seed
@@ -32,9 +34,6 @@ type hashSet struct {
 }
 
 func (s *hashSet) hash(data []byte) uint64 {
-	if s.members == nil {
-		s.seed, s.members = maphash.MakeSeed(), map[uint64]bool{}
-	}
 	return maphash.Bytes(s.seed, data)
 }
 

@@ -78,8 +78,8 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 		_, isNew := claim(key(mix(cmp.Or(c.wordContext(), c.site), hash.Sum64())), attemptsPerContext)
 		f.isFirst = f.isFirst || isNew
 	}
-	if c.Other != 0 && !w.isRuntime(c.site) && !w.coverage.has(edgeOf(c.In.IR.End, c.Other)) && (c.isSampled || f.isFirst) {
-		if f.rarity, f.isUnseen = claim(key(mix(c.site, c.Other)), attemptsPerEdge); f.isUnseen {
+	if c.Other != 0 && !w.isRuntime(c.site) && (c.isSampled || f.isFirst) && !w.hasSeenOther(c) {
+		if f.rarity, f.isUnseen = claim(key(mix(c.site, c.Other))^c.errorSalt(), attemptsPerEdge); f.isUnseen {
 			return f, true
 		}
 	}
@@ -89,6 +89,19 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 		return f, true
 	}
 	return f, f.isFirst
+}
+
+// hasSeenOther reports whether some input has taken the other edge of a branch, and as cleanly as this one would.
+func (w *worker) hasSeenOther(c *choice) bool {
+	other := edgeOf(c.In.IR.End, c.Other)
+	return w.coverage.hasClean(other) || c.isAfterError && w.coverage.has(other)
+}
+
+func (c *choice) errorSalt() key {
+	if c.isAfterError {
+		return 2
+	}
+	return 0
 }
 
 // isInsideWord holds for a byte that matches. To change it makes only a misspelling.

@@ -27,9 +27,14 @@ func lazyTap() *linux.Tap {
 			}
 			return nil
 		},
-		OnError: func(m *machine.Machine) {
-			if input, ok := m.Owner().(*lazyInput); ok {
-				input.onError(m)
+		OnOutput: func(m *machine.Machine, isError bool) {
+			switch owner := m.Owner().(type) {
+			case *lazyInput:
+				owner.onOutput(m, isError)
+			case *hits:
+				if isError {
+					owner.noteError()
+				}
 			}
 		},
 	}

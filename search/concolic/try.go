@@ -182,8 +182,10 @@ func (w *worker) enqueueIfNews(data []byte, s *machine.State) (isNews bool, chec
 	}
 	input := w.spill.put(data)
 	e := &entry{class: newCounts, input: input, gain: gain + n.bettered, distance: w.nearest}
-	if gain > 0 {
+	if gain+n.bettered > 0 {
 		e.class = newEdges
+	}
+	if gain > 0 {
 		w.queue.remember(input)
 		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: w.nearest})
 	}

@@ -64,7 +64,7 @@ func newWorker(x *explorer, host *engine.Worker) *worker {
 			w.runtimes = append(w.runtimes, module)
 		}
 	}
-	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Counter: w.counterOf, OnGap: w.addGap}))
+	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Owner: &w.hits, Counter: w.counterOf, OnGap: w.addGap}))
 	w.follower = newFollower(w)
 	return w
 }
