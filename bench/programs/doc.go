@@ -7,7 +7,8 @@
 // It needs Debian 12, a working sandbox, the programs, gcc, dpkg-dev, afl++, autoconf, automake, autopoint, gettext,
 // bison, flex, ed, tcl, libreadline-dev, libpcre2-dev, liblzma-dev and zlib1g-dev. The first run takes about ten
 // minutes more, to build Debian's source twice: with gcc -O0 --coverage, and with afl-clang-fast -O1. binexec sees
-// only Debian's stripped binary. The builds leave out translations, ACLs, SELinux and ICU.
+// only Debian's stripped binary. The builds leave out translations, ACLs, SELinux and ICU, and libsqlite3 gains
+// the five small features that its makefile gives the shell.
 //
 // Each tool has one core for 60 s by the clock, in one run:
 //   - binexec: cover -- PROGRAM, native confirmation included.
