@@ -6,7 +6,6 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/share"
@@ -25,8 +24,7 @@ const (
 // A worker runs, follows and changes inputs on one of the engine's.
 type worker struct {
 	*explorer
-	host     *engine.Worker
-	runtimes []*guest.Module
+	host *engine.Worker
 
 	// Of the present task.
 	round  int
@@ -58,12 +56,6 @@ func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
 	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/64, 1, 0)
-	program := x.search.Program
-	for _, module := range program.Modules() {
-		if module.IsRuntime {
-			w.runtimes = append(w.runtimes, module)
-		}
-	}
 	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Owner: &w.hits, Counter: w.counterOf, OnGap: w.addGap}))
 	w.follower = newFollower(w)
 	return w
@@ -104,15 +96,8 @@ func (w *worker) enqueue(e *entry) {
 
 func (w *worker) addGap(reason string, site machine.Site) { w.domain.addGap(w, reason, site) }
 
-// isRuntime is not the opposite of Program.IsSubject, which leaves out the libraries that are loaded late.
-func (w *worker) isRuntime(addr uint64) bool {
-	for _, module := range w.runtimes {
-		if module.Holds(addr) {
-			return true
-		}
-	}
-	return false
-}
+// isRuntime also holds of the code that the user has left out, which is treated alike.
+func (w *worker) isRuntime(addr uint64) bool { return !w.search.Program.Counts(addr) }
 
 func (w *worker) work() uint64 { return w.runner.Work() + w.follower.Work() }
 
