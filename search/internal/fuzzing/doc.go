@@ -5,8 +5,7 @@
 //
 // A mutant runs concretely from just before the first fork. Edits use the options that the program passes to getopt,
 // its short strings, and pieces of other inputs. The waiting state that a successful mutant leads to adopts it as its
-// witness, so the symbolic search goes on from there and repeats no path. The mutants of a [Stream] are plain bytes,
-// which also get changes to binary fields, and long runs.
+// witness, so the symbolic search goes on from there and repeats no path.
 //
 // Each input that found something is also tried with its arguments cut short, and with each word that strcmp and its
 // kin compared it with in its place. Inputs that end with status 0 are mutated too, since deep code needs several
@@ -16,6 +15,18 @@
 // even if it covers nothing new: what it lacks may be two things at once, such as an option and a dangling link.
 // Mutants then get as much work as the states, come mostly from these inputs, and also try the limits of
 // integers in place of their numbers. For a stack overflow, a mutant runs for as long as its stack grows.
+//
+// # Mutants of a stream
+//
+// The inputs of a [Stream] have no shape: one text of any length or, if they are inferred, any arguments, variables and files.
+//
+//   - Most work goes to the inputs that are the best for some edge: accepted if possible, and then short and quick.
+//   - Each such input is studied once. A run with hooks shows what it is compared with, and what it lacks: a file, standard input, a
+//     variable, a terminal. Each of those is tried, and so is the failure of each system call under a new stack.
+//   - Words come from the program's data. One that changes the edges when it is misspelt is a keyword, and its neighbours in
+//     the program's tables are tried in its place. That finds the words that are hashed, which no comparison shows.
+//   - Edits of text go by tokens and brackets, and splice in what follows the same token in another input. The program's
+//     longer strings serve as phrases. Each edit is drawn by what it has lately found for its work.
 //
 // # Seeking memory errors
 //
