@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver/smtlib"
 	"github.com/binexec/binexec/posixmodel/printing"
+	"github.com/binexec/binexec/search/target"
 )
 
 // Limits on following one input.
@@ -135,12 +136,24 @@ func (f *follower) walkAlong(data []byte, isMeasured bool) *trace {
 	}
 	f.instructions, f.concretised = s.Instructions()-f.start.Instructions(), f.walk.Cooled
 	end := s.End()
+	f.noteStatus(end)
 	if f.isAccepted = end.Kind == machine.Exited && f.Evaluator().Eval(end.Status.Expr(f.Exprs(), 8), f.witness) == 0; f.isAccepted {
 		for _, c := range f.complaints {
 			f.harmless[c.context] = true
 		}
 	}
 	return new(f.trace)
+}
+
+// noteStatus makes a choice of each status that is sought, if the run has computed its own with no branch.
+func (f *follower) noteStatus(end machine.End) {
+	for _, g := range f.worker.search.Goals {
+		if g.Kind == target.Exit && !g.IsMet() && end.Kind == machine.Exited && end.Status.Sym != nil {
+			b, context := f.Exprs(), mix(end.Status.Sym.Hash().Lo, uint64(g.Number))
+			differs := b.Not(b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
+			f.choices = append(f.choices, choice{Choice: machine.Choice{Cond: differs}, context: context, key: key(context), isSampled: true})
+		}
+	}
 }
 
 func (f *follower) patience(u *machine.Unit) int {
