@@ -48,6 +48,9 @@ func (b *backlog) Begin(host *engine.Worker) {
 		b.queue.renew()
 	}
 	b.queue.mutex.Unlock()
+	if b.Infers() && len(b.search.Goals) == 0 && len(b.stream.booted) > 0 {
+		b.sidelines = b.stream.findSidelines(b.workerOn(host))
+	}
 	if !b.stream.isUnread {
 		b.republish(b.workerOn(host), kept)
 	}
@@ -65,7 +68,7 @@ func (b *backlog) republish(w *worker, kept []*blob) {
 			return
 		}
 		if s := w.run(data, 4*leastLimit); s != nil {
-			w.announce(data, s, true)
+			w.announce(data, s, novelty{gain: 1, defers: true})
 			b.runs.Add(^uint64(0)) // it has been counted before
 		}
 	}

@@ -24,7 +24,7 @@ func edgeOf(from, to uint64) edge { return edge(mix(from, to) >> (64 - edgeBits)
 // hits counts the edges of one run. The counters are dense, so that a run's are quick to find, and never move, since a machine counts in them.
 type hits struct {
 	pages   []*[pageOfCounters]uint32
-	edges   []edge // by counter
+	edges   []hit // by counter
 	indexes map[edge]int
 	taken   []hit // once they have been collected
 	// early holds the counters as they were at the run's first error, if it has had one.
@@ -36,17 +36,18 @@ const pageOfCounters = 1024
 // A hit is an edge that a run took, with the bucket of how often.
 type hit struct {
 	edge
-	bucket  uint8
-	isEarly bool // it came before an error
+	bucket     uint8
+	isEarly    bool // it came before an error
+	isSideline bool
 }
 
-func (h *hits) counter(e edge) *uint32 {
+func (h *hits) counter(e edge, isSideline bool) *uint32 {
 	i, isKnown := h.indexes[e]
 	if !isKnown {
 		if i = len(h.edges); i%pageOfCounters == 0 {
 			h.pages = append(h.pages, new([pageOfCounters]uint32))
 		}
-		h.edges, h.indexes[e] = append(h.edges, e), i
+		h.edges, h.indexes[e] = append(h.edges, hit{edge: e, isSideline: isSideline}), i
 	}
 	return &h.pages[i/pageOfCounters][i%pageOfCounters]
 }
@@ -59,7 +60,7 @@ func (h *hits) collect() {
 		for i, count := range page[:min(len(edges), pageOfCounters)] {
 			if count != 0 {
 				at := p*pageOfCounters + i
-				h.taken, page[i] = append(h.taken, hit{edges[i], bucket(uint8(min(count, math.MaxUint8))), at < len(h.early) && h.early[at] != 0}), 0
+				h.taken, page[i] = append(h.taken, hit{edges[i].edge, bucket(uint8(min(count, math.MaxUint8))), at < len(h.early) && h.early[at] != 0, edges[i].isSideline}), 0
 			}
 		}
 	}
@@ -114,10 +115,12 @@ func (h *hits) hasAll(edges []edge) bool {
 	return len(edges) == 0
 }
 
-func (h *hits) list() []uint32 {
-	edges := make([]uint32, len(h.taken))
-	for i, taken := range h.taken {
-		edges[i] = uint32(taken.edge)
+func (h *hits) list(withSidelines bool) []uint32 {
+	edges := make([]uint32, 0, len(h.taken))
+	for _, taken := range h.taken {
+		if withSidelines || !taken.isSideline {
+			edges = append(edges, uint32(taken.edge))
+		}
 	}
 	return edges
 }
@@ -146,36 +149,45 @@ type coverage struct {
 	}
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
-	hasRun  bool
+	// runs counts those that have been merged, and foundAt those before the latest edge that is of no sideline.
+	runs, foundAt int
 }
 
 // A novelty is what a run adds.
 type novelty struct {
 	gain, bettered int // edges that are new, and those that no run as acceptable had
 	isNews         bool
+	defers         bool // those of sidelines are left out
 }
 
 // merge takes in a run.
 func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	n.isNews, c.hasRun = !c.hasRun && c.edges == 0, true // a program may make no choice at all
+	n.isNews, n.defers = c.runs == 0 && c.edges == 0, c.defersSidelines() // a program may make no choice at all
+	c.runs++
 	for _, taken := range h.taken {
 		known := &c.records[taken.edge]
 		acceptance := acceptance
 		if taken.isEarly {
 			acceptance = max(acceptance, 1)
 		}
-		if known.buckets&taken.bucket != 0 && known.acceptance >= acceptance {
+		isDeferred := taken.isSideline && n.defers
+		switch {
+		case known.buckets&taken.bucket != 0 && known.acceptance >= acceptance, known.buckets != 0 && isDeferred:
 			continue
-		} else if known.buckets == 0 {
-			n.gain++
-		} else if known.acceptance < acceptance {
+		case known.buckets == 0:
+			if c.edges++; !taken.isSideline {
+				c.foundAt = c.runs
+			}
+			if !isDeferred {
+				n.gain++
+			}
+		case known.acceptance < acceptance:
 			n.bettered++
 		}
 		known.buckets, known.acceptance, n.isNews = known.buckets|taken.bucket, max(known.acceptance, acceptance), true
 	}
-	c.edges += n.gain
 	return n
 }
 
@@ -184,7 +196,7 @@ func (c *coverage) news(h *hits, acceptance engine.Acceptance) (edges []edge) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, taken := range h.taken {
-		if known := c.records[taken.edge]; known.buckets == 0 || known.acceptance < acceptance {
+		if known := c.records[taken.edge]; (known.buckets == 0 || known.acceptance < acceptance) && !(taken.isSideline && c.defersSidelines()) {
 			edges = append(edges, taken.edge)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/engine"
 )
 
@@ -39,9 +40,10 @@ type domain interface {
 
 // An explorer holds what all workers share.
 type explorer struct {
-	domain domain
-	search *engine.Search
-	duty   duty
+	domain    domain
+	search    *engine.Search
+	duty      duty
+	sidelines []*guest.Module
 
 	queue     *queue
 	spill     spillStore

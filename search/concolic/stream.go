@@ -135,13 +135,14 @@ func (d *stream) publish(w *worker, data []byte, s *machine.State, n novelty) {
 	if n.gain+n.bettered > 0 {
 		w.finds++
 	}
-	w.announce(data, s, n.gain+n.bettered > 0)
+	w.announce(data, s, n)
 }
 
 // announce tells the other parts of the last run.
-func (w *worker) announce(data []byte, s *machine.State, hasEdges bool) {
+func (w *worker) announce(data []byte, s *machine.State, n novelty) {
 	w.search.Steering.Publish(engine.Find{
-		Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: hasEdges, Edges: w.hits.list(), Acceptance: acceptanceOf(s),
+		Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: n.gain+n.bettered > 0,
+		Edges: w.hits.list(!n.defers), Acceptance: acceptanceOf(s),
 	})
 }
 

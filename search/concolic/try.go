@@ -27,7 +27,7 @@ func (w *worker) counterOf(from, to *machine.Unit) *uint32 {
 	if w.isRuntime(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
 		return nil
 	}
-	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()))
+	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()), w.isSideline(from.IR.Addr()))
 }
 
 // Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
