@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 )
 
@@ -38,78 +39,82 @@ func (f *follower) noteOutput(m *machine.Machine, isError bool) {
 
 // A diagnosis says how far an input has got, and where it was turned down.
 type diagnosis struct {
-	progress        int
-	reach           int    // the different choices that it makes, complaints or not
-	laterComplaints int    // after the first, up to a few
-	signature       uint64 // stands for those choices
-	kind            key    // of file
-	failure         key    // the same for inputs that fail alike
+	progress  int
+	reach     int     // the different choices that it makes, complaints or not
+	promise   float64 // what it would come to, were its first fault mended
+	signature uint64  // stands for those choices
+	kind      key     // of file
+	failure   key     // the same for inputs that fail alike
 	// places holds the index of the choice after each place where it may have failed, the likeliest first.
-	places []int
+	places  []int
+	isError bool // the first is before a write to standard error
 }
 
 // diagnose takes the first error for the failure. A program that prints none may complain on standard output, or not at all.
 func (t *trace) diagnose() (d diagnosis) {
-	const tellingSides = 4 // the first choices tell the kinds of file apart that a program reads
+	const tellingMatches = 2 // the first constants that are matched tell the kinds of file apart that a program reads
 	all := t.complaints
 	if len(all) == 0 || all[len(all)-1].index < t.decided {
 		all = append(slices.Clip(all), complaint{index: t.decided})
 	}
 	chosen, decisive := slices.Compact(append([]complaint{all[0]}, all[max(0, len(all)-2):]...)), 3
 	if first := slices.IndexFunc(all, func(c complaint) bool { return c.isError }); first >= 0 {
-		chosen, decisive = all[first:min(first+2, len(all))], 1
+		chosen, decisive, d.isError = all[first:min(first+2, len(all))], 1, true
 	}
 	for i, c := range chosen {
 		if d.places = append(d.places, c.index); i < decisive && c.index > 0 {
 			d.failure = key(mix(mix(uint64(d.failure), c.context), t.choices[c.index-1].side()))
 		}
 	}
-	d.laterComplaints = min(len(all)-1, 3)
-	sides := t.sides()
-	d.progress, d.reach = t.progress(), len(sides)
-	for i, side := range sides {
-		if d.signature += mix(side, 0); i == tellingSides {
-			d.kind, d.failure = key(d.signature), d.failure^key(d.signature)
+	firsts := t.firsts()
+	d.progress, d.reach = t.progress(firsts, t.complaints), len(firsts)
+	d.promise = float64(t.progress(firsts, nil))
+	for _, c := range t.complaints[min(1, len(t.complaints)):min(4, len(t.complaints))] {
+		if d.promise *= 0.75; c.isError {
+			d.promise *= 0.5
 		}
 	}
-	d.progress = max(0, d.progress-bits.Len(uint(len(t.choices))))
+	matches := 0
+	for _, i := range firsts {
+		c := &t.choices[i]
+		if d.signature += mix(c.side(), 0); matches < tellingMatches && c.isMatch() {
+			d.kind, matches = key(mix(uint64(d.kind), c.Cond.Shape().Lo)), matches+1
+		}
+	}
+	d.failure ^= d.kind << 1
+	d.progress = max(0, d.progress-bits.Len(uint(len(t.choices)))/2)
 	if last := d.places[0] - 1; last >= 0 {
-		d.progress += 2 * min(t.choices[last].turn, distinctTurns)
+		d.progress += min(t.choices[last].turn, distinctTurns)
 	}
 	return d
 }
 
-// sides returns the different choices that an input makes, in order.
-func (t *trace) sides() (sides []uint64) {
+// firsts returns the indexes of the different choices that an input makes.
+func (t *trace) firsts() (indexes []int) {
 	seen := map[uint64]bool{}
 	for i := range t.choices {
 		if c := &t.choices[i]; !c.isIncidental && !seen[c.side()] {
-			sides, seen[c.side()] = append(sides, c.side()), true
+			indexes, seen[c.side()] = append(indexes, i), true
 		}
 	}
-	return sides
+	return indexes
 }
 
-// progress counts the different choices that an input has made. What follows a complaint counts for little.
-func (t *trace) progress() int {
-	const perChoice, afterOutput, afterError, mostDiscounts = 16, 0.5, 0.1, 3
-	sum, worth, complaints := 0.0, 1.0, t.complaints[:min(len(t.complaints), mostDiscounts)]
-	seen := map[uint64]bool{}
-	for _, l := range t.outline().landmarks { // parts that overlap use fewer bytes
-		if !seen[l.context^2] {
-			sum, seen[l.context^2] = sum+1, true
-		}
-	}
-	for i := range t.choices[:t.decided] {
-		if len(complaints) > 0 && complaints[0].index == i {
+// progress weighs some choices. One counts for little if it looks at the same bytes as others,
+// since an unknown name is compared most often, or if it follows a complaint.
+func (t *trace) progress(indexes []int, complaints []complaint) int {
+	const perField, perChoice, afterOutput, afterError, mostDiscounts = 30, 2, 0.5, 0.1, 3
+	sum, worth, complaints := 0.0, 1.0, complaints[:min(len(complaints), mostDiscounts)]
+	looks := map[expr.Footprint]float64{}
+	for _, i := range indexes {
+		for ; len(complaints) > 0 && complaints[0].index <= i; complaints = complaints[1:] {
 			if worth *= afterOutput; complaints[0].isError {
 				worth *= afterError
 			}
-			complaints = complaints[1:]
 		}
-		if c := &t.choices[i]; !c.isIncidental && !seen[c.side()] {
-			sum, seen[c.side()] = sum+worth*perChoice, true
-		}
+		field := t.choices[i].Cond.Footprint()
+		looks[field]++
+		sum += worth * (perChoice + perField/(looks[field]*looks[field]))
 	}
 	return int(sum)
 }

@@ -54,9 +54,11 @@ type entry struct {
 	instructions uint64
 	// course, unless nil, is the choices that it was meant to make, of which a checksum may have spoilt one.
 	course *blob
-	// A descendant is its ancestor as far as the choice at from. A rejected one is repaired for so many steps, whatever others have done.
+	// A descendant is its ancestor as far as the choice at from. A rejected one has so many records to pass on.
 	lineage *lineage
 	from    int
+	merit   merit // of a rejected one
+	hasRoom bool  // one with new edges has been lengthened
 	// retries says that it was cut short, after it had claimed its attempts.
 	retries bool
 }

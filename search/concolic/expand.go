@@ -37,7 +37,9 @@ type expansion struct {
 }
 
 // newExpansion follows an input. It returns nil if there can be no such one.
-func (w *worker) newExpansion(data []byte) *expansion {
+// Unless it is patient, it goes only so far with an input that takes much longer than most.
+func (w *worker) newExpansion(data []byte, isPatient bool) *expansion {
+	w.follower.isPatient = isPatient
 	t := w.follower.follow(data)
 	if t == nil {
 		return nil
@@ -55,12 +57,18 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	x := w.newExpansion(data)
+	defer func() { w.queue.credit(e.class, w.finds) }()
+	x := w.newExpansion(data, e.class == newCounts || w.round > 0)
 	if x == nil {
 		return
 	}
+	if x.isSlow && e.class == newEdges { // its turn comes when the quick ones have had theirs
+		e.class, e.serial = newCounts, 0
+		w.enqueue(new(e))
+		return
+	}
 	if x.lineage = e.lineage; e.class == rejected {
-		x.mend(e.from)
+		x.mend(e.merit, e.from)
 		return
 	}
 	var meant []key
@@ -68,18 +76,17 @@ func (w *worker) expand(e entry, data, course []byte) {
 		meant = append(meant, key(binary.LittleEndian.Uint64(packed)))
 	}
 	x.returnTo(meant)
-	steps := 0
 	if e.class == newEdges {
 		x.attempt(w.domain.grown(data, 2*len(data)))
-		if roomy := x.withRoom(); roomy != nil && e.from == 0 {
-			w.enqueue(&entry{class: newEdges, input: w.spill.put(roomy), gain: e.gain, distance: e.distance, from: 1})
+		if roomy := x.withRoom(); roomy != nil && !e.hasRoom {
+			w.enqueue(&entry{class: newEdges, input: w.spill.put(roomy), gain: e.gain, distance: e.distance, hasRoom: true})
 		}
 		w.noteSpelling(x.trace)
-		steps = stepsOfFind
+		e.merit = isFind
 	}
 	flips := w.selectFlips(x.trace, &e)
-	if _, isStream := w.domain.(*stream); isStream && x.decided > 0 {
-		w.reportFailure(x.trace, x.diagnose(), steps)
+	if _, isStream := w.domain.(*stream); isStream && x.decided > 0 && !x.isSlow {
+		w.reportFailure(x.trace, x.diagnose(), e.merit)
 	}
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)

@@ -2,6 +2,7 @@ package concolic
 
 import (
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -19,6 +20,8 @@ const (
 	mostStatements  = 50_000  // in all symbolic runs of one block, since a hash function has long ones
 	mostOperators   = 300_000 // on symbolic values, before all loops are taken to be hot
 	mostChoices     = 20_000
+	// An input is slow if it takes this many times the usual work, and at least so much.
+	slowness, leastFollowed = 16, 3_000_000
 	// The first turns of a loop are told apart one by one, and later ones by their order of magnitude.
 	distinctTurns = 16
 )
@@ -50,16 +53,16 @@ func (c *choice) side() uint64 { return c.context&^1 | uint64(c.key&1) }
 
 // A trace is the path of one input.
 type trace struct {
-	start                *machine.State
-	data                 []byte
-	witness              expr.Witness
-	choices              []choice
-	accesses             []access // if errors are sought
-	complaints           []complaint
-	decided              int // how many choices there are, up to the last that is not incidental
-	instructions         uint64
-	hasErred, isAccepted bool
-	concretised          bool // some values lost their link to the input
+	start                        *machine.State
+	data                         []byte
+	witness                      expr.Witness
+	choices                      []choice
+	accesses                     []access // if errors are sought
+	complaints                   []complaint
+	decided                      int // how many choices there are, up to the last that is not incidental
+	instructions                 uint64
+	hasErred, isAccepted, isSlow bool
+	concretised                  bool // some values lost their link to the input
 }
 
 // A follower records the choices that inputs make.
@@ -73,11 +76,13 @@ type follower struct {
 	seen  conditionSet
 	turns expr.Memo[int] // by context
 
-	harmless map[uint64]bool // the contexts of output for accepted inputs
-	wordless map[uint64]int  // how often each site has compared a byte with no word's
-	pointers []uint64
-	donors   donors
-	changes  hashSet // the inputs that repairs have made, and their paths
+	usualWork float64 // the mean logarithm of that of the latest walks
+	isPatient bool
+	harmless  map[uint64]bool // the contexts of output for accepted inputs
+	wordless  map[uint64]int  // how often each site has compared a byte with no word's
+	pointers  []uint64
+	donors    donors
+	changes   hashSet // the inputs that repairs have made, and their paths
 }
 
 func newFollower(w *worker) *follower {
@@ -123,12 +128,19 @@ func (f *follower) walkAlong(data []byte, isMeasured bool) *trace {
 		return nil
 	}
 	s := f.start.Follower(f.witness)
-	deadline := w.newDeadline()
+	began, deadline := w.work(), w.newDeadline()
+	limit := began + max(leastFollowed, uint64(slowness*math.Exp(f.usualWork)))
 	stop := machine.OutOfBudget
-	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) {
+	for stop != machine.Ended && len(f.choices) < mostChoices && !w.isPast(deadline) && !f.isSlow {
 		stop = f.RunWalk(s, slice, &f.walk)
+		f.isSlow = !f.isPatient && f.usualWork > 0 && stop != machine.Ended && w.work() > limit
 	}
-	if stop != machine.Ended {
+	if work := math.Log(float64(1 + w.work() - began)); f.usualWork == 0 {
+		f.usualWork = work
+	} else if !isMeasured {
+		f.usualWork += (work - f.usualWork) / 32
+	}
+	if stop != machine.Ended && !f.isSlow {
 		w.addGap(gapLongPath, machine.Site{})
 	}
 	if f.walk.Cooled {

@@ -87,13 +87,15 @@ func (f *oneFile) grown(data []byte, size int) []byte {
 	return padded(data, min(max(size, 16), f.options.MaxSize))
 }
 
+func looksLikeText(data []byte) bool { return bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) }
+
 // padded fills with letters if it is text, and else with zeros.
 func padded(data []byte, size int) []byte {
 	if size <= len(data) {
 		return data
 	}
 	filler := []byte{0}
-	if bytes.IndexByte(data, 0) < 0 && utf8.Valid(data) {
+	if looksLikeText(data) {
 		filler[0] = 'a'
 	}
 	return slices.Concat(data, bytes.Repeat(filler, size-len(data)))

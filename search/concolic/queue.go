@@ -13,6 +13,7 @@ type queue struct {
 	mutex   sync.Mutex
 	byClass [classes]entries
 	turns   share.Turns // of the classes
+	yields  yields
 	inHand  map[*entry]bool
 	kept    []*blob
 	// onIdle, unless nil, returns the entries of a new round.
@@ -84,8 +85,16 @@ func (q *queue) charge(c class, work uint64) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	if c != offered {
-		q.turns.Charge(int(c), work, weights()[c])
+		q.yields.charge(c, work)
+		q.turns.Charge(int(c), work, q.yields.weight(c))
 	}
+}
+
+// credit notes what an entry of a class has found.
+func (q *queue) credit(c class, finds int) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.yields.finds[c] += float64(finds)
 }
 
 func (q *queue) done(e *entry, work uint64) {

@@ -55,6 +55,8 @@ type entryRecord struct {
 	Gain, Serial, From, Length int
 	Instructions               uint64
 	Retries, IsProposed        bool
+	HasRoom                    bool
+	Merit                      merit
 }
 
 // A numbering gives each of some things its number, from one.
@@ -85,7 +87,7 @@ func (l *lister) add(e *entry) {
 	l.entries = append(l.entries, entryRecord{
 		Class: e.class, Input: l.blobs.of(e.input), Course: l.blobs.of(e.course), Lineage: l.lineages.of(e.lineage),
 		Distance: e.distance, Gain: e.gain, Serial: e.serial, From: e.from, Length: e.length,
-		Instructions: e.instructions, Retries: e.retries, IsProposed: e.origin == proposed,
+		Instructions: e.instructions, Retries: e.retries, IsProposed: e.origin == proposed, Merit: e.merit, HasRoom: e.hasRoom,
 	})
 }
 
@@ -141,6 +143,7 @@ func (l *entryList) entries(blobs []*blob, known []*lineage) (entries []*entry, 
 		e := &entry{
 			class: r.Class, input: numbered(blobs, r.Input), course: numbered(blobs, r.Course), lineage: numbered(lineages, r.Lineage),
 			distance: r.Distance, gain: r.Gain, serial: r.Serial, from: r.From, length: r.Length, instructions: r.Instructions, retries: r.Retries,
+			merit: r.Merit, hasRoom: r.HasRoom,
 		}
 		if r.IsProposed {
 			e.origin = proposed

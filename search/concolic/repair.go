@@ -9,15 +9,17 @@ import (
 const (
 	firstContexts   = 2
 	suspectContexts = 8  // before the likeliest place of a failure
-	stepsOfFind     = 16 // for which an input with new edges is repaired, though others have got further
+	mostSteps       = 24 // in one go
+	shareOfMending  = 16 // of the budget, for those
+	thoroughVisit   = 3
 	shareOfBudget   = 64 // for each of making the changes of one step, and following them
-	fewDonors       = 4  // for an input that covers nothing new
 	mostFollowUps   = 3  // that put right what a change has spoilt
 )
 
 // A repair changes a rejected input where it fails, and queues the changes that get further.
 type repair struct {
-	diagnosis // of the parent
+	diagnosis     // of the parent
+	visits    int // to its failure, before this one
 	parent    *outline
 	course    []key  // that the parent took
 	longest   uint64 // of the runs that are worth following
@@ -26,7 +28,7 @@ type repair struct {
 	waiting   []change
 
 	best     []byte // the change that gets furthest, if any gets further than the parent
-	furthest diagnosis
+	furthest int
 	isDone   bool // some change is accepted
 }
 
@@ -36,54 +38,97 @@ type change struct {
 	meant, followUps int
 }
 
-// reportFailure queues a followed input that is rejected, if no other has got as far before failing alike, or if it has steps left.
-// It reports whether no input has made the same choices.
-func (w *worker) reportFailure(t *trace, d diagnosis, steps int) bool {
-	if steps > 0 || !t.isAccepted && w.attempts.count(d.failure, w.round) == 0 {
-		w.follower.donors.add(t, d.places[0], w.host.Random)
+// A merit says why a rejected input is repaired, though others have got further before failing alike.
+type merit uint8
+
+const (
+	isFind    merit = 1 << iota // it has new edges
+	isSound                     // it is the first to make some choice in a record that it gets to the end of
+	failsAnew                   // it is the first with its failure
+	noMerit   merit = 0
+)
+
+// reportFailure queues a followed input that is rejected, if it has merit or no other has got as far before failing alike.
+// It reports whether that is so, or no input has made the same choices.
+func (w *worker) reportFailure(t *trace, d diagnosis, m merit) bool {
+	own := newDonor(t, d.places[0])
+	if t.isAccepted {
+		if m == isFind {
+			w.follower.donors.accepted.add(own, w.host.Random)
+		}
+		return false
 	}
-	if !t.isAccepted && (w.attempts.raise(d.failure, w.round, d.progress) || steps > 0) {
-		w.enqueueRejected(t.data, d, steps)
+	if own.endAtNews(func(i int) bool { return w.follower.changes.add(mix(t.choices[i].side(), uint64(d.kind))) }) {
+		m |= isSound
 	}
-	return w.follower.changes.add(d.signature) || d.progress > 0 && w.attempts.count(d.failure, w.round) == d.progress+1
+	if w.attempts.count(d.failure, w.round) == 0 {
+		m |= failsAnew
+	}
+	isQueued := w.attempts.raise(d.failure, w.round, d.progress) || m != noMerit
+	if isQueued {
+		w.enqueueRejected(t.data, d, m, own.whole)
+	}
+	return w.follower.changes.add(d.signature) || isQueued
 }
 
 // enqueueRejected puts first the inputs that get far, and the failures that have seldom been worked on.
-func (w *worker) enqueueRejected(data []byte, d diagnosis, steps int) {
-	const scale, usualChoices = 1 << 10, 512
+func (w *worker) enqueueRejected(data []byte, d diagnosis, m merit, whole int) {
+	const scale, usualChoices, newKind = 1 << 20, 512, 16
 	visits, ofKind := float64(w.attempts.count(d.failure^1, w.round)), float64(w.attempts.count(d.kind, w.round))
-	rank := float64(scale*d.progress>>(2*d.laterComplaints)) / (1 + visits) / math.Sqrt(1+ofKind) / (1 + float64(d.places[0])/usualChoices)
-	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank), from: steps})
+	if m&isSound != 0 {
+		visits = 0
+	} else if m&isFind != 0 {
+		visits = min(visits, 2)
+	}
+	rank := scale * math.Sqrt(d.promise/(1+min(ofKind, newKind))) / (1 + visits) / (1 + float64(d.places[0])/usualChoices)
+	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank), merit: m, from: whole})
 }
 
-// mend makes one step from a rejected input. It takes over the follower.
-// Most failures are put right by the last choice before them, so the others come only when that does not help, or the failure recurs.
-func (x *expansion) mend(steps int) {
+// mend repairs one fault of a rejected input after another, for as long as that gets it further. It takes over the follower.
+func (x *expansion) mend(m merit, whole int) {
 	d := x.diagnose()
-	if x.isAccepted || x.decided == 0 || steps == 0 && x.attempts.count(d.failure, x.round) > d.progress+1 {
+	if x.isAccepted || x.isSlow || x.decided == 0 || m == noMerit && x.attempts.count(d.failure, x.round) > d.progress+1 {
 		return
 	}
-	visits, _ := x.attempts.claim(d.failure^1, x.round, math.MaxUint16)
 	x.attempts.claim(d.kind, x.round, math.MaxUint16)
-	r := &repair{parent: x.outline(), diagnosis: d, longest: 4*x.instructions + 100_000, furthest: d}
+	if m&(isSound|failsAnew) != 0 {
+		if x = x.simplified(d.failure); x == nil {
+			return
+		}
+	}
+	own := newDonor(x.trace, x.diagnose().places[0])
+	own.whole, x.deadline = min(own.whole, whole), x.stepDeadline()
+	x.cross(own, m)
+	deadline := x.work() + x.domain.budget(x.worker)/shareOfMending
+	for step := 0; x != nil && !x.isAccepted && x.decided > 0; step++ {
+		better := x.mendOnce(m != noMerit && step == 0)
+		if better == nil || step == mostSteps || x.isPast(deadline) {
+			return
+		}
+		x = x.newExpansion(better, false)
+	}
+}
+
+// mendOnce returns the change that gets furthest, or nil if none gets further or one is accepted. Most failures are put
+// right by the last choices before them, so the others are tried only when that does not help, or the failure recurs.
+// A new input has often just been made to fail, and is not worth that each time.
+func (x *expansion) mendOnce(isNew bool) []byte {
+	d := x.diagnose()
+	visits, _ := x.attempts.claim(d.failure^1, x.round, math.MaxUint16)
+	r := &repair{parent: x.outline(), diagnosis: d, visits: visits, longest: 2*x.instructions + 50_000, furthest: d.progress}
 	for i := range x.choices {
 		r.course = append(r.course, x.choices[i].key)
 	}
-	x.deadline = x.stepDeadline()
-	if own := newDonor(r.parent, d.places[0]); steps == stepsOfFind {
-		x.cross(own, math.MaxInt)
-	} else {
-		x.cross(own, fewDonors)
-	}
-	isThorough := steps == 0 && visits > 0
-	if x.tryRepairs(r, isThorough); r.best == nil && !r.isDone && !isThorough && (visits == 0 || steps < stepsOfFind) {
-		if again := x.newExpansion(x.data); again != nil && len(again.choices) == len(r.course) {
+	isThorough := !isNew && visits%thoroughVisit == thoroughVisit-1
+	if x.tryRepairs(r, isThorough); r.best == nil && !r.isDone && !isThorough && (visits == 0 || !isNew) {
+		if again := x.newExpansion(x.data, false); again != nil && len(again.choices) == len(r.course) {
 			again.tryRepairs(r, true)
 		}
 	}
-	if r.best != nil && !r.isDone && steps > 1 {
-		x.enqueueRejected(r.best, r.furthest, steps-1)
+	if r.isDone {
+		return nil
 	}
+	return r.best
 }
 
 func (w *worker) stepDeadline() uint64 { return w.work() + w.domain.budget(w)/shareOfBudget }
@@ -91,12 +136,14 @@ func (w *worker) stepDeadline() uint64 { return w.work() + w.domain.budget(w)/sh
 // tryRepairs makes the changes of a step, and then follows them.
 func (x *expansion) tryRepairs(r *repair, isThorough bool) {
 	x.repair, x.deadline, r.followUps = r, x.stepDeadline(), 0
-	places, contexts := r.places[:1], firstContexts
+	places, contexts := r.places, firstContexts
 	if isThorough {
-		places, contexts = r.places, suspectContexts
+		contexts = suspectContexts << min(r.visits/thoroughVisit, 2)
+	} else if r.isError {
+		places = places[:1]
 	}
 	for i, place := range places {
-		suspects := x.suspects(place, contexts>>min(i, 1))
+		suspects := x.suspects(place, max(firstContexts, contexts>>min(i, 1)))
 		if len(suspects) > 0 && isThorough {
 			suspects = append(suspects, x.placers(r.parent, suspects[0])...)
 		}
@@ -127,7 +174,7 @@ func (x *expansion) tryChange(data []byte) outcome {
 		return abandoned
 	}
 	result := x.judge(data, s)
-	if (result == kept || result == nothingNew) && f.changes.add(mix(x.ran, uint64(len(x.hits.taken)))) {
+	if (result == kept || result == nothingNew) && x.ran <= x.repair.longest && f.changes.add(mix(x.ran, uint64(len(x.hits.taken)))) {
 		x.repair.waiting = append(x.repair.waiting, change{data, x.repair.meant, x.repair.followUps})
 	}
 	return result
@@ -135,8 +182,8 @@ func (x *expansion) tryChange(data []byte) outcome {
 
 // assess follows a change. If that has spoilt a checksum, or displaced what follows it, it is changed again.
 func (w *worker) assess(r *repair, c change) {
-	x := w.newExpansion(c.data)
-	if x == nil || x.decided == 0 {
+	x := w.newExpansion(c.data, false)
+	if x == nil || x.isSlow || x.decided == 0 {
 		return
 	}
 	if r.isDone = r.isDone || x.isAccepted; x.isAccepted {
@@ -145,8 +192,8 @@ func (w *worker) assess(r *repair, c change) {
 	d := x.diagnose()
 	// One that fails at once has only found another way to be wrong.
 	if d.places[0] > c.meant+1 || d.progress > r.progress {
-		if w.reportFailure(x.trace, d, 0) && d.progress > r.furthest.progress {
-			r.best, r.furthest = c.data, d
+		if w.reportFailure(x.trace, d, noMerit) && d.progress > r.furthest {
+			r.best, r.furthest = c.data, d.progress
 		}
 	}
 	if c.followUps == mostFollowUps {

@@ -36,70 +36,120 @@ func (t *trace) outline() *outline {
 	return o
 }
 
-// starts returns the landmarks before a choice at which the program comes to a context from another, by context.
-func (o *outline) starts(before int) map[uint64][]int {
-	offsets := map[uint64][]int{}
-	for i, l := range o.landmarks {
-		if l.index < before && (i == 0 || o.landmarks[i-1].context != l.context) {
-			offsets[l.context] = append(offsets[l.context], l.offset)
-		}
-	}
-	return offsets
-}
-
 // A donor is an input whose records may be joined to those of others.
 type donor struct {
 	data []byte
-	// starts holds the offsets at which each context was entered before the failure.
-	starts map[uint64][]int
-	// head is the context that recurs over the longest stretch, and so begins each record. It is zero if none recurs.
+	// starts holds the landmarks at which each context was entered from another, before the failure.
+	starts map[uint64][]landmark
+	// head is the context that begins each record: the first that recurs over a long stretch. It is zero if none recurs.
 	head uint64
+	// whole is how many records are worth passing on.
+	whole int
 }
 
-func newDonor(o *outline, failure int) *donor {
-	d, longest := &donor{data: o.data, starts: o.starts(failure)}, 0
-	for _, l := range o.landmarks {
-		if offsets := d.starts[l.context]; len(offsets) > 1 && offsets[len(offsets)-1]-offsets[0] > longest {
-			d.head, longest = l.context, offsets[len(offsets)-1]-offsets[0]
+func newDonor(t *trace, failure int) *donor {
+	d, landmarks := &donor{data: t.data, starts: map[uint64][]landmark{}}, t.outline().landmarks
+	stretch := func(l landmark) int {
+		starts := d.starts[l.context]
+		if len(starts) == 0 {
+			return 0
 		}
+		return starts[len(starts)-1].offset - starts[0].offset
+	}
+	longest := 0
+	for i, l := range landmarks {
+		if (l.index < failure || t.isAccepted) && (i == 0 || landmarks[i-1].context != l.context) {
+			d.starts[l.context] = append(d.starts[l.context], l)
+			longest = max(longest, stretch(l))
+		}
+	}
+	const shortShare = 16
+	if i := slices.IndexFunc(landmarks, func(l landmark) bool { return stretch(l) > longest/shortShare }); i >= 0 {
+		d.head = landmarks[i].context
+		d.whole = len(d.starts[d.head]) - 1
 	}
 	return d
 }
 
-// donors is a sample of the inputs that have done something new: those that were rejected, and those that were accepted.
-type donors [2][]*donor
-
-func (d *donors) add(t *trace, failure int, random *rand.Rand) {
-	const longest = 4 << 10
-	list, most := &d[0], 256
-	if t.isAccepted {
-		list, most, failure = &d[1], 16, len(t.choices)
+// endAtNews leaves out the records behind the last that has a new choice, and reports whether there is one.
+func (d *donor) endAtNews(isNew func(index int) bool) (hasNews bool) {
+	starts := d.starts[d.head]
+	for record := 1; record < len(starts); record++ {
+		for i := starts[record-1].index; i < starts[record].index; i++ {
+			if isNew(i) {
+				d.whole, hasNews = record, true
+			}
+		}
 	}
+	return hasNews
+}
+
+// donors holds samples of the inputs that have done something new.
+type donors struct {
+	accepted, failed sample
+	// sound ones were the first to make some choice in a record that they got to the end of.
+	sound sample
+}
+
+type sample []*donor
+
+func (s *sample) add(d *donor, random *rand.Rand) {
+	const most, longest = 256, 4 << 10
 	switch {
-	case len(t.data) > longest:
-	case len(*list) < most:
-		*list = append(*list, newDonor(t.outline(), failure))
+	case len(d.data) > longest:
+	case len(*s) < most:
+		*s = append(*s, d)
 	default:
-		(*list)[random.IntN(most)] = newDonor(t.outline(), failure)
+		(*s)[random.IntN(most)] = d
 	}
 }
 
-// cross puts the records of an input before those of some donors, and behind them. The last record of either is taken to be
-// the faulty one. A record may be needed by a later one, which no flip would show.
-func (x *expansion) cross(own *donor, count int) {
-	rejects, accepts := x.follower.donors[0], x.follower.donors[1]
-	for _, list := range [...][]*donor{accepts, rejects} {
-		for _, i := range x.host.Random.Perm(len(list))[:min(count, len(list))] {
-			other := list[i]
-			head := cmp.Or(own.head, other.head)
-			mine, theirs := own.starts[head], other.starts[head]
-			if len(mine) == 0 || len(theirs) == 0 || x.isPast(x.deadline) {
-				continue
-			}
-			myLast, theirLast := mine[len(mine)-1], theirs[len(theirs)-1]
-			x.attempt(x.spliced(own.data, myLast, x.restOfText(other.data, theirLast)))
-			x.attempt(x.spliced(own.data, myLast, x.restOfText(other.data, theirs[0])))
-			x.attempt(x.spliced(other.data, theirLast, x.restOfText(own.data, mine[0])))
+func (s sample) pick(count int, random *rand.Rand) (picked sample) {
+	for _, i := range random.Perm(len(s))[:min(count, len(s))] {
+		picked = append(picked, s[i])
+	}
+	return picked
+}
+
+// cross puts the records of an input before those of donors, and behind them. A record may be needed by a later one, which no flip would show.
+// What is new about an input meets all the donors that it may matter to.
+func (x *expansion) cross(own *donor, merit merit) {
+	const few, endings = 4, 16
+	d, random := &x.follower.donors, x.host.Random
+	tails, heads := few, few
+	if merit&isSound != 0 {
+		tails = len(d.failed)
+		defer d.sound.add(own, random)
+	}
+	if merit&failsAnew != 0 {
+		heads = len(d.sound)
+		defer d.failed.add(own, random)
+	}
+	ends := few
+	if merit != noMerit {
+		ends = endings
+	}
+	for _, other := range append(d.accepted.pick(ends, random), d.failed.pick(tails, random)...) {
+		x.join(own, other)
+	}
+	for _, other := range d.sound.pick(heads, random) {
+		x.join(other, own)
+	}
+}
+
+// join tries the whole records of one donor followed by the last of another, or by all of them.
+// It also puts just the latest of those whole records in front of them.
+func (x *expansion) join(front, back *donor) {
+	ends, starts := front.starts[cmp.Or(front.head, back.head)], back.starts[cmp.Or(front.head, back.head)]
+	if len(ends) == 0 || len(starts) == 0 || x.isPast(x.deadline) {
+		return
+	}
+	end := ends[front.whole].offset
+	for _, start := range [...]landmark{starts[len(starts)-1], starts[0]} {
+		rest := x.restOfText(back.data, start.offset)
+		if x.attempt(x.spliced(front.data, end, rest)); front.whole > 1 {
+			from := ends[front.whole-1].offset
+			x.attempt(x.spliced(back.data, start.offset, slices.Concat(front.data[from:max(from, end)], rest)))
 		}
 	}
 }

@@ -108,6 +108,11 @@ func (w *worker) noteSpelling(t *trace) {
 	}
 }
 
+// isMatch holds if some bytes were found to be equal to something.
+func (c *choice) isMatch() bool {
+	return c.Fixed == nil && (c.Cond.Op() == bv.Eq || c.Cond.Op() == bv.And)
+}
+
 func (c *choice) matchesConstant() bool {
 	if span := c.Cond.Footprint(); c.Cond.Op() != bv.Eq || c.Fixed != nil || c.isIncidental || span.Last-span.First >= 8 {
 		return false
