@@ -187,5 +187,5 @@ func (k *Kernel) Stream(fd int) memory.Bytes { return k.StreamFrom(fd, 0) }
 // StreamFrom is like Stream, without the bytes before start. It takes no time over those.
 func (k *Kernel) StreamFrom(fd, start int) memory.Bytes { return k.output[fd-1].from(start) }
 
-// HasComplained reports whether anything has been written to standard error.
-func (k *Kernel) HasComplained() bool { return k.output[1].length() > 0 }
+// HasComplained reports whether anything has been written to standard error, or a Tap has heard of an error.
+func (k *Kernel) HasComplained() bool { return k.output[1].length() > 0 || k.tap.hasErred }

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -22,7 +23,7 @@ type Tap struct {
 	OnCopy func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes
 	// OnSize returns what stands for the length of the file that holds size bytes from offset on, in 64 bits, or nil.
 	OnSize func(m *machine.Machine, offset, size uint64) *expr.Expr
-	// OnOutput runs before each write to descriptor 1, or to 2, which is for errors.
+	// OnOutput runs before each write to descriptor 1 or 2. The second is for errors, and so is a message that calls itself one.
 	OnOutput func(m *machine.Machine, isError bool)
 
 	pauses bool
@@ -38,8 +39,9 @@ type Listener interface {
 
 // tapState is what a path knows of the tapped files.
 type tapState struct {
-	files  []tappedFile
-	isUsed bool
+	files    []tappedFile
+	isUsed   bool
+	hasErred bool
 }
 
 // A tappedFile holds size of the input's bytes, from offset on.
@@ -77,7 +79,7 @@ func (k *Kernel) HasUsedTap() bool { return k.tap.isUsed }
 func (k *Kernel) Refill(data []byte) {
 	n := k.tap.files[0].node
 	k.fs.Replace(n, memory.Bytes{Data: data})
-	k.tap = tapState{[]tappedFile{{n, 0, uint64(len(data))}}, true}
+	k.tap = tapState{files: []tappedFile{{n, 0, uint64(len(data))}}, isUsed: true}
 }
 
 // awaitTap is called at the start of a system call, and what it returns at the end.
@@ -105,6 +107,20 @@ func (c *call) noteTapped(n *vfs.Node, addr, offset uint64, size int) {
 	if size > 0 && offset < f.size {
 		c.Tap.OnRead(c.m, addr, f.offset+offset, min(uint64(size), f.size-offset))
 	}
+}
+
+// noteOutput is called before a write that starts at an address.
+func (c *call) noteOutput(addr memory.Value) {
+	const looked = 16
+	fd := c.args[0]
+	if fd != memory.Concrete(1) && fd != memory.Concrete(2) {
+		return
+	}
+	start := c.mem.PlainRun(addr.Bits)
+	start = bytes.ToLower(bytes.TrimSpace(start[:min(len(start), looked)]))
+	isError := fd.Bits == 2 || bytes.HasPrefix(start, []byte("error")) || bytes.HasPrefix(start, []byte("warning"))
+	c.tap.hasErred = c.tap.hasErred || isError
+	c.Tap.OnOutput(c.m, isError)
 }
 
 // tappedSize returns what stands for a file's length, or nil.

@@ -163,8 +163,8 @@ func (c *call) write(f *openFile, at position, operands []memory.Value) (uint64,
 	if !f.canWrite() {
 		return 0, syscall.EBADF
 	}
-	if fd := c.args[0]; c.Tap != nil && (fd == memory.Concrete(1) || fd == memory.Concrete(2)) {
-		c.Tap.OnOutput(c.m, fd.Bits == 2)
+	if c.Tap != nil && len(operands) > 0 {
+		c.noteOutput(operands[0])
 	}
 	buffers, total, whole := c.buffers(operands, maxTransfer, memory.Read)
 	if !whole && f.node.Type() == unix.S_IFIFO {
