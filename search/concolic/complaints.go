@@ -83,9 +83,7 @@ func (t *trace) diagnose() (d diagnosis) {
 	}
 	d.failure ^= d.kind << 1
 	d.progress = max(0, d.progress-bits.Len(uint(len(t.choices)))/2)
-	if last := d.places[0] - 1; last >= 0 {
-		d.progress += min(t.choices[last].turn, distinctTurns)
-	}
+	d.progress += t.passedBytes(d.places[0])
 	return d
 }
 
@@ -117,6 +115,24 @@ func (t *trace) progress(indexes []int, complaints []complaint) int {
 		sum += worth * (perChoice + perField/(looks[field]*looks[field]))
 	}
 	return int(sum)
+}
+
+// passedBytes counts the bytes, just before the one at which an input fails, that have passed the same check.
+func (t *trace) passedBytes(place int) (count int) {
+	const mostChoicesPerByte = 8
+	if place == 0 {
+		return 0
+	}
+	failed := &t.choices[place-1]
+	for i := place - 2; i >= max(0, place-mostChoicesPerByte*distinctTurns); i-- {
+		if c := &t.choices[i]; c.context == failed.context {
+			if c.Taken == failed.Taken || c.Cond.Footprint().Last+uint32(count)+1 != failed.Cond.Footprint().Last {
+				break
+			}
+			count++
+		}
+	}
+	return count
 }
 
 // suspects returns the choices that may have led to a failure, the latest first: those of the last few contexts before it.

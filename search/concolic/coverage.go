@@ -1,6 +1,7 @@
 package concolic
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -99,6 +100,16 @@ func (*hits) preset(counts []count) {
 	for _, c := range counts {
 		*c.counter = c.value
 	}
+}
+
+// countEarly returns the number of edges before the first error. If there is none it counts them all.
+func (h *hits) countEarly() (count int) {
+	for _, taken := range h.taken {
+		if taken.isEarly {
+			count++
+		}
+	}
+	return cmp.Or(count, len(h.taken))
 }
 
 func (h *hits) has(e edge) bool {

@@ -33,6 +33,7 @@ type expansion struct {
 
 	ownLength uint64 // of the input's concrete run
 	shortcuts []expr.Witness
+	displaced []displacement
 	repair    *repair // nil unless it is part of one
 }
 
@@ -102,7 +103,8 @@ func (w *worker) expand(e entry, data, course []byte) {
 		}
 		x.change(f)
 	}
-	if x.combine(); e.class == newEdges || e.class == revisited && x.round > 0 {
+	x.combine()
+	if x.carryAlong(); e.class == newEdges || e.class == revisited && x.round > 0 {
 		x.resize(nil)
 	}
 }
@@ -189,8 +191,20 @@ func (x *expansion) flip(f flip) {
 	}
 	// The path may only seem to forbid it, by an address that was fixed or a value that is not the same next time.
 	if w, ok := x.solve(c, x.paths[0], goal); ok {
-		x.attempt(x.finish(w))
+		data := x.finish(w)
+		if x.attempt(data) != repeated && x.isAccepted && x.isFixedBefore(f.index) {
+			x.displaced = append(x.displaced, displacement{data, int(goal.Footprint().First)})
+		}
 	}
+}
+
+// isFixedBefore reports whether an address or a size has been made from the bytes that a choice looks at.
+func (t *trace) isFixedBefore(index int) bool {
+	span := t.choices[index].Cond.Footprint()
+	return slices.ContainsFunc(t.choices[:index], func(c choice) bool {
+		fixed := c.Cond.Footprint()
+		return c.Fixed != nil && fixed.First <= span.Last && span.First <= fixed.Last && fixed.Residues&span.Residues != 0
+	})
 }
 
 // spell tries the input with a whole word in it.

@@ -9,6 +9,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver/smtlib"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/printing"
 	"github.com/binexec/binexec/search/target"
 )
@@ -169,6 +170,9 @@ func (f *follower) noteStatus(end machine.End) {
 }
 
 func (f *follower) patience(u *machine.Unit) int {
+	if guest.Kernel(f.State()).IsForeign() {
+		return 0
+	}
 	runs := patience
 	if f.worker.isRuntime(u.IR.Addr()) {
 		runs = runtimePatience
@@ -179,7 +183,7 @@ func (f *follower) patience(u *machine.Unit) int {
 func (f *follower) note(m *machine.Machine, made machine.Choice) {
 	const contextFrames = 2
 	// A condition that has been met already cannot go the other way here.
-	if len(f.choices) == mostChoices || !f.seen.add(made.Cond) {
+	if len(f.choices) == mostChoices || guest.Kernel(m.State()).IsForeign() || !f.seen.add(made.Cond) {
 		return
 	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}

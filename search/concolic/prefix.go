@@ -59,7 +59,7 @@ func (all *prefixes) of(seed maphash.Seed, parts syminput.Parts) *prefix {
 func (d *stream) startLate(w *worker, data []byte) *machine.State {
 	const usesBefore = 4
 	parts := syminput.Unpack(data)
-	p := w.prefixes.of(w.hashSeed, parts)
+	p := w.prefixes.of(w.tried.seed, parts)
 	if p == nil || !d.allows(data) {
 		return nil
 	}

@@ -91,14 +91,16 @@ func (x *expansion) mend(m merit, whole int) {
 		return
 	}
 	x.attempts.claim(d.kind, x.round, math.MaxUint16)
-	if m&(isSound|failsAnew) != 0 {
+	if m != noMerit {
 		if x = x.simplified(d.failure); x == nil {
 			return
 		}
 	}
 	own := newDonor(x.trace, x.diagnose().places[0])
 	own.whole, x.deadline = min(own.whole, whole), x.stepDeadline()
-	x.cross(own, m)
+	if richest := x.cross(own, m); richest != nil {
+		defer x.reportCross(richest)
+	}
 	deadline := x.work() + x.domain.budget(x.worker)/shareOfMending
 	for step := 0; x != nil && !x.isAccepted && x.decided > 0; step++ {
 		better := x.mendOnce(m != noMerit && step == 0)
@@ -106,6 +108,12 @@ func (x *expansion) mend(m merit, whole int) {
 			return
 		}
 		x = x.newExpansion(better, false)
+	}
+}
+
+func (w *worker) reportCross(data []byte) {
+	if x := w.newExpansion(data, false); x != nil && !x.isSlow && x.decided > 0 {
+		w.reportFailure(x.trace, x.diagnose(), noMerit)
 	}
 }
 

@@ -91,6 +91,11 @@ func (r *trial) run(t *testing.T) *engine.Result {
 // checkPasses asks the real CPU whether some kept input passes the gate.
 func (r *trial) checkPasses(t *testing.T) {
 	t.Helper()
+	r.checkSome(t, func(r world.Result) bool { return r.Outcome.Kind == world.Exited && r.Outcome.Status == 42 })
+}
+
+func (r *trial) checkSome(t *testing.T, passes func(world.Result) bool) {
+	t.Helper()
 	box, err := sandbox.New(r.program.View())
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		t.Skip(err)
@@ -103,7 +108,7 @@ func (r *trial) checkPasses(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if result.Outcome.Kind == world.Exited && result.Outcome.Status == 42 {
+		if passes(result) {
 			return
 		}
 	}

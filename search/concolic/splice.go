@@ -112,16 +112,17 @@ func (s sample) pick(count int, random *rand.Rand) (picked sample) {
 }
 
 // cross puts the records of an input before those of donors, and behind them. A record may be needed by a later one, which no flip would show.
-// What is new about an input meets all the donors that it may matter to.
-func (x *expansion) cross(own *donor, merit merit) {
-	const few, endings = 4, 16
+// What is new about an input meets all the donors that it may matter to. It returns the cross that does most
+// before its failure, since the later record may need yet another.
+func (x *expansion) cross(own *donor, merit merit) (richest []byte) {
+	const few, endings = 8, 16
 	d, random := &x.follower.donors, x.host.Random
 	tails, heads := few, few
 	if merit&isSound != 0 {
 		tails = len(d.failed)
 		defer d.sound.add(own, random)
 	}
-	if merit&failsAnew != 0 {
+	if merit&(failsAnew|isFind) != 0 {
 		heads = len(d.sound)
 		defer d.failed.add(own, random)
 	}
@@ -130,26 +131,37 @@ func (x *expansion) cross(own *donor, merit merit) {
 		ends = endings
 	}
 	for _, other := range append(d.accepted.pick(ends, random), d.failed.pick(tails, random)...) {
-		x.join(own, other)
+		x.join(own, other, func([]byte) {})
 	}
+	most := 0
 	for _, other := range d.sound.pick(heads, random) {
-		x.join(other, own)
+		x.join(other, own, func(data []byte) {
+			if edges := x.hits.countEarly(); edges > most {
+				richest, most = data, edges
+			}
+		})
 	}
+	return richest
 }
 
 // join tries the whole records of one donor followed by the last of another, or by all of them.
-// It also puts just the latest of those whole records in front of them.
-func (x *expansion) join(front, back *donor) {
+// It also puts just the latest of those whole records in front of them. onOld is called after each run that covers nothing new.
+func (x *expansion) join(front, back *donor, onOld func(data []byte)) {
 	ends, starts := front.starts[cmp.Or(front.head, back.head)], back.starts[cmp.Or(front.head, back.head)]
 	if len(ends) == 0 || len(starts) == 0 || x.isPast(x.deadline) {
 		return
 	}
+	try := func(data []byte) {
+		if x.attempt(data) == nothingNew {
+			onOld(data)
+		}
+	}
 	end := ends[front.whole].offset
 	for _, start := range [...]landmark{starts[len(starts)-1], starts[0]} {
 		rest := x.restOfText(back.data, start.offset)
-		if x.attempt(x.spliced(front.data, end, rest)); front.whole > 1 {
+		if try(x.spliced(front.data, end, rest)); front.whole > 1 {
 			from := ends[front.whole-1].offset
-			x.attempt(x.spliced(back.data, start.offset, slices.Concat(front.data[from:max(from, end)], rest)))
+			try(x.spliced(back.data, start.offset, slices.Concat(front.data[from:max(from, end)], rest)))
 		}
 	}
 }
@@ -197,6 +209,30 @@ func (x *expansion) realign(parent *outline) {
 		}
 		return
 	}
+}
+
+// carryAlong mends changes of an accepted input that the path forbade, since it had fixed a length or an offset. It takes over the follower.
+func (x *expansion) carryAlong() {
+	const room = 1 << 10
+	if len(x.displaced) == 0 {
+		return
+	}
+	parent, deadline := x.outline(), x.work()+x.domain.budget(x.worker)/shareOfMending
+	for _, d := range x.displaced {
+		roomy := x.edited(d.data, d.offset, func(text []byte, _ int) []byte { return padded(text, len(text)+room) })
+		if roomy == nil || x.isPast(deadline) {
+			return
+		}
+		if moved := x.newExpansion(roomy, false); moved != nil {
+			moved.realign(parent)
+		}
+	}
+}
+
+// A displacement is an input that has been changed at an offset.
+type displacement struct {
+	data   []byte
+	offset int
 }
 
 // placers returns the last choices that fixed an address before some other use was made of the bytes that a choice looks at.

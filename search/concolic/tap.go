@@ -13,6 +13,8 @@ func lazyTap() *linux.Tap {
 		OnRead: func(m *machine.Machine, addr, offset, size uint64) {
 			if input, ok := m.Owner().(*lazyInput); ok && !input.isMeasured {
 				input.place(addr, offset, size)
+			} else if w, ok := m.Owner().(*worker); ok {
+				w.handover.noteRead(m)
 			}
 		},
 		OnCopy: func(m *machine.Machine, offset uint64, data memory.Bytes) memory.Bytes {
@@ -31,9 +33,9 @@ func lazyTap() *linux.Tap {
 			switch owner := m.Owner().(type) {
 			case *lazyInput:
 				owner.onOutput(m, isError)
-			case *hits:
+			case *worker:
 				if isError {
-					owner.noteError()
+					owner.hits.noteError()
 				}
 			}
 		},

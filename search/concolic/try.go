@@ -1,7 +1,7 @@
 package concolic
 
 import (
-	"hash/maphash"
+	"math"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
@@ -115,7 +115,18 @@ func (w *worker) tryMutant(data []byte, instructions uint64) {
 }
 
 // run returns the state in which an input has ended or was cut short, or nil if there can be no such input.
+// It waits for a child's reading of the input only if that is new, or the input is the user's.
 func (w *worker) run(data []byte, limit uint64) *machine.State {
+	w.handover.cuts = w.handover.isOptional && limit != math.MaxUint64
+	s := w.runOnce(data, limit)
+	if s != nil && w.handover.cuts && s.End().Kind == machine.Dropped && len(w.coverage.news(&w.hits, 0)) > 0 {
+		w.handover.cuts = false
+		return w.runOnce(data, limit)
+	}
+	return s
+}
+
+func (w *worker) runOnce(data []byte, limit uint64) *machine.State {
 	const slice = 100_000
 	s := w.domain.start(w, w.runner, data)
 	if s == nil {
@@ -123,11 +134,13 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 	}
 	w.nearest = distance.Infinite
 	w.suspicions.begin()
+	w.handover.begin()
 	before, deadline := s.Instructions()-w.skipped, w.newDeadline()
 	for isOver := false; !isOver; {
 		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
 	}
 	w.hits.collect()
+	w.handover.end()
 	w.host.Counters.AddRun()
 	w.runs.Add(1)
 	if w.ran = s.Instructions() - before; w.suspicions.isDue || w.host.Runner.MayMeetGoal(s) {
@@ -212,15 +225,4 @@ func (w *worker) propose(data []byte, instructions uint64) {
 }
 
 // isFresh reports whether this worker has not made an input lately.
-func (w *worker) isFresh(data []byte) bool {
-	const most = 1 << 18
-	hash := maphash.Bytes(w.hashSeed, data)
-	if w.tried[hash] {
-		return false
-	}
-	if len(w.tried) == most {
-		clear(w.tried)
-	}
-	w.tried[hash] = true
-	return true
-}
+func (w *worker) isFresh(data []byte) bool { return w.tried.add(w.tried.hash(data)) }

@@ -53,7 +53,7 @@ func (f *follower) wordFor(m *machine.Machine, c *choice) *word {
 		for matched < min(len(before), int(id)) && bytes.EqualFold(before[len(before)-1-matched:], f.input.data[int(id)-1-matched:id]) {
 			matched++
 		}
-		if matched+len(rest) < 2 || holds && matched > 0 {
+		if matched+len(rest) < 2 {
 			return nil
 		}
 		f.wordless[c.site] = -1 << 30

@@ -2,7 +2,6 @@ package concolic
 
 import (
 	"cmp"
-	"hash/maphash"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
@@ -39,12 +38,12 @@ type worker struct {
 	control         *machine.Machine // likewise
 	hits            hits
 	suspicions      suspicions
+	handover        handover
 	ran             uint64       // the instructions of the last run, from its start
 	skipped         uint64       // those of them that a prefix has saved
 	nearest         uint32       // of that run to a target
 	patience, hangs share.Credit // for runs that are much longer than usual, and for cases that do not end
-	tried           map[uint64]bool
-	hashSeed        maphash.Seed
+	tried           hashSet
 
 	follower   *follower
 	squandered map[uint64]uint64 // on dear queries, by site
@@ -53,10 +52,10 @@ type worker struct {
 }
 
 func newWorker(x *explorer, host *engine.Worker) *worker {
-	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: map[uint64]bool{}, hashSeed: maphash.MakeSeed()}
+	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: newHashSet()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
 	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/64, 1, 0)
-	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Owner: &w.hits, Counter: w.counterOf, OnGap: w.addGap}))
+	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Owner: w, Counter: w.counterOf, OnGap: w.addGap}))
 	w.follower = newFollower(w)
 	return w
 }
