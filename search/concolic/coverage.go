@@ -171,6 +171,9 @@ type novelty struct {
 	defers         bool // those of sidelines are left out
 }
 
+// worth grows with the edges, but more slowly: those of one find mostly follow from each other.
+func (n novelty) worth() int { return int(math.Ceil(math.Sqrt(float64(4*n.gain + n.bettered)))) }
+
 // merge takes in a run.
 func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	c.mutex.Lock()

@@ -3,6 +3,7 @@ package concolic
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -105,12 +106,12 @@ func (s *Seeder) Counts() testcase.Seeds {
 // Constants returns what the input has been compared with, most useful first. It may be called at any time.
 func (s *Seeder) Constants() [][]byte { return s.constants.list() }
 
-// Try runs an input that another part has made from one that took so many instructions. It reports whether that took a new edge,
-// or was accepted with one. Such an input is trimmed.
-func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (isNovel bool) {
+// Try runs an input that another part has made from one that took so many instructions. It returns what that is worth, which is zero
+// unless it took a new edge or was accepted with one. Such an input is trimmed.
+func (s *Seeder) Try(host *engine.Worker, data []byte, instructions uint64) (worth int) {
 	w := s.workerOn(host)
 	w.tryMutant(data, instructions)
-	return w.finds > 0
+	return w.finds
 }
 
 // Path returns a hash of the edges that an input takes, however often. It keeps nothing.
@@ -123,6 +124,11 @@ func (s *Seeder) Path(host *engine.Worker, data []byte, instructions uint64) (ha
 		hash = mix(hash, uint64(taken.edge))
 	}
 	return hash
+}
+
+// Subjects returns the modules that count, less the libraries that plain inputs make no use of.
+func (s *Seeder) Subjects() []*guest.Module {
+	return slices.DeleteFunc(s.stream.program.Subjects(), func(m *guest.Module) bool { return slices.Contains(s.sidelines, m) })
 }
 
 // Learn adds a word to the constants.

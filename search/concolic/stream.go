@@ -132,17 +132,19 @@ func (d *stream) publish(w *worker, data []byte, s *machine.State, n novelty) {
 	if d.seeder.write(data, s); n.gain > 0 && !d.options.Infers { // or else the cases say which blocks have run
 		d.noteBlocks(w, data)
 	}
-	if n.gain+n.bettered > 0 {
-		w.finds++
-	}
+	w.finds += n.worth()
 	w.announce(data, s, n)
 }
 
 // announce tells the other parts of the last run.
 func (w *worker) announce(data []byte, s *machine.State, n novelty) {
+	edges, acceptance := w.hits.list(!n.defers), acceptanceOf(s)
+	if len(edges) < len(w.hits.taken) { // its mutants would mostly be of a sideline
+		acceptance = 0
+	}
 	w.search.Steering.Publish(engine.Find{
-		Witness: expr.NewWitness(data), Instructions: w.ran, Distance: w.nearest, HasEdges: n.gain+n.bettered > 0,
-		Edges: w.hits.list(!n.defers), Acceptance: acceptanceOf(s),
+		Witness: expr.NewWitness(data), Instructions: w.ran, Skipped: w.skipped, Distance: w.nearest, HasEdges: n.worth() > 0, Worth: n.worth(),
+		Edges: edges, Acceptance: acceptance,
 	})
 }
 

@@ -18,7 +18,7 @@ type Task func() Yield
 
 // A Yield is what came of a task.
 type Yield struct {
-	// Finds counts the inputs that found new code.
+	// Finds counts the inputs that found new code. In a search with a Backlog, each counts for more the more it found.
 	Finds int
 	// IsPromising says that the task is close to a goal in a way that no find shows.
 	IsPromising bool

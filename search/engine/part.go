@@ -155,6 +155,9 @@ type Find struct {
 	// Only a Backlog sets these. Edges are the hashes of all that the run takes.
 	Edges      []uint32
 	Acceptance Acceptance
+	// Skipped is how many of the Instructions it shares with like inputs, whose runs start behind them.
+	Skipped uint64
+	Worth   int // as in a Yield
 }
 
 // Acceptance says how well a program has taken an input: one for a status of 0, and one for nothing on standard error.

@@ -24,7 +24,9 @@
 //   - Each such input is studied once. A run with hooks shows what it is compared with, and what it lacks: a file, standard input, a
 //     variable, a terminal. Each of those is tried, and so is the failure of each system call under a new stack.
 //   - Words come from the program's data. One that changes the edges when it is misspelt is a keyword, and its neighbours in
-//     the program's tables are tried in its place. That finds the words that are hashed, which no comparison shows.
+//     the program's tables are tried in its place. Any other name gives way to a sample of all tables. That finds the words that are
+//     hashed, which no comparison shows. A rejected input is continued with the tokens that the complaint quotes.
+//   - Such batches go by what their kind has found, and by how quick their input is.
 //   - Edits of text go by tokens and brackets, and splice in what follows the same token in another input. The program's
 //     longer strings serve as phrases. Each edit is drawn by what it has lately found for its work.
 //

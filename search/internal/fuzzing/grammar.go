@@ -17,6 +17,7 @@ func textEdits() []textEdit {
 	return []textEdit{
 		{(*mutator).swapWord, 12, 1},
 		{(*mutator).insertWord, 8, 1},
+		{(*mutator).goOn, 10, 0},
 		{(*mutator).swapNumber, 4, 0.5},
 		{(*mutator).swapSign, 6, 0},
 		{(*mutator).spliceAfterToken, 10, 0},
@@ -90,6 +91,24 @@ func (m *mutator) insertWord(text []byte) []byte {
 		word = slices.Concat(word, []byte{' '}, m.word(nil, text))
 	}
 	return m.put(text, at, at, word)
+}
+
+// goOn adds a token after the last, or in its place. That is where a trimmed input is rejected.
+func (m *mutator) goOn(text []byte) []byte {
+	end := len(bytes.TrimRight(text, " \n"))
+	start, token := end, []byte{m.sign(text)}
+	if m.random.IntN(3) == 0 {
+		start -= len(tokenBefore(text, end))
+	}
+	switch roll := m.random.IntN(10); {
+	case roll < 3 && len(m.known) > 0:
+		token = pick(m.random, m.known)
+	case roll < 4:
+		token = m.word(nil, text)
+	case roll < 7:
+		token = []byte(pick(m.random, []string{"a", "a", "1", "1", "2", `"a"`, "'a'", "()", "(a)", "{}", ")", ","}))
+	}
+	return m.put(text, start, end, token)
 }
 
 func (m *mutator) swapNumber(text []byte) []byte {

@@ -24,19 +24,19 @@ type language struct {
 
 const longestWord, mostWords = 32, 1 << 15
 
-func readLanguage(program *guest.Program) *language {
+func readLanguage(program *guest.Program, modules []*guest.Module) *language {
 	const mostPhrases, longestPhrase = 1 << 14, 1024
 	l := &language{wordIndex: map[string]int{}}
 	if state := program.AtMain(); state != nil {
 		m := machine.New(machine.Config{Code: program.Code(nil)})
 		m.Enter(state, func() {
-			for _, module := range program.Subjects() {
+			for _, module := range modules {
 				l.readTables(m, module)
 			}
 		})
 	}
 	l.inTables = len(l.words)
-	for _, module := range program.Subjects() {
+	for _, module := range modules {
 		for text := range stringsOf(module.File) {
 			if isWord(text) {
 				l.add(text)

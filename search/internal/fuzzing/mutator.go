@@ -60,8 +60,11 @@ func (m *mutator) mutant(parent *member, parts syminput.Parts) []byte {
 	if m.bandit = &m.bandits[0]; focus >= 0 && !looksLikeText(m.parts[focus].Data) {
 		m.bandit = &m.bandits[1]
 	}
-	for range [...]int{1, 1, 1, 2, 2, 2, 3, 4, 8}[m.random.IntN(9)] {
+	for range [...]int{1, 1, 1, 2, 2, 3, 3, 4, 8}[m.random.IntN(9)] {
 		edit := m.bandit.draw(m.random)
+		if edit >= len(m.textEdits) && len(m.used) > 0 && m.used[0] < len(m.textEdits) {
+			continue // inputs that differ only in a file share the start of their runs
+		}
 		switch m.used = append(m.used, edit); {
 		case edit >= len(m.textEdits):
 			m.commandEdits[edit-len(m.textEdits)].apply(m)

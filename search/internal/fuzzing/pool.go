@@ -10,10 +10,11 @@ import (
 
 // A member is an input of a stream that is worth changing.
 type member struct {
-	data         []byte
-	instructions uint64
-	distance     uint32
-	acceptance   engine.Acceptance
+	data                  []byte
+	instructions, skipped uint64
+	distance              uint32
+	acceptance            engine.Acceptance
+	worth                 int
 
 	// What its probe has shown.
 	pairs      []pair
@@ -24,8 +25,11 @@ type member struct {
 	spent  float64 // work on its mutants
 }
 
+// weight stands for the time of a run.
+func (m *member) weight() float64 { return float64(m.instructions - m.skipped + 20_000) }
+
 // cost prefers the short and quick.
-func (m *member) cost() float64 { return float64(m.instructions+20_000) * float64(len(m.data)+64) }
+func (m *member) cost() float64 { return m.weight() * float64(len(m.data)+64) }
 
 func (m *member) beats(other *member) bool {
 	return other == nil || m.acceptance > other.acceptance || m.acceptance == other.acceptance && m.cost() < other.cost()
@@ -33,7 +37,7 @@ func (m *member) beats(other *member) bool {
 
 // lead says how far it is ahead of its share of the work.
 func (m *member) lead() float64 {
-	return m.spent / (float64(1+m.acceptance) * math.Log2(float64(2+m.titles)))
+	return (m.spent + m.weight()) * math.Sqrt(m.weight()/float64(1+m.titles)) / float64(1+m.acceptance)
 }
 
 // A pool chooses among the inputs. Most of the work goes to those that are the best for some edge.

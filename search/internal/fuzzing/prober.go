@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
@@ -19,10 +20,11 @@ type prober struct {
 // asked is what one run has asked for. It is a linux.Listener.
 type asked struct {
 	Probe
-	lacks []world.Lack
-	read  []int
-	calls []fallibleCall
-	uses  map[string]int // by call
+	lacks     []world.Lack
+	read      []int
+	calls     []fallibleCall
+	uses      map[string]int // by call
+	complaint []byte         // the start of standard error
 }
 
 // A fallibleCall is a use of a system call that could fail, and a hash of the calls that were open.
@@ -79,6 +81,9 @@ func (b *prober) probe(w *engine.Worker, stream Stream, m *member) *asked {
 	b.asked = asked{uses: b.uses, Probe: Probe{isLenient: true}}
 	if state := stream.Start(w, b.Machine, m.data); state != nil {
 		b.Run(state, 2*m.instructions+slack)
+		const longest = 256
+		printed := guest.Kernel(state).Stream(2).Data
+		b.complaint = slices.Clone(printed[:min(len(printed), longest)])
 		b.Recycle(state)
 	}
 	return &b.asked

@@ -1,11 +1,12 @@
 package fuzzing
 
 import (
-	"hash/maphash"
+	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
@@ -15,8 +16,8 @@ import (
 
 // A Stream runs inputs of any length, in place of the witnesses of a shape.
 type Stream interface {
-	// Try runs an input that was made from one of so many instructions, and reports whether it took a new edge, or was accepted with one.
-	Try(w *engine.Worker, data []byte, instructions uint64) (isNovel bool)
+	// Try runs an input that was made from one of so many instructions, and returns its worth as a find, or zero.
+	Try(w *engine.Worker, data []byte, instructions uint64) (worth int)
 	// Path returns a hash of the edges that such an input takes.
 	Path(w *engine.Worker, data []byte, instructions uint64) uint64
 	// Start returns a state that is about to use an input on some machine, or nil.
@@ -36,6 +37,8 @@ type Stream interface {
 	// Constants returns what the input has been compared with, and the words that Learn has been given.
 	Constants() [][]byte
 	Learn(word []byte)
+	// Subjects returns the modules that do the program's work.
+	Subjects() []*guest.Module
 }
 
 // A streamPart is the Generator of a stream's mutants.
@@ -48,15 +51,16 @@ type streamPart struct {
 	mutex    sync.Mutex
 	pool     pool
 	teacher  teacher
-	unprobed []*member
+	unprobed []*member // the worthiest first
 	tasks    int
-	turns    share.Turns
+	turns    share.Yields
 }
 
 // The activities that take turns.
 const (
-	studying = iota
-	mutating
+	mutating = iota
+	studying
+	batching
 	activities
 )
 
@@ -68,8 +72,9 @@ type streamWorker struct {
 // JoinStream returns the Maker that adds mutants to the search of a stream.
 func JoinStream(stream Stream) engine.Maker {
 	return func(s *engine.Search) (*engine.Part, error) {
-		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), turns: make(share.Turns, activities), workers: make([]streamWorker, s.Options.Jobs)}
-		p.pool.best, p.teacher = map[uint32]*member{}, teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed(), keywords: map[int]engine.Acceptance{}}
+		const worthOfRules, heaviest = 2, 4 // what a rule finds has more behind it
+		p := &streamPart{search: s, stream: stream, getopt: new(Corpus), workers: make([]streamWorker, s.Options.Jobs), teacher: newTeacher()}
+		p.pool.best, p.turns = map[uint32]*member{}, share.NewYields(activities-1, worthOfRules, heaviest)
 		return &engine.Part{Generator: p, Import: p.take, Conclude: p.conclude}, nil
 	}
 }
@@ -86,10 +91,11 @@ func (p *streamPart) take(f engine.Find) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, distance: f.Distance, acceptance: f.Acceptance}
+	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, skipped: f.Skipped, distance: f.Distance, acceptance: f.Acceptance, worth: f.Worth}
 	if parts := p.stream.Unpack(m.data); p.pool.add(m, f.Edges) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
 		p.teacher.addDonor(m, parts)
-		p.unprobed = append(p.unprobed, m)
+		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int { return cmp.Or(cmp.Compare(b.worth, a.worth), -1) })
+		p.unprobed = slices.Insert(p.unprobed, at, m)
 	}
 }
 
@@ -100,19 +106,33 @@ func (p *streamPart) Next(w *engine.Worker) engine.Task {
 	if p.stream.HasOffers() || len(p.teacher.inputs) == 0 {
 		return nil
 	}
-	turn := p.turns.Pick(func(turn int) bool { return turn == mutating || len(p.unprobed) > 0 })
-	parent, run := p.pool.choose(w.Random), p.mutate
-	if turn == studying {
-		parent, run, p.unprobed = p.unprobed[0], p.study, p.unprobed[1:]
+	turn := p.turns.Pick(func(turn int) bool {
+		return turn == mutating || turn == studying && len(p.unprobed) > 0 || turn == batching && len(p.teacher.batches.waiting) > 0
+	})
+	var run func(own *streamWorker) (finds int)
+	switch turn {
+	case mutating:
+		parent := p.pool.choose(w.Random)
+		run = func(own *streamWorker) int { return p.mutate(w, own, parent) }
+	case studying:
+		parent := p.unprobed[0]
+		p.unprobed, run = p.unprobed[1:], func(own *streamWorker) int { p.study(w, own, parent); return 0 }
+	default:
+		b := p.teacher.batches.take(w.Random)
+		run = func(*streamWorker) int { return p.tryBatch(w, b) }
 	}
 	return func() engine.Yield {
 		before := w.Runner.Work()
-		finds := run(w, p.workerOn(w), parent)
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.turns.Charge(turn, w.Runner.Work()-before, 1)
+		finds := run(p.workerOn(w))
+		p.charge(turn, w.Runner.Work()-before, finds)
 		return engine.Yield{Finds: finds, IsPromising: p.isPromising()}
 	}
+}
+
+func (p *streamPart) charge(turn int, work uint64, finds int) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.turns.Charge(turn, work, finds, turn != mutating)
 }
 
 // workerOn readies our side of a worker for a task.
@@ -122,7 +142,7 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.teacher.language == nil {
-		p.teacher.language = readLanguage(p.search.Program)
+		p.teacher.language = readLanguage(p.search.Program, p.stream.Subjects())
 	}
 	if own.mutator == nil {
 		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search), w.Random), p.newProber(w)}
@@ -138,59 +158,18 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 	return own
 }
 
-// study probes a new input, and tries what follows from that.
-func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
-	parts, a := p.stream.Unpack(parent.data), own.prober.probe(w, p.stream, parent)
-	p.mutex.Lock()
-	children, pairs := p.teacher.substitutions(parts, a)
-	parent.pairs, parent.read = pairs, a.read
-	if parent.wantsStdin = p.stream.Infers() && slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin }); p.stream.Infers() {
-		children = append(children, p.teacher.supplies(parts, a, own.newText)...)
-	}
-	words := p.teacher.newWords(parts, parent.acceptance)
-	p.mutex.Unlock()
-	for _, word := range p.keywordsAmong(w, parent, parts, words) {
-		children = append(children, own.language.neighbours(parts, word)...)
-	}
-	for _, child := range children {
-		if !w.IsStopped() && p.stream.Try(w, p.stream.Pack(child), parent.instructions) {
-			finds++
-		}
-	}
-	return finds
-}
-
-// keywordsAmong returns the words that mean something to the program: with a letter changed, the input takes other edges.
-func (p *streamPart) keywordsAmong(w *engine.Worker, parent *member, parts syminput.Parts, words []placedWord) []placedWord {
-	if len(words) == 0 {
-		return nil
-	}
-	path := p.stream.Path(w, parent.data, parent.instructions)
-	return slices.DeleteFunc(words, func(word placedWord) bool {
-		middle := (word.start + word.end) / 2
-		garbled := parts.WithSpan(word.part, middle, middle+1, []byte{parts[word.part].Data[middle]&^0x1f | 'Q'&0x1f})
-		if p.stream.Path(w, p.stream.Pack(garbled), parent.instructions) == path {
-			return true
-		}
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.stream.Learn(p.teacher.addKeyword(word, parent.acceptance))
-		return false
-	})
-}
-
 func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
-	const mutants, mostWork, perByte = 16, 20_000_000, 8
+	const mutants, perByte = 16, 8
 	p.mutex.Lock()
 	probed := *parent
 	p.mutex.Unlock()
 	parts, before := p.stream.Unpack(parent.data), w.Runner.Work()
-	for i := 0; i < mutants && w.Runner.Work() < before+mostWork && !w.IsStopped(); i++ {
+	for i := 0; i < mutants && w.Runner.Work() < before+taskWork && !w.IsStopped(); i++ {
 		start := w.Runner.Work()
 		mutant := own.mutant(&probed, parts)
-		if p.stream.Try(w, mutant, parent.instructions+perByte*uint64(max(0, len(mutant)-len(parent.data)))) {
+		if worth := p.stream.Try(w, mutant, parent.instructions+perByte*uint64(max(0, len(mutant)-len(parent.data)))); worth > 0 {
 			own.bandit.credit(own.used, 0, 1) // its work is mostly trimming
-			finds++
+			finds += worth
 		} else {
 			own.bandit.credit(own.used, w.Runner.Work()-start, 0)
 		}

@@ -4,23 +4,27 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
-	"github.com/binexec/binexec/search/engine"
 )
 
 // A teacher turns what inputs have asked for into inputs that have it, and into lore.
 type teacher struct {
 	lore
-	language *language
-	counts   map[uint64]int // by the hash of what has been seen or tried
-	seed     maphash.Seed
-	// keywords has, by their index, one more than the best acceptance of an input in which they meant something.
-	keywords map[int]engine.Acceptance
+	language  *language
+	counts    map[uint64]int // by the hash of what has been seen or tried
+	seed      maphash.Seed
+	isKeyword map[int]bool // by the index of a word
+	batches   batches
+}
+
+func newTeacher() teacher {
+	return teacher{counts: map[uint64]int{}, seed: maphash.MakeSeed(), isKeyword: map[int]bool{}, batches: batches{records: map[string]*record{}}}
 }
 
 // lore is what the inputs so far have taught. Its lists only grow, so a copy stays valid.
@@ -59,7 +63,7 @@ func (t *teacher) addDonor(m *member, parts syminput.Parts) {
 }
 
 // substitutions returns an input with each word that it was compared with, in the first few places that each gets.
-func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []syminput.Parts, pairs []pair) {
+func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []child, pairs []pair) {
 	const placesPerWord = 3
 	for _, found := range a.pairs {
 		for i, p := range slices.Backward(parts) {
@@ -72,51 +76,43 @@ func (t *teacher) substitutions(parts syminput.Parts, a *asked) (children []symi
 			}
 			at := places[max(0, slices.IndexFunc(places, func(at int) bool { return tokenStart(p.Data, at) == at }))]
 			if t.isAmongFirst(placesPerWord, "word", found.word) || t.isAmongFirst(1, "pair", found.word, string(p.Data[:at][max(0, at-2):])) {
-				children = append(children, parts.WithSpan(i, at, at+len(found.text), []byte(found.word)))
+				children = append(children, spliced(parts, i, at, at+len(found.text), []byte(found.word)))
 			}
 		}
 	}
 	return children, pairs
 }
 
-// A placedWord is one of the language's, in a part of an input.
-type placedWord struct{ index, part, start, end int }
+// untested returns the slots whose words may be keywords, and have not been tested often.
+func (t *teacher) untested(slots []slot) []slot {
+	const tests = 3
+	return slices.DeleteFunc(slices.Clone(slots), func(s slot) bool {
+		return s.index < 0 || t.isKeyword[s.index] || !t.isAmongFirst(tests, "test", strconv.Itoa(s.index))
+	})
+}
 
-// newWords returns a few that are not known to be keywords, in an input as acceptable.
-func (t *teacher) newWords(parts syminput.Parts, acceptance engine.Acceptance) (words []placedWord) {
-	const most, longest, tests = 6, 1024, 3
-	for i, p := range parts {
-		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest) && len(words) < most; start = end {
-			end = tokenEnd(p.Data, start)
-			index, isWord := t.language.wordIndex[string(bytes.ToLower(p.Data[start:end]))]
-			if isWord && t.keywords[index] <= acceptance && t.isAmongFirst(tests, "test", string(rune(acceptance)), strconv.Itoa(index)) {
-				words = append(words, placedWord{index, i, start, end})
+// quoted matches how a complaint names what it expects.
+var quoted = regexp.MustCompile("['`\"]([^'`\"\\s]{1,16})['\"]")
+
+// repairs returns an input with each token that its complaint quotes after its last, and in the place of that.
+func repairs(parts syminput.Parts, a *asked) (children []child) {
+	const most = 4
+	for _, match := range quoted.FindAllSubmatch(a.complaint, most) {
+		for i, p := range parts {
+			text := bytes.TrimRight(p.Data, " \n")
+			if last := tokenBefore(text, len(text)); p.HasText() && len(text) > 0 && !bytes.Equal(last, match[1]) && (p.IsString() || slices.Contains(a.read, p.Offset)) {
+				token := append([]byte{' '}, match[1]...)
+				children = append(children, spliced(parts, i, len(text), len(text), token), spliced(parts, i, len(text)-len(last), len(text), token))
 			}
 		}
-	}
-	return words
-}
-
-func (t *teacher) addKeyword(word placedWord, acceptance engine.Acceptance) []byte {
-	text := t.language.words[word.index]
-	t.known, t.keywords[word.index] = append(t.known, text), acceptance+1
-	return text
-}
-
-// neighbours returns an input with a word replaced by each of those beside it in the program.
-// That spreads through a table for as long as it finds something.
-func (l *language) neighbours(parts syminput.Parts, word placedWord) (children []syminput.Parts) {
-	const reach = 8
-	for _, other := range l.words[max(0, word.index-reach):min(len(l.words), word.index+reach+1)] {
-		children = append(children, parts.WithSpan(word.part, word.start, word.end, other))
 	}
 	return children
 }
 
-// supplies returns an inferred input with each thing that it lacked, and with each call failing that none has had fail.
-func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (children []syminput.Parts) {
+// supplies returns an inferred input with each thing that it lacked.
+func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (children []child) {
 	const tries = 16 // for each thing, with different inputs
-	add := func(more ...syminput.Part) { children = append(children, with(parts, more...)) }
+	add := func(more ...syminput.Part) { children = append(children, child{parts: with(parts, more...)}) }
 	for _, lack := range a.lacks {
 		if lack.Kind == world.LacksVariable && t.isAmongFirst(1, "variable", lack.Name) {
 			t.variables = append(t.variables, lack.Name)
@@ -140,9 +136,14 @@ func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (
 	if t.isAmongFirst(tries, "locale") {
 		add(variable("LC_ALL", []byte("C.UTF-8")))
 	}
+	return children
+}
+
+// failures returns an input with each call failing that has seldom been made to, under its stack.
+func (t *teacher) failures(parts syminput.Parts, a *asked) (children []child) {
 	for _, call := range a.calls {
 		if t.isAmongFirst(2, "call", call.part.Name, string(binary.AppendUvarint(nil, call.stack))) {
-			add(call.part)
+			children = append(children, child{parts: with(parts, call.part)})
 		}
 	}
 	return children

@@ -1,0 +1,77 @@
+package fuzzing
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/binexec/binexec/posixmodel/syminput"
+)
+
+// A batch is inputs that follow from a parent by rule, and not by chance.
+type batch struct {
+	parent *member
+	// children is called when their turn has first come.
+	children func(random *rand.Rand) []child
+	left     []child
+	record   *record
+}
+
+// A child is some parts, with a span of one replaced unless text is nil. That is put off, since the parts may be large.
+type child struct {
+	parts            syminput.Parts
+	part, start, end int
+	text             []byte
+}
+
+func spliced(parts syminput.Parts, part, start, end int, text []byte) child {
+	return child{parts, part, start, end, text}
+}
+
+func (c *child) whole() syminput.Parts {
+	if c.text == nil {
+		return c.parts
+	}
+	return c.parts.WithSpan(c.part, c.start, c.end, c.text)
+}
+
+// A record is that of all batches of one kind.
+type record struct{ runs, worth int }
+
+// promise is what the batch may find for its work.
+func (b *batch) promise() float64 {
+	const hope = 16 // runs for a find, in a kind that has not been tried
+	return float64(b.record.worth+4) / float64(b.record.runs+4*hope) * float64(1+b.parent.acceptance) / b.parent.weight()
+}
+
+// batches wait for their turn.
+type batches struct {
+	waiting []*batch
+	records map[string]*record // by kind
+}
+
+func (all *batches) add(kind string, parent *member, children func(*rand.Rand) []child) {
+	if all.records[kind] == nil {
+		all.records[kind] = new(record)
+	}
+	all.waiting = append(all.waiting, &batch{parent: parent, children: children, record: all.records[kind]})
+}
+
+func (all *batches) addList(kind string, parent *member, children []child) {
+	if len(children) > 0 {
+		all.add(kind, parent, func(*rand.Rand) []child { return children })
+	}
+}
+
+// take removes the most promising of many.
+func (all *batches) take(random *rand.Rand) *batch {
+	const rivals = 64
+	best := len(all.waiting) - 1
+	for range rivals {
+		if i := random.IntN(len(all.waiting)); all.waiting[i].promise() > all.waiting[best].promise() {
+			best = i
+		}
+	}
+	b := all.waiting[best]
+	all.waiting = slices.Delete(all.waiting, best, best+1)
+	return b
+}
