@@ -210,7 +210,7 @@ func (c *coverage) news(h *hits, acceptance engine.Acceptance) (edges []edge) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, taken := range h.taken {
-		if known := c.records[taken.edge]; (known.buckets == 0 || known.acceptance < acceptance) && !(taken.isSideline && c.defersSidelines()) {
+		if known := c.records[taken.edge]; (known.buckets == 0 || known.acceptance < acceptance) && (!taken.isSideline || !c.defersSidelines()) {
 			edges = append(edges, taken.edge)
 		}
 	}

@@ -22,6 +22,7 @@ func commandEdits() []commandEdit {
 		{(*mutator).addValue, 4},
 		{(*mutator).borrowArguments, 12},
 		{(*mutator).borrowWorld, 4},
+		{(*mutator).feedBack, 3},
 		{(*mutator).dropPart, 2},
 		{(*mutator).swapArguments, 1},
 		{(*mutator).replaceStdin, 3},
@@ -202,6 +203,19 @@ func (m *mutator) borrowWorld() {
 	m.parts = with(m.parts, slices.DeleteFunc(m.donorParts(), func(p syminput.Part) bool {
 		return p.Kind == syminput.Argument || p.Kind == syminput.FailingCall
 	})...)
+}
+
+// feedBack gives the program what it has written, in the place of standard input or a file, with the files that it had then.
+func (m *mutator) feedBack() {
+	if len(m.echoes) == 0 {
+		m.replaceStdin()
+		return
+	}
+	echo := pick(m.random, m.echoes)
+	if i := m.anyPart(m.parts, syminput.FilePart); i >= 0 && m.parts[i].HasText() && m.random.IntN(2) == 0 {
+		echo = with(echo[:len(echo)-1], file(m.parts[i].Name, regularFile, echo[len(echo)-1].Data))
+	}
+	m.parts = with(m.parts, echo...)
 }
 
 func (m *mutator) dropPart() {

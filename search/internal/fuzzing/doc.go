@@ -28,7 +28,8 @@
 //     hashed, which no comparison shows. A rejected input is continued with the tokens that the complaint quotes.
 //   - Such batches go by what their kind has found, and by how quick their input is.
 //   - Edits of text go by tokens and brackets, and splice in what follows the same token in another input. The program's
-//     longer strings serve as phrases. Each edit is drawn by what it has lately found for its work.
+//     longer strings serve as phrases, and what it writes is fed back to it.
+//     Each edit is drawn by what it has lately found for its work.
 //
 // # Seeking memory errors
 //

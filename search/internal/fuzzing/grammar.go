@@ -339,6 +339,9 @@ func (m *mutator) replaceAll([]byte) []byte {
 func (m *mutator) newText() []byte {
 	const longest = 128
 	switch roll := m.random.IntN(8); {
+	case roll < 2 && len(m.echoes) > 0:
+		echo := pick(m.random, m.echoes)
+		return slices.Clone(echo[len(echo)-1].Data)
 	case roll < 4 && len(m.donors.Texts) > 0:
 		return slices.Clone(pick(m.random, m.donors.Texts))
 	case roll < 6:

@@ -14,17 +14,18 @@ import (
 // A prober runs an input once more, and notes what the program asks for.
 type prober struct {
 	*machine.Machine
+	program *guest.Program
 	asked
 }
 
 // asked is what one run has asked for. It is a linux.Listener.
 type asked struct {
 	Probe
-	lacks     []world.Lack
-	read      []int
-	calls     []fallibleCall
-	uses      map[string]int // by call
-	complaint []byte         // the start of standard error
+	lacks  []world.Lack
+	read   []int
+	calls  []fallibleCall
+	uses   map[string]int // by call
+	result world.Result
 }
 
 // A fallibleCall is a use of a system call that could fail, and a hash of the calls that were open.
@@ -34,7 +35,7 @@ type fallibleCall struct {
 }
 
 func (p *streamPart) newProber(w *engine.Worker) *prober {
-	program, b := p.search.Program, &prober{asked: asked{uses: map[string]int{}}}
+	program, b := p.search.Program, &prober{program: p.search.Program, asked: asked{uses: map[string]int{}}}
 	hooks := map[machine.Site][]machine.Hook{}
 	for site, limited := range program.Comparisons() {
 		hooks[site] = append(hooks[site], func(m *machine.Machine) { b.Note(m, limited) })
@@ -81,9 +82,7 @@ func (b *prober) probe(w *engine.Worker, stream Stream, m *member) *asked {
 	b.asked = asked{uses: b.uses, Probe: Probe{isLenient: true}}
 	if state := stream.Start(w, b.Machine, m.data); state != nil {
 		b.Run(state, 2*m.instructions+slack)
-		const longest = 256
-		printed := guest.Kernel(state).Stream(2).Data
-		b.complaint = slices.Clone(printed[:min(len(printed), longest)])
+		b.result = b.program.Result(b.Machine, state)
 		b.Recycle(state)
 	}
 	return &b.asked

@@ -25,6 +25,7 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 		p.stream.Learn(word)
 	}
 	t.planSweeps(parent, parts, slots)
+	t.addEchoes(parts, &a.result)
 	children, pairs := t.substitutions(parts, a)
 	parent.pairs, parent.read = pairs, a.read
 	t.batches.addList("substitutions", parent, children)

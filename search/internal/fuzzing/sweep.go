@@ -20,7 +20,7 @@ func (l *language) slotsOf(parts syminput.Parts) (slots []slot) {
 	for i, p := range parts {
 		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest); start = end {
 			end = tokenEnd(p.Data, start)
-			if classOf(p.Data[start]) == letter && !(p.IsString() && p.Data[0] == '-' && start < 3) { // getopt tells the options
+			if isOption := p.IsString() && p.Data[0] == '-' && start < 3; classOf(p.Data[start]) == letter && !isOption {
 				slots = append(slots, slot{i, start, end, l.indexOf(p.Data[start:end])})
 			}
 		}

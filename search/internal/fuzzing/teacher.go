@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
@@ -34,6 +35,8 @@ type lore struct {
 	known     [][]byte       // the keywords that they have
 	tokens    [][]byte       // that the input has been compared with
 	variables []string
+	// echoes are the files of inputs together with what those runs wrote. A program can often read what it writes.
+	echoes []syminput.Parts
 }
 
 // isAmongFirst reports whether something has come up at most so many times.
@@ -58,6 +61,23 @@ func (t *teacher) addDonor(m *member, parts syminput.Parts) {
 		}
 		if p.HasText() && len(p.Data) > 0 && t.isAmongFirst(1, "text", string(rune(m.acceptance)), string(p.Data)) {
 			*texts = append(*texts, slices.Repeat([][]byte{p.Data}, 1+int(m.acceptance))...)
+		}
+	}
+}
+
+// addEchoes takes in the output and the new files of a run that has succeeded, if they are of a new form.
+func (t *teacher) addEchoes(parts syminput.Parts, result *world.Result) {
+	const longest = 16 << 10
+	written := [][]byte{result.Stdout}
+	for _, f := range result.Files {
+		if f.Type() == syscall.S_IFREG && !slices.ContainsFunc(parts, func(p syminput.Part) bool { return bytes.Equal(p.Data, f.Data) }) {
+			written = append(written, f.Data)
+		}
+	}
+	files := slices.DeleteFunc(slices.Clone(parts), func(p syminput.Part) bool { return p.Kind != syminput.FilePart })
+	for _, text := range written {
+		if result.Outcome.Status == 0 && len(text) > 0 && len(text) <= longest && t.isAmongFirst(2, "echo", outline(text)) {
+			t.echoes = append(t.echoes, with(files, syminput.Part{Kind: syminput.Stdin, Data: text}))
 		}
 	}
 }
@@ -96,8 +116,8 @@ var quoted = regexp.MustCompile("['`\"]([^'`\"\\s]{1,16})['\"]")
 
 // repairs returns an input with each token that its complaint quotes after its last, and in the place of that.
 func repairs(parts syminput.Parts, a *asked) (children []child) {
-	const most = 4
-	for _, match := range quoted.FindAllSubmatch(a.complaint, most) {
+	const most, longest = 4, 256
+	for _, match := range quoted.FindAllSubmatch(a.result.Stderr[:min(len(a.result.Stderr), longest)], most) {
 		for i, p := range parts {
 			text := bytes.TrimRight(p.Data, " \n")
 			if last := tokenBefore(text, len(text)); p.HasText() && len(text) > 0 && !bytes.Equal(last, match[1]) && (p.IsString() || slices.Contains(a.read, p.Offset)) {

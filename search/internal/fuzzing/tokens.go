@@ -2,6 +2,7 @@ package fuzzing
 
 import (
 	"bytes"
+	"math/bits"
 	"math/rand/v2"
 )
 
@@ -143,4 +144,14 @@ func looksLikeText(data []byte) bool {
 		}
 	}
 	return odd <= 1+len(data)/8
+}
+
+// outline describes the first tokens of a text by their classes and rough lengths.
+func outline(text []byte) string {
+	const tokens = 4
+	var form []byte
+	for at := 0; at < len(text) && len(form) < 2*tokens; at = tokenEnd(text, at) {
+		form = append(form, byte(max(classOf(text[at]), digit)), byte(bits.Len(uint(tokenEnd(text, at)-at))/2))
+	}
+	return string(form)
 }
