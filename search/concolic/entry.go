@@ -96,10 +96,10 @@ func (h *entries) Pop() any {
 	return e
 }
 
-// patience returns the part of the budget that an entry's flips get, as a divisor. Those that try old choices again must not hold up the rest.
+// patience returns the part of the budget that an entry's flips get, as a divisor. One with no new edge must not hold up the rest.
 func (c class) patience() uint64 {
-	if c == revisited || c == descendant {
-		return 16
+	if c == newEdges {
+		return 1
 	}
-	return 1
+	return 16
 }

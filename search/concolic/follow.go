@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/binexec/solver/smtlib"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/printing"
+	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/target"
 )
 
@@ -79,6 +80,7 @@ type follower struct {
 
 	usualWork float64 // the mean logarithm of that of the latest walks
 	isPatient bool
+	carrying  share.Credit    // for moving what follows a length
 	harmless  map[uint64]bool // the contexts of output for accepted inputs
 	wordless  map[uint64]int  // how often each site has compared a byte with no word's
 	pointers  []uint64
@@ -89,7 +91,7 @@ type follower struct {
 func newFollower(w *worker) *follower {
 	search := w.search
 	hooks := maps.Clone(search.Program.Summaries())
-	f := &follower{worker: w, changes: newHashSet(), harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
+	f := &follower{worker: w, changes: newHashSet(), carrying: share.NewCredit(1.0/64, 10_000_000, 0), harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
 	for site, hook := range printing.Hooks(search.Program) {
 		hooks[site] = append(slices.Clip(hooks[site]), func(m *machine.Machine) { f.noteOutput(m, false) }, hook)
 	}

@@ -217,15 +217,17 @@ func (x *expansion) carryAlong() {
 	if len(x.displaced) == 0 {
 		return
 	}
-	parent, deadline := x.outline(), x.work()+x.domain.budget(x.worker)/shareOfMending
+	parent, credit := x.outline(), &x.follower.carrying
 	for _, d := range x.displaced {
 		roomy := x.edited(d.data, d.offset, func(text []byte, _ int) []byte { return padded(text, len(text)+room) })
-		if roomy == nil || x.isPast(deadline) {
+		if credit.Follow(x.work()); roomy == nil || !credit.IsDue() {
 			return
 		}
+		before := x.work()
 		if moved := x.newExpansion(roomy, false); moved != nil {
 			moved.realign(parent)
 		}
+		credit.Pay(x.work() - before)
 	}
 }
 

@@ -18,16 +18,18 @@ func (y *yields) charge(c class, work uint64) {
 }
 
 // weight raises or lowers a class's own by how its finds compare with those of the same work elsewhere.
-// Checks and repairs have other aims than edges, so theirs is fixed.
+// Checks and repairs have other aims than edges, so theirs changes little.
 func (y *yields) weight(c class) float64 {
-	const least, most = 1.0 / 8, 4
+	const least, leastForRepairs, most = 1.0 / 8, 1.0 / 4, 4
 	var finds, work float64
 	for i := range y.work {
 		finds, work = finds+y.finds[i], work+y.work[i]
 	}
 	factor := min(max((y.finds[c]+1)/(finds*y.work[c]/work+1), least), most)
-	if c == unchecked || c == rejected {
+	if c == unchecked {
 		factor = 1
+	} else if c == rejected {
+		factor = min(max(factor, leastForRepairs), 1)
 	}
 	return factor * weights()[c]
 }
