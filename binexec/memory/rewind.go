@@ -7,7 +7,8 @@ import "cmp"
 type Origin struct {
 	base  Space
 	owner *owner // of what the runs have written
-	runs  int
+	runs  int    // since that was new
+	usual int    // the chunks that one run adds
 }
 
 // NewOrigin returns one for a space that nobody writes in place any more.
@@ -17,10 +18,14 @@ func NewOrigin(base Space) Origin { return Origin{base: base.Shared()} }
 // has left it, and must not be used again.
 func (m *MMU) Rewind(o *Origin, spent Space) Space {
 	// All that was ever taken over is restored each time, so what only a rare run writes must not stay for long.
-	const mostRuns = 128
-	if o.runs++; o.owner == nil || spent.owner != o.owner || o.runs%mostRuns == 0 {
+	const mostRuns, fewChunks, mostGrowth = 128, 256, 8
+	held := int(spent.chunks - o.base.chunks)
+	if o.runs++; o.runs == 1 {
+		o.usual = max(0, min(held, 2*o.usual+fewChunks))
+	}
+	if o.owner == nil || spent.owner != o.owner || o.runs == mostRuns || held > mostGrowth*o.usual+fewChunks {
 		fresh := o.base
-		o.owner = new(owner)
+		o.owner, o.runs = new(owner), 0
 		fresh.owner = o.owner
 		return fresh
 	}
