@@ -30,7 +30,7 @@ func formats() []format {
 		{name: "djpeg", content: `(?s)^P[56]\n[1-9]\d* [1-9]\d*\n255\n.`},
 		{name: "giftext", content: `Image Size - .*Width = [1-9]\d*, Height = [1-9]`},
 		{name: "tiffinfo", options: "-D", content: `Image Width: [1-9]\d* Image Length: [1-9]`, isHeldOut: true},
-		{name: "pngcheck", content: `OK: input \([1-9]\d*x[1-9]`},
+		{name: "pngcheck", content: `OK: input \([1-9]\d*x[1-9]\d*, \d+-bit`},
 		{name: "tcpdump", options: "-nr", content: anything},
 		{name: "xmllint", options: "--noout", listing: "--xpath count(/*/*)", content: `^[1-9]`, isHeldOut: true},
 	}

@@ -83,6 +83,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 			w.enqueue(&entry{class: newEdges, input: w.spill.put(roomy), gain: e.gain, distance: e.distance, hasRoom: true})
 		}
 		w.noteSpelling(x.trace)
+		x.fleshOut()
 		e.merit = isFind
 	}
 	flips := w.selectFlips(x.trace, &e)

@@ -3,6 +3,7 @@ package concolic
 import (
 	"bytes"
 
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
 )
 
@@ -46,3 +47,34 @@ func (x *expansion) smallestOn(path *solver.Path, place int) []byte {
 	}
 	return x.finish(w)
 }
+
+// fleshOut adds to the corpus an accepted input with ones for the zeros that its path leaves free. It covers nothing new,
+// but an input from nothing has zeros in each field that is not checked, and so an image without a width, say.
+func (x *expansion) fleshOut() {
+	const most, longest = 64, 1 << 10
+	d, isStream := x.domain.(*stream)
+	if !isStream || !x.isAccepted || len(x.data) > longest || x.decided == 0 || d.options.Infers || x.duty == following || d.seeder.HasSamples() {
+		return
+	}
+	landmarks := x.outline().landmarks
+	if len(landmarks) == 0 || x.attempts.count(fleshedKey, x.round) == most {
+		return
+	}
+	w, path := x.witness, x.pathTo(len(x.choices))
+	for id := range uint32(landmarks[len(landmarks)-1].offset) {
+		if fuller := w.With(id, 1); w.Byte(id) == 0 && x.follower.Solver().Admits(path, w, fuller) {
+			w = fuller
+		}
+	}
+	data := x.finish(w)
+	if w == x.witness || !x.isFresh(data) {
+		return
+	}
+	x.attempts.claim(fleshedKey, x.round, most)
+	if s := x.run(data, 4*x.instructions); s != nil && s.End().Kind == machine.Exited && s.End().Status.Bits == 0 && x.judge(data, s) == nothingNew {
+		d.seeder.write(data, s)
+	}
+}
+
+// fleshedKey counts those inputs among the attempts.
+const fleshedKey key = 1

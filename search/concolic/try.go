@@ -188,13 +188,14 @@ func (w *worker) enqueueIfNews(data []byte, s *machine.State) (isNews bool, chec
 	if !n.isNews {
 		return false, nil
 	}
+	const fewBettered = 4 // edges that are new come before any number that are only taken more cleanly
 	gain, instructions := n.gain, s.Instructions()
 	if w.domain.publish(w, data, s, n); w.duty == following {
 		w.propose(data, instructions)
 		return true, nil
 	}
 	input := w.spill.put(data)
-	e := &entry{class: newCounts, input: input, gain: gain + n.bettered, distance: w.nearest}
+	e := &entry{class: newCounts, input: input, gain: fewBettered*gain + min(n.bettered, fewBettered-1), distance: w.nearest}
 	if gain+n.bettered > 0 {
 		e.class = newEdges
 	}
