@@ -40,11 +40,11 @@ func (f *follower) noteOutput(m *machine.Machine, isError bool) {
 // A diagnosis says how far an input has got, and where it was turned down.
 type diagnosis struct {
 	progress  int
-	reach     int     // the different choices that it makes, complaints or not
-	promise   float64 // what it would come to, were its first fault mended
-	signature uint64  // stands for those choices
-	kind      key     // of file
-	failure   key     // the same for inputs that fail alike
+	sides     map[uint64]bool // the different choices that it makes, complaints or not
+	promise   float64         // what it would come to, were its first fault mended
+	signature uint64          // stands for those choices
+	kind      key             // of file
+	failure   key             // the same for inputs that fail alike
 	// places holds the index of the choice after each place where it may have failed, the likeliest first.
 	places  []int
 	isError bool // the first is before a write to standard error
@@ -67,7 +67,7 @@ func (t *trace) diagnose() (d diagnosis) {
 		}
 	}
 	firsts := t.firsts()
-	d.progress, d.reach = t.progress(firsts, t.complaints), len(firsts)
+	d.progress, d.sides = t.progress(firsts, t.complaints), make(map[uint64]bool, len(firsts))
 	d.promise = float64(t.progress(firsts, nil))
 	for _, c := range t.complaints[min(1, len(t.complaints)):min(4, len(t.complaints))] {
 		if d.promise *= 0.75; c.isError {
@@ -77,6 +77,7 @@ func (t *trace) diagnose() (d diagnosis) {
 	matches := 0
 	for _, i := range firsts {
 		c := &t.choices[i]
+		d.sides[c.side()] = true
 		if d.signature += mix(c.side(), 0); matches < tellingMatches && c.isMatch() {
 			d.kind, matches = key(mix(uint64(d.kind), c.Cond.Shape().Lo)), matches+1
 		}
@@ -98,10 +99,13 @@ func (t *trace) firsts() (indexes []int) {
 	return indexes
 }
 
+// perField is the progress of looking at bytes for the first time.
+const perField = 30
+
 // progress weighs some choices. One counts for little if it looks at the same bytes as others,
 // since an unknown name is compared most often, or if it follows a complaint.
 func (t *trace) progress(indexes []int, complaints []complaint) int {
-	const perField, perChoice, afterOutput, afterError, mostDiscounts = 30, 2, 0.5, 0.1, 3
+	const perChoice, afterOutput, afterError, mostDiscounts = 2, 0.5, 0.1, 3
 	sum, worth, complaints := 0.0, 1.0, complaints[:min(len(complaints), mostDiscounts)]
 	looks := map[expr.Footprint]float64{}
 	for _, i := range indexes {
@@ -142,12 +146,15 @@ func (t *trace) suspects(place, contexts int) (indexes []int) {
 		turns  []int
 		isOver bool
 	}
+	const fewestFields = 4 // since a name may have been compared with dozens
 	var order []*loop
+	looks := map[expr.Footprint]int{}
 	loops := map[uint64]*loop{}
 	for i := place - 1; i >= 0; i-- {
 		c := &t.choices[i]
 		l := loops[c.context]
-		if l == nil && len(order) < contexts && !c.isIncidental {
+		if field := c.Cond.Footprint(); l == nil && len(order) < contexts && !c.isIncidental && looks[field] < max(firstContexts, min(contexts/fewestFields, 3)) {
+			looks[field]++
 			l = &loop{}
 			loops[c.context], order = l, append(order, l)
 		}

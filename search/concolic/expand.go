@@ -58,11 +58,11 @@ func (w *worker) expand(e entry, data, course []byte) {
 	if e.class == revisited {
 		e.lineage = newLineage()
 	}
-	defer func() { w.queue.credit(e.class, w.finds) }()
 	x := w.newExpansion(data, e.class == newCounts || w.round > 0)
 	if x == nil {
 		return
 	}
+	defer func() { w.queue.credit(e.class, w.finds, x.isAccepted) }()
 	if x.isSlow && e.class == newEdges { // its turn comes when the quick ones have had theirs
 		e.class, e.serial = newCounts, 0
 		w.enqueue(new(e))

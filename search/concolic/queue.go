@@ -91,10 +91,10 @@ func (q *queue) charge(c class, work uint64) {
 }
 
 // credit notes what an entry of a class has found.
-func (q *queue) credit(c class, finds int) {
+func (q *queue) credit(c class, finds int, isAccepted bool) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	q.yields.finds[c] += float64(finds)
+	q.yields.credit(c, finds, isAccepted)
 }
 
 func (q *queue) done(e *entry, work uint64) {

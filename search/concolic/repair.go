@@ -21,10 +21,11 @@ type repair struct {
 	diagnosis     // of the parent
 	visits    int // to its failure, before this one
 	parent    *outline
-	course    []key  // that the parent took
-	longest   uint64 // of the runs that are worth following
-	meant     int    // how much of it the present change should keep
-	followUps int    // that led to the present change
+	before    []uint64 // the parent's different choices before its failure
+	course    []key    // that the parent took
+	longest   uint64   // of the runs that are worth following
+	meant     int      // how much of it the present change should keep
+	followUps int      // that led to the present change
 	waiting   []change
 
 	best     []byte // the change that gets furthest, if any gets further than the parent
@@ -118,7 +119,7 @@ func (w *worker) reportCross(data []byte) {
 }
 
 // mendOnce returns the change that gets furthest, or nil if none gets further or one is accepted. Most failures are put
-// right by the last choices before them, so the others are tried only when that does not help, or the failure recurs.
+// right by the last choices before them, so the others are tried only when that helps little, or the failure recurs.
 // A new input has often just been made to fail, and is not worth that each time.
 func (x *expansion) mendOnce(isNew bool) []byte {
 	d := x.diagnose()
@@ -127,8 +128,13 @@ func (x *expansion) mendOnce(isNew bool) []byte {
 	for i := range x.choices {
 		r.course = append(r.course, x.choices[i].key)
 	}
+	for _, i := range x.firsts() {
+		if i < d.places[0] {
+			r.before = append(r.before, x.choices[i].side())
+		}
+	}
 	isThorough := !isNew && visits%thoroughVisit == thoroughVisit-1
-	if x.tryRepairs(r, isThorough); r.best == nil && !r.isDone && !isThorough && (visits == 0 || !isNew) {
+	if x.tryRepairs(r, isThorough); r.furthest < d.progress+perField && !r.isDone && !isThorough && (visits == 0 || !isNew) {
 		if again := x.newExpansion(x.data, false); again != nil && len(again.choices) == len(r.course) {
 			again.tryRepairs(r, true)
 		}
@@ -188,6 +194,18 @@ func (x *expansion) tryChange(data []byte) outcome {
 	return result
 }
 
+// worthOf is the progress of a change, less what it gives up. One that turns off early is no repair, however far it gets.
+func (r *repair) worthOf(d diagnosis) int {
+	const perLoss, usualLoss = 8, 3
+	lost := 0
+	for _, side := range r.before {
+		if !d.sides[side] {
+			lost++
+		}
+	}
+	return d.progress - perLoss*max(0, lost-usualLoss)
+}
+
 // assess follows a change. If that has spoilt a checksum, or displaced what follows it, it is changed again.
 func (w *worker) assess(r *repair, c change) {
 	x := w.newExpansion(c.data, false)
@@ -200,15 +218,15 @@ func (w *worker) assess(r *repair, c change) {
 	d := x.diagnose()
 	// One that fails at once has only found another way to be wrong.
 	if d.places[0] > c.meant+1 || d.progress > r.progress {
-		if w.reportFailure(x.trace, d, noMerit) && d.progress > r.furthest {
-			r.best, r.furthest = c.data, d.progress
+		if worth := r.worthOf(d); w.reportFailure(x.trace, d, noMerit) && worth > r.furthest {
+			r.best, r.furthest = c.data, worth
 		}
 	}
 	if c.followUps == mostFollowUps {
 		return
 	}
 	x.repair, r.meant, r.followUps = r, c.meant, c.followUps+1
-	if d.reach <= r.reach && c.followUps == 0 {
+	if len(d.sides) <= len(r.sides) && c.followUps == 0 {
 		x.realign(r.parent)
 	}
 	x.returnTo(r.course[:c.meant])
