@@ -29,10 +29,27 @@
 //   - A header whose fields must all be right before anything new runs: flips that each leave out some code, and
 //     still get as far, are combined.
 //   - Steps that cover nothing new: behind each input with new edges, all branches are flipped again, and so on in
-//     its descendants. This gets about a third of the work. While 128 MiB of such descendants wait, more are dropped
+//     its descendants. While 128 MiB of such descendants wait, more are dropped
 //     and counted as a gap.
-//   - A file that is too short: a Seeder's input with new edges is also tried at twice its length. When nothing is left to
-//     do, all are followed again, longer and with more time for the solver. There are four such rounds.
+//   - The length of a file: an input with new edges is followed once more, with its bytes concrete and the results of read,
+//     stat and lseek symbolic. It is also tried at twice its length. When nothing is left to do, all are followed again,
+//     longer and with more time for the solver. There are four such rounds.
+//   - A length or an offset that changes: what follows it is moved to where the program now looks for it.
+//   - A word that is compared a byte at a time: if the wanted byte comes from constant memory, the string there is put in whole.
+//   - A child that executes another program: its edges and choices do not count, and a run ends when it reads the input.
+//
+// The kinds of waiting input share the work by what each has lately found. One that takes far longer to follow than most waits for the others.
+//
+// # Repairs
+//
+// A Seeder's input is rejected unless the program exits with 0. It has failed where the program first prints an error, or else
+// where it first or last prints anything that it does not print for accepted inputs. Its progress is the different choices before that.
+// An edge that has only been taken behind an error is still sought.
+//
+// For each failure, the input with most progress is repaired, and so is each with new edges. The last choices before the
+// failure are flipped, the bytes that they look at are cut out, and the file is cut or lengthened. The change that gets furthest is
+// repaired in turn. Where the program comes back to one place for each record, inputs are also crossed there: those that are the
+// first to get through some kind of record with those that fail in some new way, since a record may need an earlier one.
 //
 // # Findings, memory and workers
 //

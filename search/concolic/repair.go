@@ -99,9 +99,7 @@ func (x *expansion) mend(m merit, whole int) {
 	}
 	own := newDonor(x.trace, x.diagnose().places[0])
 	own.whole, x.deadline = min(own.whole, whole), x.stepDeadline()
-	if richest := x.cross(own, m); richest != nil {
-		defer x.reportCross(richest)
-	}
+	defer x.reportCrosses(x.cross(own, d.kind, m))
 	deadline := x.work() + x.domain.budget(x.worker)/shareOfMending
 	for step := 0; x != nil && !x.isAccepted && x.decided > 0; step++ {
 		better := x.mendOnce(m != noMerit && step == 0)
@@ -112,9 +110,11 @@ func (x *expansion) mend(m merit, whole int) {
 	}
 }
 
-func (w *worker) reportCross(data []byte) {
-	if x := w.newExpansion(data, false); x != nil && !x.isSlow && x.decided > 0 {
-		w.reportFailure(x.trace, x.diagnose(), noMerit)
+func (w *worker) reportCrosses(crosses [][]byte) {
+	for _, data := range crosses {
+		if x := w.newExpansion(data, false); x != nil && !x.isSlow && x.decided > 0 {
+			w.reportFailure(x.trace, x.diagnose(), noMerit)
+		}
 	}
 }
 
