@@ -5,6 +5,12 @@ import (
 	"sync"
 )
 
+// Some counts are kept among the attempts.
+const (
+	fleshedKey key = 1 + iota
+	rejectedKey
+)
+
 // attempts remembers what has been taken and tried, in all workers.
 type attempts struct {
 	mutex   sync.Mutex
@@ -42,7 +48,9 @@ func (a *attempts) claim(k key, round, most int) (earlier int, ok bool) {
 	if r.isTaken || int(r.count) >= most {
 		return 0, false
 	}
-	r.count++
+	if r.count++; a.records == nil {
+		a.records = map[key]record{}
+	}
 	a.records[k] = r
 	return int(r.count) - 1, true
 }

@@ -13,6 +13,7 @@ type donor struct {
 	starts map[uint64][]landmark
 	// head is the context that begins each record: the first that recurs over a long stretch. It is zero if none recurs.
 	head  uint64
+	kind  key
 	edges map[edge]bool // of its run
 	// whole is how many records are worth passing on.
 	whole int
@@ -86,8 +87,7 @@ func (s sample) pick(count int, random *rand.Rand) (picked sample) {
 // A record may be needed by a later one, which no flip would show.
 type crossing struct {
 	*expansion
-	kind key
-	// Of the crosses that cover nothing new, those are worth following that do what neither parent does,
+	// Of the crosses that cover nothing new, those are worth following that do what no parent of their kind does,
 	// and the one that does most, since the later record may need yet another.
 	fruitful [][]byte
 	richest  []byte
@@ -95,9 +95,9 @@ type crossing struct {
 }
 
 // cross returns the crosses that are worth following. What is new about an input meets all the donors that it may matter to.
-func (x *expansion) cross(own *donor, kind key, merit merit) [][]byte {
+func cross(x *expansion, own *donor, merit merit) [][]byte {
 	const few, endings = 8, 16
-	d, random, c := &x.follower.donors, x.host.Random, crossing{expansion: x, kind: kind}
+	d, random, c := &x.follower.donors, x.host.Random, crossing{expansion: x}
 	if x.run(own.data, x.limit()) == nil {
 		return nil
 	}
@@ -156,8 +156,8 @@ func (c *crossing) tryCross(data []byte, front, back *donor) {
 	}
 	isFruitful := false
 	for _, taken := range c.hits.taken {
-		if !front.edges[taken.edge] && !back.edges[taken.edge] && back.edges != nil {
-			isFruitful = c.follower.changes.add(mix(uint64(c.kind), uint64(taken.edge))) || isFruitful
+		if !front.edges[taken.edge] && back.edges != nil && (!back.edges[taken.edge] || back.kind != front.kind) {
+			isFruitful = c.follower.changes.add(mix(uint64(front.kind), uint64(taken.edge))) || isFruitful
 		}
 	}
 	if isFruitful {

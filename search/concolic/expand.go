@@ -69,7 +69,7 @@ func (w *worker) expand(e entry, data, course []byte) {
 		return
 	}
 	if x.lineage = e.lineage; e.class == rejected {
-		x.mend(e.merit, e.from)
+		mend(x, e.merit, e.from)
 		return
 	}
 	var meant []key
@@ -79,16 +79,16 @@ func (w *worker) expand(e entry, data, course []byte) {
 	x.returnTo(meant)
 	if e.class == newEdges {
 		x.attempt(w.domain.grown(data, 2*len(data)))
-		if roomy := x.withRoom(); roomy != nil && !e.hasRoom {
+		if roomy := withRoom(x); roomy != nil && !e.hasRoom {
 			w.enqueue(&entry{class: newEdges, input: w.spill.put(roomy), gain: e.gain, distance: e.distance, hasRoom: true})
 		}
-		w.noteSpelling(x.trace)
-		x.fleshOut()
+		noteSpelling(&w.constants, x.trace)
+		fleshOut(x)
 		e.merit = isFind
 	}
 	flips := w.selectFlips(x.trace, &e)
 	if _, isStream := w.domain.(*stream); isStream && x.decided > 0 && !x.isSlow {
-		w.reportFailure(x.trace, x.diagnose(), e.merit)
+		reportFailure(w, x.trace, x.diagnose(), e.merit)
 	}
 	if len(flips) > 0 || e.class == revisited {
 		w.try(data, 2*x.instructions+leastLimit)
@@ -105,8 +105,8 @@ func (w *worker) expand(e entry, data, course []byte) {
 		x.change(f)
 	}
 	x.combine()
-	if x.carryAlong(); e.class == newEdges || e.class == revisited && x.round > 0 {
-		x.resize(nil)
+	if carryAlong(x); e.class == newEdges || e.class == revisited && x.round > 0 {
+		resize(x, nil)
 	}
 }
 
@@ -341,7 +341,7 @@ func (x *expansion) attempt(data []byte) outcome {
 	case data == nil:
 		return abandoned
 	case x.repair != nil:
-		return x.tryChange(data)
+		return tryChange(x, data)
 	case !x.isFresh(data):
 		return repeated
 	}

@@ -46,7 +46,7 @@ func withGrowth(file int, growth int32) (w expr.Witness) {
 
 // resize flips the choices that depend on a file's length: for a repair those before the failure, and else those that are new.
 // It takes over the follower.
-func (x *expansion) resize(r *repair) {
+func resize(x *expansion, r *repair) {
 	const turnsTried, contextsTried = 3, 4
 	if d, isStream := x.domain.(*stream); !isStream || d.options.Size > 0 {
 		return
@@ -59,7 +59,7 @@ func (x *expansion) resize(r *repair) {
 	t.choices = slices.DeleteFunc(t.choices, func(c choice) bool { return c.Fixed != nil })
 	if r != nil {
 		for _, i := range t.suspects(len(t.choices), contextsTried) {
-			lengths.flipLength(i)
+			flipLength(lengths, i)
 		}
 		return
 	}
@@ -69,13 +69,13 @@ func (x *expansion) resize(r *repair) {
 			continue
 		}
 		if _, isFirst := x.attempts.claim(key(mix(uint64(c.key), growthBytes)), x.round, attemptsPerContext); isFirst {
-			lengths.flipLength(i)
+			flipLength(lengths, i)
 		}
 	}
 }
 
 // flipLength tries the nearest length at which a choice goes the other way.
-func (x *expansion) flipLength(index int) {
+func flipLength(x *expansion, index int) {
 	c, b, s, eval := &x.choices[index], x.follower.Exprs(), x.follower.Solver(), x.follower.Evaluator().Eval
 	file := int(c.Cond.Footprint().Last) / growthBytes
 	t, growth, goal := x.follower.input.texts[file], growthOf(b, file), b.Not(c.Cond)
@@ -103,7 +103,7 @@ func (x *expansion) flipLength(index int) {
 }
 
 // withRoom returns a rejected input with a longer text, if the program has looked as far as its end. Otherwise it returns nil.
-func (x *expansion) withRoom() []byte {
+func withRoom(x *expansion) []byte {
 	const near, room = 8, 128
 	landmarks := x.outline().landmarks
 	if x.isAccepted || len(landmarks) == 0 {

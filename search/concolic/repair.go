@@ -51,7 +51,7 @@ const (
 
 // reportFailure queues a followed input that is rejected, if it has merit or no other has got as far before failing alike.
 // It reports whether that is so, or no input has made the same choices.
-func (w *worker) reportFailure(t *trace, d diagnosis, m merit) bool {
+func reportFailure(w *worker, t *trace, d diagnosis, m merit) bool {
 	own := newDonor(t, d.places[0])
 	if t.isAccepted {
 		if m == isFind {
@@ -67,42 +67,43 @@ func (w *worker) reportFailure(t *trace, d diagnosis, m merit) bool {
 	}
 	isQueued := w.attempts.raise(d.failure, w.round, d.progress) || m != noMerit
 	if isQueued {
-		w.enqueueRejected(t.data, d, m, own.whole)
+		enqueueRejected(w, t.data, d, m, own.whole)
 	}
 	return w.follower.changes.add(d.signature) || isQueued
 }
 
-// enqueueRejected puts first the inputs that get far, and the failures that have seldom been worked on.
-func (w *worker) enqueueRejected(data []byte, d diagnosis, m merit, whole int) {
-	const scale, usualChoices, newKind = 1 << 20, 512, 16
-	visits, ofKind := float64(w.attempts.count(d.failure^1, w.round)), float64(w.attempts.count(d.kind, w.round))
+// enqueueRejected puts first the inputs that get far, the failures that have seldom been worked on, and rare kinds of file.
+func enqueueRejected(w *worker, data []byte, d diagnosis, m merit, whole int) {
+	const scale, usualChoices, rarestKind = 1 << 16, 512, 16
+	ofKind, _ := w.attempts.claim(d.kind, w.round, math.MaxUint16)
+	all, _ := w.attempts.claim(rejectedKey, w.round, math.MaxUint16)
+	visits, rarity := float64(w.attempts.count(d.failure^1, w.round)), min(float64(1+all)/float64(1+ofKind), rarestKind)
 	if m&isSound != 0 {
 		visits = 0
 	} else if m&isFind != 0 {
 		visits = min(visits, 2)
 	}
-	rank := scale * math.Sqrt(d.promise/(1+min(ofKind, newKind))) / (1 + visits) / (1 + float64(d.places[0])/usualChoices)
+	rank := scale * rarity * math.Sqrt(d.promise) / (1 + visits) / (1 + float64(d.places[0])/usualChoices)
 	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank), merit: m, from: whole})
 }
 
 // mend repairs one fault of a rejected input after another, for as long as that gets it further. It takes over the follower.
-func (x *expansion) mend(m merit, whole int) {
+func mend(x *expansion, m merit, whole int) {
 	d := x.diagnose()
 	if x.isAccepted || x.isSlow || x.decided == 0 || m == noMerit && x.attempts.count(d.failure, x.round) > d.progress+1 {
 		return
 	}
-	x.attempts.claim(d.kind, x.round, math.MaxUint16)
 	if m != noMerit {
-		if x = x.simplified(d.failure); x == nil {
+		if x = simplified(x, d.failure); x == nil {
 			return
 		}
 	}
 	own := newDonor(x.trace, x.diagnose().places[0])
-	own.whole, x.deadline = min(own.whole, whole), x.stepDeadline()
-	defer x.reportCrosses(x.cross(own, d.kind, m))
+	own.kind, own.whole, x.deadline = d.kind, min(own.whole, whole), stepDeadline(x.worker)
+	defer reportCrosses(x.worker, cross(x, own, m))
 	deadline := x.work() + x.domain.budget(x.worker)/shareOfMending
 	for step := 0; x != nil && !x.isAccepted && x.decided > 0; step++ {
-		better := x.mendOnce(m != noMerit && step == 0)
+		better := mendOnce(x, m != noMerit && step == 0)
 		if better == nil || step == mostSteps || x.isPast(deadline) {
 			return
 		}
@@ -110,10 +111,10 @@ func (x *expansion) mend(m merit, whole int) {
 	}
 }
 
-func (w *worker) reportCrosses(crosses [][]byte) {
+func reportCrosses(w *worker, crosses [][]byte) {
 	for _, data := range crosses {
 		if x := w.newExpansion(data, false); x != nil && !x.isSlow && x.decided > 0 {
-			w.reportFailure(x.trace, x.diagnose(), noMerit)
+			reportFailure(w, x.trace, x.diagnose(), noMerit)
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (w *worker) reportCrosses(crosses [][]byte) {
 // mendOnce returns the change that gets furthest, or nil if none gets further or one is accepted. Most failures are put
 // right by the last choices before them, so the others are tried only when that helps little, or the failure recurs.
 // A new input has often just been made to fail, and is not worth that each time.
-func (x *expansion) mendOnce(isNew bool) []byte {
+func mendOnce(x *expansion, isNew bool) []byte {
 	d := x.diagnose()
 	visits, _ := x.attempts.claim(d.failure^1, x.round, math.MaxUint16)
 	r := &repair{parent: x.outline(), diagnosis: d, visits: visits, longest: 2*x.instructions + 50_000, furthest: d.progress}
@@ -134,9 +135,9 @@ func (x *expansion) mendOnce(isNew bool) []byte {
 		}
 	}
 	isThorough := !isNew && visits%thoroughVisit == thoroughVisit-1
-	if x.tryRepairs(r, isThorough); r.furthest < d.progress+perField && !r.isDone && !isThorough && (visits == 0 || !isNew) {
+	if tryRepairs(x, r, isThorough); r.furthest < d.progress+perField && !r.isDone && !isThorough && (visits == 0 || !isNew) {
 		if again := x.newExpansion(x.data, false); again != nil && len(again.choices) == len(r.course) {
-			again.tryRepairs(r, true)
+			tryRepairs(again, r, true)
 		}
 	}
 	if r.isDone {
@@ -145,11 +146,11 @@ func (x *expansion) mendOnce(isNew bool) []byte {
 	return r.best
 }
 
-func (w *worker) stepDeadline() uint64 { return w.work() + w.domain.budget(w)/shareOfBudget }
+func stepDeadline(w *worker) uint64 { return w.work() + w.domain.budget(w)/shareOfBudget }
 
 // tryRepairs makes the changes of a step, and then follows them.
-func (x *expansion) tryRepairs(r *repair, isThorough bool) {
-	x.repair, x.deadline, r.followUps = r, x.stepDeadline(), 0
+func tryRepairs(x *expansion, r *repair, isThorough bool) {
+	x.repair, x.deadline, r.followUps = r, stepDeadline(x.worker), 0
 	places, contexts := r.places, firstContexts
 	if isThorough {
 		contexts = suspectContexts << min(r.visits/thoroughVisit, 2)
@@ -165,20 +166,20 @@ func (x *expansion) tryRepairs(r *repair, isThorough bool) {
 			x.change(flip{index: r.meant, isUnseen: true})
 		}
 		r.meant = 0
-		x.excise(r.parent, place, contexts)
+		excise(x, r.parent, place, contexts)
 	}
-	if x.attempt(x.withRoom()); isThorough {
-		x.resize(r)
+	if x.attempt(withRoom(x)); isThorough {
+		resize(x, r)
 	}
-	for deadline := x.stepDeadline(); len(r.waiting) > 0 && !x.isPast(deadline); {
+	for deadline := stepDeadline(x.worker); len(r.waiting) > 0 && !x.isPast(deadline); {
 		next := r.waiting[0]
 		r.waiting = r.waiting[1:]
-		x.assess(r, next)
+		assess(x.worker, r, next)
 	}
 }
 
 // tryChange runs an input, and has it followed unless some other change has taken its path.
-func (x *expansion) tryChange(data []byte) outcome {
+func tryChange(x *expansion, data []byte) outcome {
 	f := x.follower
 	if !f.changes.add(f.changes.hash(data)) {
 		return repeated
@@ -207,7 +208,7 @@ func (r *repair) worthOf(d diagnosis) int {
 }
 
 // assess follows a change. If that has spoilt a checksum, or displaced what follows it, it is changed again.
-func (w *worker) assess(r *repair, c change) {
+func assess(w *worker, r *repair, c change) {
 	x := w.newExpansion(c.data, false)
 	if x == nil || x.isSlow || x.decided == 0 {
 		return
@@ -218,7 +219,7 @@ func (w *worker) assess(r *repair, c change) {
 	d := x.diagnose()
 	// One that fails at once has only found another way to be wrong.
 	if d.places[0] > c.meant+1 || d.progress > r.progress {
-		if worth := r.worthOf(d); w.reportFailure(x.trace, d, noMerit) && worth > r.furthest {
+		if worth := r.worthOf(d); reportFailure(w, x.trace, d, noMerit) && worth > r.furthest {
 			r.best, r.furthest = c.data, worth
 		}
 	}
@@ -227,7 +228,7 @@ func (w *worker) assess(r *repair, c change) {
 	}
 	x.repair, r.meant, r.followUps = r, c.meant, c.followUps+1
 	if len(d.sides) <= len(r.sides) && c.followUps == 0 {
-		x.realign(r.parent)
+		realign(x, r.parent)
 	}
 	x.returnTo(r.course[:c.meant])
 	if i := slices.IndexFunc(x.choices[:d.places[0]], func(c choice) bool { return c.failsChecksum() }); i >= 0 {

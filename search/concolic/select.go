@@ -92,9 +92,9 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 }
 
 // hasSeenOther reports whether some input has taken the other edge of a branch, and as cleanly as this one would.
-func (w *worker) hasSeenOther(c *choice) bool {
+func (x *explorer) hasSeenOther(c *choice) bool {
 	other := edgeOf(c.In.IR.End, c.Other)
-	return w.coverage.hasClean(other) || c.isAfterError && w.coverage.has(other)
+	return x.coverage.hasClean(other) || c.isAfterError && x.coverage.has(other)
 }
 
 func (c *choice) errorSalt() key {

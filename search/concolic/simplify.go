@@ -10,14 +10,14 @@ import (
 // simplified returns the expansion of an input that fails alike, and whose bytes are as small as they can be.
 // What chance has left in a field that is checked only later, such as a huge width, would be passed on to all that are made from it.
 // It takes over the follower.
-func (x *expansion) simplified(failure key) *expansion {
+func simplified(x *expansion, failure key) *expansion {
 	const longest = 4 << 10
 	if len(x.data) > longest {
 		return x
 	}
-	x.deadline = x.stepDeadline()
+	x.deadline = stepDeadline(x.worker)
 	place := x.diagnose().places[0]
-	candidates := [...][]byte{x.smallestOn(x.loosePathTo(place), place), x.smallestOn(x.pathTo(place), place)}
+	candidates := [...][]byte{smallestOn(x, x.loosePathTo(place), place), smallestOn(x, x.pathTo(place), place)}
 	if bytes.Equal(candidates[0], x.data) {
 		return x
 	}
@@ -30,7 +30,7 @@ func (x *expansion) simplified(failure key) *expansion {
 }
 
 // smallestOn leaves text as it is, and the bytes behind all that the choices before some place have looked at.
-func (x *expansion) smallestOn(path *solver.Path, place int) []byte {
+func smallestOn(x *expansion, path *solver.Path, place int) []byte {
 	w, last := x.witness, uint32(0)
 	for i := range x.choices[:place] {
 		last = max(last, x.choices[i].Cond.Footprint().Last)
@@ -50,7 +50,7 @@ func (x *expansion) smallestOn(path *solver.Path, place int) []byte {
 
 // fleshOut adds to the corpus an accepted input with ones for the zeros that its path leaves free. It covers nothing new,
 // but an input from nothing has zeros in each field that is not checked, and so an image without a width, say.
-func (x *expansion) fleshOut() {
+func fleshOut(x *expansion) {
 	const most, longest = 64, 1 << 10
 	d, isStream := x.domain.(*stream)
 	if !isStream || !x.isAccepted || len(x.data) > longest || x.decided == 0 || d.options.Infers || x.duty == following || d.seeder.HasSamples() {
@@ -75,6 +75,3 @@ func (x *expansion) fleshOut() {
 		d.seeder.write(data, s)
 	}
 }
-
-// fleshedKey counts those inputs among the attempts.
-const fleshedKey key = 1

@@ -35,7 +35,7 @@ func (t *trace) outline() *outline {
 }
 
 // excise cuts out the last bytes that were looked at before a failure: up to where the program next does the same, or to the end.
-func (x *expansion) excise(own *outline, place, mostContexts int) {
+func excise(x *expansion, own *outline, place, mostContexts int) {
 	var contexts []uint64
 	for i, at := range slices.Backward(own.landmarks) {
 		if at.index >= place || i > 0 && own.landmarks[i-1].context == at.context || slices.Contains(contexts, at.context) {
@@ -53,7 +53,7 @@ func (x *expansion) excise(own *outline, place, mostContexts int) {
 
 // realign moves what follows a length or an offset that has changed, to where the program now looks for it:
 // once with all the rest, and once over what is there, as far as the next bytes that the program has used by then.
-func (x *expansion) realign(parent *outline) {
+func realign(x *expansion, parent *outline) {
 	before := map[key]int{}
 	for _, l := range slices.Backward(parent.landmarks) {
 		before[l.key] = l.offset
@@ -80,7 +80,7 @@ func (x *expansion) realign(parent *outline) {
 }
 
 // carryAlong mends changes of an accepted input that the path forbade, since it had fixed a length or an offset. It takes over the follower.
-func (x *expansion) carryAlong() {
+func carryAlong(x *expansion) {
 	const room = 1 << 10
 	if len(x.displaced) == 0 {
 		return
@@ -93,7 +93,7 @@ func (x *expansion) carryAlong() {
 		}
 		before := x.work()
 		if moved := x.newExpansion(roomy, false); moved != nil {
-			moved.realign(parent)
+			realign(moved, parent)
 		}
 		credit.Pay(x.work() - before)
 	}

@@ -86,7 +86,7 @@ func constantAround(mem *memory.MMU, addr uint64) (before, rest []byte) {
 }
 
 // noteSpelling adds the words that are spelt out in the code: neighbouring bytes that one call finds equal to constants, one after the other.
-func (w *worker) noteSpelling(t *trace) {
+func noteSpelling(known *constants, t *trace) {
 	const shortest = 3
 	for first := 0; first < len(t.choices); {
 		head, count := &t.choices[first], 0
@@ -102,7 +102,7 @@ func (w *worker) noteSpelling(t *trace) {
 			end = span.Last + 1
 		}
 		if count > 1 && end-start >= shortest && int(end) <= len(t.data) {
-			w.constants.extend(head.site, t.data[start:end])
+			known.extend(head.site, t.data[start:end])
 		}
 		first += max(1, count)
 	}

@@ -37,9 +37,10 @@ func (y *yields) weight(c class) float64 {
 		finds, work = finds+y.finds[i], work+y.work[i]
 	}
 	factor := min(max((y.finds[c]+1)/(finds*y.work[c]/work+1), least), most)
-	if c == unchecked {
+	switch c {
+	case unchecked:
 		factor = 1
-	} else if c == rejected {
+	case rejected:
 		if factor = min(max(factor, leastForRepairs), 1); y.acceptance < rarely {
 			factor *= most
 		}
