@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 )
 
 // A textEdit changes a text, which it may write to.
@@ -29,6 +30,7 @@ func textEdits() []textEdit {
 		{(*mutator).addPhrase, 3, 0.5},
 		{(*mutator).substituteCompared, 2, 2},
 		{(*mutator).editText, 12, 4},
+		{(*mutator).insertRune, 1.5, 0},
 		{(*mutator).editBinary, 3, 50},
 		{(*mutator).spliceBlock, 1, 8},
 		{(*mutator).lengthen, 2, 4},
@@ -326,6 +328,11 @@ func (m *mutator) outgrowBuffers(text []byte) []byte {
 	}
 	size := page*pick(m.random, []int{1, 2, 2, 4, 4, 6, 16, 33}) + m.random.IntN(2)*m.random.IntN(page)
 	return bytes.Repeat(text, size/len(text)+1)[:size]
+}
+
+func (m *mutator) insertRune(text []byte) []byte {
+	start := m.random.IntN(len(text) + 1)
+	return slices.Replace(text, start, min(len(text), start+m.random.IntN(2)), utf8.AppendRune(nil, pick(m.random, []rune(unusualRunes)))...)
 }
 
 func (m *mutator) replaceAll([]byte) []byte {

@@ -50,8 +50,8 @@ func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Ra
 	return m
 }
 
-// mutant makes a few changes to a parent, mostly to one of its texts.
-func (m *mutator) mutant(parent *member, parts syminput.Parts) []byte {
+// mutant makes a few changes to a parent, mostly to one of its texts. The result lasts until the next.
+func (m *mutator) mutant(parent *member, parts syminput.Parts) syminput.Parts {
 	m.parts, m.pairs, m.used = append(m.parts[:0], parts...), parent.pairs, m.used[:0]
 	if parent.wantsStdin && m.random.IntN(2) == 0 {
 		m.parts = with(m.parts, syminput.Part{Kind: syminput.Stdin, Data: m.newText()})
@@ -75,7 +75,7 @@ func (m *mutator) mutant(parent *member, parts syminput.Parts) []byte {
 			p.Data = m.editValue(m.textEdits[edit], p)
 		}
 	}
-	return m.stream.Pack(m.parts)
+	return m.parts
 }
 
 // editValue leaves the name of an option alone, as a rule.

@@ -158,16 +158,26 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 	return own
 }
 
+func (p *streamPart) try(w *engine.Worker, parent *member, child syminput.Parts) (worth int) {
+	const instructionsPerByte = 8
+	data := p.stream.Pack(child)
+	if worth = p.stream.Try(w, data, parent.instructions+instructionsPerByte*uint64(max(0, len(data)-len(parent.data)))); worth > 0 {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.teacher.noteModifier(p.stream.Unpack(parent.data), child)
+	}
+	return worth
+}
+
 func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member) (finds int) {
-	const mutants, perByte = 16, 8
+	const mutants = 16
 	p.mutex.Lock()
 	probed := *parent
 	p.mutex.Unlock()
 	parts, before := p.stream.Unpack(parent.data), w.Runner.Work()
 	for i := 0; i < mutants && w.Runner.Work() < before+taskWork && !w.IsStopped(); i++ {
 		start := w.Runner.Work()
-		mutant := own.mutant(&probed, parts)
-		if worth := p.stream.Try(w, mutant, parent.instructions+perByte*uint64(max(0, len(mutant)-len(parent.data)))); worth > 0 {
+		if worth := p.try(w, parent, own.mutant(&probed, parts)); worth > 0 {
 			own.bandit.credit(own.used, 0, 1) // its work is mostly trimming
 			finds += worth
 		} else {

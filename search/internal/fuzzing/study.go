@@ -1,6 +1,7 @@
 package fuzzing
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/binexec/binexec/posixmodel/syminput"
@@ -32,6 +33,7 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	if t.batches.addList("repairs", parent, repairs(parts, a)); p.stream.Infers() {
 		parent.wantsStdin = slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin })
 		t.batches.addList("supplies", parent, t.supplies(parts, a, own.newText))
+		t.batches.add("modifiers", parent, func(random *rand.Rand) []child { return modified(parts, t.modifiers, random) })
 		t.batches.addList("failures", parent, t.failures(parts, a))
 	}
 }
@@ -41,12 +43,13 @@ const taskWork = 10_000_000
 
 // tryBatch leaves the rest of a long one for later.
 func (p *streamPart) tryBatch(w *engine.Worker, b *batch) (worth int) {
-	if b.left == nil {
+	if p.mutex.Lock(); b.left == nil {
 		b.left = b.children(w.Random)
 	}
+	p.mutex.Unlock()
 	runs := 0
 	for before := w.Runner.Work(); runs < len(b.left) && w.Runner.Work() < before+taskWork && !w.IsStopped(); runs++ {
-		worth += p.stream.Try(w, p.stream.Pack(b.left[runs].whole()), b.parent.instructions)
+		worth += p.try(w, b.parent, b.left[runs].whole())
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -21,6 +21,7 @@ type teacher struct {
 	counts    map[uint64]int // by the hash of what has been seen or tried
 	seed      maphash.Seed
 	isKeyword map[int]bool // by the index of a word
+	modifiers syminput.Parts
 	batches   batches
 }
 
@@ -153,9 +154,7 @@ func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (
 			add(variable(lack.Name, []byte("aaaa")))
 		}
 	}
-	if t.isAmongFirst(tries, "locale") {
-		add(variable("LC_ALL", []byte("C.UTF-8")))
-	}
+	add(variable("LC_ALL", []byte("C.UTF-8")))
 	return children
 }
 
