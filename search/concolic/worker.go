@@ -37,6 +37,7 @@ type worker struct {
 	surveyor        *machine.Machine // of a stream; made when first needed
 	control         *machine.Machine // likewise
 	hits            hits
+	goals           *engine.GoalWatch
 	suspicions      suspicions
 	handover        handover
 	ran             uint64       // the instructions of the last run, from its start
@@ -54,8 +55,10 @@ type worker struct {
 func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: newHashSet()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
-	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/64, 1, 0)
-	w.runner = host.NewMachine(x.domain.checked(w, machine.Config{Code: x.search.Code, Hooks: x.search.Stubs, Observer: w, Owner: w, Counter: w.counterOf, OnGap: w.addGap}))
+	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/32, 1, 0)
+	config := machine.Config{Code: x.search.Code, Observer: w, Owner: w, Counter: w.counterOf, OnGap: w.addGap}
+	w.goals, config.Hooks = host.Runner.WatchGoals()
+	w.runner = host.NewMachine(x.domain.checked(w, config))
 	w.follower = newFollower(w)
 	return w
 }

@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/target"
@@ -52,15 +50,6 @@ func (r *Runner) ExamineWholly(in world.Input, instructions uint64) {
 
 // IsWanted reports whether an input with a finding is worth examining. It says so only a few times for each.
 func (r *Runner) IsWanted(f world.Finding) bool { return r.worker.detector.takeChance(f) }
-
-// MayMeetGoal reports whether a concrete run has a status or an output that is sought. It says so only a few times for each.
-func (r *Runner) MayMeetGoal(run *machine.State) bool {
-	return slices.ContainsFunc(r.worker.search.Goals, func(g *Goal) bool {
-		meets := g.Kind == target.Exit && run.End().Kind == machine.Exited && int(uint8(run.End().Status.Bits)) == g.Number ||
-			g.Kind == target.Output && bytes.Contains(guest.Kernel(run).Stream(g.Number).Data, g.Needle)
-		return meets && !g.IsMet() && r.IsWanted(world.Finding{ID: g.Text})
-	})
-}
 
 // Work returns that of all of the worker's machines.
 func (r *Runner) Work() uint64 { return r.worker.counts().work }

@@ -3,6 +3,8 @@
 // check: reach --to by_option --to by_subcommand --to by_stdin --to by_operand --to by_directory -- @ => verdict=reached
 // check: reach --to by_own_file --to by_variable --to by_failure --to by_long_file -- @ => verdict=reached
 // check: reach --to by_stated_start -- @ stated => verdict=reached
+// check: reach --to before_waiting -- @ wait => verdict=reached
+// check: reach --to by_detour --avoid by_stated_start -- @ detour => verdict=reached 'argument=detour clear'
 // check: reach --to exit:77 -- @ sum => verdict=reached status=77
 // check: reach --to 'stdout:said: any words' -- @ echo => verdict=reached
 // check: reach --input none --to by_stdin -- @ => verdict=unreachable
@@ -17,6 +19,7 @@
 #define GOAL(name) __attribute__((noipa)) void name(void) { write(2, #name, sizeof #name - 1); }
 GOAL(by_option) GOAL(by_subcommand) GOAL(by_stdin) GOAL(by_operand) GOAL(by_directory)
 GOAL(by_own_file) GOAL(by_variable) GOAL(by_failure) GOAL(by_long_file) GOAL(by_stated_start)
+GOAL(before_waiting) GOAL(by_detour)
 
 const char *commands[] = {"fetch", "rebase", "cherry-pick"};
 
@@ -53,6 +56,13 @@ int main(int argc, char **argv) {
     return argc > 2 && strlen(argv[2]) > 3 ? 77 * (*(unsigned *)argv[2] * 3 == 0x12345678) : 0;
   if (!strcmp(first, "echo"))
     return printf("said: %s\n", argv[argc - 1]) < 0;
+  if (!strcmp(first, "wait") && argc == 3 && argv[2][0] == 'w')
+    before_waiting(), pause();
+  if (!strcmp(first, "detour") && argc == 3) {
+    if (strcmp(argv[2], "clear"))
+      by_stated_start();
+    by_detour();
+  }
   if (!strcmp(first, "stated") && argc == 3 && !strcmp(argv[2], "more"))
     by_stated_start();
   if (hash(first) == hash(commands[2]))
