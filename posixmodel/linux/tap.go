@@ -39,9 +39,10 @@ type Listener interface {
 
 // tapState is what a path knows of the tapped files.
 type tapState struct {
-	files    []tappedFile
-	isUsed   bool
-	hasErred bool
+	files                    []tappedFile
+	isUsed                   bool
+	hasErred                 bool
+	arguments, argumentsSize uint64 // those that Relaunch has added
 }
 
 // A tappedFile holds size of the input's bytes, from offset on.
@@ -84,11 +85,13 @@ func (k *Kernel) Refill(data []byte) {
 
 // awaitTap is called at the start of a system call, and what it returns at the end.
 func (k *Kernel) awaitTap(m *machine.Machine) (done func()) {
-	if k.Tap.File == "" && k.tap.files == nil {
+	if k.Tap.File == "" && k.tap.files == nil && !k.Tap.pauses {
 		k.tap.add(k.inputs.streams[0], 0, 0)
 	}
 	k.Tap.BeforeCall(m)
-	k.fs.OnUse = func(n *vfs.Node) { k.tap.isUsed = k.tap.isUsed || k.tapped(n) != nil }
+	k.fs.OnUse = func(n *vfs.Node) {
+		k.tap.isUsed = k.tap.isUsed || k.tapped(n) != nil || k.Tap.pauses && k.tap.files == nil
+	}
 	return func() {
 		if k.fs.OnUse = nil; k.tap.isUsed && k.Tap.pauses {
 			m.Pause()

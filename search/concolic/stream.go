@@ -106,10 +106,8 @@ func (d *stream) start(w *worker, m *machine.Machine, data []byte) *machine.Stat
 		}
 		w.origin = machine.NewOrigin(d.screened[w.host.Index])
 	}
-	if w.skipped = 0; d.options.Infers {
-		if s := d.startLate(w, data); s != nil {
-			return s
-		}
+	if d.options.Infers && d.allows(data) {
+		return d.startLate(w, data, atFile)
 	}
 	return d.filled(m, m.Rewind(w.origin), data)
 }

@@ -77,7 +77,7 @@ func (f *wholeInput) blanks() (blanks [][]byte) {
 func (f *wholeInput) grown(data []byte, size int) []byte {
 	parts, factor := syminput.Unpack(data), min(size, f.options.MaxSize)/max(1, len(data))
 	for i := range parts {
-		if p := &parts[i]; p.HasText() && !p.IsString() {
+		if p := &parts[i]; isFile(*p) {
 			p.Data = padded(p.Data, factor*len(p.Data))
 		}
 	}

@@ -55,8 +55,9 @@ type worker struct {
 func newWorker(x *explorer, host *engine.Worker) *worker {
 	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: newHashSet()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
+	w.prefixes.byHash = map[uint64]*prefix{}
 	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/32, 1, 0)
-	config := machine.Config{Code: x.search.Code, Observer: w, Owner: w, Counter: w.counterOf, OnGap: w.addGap}
+	config := machine.Config{Code: x.search.Code, Observer: w, Owner: w, Watcher: &w.prefixes, Counter: w.counterOf, OnGap: w.addGap}
 	w.goals, config.Hooks = host.Runner.WatchGoals()
 	w.runner = host.NewMachine(x.domain.checked(w, config))
 	w.follower = newFollower(w)
