@@ -70,11 +70,14 @@ func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e
 
 // examineHang takes one that has got somewhere new. Its case would wait long for the real CPU, so such cases are rationed.
 func (w *worker) examineHang(data []byte, s *machine.State) {
-	const costOfCase = 200_000_000
+	cost := uint64(200_000_000)
+	if s.End().Kind != 0 { // it sleeps or prints, which is soon seen
+		cost /= 8
+	}
 	w.hangs.Follow(w.work())
 	if !w.host.IsStopped() && (w.hangs.IsDue() || w.search.SeeksHang()) && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
 		if w.examine(data, s.Instructions()-w.ran); w.search.Options.Infers {
-			w.hangs.Pay(costOfCase)
+			w.hangs.Pay(cost)
 		}
 	}
 }
@@ -143,7 +146,7 @@ func (w *worker) runOnce(data []byte, limit uint64) *machine.State {
 	w.handover.end()
 	w.host.Counters.AddRun()
 	w.runs.Add(1)
-	if w.ran = s.Instructions() - before; w.suspicions.isDue || w.host.Runner.MayMeetGoal(s) {
+	if w.ran = s.Instructions() - before; w.goals.IsWorthExamining(s) || w.suspicions.isDue {
 		w.examine(data, s.Instructions())
 	}
 	return s
@@ -158,7 +161,9 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 	case end == machine.Killed:
 		return crashed
 	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
-		w.addGap(gapHang, machine.Site{})
+		if w.addGap(gapHang, machine.Site{}); w.search.Options.Infers {
+			w.examineHang(data, s)
+		}
 		return hung
 	case end != machine.Exited:
 		return abandoned
