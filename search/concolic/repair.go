@@ -3,6 +3,8 @@ package concolic
 import (
 	"math"
 	"slices"
+
+	"github.com/binexec/binexec/binexec/solver"
 )
 
 // Limits on repairs.
@@ -100,7 +102,7 @@ func mend(x *expansion, m merit, whole int) {
 	}
 	own := newDonor(x.trace, x.diagnose().places[0])
 	own.kind, own.whole, x.deadline = d.kind, min(own.whole, whole), stepDeadline(x.worker)
-	defer reportCrosses(x.worker, cross(x, own, m))
+	defer reportAll(x.worker, cross(x, own, m))
 	deadline := x.work() + x.domain.budget(x.worker)/shareOfMending
 	for step := 0; x != nil && !x.isAccepted && x.decided > 0; step++ {
 		better := mendOnce(x, m != noMerit && step == 0)
@@ -111,8 +113,8 @@ func mend(x *expansion, m merit, whole int) {
 	}
 }
 
-func reportCrosses(w *worker, crosses [][]byte) {
-	for _, data := range crosses {
+func reportAll(w *worker, inputs [][]byte) {
+	for _, data := range inputs {
 		if x := w.newExpansion(data, false); x != nil && !x.isSlow && x.decided > 0 {
 			reportFailure(w, x.trace, x.diagnose(), noMerit)
 		}
@@ -124,6 +126,11 @@ func reportCrosses(w *worker, crosses [][]byte) {
 // A new input has often just been made to fail, and is not worth that each time.
 func mendOnce(x *expansion, isNew bool) []byte {
 	d := x.diagnose()
+	if summed := withSum(x, d.places[0]); summed != nil { // which is progress, though the next failure may follow at once
+		x.attempt(summed)
+		reportAll(x.worker, [][]byte{summed})
+		return summed
+	}
 	visits, _ := x.attempts.claim(d.failure^1, x.round, math.MaxUint16)
 	r := &repair{parent: x.outline(), diagnosis: d, visits: visits, longest: 2*x.instructions + 50_000, furthest: d.progress}
 	for i := range x.choices {
@@ -144,6 +151,20 @@ func mendOnce(x *expansion, isNew bool) []byte {
 		return nil
 	}
 	return r.best
+}
+
+// withSum returns the input with the first checksum right that fails before some place, or nil if there is none that can be.
+func withSum(x *expansion, place int) []byte {
+	i := slices.IndexFunc(x.choices[:place], func(c choice) bool { return c.failsChecksum() })
+	if i < 0 {
+		return nil
+	}
+	equal := x.follower.Exprs().Not(x.choices[i].Cond)
+	w := x.follower.Solver().Match(x.pathTo(i), x.witness, solver.ChecksumsIn(equal))
+	if x.follower.Evaluator().Eval(equal, w) == 0 {
+		return nil
+	}
+	return x.finish(w)
 }
 
 func stepDeadline(w *worker) uint64 { return w.work() + w.domain.budget(w)/shareOfBudget }
