@@ -76,16 +76,16 @@ func reportFailure(w *worker, t *trace, d diagnosis, m merit) bool {
 
 // enqueueRejected puts first the inputs that get far, the failures that have seldom been worked on, and rare kinds of file.
 func enqueueRejected(w *worker, data []byte, d diagnosis, m merit, whole int) {
-	const scale, usualChoices, rarestKind = 1 << 16, 512, 16
+	const scale, usualChoices, usualSize, rarestKind = 1 << 16, 512, 2048, 16
 	ofKind, _ := w.attempts.claim(d.kind, w.round, math.MaxUint16)
 	all, _ := w.attempts.claim(rejectedKey, w.round, math.MaxUint16)
 	visits, rarity := float64(w.attempts.count(d.failure^1, w.round)), min(float64(1+all)/float64(1+ofKind), rarestKind)
 	if m&isSound != 0 {
 		visits = 0
-	} else if m&isFind != 0 {
+	} else if m&isFind != 0 && len(d.places) == 1 { // and else what is new about it may lie behind an old fault
 		visits = min(visits, 2)
 	}
-	rank := scale * rarity * math.Sqrt(d.promise) / (1 + visits) / (1 + float64(d.places[0])/usualChoices)
+	rank := scale * rarity * math.Sqrt(d.promise) / (1 + visits) / (1 + float64(d.places[0])/usualChoices + float64(len(data))/usualSize)
 	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank), merit: m, from: whole})
 }
 
@@ -187,7 +187,7 @@ func tryRepairs(x *expansion, r *repair, isThorough bool) {
 			x.change(flip{index: r.meant, isUnseen: true})
 		}
 		r.meant = 0
-		excise(x, r.parent, place, contexts)
+		excise(x, r.parent, place)
 	}
 	if x.attempt(withRoom(x)); isThorough {
 		resize(x, r)

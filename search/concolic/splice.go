@@ -35,7 +35,8 @@ func (t *trace) outline() *outline {
 }
 
 // excise cuts out the last bytes that were looked at before a failure: up to where the program next does the same, or to the end.
-func excise(x *expansion, own *outline, place, mostContexts int) {
+func excise(x *expansion, own *outline, place int) {
+	const mostContexts = 4
 	var contexts []uint64
 	for i, at := range slices.Backward(own.landmarks) {
 		if at.index >= place || i > 0 && own.landmarks[i-1].context == at.context || slices.Contains(contexts, at.context) {
@@ -45,7 +46,7 @@ func excise(x *expansion, own *outline, place, mostContexts int) {
 		if next := slices.IndexFunc(own.landmarks, func(l landmark) bool { return l.index >= place && l.context == at.context }); next >= 0 {
 			x.attempt(x.spliced(own.data, at.offset, x.restOfText(own.data, own.landmarks[next].offset)))
 		}
-		if contexts = append(contexts, at.context); len(contexts) == min(mostContexts, 3) {
+		if contexts = append(contexts, at.context); len(contexts) == mostContexts {
 			return
 		}
 	}
