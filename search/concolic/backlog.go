@@ -68,7 +68,7 @@ func (b *backlog) republish(w *worker, kept []*blob) {
 			return
 		}
 		if s := w.run(data, 4*leastLimit); s != nil {
-			w.announce(data, s, novelty{gain: 1, defers: true})
+			announce(w, data, s, novelty{gain: 1, defers: true})
 			b.runs.Add(^uint64(0)) // it has been counted before
 		}
 	}
@@ -87,7 +87,7 @@ func (b *backlog) Identify() checkpoint.Identity {
 	if id := checkpoint.Identify(b.search.Program); !o.Infers {
 		return id.With("the @@ file", o.File).With("--size or --max-size", o.Size, o.MaxSize).With("the targets", general.Targets, general.Base)
 	}
-	return b.search.Identify().With("--input", "infer")
+	return engine.Identify(b.search).With("--input", "infer")
 }
 
 // Open implements engine.Backlog.

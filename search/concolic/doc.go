@@ -6,6 +6,9 @@
 // up to the system call that first concerns its input, and every input starts from that snapshot. From nothing,
 // the first inputs are 256 zeros and 16 letters.
 //
+// A Seeder may also infer the whole input, for docs/inference.md. An input is then packed [syminput.Parts], and starts at the entry
+// point, or behind a prefix that it shares with others. Each that takes a new edge is trimmed, and becomes a case.
+//
 //  1. An input runs concretely in the model. It is kept if it takes a new edge, or an edge a number of times in a new
 //     one of AFL's ranges.
 //  2. A kept input runs again with its bytes symbolic, and each branch on them is recorded. No state is forked. A

@@ -82,13 +82,13 @@ func (d *stream) startLate(w *worker, data []byte, at cut) *machine.State {
 	w.skipped = 0
 	isTyped := slices.ContainsFunc(parts, func(p syminput.Part) bool { return p.Kind == syminput.Stream && p.Number == 0 })
 	if at == atFile && !isTyped && slices.ContainsFunc(parts, isFile) {
-		if s := w.resume(parts, func() *machine.State { return d.startLate(w, data, atOperand) }); s != nil {
+		if s := w.prefixes.resume(w, parts, func() *machine.State { return d.startLate(w, data, atOperand) }); s != nil {
 			m.Enter(s, func() { m.OS().(*linux.Kernel).RefillParts(parts) })
 			return s
 		}
 	}
 	if bare, ok := skeleton(parts); ok && !isTyped {
-		if s := w.resume(bare, func() *machine.State { return d.startWatched(w, bare.Pack()) }); s != nil {
+		if s := w.prefixes.resume(w, bare, func() *machine.State { return d.startWatched(w, bare.Pack()) }); s != nil {
 			if m.Enter(s, func() { ok = m.OS().(*linux.Kernel).RefillOperands(m, d.form.(*wholeInput).stated, data) }); !ok {
 				w.hits.collect()
 				return nil
@@ -103,14 +103,14 @@ func (d *stream) startLate(w *worker, data []byte, at cut) *machine.State {
 func (d *stream) startWatched(w *worker, data []byte) *machine.State {
 	s := d.filled(w.runner, w.runner.Rewind(w.origin), data)
 	if w.skipped = 0; s != nil {
-		w.watchArguments(s, true)
+		watchArguments(w.runner, s, true)
 	}
 	return s
 }
 
-func (w *worker) watchArguments(s *machine.State, isWatched bool) {
+func watchArguments(m *machine.Machine, s *machine.State, isWatched bool) {
 	addr, size := guest.Kernel(s).AddedArguments()
-	w.runner.Enter(s, func() { w.runner.Memory().Watch(addr, size, isWatched) })
+	m.Enter(s, func() { m.Memory().Watch(addr, size, isWatched) })
 }
 
 // Access implements machine.Watcher. It ends a prefix.
@@ -120,11 +120,11 @@ func (all *prefixes) Access(m *machine.Machine, _, _ uint64, _ memory.Perm) {
 }
 
 // resume returns a state behind the prefix of some parts, or nil. Once that is in demand, it is run from the state that start gives.
-func (w *worker) resume(parts syminput.Parts, start func() *machine.State) *machine.State {
+func (all *prefixes) resume(w *worker, parts syminput.Parts, start func() *machine.State) *machine.State {
 	const usesBefore = 4
-	p := w.prefixes.of(w.tried.seed, parts)
+	p := all.of(w.tried.seed, parts)
 	if p.uses++; p.uses == usesBefore {
-		w.runPrefix(p, start())
+		all.run(w, p, start())
 	}
 	if p.origin == nil {
 		return nil
@@ -134,12 +134,12 @@ func (w *worker) resume(parts syminput.Parts, start func() *machine.State) *mach
 	return w.runner.Rewind(p.origin)
 }
 
-func (w *worker) runPrefix(p *prefix, s *machine.State) {
+func (all *prefixes) run(w *worker, p *prefix, s *machine.State) {
 	const leastSaved, longest, mostKept = 10_000, 20_000_000, 64
 	if s == nil {
 		return
 	}
-	m, all := w.runner, &w.prefixes
+	m := w.runner
 	m.Enter(s, func() { m.OS().(*linux.Kernel).PauseAtTap(func(m *machine.Machine) { all.latest = m.Snapshot() }) })
 	before, stop := s.Instructions(), m.Run(s, longest)
 	counts := w.hits.counts()
@@ -147,7 +147,7 @@ func (w *worker) runPrefix(p *prefix, s *machine.State) {
 	if stop != machine.Paused || all.latest.Instructions() < before+leastSaved {
 		return
 	}
-	w.watchArguments(all.latest, false)
+	watchArguments(w.runner, all.latest, false)
 	p.origin, p.counts, p.instructions = machine.NewOrigin(all.latest), counts, w.skipped+all.latest.Instructions()-before
 	if len(all.kept) < mostKept {
 		all.kept = append(all.kept, p)

@@ -131,11 +131,11 @@ func (d *stream) publish(w *worker, data []byte, s *machine.State, n novelty) {
 		d.noteBlocks(w, data)
 	}
 	w.finds += n.worth()
-	w.announce(data, s, n)
+	announce(w, data, s, n)
 }
 
 // announce tells the other parts of the last run.
-func (w *worker) announce(data []byte, s *machine.State, n novelty) {
+func announce(w *worker, data []byte, s *machine.State, n novelty) {
 	edges, acceptance := w.hits.list(!n.defers), acceptanceOf(s)
 	if len(edges) < len(w.hits.taken) { // its mutants would mostly be of a sideline
 		acceptance = 0

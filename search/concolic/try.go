@@ -5,7 +5,6 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
-	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/sandbox"
 	"github.com/binexec/binexec/search/internal/distance"
 )
@@ -22,34 +21,9 @@ const (
 	repeated
 )
 
-// counterOf returns nil in the runtime, and in the other programs that children execute.
-func (w *worker) counterOf(from, to *machine.Unit) *uint32 {
-	if w.isRuntime(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
-		return nil
-	}
-	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()), w.isSideline(from.IR.Addr()))
-}
-
-// Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
-// The machine takes the counting over, once an edge can no longer bring a run nearer to a target.
-func (w *worker) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
-	if from == nil || !from.IsChoice() {
-		return false
-	}
-	counter := w.counterOf(from, to)
-	if counter == nil {
-		return false
-	}
-	isNew := w.steers && !w.coverage.has(edgeOf(from.IR.End, to.IR.Addr()))
-	if *counter++; *counter == 1 && isNew {
-		w.nearest = min(w.nearest, w.search.Steering.Distance(to.IR.Addr(), m.CallStack()))
-	}
-	return isNew
-}
-
 // try runs an input for about limit instructions, and keeps it if it covers more.
 func (w *worker) try(data []byte, limit uint64) outcome {
-	s, isPatient := w.runSparingly(data, w.usual, limit)
+	s, isPatient := w.overruns.run(w, data, w.usual, limit)
 	switch {
 	case s == nil:
 		return abandoned
@@ -61,59 +35,25 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 		return hung
 	}
 	w.addGap(gapHang, machine.Site{})
-	w.examineHang(data, s)
+	w.overruns.examineHang(w, data, s)
 	return hung
 }
 
 // tryProposed runs an input that another part or process has found.
 func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
 
-// examineHang takes one that has got somewhere new. Its case would wait long for the real CPU, so such cases are rationed.
-func (w *worker) examineHang(data []byte, s *machine.State) {
-	cost := uint64(200_000_000)
-	if s.End().Kind != 0 { // it sleeps or prints, which is soon seen
-		cost /= 8
-	}
-	w.hangs.Follow(w.work())
-	if !w.host.IsStopped() && (w.hangs.IsDue() || w.search.SeeksHang()) && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
-		if w.examine(data, s.Instructions()-w.ran); w.search.Options.Infers {
-			w.hangs.Pay(cost)
-		}
-	}
-}
-
-// runSparingly cuts short a run that is much longer than usual. Most such are only slow, which is dear to find out.
-// It is patient with one that has got somewhere new, and with others for a small part of the work.
-func (w *worker) runSparingly(data []byte, usual, limit uint64) (_ *machine.State, isPatient bool) {
-	if usual == 0 || 4*usual >= limit {
-		return w.run(data, limit), true
-	}
-	s := w.run(data, 4*usual)
-	if s == nil || s.End().Kind != 0 {
-		return s, true
-	}
-	w.patience.Follow(w.work())
-	if !w.patience.IsDue() && (len(w.coverage.news(&w.hits, 0)) == 0 || !w.coverage.mergeCrash(&w.hits, edgeOf(0, 1))) {
-		return s, false
-	}
-	before := w.work()
-	s = w.run(data, limit)
-	w.patience.Pay(w.work() - before)
-	return s, true
-}
-
 func (w *worker) tryMutant(data []byte, instructions uint64) {
 	if !w.isFresh(data) {
 		return
 	}
-	s, isPatient := w.runSparingly(data, instructions, 2*leastLimit+8*instructions)
+	s, isPatient := w.overruns.run(w, data, instructions, 2*leastLimit+8*instructions)
 	if s == nil || !isPatient {
 		return
 	}
 	if s.End().Kind != 0 {
 		w.judge(w.domain.trim(w, data, s))
 	} else if w.search.SeeksHang() {
-		w.examineHang(data, s)
+		w.overruns.examineHang(w, data, s)
 	}
 }
 
@@ -162,7 +102,7 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 		return crashed
 	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
 		if w.addGap(gapHang, machine.Site{}); w.search.Options.Infers {
-			w.examineHang(data, s)
+			w.overruns.examineHang(w, data, s)
 		}
 		return hung
 	case end != machine.Exited:

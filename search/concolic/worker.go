@@ -7,7 +7,6 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/search/engine"
-	"github.com/binexec/binexec/search/internal/share"
 )
 
 // The gaps that are not the machine's.
@@ -31,20 +30,20 @@ type worker struct {
 	finds  int
 	usual  uint64 // the instructions of the input that is followed, or zero
 
-	runner          *machine.Machine
-	origin          *machine.Origin // of the runner, for a stream
-	prefixes        prefixes
-	surveyor        *machine.Machine // of a stream; made when first needed
-	control         *machine.Machine // likewise
-	hits            hits
-	goals           *engine.GoalWatch
-	suspicions      suspicions
-	handover        handover
-	ran             uint64       // the instructions of the last run, from its start
-	skipped         uint64       // those of them that a prefix has saved
-	nearest         uint32       // of that run to a target
-	patience, hangs share.Credit // for runs that are much longer than usual, and for cases that do not end
-	tried           hashSet
+	runner     *machine.Machine
+	origin     *machine.Origin // of the runner, for a stream
+	prefixes   prefixes
+	surveyor   *machine.Machine // of a stream; made when first needed
+	control    *machine.Machine // likewise
+	hits       hits
+	goals      *engine.GoalWatch
+	suspicions suspicions
+	handover   handover
+	ran        uint64 // the instructions of the last run, from its start
+	skipped    uint64 // those of them that a prefix has saved
+	nearest    uint32 // of that run to a target
+	overruns   overruns
+	tried      hashSet
 
 	follower   *follower
 	squandered map[uint64]uint64 // on dear queries, by site
@@ -53,11 +52,10 @@ type worker struct {
 }
 
 func newWorker(x *explorer, host *engine.Worker) *worker {
-	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: newHashSet()}
+	w := &worker{explorer: x, host: host, squandered: map[uint64]uint64{}, hopeless: map[uint64]bool{}, tried: newHashSet(), overruns: newOverruns()}
 	w.hits.indexes, w.suspicions.byKind = map[edge]int{}, map[memcheck.Suspicion]*recurrence{}
 	w.prefixes.byHash = map[uint64]*prefix{}
-	w.patience, w.hangs = share.NewCredit(1.0/32, 8*leastLimit, 0), share.NewCredit(1.0/32, 1, 0)
-	config := machine.Config{Code: x.search.Code, Observer: w, Owner: w, Watcher: &w.prefixes, Counter: w.counterOf, OnGap: w.addGap}
+	config := machine.Config{Code: x.search.Code, Observer: edgeCounter{w}, Owner: w, Watcher: &w.prefixes, Counter: edgeCounter{w}.counterOf, OnGap: w.addGap}
 	w.goals, config.Hooks = host.Runner.WatchGoals()
 	w.runner = host.NewMachine(x.domain.checked(w, config))
 	w.follower = newFollower(w)

@@ -6,14 +6,14 @@ import (
 )
 
 // recoverGraphs readies what the report of blocks needs, which must not wait until the time is up.
-func (s *Search) recoverGraphs(ctx context.Context) {
-	if s.recoverSmallGraphs(); s.Program.IsLarge() {
-		s.recoverWorkingLibraries(ctx)
+func recoverGraphs(ctx context.Context, s *Search) {
+	if recoverSmallGraphs(s); s.Program.IsLarge() {
+		recoverWorkingLibraries(ctx, s)
 	}
 }
 
 // recoverSmallGraphs recovers that of the program itself, and those of its libraries unless they are large.
-func (s *Search) recoverSmallGraphs() {
+func recoverSmallGraphs(s *Search) {
 	s.Program.Main().Graph()
 	if !s.Program.IsLarge() {
 		for _, m := range s.Program.Counted() {
@@ -23,7 +23,7 @@ func (s *Search) recoverSmallGraphs() {
 }
 
 // recoverWorkingLibraries looks ever more seldom for those that do the work, and spends no more than about a second on them.
-func (s *Search) recoverWorkingLibraries(ctx context.Context) {
+func recoverWorkingLibraries(ctx context.Context, s *Search) {
 	const firstPause, longestPause, mostCode = 250 * time.Millisecond, 4 * time.Second, 4 << 20
 	room := mostCode
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {

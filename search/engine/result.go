@@ -151,7 +151,7 @@ func (p *reporter) writeResult(r *Result) error {
 		return nil
 	}
 	r.NameSubject(s.Program, s.Options.Command)
-	s.recoverSmallGraphs()
+	recoverSmallGraphs(s)
 	if r.Summary.Modules = s.reportedCoverage().Modules(); len(s.Goals) == 0 || s.makesSeeds() {
 		r.Summary.Blockers = blockers.Find(s.Program, s.reportedCoverage(), &r.Summary)
 	}

@@ -42,11 +42,11 @@ func (v *saver) identify() checkpoint.Identity {
 	if !s.hasStates() {
 		return s.backlog.Identify()
 	}
-	return s.Identify()
+	return Identify(s)
 }
 
 // Identify returns what must stay the same for a search for goals or for coverage to be resumed.
-func (s *Search) Identify() checkpoint.Identity {
+func Identify(s *Search) checkpoint.Identity {
 	o := &s.Options
 	var targets []any
 	for _, t := range s.named() {

@@ -215,7 +215,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 		s.scheduler.stop()
 		time.AfterFunc(finishingTime, abort)
 	})
-	go s.recoverGraphs(exploring)
+	go recoverGraphs(exploring, s)
 	s.cases.start(finishing, s.Options.Jobs, stop)
 	workers := s.newWorkers(exploring, finishing)
 

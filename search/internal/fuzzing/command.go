@@ -9,25 +9,30 @@ import (
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
-// A commandEdit changes which parts an inferred input has.
+// A commandEditor changes which parts an inferred input has.
+type commandEditor struct {
+	*material
+	parts syminput.Parts
+}
+
 type commandEdit struct {
-	apply  func(m *mutator)
+	apply  func(m *commandEditor)
 	weight float64
 }
 
 func commandEdits() []commandEdit {
 	return []commandEdit{
-		{(*mutator).addOption, 14},
-		{(*mutator).addOperand, 5},
-		{(*mutator).addValue, 4},
-		{(*mutator).borrowArguments, 12},
-		{(*mutator).borrowWorld, 4},
-		{(*mutator).feedBack, 3},
-		{(*mutator).dropPart, 2},
-		{(*mutator).swapArguments, 1},
-		{(*mutator).replaceStdin, 3},
-		{(*mutator).reshapeFile, 3},
-		{(*mutator).setVariable, 1},
+		{(*commandEditor).addOption, 14},
+		{(*commandEditor).addOperand, 5},
+		{(*commandEditor).addValue, 4},
+		{(*commandEditor).borrowArguments, 12},
+		{(*commandEditor).borrowWorld, 4},
+		{(*commandEditor).feedBack, 3},
+		{(*commandEditor).dropPart, 2},
+		{(*commandEditor).swapArguments, 1},
+		{(*commandEditor).replaceStdin, 3},
+		{(*commandEditor).reshapeFile, 3},
+		{(*commandEditor).setVariable, 1},
 	}
 }
 
@@ -53,7 +58,7 @@ func with(parts syminput.Parts, more ...syminput.Part) syminput.Parts {
 }
 
 // anyPart returns the index of one of a kind, or -1.
-func (m *mutator) anyPart(parts syminput.Parts, kind syminput.PartKind) int {
+func (m *commandEditor) anyPart(parts syminput.Parts, kind syminput.PartKind) int {
 	chosen, seen := -1, 0
 	for i := range parts {
 		if parts[i].Kind == kind {
@@ -66,7 +71,7 @@ func (m *mutator) anyPart(parts syminput.Parts, kind syminput.PartKind) int {
 }
 
 // insertArguments puts them first, last or before any other, with odds of so many in eight for the first.
-func (m *mutator) insertArguments(oddsOfFirst int, arguments ...syminput.Part) {
+func (m *commandEditor) insertArguments(oddsOfFirst int, arguments ...syminput.Part) {
 	at := len(m.parts)
 	if roll := m.random.IntN(8); roll < oddsOfFirst {
 		at = 0
@@ -76,7 +81,7 @@ func (m *mutator) insertArguments(oddsOfFirst int, arguments ...syminput.Part) {
 	m.parts = slices.Insert(m.parts, at, arguments...)
 }
 
-func (m *mutator) addOption() {
+func (m *commandEditor) addOption() {
 	options := m.options
 	if len(options) == 0 || len(m.language.options) > 0 && m.random.IntN(8) == 0 {
 		options = m.language.options
@@ -98,7 +103,7 @@ func (m *mutator) addOption() {
 }
 
 // operand draws an argument, and may add the file that it names.
-func (m *mutator) operand() []byte {
+func (m *commandEditor) operand() []byte {
 	switch roll := m.random.IntN(8); {
 	case roll == 0:
 		return []byte(m.anyFile())
@@ -110,16 +115,16 @@ func (m *mutator) operand() []byte {
 	return m.value(m.random)
 }
 
-func (m *mutator) addValue() { m.insertArguments(1, argument(m.operand())) }
+func (m *commandEditor) addValue() { m.insertArguments(1, argument(m.operand())) }
 
-func (m *mutator) addOperand() {
+func (m *commandEditor) addOperand() {
 	for range 1 + m.random.IntN(3)/2 {
 		m.insertArguments(0, argument([]byte(m.anyFile())))
 	}
 }
 
 // anyFile returns the name of one that the input has, or adds one. Their names are those of --sym-files.
-func (m *mutator) anyFile() string {
+func (m *commandEditor) anyFile() string {
 	i := m.anyPart(m.parts, syminput.FilePart)
 	if i >= 0 && m.random.IntN(3) == 0 {
 		return m.parts[i].Name
@@ -133,7 +138,7 @@ func (m *mutator) anyFile() string {
 }
 
 // makeFile gives a name any type, mode and content.
-func (m *mutator) makeFile(name string) {
+func (m *commandEditor) makeFile(name string) {
 	r := m.random
 	other := m.anyPart(m.parts, syminput.FilePart)
 	made := file(name, regularFile, nil)
@@ -161,7 +166,7 @@ func (m *mutator) makeFile(name string) {
 	})
 }
 
-func (m *mutator) reshapeFile() {
+func (m *commandEditor) reshapeFile() {
 	switch i := m.anyPart(m.parts, syminput.FilePart); {
 	case i < 0:
 		m.addOperand()
@@ -173,7 +178,7 @@ func (m *mutator) reshapeFile() {
 }
 
 // borrowArguments takes some that follow each other in another input, with the files that they name.
-func (m *mutator) borrowArguments() {
+func (m *commandEditor) borrowArguments() {
 	donor := m.donorParts()
 	first := m.anyPart(donor, syminput.Argument)
 	var arguments syminput.Parts
@@ -199,14 +204,14 @@ func (m *mutator) borrowArguments() {
 }
 
 // borrowWorld takes the files, variables and streams of another input.
-func (m *mutator) borrowWorld() {
+func (m *commandEditor) borrowWorld() {
 	m.parts = with(m.parts, slices.DeleteFunc(m.donorParts(), func(p syminput.Part) bool {
 		return p.Kind == syminput.Argument || p.Kind == syminput.FailingCall
 	})...)
 }
 
 // feedBack gives the program what it has written, in the place of standard input or a file, with the files that it had then.
-func (m *mutator) feedBack() {
+func (m *commandEditor) feedBack() {
 	if len(m.echoes) == 0 {
 		m.replaceStdin()
 		return
@@ -218,20 +223,20 @@ func (m *mutator) feedBack() {
 	m.parts = with(m.parts, echo...)
 }
 
-func (m *mutator) dropPart() {
+func (m *commandEditor) dropPart() {
 	if len(m.parts) > 0 {
 		i := m.random.IntN(len(m.parts))
 		m.parts = slices.Delete(m.parts, i, i+1)
 	}
 }
 
-func (m *mutator) swapArguments() {
+func (m *commandEditor) swapArguments() {
 	if i, j := m.anyPart(m.parts, syminput.Argument), m.anyPart(m.parts, syminput.Argument); i >= 0 {
 		m.parts[i], m.parts[j] = m.parts[j], m.parts[i]
 	}
 }
 
-func (m *mutator) replaceStdin() {
+func (m *commandEditor) replaceStdin() {
 	if m.random.IntN(8) == 0 {
 		m.parts = with(m.parts, stream(m.random.IntN(2), pick(m.random, []world.StreamKind{world.Pipe, world.RegularFile, world.Terminal})))
 	} else {
@@ -247,7 +252,7 @@ func variable(name string, value []byte) syminput.Part {
 	return syminput.Part{Kind: syminput.Variable, Name: name, Data: value}
 }
 
-func (m *mutator) setVariable() {
+func (m *commandEditor) setVariable() {
 	if len(m.variables) > 0 {
 		m.parts = with(m.parts, variable(pick(m.random, m.variables), m.operand()))
 	}

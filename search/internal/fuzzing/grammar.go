@@ -7,70 +7,48 @@ import (
 	"unicode/utf8"
 )
 
+// A textEditor changes one text.
+type textEditor struct{ *material }
+
 // A textEdit changes a text, which it may write to.
 type textEdit struct {
-	apply func(m *mutator, text []byte) []byte
+	apply func(m textEditor, text []byte) []byte
 	// Its weights before anything is known, for text and for other data.
 	inText, inBinary float64
 }
 
 func textEdits() []textEdit {
 	return []textEdit{
-		{(*mutator).swapWord, 12, 1},
-		{(*mutator).insertWord, 8, 1},
-		{(*mutator).goOn, 10, 0},
-		{(*mutator).swapNumber, 4, 0.5},
-		{(*mutator).swapSign, 6, 0},
-		{(*mutator).spliceAfterToken, 10, 0},
-		{(*mutator).spliceGroup, 8, 0},
-		{(*mutator).repeatGroup, 3, 0},
-		{(*mutator).dropGroup, 2, 0},
-		{(*mutator).enclose, 3, 0},
-		{(*mutator).addLines, 6, 0},
-		{(*mutator).addPhrase, 3, 0.5},
-		{(*mutator).substituteCompared, 2, 2},
-		{(*mutator).editText, 12, 4},
-		{(*mutator).insertRune, 1.5, 0},
-		{(*mutator).editBinary, 3, 50},
-		{(*mutator).spliceBlock, 1, 8},
-		{(*mutator).lengthen, 2, 4},
-		{(*mutator).replaceAll, 2, 0},
-		{(*mutator).outgrowBuffers, 0.5, 0.2},
+		{textEditor.swapWord, 12, 1},
+		{textEditor.insertWord, 8, 1},
+		{textEditor.goOn, 10, 0},
+		{textEditor.swapNumber, 4, 0.5},
+		{textEditor.swapSign, 6, 0},
+		{textEditor.spliceAfterToken, 10, 0},
+		{textEditor.spliceGroup, 8, 0},
+		{textEditor.repeatGroup, 3, 0},
+		{textEditor.dropGroup, 2, 0},
+		{textEditor.enclose, 3, 0},
+		{textEditor.addLines, 6, 0},
+		{textEditor.addPhrase, 3, 0.5},
+		{textEditor.substituteCompared, 2, 2},
+		{textEditor.editText, 12, 4},
+		{textEditor.insertRune, 1.5, 0},
+		{textEditor.editBinary, 3, 50},
+		{textEditor.spliceBlock, 1, 8},
+		{textEditor.lengthen, 2, 4},
+		{textEditor.replaceAll, 2, 0},
+		{textEditor.outgrowBuffers, 0.5, 0.2},
 	}
 }
 
-// word draws one that may mean something to the program, often of the same kind as another.
-func (m *mutator) word(like, text []byte) []byte {
-	r, l := m.random, m.language
-	switch roll := r.IntN(16); {
-	case roll < 4 && len(like) > 1:
-		return m.wordLike(r, like)
-	case roll < 7 && l.inTables > 0:
-		return l.words[r.IntN(l.inTables)]
-	case roll < 9 && len(l.words) > 0:
-		return pick(r, l.words)
-	case roll < 10 && len(m.tokens) > 0:
-		return pick(r, m.tokens)
-	case roll < 12 && len(m.known) > 0:
-		return pick(r, m.known)
-	case roll < 14:
-		text = m.donorText()
-	case roll == 14:
-		return []byte{pickByte(r, "aabxA")}
-	}
-	if start, end := anyToken(r, text, letter); start < end { // a name that is used elsewhere
-		return slices.Clone(text[start:end])
-	}
-	return m.value(r)
-}
-
-func (m *mutator) swapWord(text []byte) []byte {
+func (m textEditor) swapWord(text []byte) []byte {
 	start, end := anyToken(m.random, text, letter)
 	return slices.Replace(text, start, end, m.word(text[start:end], text)...)
 }
 
 // put replaces a span, and keeps the new text from running into the words beside it, as a rule.
-func (m *mutator) put(text []byte, start, end int, piece []byte) []byte {
+func (m textEditor) put(text []byte, start, end int, piece []byte) []byte {
 	if len(piece) > 0 && m.random.IntN(8) > 0 {
 		if end < len(text) && classOf(text[end]) <= digit && classOf(piece[len(piece)-1]) <= digit {
 			piece = append(slices.Clip(piece), ' ')
@@ -82,7 +60,7 @@ func (m *mutator) put(text []byte, start, end int, piece []byte) []byte {
 	return slices.Concat(text[:start], piece, text[end:])
 }
 
-func (m *mutator) insertWord(text []byte) []byte {
+func (m textEditor) insertWord(text []byte) []byte {
 	at, word := anyBoundary(m.random, text), m.word(nil, text)
 	switch m.random.IntN(6) {
 	case 0:
@@ -96,7 +74,7 @@ func (m *mutator) insertWord(text []byte) []byte {
 }
 
 // goOn adds a token after the last, or in its place. That is where a trimmed input is rejected.
-func (m *mutator) goOn(text []byte) []byte {
+func (m textEditor) goOn(text []byte) []byte {
 	end := len(bytes.TrimRight(text, " \n"))
 	start, token := end, []byte{m.sign(text)}
 	if m.random.IntN(3) == 0 {
@@ -113,7 +91,7 @@ func (m *mutator) goOn(text []byte) []byte {
 	return m.put(text, start, end, token)
 }
 
-func (m *mutator) swapNumber(text []byte) []byte {
+func (m textEditor) swapNumber(text []byte) []byte {
 	start, end := anyToken(m.random, text, digit)
 	if start == end || m.random.IntN(4) == 0 {
 		start, end = anyToken(m.random, text, letter)
@@ -124,19 +102,8 @@ func (m *mutator) swapNumber(text []byte) []byte {
 	return m.put(text, start, end, number(m.random))
 }
 
-// sign draws punctuation, mostly that of a text or of another input.
-func (m *mutator) sign(text []byte) byte {
-	if m.random.IntN(2) == 0 {
-		text = m.donorText()
-	}
-	if start, end := anyToken(m.random, text, sign); start < end && m.random.IntN(3) > 0 {
-		return text[start]
-	}
-	return pickByte(m.random, punctuation+" \n")
-}
-
 // swapSign changes an operator, or adds one with an operand.
-func (m *mutator) swapSign(text []byte) []byte {
+func (m textEditor) swapSign(text []byte) []byte {
 	start, end := anyToken(m.random, text, sign)
 	piece := []byte{m.sign(text)}
 	if m.random.IntN(6) == 0 {
@@ -160,7 +127,7 @@ func (m *mutator) swapSign(text []byte) []byte {
 }
 
 // putGroup puts a piece at a boundary, before or in the place of what is there.
-func (m *mutator) putGroup(text []byte, at int, piece []byte) []byte {
+func (m textEditor) putGroup(text []byte, at int, piece []byte) []byte {
 	end := at
 	if m.random.IntN(3) > 0 {
 		end = groupEnd(m.random, text, at)
@@ -169,7 +136,7 @@ func (m *mutator) putGroup(text []byte, at int, piece []byte) []byte {
 }
 
 // spliceAfterToken goes on after some token as another input does after the same one.
-func (m *mutator) spliceAfterToken(text []byte) []byte {
+func (m textEditor) spliceAfterToken(text []byte) []byte {
 	const donors = 12
 	at := anyBoundary(m.random, text)
 	context := tokenBefore(text, at)
@@ -184,7 +151,7 @@ func (m *mutator) spliceAfterToken(text []byte) []byte {
 	return m.spliceGroup(text)
 }
 
-func (m *mutator) spliceGroup(text []byte) []byte {
+func (m textEditor) spliceGroup(text []byte) []byte {
 	at, donor := anyBoundary(m.random, text), m.donorText()
 	start := anyBoundary(m.random, donor)
 	if at < len(text) && m.random.IntN(2) == 0 {
@@ -194,7 +161,7 @@ func (m *mutator) spliceGroup(text []byte) []byte {
 }
 
 // repeatGroup copies some items to their side, or into themselves.
-func (m *mutator) repeatGroup(text []byte) []byte {
+func (m textEditor) repeatGroup(text []byte) []byte {
 	start := anyBoundary(m.random, text)
 	end := groupEnd(m.random, text, start)
 	group := text[start:end]
@@ -208,13 +175,13 @@ func (m *mutator) repeatGroup(text []byte) []byte {
 	return m.put(text, start, start, bytes.Repeat(group, anySize(m.random, anySize(m.random, 64))))
 }
 
-func (m *mutator) dropGroup(text []byte) []byte {
+func (m textEditor) dropGroup(text []byte) []byte {
 	at := anyBoundary(m.random, text)
 	return slices.Delete(text, at, groupEnd(m.random, text, at))
 }
 
 // enclose puts some items, or none, in brackets or quotes.
-func (m *mutator) enclose(text []byte) []byte {
+func (m textEditor) enclose(text []byte) []byte {
 	pair := pick(m.random, []string{"()", "()", "()", "[]", "{}", "<>", `""`, "''", "//"})
 	start := anyBoundary(m.random, text)
 	end, inner := groupEnd(m.random, text, start), []byte(nil)
@@ -226,7 +193,7 @@ func (m *mutator) enclose(text []byte) []byte {
 }
 
 // putLines puts whole lines among a text's.
-func (m *mutator) putLines(text, added []byte) []byte {
+func (m textEditor) putLines(text, added []byte) []byte {
 	at := bytes.LastIndexByte(text[:m.random.IntN(len(text)+1)], '\n') + 1
 	if m.random.IntN(2) == 0 {
 		at = len(text)
@@ -241,7 +208,7 @@ func (m *mutator) putLines(text, added []byte) []byte {
 	return slices.Concat(text[:at], added, text[at:])
 }
 
-func (m *mutator) addLines(text []byte) []byte {
+func (m textEditor) addLines(text []byte) []byte {
 	const short = 256
 	donor := m.donorText()
 	if m.random.IntN(4) == 0 {
@@ -257,7 +224,7 @@ func (m *mutator) addLines(text []byte) []byte {
 var conversion = regexp.MustCompile(`%[-+#0-9.*lh]*[a-zA-Z]`)
 
 // addPhrase uses one of the program's strings, with the blanks of printf filled in.
-func (m *mutator) addPhrase(text []byte) []byte {
+func (m textEditor) addPhrase(text []byte) []byte {
 	if len(m.language.phrases) == 0 {
 		return m.editText(text)
 	}
@@ -276,7 +243,7 @@ func (m *mutator) addPhrase(text []byte) []byte {
 	return m.putLines(nil, phrase)
 }
 
-func (m *mutator) substituteCompared(text []byte) []byte {
+func (m textEditor) substituteCompared(text []byte) []byte {
 	if len(m.pairs) == 0 {
 		return m.editText(text)
 	}
@@ -290,7 +257,7 @@ func (m *mutator) substituteCompared(text []byte) []byte {
 }
 
 // spliceBlock takes bytes from another input, to the same place or any.
-func (m *mutator) spliceBlock(data []byte) []byte {
+func (m textEditor) spliceBlock(data []byte) []byte {
 	r, donor := m.random, m.donorText()
 	if len(donor) == 0 {
 		return m.editBinary(data)
@@ -310,7 +277,7 @@ func (m *mutator) spliceBlock(data []byte) []byte {
 	return data
 }
 
-func (m *mutator) lengthen(text []byte) []byte {
+func (m textEditor) lengthen(text []byte) []byte {
 	switch roll := m.random.IntN(3); {
 	case roll == 0 || len(text) == 0:
 		return withRun(m.random, text)
@@ -321,7 +288,7 @@ func (m *mutator) lengthen(text []byte) []byte {
 }
 
 // outgrowBuffers repeats a text until it is longer than one usual buffer or more.
-func (m *mutator) outgrowBuffers(text []byte) []byte {
+func (m textEditor) outgrowBuffers(text []byte) []byte {
 	const page = 4096
 	if m.isArgument || len(text) == 0 {
 		return m.lengthen(text)
@@ -330,34 +297,14 @@ func (m *mutator) outgrowBuffers(text []byte) []byte {
 	return bytes.Repeat(text, size/len(text)+1)[:size]
 }
 
-func (m *mutator) insertRune(text []byte) []byte {
+func (m textEditor) insertRune(text []byte) []byte {
 	start := m.random.IntN(len(text) + 1)
 	return slices.Replace(text, start, min(len(text), start+m.random.IntN(2)), utf8.AppendRune(nil, pick(m.random, []rune(unusualRunes)))...)
 }
 
-func (m *mutator) replaceAll([]byte) []byte {
+func (m textEditor) replaceAll([]byte) []byte {
 	if m.isArgument {
 		return m.value(m.random)
 	}
 	return m.newText()
-}
-
-// newText draws the content of a file or a stream.
-func (m *mutator) newText() []byte {
-	const longest = 128
-	switch roll := m.random.IntN(8); {
-	case roll < 2 && len(m.echoes) > 0:
-		echo := pick(m.random, m.echoes)
-		return slices.Clone(echo[len(echo)-1].Data)
-	case roll < 4 && len(m.donors.Texts) > 0:
-		return slices.Clone(pick(m.random, m.donors.Texts))
-	case roll < 6:
-		return lines(m.random, anySize(m.random, longest))
-	}
-	var text []byte
-	separator := pickByte(m.random, "  \t,:")
-	for range anySize(m.random, 12) {
-		text = append(append(text, m.value(m.random)...), pick(m.random, []byte{separator, '\n'}))
-	}
-	return append(text[:len(text)-1], '\n')
 }

@@ -9,16 +9,8 @@ import (
 
 // A mutator makes the mutants of a stream, on one worker.
 type mutator struct {
-	editor
-	language *language
-	lore     // as it was at the start of the task
-	stream   Stream
-
-	// Of the mutant in hand.
-	parts      syminput.Parts
-	pairs      []pair
-	isArgument bool  // the text that is being edited
-	used       []int // its edits, as the bandit numbers them
+	commandEditor       // whose parts are the mutant in hand
+	used          []int // its edits, as the bandit numbers them
 
 	textEdits    []textEdit
 	commandEdits []commandEdit
@@ -28,7 +20,7 @@ type mutator struct {
 }
 
 func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Rand) *mutator {
-	m := &mutator{language: l, stream: stream, textEdits: textEdits()}
+	m := &mutator{commandEditor: commandEditor{material: &material{language: l, stream: stream}}, textEdits: textEdits()}
 	m.editor = editor{vocabulary: &vocabulary{words: l.words, wordIndex: l.wordIndex, dictionary: dictionary}, random: random}
 	m.donor = func() *syminput.Draft { return &m.donors }
 	for _, path := range []string{"-", ".", "/", "A", "A", "B", "A/A", "", "--", "..", "/dev/null"} {
@@ -67,7 +59,7 @@ func (m *mutator) mutant(parent *member, parts syminput.Parts) syminput.Parts {
 		}
 		switch m.used = append(m.used, edit); {
 		case edit >= len(m.textEdits):
-			m.commandEdits[edit-len(m.textEdits)].apply(m)
+			m.commandEdits[edit-len(m.textEdits)].apply(&m.commandEditor)
 			focus = m.anyText(parent)
 		case focus >= 0:
 			p := &m.parts[focus]
@@ -84,7 +76,7 @@ func (m *mutator) editValue(edit textEdit, p *syminput.Part) []byte {
 	if p.Kind == syminput.Argument && m.random.IntN(4) > 0 {
 		name = m.nameLength(p.Data)
 	}
-	value := edit.apply(m, slices.Clone(p.Data[name:]))
+	value := edit.apply(textEditor{m.material}, slices.Clone(p.Data[name:]))
 	if name == 0 {
 		return value
 	}
@@ -125,17 +117,3 @@ func (m *mutator) anyText(parent *member) int {
 	}
 	return chosen
 }
-
-// donorText returns a text of another input, mostly of the kind that is being edited. The caller must not change it.
-func (m *mutator) donorText() []byte {
-	texts := m.donors.Texts
-	if len(texts) == 0 || len(m.donors.Arguments) > 0 && m.isArgument == (m.random.IntN(8) > 0) {
-		texts = m.donors.Arguments
-	}
-	if len(texts) == 0 {
-		return nil
-	}
-	return pick(m.random, texts)
-}
-
-func (m *mutator) donorParts() syminput.Parts { return m.stream.Unpack(pick(m.random, m.inputs)) }

@@ -1,0 +1,34 @@
+package concolic
+
+import (
+	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/posixmodel/linux"
+)
+
+// An edgeCounter fills a worker's hits.
+type edgeCounter struct{ *worker }
+
+// counterOf returns nil in the runtime, and in the other programs that children execute.
+func (w edgeCounter) counterOf(from, to *machine.Unit) *uint32 {
+	if w.isRuntime(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
+		return nil
+	}
+	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()), w.isSideline(from.IR.Addr()))
+}
+
+// Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
+// The machine takes the counting over, once an edge can no longer bring a run nearer to a target.
+func (w edgeCounter) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
+	if from == nil || !from.IsChoice() {
+		return false
+	}
+	counter := w.counterOf(from, to)
+	if counter == nil {
+		return false
+	}
+	isNew := w.steers && !w.coverage.has(edgeOf(from.IR.End, to.IR.Addr()))
+	if *counter++; *counter == 1 && isNew {
+		w.nearest = min(w.nearest, w.search.Steering.Distance(to.IR.Addr(), m.CallStack()))
+	}
+	return isNew
+}
