@@ -38,15 +38,17 @@ func (f *follower) wordFor(m *machine.Machine, c *choice) *word {
 		return nil
 	}
 	pointers := m.ByteLoads(f.pointers[:0])
+	loads := len(pointers)
 	for r := ir.RAX; r <= ir.R15; r++ {
 		if v := m.RawReg(r); v.Sym == nil {
 			pointers = append(pointers, v.Bits, v.Bits-1)
 		}
 	}
 	f.pointers = pointers
-	for _, at := range pointers {
+	for i, at := range pointers {
 		before, rest := constantAround(m.Memory(), at)
-		if len(rest) == 0 || m.Evaluator().Eval(equal, f.witness.With(id, rest[0])) == 0 {
+		// A register may point to any table, whose first byte is the wanted one by chance.
+		if len(rest) == 0 || i >= loads && !isText(rest) || m.Evaluator().Eval(equal, f.witness.With(id, rest[0])) == 0 {
 			continue
 		}
 		matched := 0
