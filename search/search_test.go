@@ -25,9 +25,9 @@ int main(void) {
 	if (in[40] > 5 && in[40] * 2 == 4) target();
 }`
 
-func reach(t *testing.T, source string, options search.Options) (*search.Result, error) {
+func reach(t *testing.T, options search.Options) (*search.Result, error) {
 	t.Helper()
-	program, err := posixmodel.Load(posixmodel.Config{Program: testbuild.C(t, source, "-O0", "-w"), Args: []string{"--sym-stdin", "41"}})
+	program, err := posixmodel.Load(posixmodel.Config{Program: testbuild.C(t, manyPaths, "-O0", "-w"), Args: []string{"--sym-stdin", "41"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,13 +36,13 @@ func reach(t *testing.T, source string, options search.Options) (*search.Result,
 }
 
 func TestPruning(t *testing.T) {
-	if result, err := reach(t, manyPaths, search.Options{Prune: "on"}); err != nil || result.Verdict != "unreachable" || result.Pruned == 0 {
+	if result, err := reach(t, search.Options{Prune: "on"}); err != nil || result.Verdict != "unreachable" || result.Pruned == 0 {
 		t.Errorf("%+v, %v", result, err)
 	}
-	if _, err := reach(t, manyPaths, search.Options{Prune: "yes"}); err == nil {
+	if _, err := reach(t, search.Options{Prune: "yes"}); err == nil {
 		t.Error("an unknown mode was taken")
 	}
-	if _, err := reach(t, manyPaths, search.Options{Prune: "on", Custom: &shortestFirst{}}); err == nil {
+	if _, err := reach(t, search.Options{Prune: "on", Custom: &shortestFirst{}}); err == nil {
 		t.Error("a custom strategy was left to miss the states that pruning takes")
 	}
 }
@@ -107,7 +107,7 @@ int main(int argc, char **argv) { if (argc == 3 && !strcmp(argv[2], "second")) t
 	if err != nil || len(result.Found) != 1 || result.Found[0].Argv[2] != "second" {
 		t.Errorf("%+v, %v", result, err)
 	}
-	if _, err := reach(t, manyPaths, search.Options{Infer: true}); err == nil {
+	if _, err := reach(t, search.Options{Infer: true}); err == nil {
 		t.Error("a stated input was inferred")
 	}
 }

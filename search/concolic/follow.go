@@ -33,7 +33,7 @@ type key uint64
 
 const keySize = 8
 
-// A choice is a place on an input's path.
+// A choice is a place on an input's path. Its condition depends on some byte.
 type choice struct {
 	machine.Choice
 	site  uint64
@@ -166,7 +166,9 @@ func (f *follower) noteStatus(end machine.End) {
 		if g.Kind == target.Exit && !g.IsMet() && end.Kind == machine.Exited && end.Status.Sym != nil {
 			b, context := f.Exprs(), mix(end.Status.Sym.Hash().Lo, uint64(g.Number))
 			differs := b.Not(b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
-			f.choices = append(f.choices, choice{Choice: machine.Choice{Cond: differs}, context: context, key: key(context), isSampled: true})
+			if differs.Footprint().Residues != 0 {
+				f.choices = append(f.choices, choice{Choice: machine.Choice{Cond: differs}, context: context, key: key(context), isSampled: true})
+			}
 		}
 	}
 }
@@ -184,8 +186,8 @@ func (f *follower) patience(u *machine.Unit) int {
 
 func (f *follower) note(m *machine.Machine, made machine.Choice) {
 	const contextFrames = 2
-	// A condition that has been met already cannot go the other way here.
-	if len(f.choices) == mostChoices || guest.Kernel(m.State()).IsForeign() || !f.seen.add(made.Cond) {
+	// A condition that is constant, or has been met already, cannot go the other way here.
+	if len(f.choices) == mostChoices || guest.Kernel(m.State()).IsForeign() || made.Cond.Footprint().Residues == 0 || !f.seen.add(made.Cond) {
 		return
 	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}

@@ -43,7 +43,8 @@ func (w *worker) try(data []byte, limit uint64) outcome {
 func (w *worker) tryProposed(e *entry, data []byte) { w.try(data, leastLimit+2*e.instructions) }
 
 func (w *worker) tryMutant(data []byte, instructions uint64) {
-	if !w.isFresh(data) {
+	const costOfMaking = 500 // without which a search would never end whose mutants are all repeats
+	if w.runner.Spend(costOfMaking); !w.isFresh(data) {
 		return
 	}
 	s, isPatient := w.overruns.run(w, data, instructions, 2*leastLimit+8*instructions)

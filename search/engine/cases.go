@@ -180,8 +180,7 @@ func (u *judge) settleCandidate(seen Candidate, run *replay) {
 	}
 	c, native := s.cases.confirm(run)
 	for _, other := range s.Goals {
-		// The run may have gone on to another goal by way of a place to avoid.
-		if other == g || len(s.Avoid) == 0 && run.meets(other.Target) {
+		if run.meets(other.Target) {
 			c.Reached = append(c.Reached, other.Text)
 		}
 	}

@@ -46,6 +46,7 @@ type replay struct {
 	errors       []memcheck.Error
 	beyond       map[machine.Site]uint64 // how many bytes beyond a block each site wrote, if a goal is a heap abort
 	stacks       []*target.Target        // those with no signal whose stack it had
+	spoilt       []*target.Target        // those that it had yet to meet when it came to a place to avoid
 	erred        bool                    // the first process made a memory error
 	novel        bool                    // it covers what no case did
 	cut          bool                    // the model could not run it to its end
@@ -75,6 +76,13 @@ func (r *replayer) prepare() {
 			r.watchPlaces(hooks, t)
 		}
 	}
+	for _, t := range r.search.Avoid {
+		Prepend(hooks, target.Sites(t.Places), inFirstProcess(func(m *machine.Machine) {
+			if r.current.spoilt == nil && isAtPlace(t, m) {
+				r.noteAvoided(m)
+			}
+		}))
+	}
 	config, tracking := r.search.Program.Tracked(machine.Config{Code: r.search.Code, Hooks: hooks, Observer: r}, r.noteError)
 	if r.search.SeeksOutcomes() {
 		config.Conditions = r
@@ -93,6 +101,19 @@ func (r *replayer) watchPlaces(hooks map[machine.Site][]machine.Hook, t *target.
 	}
 }
 
+func (r *replayer) noteAvoided(m *machine.Machine) {
+	soFar := *r.current
+	soFar.result = r.search.Program.Result(m, m.State())
+	soFar.result.Reached = r.current.result.Reached
+	for _, g := range r.search.Goals {
+		for _, t := range g.watched() {
+			if !soFar.meets(t) {
+				r.current.spoilt = append(r.current.spoilt, t)
+			}
+		}
+	}
+}
+
 func (r *replayer) noteError(m *machine.Machine, site machine.Site, _ *expr.Expr) {
 	r.current.erred = r.current.erred || guest.Kernel(m.State()).InFirstProcess()
 	for _, g := range r.search.Goals {
@@ -107,6 +128,9 @@ func (r *replayer) noteStack(t *target.Target, m *machine.Machine, meets func(*t
 }
 
 func (run *replay) meets(t *target.Target) bool {
+	if slices.Contains(run.spoilt, t) {
+		return false
+	}
 	if t.Kind == target.Stack {
 		return slices.Contains(run.stacks, t) || t.IsDeathOf(&run.result)
 	}
