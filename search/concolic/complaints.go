@@ -6,6 +6,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/binexec/solver"
 )
 
 // A complaint is output that may tell of a fault in the input: all that is printed between two choices.
@@ -42,7 +43,7 @@ type diagnosis struct {
 	progress  int
 	sides     map[uint64]bool // the different choices that it makes, complaints or not
 	promise   float64         // what it would come to, were its first fault mended
-	signature uint64          // stands for those choices
+	signature uint64          // stands for those choices, and for how many bytes have passed the check that fails
 	kind      key             // of file
 	failure   key             // the same for inputs that fail alike
 	// places holds the index of the choice after each place where it may have failed, the likeliest first.
@@ -78,14 +79,21 @@ func (t *trace) diagnose() (d diagnosis) {
 	for _, i := range firsts {
 		c := &t.choices[i]
 		d.sides[c.side()] = true
-		if d.signature += mix(c.side(), 0); matches < tellingMatches && c.isMatch() {
+		if d.signature += mix(c.side(), 0); matches < tellingMatches && t.isTelling(i) {
 			d.kind, matches = key(mix(uint64(d.kind), c.Cond.Shape().Lo)), matches+1
 		}
 	}
 	d.failure ^= d.kind << 1
 	d.progress = max(0, d.progress-bits.Len(uint(len(t.choices)))/2)
-	d.progress += t.passedBytes(d.places[0])
+	passed := t.passedBytes(d.places[0])
+	d.progress, d.signature = d.progress+passed, d.signature+uint64(passed)
 	return d
+}
+
+// isTelling holds for a match that may tell a kind of file. One of a length or a checksum would make kinds without end.
+func (t *trace) isTelling(index int) bool {
+	c := &t.choices[index]
+	return c.isMatch() && c.Cond.Depth() <= deepestConstant && solver.ChecksumsIn(c.Cond) == nil && !t.isFixedBefore(index)
 }
 
 // firsts returns the indexes of the different choices that an input makes.

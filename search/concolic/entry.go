@@ -58,6 +58,7 @@ type entry struct {
 	lineage *lineage
 	from    int
 	merit   merit // of a rejected one
+	barren  int   // of a rejected one: the repairs since an ancestor with new edges
 	hasRoom bool  // one with new edges has been lengthened
 	// retries says that it was cut short, after it had claimed its attempts.
 	retries bool

@@ -68,7 +68,10 @@ func (w *worker) expand(e entry, data, course []byte) {
 		w.enqueue(new(e))
 		return
 	}
-	if x.lineage = e.lineage; e.class == rejected {
+	if x.lineage, w.barren = e.lineage, 0; e.class != newEdges {
+		w.barren = e.barren + 1
+	}
+	if e.class == rejected {
 		mend(x, e.merit, e.from)
 		return
 	}

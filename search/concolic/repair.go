@@ -75,6 +75,7 @@ func reportFailure(w *worker, t *trace, d diagnosis, m merit) bool {
 }
 
 // enqueueRejected puts first the inputs that get far, the failures that have seldom been worked on, and rare kinds of file.
+// Repairs can make new failures without end, so those that are far from any find wait.
 func enqueueRejected(w *worker, data []byte, d diagnosis, m merit, whole int) {
 	const scale, usualChoices, usualSize, rarestKind = 1 << 16, 512, 2048, 16
 	ofKind, _ := w.attempts.claim(d.kind, w.round, math.MaxUint16)
@@ -86,7 +87,7 @@ func enqueueRejected(w *worker, data []byte, d diagnosis, m merit, whole int) {
 		visits = min(visits, 2)
 	}
 	rank := scale * rarity * math.Sqrt(d.promise) / (1 + visits) / (1 + float64(d.places[0])/usualChoices + float64(len(data))/usualSize)
-	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank), merit: m, from: whole})
+	w.enqueue(&entry{class: rejected, input: w.spill.put(data), gain: int(rank / float64(1+w.barren)), merit: m, from: whole, barren: w.barren})
 }
 
 // mend repairs one fault of a rejected input after another, for as long as that gets it further. It takes over the follower.

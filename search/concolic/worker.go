@@ -28,6 +28,7 @@ type worker struct {
 	round  int
 	steers bool
 	finds  int
+	barren int    // of the rejected inputs that it makes
 	usual  uint64 // the instructions of the input that is followed, or zero
 
 	runner     *machine.Machine
