@@ -12,7 +12,7 @@ func (x *expansion) noteShortcut(w expr.Witness) {
 		return
 	}
 	for i := range slices.Backward(x.choices) {
-		if c := &x.choices[i]; c.Other != 0 && !x.isRuntime(c.site) {
+		if c := &x.choices[i]; c.Other != 0 && !x.isUncounted(c.site) {
 			if x.hits.has(edgeOf(c.In.IR.End, c.Other)) || x.hits.has(edgeOf(c.In.IR.End, c.Went)) {
 				x.shortcuts = append(x.shortcuts, w)
 			}

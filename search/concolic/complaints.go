@@ -29,7 +29,7 @@ func (f *follower) noteOutput(m *machine.Machine, isError bool) {
 	}
 	c := complaint{index: f.decided, isError: isError}
 	for frame, depth := m.CallStack(), 0; frame != nil && depth < contextFrames; frame = frame.Caller {
-		if !f.worker.isRuntime(frame.Return) {
+		if !f.worker.isUncounted(frame.Return) {
 			c.context, depth = mix(c.context, frame.Return), depth+1
 		}
 	}

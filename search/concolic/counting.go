@@ -10,7 +10,7 @@ type edgeCounter struct{ *worker }
 
 // counterOf returns nil in the runtime, and in the other programs that children execute.
 func (w edgeCounter) counterOf(from, to *machine.Unit) *uint32 {
-	if w.isRuntime(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
+	if w.isUncounted(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
 		return nil
 	}
 	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()), w.isSideline(from.IR.Addr()))

@@ -178,7 +178,7 @@ func (f *follower) patience(u *machine.Unit) int {
 		return 0
 	}
 	runs := patience
-	if f.worker.isRuntime(u.IR.Addr()) {
+	if f.worker.isUncounted(u.IR.Addr()) {
 		runs = runtimePatience
 	}
 	return min(runs, mostStatements/max(1, len(u.IR.Stmts)))
@@ -191,7 +191,7 @@ func (f *follower) note(m *machine.Machine, made machine.Choice) {
 		return
 	}
 	c := choice{Choice: made, site: m.PC(), calls: m.CallStack()}
-	c.context, c.isIncidental = c.site, c.In != nil && f.worker.isRuntime(c.site)
+	c.context, c.isIncidental = c.site, c.In != nil && f.worker.isUncounted(c.site)
 	for frame, depth := c.calls, 0; frame != nil && depth < contextFrames; frame, depth = frame.Caller, depth+1 {
 		c.context = mix(c.context, frame.Return)
 	}

@@ -17,7 +17,7 @@ type access struct {
 // noteAccess keeps an instruction's first access of a run, its fourth, its sixteenth and so on.
 func (f *follower) noteAccess(m *machine.Machine, addr *expr.Expr) {
 	count, _ := f.turns.At(expr.Hash{}.Mix(m.PC(), 1))
-	if *count++; share.IsPowerOfFour(uint64(*count)) && !f.worker.isRuntime(m.PC()) {
+	if *count++; share.IsPowerOfFour(uint64(*count)) && !f.worker.isUncounted(m.PC()) {
 		f.accesses = append(f.accesses, access{addr, m.PC(), len(f.choices)})
 	}
 }

@@ -78,7 +78,7 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 		_, isNew := claim(key(mix(cmp.Or(c.wordContext(), c.site), hash.Sum64())), attemptsPerContext)
 		f.isFirst = f.isFirst || isNew
 	}
-	if c.Other != 0 && !w.isRuntime(c.site) && (c.isSampled || f.isFirst) && !w.hasSeenOther(c) {
+	if c.Other != 0 && !w.isUncounted(c.site) && (c.isSampled || f.isFirst) && !w.hasSeenOther(c) {
 		if f.rarity, f.isUnseen = claim(key(mix(c.site, c.Other))^c.errorSalt(), attemptsPerEdge); f.isUnseen {
 			return f, true
 		}

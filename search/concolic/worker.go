@@ -98,8 +98,8 @@ func (w *worker) enqueue(e *entry) {
 
 func (w *worker) addGap(reason string, site machine.Site) { w.domain.addGap(w, reason, site) }
 
-// isRuntime also holds of the code that the user has left out, which is treated alike.
-func (w *worker) isRuntime(addr uint64) bool { return !w.search.Program.Counts(addr) }
+// isUncounted holds of the C runtime, and of the code that the user has left out.
+func (w *worker) isUncounted(addr uint64) bool { return !w.search.Program.Counts(addr) }
 
 func (w *worker) work() uint64 { return w.runner.Work() + w.follower.Work() }
 
