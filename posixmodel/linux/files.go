@@ -243,6 +243,8 @@ func (c *call) getdents(f *openFile) (uint64, error) {
 		}
 		records, size, offset = append(records, record), size+record.Len(), e.Position+1
 	}
+	const workPerRecord = 1000 // most entries are the host's, and must be looked at there
+	c.m.Spend(workPerRecord * uint64(len(records)))
 	if err := c.storeData(addr, memory.Join(records...)); err != nil {
 		return 0, err
 	}
