@@ -26,7 +26,6 @@
 //   - Words come from the program's data. One that changes the edges when it is misspelt is a keyword, and its neighbours in
 //     the program's tables are tried in its place. Any other name gives way to a sample of all tables. That finds the words that are
 //     hashed, which no comparison shows. A rejected input is continued with the tokens that the complaint quotes.
-//   - An option or a variable whose addition has paid is added to other inputs.
 //   - Such batches go by what their kind has found, and by how quick their input is.
 //   - Edits of text go by tokens and brackets, and splice in what follows the same token in another input. The program's
 //     longer strings serve as phrases, and what it writes is fed back to it.

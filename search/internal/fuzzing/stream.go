@@ -161,12 +161,7 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 func (p *streamPart) try(w *engine.Worker, parent *member, child syminput.Parts) (worth int) {
 	const instructionsPerByte = 8
 	data := p.stream.Pack(child)
-	if worth = p.stream.Try(w, data, parent.instructions+instructionsPerByte*uint64(max(0, len(data)-len(parent.data)))); worth > 0 {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.teacher.noteModifier(p.stream.Unpack(parent.data), child)
-	}
-	return worth
+	return p.stream.Try(w, data, parent.instructions+instructionsPerByte*uint64(max(0, len(data)-len(parent.data))))
 }
 
 func (p *streamPart) mutate(w *engine.Worker, own *streamWorker, parent *member) (finds int) {

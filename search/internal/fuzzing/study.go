@@ -1,7 +1,6 @@
 package fuzzing
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"github.com/binexec/binexec/posixmodel/syminput"
@@ -33,7 +32,6 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	if t.batches.addList("repairs", parent, repairs(parts, a)); p.stream.Infers() {
 		parent.wantsStdin = slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin })
 		t.batches.addList("supplies", parent, t.supplies(parts, a, own.newText))
-		t.batches.add("modifiers", parent, func(random *rand.Rand) []child { return modified(parts, t.modifiers, random) })
 		t.batches.addList("failures", parent, t.failures(parts, a))
 	}
 }

@@ -21,7 +21,6 @@ type teacher struct {
 	counts    map[uint64]int // by the hash of what has been seen or tried
 	seed      maphash.Seed
 	isKeyword map[int]bool // by the index of a word
-	modifiers syminput.Parts
 	batches   batches
 }
 
