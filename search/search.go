@@ -19,7 +19,7 @@ type Options struct {
 	// Targets are sought as by binexec reach. With none, the search generates tests as binexec cover does.
 	Targets []string
 	// Infer has the input of a program with no symbolic input inferred, as the command line does by default.
-	// Strategy, Custom, Prune and Skip then have no effect, and a search for targets lasts until they are met or its context ends.
+	// Strategy, Custom, Prune, Merge and Skip then have no effect, and a search for targets lasts until they are met or its context ends.
 	Infer bool
 	// Dictionary holds tokens that the input is likely to have.
 	Dictionary []string
@@ -30,6 +30,8 @@ type Options struct {
 	// Prune says whether redundant states are dropped: "auto", "on" or "off"; empty is "auto".
 	// With Custom nothing is pruned, and "on" is an error.
 	Prune string
+	// Merge says whether paths that meet again are joined: "auto", "on" or "off"; empty is "auto", which joins none if none is pruned.
+	Merge string
 	// Skip names calls that run only when their effects are needed: FUNCTION, FUNCTION@CALLSITE, "auto" or "none".
 	// Custom cannot go with it.
 	Skip []string
@@ -50,6 +52,8 @@ type Result struct {
 	Paths uint64
 	// Pruned counts the states that were dropped as redundant.
 	Pruned uint64
+	// Merged counts the paths that were joined to another.
+	Merged uint64
 	// Found holds a case for each target that was met.
 	Found []Case
 	// Findings holds each distinct fault that was met.
@@ -91,7 +95,7 @@ type Case struct {
 func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Result, error) {
 	settings := engine.Options{
 		Targets: options.Targets, Strategy: options.Strategy, Jobs: options.Jobs, Seed: options.Seed, Out: options.Out,
-		Prune: cmp.Or(options.Prune, "auto"), Skip: options.Skip, Infers: options.Infer,
+		Prune: cmp.Or(options.Prune, "auto"), Merge: options.Merge, Skip: options.Skip, Infers: options.Infer,
 	}
 	if options.Infer && (*guest.Program)(program).Shape().Size() > 0 {
 		return nil, errors.New("the program has symbolic input, so none can be inferred")
@@ -114,7 +118,7 @@ func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Re
 		return nil, err
 	}
 	account, err := s.Run(ctx)
-	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths, Pruned: account.Summary.Pruned}
+	result := &Result{Dir: account.Dir, Verdict: account.Summary.Verdict, Paths: account.Summary.Paths, Pruned: account.Summary.Pruned, Merged: account.Summary.Merged}
 	for _, f := range account.Found {
 		result.Found = append(result.Found, caseOf(f))
 	}

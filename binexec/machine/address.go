@@ -135,7 +135,7 @@ func (m *Machine) narrowUnsafe(addr *expr.Expr, at uint64, access memory.Perm) p
 	} else if !r.Allows(access) {
 		alike = m.within(addr, r.Start, r.End-1)
 	}
-	m.restrict(alike, maxAddressForks, wideAddress)
+	m.restrict(addr, alike, maxAddressForks, wideAddress)
 	return onlyAt(at)
 }
 
@@ -144,10 +144,16 @@ func (m *Machine) within(addr *expr.Expr, first, last uint64) *expr.Expr {
 	return b.Ule(b.Sub(addr, b.Const(first, 64)), b.Const(last-first, 64))
 }
 
+// strideBitsOf returns how many low bits of an address are known.
+func strideBitsOf(addr *expr.Expr) int {
+	zeros, ones := addr.KnownBits()
+	return min(bits.TrailingZeros64(^(zeros | ones)), 12)
+}
+
 // narrowByRange handles an address that depends on several bytes.
 func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm) places {
-	zeros, ones := addr.KnownBits()
-	strideBits := min(bits.TrailingZeros64(^(zeros | ones)), 12)
+	_, ones := addr.KnownBits()
+	strideBits := strideBitsOf(addr)
 	stride, limit := uint64(1)<<strideBits, uint64(maxTableEntries)
 	if access == memory.Write {
 		limit = maxGuardedWrites
@@ -164,16 +170,16 @@ func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm
 		}
 		// One side for leaving the mapping, where crashes lie, before the forks run out.
 		r := m.mem.RegionAt(at)
-		m.restrict(m.within(addr, r.Start, r.End-1), maxAddressForks, wideAddress)
+		m.restrict(addr, m.within(addr, r.Start, r.End-1), maxAddressForks, wideAddress)
 		if access == memory.Write {
-			m.restrict(m.exprs.EqConst(addr, at), maxAddressForks, wideAddress)
+			m.restrict(addr, m.exprs.EqConst(addr, at), maxAddressForks, wideAddress)
 			return onlyAt(at)
 		}
 		// The bounds are often just loose: a window around the witness then holds every value.
 		reach := limit / 4 * stride
 		first = at - min(reach, at-max(first, r.Start))/stride*stride
 		last = at + min(reach, min(last, r.End-1)-at)
-		m.restrict(m.within(addr, first, last), maxAddressForks, wideAddress)
+		m.restrict(addr, m.within(addr, first, last), maxAddressForks, wideAddress)
 	}
 
 	b := m.exprs

@@ -165,13 +165,6 @@ func (m *Machine) Need(v memory.Value) memory.Value {
 	return m.Settle(v)
 }
 
-// resolveBranch takes a branch whose condition had a placeholder when its block ended.
-func (m *Machine) resolveBranch() {
-	cond := m.Need(memory.Value{Sym: m.state.target})
-	m.state.target = nil
-	m.branch(m.blockOf(m.state.from), cond)
-}
-
 func (m *Machine) passes() map[uint64]uint64 {
 	if !m.isDeferring() {
 		return nil

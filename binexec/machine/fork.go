@@ -57,7 +57,9 @@ func (m *Machine) decide(e *expr.Expr, kind decisionKind) uint64 {
 	s := m.state
 	e = m.need(e)
 	m.trace.consult(e)
-	m.noteDependence(e)
+	if m.noteDependence(e); m.strands != nil {
+		m.strands.checkDecision(e)
+	}
 	var value uint64
 	if m.replay != nil {
 		value = m.replay.next(kind, m.pc)
@@ -103,7 +105,7 @@ func (m *Machine) Constrain(cond *expr.Expr) bool {
 // the path as it is. The state's course must not depend on the answer, which is not logged.
 func (m *Machine) Prefer(cond *expr.Expr) bool {
 	s := m.state
-	if cond = m.need(cond); m.IsRebuilding() || m.evaluator.Eval(cond, s.witness) != 0 {
+	if cond = m.need(cond); m.IsRebuilding() || m.giveUpStrand() || m.evaluator.Eval(cond, s.witness) != 0 {
 		return true
 	}
 	var verdict solver.Verdict
@@ -125,8 +127,8 @@ func (m *Machine) Pin(v memory.Value, reason string) uint64 {
 	return value
 }
 
-// Enumerate returns v's value on the running path and forks for its other
-// values. Beyond limit values (at most 255) it records a gap instead.
+// Enumerate returns v's value on the running path and forks for its other values. Those
+// beyond limit are a surplus state's or, if there may be too many to try them all, a gap.
 func (m *Machine) Enumerate(v memory.Value, limit int, reason string) uint64 {
 	if v = m.Need(v); v.Sym == nil {
 		return v.Bits
@@ -135,22 +137,37 @@ func (m *Machine) Enumerate(v memory.Value, limit int, reason string) uint64 {
 		return m.fix(v.Sym, m.walk.in)
 	}
 	value := m.sample(v.Sym)
-	m.restrict(m.exprs.EqConst(v.Sym, value), limit, reason)
+	m.restrict(v.Sym, m.exprs.EqConst(v.Sym, value), limit, reason)
 	return value
 }
 
-// restrict adds a condition that the witness satisfies, and forks a state that
-// tries the operation again without it, at most limit times over.
-func (m *Machine) restrict(cond *expr.Expr, limit int, reason string) {
+// restrict adds a condition on e that the witness satisfies, and forks a state that tries the
+// operation again without it. The limit, at most 255, is as for Enumerate.
+func (m *Machine) restrict(e, cond *expr.Expr, limit int, reason string) {
 	_, other := m.fork(cond)
 	if other == nil {
 		return
 	}
-	if other.retries++; int(other.retries) >= limit {
-		other.excess = reason
+	if other.retries = uint8(min(int(other.retries)+1, limit)); int(other.retries) == limit {
+		if other.isSurplus = m.hasFewValues(other.path, e); !other.isSurplus {
+			other.excess = reason
+		}
 	}
 	m.follow(other)
 }
+
+// hasFewValues reports whether a search could try all of e's values.
+func (m *Machine) hasFewValues(p *solver.Path, e *expr.Expr) bool {
+	const few = 1 << 16
+	if _, _, ok := m.solver.SoleByte(p, e); ok {
+		return true
+	}
+	first, last := m.solver.Bounds(p, e)
+	return (last-first)>>strideBitsOf(e) < few
+}
+
+// IsSurplus reports whether s has been forked for the values of an operand that are beyond its limit, and has not run since.
+func (s *State) IsSurplus() bool { return s.isSurplus }
 
 // Pending returns the condition that s has yet to be shown to meet, or nil.
 func (s *State) Pending() *expr.Expr { return s.pending }

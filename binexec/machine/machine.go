@@ -71,6 +71,9 @@ type Config struct {
 	Looks int
 	// OnAddress is shown each symbolic value that is about to be used as a pointer. It may constrain it.
 	OnAddress func(m *Machine, addr *expr.Expr)
+	// OnJump is shown each symbolic target of a jump, before one value is taken. It may call Prefer.
+	OnJump    func(m *Machine, target *expr.Expr)
+	Merging   *Merging
 	Compiling Compiling
 	// Owner is the caller's own, for callbacks that travel with a state from machine to machine.
 	Owner any
@@ -85,6 +88,7 @@ type Stats struct {
 	SlowStatements uint64
 	SymbolicReads  uint64
 	Forks          uint64
+	Merged         uint64 // paths that have been joined to another
 	Switches       uint64
 	Spent          uint64 // see Spend
 }
@@ -116,6 +120,9 @@ type Machine struct {
 	walk     *Walk  // nil outside RunWalk
 	object   Object // that the symbolic address in hand is known to stay within
 
+	merger  merger
+	strands *strands // nil unless the running state is one
+
 	firstPlaceholder uint32
 	beforeSyscall    *State // of a state with a Deferral, during a system call
 
@@ -138,6 +145,7 @@ func New(config Config) *Machine {
 		mem:       memory.NewMMU(exprs, config.Code.seed),
 		linker:    newLinker(),
 		calls:     newCallStack(),
+		merger:    merger{sites: map[uint64]*mergeSite{}},
 		config:    config,
 		exprs:     exprs,
 		evaluator: expr.NewEvaluator(),

@@ -77,6 +77,9 @@ func (m *Machine) Finished() bool { return m.state.end.Kind != 0 }
 
 // raise hands an exception at PC to the OS.
 func (m *Machine) raise(f Fault) {
+	if m.giveUpStrand() {
+		return
+	}
 	m.showTracker(m.tracking.reached)
 	m.OS().Fault(m, f)
 }

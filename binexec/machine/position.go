@@ -19,7 +19,7 @@ func (s *State) Position() Position {
 	switch {
 	case s.phase == arriving:
 		p.hook = s.hook
-	case s.phase == jumping:
+	case s.phase == jumping || s.phase == branching:
 		p.from, p.context = s.from.IR.End, s.target.Hash()
 	case s.phase == leaving && s.from != nil:
 		p.from = s.from.IR.End

@@ -63,7 +63,7 @@ func (b *Rebuilder) Rebuild(r Record) (*State, error) {
 	m, s := b.machine, b.nearestStage(r).Clone()
 	s.SetWitness(r.witness)
 	untilLastFork := len(b.choices)
-	for untilLastFork > 0 && b.choices[untilLastFork-1].kind == sampled {
+	for untilLastFork > 0 && !b.choices[untilLastFork-1].isFork() {
 		untilLastFork--
 	}
 	m.replay = &replay{rest: b.choices[s.log.len():]}

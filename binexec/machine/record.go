@@ -8,6 +8,7 @@ const (
 	sampled   decisionKind = iota // a value was taken from the witness
 	branched                      // the path forked on a condition
 	shortened                     // the path forked at a shortcut
+	merged                        // one word of a meeting
 	decisionKinds
 )
 
@@ -18,6 +19,8 @@ type choice struct {
 	other bool  // the path is the side of the fork that waited, and so has the opposite value
 	site  uint8 // the low bits of the address, by which a replay notices that it has strayed
 }
+
+func (c choice) isFork() bool { return c.kind == branched || c.kind == shortened }
 
 // A decision ends a log, and shares the rest of it with the path's relatives. A nil one is the empty log.
 type decision struct {

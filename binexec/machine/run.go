@@ -38,6 +38,7 @@ func (m *Machine) Run(s *State, budget uint64) Stop {
 		return Undecided
 	}
 	m.resume(s)
+	s.isSurplus = false
 	m.budget = int64(min(budget, math.MaxInt64))
 	m.workLimit = m.Work() + 4*min(max(budget, 1<<12), 1<<60)
 	if s.excess != "" {
@@ -115,7 +116,7 @@ func (m *Machine) advance(b *block) *block {
 		m.act((*Machine).resolveJump)
 		return nil
 	case branching:
-		m.resolveBranch()
+		m.act((*Machine).resolveBranch)
 		return nil
 	case leaving:
 		if b == nil && s.from != nil {

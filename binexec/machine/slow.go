@@ -160,7 +160,7 @@ func (m *Machine) transfer(b *block) *block {
 		return nil
 	}
 	if exit.Kind == ir.ExitBranch {
-		if s, cond := m.state, m.values[exit.Cond].Sym; cond != nil && m.HasPlaceholder(cond) {
+		if s, cond := m.state, m.values[exit.Cond].Sym; cond != nil && (m.HasPlaceholder(cond) || m.isMergeDue(cond)) {
 			s.phase, s.from, s.target, s.retries = branching, b.unit, cond, 0
 			return nil
 		}
@@ -197,6 +197,16 @@ func (m *Machine) branch(b *block, cond memory.Value) {
 	m.leave(b.unit, here)
 }
 
+// resolveBranch takes a branch that was left for later when its block ended.
+func (m *Machine) resolveBranch() {
+	if m.merge() {
+		return
+	}
+	cond := m.Need(memory.Value{Sym: m.state.target})
+	m.state.target = nil
+	m.branch(m.blockOf(m.state.from), cond)
+}
+
 // resolveJump forks on the targets of a symbolic jump.
 func (m *Machine) resolveJump() {
 	const tableTargets, wildTargets = 255, 3
@@ -205,12 +215,18 @@ func (m *Machine) resolveJump() {
 		m.land(s.from, m.fix(s.target, s.from))
 		return
 	}
+	if m.merge() {
+		return
+	}
+	if m.config.OnJump != nil {
+		m.config.OnJump(m, s.target)
+	}
 	target := m.sample(s.target)
 	limit := tableTargets
 	if m.mem.Accessible(target, 1, memory.Execute) == 0 {
 		limit = wildTargets
 	}
-	m.restrict(m.exprs.EqConst(s.target, target), limit, "too many targets for a symbolic jump")
+	m.restrict(s.target, m.exprs.EqConst(s.target, target), limit, "too many targets for a symbolic jump")
 	s.target = nil
 	m.land(s.from, target)
 }

@@ -12,7 +12,7 @@ type phase uint8
 const (
 	unstarted phase = iota // the OS has yet to load the program
 	jumping                // a block has ended in a jump to a symbolic target
-	branching              // a block has ended in a branch on a placeholder
+	branching              // a block has ended in a branch on a placeholder, or one at which paths may merge
 	leaving                // the observer has yet to hear of the edge that led here
 	arriving               // the hooks have yet to run
 	inside                 // the instruction itself is next
@@ -30,6 +30,7 @@ type State struct {
 	levels     Levels
 	fidelity   fidelity
 	repeats    bool
+	isSurplus  bool
 	phase      phase
 	hook       uint8 // how many of the hooks at the address have run
 	retries    uint8 // how many values the instruction at the address has been forked on

@@ -19,11 +19,13 @@ type Trace struct {
 	// Lost says that the state did something that steps cannot describe.
 	Lost bool
 
-	isOpen   bool // the last step is still running
+	isOpen   bool     // the last step is still running
+	course   []choice // of the path that is retraced, up to the end of its log
+	length   int      // of that log
 	prefixes map[*Unit]*Unit
 }
 
-// A Step is a block, or else a hook, a system call or the choice of a symbolic jump's target.
+// A Step is a block, or else a hook, a system call, a merge, or a branch or jump that was left for later.
 type Step struct {
 	PC, SP   uint64
 	Calls    *Frame
@@ -41,6 +43,7 @@ type Step struct {
 
 	// Of a step that is no block.
 	IsSyscall     bool
+	IsMerge       bool // it stands for blocks that are not shown
 	Read, Written uop.RegSet
 	Consulted     []*expr.Expr // whose values on the path mattered
 	isPrinting    bool
@@ -69,7 +72,20 @@ type Fork struct {
 }
 
 // Reset forgets the steps.
-func (t *Trace) Reset() { t.Steps, t.Lost = t.Steps[:0], false }
+func (t *Trace) Reset() { t.Steps, t.Lost, t.course, t.length = t.Steps[:0], false, t.course[:0], 0 }
+
+// Retrace has a state merge where it did on its way to a record. Otherwise a traced state never merges.
+func (t *Trace) Retrace(from *State, to Record) {
+	t.course, t.length = to.log.after(min(from.log.len(), to.log.len()), t.course), to.log.len()
+}
+
+// ahead returns the choices that followed a log on the path that is retraced.
+func (t *Trace) ahead(log *decision) []choice {
+	if left := t.length - log.len(); left > 0 && left <= len(t.course) {
+		return t.course[len(t.course)-left:]
+	}
+	return nil
+}
 
 // RunTraced is like Run, off the fast path, and adds to a trace.
 func (m *Machine) RunTraced(s *State, budget uint64, t *Trace) Stop {

@@ -38,6 +38,12 @@ func (s ByteSet) All() iter.Seq[byte] {
 	}
 }
 
+// Union returns the values that are in either set.
+func (s ByteSet) Union(t ByteSet) ByteSet { return s.complement().minus(t).complement() }
+
+// Meets reports whether the sets share a value.
+func (s ByteSet) Meets(t ByteSet) bool { return !s.and(t).isEmpty() }
+
 func (s *ByteSet) add(value byte)         { s[value/64] |= 1 << (value % 64) }
 func (s ByteSet) isEmpty() bool           { return s[0]|s[1]|s[2]|s[3] == 0 }
 func (s ByteSet) complement() ByteSet     { return ByteSet{^s[0], ^s[1], ^s[2], ^s[3]} }

@@ -24,6 +24,7 @@
 //     with a constant digit by digit.
 //   - Checksums are left out at first. Once the other conditions hold, the stored bytes are made to match.
 //   - Guesses try the nearest input in the byte sets, a cached answer, recent solutions, and all bytes high or low.
+//   - Equations that are linear in the bytes, as sampling shows, are solved as a lattice, for a point within the byte sets.
 //   - Propagation sends sets forwards and backwards through the slice, and a search splits the most significant open
 //     byte. A search that ends is a proof.
 //   - Short enumeration settles slices with few assignments, in the order of the input and case by case.

@@ -145,7 +145,7 @@ func (c *slice) searchLocally() Verdict {
 		return Unknown
 	}
 	c.approach(c.start)
-	for exhausted := c.effort(4000); !exhausted(); {
+	for exhausted := c.effort(max(4000, int(c.solver.limits.perQuery/4)/len(c.steps))); !exhausted(); {
 		root := c.violated()
 		if root < 0 {
 			return Sat

@@ -94,6 +94,7 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).tryCached,
 			(*slice).tryEarlier,
 			(*slice).tryExtremes,
+			(*slice).solveLinear,
 			(*slice).searchNearby,
 			(*slice).enumerateFew,
 			(*slice).searchNumbers,

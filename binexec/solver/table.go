@@ -80,6 +80,13 @@ func asByteTerm(p *Path, e *expr.Expr) (byteTerm, bool) {
 	return term, true
 }
 
+// SoleByte returns the one input byte that e varies with on a path, if there is no other, and its values.
+func (s *Solver) SoleByte(p *Path, e *expr.Expr) (input uint32, allowed ByteSet, ok bool) {
+	s.stats.Work += cheapWork
+	term, ok := asByteTerm(p, e)
+	return term.input, term.allowed, ok
+}
+
 // Tabulate lists e's values if they depend on one input byte only.
 func (s *Solver) Tabulate(p *Path, e *expr.Expr) (t Table, ok bool) {
 	term, ok := asByteTerm(p, e)

@@ -31,7 +31,7 @@ func flagSections() []section {
 		{"Budget", "time time-per-input memory jobs"},
 		{"Results", "out resume keep native fail-on json ktest"},
 		{"Beside AFL++", "afl name"},
-		{"Search", "strategy seed prune solver stub skip slice recovery-share recovery-strategy"},
+		{"Search", "strategy seed prune merge solver stub skip slice recovery-share recovery-strategy"},
 		{"Other machines", "nats workers-only nats-creds nats-nkey nats-ca nats-cert nats-key"},
 	}
 }

@@ -29,7 +29,7 @@ func (f *searchFlags) settleInput(out io.Writer, command *cobra.Command, args []
 		return fmt.Errorf("--input %s goes with no symbolic word or option; leave out one or the other", f.input.chosen)
 	}
 	f.options.Infers, f.options.ChecksEveryRun = !isStated && f.input.chosen != "none", f.failOn.has("crash")
-	for _, name := range []string{"strategy", "prune", "skip", "keep"} {
+	for _, name := range []string{"strategy", "prune", "merge", "skip", "keep"} {
 		if f.options.Infers && command.Flags().Changed(name) {
 			line(out, "note: --%s has no effect while the input is inferred; state it with --sym-arg and its kin", name)
 		}

@@ -40,7 +40,8 @@ type searchFlags struct {
 	in, dictionaries         []string
 	input                    *choiceValue
 	json, ktest, workersOnly bool
-	keep, native, prune      *choiceValue
+	keep, native             *choiceValue
+	prune, merge             *choiceValue
 	failOn                   *choicesValue
 	preparing                context.Context // see punctual
 }
@@ -56,6 +57,7 @@ func newSearchFlags() *searchFlags {
 		keep:    newChoice("new", "new", "all"),
 		native:  newChoice("auto", "auto", "on", "off", "unsafe"),
 		prune:   newChoice("auto", "auto", "on", "off"),
+		merge:   newChoice("auto", "auto", "on", "off"),
 		failOn:  newChoices("crash", "hang"),
 	}
 }
@@ -75,6 +77,7 @@ func (f *searchFlags) command(command *cobra.Command) *cobra.Command {
 	flags.StringArrayVar(&o.Stubs, "stub", nil, "return at once from a function, as `FUNCTION=VALUE`; cases are then not run natively")
 	flags.StringVar(&o.Strategy, "strategy", "auto", "the search `ORDER`: "+strings.Join(strategy.Names(), ", ")+"; A+B takes turns")
 	flags.Var(f.prune, "prune", "drop states that can reach nothing new; auto only by a proof, on also if no write leaves its object")
+	flags.Var(f.merge, "merge", "join paths that part on one input byte and meet again; auto only where that pays")
 	f.skip.register(flags)
 	flags.Var((*durationValue)(&o.Time), "time", "stop after this long")
 	flags.Var((*sizeValue)(&o.Memory), "memory", "use this much memory at most")
@@ -116,7 +119,7 @@ func (f *searchFlags) settle(command *cobra.Command) error {
 	}
 	f.options.Solver, f.options.Command = f.solver.chosen, recordedCommand(command)
 	f.options.KeepAll, f.options.Native = f.keep.chosen == "all", engine.NativeMode(f.native.chosen)
-	f.options.Prune = f.prune.chosen
+	f.options.Prune, f.options.Merge = f.prune.chosen, f.merge.chosen
 	if f.options.Prune == techniques.PruneAuto && f.failOn.has("hang") {
 		f.options.Prune = techniques.PruneOff // a state that can cover nothing new may still hang
 	}

@@ -47,6 +47,35 @@ func (p *Program) surveyLibc(code *machine.Code) {
 			p.summaries[site] = []machine.Hook{routine.Summarise}
 		}
 	}
+	if foldsASCII(p.config.Input.Env) {
+		p.summariseScanning()
+	}
+}
+
+// summariseScanning hooks glibc's scanf and its kin.
+func (p *Program) summariseScanning() {
+	// The program's copy of a variable comes before the library's.
+	addressOf := func(name string) uint64 {
+		for _, module := range p.modules {
+			if symbols := module.File.Lookup(name); len(symbols) > 0 {
+				return module.Bias + symbols[0].Addr
+			}
+		}
+		return 0
+	}
+	i := slices.IndexFunc(p.modules, func(m *Module) bool { return len(m.File.Lookup("__underflow")) > 0 })
+	if i < 0 {
+		return
+	}
+	glibc := p.modules[i]
+	streams := libc.Streams{Stdin: addressOf("stdin"), Underflow: addressOf("__underflow"), SingleThreaded: addressOf("__libc_single_threaded")}
+	for name, hook := range streams.Scanners() {
+		for _, prefix := range [...]string{"", "__isoc99_", "__isoc23_"} {
+			for _, symbol := range glibc.File.Lookup(prefix + name) {
+				p.summaries[glibc.Site(symbol.Addr)] = []machine.Hook{hook}
+			}
+		}
+	}
 }
 
 // Comparisons returns the entries of strcmp and its kin, each with whether it takes a size.

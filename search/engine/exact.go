@@ -5,7 +5,7 @@ import (
 	"github.com/binexec/binexec/search/strategy"
 )
 
-// An exactQueue holds the exact states of paths that took a shortcut. They count as living.
+// An exactQueue holds the exact states of paths that took a shortcut, and surplus states. They count as living.
 type exactQueue struct {
 	scheduler *scheduler
 	states    []*machine.State
@@ -20,13 +20,16 @@ func (q *exactQueue) add(state *machine.State) {
 	}
 }
 
-// holdsBack takes in a state that forked from e's if it is e's exact state.
+// holdsBack takes in a state that forked from e's if it is e's exact state, or a surplus one.
 func (q *exactQueue) holdsBack(e *strategy.Entry, fork *machine.State) bool {
 	isExact := fork.RefusesShortcuts() && e.State.IsApproximate()
-	if isExact && e.Owner == nil {
+	if !isExact && !fork.IsSurplus() {
+		return false
+	}
+	if e.Owner == nil {
 		q.add(fork)
 	}
-	return isExact
+	return true
 }
 
 // release lets the states run once no other path is left outside the slow queue.

@@ -3,6 +3,7 @@ package engine
 import (
 	"maps"
 
+	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/printing"
@@ -71,3 +72,19 @@ func (d *detector) hooks() map[machine.Site][]machine.Hook {
 const Avoided = "avoided"
 
 func avoid(m *machine.Machine) { m.Finish(machine.End{Kind: machine.Dropped, Reason: Avoided}) }
+
+// aimJump has a jump that the input controls go to a target first, if it can.
+func (s *Search) aimJump(m *machine.Machine, to *expr.Expr) {
+	if _, _, isTable := m.Solver().SoleByte(m.State().Path(), to); isTable {
+		return
+	}
+	first, last := m.Solver().Bounds(m.State().Path(), to)
+	for _, g := range s.Goals {
+		for _, place := range g.Places {
+			addr := place.Module.Bias + place.Addr
+			if !g.met.Load() && first <= addr && addr <= last && m.Prefer(m.Exprs().EqConst(to, addr)) {
+				return
+			}
+		}
+	}
+}

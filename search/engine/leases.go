@@ -166,7 +166,7 @@ func (d *delegator) submit(l *lease) error {
 		Terms: terms{
 			Targets: o.Targets, Avoid: o.Avoid, Stubs: o.Stubs, Skip: o.Skip, Base: o.Base, Seed: o.Seed + d.tasks,
 			Strategy: o.Strategy, Slice: o.Slice, RecoveryStrategy: o.RecoveryStrategy, RecoveryShare: o.RecoveryShare,
-			Prune: o.Prune, KeepAll: o.KeepAll, Dictionary: o.Dictionary, WantsPartial: o.Accept != nil, Reports: map[string]backtrace.Report{},
+			Prune: o.Prune, Merge: o.Merge, KeepAll: o.KeepAll, Dictionary: o.Dictionary, WantsPartial: o.Accept != nil, Reports: map[string]backtrace.Report{},
 		},
 		States: chunk{Data: machine.EncodeRecords(l.records), Count: len(l.records)},
 		Time:   l.time, Covered: s.reportedCoverage().Save(), Hints: d.hints, IsPatient: d.isPatient,

@@ -23,7 +23,7 @@ func (o *observer) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 		graph.Observe(m, from, to)
 	}
 	if m.IsRebuilding() {
-		return s.Explored.Lacks(from, to) || s.reportedCoverage().Lacks(from, to)
+		return s.isNewEdge(from, to)
 	}
 	if o.seenAside != nil {
 		return o.edgeAside(m, from, to)

@@ -137,7 +137,8 @@ type Report struct {
 	// IsWhole says that the step had no gap, and that a replay of the path would end as it did.
 	IsWhole bool
 
-	found []discovery
+	found     []discovery
+	hasMerged bool
 }
 
 // A Find is an input that has found new code, or that the user gave.

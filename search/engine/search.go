@@ -53,6 +53,7 @@ type Options struct {
 	Strategy string
 	Custom   strategy.Strategy // used in place of Strategy
 	Prune    string            // auto, on or off; empty is off
+	Merge    string            // auto, on or off; empty is auto, which merges nothing without Prune or with KeepAll
 	Seed     uint64
 	Jobs     int // all cores if zero
 
@@ -144,6 +145,9 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
 	options.Began = cmp.Or(options.Began, time.Now())
+	if err := checkMerge(options.Merge); err != nil {
+		return nil, err
+	}
 	var sent map[string]backtrace.Report
 	if remoteWorker != nil {
 		sent = make(map[string]backtrace.Report) // gob leaves out an empty one

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/binexec/binexec/search/internal/share"
 	"github.com/binexec/binexec/search/strategy"
 )
@@ -42,7 +44,7 @@ func (q *slowQueue) isSlow(e *strategy.Entry, r *Report) bool {
 		return e.Attempts >= quickAttempts
 	}
 	e.Attempts, e.Quiet = 0, e.Quiet+r.Work
-	if r.Ended || r.Novel || len(r.States) > 0 {
+	if r.Ended || r.Novel || r.hasMerged || len(r.States) > 0 {
 		// Long quiet stretches that do not recur, such as start-up, fade.
 		q.patience, e.Quiet = max(q.patience-q.patience/16, 2*e.Quiet, basePatience), 0
 	}
@@ -56,10 +58,18 @@ func (q *slowQueue) choose() Job {
 	}
 	first := int(min(1/(1-q.scheduler.search.Random.Float64())-1, float64(len(q.slots)-1)))
 	for i := range q.slots {
-		if slot := q.slots[(first+i)%len(q.slots)]; !slot.busy {
+		if slot := q.slots[(first+i)%len(q.slots)]; !slot.busy && (!isStubborn(slot) || q.holdsOnlyStubborn()) {
 			slot.busy = true
 			return Job{Entry: slot.entry, slow: slot}
 		}
 	}
 	return Job{}
+}
+
+// isStubborn reports whether a slot's next query may take all the time that is left.
+func isStubborn(slot *slowSlot) bool { return slot.entry.Attempts >= queryAttempts }
+
+// holdsOnlyStubborn reports whether the search has no other state left.
+func (q *slowQueue) holdsOnlyStubborn() bool {
+	return q.scheduler.waiting() == len(q.slots) && !slices.ContainsFunc(q.slots, func(slot *slowSlot) bool { return !isStubborn(slot) })
 }

@@ -88,7 +88,7 @@ func (p *reporter) statistics(st counted, workers []*Worker) Statistics {
 	own, sum := st.parts, st.counts
 	own.InputRead, own.Summary.Seconds = sum.symbolicReads > 0, time.Since(s.Options.Began).Seconds()
 	own.Summary.Instructions, own.Summary.Work, own.Summary.Paths, own.Summary.Forks = sum.instructions, sum.work, sum.paths, sum.forks
-	own.Summary.AskedInVain = s.lacks.all()
+	own.Summary.Merged, own.Summary.AskedInVain = sum.merged, s.lacks.all()
 	solver, stats := &own.Summary.Solver, st.counts.solver
 	solver.Queries, solver.SATCalls, solver.Seconds = stats.Queries, stats.SATCalls, stats.Time.Seconds()
 	for g, count := range st.gaps {
@@ -124,18 +124,19 @@ func (p *reporter) addDetails(own *Statistics, workers []*Worker) {
 
 // counts are running totals.
 type counts struct {
-	paths, forks, runs, work, instructions, symbolicReads uint64
-	solver                                                solver.Stats
+	paths, forks, merged, runs, work, instructions, symbolicReads uint64
+	solver                                                        solver.Stats
 }
 
 func (c *counts) addMachine(m *machine.Machine) {
 	stats := m.Stats()
-	c.add(counts{work: m.Work(), instructions: stats.Instructions, symbolicReads: stats.SymbolicReads, solver: m.Solver().Stats()})
+	c.add(counts{work: m.Work(), merged: stats.Merged, instructions: stats.Instructions, symbolicReads: stats.SymbolicReads, solver: m.Solver().Stats()})
 }
 
 func (c *counts) add(other counts) {
 	c.paths += other.paths
 	c.forks += other.forks
+	c.merged += other.merged
 	c.runs += other.runs
 	c.work += other.work
 	c.instructions += other.instructions

@@ -14,7 +14,8 @@ const (
 	shortestSlice, longestSlice = 4_000, 500_000
 
 	// A few hard queries would take most of the time. So a query gets little at first, and
-	// queryWorkGrowth times as much each time that its state is picked again.
+	// queryWorkGrowth times as much each time that its state is picked again. After queryAttempts
+	// it waits until nothing else is left or, if only the end of the paths would end the search, is a gap.
 	firstQueryWork  = 2 * solver.WorkPerMillisecond
 	queryWorkGrowth = 8
 	queryAttempts   = 5
@@ -75,7 +76,7 @@ func (w *Worker) runPath(j *Job, r *Report) {
 	switch r.Decision = w.decide(j); r.Decision {
 	case Run:
 		// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
-		r.Stop = m.Run(state, min(shortestSlice+e.Quiet/2, longestSlice))
+		r.Stop, r.hasMerged = m.RunMerging(state, min(shortestSlice+e.Quiet/2, longestSlice))
 	case Undecided:
 		r.Stop = machine.Undecided
 	default:
@@ -100,10 +101,15 @@ func (w *Worker) runPath(j *Job, r *Report) {
 	case machine.Infeasible:
 		r.Ended = r.Decision != Hold
 	case machine.Undecided:
-		if r.Ended = e.Attempts+1 >= queryAttempts && !w.IsStopped(); r.Ended {
+		if r.Ended = e.Attempts+1 >= queryAttempts && !w.hasTimeLimit() && !w.IsStopped(); r.Ended {
 			w.Counters.AddGap(solverGaveUp, state.SiteOf(state.ForkSite()))
 		}
 	}
+}
+
+func (w *Worker) hasTimeLimit() bool {
+	_, hasDeadline := w.ctx.Deadline()
+	return hasDeadline || w.search.Options.Time > 0
 }
 
 func (w *Worker) decide(j *Job) Decision {
@@ -111,7 +117,7 @@ func (w *Worker) decide(j *Job) Decision {
 		return Drop
 	}
 	limit := firstQueryWork
-	for range j.Entry.Attempts {
+	for range min(j.Entry.Attempts, 2*queryAttempts) {
 		limit *= queryWorkGrowth
 	}
 	w.limitQueries(limit)

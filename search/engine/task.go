@@ -35,7 +35,7 @@ type terms struct {
 	Reports                           map[string]backtrace.Report // of the targets that name a file, by their text
 	Base, Seed                        uint64
 	Strategy, Slice, RecoveryStrategy string
-	Prune                             string
+	Prune, Merge                      string
 	RecoveryShare                     float64
 	KeepAll, WantsPartial             bool
 	Dictionary                        [][]byte

@@ -54,7 +54,8 @@ func newWorker(exploring, finishing context.Context, s *Search, index int) *Work
 	w.ambient = ambientBudget{worker: w, credit: share.NewCredit(ambientPart, leastAmbientWork, 0)}
 	config := machine.Config{
 		Code: s.Code, Seed: s.Options.Seed + uint64(index), Hooks: w.detector.hooks(), Observer: &w.observer, Owner: w,
-		OnGap:    func(reason string, site machine.Site) { w.Counters.AddGap(reason, site) },
+		OnGap:   func(reason string, site machine.Site) { w.Counters.AddGap(reason, site) },
+		Merging: s.merging(), OnJump: s.aimJump,
 		External: smtlib.New(exploring, s.Options.Solver, s.Options.Memory/uint64(s.Options.Jobs)),
 	}
 	for _, p := range s.parts {

@@ -37,6 +37,7 @@ type Summary struct {
 	Pruned        uint64  `json:"pruned"`
 	PrunedByProof uint64  `json:"pruned_by_proof,omitempty"` // those of them for which nothing was assumed
 	Assumes       string  `json:"assumes,omitempty"`         // what the others rest on
+	Merged        uint64  `json:"merged"`                    // paths that were joined to another
 	Evicted       uint64  `json:"evicted,omitempty"`         // states that were moved out of memory
 	Cases         int     `json:"cases"`
 	Diverged      int     `json:"diverged"`

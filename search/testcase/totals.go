@@ -23,6 +23,7 @@ func (s *Summary) Add(more *Summary) {
 	s.Forks += more.Forks
 	s.Pruned += more.Pruned
 	s.PrunedByProof += more.PrunedByProof
+	s.Merged += more.Merged
 	s.Diverged += more.Diverged
 	s.Evicted += more.Evicted
 	s.Solver.Queries += more.Solver.Queries

@@ -31,7 +31,7 @@ func readNumber(c call, knowsBinary bool) (memory.Value, bool) {
 	isNegative := n.sign()
 	hasPrefix := n.prefix(knowsBinary)
 	first := n.at
-	value := n.digits()
+	value := n.digits(unlimited)
 	switch {
 	case n.failed:
 		return memory.Value{}, false
@@ -72,10 +72,14 @@ func (n *numeral) within(x *expr.Expr, first, count uint64) *expr.Expr {
 	return n.b.Ult(n.b.Sub(x, n.b.Const(first, 8)), n.b.Const(count, 8))
 }
 
+func (n *numeral) isSpace(x *expr.Expr) *expr.Expr {
+	return n.b.Or(n.b.EqConst(x, ' '), n.within(x, '\t', '\r'-'\t'+1))
+}
+
 // sign passes white space and a sign, and reports whether that is a minus.
 func (n *numeral) sign() bool {
 	b := n.b
-	for n.Branch(b.Or(b.EqConst(n.peek(0), ' '), n.within(n.peek(0), '\t', '\r'-'\t'+1))) {
+	for n.Branch(n.isSpace(n.peek(0))) {
 		n.at++
 		n.Charge(1)
 	}
@@ -112,26 +116,32 @@ func (n *numeral) prefix(knowsBinary bool) bool {
 	return false
 }
 
-// digits passes the digits, and returns their value.
-func (n *numeral) digits() *expr.Expr {
+// digit returns the condition that a byte is a digit, and its value if so.
+func (n *numeral) digit(x *expr.Expr) (isDigit, value *expr.Expr) {
+	b := n.b
+	isDigit, value = n.within(x, '0', min(n.base, 10)), b.Sub(x, b.Const('0', 8))
+	if n.base <= 10 {
+		return isDigit, value
+	}
+	lower := b.Or(x, b.Const(caseBit, 8))
+	return b.Or(isDigit, n.within(lower, 'a', n.base-10)), b.Select(isDigit, value, b.Sub(lower, b.Const('a'-10, 8)))
+}
+
+// digits passes the digits before an address, and returns their value.
+func (n *numeral) digits(end uint64) *expr.Expr {
 	b, value := n.b, n.b.Const(0, 64)
-	for room := uint64(1) << 63; ; room /= n.base {
-		x := n.peek(0)
-		isDigit, digit := n.within(x, '0', min(n.base, 10)), b.Sub(x, b.Const('0', 8))
-		if n.base > 10 {
-			lower := b.Or(x, b.Const(caseBit, 8))
-			digit = b.Select(isDigit, digit, b.Sub(lower, b.Const('a'-10, 8)))
-			isDigit = b.Or(isDigit, n.within(lower, 'a', n.base-10))
-		}
+	for room := uint64(1) << 63; n.at < end; room /= n.base {
+		isDigit, digit := n.digit(n.peek(0))
 		if !n.Branch(isDigit) {
-			return value
+			break
 		}
 		if room < n.base {
 			n.failed = true
-			return value
+			break
 		}
 		value = b.Add(b.Binary(bv.Mul, value, b.Const(n.base, 64)), b.ZExt(digit, 64))
 		n.at++
 		n.Charge(10)
 	}
+	return value
 }

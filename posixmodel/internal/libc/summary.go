@@ -122,9 +122,11 @@ func (r *Routine) Operands(m *machine.Machine, visit OperandVisitor) {
 }
 
 // Summarise is the hook that stands in for the function.
-func (r *Routine) Summarise(m *machine.Machine) {
+func (r *Routine) Summarise(m *machine.Machine) { r.run.hook(m) }
+
+func (run summary) hook(m *machine.Machine) {
 	const typicalInstructions = 30
-	if result, ok := r.run(call{Machine: m, b: m.Exprs()}); ok {
+	if result, ok := run(call{Machine: m, b: m.Exprs()}); ok {
 		m.Charge(typicalInstructions)
 		m.Return(result)
 	}

@@ -62,6 +62,7 @@ type node struct {
 	start  *machine.State // nil until it runs
 	// Where the segment stopped.
 	end          machine.Position
+	course       machine.Record
 	instructions uint64
 	ending       machine.EndKind
 
@@ -201,7 +202,7 @@ func (d *Detector) Ran(s *machine.State, stop machine.Stop, forks []*machine.Sta
 		d.fail(n)
 		return
 	}
-	n.end, n.instructions, n.ending = s.Position(), s.Instructions(), s.End().Kind
+	n.end, n.course, n.instructions, n.ending = s.Position(), s.Record(), s.Instructions(), s.End().Kind
 	follow := func(child *machine.State) *node {
 		n.open++
 		d.open++

@@ -91,6 +91,9 @@ func (s *slicer) opaque(step *machine.Step) {
 		s.mergeRestart(f)
 	}
 	s.kernel = s.kernel || step.IsSyscall
+	if step.IsMerge {
+		s.joins = nil // it may have passed one, and the next at that block is a loop's next turn
+	}
 }
 
 func (s *slicer) block(step *machine.Step) {

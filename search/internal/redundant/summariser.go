@@ -183,6 +183,7 @@ func (d *Detector) slice(m *machine.Machine, n *node) bool {
 // replay traces a node's segment, and returns the state at its end; nil unless it went as it did before.
 func (d *Detector) replay(m *machine.Machine, n *node) *machine.State {
 	d.trace.Reset()
+	d.trace.Retrace(n.start, n.course)
 	s, forks := n.start.Clone(), 0
 	for s.End().Kind == 0 && s.Instructions() <= n.instructions && !d.trace.Lost {
 		if s.Instructions() == n.instructions && forks >= len(n.forks) && n.ending == 0 {
