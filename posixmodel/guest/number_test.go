@@ -19,6 +19,15 @@ func TestNumbersAreReadAsTheRealRoutineReadsThem(t *testing.T) {
 	checkNumbers(t, load(t, testbuild.File(t, "testdata/numbers.c", "-O1", "-w"), "--sym-stdin", "24"))
 }
 
+func TestTextIsScannedAsTheRealRoutinesScanIt(t *testing.T) {
+	p := load(t, testbuild.File(t, "testdata/scanning.c", "-O1", "-w"), "--sym-stdin", "64")
+	libc := p.Modules()[slices.IndexFunc(p.Modules(), func(m *Module) bool { return m.Name == "libc.so.6" })]
+	if p.Summaries()[libc.Site(libc.File.Lookup("__isoc99_fscanf")[0].Addr)] == nil {
+		t.Error("fscanf has no summary")
+	}
+	checkNumbers(t, p)
+}
+
 func TestNumbersOfC23AreSummarisedToo(t *testing.T) {
 	sysroot, flags := testbuild.NewGlibc(t)
 	p, err := Load(Config{
@@ -40,7 +49,7 @@ func TestNumbersOfC23AreSummarisedToo(t *testing.T) {
 func checkNumbers(t *testing.T, p *Program) {
 	native := sandboxtest.New(t, p.View())
 	pieces := []string{
-		" ", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "0b", "0B1", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
+		" ", " ", ",", "12", "\t", "\r", "\x0e", "-", "+", "0", "0x", "0X", "0b", "0B1", "1", "7", "8", "9", "a", "F", "g", "Z", "/", ":", "@", "`", "{", "\xb1", "\x00",
 		"9223372036854775807", "9223372036854775808", "18446744073709551616", "999999999999999999", "ffffffffffffffff",
 	}
 	m, random := newMachine(p), rand.New(rand.NewPCG(3, 3))

@@ -1,8 +1,8 @@
 // Package lattice finds integer solutions of linear equations within a box.
 //
 // The solutions are one point plus the multiples of some vectors. Each equation takes a vector away by Euclid's
-// algorithm, and the rest are kept short by that of Lenstra, Lenstra and Lovász. Points near the middle of the box
-// are then listed first, in the order of Schnorr and Euchner.
+// algorithm, and the rest are kept short by that of Lenstra, Lenstra and Lovász. Points are then listed
+// outwards from the inside of the box, in the order of Schnorr and Euchner.
 //
 // Rounding and overflow can lose points, or make false ones. The caller checks what it gets.
 package lattice
@@ -145,18 +145,39 @@ func (l *Lattice) fromMiddle() []float64 {
 // Points yields solutions in the box, after at least one Require. A point lasts until the next.
 func (l *Lattice) Points() iter.Seq[[]int64] {
 	return func(yield func([]int64) bool) {
-		// The square of the distance from the middle is n/12 for a typical point, and n/4 for a corner.
-		n := float64(len(l.box))
-		e := enumeration{l, yield, l.frame.coordinates(l.fromMiddle()), 0, 0}
-		for _, radius := range [...]float64{n / 48, n / 24, n / 16, n / 12, n / 8, n / 6, n / 4} {
-			if e.inner, e.outer = e.outer, radius; !e.descend(len(l.basis)-1, 0) {
+		e := enumeration{Lattice: l, yield: yield, offsets: l.fromInside()}
+		for diagonal := float64(len(l.box)); e.outer < diagonal; {
+			if e.inner, e.outer = e.outer, max(1.5*e.outer, diagonal/1024); !e.descend(len(l.basis)-1, 0) {
 				return
 			}
 		}
 	}
 }
 
-// An enumeration lists the points whose squared distance from the middle, along the lattice, is within two bounds.
+// fromInside returns the point's coordinates, from a real solution that is well within the box if there is one.
+// The solution that is nearest to the middle may lie outside.
+func (l *Lattice) fromInside() (offsets []float64) {
+	const rounds, reach = 100, 0.45
+	point, inside := l.fromMiddle(), make([]float64, len(l.box))
+	for range rounds {
+		rest := make([]float64, len(point))
+		for i := range rest {
+			rest[i] = point[i] - inside[i]
+		}
+		offsets = l.frame.coordinates(rest)
+		isInside := true
+		for i := range inside {
+			solution := inside[i] + rest[i]
+			inside[i], isInside = max(-reach, min(solution, reach)), isInside && math.Abs(solution) <= reach
+		}
+		if !l.spend(len(l.basis)*len(l.box)) || isInside {
+			break
+		}
+	}
+	return offsets
+}
+
+// An enumeration lists the points whose squared distance from the origin of the offsets is within two bounds.
 type enumeration struct {
 	*Lattice
 	yield        func([]int64) bool
