@@ -93,7 +93,7 @@ func (m *Machine) merge() bool {
 	}
 	chosen := meeting{at, valuesOf(members)}
 	m.logMeeting(chosen)
-	m.traceMerge()
+	m.traceMerge(members)
 	joined := t.join(members)
 	isMember, other := m.fork(t.isAmong(chosen.values))
 	if m.merger.hasJoined = isMember; isMember {
@@ -136,21 +136,14 @@ func (m *Machine) loggedMeeting() *meeting {
 	return e
 }
 
-// traceMerge gives the running step all that the strands have read. Their writes are left out, since each happens on some inputs only.
-func (m *Machine) traceMerge() {
+// traceMerge gives the running step the steps of each strand.
+func (m *Machine) traceMerge(members []*strand) {
 	step := m.trace.running()
 	if step == nil {
 		return
 	}
-	t := m.merger.strands
-	all := t.trace.running()
-	step.IsMerge, step.Read, step.Consulted = true, all.Read, append(step.Consulted, all.Consulted...)
-	for _, r := range [...]ir.Reg{ir.RSP, ir.FlagOp, ir.MXCSR, ir.X87Control} {
-		step.Read.Add(r)
-	}
-	for _, a := range all.Accesses {
-		if !a.Writes {
-			step.Accesses = append(step.Accesses, a)
-		}
+	for _, member := range members {
+		steps, ok := m.merger.strands.retrace(member, m.trace.Splits)
+		step.Strands, m.trace.Lost = append(step.Strands, steps), m.trace.Lost || !ok
 	}
 }

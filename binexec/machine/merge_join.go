@@ -138,11 +138,14 @@ func (t *strands) choice(members []*strand, values []memory.Value, width uint8) 
 	for i := 1; i < len(bases); i++ {
 		sum = b.Select(t.isAmong(sets[i]), bases[i], sum)
 	}
+	if slices.Min(offsets) == slices.Max(offsets) {
+		return b.Add(sum, b.Const(offsets[0], width))
+	}
 	t.machine.Spend(tableWork)
 	return b.Add(sum, b.Lookup(b.Input(t.input), offsets, width))
 }
 
-const tableWork = 300
+const tableWork = 1500
 
 // commonWidth returns the width from which the symbolic values are all extended by zeros and in which the others fit, or else 64.
 func commonWidth(values []memory.Value) (width uint8) {
@@ -165,10 +168,17 @@ func commonWidth(values []memory.Value) (width uint8) {
 
 // isAmong returns the condition that the byte has one of some values.
 func (t *strands) isAmong(values solver.ByteSet) *expr.Expr {
-	b, table := t.machine.exprs, make([]uint64, 256)
-	for value := range values.All() {
-		table[value] = 1
+	const mostKept = 1 << 10
+	input := t.machine.exprs.Input(t.input)
+	if len(t.memberships) == mostKept {
+		clear(t.memberships)
 	}
-	t.machine.Spend(tableWork)
-	return b.Lookup(b.Input(t.input), table, 1)
+	if t.memberships[values] == nil {
+		entries := make([]uint64, 256)
+		for value := range values.All() {
+			entries[value] = 1
+		}
+		t.memberships[values] = expr.NewTable(input, entries, 1)
+	}
+	return t.machine.exprs.LookupIn(t.memberships[values], input)
 }

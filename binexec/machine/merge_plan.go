@@ -49,7 +49,7 @@ func (m *Machine) planMerge() (at stop, members []*strand) {
 		members = t.gather(at, nil)
 	}
 	if len(members) < max(site.usualCount, 2) || bits.OnesCount(site.plans) == 1 {
-		if better := t.findStop(); better != at && better != (stop{}) {
+		if better := t.findStop(); better != (stop{}) && (better != at || members == nil) {
 			at, members = better, t.gather(better, nil)
 		}
 	}

@@ -37,7 +37,8 @@ type strand struct {
 // strands runs them, on a machine of its own.
 type strands struct {
 	owner, machine *Machine
-	trace          Trace // its one step has the reads and writes of all
+	prefixes       map[*Unit]*Unit // for their traces
+	memberships    map[solver.ByteSet]*expr.Table
 	start          *State
 	input          uint32
 	probe          *probe // unless nil, it runs in their place
@@ -45,7 +46,7 @@ type strands struct {
 }
 
 func newStrands(owner *Machine) *strands {
-	t := &strands{owner: owner}
+	t := &strands{owner: owner, prefixes: map[*Unit]*Unit{}, memberships: map[solver.ByteSet]*expr.Table{}}
 	t.machine = New(Config{Code: owner.config.Code, Observer: t, Conditions: t, Watcher: t, Guard: t})
 	return t
 }
@@ -54,18 +55,23 @@ func newStrands(owner *Machine) *strands {
 func (t *strands) begin() {
 	t.start = t.owner.Snapshot()
 	t.input, _, _ = t.owner.solver.SoleByte(t.start.path, t.start.target)
-	t.trace.Steps, t.trace.isOpen = append(t.trace.Steps[:0], Step{}), true
 }
 
 // explore runs the strands, and shows each to visit at every stop until that returns false. It calls parted when
 // a strand forks, and ended when it goes no further. Unless only is nil, strands with none of its values are left out.
 func (t *strands) explore(only *solver.ByteSet, visit func(*strand, stop) bool, parted, ended func(*strand)) {
 	m := t.machine
-	m.strands, m.trace, m.mem.OnAccess, t.isLogged = t, &t.trace, m.traceAccess, only != nil
-	defer func() { m.strands, m.trace, m.mem.OnAccess = nil, nil, nil }()
+	var s *strand
+	m.strands, t.isLogged = t, only != nil
+	m.mem.OnAccess = func(addr, size uint64, access memory.Perm) {
+		if c := (cell{addr, size}); access == memory.Write && !slices.Contains(s.writes, c) {
+			s.writes = append(s.writes, c)
+		}
+	}
+	defer func() { m.strands, m.mem.OnAccess = nil, nil }()
 	waiting := []*strand{{State: t.start.Clone()}}
 	for left := mostInStrands; len(waiting) > 0 && left > 0; {
-		s := waiting[len(waiting)-1]
+		s = waiting[len(waiting)-1]
 		waiting = waiting[:len(waiting)-1]
 		if s.pending != nil {
 			s.path, s.pending = m.solver.Assume(s.path, s.pending), nil
@@ -128,24 +134,15 @@ func (t *strands) advance(s *strand, visit func(*strand, stop) bool) bool {
 }
 
 func (t *strands) run(s *strand, b *block) bool {
-	m, all := t.machine, t.trace.running()
+	m := t.machine
 	var returning *Frame
 	if b.unit.IR.Exit.Kind == ir.ExitReturn {
 		if returning = m.CallStack(); returning == nil {
 			return false
 		}
 	}
-	earlier := len(all.Accesses)
 	s.phase = inside
 	m.interpretSlowly(b)
-	for _, a := range all.Accesses[earlier:] {
-		if c := (cell{a.Addr, a.Size}); a.Writes && !slices.Contains(s.writes, c) {
-			s.writes = append(s.writes, c)
-		}
-	}
-	if all.Forks = all.Forks[:0]; t.owner.trace == nil {
-		all.Accesses, all.Consulted = all.Accesses[:0], all.Consulted[:0]
-	}
 	return returning == nil || s.phase == leaving && m.pc == returning.Return // any other return is for the memory checks
 }
 
@@ -170,6 +167,21 @@ func (t *strands) gather(at stop, only *solver.ByteSet) (members []*strand) {
 		}
 	})
 	return members
+}
+
+// retrace returns the steps of a strand that has arrived, and whether it went the same way.
+func (t *strands) retrace(member *strand, splits func(addr uint64) bool) ([]Step, bool) {
+	m, s := t.machine, t.start.Clone()
+	s.path, s.witness = m.solver.Assume(s.path, t.isAmong(member.values)), member.witness
+	trace := Trace{Splits: splits, prefixes: t.prefixes}
+	m.trace, m.mem.OnAccess = &trace, m.traceAccess
+	defer func() { m.trace, m.mem.OnAccess = nil, nil }()
+	m.Enter(s, func() {
+		for b := (*block)(nil); !m.Finished() && len(m.forks) == 0 && (s.instructions < member.instructions || s.phase != leaving); {
+			b = m.advance(b)
+		}
+	})
+	return trace.Steps, !trace.Lost && len(m.forks) == 0 && s.instructions == member.instructions && s.PC() == member.PC()
 }
 
 func valuesOf(members []*strand) (all solver.ByteSet) {

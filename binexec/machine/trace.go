@@ -43,7 +43,7 @@ type Step struct {
 
 	// Of a step that is no block.
 	IsSyscall     bool
-	IsMerge       bool // it stands for blocks that are not shown
+	Strands       [][]Step // of a merge: the ways from here to the next step
 	Read, Written uop.RegSet
 	Consulted     []*expr.Expr // whose values on the path mattered
 	isPrinting    bool

@@ -145,7 +145,7 @@ func (c *slice) searchLocally() Verdict {
 		return Unknown
 	}
 	c.approach(c.start)
-	for exhausted := c.effort(max(4000, int(c.solver.limits.perQuery/4)/len(c.steps))); !exhausted(); {
+	for exhausted := c.effort(c.localEffort()); !exhausted(); {
 		root := c.violated()
 		if root < 0 {
 			return Sat
@@ -159,6 +159,21 @@ func (c *slice) searchLocally() Verdict {
 		}
 	}
 	return Unknown
+}
+
+// localEffort is more for a long chain of choices by single bytes, as merged paths leave. SAT does badly on those.
+func (c *slice) localEffort() (perStep int) {
+	const usual, longChain, most = 4000, 16, 100 * WorkPerMillisecond
+	choices := 0
+	for i := range c.steps {
+		if c.choosesByLeaf(&c.steps[i]) {
+			choices++
+		}
+	}
+	if choices < longChain {
+		return usual
+	}
+	return max(usual, int(min(c.solver.limits.perQuery/2, most))/len(c.steps))
 }
 
 // blameAny is like blame, but gives every variable under root the same chance.

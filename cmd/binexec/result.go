@@ -183,6 +183,9 @@ func explainSearch(out io.Writer, program *guest.Program, r *engine.Result) {
 	default:
 		line(out, "The program read its symbolic input.")
 	}
+	if s := &r.Summary; r.Waiting > 0 && s.Solver.Seconds > s.Seconds/2 {
+		line(out, "Most of the time went to the solver; --solver z3 or a shorter input may help.")
+	}
 	printCounts(out, "Paths ended by:", r.Endings)
 	printCounts(out, "Forks came from:", r.ForkSites)
 }

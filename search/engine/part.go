@@ -136,9 +136,10 @@ type Report struct {
 	Stop machine.Stop
 	// IsWhole says that the step had no gap, and that a replay of the path would end as it did.
 	IsWhole bool
+	// HasMerged says that other paths have been joined to the state.
+	HasMerged bool
 
-	found     []discovery
-	hasMerged bool
+	found []discovery
 }
 
 // A Find is an input that has found new code, or that the user gave.

@@ -44,7 +44,7 @@ func (q *slowQueue) isSlow(e *strategy.Entry, r *Report) bool {
 		return e.Attempts >= quickAttempts
 	}
 	e.Attempts, e.Quiet = 0, e.Quiet+r.Work
-	if r.Ended || r.Novel || r.hasMerged || len(r.States) > 0 {
+	if r.Ended || r.Novel || r.HasMerged || len(r.States) > 0 {
 		// Long quiet stretches that do not recur, such as start-up, fade.
 		q.patience, e.Quiet = max(q.patience-q.patience/16, 2*e.Quiet, basePatience), 0
 	}

@@ -76,7 +76,7 @@ func (w *Worker) runPath(j *Job, r *Report) {
 	switch r.Decision = w.decide(j); r.Decision {
 	case Run:
 		// A state that forks often is soon back anyway; one that loops for ever should cost little at first.
-		r.Stop, r.hasMerged = m.RunMerging(state, min(shortestSlice+e.Quiet/2, longestSlice))
+		r.Stop, r.HasMerged = m.RunMerging(state, min(shortestSlice+e.Quiet/2, longestSlice))
 	case Undecided:
 		r.Stop = machine.Undecided
 	default:

@@ -41,7 +41,7 @@ func TestLikelyRedundantStatesAreNotLost(t *testing.T) {
 	p := load(t, testbuild.C(t, source, "-w"), "--sym-stdin", "9")
 	for _, name := range []string{"auto", "dfs", "klee", "sage", "random-path"} {
 		for _, jobs := range []int{1, 3} {
-			if s := runWithLowPriority(t, p, engine.Options{Strategy: name, Jobs: jobs}).Summary; s.Verdict != engine.Exhausted || s.Paths != 512 {
+			if s := runWithLowPriority(t, p, engine.Options{Strategy: name, Jobs: jobs, Merge: "off"}).Summary; s.Verdict != engine.Exhausted || s.Paths != 512 {
 				t.Errorf("%s with %d jobs: %s after %d paths", name, jobs, s.Verdict, s.Paths)
 			}
 		}

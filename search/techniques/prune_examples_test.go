@@ -81,7 +81,7 @@ func TestPruningSavesPathsInThePapersExamples(t *testing.T) {
 		t.Run(example.name, func(t *testing.T) {
 			p := loadExample(t, example.source, "-O0", example.words...)
 			plain := run(t, p, engine.Options{Targets: example.targets, Strategy: "dfs", Jobs: 1, Prune: PruneOff}).Summary
-			pruned := run(t, p, engine.Options{Targets: example.targets, Strategy: "dfs", Jobs: 1, Prune: PruneOn}).Summary
+			pruned := run(t, p, engine.Options{Targets: example.targets, Strategy: "dfs", Jobs: 1, Prune: PruneOn, Merge: "off"}).Summary
 			if plain.Verdict == engine.Unknown || pruned.Verdict != plain.Verdict || len(example.targets) == 0 && pruned.Blocks != plain.Blocks {
 				t.Errorf("%s with %v, but plain search gives %s with %v", pruned.Verdict, pruned.Blocks, plain.Verdict, plain.Blocks)
 			}
@@ -161,8 +161,10 @@ func TestATargetBehindATrillionPathsIsShownUnreachable(t *testing.T) {
 			{Jobs: 1, Prune: PruneOn, Strategy: "klee"}, {Jobs: 2, Prune: PruneOn, Strategy: "random-state"},
 		} {
 			options.Targets, options.Work = []string{"target"}, fiveSeconds/5
-			if r := run(t, p, options); r.Summary.Verdict != engine.Unreachable {
-				t.Errorf("%s, %q with %d jobs: %s after pruning %d", level, options.Strategy, options.Jobs, r.Summary.Verdict, r.Summary.Pruned)
+			for _, options.Merge = range []string{"off", "auto"} {
+				if r := run(t, p, options); r.Summary.Verdict != engine.Unreachable {
+					t.Errorf("%s, %q with %d jobs, merging %s: %s after pruning %d", level, options.Strategy, options.Jobs, options.Merge, r.Summary.Verdict, r.Summary.Pruned)
+				}
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestAutomaticPruningLeavesAFruitfulCoverAlone(t *testing.T) {
 	p := load(t, "/usr/bin/cut", "--sym-args", "0", "2", "4", "--sym-stdin", "4")
-	options := engine.Options{Jobs: 1, Work: 45_000_000}
+	options := engine.Options{Jobs: 1, Work: 45_000_000, Merge: "off"}
 	off := run(t, p, options).Summary
 	options.Prune = PruneAuto
 	if auto := run(t, p, options).Summary; auto.Paths != off.Paths || auto.Blocks != off.Blocks || auto.Work != off.Work {
@@ -31,10 +31,15 @@ int main(void) {
 	if (run == 15) target();
 }`
 	p := loadExample(t, source, "-O0", "--sym-stdin", "48")
-	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Work: 15_000_000}
+	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Work: 15_000_000, Merge: "off"}
 	for guesses, want := range map[bool]string{true: engine.Reached, false: engine.Unknown} {
 		if s := runAuto(t, p, options, pruningAtOnce(guesses)).Summary; s.Verdict != want {
 			t.Errorf("guessing %t: %s after pruning %d", guesses, s.Verdict, s.Pruned)
 		}
+	}
+	// Merging hides the hash's paths but not the others, and makes each step dearer.
+	options = engine.Options{Targets: options.Targets, Jobs: 1, Prune: PruneAuto, Work: 300_000_000}
+	if s := run(t, p, options).Summary; s.Verdict != engine.Reached || s.Merged == 0 {
+		t.Errorf("under the defaults: %s after merging %d", s.Verdict, s.Merged)
 	}
 }

@@ -59,11 +59,11 @@ int main(void) {
 	}
 }
 
-// No goal lies ahead by the graph, so all but the first paths are pruned. One of those first smashes the stack.
+// No goal lies ahead by the graph, so all but the first paths are pruned. One of those first smashes the stack, with zeros.
 const strayWrite = `
 __attribute__((noipa, optimize("no-stack-protector"))) void copy(int n) { char room[8]; memcpy(room, in + 8, n); noise = room[0]; }
 int main(void) {
-	read(0, in, 48);
+	read(0, in, 8);
 	if (in[0] != 'x') {
 		for (int i = 1; i < 5; i++) if (in[i] & 1) noise++;
 		copy(8);
@@ -74,7 +74,7 @@ int main(void) {
 
 func TestPrunedStatesComeBackAfterAStrayWrite(t *testing.T) {
 	p := loadExample(t, strayWrite, "-O0", "--sym-stdin", "48")
-	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Native: engine.NativeOff}
+	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Native: engine.NativeOff, Merge: "off"}
 	plain := run(t, p, options).Summary
 	options.Prune = PruneOn
 	if pruned := run(t, p, options).Summary; pruned.Verdict != plain.Verdict || pruned.Assumes != "" || pruned.Paths != plain.Paths || pruned.Pruned != 0 {
@@ -103,7 +103,7 @@ func TestAutoLeavesSmallSearchesAndKeptPathsAlone(t *testing.T) {
 	int n = read(0, in, 64);
 	for (int i = 0; i < n; i++) if (in[i] & 1) noise++;
 }`
-	small := run(t, loadExample(t, source, "-O1", "--sym-stdin", "6"), engine.Options{Strategy: "dfs", Jobs: 1, Prune: PruneAuto}).Summary
+	small := run(t, loadExample(t, source, "-O1", "--sym-stdin", "6"), engine.Options{Strategy: "dfs", Jobs: 1, Prune: PruneAuto, Merge: "off"}).Summary
 	if small.Paths != 64 || small.Pruned != 0 {
 		t.Errorf("%d paths and %d pruned, want 64 and none", small.Paths, small.Pruned)
 	}

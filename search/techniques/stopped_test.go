@@ -50,7 +50,7 @@ func TestACaseThatCannotBeWrittenLeavesTheVerdictOpen(t *testing.T) {
 
 func TestAResumedSearchAnswersForWhatWasPruned(t *testing.T) {
 	p := loadExample(t, strayWrite, "-O0", "--sym-stdin", "48")
-	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn, Out: filepath.Join(t.TempDir(), "out"), Native: engine.NativeOff}
+	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn, Merge: "off", Out: filepath.Join(t.TempDir(), "out"), Native: engine.NativeOff}
 	for _, resumed := range []string{PruneOn, PruneOff} {
 		// The first run stops once it has pruned, and before it has seen the write.
 		options.Prune, options.Resume = PruneOn, false

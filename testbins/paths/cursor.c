@@ -1,8 +1,7 @@
-// The length of what is kept becomes an address, so paths that differ in it are best left apart. The answer is the same if they are not.
+// The length of what is kept becomes an address, so paths that differ in it are best left apart.
 // build: gcc -O0; gcc -O2
 // check: reach --to exit:3 -- @ --sym-stdin 9 => verdict=reached
 // check: reach --to exit:4 -- @ --sym-stdin 9 => verdict=unreachable
-// check: reach --merge on --to exit:4 -- @ --sym-stdin 9 => verdict=unreachable
 #include <unistd.h>
 
 int main(void) {

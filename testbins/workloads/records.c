@@ -1,5 +1,5 @@
 // build: gcc -O0
-// check: cover -- @ --sym-stdin 12 => verdict=exhausted paths=512
+// check: cover --merge off -- @ --sym-stdin 12 => verdict=exhausted paths=512
 /* Solver speed: reads 12 bytes of standard input as three records whose
  * branches tie several bytes together. Build at -O0. */
 #include <stdint.h>

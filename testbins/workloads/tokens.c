@@ -1,5 +1,5 @@
 // build: gcc -O0
-// check: cover -- @ --sym-stdin 5 => verdict=exhausted paths=1024
+// check: cover --merge off -- @ --sym-stdin 5 => verdict=exhausted paths=1024
 /* Fork speed: each byte of standard input (up to 16) takes one of four
  * branches, so N symbolic bytes give exactly 4^N paths. Build at -O0. */
 #include <unistd.h>

@@ -191,7 +191,7 @@ func (s *scanner) integer(d directive) bool {
 	if isNegative || s.Branch(b.EqConst(s.look(), '+')) {
 		s.at++
 	}
-	first, last := s.at, uint64(unlimited)
+	first, last := s.at, unlimited
 	if d.width > 0 {
 		last = field + d.width
 	}

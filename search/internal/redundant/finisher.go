@@ -14,8 +14,9 @@ type finisher struct {
 	prover *Detector
 	budget
 	// focus is in the subtree that is being finished.
-	focus       *strategy.Entry
-	sinceEnding int // steps of the focus
+	focus         *strategy.Entry
+	sinceEnding   int // steps of the focus
+	steps, merges uint64
 }
 
 // A grant is what a worker's jobs may do about pruning.
@@ -98,6 +99,9 @@ func (f *finisher) next(work uint64, latest *strategy.Entry) *strategy.Entry {
 	return f.focus
 }
 
+// mergeCost is about how many plain steps one that merges costs, to run and to slice.
+const mergeCost = 30
+
 // settle takes in a step, before its entry retires.
 func (f *finisher) settle(e *strategy.Entry, isOwn bool, r *engine.Report, s *step) {
 	earned := r.Work
@@ -107,6 +111,12 @@ func (f *finisher) settle(e *strategy.Entry, isOwn bool, r *engine.Report, s *st
 	}
 	if s.verdict != Explore {
 		earned += f.prunedWorth
+	}
+	if r.HasMerged {
+		f.merges++
+	}
+	if f.steps++; s.verdict != Explore {
+		earned += f.prunedWorth * mergeCost * f.merges / f.steps
 	}
 	f.Pay(s.slicing + s.matching)
 	f.Earn(earned)

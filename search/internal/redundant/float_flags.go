@@ -31,7 +31,7 @@ func readsExceptionFlags(step machine.Step) bool {
 
 // dropIdleFlags reports whether a segment reads the flags to no effect. It then takes them out of the steps.
 func (s *slicer) dropIdleFlags(steps []machine.Step) bool {
-	if !slices.ContainsFunc(steps, readsExceptionFlags) {
+	if !slices.ContainsFunc(steps, readsExceptionFlags) || slices.ContainsFunc(steps, func(step machine.Step) bool { return step.Strands != nil }) {
 		return false
 	}
 	t, forks := flagTaint{bytes: map[uint64]uint8{}}, s.forks

@@ -42,14 +42,11 @@ func (s *slicer) slice(steps []machine.Step, firstMappings []memory.Region) {
 	firstSyscall := slices.IndexFunc(steps, func(step machine.Step) bool { return step.IsSyscall })
 	for i := range slices.Backward(steps) {
 		step := &steps[i]
-		switch {
-		case step.Unit != nil:
-			s.block(step)
-		case s.exits && i == len(steps)-1 && step.IsSyscall && len(step.Forks) == 0 && !s.goals.isAvoiding:
+		if s.exits && i == len(steps)-1 && step.IsSyscall && len(step.Forks) == 0 && !s.goals.isAvoiding {
 			s.regs.Add(ir.RAX)
 			s.askStatus(ir.RDI)
-		default:
-			s.opaque(step)
+		} else {
+			s.step(step)
 		}
 		if i == firstSyscall {
 			s.mappings = firstMappings
@@ -91,8 +88,31 @@ func (s *slicer) opaque(step *machine.Step) {
 		s.mergeRestart(f)
 	}
 	s.kernel = s.kernel || step.IsSyscall
-	if step.IsMerge {
-		s.joins = nil // it may have passed one, and the next at that block is a loop's next turn
+	if step.Strands != nil {
+		s.strands(step.Strands)
+	}
+}
+
+// strands slices each way through a merge. What is relevant behind it stays so, since the inputs that were not merged start it again.
+func (s *slicer) strands(ways [][]machine.Step) {
+	behind, all := s.clone(), s.clone()
+	for _, steps := range ways {
+		s.relevance, s.joins = behind.clone(), nil
+		for i := range slices.Backward(steps) {
+			s.step(&steps[i])
+			s.keepSymbols(steps[i].Symbols)
+		}
+		all.add(&s.relevance)
+	}
+	// A join may have been passed, and the next at its block is then a loop's next turn.
+	s.relevance, s.joins = all, nil
+}
+
+func (s *slicer) step(step *machine.Step) {
+	if step.Unit != nil {
+		s.block(step)
+	} else {
+		s.opaque(step)
 	}
 }
 

@@ -63,7 +63,7 @@ func (l *Lattice) Require(factors []int64, sum int64, width uint8) bool {
 	}
 	pivot := l.isolate(products)
 	if pivot < 0 {
-		return missing == 0
+		return missing == 0 && l.reduce()
 	}
 	if missing%products[pivot] != 0 {
 		return false

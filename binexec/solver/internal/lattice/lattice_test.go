@@ -22,6 +22,9 @@ func randomSystem(random *rand.Rand, box []Span, equations int, width uint8) (sy
 		for i := range box {
 			e.factors[i] = random.Int64N(200) - 100
 		}
+		if len(box) < 10 && random.IntN(8) == 0 {
+			clear(e.factors)
+		}
 		e.sum = e.factors.dot(secret) << (64 - width) >> (64 - width)
 		system = append(system, e)
 	}
