@@ -30,6 +30,7 @@
 //   - Short enumeration settles slices with few assignments, in the order of the input and case by case.
 //   - Number search moves one number at a time by ever smaller steps, for floating point.
 //   - Local search moves one byte at a time to its best value, for hashes that must have a given value.
+//   - Annealing takes long chains of choices by single bytes, which merged paths leave.
 //   - Random restarts find what one bad early choice hid from the first search.
 //   - Long enumeration settles a few digits that are multiplied and divided. It stops once it looks dearer than SAT.
 //   - gini gets the rest, with the bits that propagation found as constants.

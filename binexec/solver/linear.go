@@ -73,11 +73,6 @@ func (s *linearSystem) residue(e *equation) int64 {
 	return e.wrapped(int64(s.values[args[0]] - s.values[args[1]]))
 }
 
-func (s *linearSystem) evaluate() {
-	s.run(0, int32(len(s.steps)))
-	s.spend(len(s.steps) * stepWork)
-}
-
 // measure finds the factors around the start, and drops the equations that they do not describe elsewhere.
 func (s *linearSystem) measure() {
 	const trials = 3

@@ -144,8 +144,9 @@ func (c *slice) searchLocally() Verdict {
 	if c.isNumerical() {
 		return Unknown
 	}
+	const perStep = 4000
 	c.approach(c.start)
-	for exhausted := c.effort(c.localEffort()); !exhausted(); {
+	for exhausted := c.effort(perStep); !exhausted(); {
 		root := c.violated()
 		if root < 0 {
 			return Sat
@@ -159,21 +160,6 @@ func (c *slice) searchLocally() Verdict {
 		}
 	}
 	return Unknown
-}
-
-// localEffort is more for a long chain of choices by single bytes, as merged paths leave. SAT does badly on those.
-func (c *slice) localEffort() (perStep int) {
-	const usual, longChain, most = 4000, 16, 100 * WorkPerMillisecond
-	choices := 0
-	for i := range c.steps {
-		if c.choosesByLeaf(&c.steps[i]) {
-			choices++
-		}
-	}
-	if choices < longChain {
-		return usual
-	}
-	return max(usual, int(min(c.solver.limits.perQuery/2, most))/len(c.steps))
 }
 
 // blameAny is like blame, but gives every variable under root the same chance.
@@ -229,8 +215,7 @@ func (c *slice) sweep(variable int32) bool {
 // distance measures how far the bytes are from a solution.
 func (c *slice) distance() (total int) {
 	const perViolation = 128
-	c.run(0, int32(len(c.steps)))
-	c.spend(len(c.steps) * stepWork)
+	c.evaluate()
 	for _, root := range c.roots {
 		if c.values[root] == 1 {
 			continue

@@ -99,6 +99,12 @@ func (c *slice) violated() int32 {
 	return culprit
 }
 
+// evaluate computes all steps.
+func (c *slice) evaluate() {
+	c.run(0, int32(len(c.steps)))
+	c.spend(len(c.steps) * stepWork)
+}
+
 func (c *slice) holds() bool { return c.violated() < 0 }
 
 // approach sets each variable to the wanted value, where its domain allows.

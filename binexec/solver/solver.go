@@ -99,6 +99,7 @@ func New(b *expr.Builder, seed uint64) *Solver {
 			(*slice).enumerateFew,
 			(*slice).searchNumbers,
 			(*slice).searchLocally,
+			(*slice).searchChain,
 			(*slice).searchAtRandom,
 			(*slice).enumerateMany,
 			(*slice).blastOrHandOver,
