@@ -2,6 +2,7 @@ package machine
 
 import (
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -29,15 +30,30 @@ type markTest struct {
 
 // learn probes cells that are new to the site. An input shows only some uses, so it also probes the others, ever more rarely.
 func (s *mergeSite) learn(t *strands, from *strand, cells []cell) {
-	const horizon, patience = 10_000, 16
+	const probes, varied = 3, 16
 	isUnknown := func(c cell) bool { _, known := s.isHard[c]; return !known }
 	if len(cells) == 0 || bits.OnesCount(s.plans) > 1 && !slices.ContainsFunc(cells, isUnknown) {
 		return
 	}
-	m, b, marked := t.machine, t.machine.exprs, from.Follower(from.witness)
+	for _, c := range cells {
+		s.isHard[c] = s.isHard[c] || !c.canBeSymbolic()
+	}
+	// The next bytes mostly come to the same branch, and each of its ways may use a cell.
+	random, witness := rand.New(rand.NewPCG(uint64(s.plans), 0)), from.witness
+	for range probes {
+		s.probe(t, from, witness, cells)
+		for id := t.input + 1; id < min(t.input+varied, uint32(witness.Len())); id++ {
+			witness = witness.With(id, t.examples[random.IntN(len(t.examples))])
+		}
+	}
+}
+
+func (s *mergeSite) probe(t *strands, from *strand, witness expr.Witness, cells []cell) {
+	const horizon, patience = 5_000, 16
+	m, b, marked := t.machine, t.machine.exprs, from.Follower(witness)
 	m.Enter(marked, func() {
 		for i, c := range cells {
-			if s.isHard[c] = s.isHard[c] || !c.canBeSymbolic(); !s.isHard[c] {
+			if !s.isHard[c] {
 				mark := b.ZExt(b.Input(firstMark+uint32(i)), c.width())
 				m.writeCell(c, memory.ValueOf(b.Add(from.contents[i].Expr(b, c.width()), mark)))
 			}

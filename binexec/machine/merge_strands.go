@@ -42,6 +42,7 @@ type strands struct {
 	start          *State
 	input          uint32
 	probe          *probe // unless nil, it runs in their place
+	examples       []byte // a value of the byte for each strand that has run
 	isLogged       bool   // so nothing on the way is new
 }
 
@@ -62,7 +63,7 @@ func (t *strands) begin() {
 func (t *strands) explore(only *solver.ByteSet, visit func(*strand, stop) bool, parted, ended func(*strand)) {
 	m := t.machine
 	var s *strand
-	m.strands, t.isLogged = t, only != nil
+	m.strands, t.isLogged, t.examples = t, only != nil, t.examples[:0]
 	m.mem.OnAccess = func(addr, size uint64, access memory.Perm) {
 		if c := (cell{addr, size}); access == memory.Write && !slices.Contains(s.writes, c) {
 			s.writes = append(s.writes, c)
@@ -97,6 +98,7 @@ func (t *strands) explore(only *solver.ByteSet, visit func(*strand, stop) bool, 
 		}
 		m.suspend()
 		s.values = t.valuesOn(s.path)
+		t.examples = append(t.examples, s.witness.Byte(t.input))
 		ended(s)
 	}
 }
