@@ -22,14 +22,12 @@ type mergeSite struct {
 	// usual is where strands last met, and usualCount how many did.
 	usual      stop
 	usualCount int
-	// isHard says of the cells that have differed whether the code goes on to use them as addresses or sizes, or to test them again and again.
-	isHard map[cell]bool
 }
 
 func (m *Machine) mergeSite() *mergeSite {
 	site := m.merger.sites[m.pc]
 	if site == nil {
-		site = &mergeSite{credit: firstMergeCredit, isHard: map[cell]bool{}}
+		site = &mergeSite{credit: firstMergeCredit}
 		m.merger.sites[m.pc] = site
 	}
 	return site
@@ -55,11 +53,11 @@ func (m *Machine) planMerge() (at stop, members []*strand) {
 	}
 	site.usual, site.usualCount = at, len(members)
 	if len(members) > 1 {
-		cells := t.compare(members)
+		cells, uses := t.compare(members), t.usesAt(at.pc)
 		if !m.config.Merging.IsEager {
-			site.learn(t, members[0], cells)
+			uses.learn(t, members[0], cells)
 		}
-		members = largestAlike(members, cells, site.isHard)
+		members = largestAlike(members, cells, uses.isHard)
 	}
 	if len(members) < 2 {
 		members = nil

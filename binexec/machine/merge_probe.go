@@ -28,38 +28,56 @@ type markTest struct {
 	mark uint32
 }
 
-// learn probes cells that are new to the site. An input shows only some uses, so it also probes the others, ever more rarely.
-func (s *mergeSite) learn(t *strands, from *strand, cells []cell) {
+// cellUses is what is known of the cells in which strands have differed at one place.
+type cellUses struct {
+	// isHard says whether the code goes on to use a cell as an address or a size, or to test it again and again.
+	isHard      map[cell]bool
+	meetings    uint
+	firstProbed uint32 // the least input byte
+	examples    []byte // of values that the strands have stood for
+}
+
+func (t *strands) usesAt(pc uint64) *cellUses {
+	if t.uses[pc] == nil {
+		t.uses[pc] = &cellUses{isHard: map[cell]bool{}, firstProbed: firstMark}
+	}
+	return t.uses[pc]
+}
+
+// learn probes cells that are new here. An input shows only some uses, so it also probes the others:
+// ever more rarely, and at any byte that has more input behind it than those so far.
+func (u *cellUses) learn(t *strands, from *strand, cells []cell) {
 	const probes, varied = 3, 16
-	isUnknown := func(c cell) bool { _, known := s.isHard[c]; return !known }
-	if len(cells) == 0 || bits.OnesCount(s.plans) > 1 && !slices.ContainsFunc(cells, isUnknown) {
+	isUnknown := func(c cell) bool { _, known := u.isHard[c]; return !known }
+	if u.meetings++; len(cells) == 0 || bits.OnesCount(u.meetings) > 1 && t.input >= u.firstProbed && !slices.ContainsFunc(cells, isUnknown) {
 		return
 	}
+	u.firstProbed, u.examples = min(u.firstProbed, t.input), slices.Compact(slices.Sorted(slices.Values(append(u.examples, t.examples...))))
 	for _, c := range cells {
-		s.isHard[c] = s.isHard[c] || !c.canBeSymbolic()
+		u.isHard[c] = u.isHard[c] || !c.canBeSymbolic()
 	}
-	// The next bytes mostly come to the same branch, and each of its ways may use a cell.
-	random, witness := rand.New(rand.NewPCG(uint64(s.plans), 0)), from.witness
+	// The next bytes mostly come to the same branches, and each of their ways may use a cell.
+	random, witness := rand.New(rand.NewPCG(uint64(u.meetings), 0)), from.witness
 	for range probes {
-		s.probe(t, from, witness, cells)
+		u.probe(t, from, witness, cells)
 		for id := t.input + 1; id < min(t.input+varied, uint32(witness.Len())); id++ {
-			witness = witness.With(id, t.examples[random.IntN(len(t.examples))])
+			witness = witness.With(id, u.examples[random.IntN(len(u.examples))])
 		}
 	}
 }
 
-func (s *mergeSite) probe(t *strands, from *strand, witness expr.Witness, cells []cell) {
+func (u *cellUses) probe(t *strands, from *strand, witness expr.Witness, cells []cell) {
 	const horizon, patience = 5_000, 16
 	m, b, marked := t.machine, t.machine.exprs, from.Follower(witness)
 	m.Enter(marked, func() {
 		for i, c := range cells {
-			if !s.isHard[c] {
+			if !u.isHard[c] {
 				mark := b.ZExt(b.Input(firstMark+uint32(i)), c.width())
 				m.writeCell(c, memory.ValueOf(b.Add(from.contents[i].Expr(b, c.width()), mark)))
 			}
 		}
 	})
-	t.probe = &probe{cells: cells, isHard: s.isHard, tests: map[markTest]int{}}
+	t.probe = &probe{cells: cells, isHard: u.isHard, tests: map[markTest]int{}}
 	m.RunWalk(marked, horizon, &Walk{
 		Patience: func(*Unit) int { return patience }, Allowance: horizon, OnChoice: t.probe.noteChoice,
 		OnAccess: func(m *Machine, addr *expr.Expr) { t.probe.note(m, addr, nil, hardTests) },

@@ -37,17 +37,20 @@ type strand struct {
 // strands runs them, on a machine of its own.
 type strands struct {
 	owner, machine *Machine
-	prefixes       map[*Unit]*Unit // for their traces
+	uses           map[uint64]*cellUses // by where strands have met
 	memberships    map[solver.ByteSet]*expr.Table
-	start          *State
-	input          uint32
-	probe          *probe // unless nil, it runs in their place
-	examples       []byte // a value of the byte for each strand that has run
-	isLogged       bool   // so nothing on the way is new
+	prefixes       map[*Unit]*Unit // for traces
+
+	// Of the merge in hand.
+	start    *State
+	input    uint32
+	isLogged bool   // so nothing on the way is new
+	examples []byte // a value of the byte for each strand that has run
+	probe    *probe // unless nil, it runs in their place
 }
 
 func newStrands(owner *Machine) *strands {
-	t := &strands{owner: owner, prefixes: map[*Unit]*Unit{}, memberships: map[solver.ByteSet]*expr.Table{}}
+	t := &strands{owner: owner, uses: map[uint64]*cellUses{}, memberships: map[solver.ByteSet]*expr.Table{}, prefixes: map[*Unit]*Unit{}}
 	t.machine = New(Config{Code: owner.config.Code, Observer: t, Conditions: t, Watcher: t, Guard: t})
 	return t
 }

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,9 +53,11 @@ func (b GcovBuild) Measure(ctx context.Context, cases []*testcase.Case) ([]Lines
 	}
 	gcov := exec.CommandContext(ctx, "gcov", append([]string{"--stdout"}, files...)...)
 	gcov.Dir = b.Tree
+	var messages strings.Builder
+	gcov.Stderr = &messages
 	listings, err := gcov.Output()
 	if err != nil {
-		return nil, fmt.Errorf("gcov: %w", err)
+		return nil, fmt.Errorf("gcov: %w: %s", err, &messages)
 	}
 	return readListings(string(listings)), nil
 }
@@ -66,14 +69,40 @@ func replay(ctx context.Context, program string, cases []*testcase.Case, counter
 		return err
 	}
 	defer box.Close()
+	sound := map[string][]byte{}
 	for _, c := range cases {
 		in := c.Input
 		in.Env = append(slices.Clone(in.Env), "GCOV_PREFIX="+counters)
 		if _, err := box.Run(ctx, in, sandbox.Options{Writable: []string{counters}, Timeout: sandbox.TimeoutFor(c.Result)}); err != nil {
 			return fmt.Errorf("replaying %q: %w", c.Input.Argv, err)
 		}
+		if err := undoDamage(counters, sound); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// undoDamage puts back the counter files that the last case has spoilt, as a failing call can while they are written.
+// sound holds the last good content of each.
+func undoDamage(counters string, sound map[string][]byte) error {
+	const magic = "adcg"
+	return filepath.WalkDir(counters, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".gcda") || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		switch {
+		case err != nil:
+			return err
+		case bytes.HasPrefix(data, []byte(magic)):
+			sound[path] = data
+			return nil
+		case sound[path] == nil:
+			return os.Remove(path)
+		}
+		return os.WriteFile(path, sound[path], 0o600)
+	})
 }
 
 // pairWithNotes returns the counter files of the objects in src, having put the compiler's notes beside them.
