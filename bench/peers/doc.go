@@ -28,7 +28,7 @@
 //
 // The table release compares this build with commit 3afef9a, which it builds from the history. The two take turns on
 // each program, and times are CPU time. -topics chooses among its measurements. The topic cover counts paths on the 24 programs of
-// bench/coreutils, under the defaults. The topic startup needs gdb and node,
+// bench/coreutils, with --prune off. The topic startup needs gdb and node,
 // and fetches Debian's rust-coreutils.
 //
 // The topic follow times the concolic trace alone, on 20 different inputs of 2 to 7 KiB for each of nine parsers. It fails

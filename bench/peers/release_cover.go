@@ -24,11 +24,11 @@ func coverMeasurements(*rig.Rig) (all []measurement, err error) {
 	return all, err
 }
 
-// pathRate charges the whole command, with its start-up and native runs.
+// pathRate charges the whole command, with its start-up and native runs. With no pruning, no paths are merged either.
 func pathRate(program string) func(context.Context, build) ([]reading, error) {
 	return func(ctx context.Context, b build) ([]reading, error) {
 		input := strings.Fields(rig.KLEEInput(filepath.Base(program)))
-		summary, used, err := b.search(ctx, "cover", append([]string{"--time=3s", "--", program}, input...)...)
+		summary, used, err := b.search(ctx, "cover", append([]string{"--time=3s", "--prune=off", "--", program}, input...)...)
 		return []reading{{measure: "cover, paths a second", value: float64(summary.Paths) / used.CPU.Seconds(), isRate: true}}, err
 	}
 }

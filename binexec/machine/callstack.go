@@ -22,6 +22,7 @@ type Frame struct {
 // stack, so longjmp and exceptions need no care.
 type callStack struct {
 	older  *Frame
+	listed *Frame // what older was when it last grew, with the frames that have ended since
 	recent native.Calls
 }
 
@@ -29,7 +30,9 @@ func newCallStack() callStack {
 	return callStack{recent: native.Calls{List: make([]native.Call, 16), Top: 15}}
 }
 
-func (c *callStack) reset(top *Frame) { c.older, c.recent.Top = top, len(c.recent.List)-1 }
+func (c *callStack) reset(top *Frame) {
+	c.older, c.listed, c.recent.Top = top, top, len(c.recent.List)-1
+}
 
 // reserve makes sure that the next push succeeds.
 func (c *callStack) reserve() {
@@ -71,10 +74,13 @@ func (c *callStack) unwindRecent(sp uint64) {
 }
 
 // CallStack returns the running thread's innermost frame, or nil.
-func (m *Machine) CallStack() *Frame {
+func (m *Machine) CallStack() *Frame { return m.framesFrom(m.slots[ir.RSP]) }
+
+// framesFrom returns the frames from the stack pointer's value on, or all if it has none.
+func (m *Machine) framesFrom(sp uint64) *Frame {
 	c := &m.calls
 	if !m.symbolic.Has(ir.RSP) {
-		c.unwind(m.slots[ir.RSP])
+		c.unwind(sp)
 	}
 	for _, call := range slices.Backward(c.recent.List[c.recent.Top : len(c.recent.List)-1]) {
 		frame := &Frame{Return: call.Return, Callee: call.Callee, SP: call.SP, Caller: c.older, Depth: 1}
@@ -106,10 +112,13 @@ func (m *Machine) NoteCall(returnTo, callee, sp uint64) {
 // MayHaveReturnedFrom reports whether the return that has just popped sp may have ended a
 // call that pushed another address there. Ended calls are remembered only for a while.
 func (m *Machine) MayHaveReturnedFrom(sp uint64, known *Frame) bool {
+	if f := m.state.ending; f != nil && f.SP == sp {
+		return f.Return != m.pc
+	}
 	if ended := &m.calls.recent.List[m.calls.recent.Top-1]; ended.SP == sp {
 		return ended.Return != m.pc
 	}
-	for _, f := range [...]*Frame{known, m.state.context.calls} {
+	for _, f := range [...]*Frame{m.calls.listed, known, m.state.context.calls} {
 		for f != nil && f.SP < sp {
 			f = f.Caller
 		}

@@ -69,7 +69,7 @@ func (m *Machine) isMergeDue(e *expr.Expr) bool {
 // merge reports whether it has moved or forked the running state, which is branching or jumping.
 func (m *Machine) merge() bool {
 	s := m.state
-	if !m.isMergeDue(s.target) {
+	if s.from.IR.Exit.Kind == ir.ExitReturn || !m.isMergeDue(s.target) { // where a return goes is for the memory checks
 		return false
 	}
 	if m.merger.strands == nil {

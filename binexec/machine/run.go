@@ -125,7 +125,7 @@ func (m *Machine) advance(b *block) *block {
 		if b = m.cross(b); b == nil || m.takeJump() {
 			return nil
 		}
-		s.phase, s.hook = arriving, 0
+		s.phase, s.hook, s.ending = arriving, 0, nil
 		if b.hooks != nil || m.paused || m.Finished() || s.untilPreemption() <= 0 {
 			return b
 		}

@@ -171,6 +171,9 @@ func (m *Machine) transfer(b *block) *block {
 	if target.Sym != nil {
 		s := m.state
 		s.phase, s.from, s.target, s.retries = jumping, b.unit, target.Sym, 0
+		if exit.Kind == ir.ExitReturn {
+			s.ending = m.framesFrom(m.slots[ir.RSP] - 8)
+		}
 		return nil
 	}
 	m.land(b.unit, target.Bits)

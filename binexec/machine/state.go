@@ -37,6 +37,7 @@ type State struct {
 
 	from   *Unit      // the block that the state is jumping from or leaving
 	target *expr.Expr // where it is jumping, or its condition
+	ending *Frame     // the call that a return to a symbolic target has ended, until the state has arrived
 
 	path    *solver.Path
 	witness expr.Witness // satisfies path

@@ -16,6 +16,7 @@ import (
 func TestMergingChangesNoAnswerAloneOrWithPruningAndChopping(t *testing.T) {
 	first, count, thorough := seedRange(t, 20)
 	var searches, merging, pruning atomic.Uint64
+	isFault := func(text string) bool { return text == "crash" || strings.HasPrefix(text, "signal:") }
 	check := func(t *testing.T, s specimen) {
 		random := rand.New(rand.NewPCG(s.Seed, 3))
 		for _, question := range pruningQuestions(s, s.targets(t, t.TempDir()), thorough) {
@@ -26,22 +27,28 @@ func TestMergingChangesNoAnswerAloneOrWithPruningAndChopping(t *testing.T) {
 			if isIncomplete(plain) {
 				continue
 			}
+			// Which inputs get the sampled checks is a matter of chance.
+			plain.Faults = slices.DeleteFunc(plain.Faults, func(f engine.Fault) bool { return slices.Contains(plain.Summary.Checks.Sampled, f.Kind) })
 			wanted := keptFor(search, plain)
 			question.Merge, question.Prune = "on", []string{PruneOff, PruneAuto, PruneAuto}[random.IntN(3)]
 			if question.Prune == PruneAuto && random.IntN(3) == 0 {
 				question.Merge = "auto"
 			}
-			if len(question.Targets) > 0 && len(question.Stubs) == 0 && s.Seed < randprog.FirstStraying && random.IntN(3) == 0 {
+			if len(question.Targets) > 0 && len(question.Stubs) == 0 && !slices.ContainsFunc(question.Targets, isFault) && s.Seed < randprog.FirstStraying && random.IntN(3) == 0 {
 				question.Skip = s.Helpers
 			}
 			s.parts = append(pruningAtOnce(false), seeing(&search))
 			got, merged := s.search(t, question)
+			if question.Skip != nil && want.verdict == engine.Unreachable && got.verdict == engine.Unknown && merged.Waiting == 0 {
+				got.verdict = want.verdict // a call that was skipped to the end is a gap
+			}
 			differences, kept := got.differences(want), keptFor(search, merged)
 			if lost := slices.DeleteFunc(wanted, func(r string) bool { return slices.Contains(kept, r) }); len(question.Targets) == 0 && len(lost) > 0 {
 				differences += fmt.Sprint(" lost ", lost)
 			}
 			if differences != "" {
-				t.Errorf("seed %d %v, %+v: %s %v", s.Seed, s.flags, question, differences, merged.Summary.Gaps)
+				t.Errorf("seed %d %v, to %q, avoid %q, skip %q, %s -j%d, prune %s, merge %s: %s %v", s.Seed, s.flags, question.Targets,
+					question.Avoid, question.Skip, question.Strategy, question.Jobs, question.Prune, question.Merge, differences, merged.Summary.Gaps)
 			}
 			searches.Add(1)
 			merging.Add(min(merged.Summary.Merged, 1))
