@@ -62,8 +62,28 @@ func (m *Machine) isMergeDue(e *expr.Expr) bool {
 	if m.merger.isOn && !m.config.Merging.IsEager && !m.mergeSite().earn() {
 		return false
 	}
-	_, _, ok := m.solver.SoleByte(s.path, e)
-	return ok
+	input, _, ok := m.solver.SoleByte(s.path, e)
+	return ok && s.merges.with(input).isBounded()
+}
+
+// mergeCount keeps a loop that tests the same bytes on each turn from merging without end, where one fork would settle them.
+type mergeCount struct {
+	merges, bytes uint32
+	first, last   uint32 // a byte counts if it lies beyond these
+}
+
+func (c mergeCount) with(input uint32) mergeCount {
+	if c.merges++; c.bytes == 0 {
+		c.bytes, c.first, c.last = 1, input, input
+	} else if input < c.first || input > c.last {
+		c.bytes, c.first, c.last = c.bytes+1, min(c.first, input), max(c.last, input)
+	}
+	return c
+}
+
+func (c mergeCount) isBounded() bool {
+	const mostPerByte = 8
+	return c.merges <= mostPerByte*c.bytes
 }
 
 // merge reports whether it has moved or forked the running state, which is branching or jumping.
@@ -95,6 +115,7 @@ func (m *Machine) merge() bool {
 	m.logMeeting(chosen)
 	m.traceMerge(members)
 	joined := t.join(members)
+	s.merges = s.merges.with(t.input)
 	isMember, other := m.fork(t.isAmong(chosen.values))
 	if m.merger.hasJoined = isMember; isMember {
 		m.count(int64(joined.instructions - s.instructions))

@@ -26,12 +26,11 @@ const deadFlags = ^uint64(0)
 // A strand is one way that a byte can take. It is given up at whatever else a path would fork on, or anyone would hear of.
 type strand struct {
 	*State
-	values solver.ByteSet
-	tail   []stop // since its last fork
-	writes []cell
-	// arrived says that it waits at the meeting, where its registers and memory have been read into contents.
-	arrived  bool
-	contents []memory.Value
+	values   solver.ByteSet
+	tail     []stop // since its last fork
+	writes   []cell
+	arrived  bool           // at the meeting
+	contents []memory.Value // of the cells in which it differs from others there
 }
 
 // strands runs them, on a machine of its own.

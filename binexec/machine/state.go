@@ -47,6 +47,7 @@ type State struct {
 
 	forkSite     uint64
 	depth        int
+	merges       mergeCount
 	instructions uint64
 	made         uint64 // about how many bytes the path has allocated
 	preemptAt    uint64 // a count of instructions, or zero for never

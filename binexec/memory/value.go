@@ -100,17 +100,3 @@ func (b Bytes) Eval(evaluator *expr.Evaluator, w expr.Witness) []byte {
 	}
 	return data
 }
-
-// Equals returns the condition that b and other, of one length, hold the same bytes.
-func (b Bytes) Equals(exprs *expr.Builder, other Bytes) *expr.Expr {
-	for i := range b.Data {
-		if x, y := b.At(i), other.At(i); x.Sym == nil && y.Sym == nil && x.Bits != y.Bits {
-			return exprs.Bool(false)
-		}
-	}
-	equal := exprs.Bool(true)
-	for i := range b.Data {
-		equal = exprs.And(equal, exprs.Eq(b.At(i).Expr(exprs, 8), other.At(i).Expr(exprs, 8)))
-	}
-	return equal
-}

@@ -125,8 +125,12 @@ func (d *detector) findText(g *Goal, text memory.Bytes) {
 		}
 		return
 	}
-	for i := 0; i+len(g.Needle) <= text.Len(); i++ {
-		if d.proposeIf(g, state, text.Slice(i, i+len(g.Needle)).Equals(d.worker.active.Exprs(), memory.Bytes{Data: g.Needle})) {
+	m, printed := d.worker.active, make([]*expr.Expr, text.Len())
+	for i := range printed {
+		printed[i] = text.At(i).Expr(m.Exprs(), 8)
+	}
+	for cond := range m.Solver().Occurrences(state.Path(), printed, g.Needle) {
+		if d.proposeIf(g, state, cond) {
 			return
 		}
 	}
