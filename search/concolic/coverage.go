@@ -63,6 +63,12 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	return n
 }
 
+func (c *coverage) isEmpty() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.edges == 0
+}
+
 // news returns the edges that merge would count.
 func (c *coverage) news(h *hits, acceptance engine.Acceptance) (edges []edge) {
 	c.mutex.Lock()

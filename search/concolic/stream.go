@@ -137,7 +137,7 @@ func (d *stream) publish(w *worker, data []byte, s *machine.State, n novelty) {
 // announce tells the other parts of the last run.
 func announce(w *worker, data []byte, s *machine.State, n novelty) {
 	edges, acceptance := w.hits.list(!n.defers), acceptanceOf(s)
-	if len(edges) < len(w.hits.taken) { // its mutants would mostly be of a sideline
+	if len(edges) < len(w.hits.taken) || s.End().Kind != machine.Exited { // its mutants would mostly be of a sideline, or not end
 		acceptance = 0
 	}
 	w.search.Steering.Publish(engine.Find{

@@ -104,6 +104,7 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 	case end == machine.Exhausted || guest.Kernel(s).Waited() > sandbox.DefaultTimeout:
 		if w.addGap(gapHang, machine.Site{}); w.search.Options.Infers {
 			w.overruns.examineHang(w, data, s)
+			w.offerEndless(data, s)
 		}
 		return hung
 	case end != machine.Exited:
@@ -112,6 +113,13 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 		return crashed
 	}
 	return w.keep(data, s)
+}
+
+// offerEndless has a run that prints or waits for ever mutated while none has ended, since an option may end it.
+func (w *worker) offerEndless(data []byte, s *machine.State) {
+	if w.coverage.isEmpty() && w.coverage.mergeCrash(&w.hits, edgeOf(0, 2)) {
+		announce(w, data, s, novelty{gain: 1})
+	}
 }
 
 // keep takes in a run that has ended well.
