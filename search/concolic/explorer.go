@@ -34,6 +34,8 @@ type domain interface {
 	isUrgent(w *worker, gain int) bool
 	// examine runs an input with all checks, and makes its cases.
 	examine(w *worker, data []byte, instructions uint64)
+	// examineForGoals does that for the last run, or for a smaller input that meets the same goals. It returns the former.
+	examineForGoals(w *worker, data []byte, s *machine.State, met []*engine.Goal) *machine.State
 	countPath(w *worker)
 	addGap(w *worker, reason string, site machine.Site)
 }

@@ -67,6 +67,11 @@ func (witnesses) examine(w *worker, data []byte, instructions uint64) {
 	}
 }
 
+func (witnesses) examineForGoals(w *worker, data []byte, s *machine.State, _ []*engine.Goal) *machine.State {
+	w.examine(data, s.Instructions())
+	return s
+}
+
 func (witnesses) addGap(*worker, string, machine.Site) {}
 
 func (witnesses) countPath(*worker) {}

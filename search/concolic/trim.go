@@ -42,6 +42,28 @@ func (d *stream) trim(w *worker, data []byte, s *machine.State) ([]byte, *machin
 	return data, w.run(data, limit)
 }
 
+func (d *stream) examineForGoals(w *worker, data []byte, s *machine.State, met []*engine.Goal) *machine.State {
+	instructions, limit, smallest := s.Instructions(), w.ran+w.ran/4, data
+	if !d.options.Infers {
+		w.examine(data, instructions)
+		return s
+	}
+	shrink(d.form, data, func(smaller []byte) bool {
+		_, also := w.runWatched(smaller, limit)
+		if slices.ContainsFunc(met, func(g *engine.Goal) bool { return !slices.Contains(also, g) }) {
+			return false
+		}
+		smallest = smaller
+		return true
+	})
+	w.examine(smallest, instructions)
+	if !bytes.Equal(smallest, data) && slices.ContainsFunc(met, func(g *engine.Goal) bool { return !g.IsMet() }) {
+		w.examine(data, instructions)
+	}
+	s, _ = w.runWatched(data, limit)
+	return s
+}
+
 // shrink tries an input without each of its parts, and then without ever smaller pieces of its texts.
 // holds says whether one still has what was new, and so takes the input's place.
 func shrink(f form, data []byte, holds func(smaller []byte) bool) {

@@ -6,6 +6,7 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/sandbox"
+	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/internal/distance"
 )
 
@@ -70,11 +71,24 @@ func (w *worker) run(data []byte, limit uint64) *machine.State {
 	return s
 }
 
+// runOnce has an input examined if it may meet a goal or have an error.
 func (w *worker) runOnce(data []byte, limit uint64) *machine.State {
+	s, met := w.runWatched(data, limit)
+	switch {
+	case s == nil:
+	case w.goals.IsWorthExamining(met):
+		return w.domain.examineForGoals(w, data, s, met)
+	case w.suspicions.isDue:
+		w.examine(data, s.Instructions())
+	}
+	return s
+}
+
+func (w *worker) runWatched(data []byte, limit uint64) (_ *machine.State, met []*engine.Goal) {
 	const slice = 100_000
 	s := w.domain.start(w, w.runner, data)
 	if s == nil {
-		return nil
+		return nil, nil
 	}
 	w.nearest = distance.Infinite
 	w.suspicions.begin()
@@ -87,10 +101,8 @@ func (w *worker) runOnce(data []byte, limit uint64) *machine.State {
 	w.handover.end()
 	w.host.Counters.AddRun()
 	w.runs.Add(1)
-	if w.ran = s.Instructions() - before; w.goals.IsWorthExamining(s) || w.suspicions.isDue {
-		w.examine(data, s.Instructions())
-	}
-	return s
+	w.ran = s.Instructions() - before
+	return s, w.goals.Met(s)
 }
 
 // judge takes in a run that has ended.

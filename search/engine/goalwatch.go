@@ -38,12 +38,20 @@ func (r *Runner) WatchGoals() (*GoalWatch, map[machine.Site][]machine.Hook) {
 	return watch, hooks
 }
 
-// IsWorthExamining follows each run. It says so only a few times for each goal.
-func (w *GoalWatch) IsWorthExamining(run *machine.State) bool {
-	defer func() { w.reached, w.hasAvoided = w.reached[:0], false }()
-	return slices.ContainsFunc(w.worker.search.Goals, func(g *Goal) bool {
-		return !g.IsMet() && (slices.Contains(w.reached, g) || !w.hasAvoided && hasOutcome(run, g)) && w.worker.Runner.IsWanted(world.Finding{ID: g.Text})
-	})
+// Met follows each run, and returns the goals that it seems to be the first to meet.
+func (w *GoalWatch) Met(run *machine.State) (met []*Goal) {
+	for _, g := range w.worker.search.Goals {
+		if !g.IsMet() && (slices.Contains(w.reached, g) || !w.hasAvoided && hasOutcome(run, g)) {
+			met = append(met, g)
+		}
+	}
+	w.reached, w.hasAvoided = w.reached[:0], false
+	return met
+}
+
+// IsWorthExamining judges a run that has met some goals. It says so only a few times for each.
+func (w *GoalWatch) IsWorthExamining(met []*Goal) bool {
+	return slices.ContainsFunc(met, func(g *Goal) bool { return w.worker.Runner.IsWanted(world.Finding{ID: g.Text}) })
 }
 
 func hasOutcome(run *machine.State, g *Goal) bool {

@@ -1,6 +1,6 @@
 // It prints for ever unless it gets an option, which no run that has ended can show.
 // build: gcc -O1
-// check: reach --to exit:3 -- @ => verdict=reached
+// check: reach --to exit:3 -- @ => verdict=reached argument=--en
 #include <getopt.h>
 #include <unistd.h>
 
