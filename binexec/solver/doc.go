@@ -24,10 +24,10 @@
 //     with a constant digit by digit.
 //   - Checksums are left out at first. Once the other conditions hold, the stored bytes are made to match.
 //   - Guesses try the nearest input in the byte sets, a cached answer, recent solutions, and all bytes high or low.
-//   - Equations that are linear in the bytes, as sampling shows, are solved as a lattice, for a point within the byte sets.
 //   - Propagation sends sets forwards and backwards through the slice, and a search splits the most significant open
 //     byte. A search that ends is a proof.
 //   - Short enumeration settles slices with few assignments, in the order of the input and case by case.
+//   - Equations that are linear in the bytes, as sampling shows, are solved as a lattice, for a point within the byte sets.
 //   - Number search moves one number at a time by ever smaller steps, for floating point.
 //   - Local search moves one byte at a time to its best value, for hashes that must have a given value.
 //   - Annealing takes long chains of choices by single bytes, which merged paths leave.

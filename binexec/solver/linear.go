@@ -119,7 +119,7 @@ func (s *linearSystem) neighbour(v int32) byte {
 
 // solve seeks changes that keep each byte within the span of its set.
 func (s *linearSystem) solve() bool {
-	const leastEffort = 3_000_000
+	const mostWork, mostPoints = 3_000_000, 256 // beyond those, the other conditions are what is hard
 	origin, box := slices.Clone(s.bytes), make([]lattice.Span, len(s.unknowns))
 	for i, v := range s.unknowns {
 		for value := range s.domains[v].All() {
@@ -127,7 +127,7 @@ func (s *linearSystem) solve() bool {
 			box[i] = lattice.Span{Low: min(box[i].Low, change), High: max(box[i].High, change)}
 		}
 	}
-	limit := s.solver.stats.Work + leastEffort
+	limit, points := s.solver.stats.Work+mostWork, 0
 	solutions := lattice.New(box, func(work int) bool {
 		s.spend(work)
 		return s.solver.stats.Work < limit && !s.solver.expired()
@@ -145,6 +145,9 @@ func (s *linearSystem) solve() bool {
 		}
 		if isAllowed && s.holds() {
 			return true
+		}
+		if points++; points == mostPoints {
+			break
 		}
 	}
 	return false

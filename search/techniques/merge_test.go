@@ -3,6 +3,7 @@ package techniques
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -83,7 +84,7 @@ func TestStatesOfARealProgramAreMergedAndDropped(t *testing.T) {
 	program := load(t, "/usr/bin/wc", "--sym-stdin", "5")
 	var search *engine.Search
 	exhaust := func(options engine.Options) (*engine.Result, []string) {
-		options.Jobs, options.Native = 1, engine.NativeOff
+		options.Jobs, options.Native, options.Out = 1, engine.NativeOff, filepath.Join(t.TempDir(), "out")
 		r := finish(t.Context(), t, prepare(t, program, options, append(All(), seeing(&search))...))
 		if r.Summary.Verdict != engine.Exhausted {
 			t.Fatalf("%+v: %s %v", options, r.Summary.Verdict, r.Summary.Gaps)
