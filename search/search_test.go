@@ -35,8 +35,17 @@ func reach(t *testing.T, options search.Options) (*search.Result, error) {
 	return search.Run(t.Context(), program, options)
 }
 
+func TestMerging(t *testing.T) {
+	if result, err := reach(t, search.Options{}); err != nil || result.Verdict != "unreachable" || result.Merged == 0 {
+		t.Errorf("%+v, %v", result, err)
+	}
+	if _, err := reach(t, search.Options{Merge: "yes"}); err == nil {
+		t.Error("an unknown mode was taken")
+	}
+}
+
 func TestPruning(t *testing.T) {
-	if result, err := reach(t, search.Options{Prune: "on"}); err != nil || result.Verdict != "unreachable" || result.Pruned == 0 {
+	if result, err := reach(t, search.Options{Prune: "on", Merge: "off"}); err != nil || result.Verdict != "unreachable" || result.Pruned == 0 {
 		t.Errorf("%+v, %v", result, err)
 	}
 	if _, err := reach(t, search.Options{Prune: "yes"}); err == nil {

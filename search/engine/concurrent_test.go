@@ -114,11 +114,15 @@ func TestWorkersUseEachTechniqueAmidCheckpointsAndEvictions(t *testing.T) {
 			wasUsed: func(s *testcase.Summary) bool { return s.Chop.Snapshots > 0 },
 		},
 		"pruning": {
-			options: engine.Options{Strategy: "random-path", Prune: techniques.PruneOn},
+			options: engine.Options{Strategy: "random-path", Prune: techniques.PruneOn, Merge: "off"},
 			wasUsed: func(s *testcase.Summary) bool { return s.Pruned > 0 },
 		},
+		"merging": {
+			options: engine.Options{Strategy: "random-path", Prune: techniques.PruneOn, Merge: "on"},
+			wasUsed: func(s *testcase.Summary) bool { return s.Merged > 0 },
+		},
 		"pruning by proof": {
-			options: engine.Options{Targets: targets, Strategy: "dfs", Prune: techniques.PruneAuto},
+			options: engine.Options{Targets: targets, Strategy: "dfs", Prune: techniques.PruneAuto, Merge: "off"},
 			parts:   []engine.Maker{engine.Forward, redundant.JoinEagerly(false)},
 			wasUsed: func(s *testcase.Summary) bool { return s.PrunedByProof > 0 },
 		},

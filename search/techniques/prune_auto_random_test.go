@@ -41,7 +41,7 @@ func compareAuto(t *testing.T, s specimen, question engine.Options, guesses bool
 	t.Helper()
 	var search *engine.Search
 	plainOptions := question
-	plainOptions.Prune, plainOptions.Strategy, plainOptions.Jobs, question.Prune = PruneOff, "dfs", 1, PruneAuto
+	plainOptions.Prune, plainOptions.Strategy, plainOptions.Jobs, question.Prune, question.Merge = PruneOff, "dfs", 1, PruneAuto, "off"
 	s.parts = append(All(), seeing(&search))
 	want, plain := s.search(t, plainOptions)
 	if isIncomplete(plain) {

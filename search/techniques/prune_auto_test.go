@@ -15,7 +15,7 @@ import (
 // runAuto searches under --prune auto.
 func runAuto(t *testing.T, p *guest.Program, options engine.Options, parts []engine.Maker) *engine.Result {
 	t.Helper()
-	options.Prune, options.Jobs, options.Native, options.Out = PruneAuto, 1, engine.NativeOff, filepath.Join(t.TempDir(), "out")
+	options.Prune, options.Merge, options.Jobs, options.Native, options.Out = PruneAuto, "off", 1, engine.NativeOff, filepath.Join(t.TempDir(), "out")
 	return finish(t.Context(), t, prepare(t, p, options, parts...))
 }
 

@@ -130,7 +130,7 @@ int main(void) {
 			t.Run(name+level, func(t *testing.T) {
 				t.Parallel()
 				p := loadExample(t, fmt.Sprintf(frame, example.rest), level, "--sym-stdin", "14")
-				for _, options := range []engine.Options{{Strategy: "dfs"}, {Strategy: "dfs", Prune: PruneOn}, {Strategy: "bfs", Prune: PruneOn}} {
+				for _, options := range []engine.Options{{Strategy: "dfs"}, {Strategy: "dfs", Prune: PruneOn, Merge: "off"}, {Strategy: "bfs", Prune: PruneOn, Merge: "off"}} {
 					options.Targets, options.Jobs = []string{example.target}, 1
 					if r := run(t, p, options); r.Summary.Verdict != engine.Reached {
 						t.Errorf("%s: %s after pruning %d", options.Strategy, r.Summary.Verdict, r.Summary.Pruned)
@@ -171,7 +171,7 @@ func TestATargetBehindATrillionPathsIsShownUnreachable(t *testing.T) {
 }
 
 func TestCoverProvesCodeDeadBehindATrillionPaths(t *testing.T) {
-	r := run(t, loadExample(t, fortyBranches, "-O0", "--sym-stdin", "41"), engine.Options{Jobs: 1, Prune: PruneOn, Work: 300_000_000})
+	r := run(t, loadExample(t, fortyBranches, "-O0", "--sym-stdin", "41"), engine.Options{Jobs: 1, Prune: PruneOn, Merge: "off", Work: 300_000_000})
 	var dead []string
 	for _, f := range r.Summary.Dead {
 		dead = append(dead, f.Function)

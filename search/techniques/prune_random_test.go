@@ -52,7 +52,7 @@ func isIncomplete(r *engine.Result) bool {
 func comparePruning(t *testing.T, s specimen, question engine.Options) (differences string, plain, pruned *engine.Result) {
 	t.Helper()
 	plainOptions := question
-	plainOptions.Prune, plainOptions.Strategy, plainOptions.Jobs, question.Prune = PruneOff, "dfs", 1, PruneOn
+	plainOptions.Prune, plainOptions.Strategy, plainOptions.Jobs, question.Prune, question.Merge = PruneOff, "dfs", 1, PruneOn, "off"
 	want, plain := s.search(t, plainOptions)
 	if isIncomplete(plain) {
 		return "", plain, plain

@@ -31,7 +31,7 @@ int main(void) {
 	if (run == 15) target();
 }`
 	p := loadExample(t, source, "-O0", "--sym-stdin", "48")
-	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Work: 15_000_000, Merge: "off"}
+	options := engine.Options{Targets: []string{"target"}, Strategy: "dfs", Work: 15_000_000}
 	for guesses, want := range map[bool]string{true: engine.Reached, false: engine.Unknown} {
 		if s := runAuto(t, p, options, pruningAtOnce(guesses)).Summary; s.Verdict != want {
 			t.Errorf("guessing %t: %s after pruning %d", guesses, s.Verdict, s.Pruned)

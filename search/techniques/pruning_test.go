@@ -49,7 +49,7 @@ int main(void) {
 			t.Parallel()
 			p := loadExample(t, frame+rest, "-O1", "--sym-stdin", "6")
 			for _, strategy := range []string{"dfs", "bfs"} {
-				r := run(t, p, engine.Options{Targets: []string{"target"}, Strategy: strategy, Jobs: 1, Prune: PruneOn})
+				r := run(t, p, engine.Options{Targets: []string{"target"}, Strategy: strategy, Jobs: 1, Prune: PruneOn, Merge: "off"})
 				if r.Summary.Verdict != engine.Reached {
 					t.Errorf("%s: %s after pruning %d", strategy, r.Summary.Verdict, r.Summary.Pruned)
 				}
@@ -93,7 +93,7 @@ int main(void) {
 	return 0;
 }`
 	p := loadExample(t, source, "-O0", "--sym-stdin", "40")
-	if s := run(t, p, engine.Options{Strategy: "dfs", Jobs: 1, Prune: PruneOn, Work: 300_000_000}).Summary; s.Verdict != engine.Exhausted || s.Assumes == "" {
+	if s := run(t, p, engine.Options{Strategy: "dfs", Jobs: 1, Prune: PruneOn, Merge: "off", Work: 300_000_000}).Summary; s.Verdict != engine.Exhausted || s.Assumes == "" {
 		t.Errorf("%s after %d paths and %d pruned, assuming %q", s.Verdict, s.Paths, s.Pruned, s.Assumes)
 	}
 }
@@ -131,7 +131,7 @@ int main(void) {
 	var pruned uint64
 	for _, key := range []int{0, 4} {
 		p := loadExample(t, fmt.Sprintf(frame, key), "-O0", "--sym-stdin", "12")
-		s := run(t, p, engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn}).Summary
+		s := run(t, p, engine.Options{Targets: []string{"target"}, Strategy: "dfs", Jobs: 1, Prune: PruneOn, Merge: "off"}).Summary
 		if pruned += s.Pruned; s.Verdict != engine.Reached {
 			t.Errorf("key %d: %s after pruning %d", key, s.Verdict, s.Pruned)
 		}
@@ -156,7 +156,7 @@ int main(void) {
 		if targets == nil {
 			want = engine.Exhausted
 		}
-		s := run(t, p, engine.Options{Targets: targets, Strategy: "random-state", Jobs: 2, Prune: PruneOn, Work: 300_000_000}).Summary
+		s := run(t, p, engine.Options{Targets: targets, Strategy: "random-state", Jobs: 2, Prune: PruneOn, Merge: "off", Work: 300_000_000}).Summary
 		if s.Verdict != want || s.Pruned == 0 {
 			t.Errorf("%s after %d paths and %d pruned, want %s", s.Verdict, s.Paths, s.Pruned, want)
 		}
