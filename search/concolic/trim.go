@@ -56,11 +56,11 @@ func (d *stream) examineForGoals(w *worker, data []byte, s *machine.State, met [
 		smallest = smaller
 		return true
 	})
+	s, _ = w.runWatched(data, limit) // before a case ends the search
 	w.examine(smallest, instructions)
 	if !bytes.Equal(smallest, data) && slices.ContainsFunc(met, func(g *engine.Goal) bool { return !g.IsMet() }) {
 		w.examine(data, instructions)
 	}
-	s, _ = w.runWatched(data, limit)
 	return s
 }
 

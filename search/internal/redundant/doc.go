@@ -40,6 +40,7 @@
 //     constrains relevant input.
 //   - At any other branch, with a side that no state took: its condition.
 //   - At a hook or a system call: all that it read, except an exit status or printed text that no target asks about.
+//   - At a merge: what is relevant behind it, and what slicing each of its ways makes of that.
 //   - At a pruned state: the summary that it matched.
 //
 // The third case needs the code's footprint, which is proved from its instructions: each jump has a known target,
