@@ -57,7 +57,8 @@ func (m *Machine) decide(e *expr.Expr, kind decisionKind) uint64 {
 	s := m.state
 	e = m.need(e)
 	m.trace.consult(e)
-	if m.noteDependence(e); m.strands != nil {
+	m.noteDependence(e)
+	if m.strands != nil {
 		m.strands.checkDecision(e)
 	}
 	var value uint64
@@ -148,10 +149,13 @@ func (m *Machine) restrict(e, cond *expr.Expr, limit int, reason string) {
 	if other == nil {
 		return
 	}
-	if other.retries = uint8(min(int(other.retries)+1, limit)); int(other.retries) == limit {
-		if other.isSurplus = m.hasFewValues(other.path, e); !other.isSurplus {
-			other.excess = reason
-		}
+	other.retries = uint8(min(int(other.retries)+1, limit))
+	switch {
+	case int(other.retries) < limit:
+	case m.hasFewValues(other.path, e):
+		other.isSurplus = true
+	default:
+		other.excess = reason
 	}
 	m.follow(other)
 }

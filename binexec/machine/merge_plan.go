@@ -115,12 +115,14 @@ func largestAlike(members []*strand, cells []cell, isHard map[cell]bool) (larges
 	}
 	groups := map[likeness][]*strand{}
 	for _, s := range members {
-		s.hook = 0
 		key := likeness{position: s.Position()}
 		for i, c := range cells {
-			if v := s.contents[i]; !isHard[c] && c.canBeSymbolic() {
+			if !isHard[c] && c.canBeSymbolic() {
 				continue
-			} else if key.values = key.values.Mix(v.Bits, 0); v.Sym != nil {
+			}
+			v := s.contents[i]
+			key.values = key.values.Mix(v.Bits, 0)
+			if v.Sym != nil {
 				key.values = key.values.Mix(v.Sym.Hash().Lo, v.Sym.Hash().Hi)
 			}
 		}

@@ -109,14 +109,12 @@ func (f *finisher) settle(e *strategy.Entry, isOwn bool, r *engine.Report, s *st
 		f.Pay(r.Work)
 		earned = 0
 	}
-	if s.verdict != Explore {
-		earned += f.prunedWorth
-	}
+	f.steps++
 	if r.HasMerged {
 		f.merges++
 	}
-	if f.steps++; s.verdict != Explore {
-		earned += f.prunedWorth * mergeCost * f.merges / f.steps
+	if s.verdict != Explore {
+		earned += f.prunedWorth + f.prunedWorth*mergeCost*f.merges/f.steps
 	}
 	f.Pay(s.slicing + s.matching)
 	f.Earn(earned)
