@@ -3,6 +3,7 @@ package concolic
 import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/linux"
+	blocks "github.com/binexec/binexec/search/coverage"
 )
 
 // An edgeCounter fills a worker's hits.
@@ -13,12 +14,15 @@ func (w edgeCounter) counterOf(from, to *machine.Unit) *uint32 {
 	if w.isUncounted(from.IR.Addr()) || w.runner.OS().(*linux.Kernel).IsForeign() {
 		return nil
 	}
-	return w.hits.counter(edgeOf(from.IR.End, to.IR.Addr()), w.isSideline(from.IR.Addr()))
+	return w.hits.counter(hit{edge: edgeOf(from.IR.End, to.IR.Addr()), isSideline: w.isSideline(from.IR.Addr()), landmark: w.landmarks[to.IR.Addr()]})
 }
 
 // Edge implements machine.Observer. Only choices are counted, since the other edges follow from them.
 // The machine takes the counting over, once an edge can no longer bring a run nearer to a target.
 func (w edgeCounter) Edge(m *machine.Machine, from, to *machine.Unit) (again bool) {
+	if w.search.WantsOnlyCrash() { // no case will say which blocks have run
+		blocks.Recorder{Set: w.search.Confirmed}.Edge(m, from, to)
+	}
 	if from == nil || !from.IsChoice() {
 		return false
 	}

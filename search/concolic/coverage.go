@@ -15,7 +15,11 @@ type coverage struct {
 		// The best of any run with the edge. An input that is accepted leads further than one that is not.
 		// An edge that comes before a run's first error counts as if there were none.
 		acceptance engine.Acceptance
+		progress   uint8 // the most of any run with the edge, as far as that was at the front
 	}
+	// front is the most progress of any run. What leads to a target is often a combination of edges that are each known,
+	// so an edge is news again in the first run at the front that takes it.
+	front uint8
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
 	// runs counts those that have been merged, and foundAt those before the latest edge that is of no sideline.
@@ -38,8 +42,16 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	defer c.mutex.Unlock()
 	n.isNews, n.defers = c.runs == 0 && c.edges == 0, c.defersSidelines() // a program may make no choice at all
 	c.runs++
+	c.front = max(c.front, h.progress)
 	for _, taken := range h.taken {
 		known := &c.records[taken.edge]
+		if c.liftsToFront(taken.edge, h.progress) {
+			known.progress, n.isNews = h.progress, true
+			if known.buckets != 0 {
+				n.bettered++
+				known.buckets = taken.bucket // and so are its counts
+			}
+		}
 		acceptance := acceptance
 		if taken.isEarly {
 			acceptance = max(acceptance, 1)
@@ -63,6 +75,17 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	return n
 }
 
+func (c *coverage) liftsToFront(e edge, progress uint8) bool {
+	return progress >= c.front && c.records[e].progress < progress
+}
+
+// isNewAtFront reports whether a run with some progress would be the first at the front to take an edge.
+func (c *coverage) isNewAtFront(e edge, progress uint8) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.liftsToFront(e, progress)
+}
+
 func (c *coverage) isEmpty() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -74,7 +97,7 @@ func (c *coverage) news(h *hits, acceptance engine.Acceptance) (edges []edge) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, taken := range h.taken {
-		if known := c.records[taken.edge]; (known.buckets == 0 || known.acceptance < acceptance) && (!taken.isSideline || !c.defersSidelines()) {
+		if known := c.records[taken.edge]; (known.buckets == 0 || known.acceptance < acceptance || c.liftsToFront(taken.edge, h.progress)) && (!taken.isSideline || !c.defersSidelines()) {
 			edges = append(edges, taken.edge)
 		}
 	}

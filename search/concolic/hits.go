@@ -25,6 +25,8 @@ type hits struct {
 	edges   []hit // by counter
 	indexes map[edge]int
 	taken   []hit // once they have been collected
+	// progress counts the landmarks that they lead to.
+	progress uint8
 	// early holds the counters as they were at the run's first error, if it has had one.
 	early []uint32
 }
@@ -37,28 +39,33 @@ type hit struct {
 	bucket     uint8
 	isEarly    bool // it came before an error
 	isSideline bool
+	landmark   uint8 // the number of the one that it leads to, from one
 }
 
-func (h *hits) counter(e edge, isSideline bool) *uint32 {
-	i, isKnown := h.indexes[e]
+func (h *hits) counter(of hit) *uint32 {
+	i, isKnown := h.indexes[of.edge]
 	if !isKnown {
 		if i = len(h.edges); i%pageOfCounters == 0 {
 			h.pages = append(h.pages, new([pageOfCounters]uint32))
 		}
-		h.edges, h.indexes[e] = append(h.edges, hit{edge: e, isSideline: isSideline}), i
+		h.edges, h.indexes[of.edge] = append(h.edges, of), i
 	}
 	return &h.pages[i/pageOfCounters][i%pageOfCounters]
 }
 
 // collect follows a run, and clears the counters for the next.
 func (h *hits) collect() {
-	h.taken = h.taken[:0]
+	h.taken, h.progress = h.taken[:0], 0
+	passed := [math.MaxUint8 + 1]bool{true}
 	for p, page := range h.pages {
 		edges := h.edges[p*pageOfCounters:]
 		for i, count := range page[:min(len(edges), pageOfCounters)] {
 			if count != 0 {
-				at := p*pageOfCounters + i
-				h.taken, page[i] = append(h.taken, hit{edges[i].edge, bucket(uint8(min(count, math.MaxUint8))), at < len(h.early) && h.early[at] != 0, edges[i].isSideline}), 0
+				at, taken := p*pageOfCounters+i, edges[i]
+				taken.bucket, taken.isEarly = bucket(uint8(min(count, math.MaxUint8))), at < len(h.early) && h.early[at] != 0
+				if h.taken, page[i] = append(h.taken, taken), 0; !passed[taken.landmark] {
+					h.progress, passed[taken.landmark] = h.progress+1, true
+				}
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func (o *overruns) examineHang(w *worker, data []byte, s *machine.State) {
 		cost /= 8
 	}
 	o.hangs.Follow(w.work())
-	if !w.host.IsStopped() && (o.hangs.IsDue() || w.search.SeeksHang()) && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
+	if !w.host.IsStopped() && !w.search.WantsOnlyCrash() && (o.hangs.IsDue() || w.search.SeeksHang()) && w.coverage.mergeCrash(&w.hits, edgeOf(0, 0)) {
 		if w.examine(data, s.Instructions()-w.ran); w.search.Options.Infers {
 			o.hangs.Pay(cost)
 		}

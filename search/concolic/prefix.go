@@ -135,7 +135,7 @@ func (all *prefixes) resume(w *worker, parts syminput.Parts, start func() *machi
 }
 
 func (all *prefixes) run(w *worker, p *prefix, s *machine.State) {
-	const leastSaved, longest, mostKept = 10_000, 20_000_000, 64
+	const leastSaved, longest, mostKept = 10_000, 500_000_000, 64
 	if s == nil {
 		return
 	}

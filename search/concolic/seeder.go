@@ -27,6 +27,8 @@ type Options struct {
 	File string
 	// Infers makes an input all that syminput.Parts can add to the stated one, in place of one file.
 	Infers bool
+	// KeepsCommand then has it add only data.
+	KeepsCommand bool
 	// Size, unless zero, is that of the inputs made from nothing, and keeps inputs from growing.
 	Size, MaxSize int
 	// TimePerInput bounds each of running an input, following it and solving for its branches.
@@ -74,6 +76,9 @@ func (s *Seeder) Join(search *engine.Search) (*engine.Part, error) {
 	}
 	if len(search.Goals.Addresses()) > 0 {
 		search.Steering.Graph()
+	}
+	if len(search.Goals) == 1 {
+		s.numberLandmarks(search.Goals[0].Landmarks(search.Program))
 	}
 	if whole, isWhole := s.stream.form.(*wholeInput); isWhole {
 		for _, in := range search.Options.Given {

@@ -21,6 +21,7 @@ type flip struct {
 // How often a choice is tried in a round.
 const (
 	attemptsPerEdge    = 24 // that no input takes
+	attemptsAtFront    = 3  // for one that only inputs behind the front take
 	attemptsPerContext = 1
 	attemptsPerJump    = 3
 )
@@ -80,6 +81,11 @@ func (w *worker) consider(c *choice, retries bool) (f flip, ok bool) {
 	}
 	if c.Other != 0 && !w.isUncounted(c.site) && (c.isSampled || f.isFirst) && !w.hasSeenOther(c) {
 		if f.rarity, f.isUnseen = claim(key(mix(c.site, c.Other))^c.errorSalt(), attemptsPerEdge); f.isUnseen {
+			return f, true
+		}
+	}
+	if c.Other != 0 && !w.isUncounted(c.site) && c.isSampled && w.coverage.isNewAtFront(edgeOf(c.In.IR.End, c.Other), w.progress) {
+		if f.rarity, ok = claim(key(mix(mix(c.site, c.Other), uint64(w.progress))), attemptsAtFront); ok {
 			return f, true
 		}
 	}

@@ -75,3 +75,5 @@ func (witnesses) examineForGoals(w *worker, data []byte, s *machine.State, _ []*
 func (witnesses) addGap(*worker, string, machine.Site) {}
 
 func (witnesses) countPath(*worker) {}
+
+func (d witnesses) offerDeep(*worker, []byte) {}

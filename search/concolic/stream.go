@@ -143,7 +143,7 @@ func announce(w *worker, data []byte, s *machine.State, n novelty) {
 	}
 	w.search.Steering.Publish(engine.Find{
 		Witness: expr.NewWitness(data), Instructions: w.ran, Skipped: w.skipped, Distance: w.nearest, HasEdges: n.worth() > 0, Worth: n.worth(),
-		Edges: edges, Acceptance: acceptance,
+		Edges: edges, Acceptance: acceptance, Progress: int(w.hits.progress),
 	})
 }
 
@@ -182,6 +182,8 @@ func (d *stream) examine(w *worker, data []byte, instructions uint64) {
 	w.host.Runner.Examine(d.input(data), instructions)
 	w.runner.Spend(costOfChecks * instructions)
 }
+
+func (d *stream) offerDeep(w *worker, data []byte) { w.host.Runner.OfferDeep(d.input(data)) }
 
 func (d *stream) addGap(w *worker, reason string, site machine.Site) {
 	if !w.host.IsStopped() {

@@ -27,14 +27,14 @@ func (d *stream) trim(w *worker, data []byte, s *machine.State) ([]byte, *machin
 	if !linux.IsOrderly(s.End()) {
 		return data, s
 	}
-	acceptance, limit := acceptanceOf(s), w.ran+w.ran/4 // a part may be what makes the run quick
+	acceptance, progress, limit := acceptanceOf(s), w.hits.progress, w.ran+w.ran/4 // a part may be what makes the run quick
 	news := w.coverage.news(&w.hits, acceptance)
 	if len(news) == 0 {
 		return data, s
 	}
 	shrink(d.form, data, func(smaller []byte) bool {
 		s := w.run(smaller, limit)
-		if s == nil || !linux.IsOrderly(s.End()) || w.ran > limit || acceptanceOf(s) < acceptance || !w.hits.hasAll(news) {
+		if s == nil || !linux.IsOrderly(s.End()) || w.ran > limit || acceptanceOf(s) < acceptance || w.hits.progress < progress || !w.hits.hasAll(news) {
 			return false
 		}
 		data = smaller

@@ -94,12 +94,14 @@ func (w *worker) runWatched(data []byte, limit uint64) (_ *machine.State, met []
 	w.nearest = distance.Infinite
 	w.suspicions.begin()
 	w.handover.begin()
-	before, deadline := s.Instructions()-w.skipped, w.newDeadline()
+	before, deadline, descent := s.Instructions()-w.skipped, w.newDeadline(), w.search.WatchDescent()
 	for isOver := false; !isOver; {
-		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit || w.isPast(deadline)
+		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit && !descent.GoesOn(s) || w.isPast(deadline)
 	}
 	w.hits.collect()
-	w.handover.end()
+	if w.handover.end(); descent.IsDeep() && s.End().Kind == 0 {
+		w.domain.offerDeep(w, data)
+	}
 	w.host.Counters.AddRun()
 	w.runs.Add(1)
 	w.ran = s.Instructions() - before
@@ -166,15 +168,17 @@ func (w *worker) enqueueIfNews(data []byte, s *machine.State) (isNews bool, chec
 		return true, nil
 	}
 	input := w.spill.put(data)
-	e := &entry{class: newCounts, input: input, gain: fewBettered*gain + min(n.bettered, fewBettered-1), distance: w.nearest}
+	e := &entry{class: newCounts, input: input, gain: fewBettered*gain + min(n.bettered, fewBettered-1), distance: w.distance()}
 	if gain+n.bettered > 0 {
 		e.class = newEdges
 	}
 	if gain > 0 {
 		w.queue.remember(input)
-		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: w.nearest})
+		w.enqueue(&entry{class: revisited, input: input, gain: len(w.hits.taken) + gain, distance: e.distance})
 	}
-	w.enqueue(e)
+	if w.enqueue(e); w.search.WantsOnlyCrash() {
+		return true, nil
+	}
 	if check = (&entry{class: unchecked, input: input, gain: gain, instructions: instructions}); !w.domain.isUrgent(w, gain) {
 		w.enqueue(check)
 		return true, nil

@@ -55,9 +55,17 @@ func (*wholeInput) pack(parts syminput.Parts) []byte { return parts.Pack() }
 func (f *wholeInput) offers(in world.Input) [][]byte {
 	parts := syminput.PartsOf(in, f.stated)
 	if len(parts) == 1 && parts[0].Kind == syminput.Stdin {
-		return [][]byte{parts.Pack(), asOperand(in.Stdin).Pack()}
+		return f.formsOf(in.Stdin)
 	}
 	return [][]byte{parts.Pack()}
+}
+
+func (f *wholeInput) formsOf(text []byte) [][]byte {
+	forms := [][]byte{syminput.Parts{{Kind: syminput.Stdin, Data: text}}.Pack()}
+	if f.options.KeepsCommand {
+		return forms
+	}
+	return append(forms, asOperand(text).Pack())
 }
 
 func asOperand(text []byte) syminput.Parts {
@@ -66,11 +74,10 @@ func asOperand(text []byte) syminput.Parts {
 
 // blanks start small. What the program then asks for is added by mutants.
 func (f *wholeInput) blanks() (blanks [][]byte) {
-	blanks = [][]byte{nil, asOperand(nil)[:1].Pack()}
-	for _, text := range [][]byte{[]byte("aaaa\n"), make([]byte, blankSize)} {
-		blanks = append(blanks, syminput.Parts{{Kind: syminput.Stdin, Data: text}}.Pack(), asOperand(text).Pack())
+	if blanks = [][]byte{nil}; !f.options.KeepsCommand {
+		blanks = append(blanks, asOperand(nil)[:1].Pack())
 	}
-	return blanks
+	return slices.Concat(blanks, f.formsOf([]byte("aaaa\n")), f.formsOf(make([]byte, blankSize)))
 }
 
 // grown lengthens standard input and the files, each by the same factor.

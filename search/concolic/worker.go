@@ -30,6 +30,8 @@ type worker struct {
 	finds  int
 	barren int    // of the rejected inputs that it makes
 	usual  uint64 // the instructions of the input that is followed, or zero
+	// progress is that of the same input.
+	progress uint8
 
 	runner     *machine.Machine
 	origin     *machine.Origin // of the runner, for a stream
@@ -81,10 +83,10 @@ func (w *worker) handle(e *entry) bool {
 			data = w.domain.grown(data, e.length)
 		}
 		if s := w.run(data, leastLimit); s != nil && s.End().Kind != 0 {
-			w.usual = w.ran
+			w.usual, w.progress = w.ran, w.hits.progress
 		}
 		w.expand(*e, data, course)
-		w.usual = 0
+		w.usual, w.progress = 0, 0
 	}
 	return !w.host.IsStopped()
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/memcheck"
 	"github.com/binexec/binexec/posixmodel/world"
-	"github.com/binexec/binexec/search/target"
 )
 
 // A Runner runs concrete inputs on one worker.
@@ -61,7 +60,7 @@ func (r *Runner) settle(run *replay) {
 	}
 	for _, g := range w.search.Goals {
 		g.mutex.Lock()
-		if meets := run.meets(g.Target); !g.IsMet() && (meets || g.Arrival != nil && run.meets(g.Arrival)) {
+		if meets := run.meets(g.Target); !g.IsMet() && (meets || g.Arrival != nil && run.meets(g.Arrival) || g.HeapAbort && len(run.errors) > 0) {
 			w.judge.settleCandidate(Candidate{Goal: g, isPartial: !meets}, run)
 		}
 		g.mutex.Unlock()
@@ -105,31 +104,17 @@ func (r *Runner) runInput(witness expr.Witness, instructions uint64) *machine.St
 // run runs a state that never forks for some instructions, and makes its cases.
 func (r *Runner) run(run *machine.State, instructions uint64) {
 	w := r.worker
-	// If a stack overflow is sought, a run goes on while its stack grows: a path that forks at each level would never get to the bottom.
-	const leastGrowth = 16
-	seeksOverflow := slices.ContainsFunc(w.search.Goals, func(g *Goal) bool {
-		return g.Kind == target.Stack && len(g.Stack.Recursion) > 0 && !g.IsMet()
-	})
-	for goesOn := true; goesOn; {
-		before := callDepth(run)
+	for goesOn, descent := true, w.search.WatchDescent(); goesOn; goesOn = descent.GoesOn(run) && w.ctx.Err() == nil {
 		if w.Machine.Run(run, instructions) == machine.Ended {
 			w.detector.checkEnd(run)
 			break
 		}
-		goesOn = seeksOverflow && callDepth(run) >= before+leastGrowth && w.ctx.Err() == nil
 	}
 	if w.search.SeeksHang() {
 		w.hangs.tryWitness(run)
 	}
 	w.judge.makeCases(run)
 	w.unconfirmed, w.detector.candidates = false, w.detector.candidates[:0]
-}
-
-func callDepth(state *machine.State) int {
-	if f := state.CallStack(); f != nil {
-		return f.Depth
-	}
-	return 0
 }
 
 // Bases are states from which concrete runs start on one machine, each just before the first fork of one number of arguments.

@@ -96,6 +96,11 @@ func (p *reporter) reportFaults(r *Result) {
 // keepsFaults reports whether each fault that is met gets a case. The search for a core's crash is after no other.
 func (s *Search) keepsFaults() bool { return s.Options.Accept == nil && s.Options.Crash == nil }
 
+// WantsOnlyCrash reports whether an input that ends well is of no use in itself: it makes no case, and the crash needs no memory error.
+func (s *Search) WantsOnlyCrash() bool {
+	return s.Options.Accept != nil && !s.Options.Crash.HeapAbort && !s.Goals.WantError()
+}
+
 // SeeksErrors reports whether this process is to look for memory errors for their own sake.
 func (s *Search) SeeksErrors() bool {
 	isSought := len(s.Goals) == 0 || !s.hasStates() || s.Goals.WantError()

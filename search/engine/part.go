@@ -159,6 +159,7 @@ type Find struct {
 	// Only a Backlog sets these. Edges are the hashes of all that the run takes.
 	Edges      []uint32
 	Acceptance Acceptance
+	Progress   int // the target's landmarks that it passes
 	// Skipped is how many of the Instructions it shares with like inputs, whose runs start behind them.
 	Skipped uint64
 	Worth   int // as in a Yield

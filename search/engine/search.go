@@ -42,11 +42,13 @@ type Options struct {
 	// Accept, if set, takes the place of cases: nothing is stored or run natively. It is given each
 	// input that meets Crash when it is run from the start in the model. For a HeapAbort it is also given
 	// inputs that make a memory error: the first few of each site, and any that goes further out of bounds than
-	// those before. Calls do not overlap. The search goes on until it says stop.
+	// those before, and for a stack overflow those that are still recurring. Calls do not overlap. The search goes on until it says stop.
 	Accept func(in world.Input, result *world.Result) (stop bool)
 
 	// Infers has a program with no symbolic input searched on any that adds to the stated one.
 	Infers bool
+	// KeepsCommand then leaves the arguments, the environment and the system as they are, and adds only data.
+	KeepsCommand bool
 	// ChecksEveryRun then has all runs checked for heap errors, and not only those that are kept.
 	ChecksEveryRun bool
 	// Dictionary holds tokens for mutants to use.

@@ -67,8 +67,7 @@ func (f *finisher) shrink(ctx context.Context, best *trial, run runner, isAlike 
 	// The environment is where secrets are, so its variables go however long that takes.
 	k := newShrinker(best.input, f.program.Shape().Filler(), holds(lasting))
 	k.typed = f.typed
-	k.dropVariables()
-	k.rename(engine.HostPath(f.program))
+	k.anonymise(engine.HostPath(f.program))
 	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
 	k.holds = holds(ctx)

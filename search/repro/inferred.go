@@ -13,9 +13,9 @@ const inferredName = "inferred input"
 
 // inferredStage adds to an input's arguments and environment whatever the program asks for. Workers have no part in it.
 func (p *planner) inferredStage(start world.Input) stage {
-	turns := 12.0
+	turns := 20.0
 	if !p.holdsCommand() {
-		turns = 24
+		turns = 28
 	}
 	stated := world.Input{Argv: start.Argv, Env: start.Env, Streams: world.DefaultStreams()}
 	for _, word := range p.namedFiles(start) {
@@ -28,6 +28,8 @@ func (p *planner) inferredStage(start world.Input) stage {
 type hints struct {
 	inputs []corpus.Input
 	tokens [][]byte
+	// holdsCommand says that the arguments and the environment are known.
+	holdsCommand bool
 }
 
 func (p *planner) hintsFor(start world.Input) (h hints) {
@@ -36,6 +38,7 @@ func (p *planner) hintsFor(start world.Input) (h hints) {
 		h.inputs = append(h.inputs, corpus.Input{Input: in})
 		return true
 	}
+	h.holdsCommand = p.holdsCommand()
 	add("", start)
 	texts := p.texts()
 	for _, text := range texts[:min(len(texts), mostTexts)] {
@@ -57,5 +60,6 @@ func (p *planner) hintsFor(start world.Input) (h hints) {
 }
 
 func (h hints) addTo(options *engine.Options) {
+	options.KeepsCommand, options.ChecksEveryRun = h.holdsCommand, options.Crash.HeapAbort
 	options.Infers, options.Given, options.Dictionary = true, h.inputs, slices.Concat(options.Dictionary, h.tokens)
 }

@@ -63,8 +63,20 @@ func fingerprint(in world.Input) [sha256.Size]byte {
 	return sha256.Sum256(text)
 }
 
+// anonymise drops the needless variables and renames the program. As a rule that takes one run, which may be slow.
+func (k *shrinker) anonymise(program string) {
+	if !k.adopt(func(in *world.Input) { in.Argv[0], in.Env = program, loaderSettings(in.Env) }) {
+		k.dropVariables()
+		k.rename(program)
+	}
+}
+
+func loaderSettings(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return !isLoaderSetting(entry) })
+}
+
 func (k *shrinker) dropVariables() {
-	fixed := slices.DeleteFunc(slices.Clone(k.in.Env), func(entry string) bool { return !isLoaderSetting(entry) })
+	fixed := loaderSettings(k.in.Env)
 	cut(slices.DeleteFunc(slices.Clone(k.in.Env), isLoaderSetting), 1, func(env []string) bool {
 		return k.adopt(func(in *world.Input) { in.Env = slices.Concat(fixed, env) })
 	})

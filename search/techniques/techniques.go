@@ -68,7 +68,7 @@ func New(program *guest.Program, options engine.Options, more ...engine.Maker) (
 	if !options.Infers {
 		return engine.New(program, options, append(All(), more...))
 	}
-	seeder, err := concolic.NewSeeder(program, concolic.Options{Infers: true, ChecksEveryRun: options.ChecksEveryRun})
+	seeder, err := concolic.NewSeeder(program, concolic.Options{Infers: true, KeepsCommand: options.KeepsCommand, ChecksEveryRun: options.ChecksEveryRun})
 	if err != nil {
 		return nil, err
 	}

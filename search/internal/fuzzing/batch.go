@@ -1,6 +1,7 @@
 package fuzzing
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -14,6 +15,7 @@ type batch struct {
 	children func(random *rand.Rand) []child
 	left     []child
 	record   *record
+	isUrgent bool // it goes first, however slow its parent is
 }
 
 // A child is some parts, with a span of one replaced unless text is nil. That is put off, since the parts may be large.
@@ -38,9 +40,16 @@ func (c *child) whole() syminput.Parts {
 type record struct{ runs, worth int }
 
 // promise is what the batch may find for its work.
-func (b *batch) promise() float64 {
-	const hope = 16 // runs for a find, in a kind that has not been tried
-	return float64(b.record.worth+4) / float64(b.record.runs+4*hope) * float64(1+b.parent.acceptance) / b.parent.weight()
+func (b *batch) promise(p *pool) float64 {
+	const hope, ofFront = 16, 4 // runs for a find, in a kind that has not been tried
+	promise := float64(b.record.worth+4) / float64(b.record.runs+4*hope) * float64(1+b.parent.acceptance) / b.parent.weight()
+	switch {
+	case b.isUrgent:
+		return math.Inf(1)
+	case p.isAtFront(b.parent):
+		return ofFront * promise
+	}
+	return promise
 }
 
 // batches wait for their turn.
@@ -63,11 +72,11 @@ func (all *batches) addList(kind string, parent *member, children []child) {
 }
 
 // take removes the most promising of many.
-func (all *batches) take(random *rand.Rand) *batch {
+func (all *batches) take(random *rand.Rand, p *pool) *batch {
 	const rivals = 64
 	best := len(all.waiting) - 1
 	for range rivals {
-		if i := random.IntN(len(all.waiting)); all.waiting[i].promise() > all.waiting[best].promise() {
+		if i := random.IntN(len(all.waiting)); all.waiting[i].promise(p) > all.waiting[best].promise(p) {
 			best = i
 		}
 	}

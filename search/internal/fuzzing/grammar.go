@@ -23,6 +23,7 @@ func textEdits() []textEdit {
 		{textEditor.insertWord, 8, 1},
 		{textEditor.goOn, 10, 0},
 		{textEditor.swapNumber, 4, 0.5},
+		{textEditor.addNumbers, 3, 0},
 		{textEditor.swapSign, 6, 0},
 		{textEditor.spliceAfterToken, 10, 0},
 		{textEditor.spliceGroup, 8, 0},
@@ -30,6 +31,7 @@ func textEdits() []textEdit {
 		{textEditor.dropGroup, 2, 0},
 		{textEditor.enclose, 3, 0},
 		{textEditor.addLines, 6, 0},
+		{textEditor.declareName, 4, 0},
 		{textEditor.addPhrase, 3, 0.5},
 		{textEditor.substituteCompared, 2, 2},
 		{textEditor.editText, 12, 4},
@@ -44,6 +46,7 @@ func textEdits() []textEdit {
 
 func (m textEditor) swapWord(text []byte) []byte {
 	start, end := anyToken(m.random, text, letter)
+	start = m.language.wordStart(text, start, end)
 	return slices.Replace(text, start, end, m.word(text[start:end], text)...)
 }
 
@@ -100,6 +103,27 @@ func (m textEditor) swapNumber(text []byte) []byte {
 		return withLimit(m.random, m.put(text, start, end, []byte("1")))
 	}
 	return m.put(text, start, end, number(m.random))
+}
+
+// addNumbers adds a row of them to a line, or on a line of its own. No edge shows how many fields scanf has found until it has them all.
+func (m textEditor) addNumbers(text []byte) []byte {
+	const most = 32
+	var row []byte
+	usual := pickByte(m.random, "01112")
+	for range anySize(m.random, most) + m.random.IntN(2)*m.random.IntN(most) {
+		if row = append(row, ' ', usual); m.random.IntN(4) == 0 {
+			row[len(row)-1] = pickByte(m.random, "0123456")
+		}
+	}
+	if m.random.IntN(2) == 0 {
+		return m.putLines(text, row[1:])
+	}
+	at := len(bytes.TrimRight(text, "\n"))
+	if from := m.random.IntN(at + 1); m.random.IntN(2) == 0 {
+		line, _, _ := bytes.Cut(text[from:], []byte("\n"))
+		at = from + len(line)
+	}
+	return slices.Insert(text, at, row...)
 }
 
 // swapSign changes an operator, or adds one with an operand.
@@ -220,6 +244,22 @@ func (m textEditor) addLines(text []byte) []byte {
 	}
 	return m.putLines(text, donor)
 }
+
+// declareName puts the start of another input first, with one of this text's names after its first word.
+func (m textEditor) declareName(text []byte) []byte {
+	start, end := anyToken(m.random, text, letter)
+	line, _, _ := bytes.Cut(m.donorText(), []byte("\n"))
+	match := secondWord.FindSubmatchIndex(line)
+	if match == nil {
+		return m.addLines(text)
+	}
+	if m.random.IntN(2) == 0 {
+		line = line[:match[3]]
+	}
+	return slices.Concat(line[:match[2]], text[start:end], line[match[3]:], pick(m.random, [][]byte{[]byte("\n"), []byte("\n"), []byte(";\n")}), text)
+}
+
+var secondWord = regexp.MustCompile(`^\W*\w+\W+(\w*)`)
 
 var conversion = regexp.MustCompile(`%[-+#0-9.*lh]*[a-zA-Z]`)
 

@@ -19,14 +19,14 @@ type mutator struct {
 	bandit  *bandit
 }
 
-func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Rand) *mutator {
+func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Rand, editsCommand bool) *mutator {
 	m := &mutator{commandEditor: commandEditor{material: &material{language: l, stream: stream}}, textEdits: textEdits()}
 	m.editor = editor{vocabulary: &vocabulary{words: l.words, wordIndex: l.wordIndex, dictionary: dictionary}, random: random}
 	m.donor = func() *syminput.Draft { return &m.donors }
 	for _, path := range []string{"-", ".", "/", "A", "A", "B", "A/A", "", "--", "..", "/dev/null"} {
 		m.paths = append(m.paths, []byte(path))
 	}
-	if stream.Infers() {
+	if editsCommand {
 		m.commandEdits = commandEdits()
 	}
 	for i := range m.bandits {
@@ -48,19 +48,22 @@ func (m *mutator) mutant(parent *member, parts syminput.Parts) syminput.Parts {
 	if parent.wantsStdin && m.random.IntN(2) == 0 {
 		m.parts = with(m.parts, syminput.Part{Kind: syminput.Stdin, Data: m.newText()})
 	}
-	focus := m.anyText(parent)
+	// Inputs that differ only in a file share the start of their runs, which may be nearly all of them.
+	const dearStart = 8
+	keepsStart := m.random.Float64()*float64(parent.instructions) > dearStart*parent.weight()
+	focus := m.anyText(parent, keepsStart)
 	if m.bandit = &m.bandits[0]; focus >= 0 && !looksLikeText(m.parts[focus].Data) {
 		m.bandit = &m.bandits[1]
 	}
 	for range [...]int{1, 1, 1, 2, 2, 3, 3, 4, 8}[m.random.IntN(9)] {
 		edit := m.bandit.draw(m.random)
-		if edit >= len(m.textEdits) && len(m.used) > 0 && m.used[0] < len(m.textEdits) {
-			continue // inputs that differ only in a file share the start of their runs
+		if edit >= len(m.textEdits) && (keepsStart || len(m.used) > 0 && m.used[0] < len(m.textEdits)) {
+			continue
 		}
 		switch m.used = append(m.used, edit); {
 		case edit >= len(m.textEdits):
 			m.commandEdits[edit-len(m.textEdits)].apply(&m.commandEditor)
-			focus = m.anyText(parent)
+			focus = m.anyText(parent, false)
 		case focus >= 0:
 			p := &m.parts[focus]
 			m.isArgument = p.IsString()
@@ -94,12 +97,12 @@ func (m *mutator) nameLength(argument []byte) int {
 }
 
 // anyText returns the index of a part that is worth editing, or -1. Options that take no value seldom are, nor are files that go unread.
-func (m *mutator) anyText(parent *member) int {
+func (m *mutator) anyText(parent *member, onlyFiles bool) int {
 	chosen, total := -1, 0
 	for i := range m.parts {
 		p, weight := &m.parts[i], 8
 		switch {
-		case !p.HasText():
+		case !p.HasText(), onlyFiles && p.IsString():
 			continue
 		case !p.IsString() && (p.Offset == 0 || slices.Contains(parent.read, p.Offset)):
 			weight = 32

@@ -2,9 +2,7 @@ package fuzzing
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -81,10 +79,6 @@ func (e *editor) swapOption() bool {
 	return true
 }
 
-// integerLimits are where integers of the usual sizes overflow. A solver is slow to spell the long ones in decimal.
-const integerLimits = "0 -1 255 256 32767 -32768 65535 65536 2147483647 2147483648 -2147483648 4294967295 4294967296 " +
-	"9223372036854775807 9223372036854775808 -9223372036854775808 18446744073709551615"
-
 // pushToLimit replaces one of the input's decimal numbers, with its sign, by one of the limits.
 func (e *editor) pushToLimit() bool {
 	texts := e.Arguments
@@ -99,14 +93,3 @@ func (e *editor) pushToLimit() bool {
 	*text = withLimit(e.random, *text)
 	return hasNumber
 }
-
-func withLimit(random *rand.Rand, text []byte) []byte {
-	numbers := decimal.FindAllIndex(text, -1)
-	if len(numbers) == 0 {
-		return text
-	}
-	at := pick(random, numbers)
-	return slices.Replace(text, at[0], at[1], []byte(pick(random, strings.Fields(integerLimits)))...)
-}
-
-var decimal = regexp.MustCompile(`[-+]?[0-9]+`)

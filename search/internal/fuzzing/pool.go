@@ -1,6 +1,7 @@
 package fuzzing
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,7 +15,7 @@ type member struct {
 	instructions, skipped uint64
 	distance              uint32
 	acceptance            engine.Acceptance
-	worth                 int
+	worth, progress       int
 
 	// What its probe has shown.
 	pairs      []pair
@@ -32,7 +33,7 @@ func (m *member) weight() float64 { return float64(m.instructions - m.skipped + 
 func (m *member) cost() float64 { return m.weight() * float64(len(m.data)+64) }
 
 func (m *member) beats(other *member) bool {
-	return other == nil || m.acceptance > other.acceptance || m.acceptance == other.acceptance && m.cost() < other.cost()
+	return other == nil || cmp.Or(cmp.Compare(m.progress, other.progress), cmp.Compare(m.acceptance, other.acceptance), cmp.Compare(other.cost(), m.cost())) > 0
 }
 
 // lead says how far it is ahead of its share of the work.
@@ -43,6 +44,7 @@ func (m *member) lead() float64 {
 // A pool chooses among the inputs. Most of the work goes to those that are the best for some edge.
 type pool struct {
 	members, favoured []*member
+	front             []*member // those with the most progress, unless that is none
 	best              map[uint32]*member // by edge
 	bytes             int
 }
@@ -60,15 +62,26 @@ func (p *pool) add(m *member, edges []uint32) bool {
 	if m.titles > 0 {
 		p.favoured = append(p.favoured, m)
 	}
+	if len(p.front) > 0 && m.progress > p.front[0].progress {
+		p.front = nil
+	}
+	if m.progress > 0 && (len(p.front) == 0 || p.isAtFront(m)) {
+		p.front = append(p.front, m)
+	}
 	if p.bytes < mostBytes {
 		p.members, p.bytes = append(p.members, m), p.bytes+len(m.data)
 	}
 	return m.titles > 0
 }
 
+func (p *pool) isAtFront(m *member) bool { return len(p.front) > 0 && m.progress == p.front[0].progress }
+
 // choose returns the one of a few that is furthest behind, or at times the nearest to a target.
 func (p *pool) choose(random *rand.Rand) (chosen *member) {
 	const rivals = 8
+	if len(p.front) > 0 && random.IntN(2) == 0 {
+		return p.chooseAtFront(random)
+	}
 	byDistance, isAny := random.IntN(2) == 0, random.IntN(8) == 0
 	for range rivals {
 		m := p.anyFavoured(random)
@@ -79,6 +92,19 @@ func (p *pool) choose(random *rand.Rand) (chosen *member) {
 		case chosen == nil, byDistance && m.distance < chosen.distance:
 			chosen = m
 		case (!byDistance || m.distance == chosen.distance) && m.lead() < chosen.lead():
+			chosen = m
+		}
+	}
+	return chosen
+}
+
+// chooseAtFront prefers the short, since most of the others have only added what has no bearing on the target.
+func (p *pool) chooseAtFront(random *rand.Rand) *member {
+	const rivals = 32
+	lead := func(m *member) float64 { return (m.spent + m.weight()) * m.cost() * float64(len(m.data)) }
+	chosen := pick(random, p.front)
+	for range anySize(random, rivals) {
+		if m := pick(random, p.front); lead(m) < lead(chosen) {
 			chosen = m
 		}
 	}

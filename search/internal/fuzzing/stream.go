@@ -85,16 +85,18 @@ func (p *streamPart) isPromising() bool {
 	return p.stream.Infers() || p.stream.HasSamples() && !p.search.Options.Waits
 }
 
+func (p *streamPart) editsCommand() bool { return p.stream.Infers() && !p.search.Options.KeepsCommand }
+
 func (p *streamPart) take(f engine.Find) {
 	if f.IsOutlier || !f.HasEdges && !p.isPromising() { // a loop that turns more often is a step towards an overflow
 		return
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, skipped: f.Skipped, distance: f.Distance, acceptance: f.Acceptance, worth: f.Worth}
+	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, skipped: f.Skipped, distance: f.Distance, acceptance: f.Acceptance, worth: f.Worth, progress: f.Progress}
 	if parts := p.stream.Unpack(m.data); p.pool.add(m, f.Edges) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
 		p.teacher.addDonor(m, parts)
-		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int { return cmp.Or(cmp.Compare(b.worth, a.worth), -1) })
+		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int { return cmp.Or(cmp.Compare(b.progress, a.progress), cmp.Compare(b.worth, a.worth), -1) })
 		p.unprobed = slices.Insert(p.unprobed, at, m)
 	}
 }
@@ -118,7 +120,7 @@ func (p *streamPart) Next(w *engine.Worker) engine.Task {
 		parent := p.unprobed[0]
 		p.unprobed, run = p.unprobed[1:], func(own *streamWorker) int { p.study(w, own, parent); return 0 }
 	default:
-		b := p.teacher.batches.take(w.Random)
+		b := p.teacher.batches.take(w.Random, &p.pool)
 		run = func(*streamWorker) int { return p.tryBatch(w, b) }
 	}
 	return func() engine.Yield {
@@ -142,10 +144,10 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.teacher.language == nil {
-		p.teacher.language = readLanguage(p.search.Program, p.stream.Subjects())
+		p.teacher.language, p.teacher.goalWords = readLanguage(p.search.Program, p.stream.Subjects()), goalWords(p.search)
 	}
 	if own.mutator == nil {
-		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search), w.Random), p.newProber(w)}
+		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search), w.Random, p.editsCommand()), p.newProber(w)}
 	}
 	if p.tasks++; p.tasks%period == 0 {
 		for _, word := range p.stream.Constants() {

@@ -2,6 +2,7 @@ package fuzzing
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
@@ -31,8 +32,27 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	t.batches.addList("substitutions", parent, children)
 	if t.batches.addList("repairs", parent, repairs(parts, a)); p.stream.Infers() {
 		parent.wantsStdin = slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin })
-		t.batches.addList("supplies", parent, t.supplies(parts, a, own.newText))
+		t.batches.addList("supplies", parent, supplies(parts, a, own.newText))
+	}
+	if p.editsCommand() {
+		t.batches.addList("settings", parent, t.settings(parts, a))
 		t.batches.addList("failures", parent, t.failures(parts, a))
+	}
+	if p.pool.isAtFront(parent) {
+		p.planAtFront(parent, parts, slots)
+	}
+}
+
+// planAtFront adds batches for the first few inputs that get as near to the target as any.
+func (p *streamPart) planAtFront(parent *member, parts syminput.Parts, slots []slot) {
+	const inputsForNumbers, inputsForWords = 32, 4
+	t, front := &p.teacher, strconv.Itoa(parent.progress)
+	if t.isAmongFirst(inputsForNumbers, "numbers", front) {
+		t.planNumbers(parent, parts)
+	}
+	if children := withGoalWords(t.goalWords, parts, slots, p.editsCommand()); len(children) > 0 && t.isAmongFirst(inputsForWords, "goal words", front) {
+		t.batches.addList("goal words", parent, children)
+		t.batches.waiting[len(t.batches.waiting)-1].isUrgent = true
 	}
 }
 

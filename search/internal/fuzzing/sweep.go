@@ -21,11 +21,20 @@ func (l *language) slotsOf(parts syminput.Parts) (slots []slot) {
 		for start, end := 0, 0; p.HasText() && start < min(len(p.Data), longest); start = end {
 			end = tokenEnd(p.Data, start)
 			if isOption := p.IsString() && p.Data[0] == '-' && start < 3; classOf(p.Data[start]) == letter && !isOption {
-				slots = append(slots, slot{i, start, end, l.indexOf(p.Data[start:end])})
+				from := l.wordStart(p.Data, start, end)
+				slots = append(slots, slot{i, from, end, l.indexOf(p.Data[from:end])})
 			}
 		}
 	}
 	return slots[max(0, len(slots)-most):]
+}
+
+// wordStart takes in the sign before a token, if the program spells the word so, as it may "%define" or ".text".
+func (l *language) wordStart(text []byte, start, end int) int {
+	if start > 0 && start < end && classOf(text[start-1]) == sign && l.indexOf(text[start-1:end]) >= 0 {
+		return start - 1
+	}
+	return start
 }
 
 func (l *language) indexOf(word []byte) int {

@@ -18,6 +18,7 @@ import (
 type teacher struct {
 	lore
 	language  *language
+	goalWords [][]byte
 	counts    map[uint64]int // by the hash of what has been seen or tried
 	seed      maphash.Seed
 	isKeyword map[int]bool // by the index of a word
@@ -129,15 +130,11 @@ func repairs(parts syminput.Parts, a *asked) (children []child) {
 	return children
 }
 
-// supplies returns an inferred input with each thing that it lacked.
-func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (children []child) {
-	const tries = 16 // for each thing, with different inputs
+// supplies returns an inferred input with each file or stream that it lacked.
+func supplies(parts syminput.Parts, a *asked, text func() []byte) (children []child) {
 	add := func(more ...syminput.Part) { children = append(children, child{parts: with(parts, more...)}) }
 	for _, lack := range a.lacks {
-		if lack.Kind == world.LacksVariable && t.isAmongFirst(1, "variable", lack.Name) {
-			t.variables = append(t.variables, lack.Name)
-		}
-		switch isDue := t.isAmongFirst(tries, string(lack.Kind), lack.Name); {
+		switch {
 		case lack.Kind == world.LacksPeer:
 			add(syminput.Part{Kind: syminput.Socket, Data: text()})
 		case lack.Kind == world.LacksStdin:
@@ -145,7 +142,21 @@ func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (
 		case lack.Kind == world.LacksFile && !strings.HasPrefix(lack.Name, "/"):
 			add(file(lack.Name, regularFile, text()))
 			add(file(lack.Name, directory, nil), file(lack.Name+"/A", regularFile, text()))
-		case !isDue:
+		}
+	}
+	return children
+}
+
+// settings returns an inferred input with each variable or terminal that it lacked.
+func (t *teacher) settings(parts syminput.Parts, a *asked) (children []child) {
+	const tries = 16 // for each thing, with different inputs
+	add := func(more syminput.Part) { children = append(children, child{parts: with(parts, more)}) }
+	for _, lack := range a.lacks {
+		if lack.Kind == world.LacksVariable && t.isAmongFirst(1, "variable", lack.Name) {
+			t.variables = append(t.variables, lack.Name)
+		}
+		switch {
+		case !t.isAmongFirst(tries, string(lack.Kind), lack.Name):
 		case lack.Kind == world.LacksTerminal && lack.Name == world.StreamName(0):
 			add(stream(0, world.Terminal))
 		case lack.Kind == world.LacksTerminal:
