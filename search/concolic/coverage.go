@@ -19,7 +19,7 @@ type coverage struct {
 	}
 	// front is the most progress of any run. What leads to a target is often a combination of edges that are each known,
 	// so an edge is news again in the first run at the front that takes it.
-	front uint8
+	front   uint8
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
 	// runs counts those that have been merged, and foundAt those before the latest edge that is of no sideline.

@@ -44,7 +44,7 @@ func (m *member) lead() float64 {
 // A pool chooses among the inputs. Most of the work goes to those that are the best for some edge.
 type pool struct {
 	members, favoured []*member
-	front             []*member // those with the most progress, unless that is none
+	front             []*member          // those with the most progress, the best first
 	best              map[uint32]*member // by edge
 	bytes             int
 }
@@ -62,11 +62,8 @@ func (p *pool) add(m *member, edges []uint32) bool {
 	if m.titles > 0 {
 		p.favoured = append(p.favoured, m)
 	}
-	if len(p.front) > 0 && m.progress > p.front[0].progress {
-		p.front = nil
-	}
-	if m.progress > 0 && (len(p.front) == 0 || p.isAtFront(m)) {
-		p.front = append(p.front, m)
+	if m.progress > 0 {
+		p.addToFront(m)
 	}
 	if p.bytes < mostBytes {
 		p.members, p.bytes = append(p.members, m), p.bytes+len(m.data)
@@ -74,7 +71,19 @@ func (p *pool) add(m *member, edges []uint32) bool {
 	return m.titles > 0
 }
 
-func (p *pool) isAtFront(m *member) bool { return len(p.front) > 0 && m.progress == p.front[0].progress }
+// addToFront keeps some of the next best too, since the best may be a dead end.
+func (p *pool) addToFront(m *member) {
+	const fewest = 16
+	at, _ := slices.BinarySearchFunc(p.front, m, func(a, b *member) int { return cmp.Compare(b.progress, a.progress) })
+	p.front = slices.Insert(p.front, at, m)
+	for len(p.front) > fewest && !p.isAtFront(p.front[len(p.front)-1]) {
+		p.front = p.front[:len(p.front)-1]
+	}
+}
+
+func (p *pool) isAtFront(m *member) bool {
+	return len(p.front) > 0 && m.progress == p.front[0].progress
+}
 
 // choose returns the one of a few that is furthest behind, or at times the nearest to a target.
 func (p *pool) choose(random *rand.Rand) (chosen *member) {

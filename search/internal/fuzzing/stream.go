@@ -96,7 +96,9 @@ func (p *streamPart) take(f engine.Find) {
 	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, skipped: f.Skipped, distance: f.Distance, acceptance: f.Acceptance, worth: f.Worth, progress: f.Progress}
 	if parts := p.stream.Unpack(m.data); p.pool.add(m, f.Edges) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
 		p.teacher.addDonor(m, parts)
-		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int { return cmp.Or(cmp.Compare(b.progress, a.progress), cmp.Compare(b.worth, a.worth), -1) })
+		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int {
+			return cmp.Or(cmp.Compare(b.progress, a.progress), cmp.Compare(b.worth, a.worth), -1)
+		})
 		p.unprobed = slices.Insert(p.unprobed, at, m)
 	}
 }
