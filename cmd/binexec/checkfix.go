@@ -129,7 +129,7 @@ func (f *checkFixFlags) check(command *cobra.Command, args []string) error {
 
 func (f *checkFixFlags) printVerdict(out io.Writer, program *guest.Program, c *testcase.Case, r *engine.Result) {
 	switch {
-	case len(r.Found) > 0 && isSameInput(r.Found[0].Case.Input, c.Input):
+	case len(r.Found) > 0 && isCaseItself(r.Found[0].Case.Input, c):
 		printFinding(out, "Not mended: the case itself still crashes", r.Found[0])
 	case len(r.Found) > 0:
 		printFinding(out, "The fix is not whole: an input near the case crashes", r.Found[0])
@@ -143,7 +143,8 @@ func (f *checkFixFlags) printVerdict(out io.Writer, program *guest.Program, c *t
 	printTotals(out, program, r)
 }
 
-func isSameInput(a, b world.Input) bool {
-	return slices.Equal(a.Argv[1:], b.Argv[1:]) && slices.Equal(a.Stdin, b.Stdin) && slices.Equal(a.Socket, b.Socket) &&
-		slices.EqualFunc(a.Files, b.Files, func(x, y world.File) bool { return slices.Equal(x.Data, y.Data) })
+// isCaseItself disregards what the shape of near inputs settles, such as that a stream which may end is a pipe.
+func isCaseItself(found world.Input, c *testcase.Case) bool {
+	found.Streams, found.Failures = c.Input.Streams, c.Input.Failures
+	return found.IsSame(c.Input)
 }

@@ -1,7 +1,6 @@
 package syminput
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 	"syscall"
@@ -22,14 +21,7 @@ func (s *Shape) Nearest(in world.Input) (w expr.Witness, fits bool) {
 		like.first.set(s.stdoutKind.id, byte(kind))
 	}
 	w = like.firstWitness()
-	return w, isSame(s.Input(w), in)
-}
-
-func isSame(a, b world.Input) bool {
-	sameFile := func(f, g world.File) bool { return f.Path == g.Path && f.Mode == g.Mode && bytes.Equal(f.Data, g.Data) }
-	return slices.Equal(a.Argv, b.Argv) && slices.Equal(a.Env, b.Env) && bytes.Equal(a.Stdin, b.Stdin) &&
-		a.HasPeer == b.HasPeer && bytes.Equal(a.Socket, b.Socket) &&
-		a.Streams == b.Streams && slices.Equal(a.Failures, b.Failures) && slices.EqualFunc(a.Files, b.Files, sameFile)
+	return w, s.Input(w).IsSame(in)
 }
 
 func (s *Shape) preferForms(files []world.File) {
