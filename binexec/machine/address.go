@@ -171,7 +171,8 @@ func (m *Machine) narrowByRange(addr *expr.Expr, size uint64, access memory.Perm
 		// One side for leaving the mapping, where crashes lie, before the forks run out.
 		r := m.mem.RegionAt(at)
 		m.restrict(addr, m.within(addr, r.Start, r.End-1), maxAddressForks, wideAddress)
-		if access == memory.Write {
+		// Single values keep memory concrete. Those that are left when the forks have run out are taken by windows.
+		if access == memory.Write && m.state.retries < maxAddressForks {
 			m.restrict(addr, m.exprs.EqConst(addr, at), maxAddressForks, wideAddress)
 			return onlyAt(at)
 		}
