@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
+	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/testcase"
 )
@@ -78,22 +79,46 @@ func (b *branches) count(crashes, survives bool) {
 	}
 }
 
-// tellingBranches returns the sides that all crashes take and fewest survivors do. Of equals, the nearest to the fault comes first.
+// tellingBranches returns the sides that all crashes take and fewest survivors do. Of equals the earliest comes first,
+// since the later ones follow from it.
 func (b *branches) tellingBranches() (steps []testcase.Step) {
 	const most = 3
 	sides := slices.DeleteFunc(slices.Clone(b.taken), func(s *side) bool { return !s.isFirst || s.turnedAway == 0 })
-	slices.Reverse(sides)
 	score := func(s *side) int { return s.crashing*b.surviving - s.surviving*b.crashing }
 	slices.SortStableFunc(sides, func(x, y *side) int { return cmp.Compare(score(y), score(x)) })
 	for _, s := range sides {
+		if len(steps) == most || score(s) <= 0 {
+			break
+		}
 		module := b.program.ModuleAt(s.from)
 		what := fmt.Sprintf("%d of %d crashes go this way, and %d of %d survivors", s.crashing, b.crashing, s.surviving, b.surviving)
 		step := testcase.StepAt(what, module.StackFrames(s.from-module.Bias, false)[0])
-		if len(steps) == most || score(s) <= 0 {
-			break
-		} else if !slices.ContainsFunc(steps, step.IsNear) && (step.File != "" || !module.Debug.HasLines()) {
+		if !slices.ContainsFunc(steps, step.IsNear) && (step.File != "" || !module.Debug.HasLines()) {
 			steps = append(steps, step)
 		}
 	}
 	return steps
+}
+
+// sidesOf returns the ways that any run has taken out of a block.
+func (b *branches) sidesOf(module *guest.Module, block *cfg.Block) []*side {
+	return slices.DeleteFunc(slices.Clone(b.taken), func(s *side) bool { return s.from != block.Last+module.Bias })
+}
+
+// guards returns the branches by which the case came to the first of some places, but for checks of a call's result that no near input fails.
+func (b *branches) guards(places []place, what string) (r role) {
+	if len(places) == 0 || places[0].block == nil {
+		return nil
+	}
+	module := places[0].module
+	isPassed := func(guard *cfg.Block) bool {
+		return b.crashing == 0 || slices.ContainsFunc(b.sidesOf(module, guard), func(s *side) bool { return s.isFirst })
+	}
+	for _, guard := range guardsOf(places[0].block, isPassed) {
+		isRoutine := len(guard.Preds) == 1 && guard.Preds[0].Kind == cfg.Call && len(b.sidesOf(module, guard)) < 2
+		if !isRoutine && len(r) < mostOfRole {
+			r = append(r, roleAt(b.program, module.Site(guard.Last), what)...)
+		}
+	}
+	return r
 }

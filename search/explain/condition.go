@@ -37,8 +37,8 @@ func (n *neighbourhood) conditions(matters []span, chain []*link) (conditions []
 func (n *neighbourhood) numerals(chain []*link) (fields []field) {
 	const most, few = 256, 2
 	for i, t := range n.texts {
-		for _, at := range numeral.FindAllIndex(t.data, most) {
-			value, _ := strconv.ParseUint(string(t.data[at[0]:at[1]]), 10, 64) // the pattern has checked it
+		for _, at := range numeral.FindAllIndex(t.Data, most) {
+			value, _ := strconv.ParseUint(string(t.Data[at[0]:at[1]]), 10, 64) // the pattern has checked it
 			largest := uint64(math.MaxInt32)
 			if value > largest {
 				largest = math.MaxInt64
@@ -92,9 +92,9 @@ func integerBytes(value uint64, size int, isBig bool) []byte {
 // placesOf returns where some bytes lie in the texts that are binary data.
 func (n *neighbourhood) placesOf(data []byte) (places []span) {
 	for i, t := range n.texts {
-		isBinary := slices.ContainsFunc(t.data, func(b byte) bool { return b < '\t' || b > '~' })
-		for at := 0; isBinary && at+len(data) <= len(t.data); at++ {
-			if slices.Equal(t.data[at:at+len(data)], data) {
+		isBinary := slices.ContainsFunc(t.Data, func(b byte) bool { return b < '\t' || b > '~' })
+		for at := 0; isBinary && at+len(data) <= len(t.Data); at++ {
+			if slices.Equal(t.Data[at:at+len(data)], data) {
 				places = append(places, span{i, at, at + len(data)})
 			}
 		}
@@ -114,7 +114,7 @@ func (n *neighbourhood) variableOf(f field, chain []*link) string {
 
 // conditionOn returns nothing if the fault stays for all values that are tried, or needs just the bytes that are there.
 func (n *neighbourhood) conditionOn(f field, variable string) string {
-	name := cmp.Or(variable, fmt.Sprintf("the number at byte %d of %s", f.start, n.texts[f.text].name))
+	name := cmp.Or(variable, fmt.Sprintf("the number at byte %d of %s", f.start, n.texts[f.text].Name))
 	faults := func(value uint64) bool { return n.faultsWith(f.span, f.encode(value)) }
 	// edge returns the last value that faults, on the way from the field's own to another that does not.
 	edge := func(good uint64) uint64 {

@@ -39,7 +39,7 @@ func Input(ctx context.Context, program *guest.Program, in world.Input, limit ti
 	}
 	e.Chain, e.Branches = stepsOf(program, links), near.tellingBranches()
 	e.Crashing, e.Surviving = near.crashing, near.surviving
-	e.Cause = rank(e, f.isRunaway)
+	e.Cause = rank(program, f, links, &near.branches, e)
 	return e, nil
 }
 

@@ -23,13 +23,10 @@ type fault struct {
 	site         machine.Site // of the instruction
 	isError      bool         // of memory, after which the run went on
 	isRunaway    bool         // it is a recursion, whose first turns show all that the others do
+	// recurring are the calls of that recursion, and starting those that lead to it.
+	recurring, starting []place
 	// instructions are those of the whole run, and tracked the most of them whose values were tracked.
 	instructions, tracked uint64
-}
-
-func hasRunAway(s *machine.State) bool {
-	const depth = 1000
-	return s.CallStack() != nil && s.CallStack().Depth > depth
 }
 
 // runToEnd reports whether the state has ended while it was to go on.
@@ -74,7 +71,9 @@ func runToFault(ctx context.Context, program *guest.Program, in world.Input, tra
 	case hasRunAway(s):
 		description := fmt.Sprintf("a recursion that was %d calls deep when the time ran out", s.CallStack().Depth)
 		stack := program.StackFrames(guest.CallSites(s))
-		return &fault{Finding: world.Finding{Kind: world.SignalFinding, Description: description, Stack: stack}, isRunaway: true, instructions: s.Instructions()}, nil
+		f := &fault{Finding: world.Finding{Kind: world.SignalFinding, Description: description, Stack: stack}, instructions: s.Instructions()}
+		f.setRunaway(program, s)
+		return f, nil
 	default:
 		return nil, fmt.Errorf("%w, after %d instructions", errSlow, s.Instructions())
 	}
@@ -92,11 +91,18 @@ func runToFault(ctx context.Context, program *guest.Program, in world.Input, tra
 	if i := slices.IndexFunc(made, func(e memcheck.Error) bool { return guest.ErrorID(e.Site) == f.ID }); i >= 0 {
 		f.site, f.isError = made[i].Stack[0], true
 	} else if hasDied && f.Kind == world.SignalFinding {
-		f.site, f.isRunaway = deathSite, strings.Contains(f.Description, "stack overflow")
+		f.site = deathSite
+		if strings.Contains(f.Description, "stack overflow") {
+			f.setRunaway(program, s)
+		}
 	} else if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 {
 		f.site = incidents[0].Stack[0]
 	}
 	return f, nil
+}
+
+func (f *fault) setRunaway(program *guest.Program, s *machine.State) {
+	f.isRunaway, f.recurring, f.starting = true, recurringCalls(program, f.Stack), callsIntoRecursion(program, s)
 }
 
 // ownFunction names the innermost frame of a finding that is the program's.

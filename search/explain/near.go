@@ -2,9 +2,7 @@ package explain
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"syscall"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/posixmodel/guest"
@@ -12,30 +10,6 @@ import (
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
-
-// A text is an argument, standard input or a file.
-type text struct {
-	name       string
-	data       []byte
-	isArgument bool
-	set        func(in *world.Input, data []byte)
-}
-
-func textsOf(in world.Input) (texts []text) {
-	for i := 1; i < len(in.Argv); i++ {
-		texts = append(texts, text{fmt.Sprint("argument ", i), []byte(in.Argv[i]), true, func(in *world.Input, data []byte) { in.Argv[i] = string(data) }})
-	}
-	texts = append(texts, text{"stdin", in.Stdin, false, func(in *world.Input, data []byte) { in.Stdin = data }})
-	if in.HasPeer {
-		texts = append(texts, text{"socket", in.Socket, false, func(in *world.Input, data []byte) { in.Socket = data }})
-	}
-	for i, f := range in.Files {
-		if f.Type() == syscall.S_IFREG {
-			texts = append(texts, text{"file " + f.Path, f.Data, false, func(in *world.Input, data []byte) { in.Files[i].Data = data }})
-		}
-	}
-	return texts
-}
 
 // A span is some bytes of a text.
 type span struct{ text, start, end int }
@@ -45,7 +19,7 @@ type neighbourhood struct {
 	ctx     context.Context
 	program *guest.Program
 	input   world.Input
-	texts   []text
+	texts   []world.Text
 	fault   *fault
 
 	machine  *machine.Machine
@@ -57,7 +31,7 @@ type neighbourhood struct {
 const mostRuns = 400
 
 func newNeighbourhood(ctx context.Context, program *guest.Program, in world.Input, f *fault) *neighbourhood {
-	n := &neighbourhood{ctx: ctx, program: program, input: in, texts: textsOf(in), fault: f, branches: newBranches(program)}
+	n := &neighbourhood{ctx: ctx, program: program, input: in, texts: in.Texts(), fault: f, branches: newBranches(program)}
 	config, tracking := program.Tracked(machine.Config{Code: program.Code(nil), Observer: &n.branches, Counter: n.counterOf}, nil)
 	n.machine, n.tracking = machine.New(config), tracking
 	n.faults(in)
@@ -88,15 +62,14 @@ func (n *neighbourhood) faults(in world.Input) bool {
 // faultsWith puts other bytes in the place of a span.
 func (n *neighbourhood) faultsWith(s span, data []byte) bool {
 	in, t := n.input, n.texts[s.text]
-	if t.isArgument && slices.Contains(data, 0) {
+	if t.IsArgument && slices.Contains(data, 0) {
 		return false
 	}
-	in.Argv, in.Files = slices.Clone(in.Argv), slices.Clone(in.Files)
-	t.set(&in, slices.Concat(t.data[:s.start], data, t.data[s.end:]))
+	t.Set(&in, slices.Concat(t.Data[:s.start], data, t.Data[s.end:]))
 	return n.faults(in)
 }
 
-func (n *neighbourhood) bytesOf(s span) []byte { return n.texts[s.text].data[s.start:s.end] }
+func (n *neighbourhood) bytesOf(s span) []byte { return n.texts[s.text].Data[s.start:s.end] }
 
 // changed returns other bytes: of the same kind if it can, or else of another.
 func changed(data []byte, keepsKind bool) (others []byte) {
@@ -118,8 +91,8 @@ func changed(data []byte, keepsKind bool) (others []byte) {
 func (n *neighbourhood) spansThatMatter() (spans []span) {
 	var queue []span
 	for i, t := range n.texts {
-		if len(t.data) > 0 {
-			queue = append(queue, span{i, 0, len(t.data)})
+		if len(t.Data) > 0 {
+			queue = append(queue, span{i, 0, len(t.Data)})
 		}
 	}
 	for ; len(queue) > 0 && n.runs < mostRuns && n.ctx.Err() == nil; queue = queue[1:] {
@@ -157,5 +130,5 @@ func joined(spans []span) (all []span) {
 func (n *neighbourhood) describe(s span) testcase.Span {
 	const longest = 64
 	data := n.bytesOf(s)
-	return testcase.Span{In: testcase.Text(n.texts[s.text].name), Start: s.start, End: s.end, Bytes: testcase.Text(data[:min(len(data), longest)])}
+	return testcase.Span{In: testcase.Text(n.texts[s.text].Name), Start: s.start, End: s.end, Bytes: testcase.Text(data[:min(len(data), longest)])}
 }

@@ -1,66 +1,131 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 
-	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// ownSteps returns a step for each frame of a stack that is the program's.
-func ownSteps(stack []world.StackFrame, innermost, outer string) (steps []testcase.Step) {
-	for _, f := range stack {
-		if !f.IsRuntime && f.Function != "_start" {
-			steps, innermost = append(steps, testcase.StepAt(innermost, f)), outer
-		}
-	}
-	return steps
-}
+// A role is a part that a line may play in a fault. It lists the lines that do, the likeliest to be mended first.
+type role []place
 
-// recursion returns the calls that recur in a stack.
-func recursion(stack []world.StackFrame) []testcase.Step {
-	const leastRepeats = 3
-	counts := map[world.StackFrame]int{}
-	for _, f := range stack {
-		counts[f]++
+// rank lists the lines that a fix may touch. The roles of a kind of fault each give one in turn, and none is near to another.
+func rank(program *guest.Program, f *fault, chain []*link, b *branches, e *testcase.Explanation) []testcase.Step {
+	stack := ownPlaces(program, f.Stack, f.Kind+": "+f.Description, "the call that leads to the fault")
+	fault, outer := stack[:min(len(stack), 1)], stack[min(len(stack), 1):]
+	callers := slices.DeleteFunc(slices.Clone(outsideHelpers(outer)), place.isDispatch)
+	guards := append(b.guards(outsideHelpers(stack), "it decides that the fault is reached"), startOf(program, outsideHelpers(stack))...)
+	if len(f.recurring) > 0 {
+		guards = append(b.guards(f.recurring, "it lets the recursion go on"), startOf(program, f.recurring)...)
+		callers = outsideHelpers(f.starting)
 	}
-	const what = "a call that recurs"
-	return ownSteps(slices.DeleteFunc(slices.Clone(stack), func(f world.StackFrame) bool { return counts[f] < leastRepeats }), what, what)
-}
+	freed := outsideHelpers(ownPlaces(program, f.Freed, "the block is freed", "the call that frees the block"))
+	allocated := outsideHelpers(ownPlaces(program, f.Allocated, "the block is allocated", "the call that allocates the block"))
 
-// afterReading leaves out the function that fetches the input, through which all of it passes.
-func afterReading(chain []testcase.Step) []testcase.Step {
-	if len(chain) == 0 || chain[0].What != inputIsRead {
-		return chain
+	start, isInput := originOf(program, chain)
+	chain = chain[start:]
+	var origin, keepers role
+	if len(chain) > 0 {
+		origin = outsideHelpers(chain[0].places(program))
+		keepers = keepersOf(program, chain[1:])
 	}
-	return slices.DeleteFunc(slices.Clone(chain[1:]), func(s testcase.Step) bool {
-		return s.Function == chain[0].Function && s.Function != chain[len(chain)-1].Function
-	})
-}
-
-// rank lists the lines of an explanation, by how likely a fix is to touch each. It takes one from each source in turn.
-func rank(e *testcase.Explanation, isRunaway bool) (cause []testcase.Step) {
-	const most = 10
-	stack, backwards := ownSteps(e.Fault.Stack, e.Fault.Kind+": "+e.Fault.Description, "the call that leads to the fault"), slices.Clone(e.Chain)
+	originGuards := slices.DeleteFunc(b.guards(origin, "it decides that the bad value is made"), place.isLoopTest)
+	origin = origin[:min(len(origin), 1)]
+	checks, telling, backwards := checksOf(program, chain), placesAt(e.Branches), placesAt(e.Chain)
 	slices.Reverse(backwards)
-	recurring, fault := recursion(e.Fault.Stack), stack[:min(len(stack), 1)]
-	sources := [][]testcase.Step{
-		fault,
-		ownSteps(e.Fault.Freed, "the block is freed", "the call that frees the block"),
-		afterReading(e.Chain),
-		ownSteps(e.Fault.Allocated, "the block is allocated", "the call that allocates the block"),
-		stack, e.Branches, backwards,
+
+	switch {
+	case len(f.recurring) > 0 && isInput:
+		return inTurn(f.recurring, checks, origin, f.recurring, guards, callers, telling)
+	case len(f.recurring) > 0:
+		return inTurn(f.recurring, f.recurring, f.recurring, guards, callers, f.recurring, guards, origin, telling)
+	case len(freed) > 0:
+		return inTurn(fault, freed, callers, freed, keepers, guards, allocated, telling, backwards)
+	case isInput:
+		return inTurn(fault, checks, origin, allocated, callers, guards, keepers, telling, backwards)
 	}
-	if isRunaway {
-		sources = [][]testcase.Step{recurring, afterReading(e.Chain), recurring, e.Branches, recurring, fault}
-	}
-	for len(cause) < most && slices.ContainsFunc(sources, func(steps []testcase.Step) bool { return len(steps) > 0 }) {
-		for i, steps := range sources {
-			steps = slices.DeleteFunc(slices.Clone(steps), func(s testcase.Step) bool { return slices.ContainsFunc(cause, s.IsNear) })
-			if sources[i] = steps; len(steps) > 0 {
-				cause = append(cause, steps[0])
+	return inTurn(fault, origin, allocated, keepers, callers, guards, originGuards, telling, checks, backwards)
+}
+
+func inTurn(roles ...role) (cause []testcase.Step) {
+	const most = 10
+	for count := -1; count < len(cause) && len(cause) < most; {
+		count = len(cause)
+		for _, r := range roles {
+			if i := slices.IndexFunc(r, func(p place) bool { return !slices.ContainsFunc(cause, p.IsNear) }); i >= 0 {
+				cause = append(cause, r[i].Step)
 			}
 		}
 	}
 	return cause[:min(len(cause), most)]
+}
+
+func placesAt(steps []testcase.Step) (r role) {
+	for _, s := range steps {
+		r = append(r, place{Step: s})
+	}
+	return r
+}
+
+var converter = regexp.MustCompile(`scanf|^strto[^k]|^ato[ifl]`)
+
+// originOf returns the link at which the bad value is made or, if it stems from the input, at which bytes become a number.
+// All of the input passes through the links before that.
+func originOf(program *guest.Program, chain []*link) (start int, isInput bool) {
+	if i := slices.IndexFunc(chain, func(l *link) bool { return converter.MatchString(l.library(program)) }); i >= 0 {
+		for i+1 < len(chain) && !program.IsSubject(chain[i+1].pc) {
+			i++ // to what the call comes to
+		}
+		return i, true
+	}
+	if len(chain) == 0 || chain[0].action != read {
+		return 0, false
+	}
+	start = max(0, slices.IndexFunc(chain, func(l *link) bool {
+		return program.IsSubject(l.pc) && (l.action == computed || l.action == loaded && l.size > 1) && !l.isSaving(program)
+	}))
+	// The number is whole once it has the value with which it leaves the parser.
+	if i := slices.IndexFunc(chain[start:], func(l *link) bool { return l.isKept() && l.size > 1 }); i >= 0 {
+		whole := chain[start+i].value
+		start += slices.IndexFunc(chain[start:], func(l *link) bool { return uint32(l.value) == uint32(whole) })
+	}
+	return start, true
+}
+
+// isKept reports whether a link takes the value over from a call, or puts it into memory that outlasts the function.
+func (l *link) isKept() bool {
+	const redZone = 128 // below the stack pointer
+	return l.action == returned || l.action == stored && l.addr-l.sp+redZone > largestFrame
+}
+
+// mostOfRole bounds the links whose lines are looked up.
+const mostOfRole = 4
+
+// keepersOf returns where the value is kept, the latest first.
+func keepersOf(program *guest.Program, chain []*link) (r role) {
+	for _, l := range slices.Backward(chain) {
+		if len(r) < mostOfRole && l.isKept() {
+			if stack := l.places(program); len(stack) > 0 && !stack[0].isInHelper() {
+				r = append(r, stack[0])
+			}
+		}
+	}
+	return r
+}
+
+// checksOf returns the branches that test the value and let it pass. The first is where it is accepted.
+func checksOf(program *guest.Program, chain []*link) (r role) {
+	for _, l := range chain {
+		for _, check := range slices.Backward(l.checks) {
+			if len(r) == mostOfRole {
+				return r
+			}
+			if stack := check.places(program); len(stack) > 0 && !stack[0].isInHelper() && !slices.Contains(r, stack[0]) {
+				r = append(r, stack[0])
+			}
+		}
+	}
+	return r
 }

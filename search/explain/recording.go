@@ -32,16 +32,19 @@ func record(ctx context.Context, program *guest.Program, in world.Input, f *faul
 		}
 	}))
 	s, stop := program.StartOn(r.machine, in), machine.OutOfBudget
-	for stop != machine.Ended && stop != machine.Paused && (!f.isRunaway || !hasRunAway(s)) {
+	// The first snapshot is taken as soon as there is a process.
+	for budget := uint64(1); stop != machine.Ended && stop != machine.Paused && (!f.isRunaway || !hasRunAway(s)); budget = max(stretch, s.Instructions()/mostSnapshots) {
 		if ctx.Err() != nil {
 			return nil
 		}
-		stop = r.machine.Run(s, max(stretch, s.Instructions()/mostSnapshots))
+		stop = r.machine.Run(s, budget)
 		r.snapshots = append(r.snapshots, s.Clone())
 	}
 	r.isBefore = stop == machine.Paused
 	return r
 }
+
+func (r *recording) last() *machine.State { return r.snapshots[len(r.snapshots)-1] }
 
 // steps traces the stretch that ends at a snapshot. They last until the next call.
 func (r *recording) steps(end int) []machine.Step {
@@ -56,7 +59,7 @@ func (r *recording) steps(end int) []machine.Step {
 // faultingStep traces the block that starts with the faulting instruction.
 func (r *recording) faultingStep() *machine.Step {
 	r.trace.Reset()
-	r.machine.RunTraced(r.snapshots[len(r.snapshots)-1].Clone(), 1, &r.trace)
+	r.machine.RunTraced(r.last().Clone(), 1, &r.trace)
 	for i := range r.trace.Steps {
 		if step := &r.trace.Steps[i]; step.Unit != nil {
 			return step

@@ -25,8 +25,23 @@ type link struct {
 	size   int    // in bytes
 
 	next *link // towards the fault
-	// detours counts the links from here on that are not the likeliest operand of the next.
+	// detours sums what the links from here on cost that are not the likeliest source of the next.
 	detours, depth int
+	checks         []*link // the branches that test the value before it gets here, the latest first
+}
+
+// What a detour costs.
+const (
+	throughBound   = 1 // from a value to what it is compared with
+	besideInput    = 2 // for a chain that does not start in the input
+	lesserOperand  = 3
+	throughAddress = 6 // from what is loaded to where it lay
+	mostDetours    = 9
+)
+
+func linkAt(step *machine.Step, v ir.Value) link {
+	code := step.Unit.IR
+	return link{pc: code.Insts[code.Stmts[v].Inst], calls: step.Calls, sp: step.SP, value: step.Values[v].Bits, size: int(code.Stmts[v].Width / 8)}
 }
 
 type action uint8
@@ -34,6 +49,9 @@ type action uint8
 const (
 	used action = iota // by the fault
 	tested
+	passed  // by a check
+	bounded // it is the limit of the next
+	returned
 	loaded
 	stored
 	computed
@@ -49,14 +67,19 @@ type slicer struct {
 	bytes     map[uint64]*link
 	values    []*link // of the block in hand
 	// wantsBranch says that the slice is yet to start, at the program's own last branch.
-	wantsBranch bool
+	wantsBranch           bool
+	guards                []uint64 // if there are any, only one of these branches will do
+	isNull, followsBounds bool     // the fault is at a null pointer, or else at an address that has run too far
+
+	regions    []memory.Region
+	allocators map[string]memcheck.Function
 
 	ends  []*link
 	count int
 }
 
-// Limits on a slice.
-const mostLinks, mostDetours = 200_000, 3
+// Limits on a slice. The last instructions are all traced, since a check or a store of what is there already changes nothing.
+const mostLinks, wholeInstructions = 1_000_000, 2_000_000
 
 // chainOf returns the links from where the bad value came from to the fault. It prefers a chain that starts in the input.
 func chainOf(ctx context.Context, program *guest.Program, in world.Input, f *fault) (chain []*link) {
@@ -65,9 +88,10 @@ func chainOf(ctx context.Context, program *guest.Program, in world.Input, f *fau
 		return nil
 	}
 	s := &slicer{program: program, recording: r, registers: map[ir.Reg]*link{}, bytes: map[uint64]*link{}}
+	s.regions, s.allocators = r.last().Regions(), memcheck.Functions()
 	s.start(f)
 	for end := len(r.snapshots) - 1; end > 0 && ctx.Err() == nil && s.count < mostLinks; end-- {
-		if s.wantsBranch || s.changesIn(end) {
+		if s.wantsBranch || r.last().Instructions()-r.snapshots[end].Instructions() < wholeInstructions || s.changesIn(end) {
 			for _, step := range slices.Backward(r.steps(end)) {
 				s.undo(&step)
 			}
@@ -85,6 +109,13 @@ func chainOf(ctx context.Context, program *guest.Program, in world.Input, f *fau
 
 // start marks the operands of the faulting instruction.
 func (s *slicer) start(f *fault) {
+	for _, call := range f.recurring {
+		if call.block != nil && len(s.guards) == 0 {
+			for _, guard := range call.block.Function.ControlDependence()[call.block.Position] {
+				s.guards = append(s.guards, guard.Last+call.module.Bias)
+			}
+		}
+	}
 	var step *machine.Step
 	if s.recording.isBefore {
 		step = s.recording.faultingStep()
@@ -109,8 +140,13 @@ func (s *slicer) start(f *fault) {
 		root.value, s.values[operand] = step.Values[operand].Bits, root
 		if code.Stmts[last].Kind == ir.Trap {
 			root.action = tested
+		} else {
+			s.isNull = root.value < memory.PageSize
+			s.followsBounds = !s.isNull && len(f.Freed) == 0
 		}
 		s.undoStatements(step, last-1)
+	} else if len(code.Insts) == 1 && code.Exit.Kind == ir.ExitBranch { // on an uninitialised value
+		s.undo(step)
 	}
 }
 
@@ -120,10 +156,10 @@ func (s *slicer) startAtArguments(f *fault, root *link) {
 		arguments = arguments[2:]
 	}
 	m := s.recording.machine
-	m.Enter(s.recording.snapshots[len(s.recording.snapshots)-1].Clone(), func() {
+	m.Enter(s.recording.last().Clone(), func() {
 		for i, r := range arguments {
 			own := *root
-			own.value, own.detours = m.Reg(r).Bits, min(i, 1)
+			own.value, own.detours = m.Reg(r).Bits, min(i, 1)*lesserOperand
 			s.registers[r] = &own
 		}
 	})
@@ -161,17 +197,45 @@ func (s *slicer) undo(step *machine.Step) {
 	code := step.Unit.IR
 	s.values = slices.Grow(s.values[:0], len(code.Stmts))[:len(code.Stmts)]
 	clear(s.values)
-	isComputed := code.Exit.HasTarget() && code.Stmts[code.Exit.Target].Kind != ir.Const && code.Exit.Kind != ir.ExitReturn
-	if s.wantsBranch && step.Ran == len(code.Stmts) && s.program.IsSubject(step.PC) {
-		root := &link{action: tested, pc: code.Last(), calls: step.Calls, sp: step.SP}
-		if code.Exit.Kind == ir.ExitBranch {
-			s.values[code.Exit.Cond], s.wantsBranch = root, false
-		} else if isComputed && s.program.ModuleAt(step.Values[code.Exit.Target].Bits) == nil {
-			root.action, root.value = used, step.Values[code.Exit.Target].Bits
-			s.values[code.Exit.Target], s.wantsBranch = root, false
-		}
+	isWhole := step.Ran == len(code.Stmts)
+	isOwn := isWhole && s.program.IsSubject(step.PC)
+	mayCheck := isOwn && code.Exit.Kind == ir.ExitBranch && !s.wantsBranch
+	if isOwn && s.wantsBranch && (len(s.guards) == 0 || slices.Contains(s.guards, code.Last())) {
+		s.startAtExit(step)
+	}
+	if isWhole && code.Exit.Kind == ir.ExitReturn && step.Calls != nil && s.registers[ir.RAX] != nil {
+		s.undoReturn(step)
 	}
 	s.undoStatements(step, min(step.Ran, len(code.Stmts))-1)
+	if mayCheck {
+		s.noteCheck(step)
+	}
+}
+
+// startAtExit marks the condition of a branch, or the target of a jump to nowhere.
+func (s *slicer) startAtExit(step *machine.Step) {
+	code := step.Unit.IR
+	isComputed := code.Exit.HasTarget() && code.Stmts[code.Exit.Target].Kind != ir.Const && code.Exit.Kind != ir.ExitReturn
+	root := &link{action: tested, pc: code.Last(), calls: step.Calls, sp: step.SP}
+	if code.Exit.Kind == ir.ExitBranch {
+		s.values[code.Exit.Cond], s.wantsBranch = root, false
+	} else if isComputed && s.program.ModuleAt(step.Values[code.Exit.Target].Bits) == nil {
+		root.action, root.value = used, step.Values[code.Exit.Target].Bits
+		s.values[code.Exit.Target], s.wantsBranch = root, false
+	}
+}
+
+// undoReturn notes a result. How the allocator came by a block says nothing.
+func (s *slicer) undoReturn(step *machine.Step) {
+	next := s.registers[ir.RAX]
+	here := link{action: returned, pc: step.PC, calls: step.Calls, sp: step.SP, value: step.RegsAfter[ir.RAX], size: next.size}
+	if s.program.IsSubject(step.PC) {
+		s.registers[ir.RAX] = s.before(next, here)
+	} else if s.allocators[importOf(s.program, step.Calls)] != 0 {
+		here.action, here.size = made, 8
+		s.ends = append(s.ends, s.before(next, here))
+		delete(s.registers, ir.RAX)
+	}
 }
 
 func (s *slicer) undoSystemCall(step *machine.Step) {
@@ -219,34 +283,46 @@ func (s *slicer) need(v ir.Value, l *link) {
 func (s *slicer) undoStatements(step *machine.Step, last int) {
 	code := step.Unit.IR
 	for i := last; i >= 0; i-- {
-		stmt, next := &code.Stmts[i], s.values[i]
-		if next == nil && stmt.Kind != ir.Put && stmt.Kind != ir.Store {
-			continue
-		}
-		here := link{pc: code.Insts[stmt.Inst], calls: step.Calls, sp: step.SP, value: step.Values[i].Bits, size: int(stmt.Width / 8)}
-		switch stmt.Kind {
-		case ir.Put:
-			if next = s.registers[stmt.Reg]; next != nil {
+		switch stmt, v := &code.Stmts[i], ir.Value(i); {
+		case stmt.Kind == ir.Put:
+			if next := s.registers[stmt.Reg]; next != nil {
 				delete(s.registers, stmt.Reg)
-				if value := stmt.Args[0]; code.Stmts[value].Kind == ir.Const { // constants are shared, so the put has the place
-					here.action, here.value = made, step.Values[value].Bits
-					s.ends = append(s.ends, s.before(next, here))
-				} else {
-					s.need(value, next)
-				}
+				s.undoCopy(step, v, stmt.Args[0], next)
 			}
-		case ir.Store:
-			s.undoStore(step, stmt, here)
-		case ir.Get:
-			if stmt.Reg != ir.RSP && (stmt.Reg != ir.RBP || here.value-step.SP > largestFrame) {
-				want(s.registers, stmt.Reg, next)
-			}
-		case ir.Load:
-			s.undoLoad(step, stmt, here, next)
-		case ir.Const:
-		default:
-			s.undoOperation(step, stmt, here, next)
+		case stmt.Kind == ir.Store:
+			s.undoStore(step, stmt, linkAt(step, v))
+		case s.values[v] != nil:
+			s.undoValue(step, v, s.values[v])
 		}
+	}
+}
+
+// undoCopy goes from a statement to the value that it hands on. Constants are shared, so the statement has their place.
+func (s *slicer) undoCopy(step *machine.Step, at, from ir.Value, next *link) {
+	if step.Unit.IR.Stmts[from].Kind != ir.Const {
+		s.need(from, next)
+		return
+	}
+	here := linkAt(step, at)
+	here.action, here.value = made, step.Values[from].Bits
+	s.ends = append(s.ends, s.before(next, here))
+}
+
+func (s *slicer) undoValue(step *machine.Step, v ir.Value, next *link) {
+	switch stmt, here := &step.Unit.IR.Stmts[v], linkAt(step, v); {
+	case stmt.Kind == ir.Const:
+	case stmt.Kind == ir.Get:
+		if stmt.Reg != ir.RSP && (stmt.Reg != ir.RBP || here.value-step.SP > largestFrame) {
+			want(s.registers, stmt.Reg, next)
+		}
+	case stmt.Kind == ir.Load:
+		s.undoLoad(step, stmt, here, next)
+	case stmt.Kind == ir.Compute && stmt.Op == bv.Select:
+		s.undoCopy(step, v, stmt.Args[2-step.Values[stmt.Args[0]].Bits], next)
+		here.action, here.detours = computed, lesserOperand
+		s.need(stmt.Args[0], s.before(next, here))
+	default:
+		s.undoOperation(step, stmt, here, next)
 	}
 }
 
@@ -276,38 +352,51 @@ func (s *slicer) undoLoad(step *machine.Step, stmt *ir.Stmt, here link, next *li
 	here.action, here.addr = loaded, step.Values[stmt.Args[0]].Bits
 	l := s.before(next, here)
 	if region := s.regionAt(here.addr); region != nil && !region.Allows(memory.Write) {
+		if step.Unit.IR.Stmts[stmt.Args[0]].Kind == ir.Const {
+			s.ends = append(s.ends, l)
+		}
 		s.need(stmt.Args[0], l) // a table
 		return
 	}
 	for addr := here.addr; addr < here.addr+uint64(here.size); addr++ {
 		want(s.bytes, addr, l)
 	}
-	here.detours = 2
+	here.detours = throughAddress
 	s.need(stmt.Args[0], s.before(next, here))
 }
 
-// undoOperation takes an index to be likelier at fault than the pointer that it is added to.
 func (s *slicer) undoOperation(step *machine.Step, stmt *ir.Stmt, here link, next *link) {
-	code := step.Unit.IR
-	operands := slices.DeleteFunc(slices.Clone(stmt.Operands()), func(v ir.Value) bool { return code.Stmts[v].Kind == ir.Const })
-	isPointer := func(v ir.Value) bool { return s.regionAt(step.Values[v].Bits) != nil }
-	hasIndex := slices.ContainsFunc(operands, func(v ir.Value) bool { return !isPointer(v) })
+	operands := slices.DeleteFunc(slices.Clone(stmt.Operands()), func(v ir.Value) bool { return step.Unit.IR.Stmts[v].Kind == ir.Const })
 	for _, v := range operands {
 		if stmt.Op == bv.Extract || stmt.Op == bv.ZExt || stmt.Op == bv.SExt {
 			s.need(v, next)
 			continue
 		}
-		if here.action, here.detours = computed, 0; hasIndex && isPointer(v) {
-			here.detours = 1
+		here.action, here.detours = computed, 0
+		if slices.ContainsFunc(operands, func(other ir.Value) bool { return s.suspicion(step, stmt, other) > s.suspicion(step, stmt, v) }) {
+			here.detours = lesserOperand
 		}
 		s.need(v, s.before(next, here))
 	}
 }
 
+// suspicion ranks an operand. A null or a float that is no number is likeliest at fault, and an index likelier than its pointer.
+func (s *slicer) suspicion(step *machine.Step, stmt *ir.Stmt, v ir.Value) int {
+	const exponent64, exponent32 = 0x7ff << 52, 0xff << 23
+	switch bits, width := step.Values[v].Bits, step.Unit.IR.Stmts[v].Width; {
+	case stmt.Kind == ir.Call && (bits&exponent64 == exponent64 || width == 32 && bits&exponent32 == exponent32):
+		return 1
+	case s.isNull && bits == 0 && width == 64 && stmt.Op == bv.Add:
+		return 1
+	case s.regionAt(bits) != nil:
+		return -1
+	}
+	return 0
+}
+
 func (s *slicer) regionAt(addr uint64) *memory.Region {
-	regions := s.recording.snapshots[len(s.recording.snapshots)-1].Regions()
-	if i := slices.IndexFunc(regions, func(r memory.Region) bool { return r.Start <= addr && addr < r.End }); i >= 0 {
-		return &regions[i]
+	if i := slices.IndexFunc(s.regions, func(r memory.Region) bool { return r.Start <= addr && addr < r.End }); i >= 0 {
+		return &s.regions[i]
 	}
 	return nil
 }
@@ -327,13 +416,18 @@ func (s *slicer) bestEnd() (best *link) {
 	for _, r := range slices.Sorted(maps.Keys(s.registers)) {
 		s.ends = append(s.ends, s.registers[r])
 	}
+	cost := func(l *link) int {
+		if l.action == read {
+			return l.detours
+		}
+		return l.detours + besideInput
+	}
 	for _, l := range s.ends {
 		switch {
-		case best == nil, l.detours < best.detours:
+		case best == nil, cost(l) < cost(best):
 			best = l
-		case l.detours == best.detours && l.action == read && (best.action != read || isNearer(l, best)):
-			best = l
-		case l.detours == best.detours && best.action != read && l.depth > best.depth:
+		case cost(l) > cost(best):
+		case l.action == read && (best.action != read || isNearer(l, best)), best.action != read && l.depth > best.depth:
 			best = l
 		}
 	}

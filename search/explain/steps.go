@@ -3,36 +3,76 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/cfgrecover/debuginfo"
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
 
-// ownFrame returns where a link lies in the program's own code: in the caller, if it is a library's.
-func (l *link) ownFrame(program *guest.Program) (frame world.StackFrame, callee string, ok bool) {
-	pc, isReturn := l.pc, false
-	for calls := l.calls; ; calls = calls.Caller {
-		module := program.ModuleAt(pc)
-		if module != nil && !module.IsRuntime {
-			if call := module.Graph().BlockAt(pc - module.Bias - 1); isReturn && call != nil {
-				callee = cmp.Or(strings.TrimPrefix(call.Import, "__isoc99_"), "a library")
-			} else if isReturn {
-				callee = "a library"
-			}
-			return module.StackFrames(pc-module.Bias, isReturn)[0], callee, true
-		}
-		if calls == nil {
-			return frame, "", false
-		}
-		pc, isReturn = calls.Return, true
+// ownCall returns the innermost call that the program's own code has made of those that a link lies in.
+func (l *link) ownCall(program *guest.Program) *machine.Frame {
+	calls := l.calls
+	for calls != nil && !program.IsSubject(calls.Return) {
+		calls = calls.Caller
 	}
+	return calls
 }
 
-const inputIsRead = "the input is read"
+// library returns the function that the program has called, if a link lies in a library.
+func (l *link) library(program *guest.Program) string {
+	if call := l.ownCall(program); call != nil && !program.IsSubject(l.pc) {
+		return cmp.Or(importOf(program, call), "a library")
+	}
+	return ""
+}
+
+var versionPrefix = regexp.MustCompile(`^__isoc[0-9]+_`)
+
+// importOf returns the library's function that the program calls, or nothing.
+func importOf(program *guest.Program, call *machine.Frame) string {
+	if module := program.ModuleAt(call.Return); module != nil && !module.IsRuntime {
+		if block := module.Graph().BlockAt(call.Return - module.Bias - 1); block != nil {
+			return versionPrefix.ReplaceAllString(block.Import, "")
+		}
+	}
+	return ""
+}
+
+// stack returns the frames of a link, up to so many of the program's own functions. One that is returned lies at the call.
+func (l *link) stack(program *guest.Program, depth int) []world.StackFrame {
+	module := program.ModuleAt(l.pc)
+	if module == nil {
+		return nil
+	}
+	sites := []machine.Site{module.Site(l.pc - module.Bias)}
+	if !module.IsRuntime && l.action != returned {
+		depth--
+	}
+	for call := l.ownCall(program); call != nil && depth > 0; call = call.Caller {
+		if caller := program.ModuleAt(call.Return); caller != nil && !caller.IsRuntime {
+			sites, depth = append(sites, caller.Site(call.Return-caller.Bias)), depth-1
+		}
+	}
+	return program.StackFrames(sites)
+}
+
+// placesUpTo returns where a link lies in the program's own code, and then the calls that lead there.
+func (l *link) placesUpTo(program *guest.Program, depth int) []place {
+	stack, callee := l.stack(program, depth), l.library(program)
+	if l.action == returned {
+		for i := 0; i < len(stack) && stack[i].Place == stack[0].Place; i++ {
+			callee, stack[i].IsRuntime = cmp.Or(stack[i].Function, "a call"), true // to be left out
+		}
+	}
+	what := l.describe(program, callee)
+	return ownPlaces(program, stack, what, "within this call, "+what)
+}
+
+func (l *link) places(program *guest.Program) []place { return l.placesUpTo(program, deepestHelpers) }
 
 // isSaving reports whether a link only pushes or pops a register.
 func (l *link) isSaving(program *guest.Program) bool {
@@ -72,6 +112,10 @@ func (l *link) variable(program *guest.Program) string {
 // number writes a value as a program would mean it.
 func number(value uint64, size int) string {
 	const largestDecimal = 1 << 32
+	const quietNaN = 0x7ff8 << 48
+	if value<<1 == quietNaN<<1 {
+		return "NaN"
+	}
 	signed := int64(value)
 	if size == 4 {
 		signed = int64(int32(value))
@@ -86,13 +130,17 @@ func (l *link) describe(program *guest.Program, callee string) string {
 	value, name := number(l.value, l.size), l.variable(program)
 	switch {
 	case l.action == read:
-		return inputIsRead
+		return "the input is read"
 	case l.action == used && callee != "":
 		return value + " is passed on to " + callee
 	case l.action == used:
 		return value + " is used"
 	case l.action == tested:
 		return "it is tested"
+	case l.action == passed:
+		return value + " passes this check"
+	case l.action == bounded:
+		return value + " is the bound"
 	case callee != "":
 		return callee + " gives " + value
 	case l.action == stored && name != "":
@@ -113,11 +161,11 @@ func (l *link) describe(program *guest.Program, callee string) string {
 func stepsOf(program *guest.Program, chain []*link) (steps []testcase.Step) {
 	var weights []action
 	for _, l := range chain {
-		frame, callee, ok := l.ownFrame(program)
-		if !ok || l.isSaving(program) && l.action != used {
+		own := l.placesUpTo(program, 1)
+		if len(own) == 0 || l.isSaving(program) && l.action != used {
 			continue
 		}
-		step := testcase.StepAt(l.describe(program, callee), frame)
+		step := own[0].Step
 		i := slices.IndexFunc(steps, step.IsAt)
 		switch {
 		case i < 0:
