@@ -20,6 +20,9 @@
 //     Numbers are put right at the limit that they are compared with. Where the path forbids a new edge, or is too
 //     hard, the branch is solved alone, and the run decides.
 //
+// With one target, the inputs that pass most of its landmarks are the front. An edge is news again in the first of them to take it, and their
+// branches are flipped towards such edges, since a target often needs a combination of choices that have each been seen.
+//
 // With targets, inputs and branches go in the order of their distance from one, until it is met. With an external
 // solver, a query that fails gets a second try, of half the time per input; a branch where that fails too gets no
 // other.

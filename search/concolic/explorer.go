@@ -36,7 +36,7 @@ type domain interface {
 	examine(w *worker, data []byte, instructions uint64)
 	// examineForGoals does that for the last run, or for a smaller input that meets the same goals. It returns the former.
 	examineForGoals(w *worker, data []byte, s *machine.State, met []*engine.Goal) *machine.State
-	// offerDeep takes an input that was cut short in a deep recursion.
+	// offerDeep takes an input whose run is in a deep recursion.
 	offerDeep(w *worker, data []byte)
 	countPath(w *worker)
 	addGap(w *worker, reason string, site machine.Site)

@@ -27,7 +27,7 @@ type Options struct {
 	File string
 	// Infers makes an input all that syminput.Parts can add to the stated one, in place of one file.
 	Infers bool
-	// KeepsCommand then has it add only data.
+	// KeepsCommand then has it add no argument and no variable.
 	KeepsCommand bool
 	// Size, unless zero, is that of the inputs made from nothing, and keeps inputs from growing.
 	Size, MaxSize int

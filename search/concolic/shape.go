@@ -76,4 +76,4 @@ func (witnesses) addGap(*worker, string, machine.Site) {}
 
 func (witnesses) countPath(*worker) {}
 
-func (d witnesses) offerDeep(*worker, []byte) {}
+func (witnesses) offerDeep(*worker, []byte) {}

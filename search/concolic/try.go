@@ -86,7 +86,7 @@ func (w *worker) runOnce(data []byte, limit uint64) *machine.State {
 }
 
 func (w *worker) runWatched(data []byte, limit uint64) (_ *machine.State, met []*engine.Goal) {
-	const slice = 100_000
+	const slice, reprieve = 100_000, 1_000_000
 	s := w.domain.start(w, w.runner, data)
 	if s == nil {
 		return nil, nil
@@ -96,12 +96,17 @@ func (w *worker) runWatched(data []byte, limit uint64) (_ *machine.State, met []
 	w.handover.begin()
 	before, deadline, descent := s.Instructions()-w.skipped, w.newDeadline(), w.search.WatchDescent()
 	for isOver := false; !isOver; {
-		isOver = w.runner.Run(s, slice) == machine.Ended || s.Instructions()-before > limit && !descent.GoesOn(s) || w.isPast(deadline)
+		isOver = w.runner.Run(s, slice) == machine.Ended || w.isPast(deadline)
+		if ran := s.Instructions() - before; ran > limit {
+			wasDeep := descent.IsDeep()
+			isOver, limit = !descent.GoesOn(s) || isOver, ran+reprieve
+			if !isOver && !wasDeep && descent.IsDeep() {
+				w.domain.offerDeep(w, data)
+			}
+		}
 	}
 	w.hits.collect()
-	if w.handover.end(); descent.IsDeep() && s.End().Kind == 0 {
-		w.domain.offerDeep(w, data)
-	}
+	w.handover.end()
 	w.host.Counters.AddRun()
 	w.runs.Add(1)
 	w.ran = s.Instructions() - before

@@ -34,11 +34,11 @@ func (d *Descent) GoesOn(run *machine.State) bool {
 
 // IsDeep reports whether the run seemed to be on its way to an overflow at the last call of GoesOn.
 func (d *Descent) IsDeep() bool {
-	const deep = 128
+	const deep = 256
 	return d.depth >= deep
 }
 
-// OfferDeep shows Options.Accept an input whose recursion is too slow for the model to follow to its end.
+// OfferDeep shows Options.Accept an input that is deep in a recursion, which the model may be too slow to follow to its end.
 func (r *Runner) OfferDeep(in world.Input) {
 	if s := r.worker.search; s.Options.Accept != nil {
 		s.settler.offer(s.Goals[0], &replay{input: in})

@@ -47,7 +47,7 @@ type Options struct {
 
 	// Infers has a program with no symbolic input searched on any that adds to the stated one.
 	Infers bool
-	// KeepsCommand then leaves the arguments, the environment and the system as they are, and adds only data.
+	// KeepsCommand then leaves the arguments and the environment as they are.
 	KeepsCommand bool
 	// ChecksEveryRun then has all runs checked for heap errors, and not only those that are kept.
 	ChecksEveryRun bool

@@ -16,6 +16,8 @@ func (p *planner) inferredStage(start world.Input) stage {
 	turns := 20.0
 	if !p.holdsCommand() {
 		turns = 28
+	} else if p.mayNeedUTF8(start) {
+		start = withUTF8(start)
 	}
 	stated := world.Input{Argv: start.Argv, Env: start.Env, Streams: world.DefaultStreams()}
 	for _, word := range p.namedFiles(start) {

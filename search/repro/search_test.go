@@ -164,3 +164,33 @@ func TestResuming(t *testing.T) {
 		}
 	})
 }
+
+// slowDescent overflows its stack on "R". Unless it has 40 arguments, that takes ten billion instructions.
+const slowDescent = `
+#include <stdio.h>
+int delay;
+void descend(void) { for (volatile int i = 0; i < delay; i++) {} descend(); }
+int main(int argc, char **argv) {
+	delay = argc == 41 ? 0 : 4000;
+	if (getchar() == 'R') descend();
+}`
+
+func TestARecursionTooSlowForTheModelIsOffered(t *testing.T) {
+	program := loadMaze(t, testbuild.C(t, slowDescent, "-O0", "-w"), "")
+	quick := withStdin(program.Shape().First(), []byte("R"))
+	quick.Argv = append(quick.Argv, make([]string, 40)...)
+	frames := runNatively(t, sandboxtest.New(t, program.View()), quick).Frames
+	crash, err := (&death{Text: targetPrefix + "descent", Signal: int(syscall.SIGSEGV), Frames: frames}).target(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var offered []byte
+	search, err := techniques.New(program, engine.Options{Crash: crash, Infers: true, KeepsCommand: true, Jobs: 1, Work: 5_000_000_000,
+		Accept: func(in world.Input, _ *world.Result) bool { offered = in.Stdin; return true }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := search.Run(t.Context()); err != nil || !strings.HasPrefix(string(offered), "R") {
+		t.Errorf("it offers %q: %v", offered, err)
+	}
+}

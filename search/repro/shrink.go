@@ -139,17 +139,9 @@ func (k *shrinker) eachText(visit func(text []byte, adopt func([]byte) bool)) {
 			each([]byte(value), func(in *world.Input, text []byte) { in.Env[i] = name + "=" + string(text) })
 		}
 	}
-	each(k.in.Stdin, func(in *world.Input, text []byte) { in.Stdin = text })
-	if k.in.HasPeer {
-		each(k.in.Socket, func(in *world.Input, text []byte) { in.Socket = text })
-	}
-	for i, f := range k.in.Files {
-		if f.Type() == syscall.S_IFREG {
-			each(f.Data, func(in *world.Input, text []byte) { in.Files[i].Data = text })
-		}
-	}
-	for i, argument := range k.in.Argv[1:] {
-		each([]byte(argument), func(in *world.Input, text []byte) { in.Argv[i+1] = string(text) })
+	texts := k.in.Texts()
+	for _, text := range slices.Concat(texts[len(k.in.Argv)-1:], texts[:len(k.in.Argv)-1]) { // data hides more than arguments do
+		each(text.Data, text.Set)
 	}
 }
 

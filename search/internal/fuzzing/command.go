@@ -20,20 +20,26 @@ type commandEdit struct {
 	weight float64
 }
 
-func commandEdits() []commandEdit {
+// worldEdits leave the arguments and the environment as they are.
+func worldEdits() []commandEdit {
 	return []commandEdit{
+		{(*commandEditor).borrowWorld, 4},
+		{(*commandEditor).feedBack, 3},
+		{(*commandEditor).dropPart, 2},
+		{(*commandEditor).replaceStdin, 3},
+		{(*commandEditor).reshapeFile, 3},
+	}
+}
+
+func commandEdits() []commandEdit {
+	return append(worldEdits(), []commandEdit{
 		{(*commandEditor).addOption, 14},
 		{(*commandEditor).addOperand, 5},
 		{(*commandEditor).addValue, 4},
 		{(*commandEditor).borrowArguments, 12},
-		{(*commandEditor).borrowWorld, 4},
-		{(*commandEditor).feedBack, 3},
-		{(*commandEditor).dropPart, 2},
 		{(*commandEditor).swapArguments, 1},
-		{(*commandEditor).replaceStdin, 3},
-		{(*commandEditor).reshapeFile, 3},
 		{(*commandEditor).setVariable, 1},
-	}
+	}...)
 }
 
 const regularFile, directory, symlink = syscall.S_IFREG | 0o644, syscall.S_IFDIR | 0o755, syscall.S_IFLNK | 0o777
@@ -169,7 +175,7 @@ func (m *commandEditor) makeFile(name string) {
 func (m *commandEditor) reshapeFile() {
 	switch i := m.anyPart(m.parts, syminput.FilePart); {
 	case i < 0:
-		m.addOperand()
+		m.makeFile("A")
 	case m.parts[i].Number&syscall.S_IFMT == syscall.S_IFDIR && m.random.IntN(2) == 0:
 		m.makeFile(m.parts[i].Name + "/" + pick(m.random, []string{"A", "B", "C", "a b"}))
 	default:

@@ -25,14 +25,17 @@
 // The inputs of a [Stream] have no shape: one text of any length or, if they are inferred, any arguments, variables and files.
 //
 //   - Most work goes to the inputs that are the best for some edge: accepted if possible, and then short and quick.
-//   - Each such input is studied once. A run with hooks shows what it is compared with, and what it lacks: a file, standard input, a
+//   - With one target, half goes to the front: the inputs that pass most of its landmarks. The first of those are also tried with
+//     small values and limits for each of their numbers, and with the names that stand beside the target's handlers.
+//   - Each of the best inputs is studied once. A run with hooks shows what it is compared with, and what it lacks: a file, standard input, a
 //     variable, a terminal. Each of those is tried, and so is the failure of each system call under a new stack.
 //   - Words come from the program's data. One that changes the edges when it is misspelt is a keyword, and its neighbours in
 //     the program's tables are tried in its place. Any other name gives way to a sample of all tables. That finds the words that are
 //     hashed, which no comparison shows. A rejected input is continued with the tokens that the complaint quotes.
 //   - Such batches go by what their kind has found, and by how quick their input is.
 //   - Edits of text go by tokens and brackets, and splice in what follows the same token in another input. The program's
-//     longer strings serve as phrases, and what it writes is fed back to it.
+//     longer strings serve as phrases, and what it writes is fed back to it. Rows of numbers fill the fields of scanf, and a name is declared
+//     by putting it into the first line of another input.
 //     Each edit is drawn by what it has lately found for its work.
 //
 // # Seeking memory errors

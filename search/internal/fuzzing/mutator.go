@@ -28,6 +28,8 @@ func newMutator(stream Stream, l *language, dictionary [][]byte, random *rand.Ra
 	}
 	if editsCommand {
 		m.commandEdits = commandEdits()
+	} else if stream.Infers() {
+		m.commandEdits = worldEdits()
 	}
 	for i := range m.bandits {
 		var weights []float64

@@ -32,11 +32,11 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	t.batches.addList("substitutions", parent, children)
 	if t.batches.addList("repairs", parent, repairs(parts, a)); p.stream.Infers() {
 		parent.wantsStdin = slices.ContainsFunc(a.lacks, func(l world.Lack) bool { return l.Kind == world.LacksStdin })
-		t.batches.addList("supplies", parent, supplies(parts, a, own.newText))
+		t.batches.addList("supplies", parent, t.supplies(parts, a, own.newText))
+		t.batches.addList("failures", parent, t.failures(parts, a))
 	}
 	if p.editsCommand() {
-		t.batches.addList("settings", parent, t.settings(parts, a))
-		t.batches.addList("failures", parent, t.failures(parts, a))
+		t.batches.addList("variables", parent, t.settings(parts, a))
 	}
 	if p.pool.isAtFront(parent) {
 		p.planAtFront(parent, parts, slots)

@@ -130,8 +130,11 @@ func repairs(parts syminput.Parts, a *asked) (children []child) {
 	return children
 }
 
+// triesPerLack is how many inputs get each terminal or variable.
+const triesPerLack = 16
+
 // supplies returns an inferred input with each file or stream that it lacked.
-func supplies(parts syminput.Parts, a *asked, text func() []byte) (children []child) {
+func (t *teacher) supplies(parts syminput.Parts, a *asked, text func() []byte) (children []child) {
 	add := func(more ...syminput.Part) { children = append(children, child{parts: with(parts, more...)}) }
 	for _, lack := range a.lacks {
 		switch {
@@ -142,31 +145,34 @@ func supplies(parts syminput.Parts, a *asked, text func() []byte) (children []ch
 		case lack.Kind == world.LacksFile && !strings.HasPrefix(lack.Name, "/"):
 			add(file(lack.Name, regularFile, text()))
 			add(file(lack.Name, directory, nil), file(lack.Name+"/A", regularFile, text()))
+		case lack.Kind != world.LacksTerminal || !t.isAmongFirst(triesPerLack, "terminal", lack.Name):
+		case lack.Name == world.StreamName(0):
+			add(stream(0, world.Terminal))
+		default:
+			add(stream(1, world.Terminal))
 		}
 	}
 	return children
 }
 
-// settings returns an inferred input with each variable or terminal that it lacked.
+// settings returns an inferred input with each variable that it lacked, and in UTF-8.
 func (t *teacher) settings(parts syminput.Parts, a *asked) (children []child) {
-	const tries = 16 // for each thing, with different inputs
-	add := func(more syminput.Part) { children = append(children, child{parts: with(parts, more)}) }
+	add := func(name, value string) {
+		children = append(children, child{parts: with(parts, variable(name, []byte(value)))})
+	}
 	for _, lack := range a.lacks {
-		if lack.Kind == world.LacksVariable && t.isAmongFirst(1, "variable", lack.Name) {
+		if lack.Kind != world.LacksVariable {
+			continue
+		}
+		if t.isAmongFirst(1, "variable", lack.Name) {
 			t.variables = append(t.variables, lack.Name)
 		}
-		switch {
-		case !t.isAmongFirst(tries, string(lack.Kind), lack.Name):
-		case lack.Kind == world.LacksTerminal && lack.Name == world.StreamName(0):
-			add(stream(0, world.Terminal))
-		case lack.Kind == world.LacksTerminal:
-			add(stream(1, world.Terminal))
-		case lack.Kind == world.LacksVariable:
-			add(variable(lack.Name, []byte("1")))
-			add(variable(lack.Name, []byte("aaaa")))
+		if t.isAmongFirst(triesPerLack, "setting", lack.Name) {
+			add(lack.Name, "1")
+			add(lack.Name, "aaaa")
 		}
 	}
-	add(variable("LC_ALL", []byte("C.UTF-8")))
+	add("LC_ALL", "C.UTF-8")
 	return children
 }
 
