@@ -8,8 +8,8 @@
 //  3. Guesses cost one native run each: a buffer cut at another length, since stdio forgets it at the end
 //     of a file; a file that is empty, a directory, unreadable or a bad link; other text from the core's
 //     memory, with overlapping pieces joined or its first bytes guessed; the same data repeated, for a stack overflow.
-//  4. Searches start from the core's input: its data alone; then inferred input, with the core's texts and the numbers in
-//     its registers as tokens; then ever longer standard input and files, with and without symbolic arguments. Searches
+//  4. Searches start from the core's input: its data alone; then inferred files and streams for the core's command, with
+//     its texts and the numbers in its registers as tokens; then ever longer standard input and files, with and without symbolic arguments. Searches
 //     with paths left get longer turns.
 //
 // If glibc's heap check aborted, an input that only makes a memory error is a partial match. The engine's mutants

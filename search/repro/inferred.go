@@ -30,8 +30,8 @@ func (p *planner) inferredStage(start world.Input) stage {
 type hints struct {
 	inputs []corpus.Input
 	tokens [][]byte
-	// holdsCommand says that the arguments and the environment are known.
-	holdsCommand bool
+	// keepsCommand says that the arguments and the environment are known.
+	keepsCommand bool
 }
 
 func (p *planner) hintsFor(start world.Input) (h hints) {
@@ -40,7 +40,7 @@ func (p *planner) hintsFor(start world.Input) (h hints) {
 		h.inputs = append(h.inputs, corpus.Input{Input: in})
 		return true
 	}
-	h.holdsCommand = p.holdsCommand()
+	h.keepsCommand = p.holdsEnvironment()
 	add("", start)
 	texts := p.texts()
 	for _, text := range texts[:min(len(texts), mostTexts)] {
@@ -62,6 +62,6 @@ func (p *planner) hintsFor(start world.Input) (h hints) {
 }
 
 func (h hints) addTo(options *engine.Options) {
-	options.KeepsCommand, options.ChecksEveryRun = h.holdsCommand, options.Crash.HeapAbort
+	options.KeepsCommand, options.ChecksEveryRun = h.keepsCommand, options.Crash.HeapAbort
 	options.Infers, options.Given, options.Dictionary = true, h.inputs, slices.Concat(options.Dictionary, h.tokens)
 }

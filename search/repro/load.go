@@ -184,3 +184,6 @@ func (c *Crash) keepsArguments() bool { return len(c.config.Guest.Words) > 0 }
 
 // holdsCommand reports whether the core's arguments and environment may be used, and are there.
 func (c *Crash) holdsCommand() bool { return c.held != nil && len(c.held.Argv) > 0 }
+
+// holdsEnvironment is false for a core that has been cut short of it. Only a whole environment shows that a variable was not set.
+func (c *Crash) holdsEnvironment() bool { return c.holdsCommand() && len(c.held.Env) > 0 }

@@ -89,8 +89,7 @@ func (l *stageList) addRound(r round, in world.Input, files []string) {
 	}
 	l.add(name, turns, in, free)
 
-	// Only a whole environment shows that a variable was not set.
-	if !l.holdsCommand() || len(l.held.Env) == 0 {
+	if !l.holdsEnvironment() {
 		free.Variables = slices.DeleteFunc(slices.Clone(l.survey.Variables), func(name string) bool { return hasVariable(in.Env, name) })
 	}
 	if len(free.Variables) > 0 {

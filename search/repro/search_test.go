@@ -165,7 +165,7 @@ func TestResuming(t *testing.T) {
 	})
 }
 
-// slowDescent overflows its stack on "R". Unless it has 40 arguments, that takes ten billion instructions.
+// slowDescent overflows its stack on "R". Unless it has 40 arguments, that takes billions of instructions.
 const slowDescent = `
 #include <stdio.h>
 int delay;
