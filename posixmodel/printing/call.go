@@ -5,6 +5,7 @@ import (
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/posixmodel/internal/variadic"
 )
 
 // Concrete copies lie in a mapping of their own, far from where Linux puts any.
@@ -16,7 +17,7 @@ const (
 
 // An operand is eight bytes of what a call prints.
 type operand struct {
-	slot
+	slot    variadic.Slot
 	value   memory.Value
 	content memory.Bytes // what the value points to, if any of that is symbolic
 	aligned bool         // to 16 bytes, on the stack
@@ -28,8 +29,8 @@ type call struct {
 	seeksNewlines bool // the stream is buffered by line
 
 	operands  []operand
-	list      *slot // of the va_list, if the operands come from one
-	room      int   // that the operands need in the scratch mapping
+	list      *variadic.Slot // of the va_list, if the operands come from one
+	room      int            // that the operands need in the scratch mapping
 	wouldFork bool
 }
 
@@ -38,7 +39,7 @@ type call struct {
 func (c *call) gather(f function) bool {
 	switch f.style {
 	case text:
-		return c.addString(argument(f.first), unlimited)
+		return c.addString(variadic.Argument(f.first), unlimited)
 	case items:
 		return c.addItems()
 	}
@@ -47,14 +48,14 @@ func (c *call) gather(f function) bool {
 	if !ok || !isKnown {
 		return false
 	}
-	arguments, ok := variadicFrom(c.Machine, f.first+1)
+	arguments, ok := variadic.From(c.Machine, f.first+1)
 	if f.style == listed {
-		list := argument(f.first + 1)
+		list := variadic.Argument(f.first + 1)
 		c.list = &list
-		arguments, ok = listAt(c.Machine, c.Reg(list.register))
+		arguments, ok = variadic.ListAt(c.Machine, c.Reg(machine.ArgumentRegister(f.first+1)))
 	}
 	for _, conversion := range conversions {
-		ok = ok && c.convert(conversion, arguments.next(conversion.kind))
+		ok = ok && c.convert(conversion, &arguments)
 	}
 	return ok
 }
@@ -80,7 +81,7 @@ func (c *call) byteAt(addr uint64) (memory.Value, bool) {
 	return c.Settle(v), ok && !c.Memory().IsWatched(addr, 1) && !c.Memory().IsForbidden(addr, 1)
 }
 
-func (c *call) convert(conversion conversion, s slot) bool {
+func (c *call) convert(conversion conversion, arguments *variadic.Cursor) bool {
 	switch conversion.kind {
 	case str:
 		limit := conversion.limit
@@ -90,29 +91,32 @@ func (c *call) convert(conversion conversion, s slot) bool {
 				limit = max(int(int32(v.Bits)), unlimited)
 			}
 		}
-		return c.addString(s, limit)
+		return c.addString(arguments.Integer(), limit)
 	case character:
-		return c.add(s, c.seeksNewlines)
+		return c.add(arguments.Integer(), c.seeksNewlines)
+	case double:
+		return c.add(arguments.Double(), true)
 	case longDouble:
-		ok := c.add(s, true)
+		low, high := arguments.LongDouble()
+		ok := c.add(low, true)
 		c.last().aligned = true
-		return ok && c.add(slot{addr: s.addr + 8}, true)
+		return ok && c.add(high, true)
 	}
-	return c.add(s, true)
+	return c.add(arguments.Integer(), true)
 }
 
 func (c *call) last() *operand { return &c.operands[len(c.operands)-1] }
 
-func (c *call) add(s slot, forksIfSymbolic bool) bool {
+func (c *call) add(s variadic.Slot, forksIfSymbolic bool) bool {
 	const mostWithPadding = 16
-	v, ok := s.load(c.Machine)
+	v, ok := s.Load(c.Machine)
 	v = c.Settle(v)
 	c.operands, c.room = append(c.operands, operand{slot: s, value: v}), c.room+mostWithPadding
 	c.wouldFork = c.wouldFork || forksIfSymbolic && v.Sym != nil
 	return ok
 }
 
-func (c *call) addString(s slot, limit int) bool {
+func (c *call) addString(s variadic.Slot, limit int) bool {
 	if !c.add(s, false) || c.last().value.Sym != nil {
 		return false
 	}
@@ -138,14 +142,14 @@ func (c *call) addString(s slot, limit int) bool {
 func (c *call) addItems() bool {
 	most := uint64(1)
 	for _, i := range [...]int{1, 2} {
-		c.add(argument(i), true)
+		c.add(variadic.Argument(i), true)
 		v := c.last().value
 		if v.Sym != nil {
 			_, v.Bits = c.Solver().Bounds(c.State().Path(), v.Sym)
 		}
 		most *= min(v.Bits, scratchSize)
 	}
-	c.add(argument(0), false)
+	c.add(variadic.Argument(0), false)
 	addr, mem := c.last().value, c.Memory()
 	if !c.wouldFork && !c.seeksNewlines || addr.Sym != nil || most >= scratchSize ||
 		mem.Accessible(addr.Bits, most, memory.Read) < most || mem.IsWatched(addr.Bits, most) || mem.IsForbidden(addr.Bits, most) {
@@ -183,7 +187,7 @@ func (c *call) substitute() {
 			copies = append(copies, 0)
 		}
 		if c.list == nil {
-			o.store(c.Machine, bits)
+			o.slot.Store(c.Machine, bits)
 			continue
 		}
 		if o.aligned {
@@ -192,14 +196,11 @@ func (c *call) substitute() {
 		stack = binary.LittleEndian.AppendUint64(stack, bits)
 	}
 	if c.list != nil {
-		// This list has used up its registers, so all its arguments are on the stack.
 		copies = padded(copies)
 		stackAt := scratchStart + uint64(len(copies))
 		copies = append(copies, stack...)
-		c.list.store(c.Machine, scratchStart+uint64(len(copies)))
-		for _, field := range [...]uint64{vectorEnd<<32 | generalEnd, stackAt, stackAt} {
-			copies = binary.LittleEndian.AppendUint64(copies, field)
-		}
+		c.list.Store(c.Machine, scratchStart+uint64(len(copies)))
+		copies = variadic.AppendList(copies, stackAt)
 	}
 	if len(copies) > 0 && c.Memory().RegionAt(scratchStart) == nil {
 		c.Memory().Map(memory.Region{Start: scratchStart, End: scratchStart + scratchSize, Perm: memory.Read | memory.Write, Name: scratchName})

@@ -13,10 +13,10 @@ import (
 type style uint8
 
 const (
-	variadic style = iota // a format, then its operands
-	listed                // a format, then a va_list
-	text                  // a string
-	items                 // an address, a size and a count
+	spread style = iota // a format, then its operands
+	listed              // a format, then a va_list
+	text                // a string
+	items               // an address, a size and a count
 )
 
 // The streams of functions that take none.
@@ -54,7 +54,7 @@ func (p printer) function(name string) function {
 	f := function{style: text, stream: p.stream, first: e.Arg, isVoid: p.isVoid}
 	switch {
 	case e.Kind == libcspec.Formats:
-		f.style = variadic
+		f.style = spread
 	case e.Kind == libcspec.FormatsList:
 		f.style, f.first = listed, e.Arg-1
 	case len(e.Size.Factors) > 0:

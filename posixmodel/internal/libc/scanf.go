@@ -4,21 +4,20 @@ import (
 	"strings"
 
 	"github.com/binexec/binexec/binexec/expr"
-	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
 	"github.com/binexec/binexec/lift/bv"
-	"github.com/binexec/binexec/lift/ir"
+	"github.com/binexec/binexec/posixmodel/internal/variadic"
 )
 
 // A scanner matches a format with text in memory. It forks on where the fields start and end, and tries plain digits first.
 // It writes nothing before it has done, so it can leave any odd case to the real routine.
 type scanner struct {
 	numeral
-	start   uint64
-	end     uint64 // of a stream's buffer; zero for a string, which ends at its NUL
-	next    int    // the argument
-	results []scanned
-	count   int64 // of conversions
+	start     uint64
+	end       uint64 // of a stream's buffer; zero for a string, which ends at its NUL
+	arguments variadic.Cursor
+	results   []scanned
+	count     int64 // of conversions
 }
 
 type scanned struct {
@@ -36,7 +35,7 @@ func sscanf(c call) (memory.Value, bool) {
 	if !ok {
 		return memory.Value{}, false
 	}
-	return (&scanner{numeral: numeral{call: c, at: text.Bits}, start: text.Bits, next: 2}).run(directives)
+	return (&scanner{numeral: numeral{call: c, at: text.Bits}, start: text.Bits}).run(directives, 1)
 }
 
 // isSymbolicString reports whether a string has symbolic bytes, and is sure to end within memory that may be read.
@@ -61,7 +60,12 @@ func (c call) scanFormat(argument int) ([]directive, bool) {
 	return nil, false
 }
 
-func (s *scanner) run(directives []directive) (memory.Value, bool) {
+// run follows the directives of the format, which is the given argument.
+func (s *scanner) run(directives []directive, formatAt int) (memory.Value, bool) {
+	var ok bool
+	if s.arguments, ok = variadic.From(s.Machine, formatAt+1); !ok {
+		return memory.Value{}, false
+	}
 	for _, d := range directives {
 		if !s.follow(d) || s.failed {
 			break
@@ -131,15 +135,8 @@ func (s *scanner) follow(d directive) bool {
 
 // destination returns the next of the variable arguments.
 func (s *scanner) destination() uint64 {
-	const inRegisters = 6
-	var v memory.Value
-	if sp := s.Reg(ir.RSP); s.next < inRegisters {
-		v = s.Reg(machine.ArgumentRegister(s.next))
-	} else if sp.Sym == nil {
-		v.Bits, _ = s.Memory().LoadPlain(sp.Bits+8*uint64(s.next-inRegisters+1), 8)
-	}
-	s.next++
-	s.failed = s.failed || v.Sym != nil || v.Bits == 0
+	v, ok := s.arguments.Integer().Load(s.Machine)
+	s.failed = s.failed || !ok || v.Sym != nil || v.Bits == 0
 	return v.Bits
 }
 

@@ -61,8 +61,8 @@ func (s Streams) scan(c call, formatAt int) {
 		}
 	case orientation < 0 && uint64(len(c.Memory().PlainRun(next))) < min(end-next, longestLikely):
 		summary(func(c call) (memory.Value, bool) {
-			text := scanner{numeral: numeral{call: c, at: next}, start: next, end: end, next: formatAt + 1}
-			count, ok := text.run(directives)
+			text := scanner{numeral: numeral{call: c, at: next}, start: next, end: end}
+			count, ok := text.run(directives, formatAt)
 			return count, ok && c.Memory().Store(file.Bits+fileNext, 8, memory.Concrete(text.at))
 		}).hook(c.Machine)
 	}
