@@ -78,6 +78,10 @@ func contradict(a, b world.Result) bool {
 	if a.Outcome.Kind != world.TimedOut && b.Outcome.Kind != world.TimedOut {
 		return len(world.Differences(a, b)) > 0
 	}
-	part := func(x, y []byte) bool { return !bytes.HasPrefix(x, y) && !bytes.HasPrefix(y, x) }
-	return part(a.Stdout, b.Stdout) || part(a.Stderr, b.Stderr) || part(a.Sent, b.Sent)
+	for i, x := range a.Outputs() {
+		if y := b.Outputs()[i]; !bytes.HasPrefix(*x, *y) && !bytes.HasPrefix(*y, *x) {
+			return true
+		}
+	}
+	return false
 }

@@ -67,15 +67,13 @@ func Differences(want, got Result) []string {
 	wantStopped := want.Outcome.Kind == TimedOut || endsAnyhow
 	gotStopped := outwaited || wantStopped && got.Outcome.Kind == TimedOut
 	repeats := want.Consulted == 0
-	compare := func(name string, want, got []byte) {
+	for i, name := range [...]string{"standard output", "standard error", "what it sent"} {
+		want, got := *want.Outputs()[i], *got.Outputs()[i]
 		if !repeats || wantStopped && bytes.HasPrefix(got, want) || gotStopped && bytes.HasPrefix(want, got) {
-			return
+			continue
 		}
 		found = append(found, dataDifference(name, want, got)...)
 	}
-	compare("standard output", want.Stdout, got.Stdout)
-	compare("standard error", want.Stderr, got.Stderr)
-	compare("what it sent", want.Sent, got.Sent)
 	found = append(found, locationsOnlyIn(want.Reached, got.Reached, "did not reach")...)
 	if !wantStopped && !outwaited {
 		found = append(found, locationsOnlyIn(got.Reached, want.Reached, "also reached")...)

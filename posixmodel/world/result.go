@@ -63,6 +63,16 @@ type Result struct {
 	ListedProc     bool          // it listed a directory of /proc whose names depend on the host
 }
 
+// Outputs returns the places of standard output, standard error and what was sent, in that order.
+func (r *Result) Outputs() [3]*[]byte { return [...]*[]byte{&r.Stdout, &r.Stderr, &r.Sent} }
+
+// TakeOutputs gives a result those of another.
+func (r *Result) TakeOutputs(other Result) {
+	for i, output := range r.Outputs() {
+		*output = *other.Outputs()[i]
+	}
+}
+
 // Abridged returns files with only the start of each, for a run whose bytes are not compared.
 func Abridged(files []File) []File {
 	const mostBytes = 4096

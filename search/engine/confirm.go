@@ -79,11 +79,9 @@ func finishNatively(model *world.Result, native world.Result) bool {
 		return false
 	}
 	model.Outcome, model.Files = native.Outcome, native.Files
-	if bytes.HasPrefix(native.Sent, model.Sent) {
-		model.Sent = native.Sent
-	}
-	if bytes.HasPrefix(native.Stdout, model.Stdout) && bytes.HasPrefix(native.Stderr, model.Stderr) {
-		model.Stdout, model.Stderr, model.Reached = native.Stdout, native.Stderr, native.Reached
+	if starts, wholes := model.Outputs(), native.Outputs(); slices.EqualFunc(starts[:], wholes[:], func(start, whole *[]byte) bool { return bytes.HasPrefix(*whole, *start) }) {
+		model.TakeOutputs(native)
+		model.Reached = native.Reached
 	}
 	return true
 }
@@ -93,8 +91,8 @@ func finishNatively(model *world.Result, native world.Result) bool {
 // hold random keys. What follows one is taken from the real run.
 func reconcile(model, native *world.Result, run *replay) {
 	if slices.ContainsFunc(run.errors, func(e memcheck.Error) bool { return e.Reads }) && len(world.Differences(*model, *native)) > 0 {
-		model.Outcome, model.Files, model.Stdout, model.Stderr = native.Outcome, native.Files, native.Stdout, native.Stderr
-		model.Sent = native.Sent
+		model.Outcome, model.Files = native.Outcome, native.Files
+		model.TakeOutputs(*native)
 		model.Consulted |= world.Randomness
 	}
 	model.SetErrors(run.result.Errors)

@@ -130,7 +130,10 @@ func (m *move) words(words []string) (moved []string) {
 
 // undo returns a result with the old root wherever the run has named the new.
 func (m *move) undo(result world.Result) world.Result {
-	result.Stdout, result.Stderr, result.Files = replaceRoot(result.Stdout, m.to, m.from), replaceRoot(result.Stderr, m.to, m.from), slices.Clone(result.Files)
+	for _, output := range result.Outputs() {
+		*output = replaceRoot(*output, m.to, m.from)
+	}
+	result.Files = slices.Clone(result.Files)
 	for i, f := range result.Files {
 		result.Files[i].Data = replaceRoot(f.Data, m.to, m.from)
 	}

@@ -6,8 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
+
+func TestAMoveIsUndoneInWhatWasSent(t *testing.T) {
+	m := move{from: "/old", to: "/new"}
+	if got := m.undo(world.Result{Sent: []byte("in /new/www")}).Sent; string(got) != "in /old/www" {
+		t.Errorf("got %q", got)
+	}
+}
 
 func TestWhereTheProgramIsSought(t *testing.T) {
 	for _, c := range []struct{ name, paths, root, program, suite, want string }{

@@ -77,7 +77,8 @@ func (r *run) gatherFindings(c *testcase.Case) {
 	}
 	// Without the model's word, a run hangs if it did, or if it used to end and has had all its time.
 	usedToEnd := c.Result.Outcome.Kind != world.TimedOut && c.Result.Outcome.Kind != "" && c.Result.Waited <= world.ShortWait
-	isSilent := len(r.native.Stdout) < world.MaxOutput && len(r.native.Stderr) < world.MaxOutput
+	outputs := r.native.Outputs()
+	isSilent := !slices.ContainsFunc(outputs[:], func(output *[]byte) bool { return len(*output) >= world.MaxOutput })
 	if timedOut && isSilent && r.unchecked != "" && r.model.Waited <= world.ShortWait && (usedToEnd || c.Result.Hangs()) {
 		r.findings = append(r.findings, world.Finding{Kind: world.HangFinding, Description: "it does not end in time", ID: world.FindingID(world.HangFinding)})
 	}
@@ -183,10 +184,12 @@ func (r *run) steadyDifferences(recorded world.Result) []string {
 		}
 		return slices.Concat(lines...)
 	}
-	return world.Differences(world.Result{Stdout: recorded.Stdout, Stderr: recorded.Stderr, Sent: recorded.Sent}, world.Result{
-		Stdout: steady(recorded.Stdout, r.model.Stdout, r.native.Stdout), Stderr: steady(recorded.Stderr, r.model.Stderr, r.native.Stderr),
-		Sent: steady(recorded.Sent, r.model.Sent, r.native.Sent),
-	})
+	var want, got world.Result
+	want.TakeOutputs(recorded)
+	for i, output := range got.Outputs() {
+		*output = steady(*recorded.Outputs()[i], *r.model.Outputs()[i], *r.native.Outputs()[i])
+	}
+	return world.Differences(want, got)
 }
 
 // hasRaced reports whether the model still does as recorded, and a race explains why the real CPU does not.
@@ -231,12 +234,12 @@ func (r *run) record(ctx context.Context, stored, c *testcase.Case) *testcase.Ca
 			model.Consulted |= world.Randomness // what an out-of-bounds read gets
 		}
 		if model.Consulted |= stored.Result.Consulted & world.Schedule; model.Consulted&world.Schedule != 0 { // only the model's run repeats
-			result.Outcome, result.Stdout, result.Stderr, result.Files = model.Outcome, model.Stdout, model.Stderr, model.Files
-			result.Sent = model.Sent
+			result.Outcome, result.Files = model.Outcome, model.Files
+			result.TakeOutputs(model)
 		}
 		result.Consulted, result.Waited, result.Limits, now.ListsOnlyEarlyKinds = model.Consulted, model.Waited, model.Limits, false
 		if r.repeatsInModel(result) {
-			result.Stdout, result.Stderr, result.Sent = model.Stdout, model.Stderr, model.Sent
+			result.TakeOutputs(model)
 		}
 	}
 	if result.Outcome.Signal == r.model.Outcome.Signal {
