@@ -97,6 +97,8 @@ type Case struct {
 	Dir    string
 	Argv   []string
 	Stdin  []byte
+	// Socket is what the peer of --sym-socket sent, and Sent what the program sent to it.
+	Socket, Sent []byte
 	// Confirmed says that the real CPU, in the sandbox, did as the model did.
 	Confirmed bool
 	// Changed says that a hook or a stub changed the run, so the real program need not do the same.
@@ -152,6 +154,6 @@ func Run(ctx context.Context, program *posixmodel.Program, options Options) (*Re
 func caseOf(f *engine.Finding) Case {
 	return Case{
 		Target: f.Target, Dir: f.Dir, Argv: f.Case.Input.Argv, Stdin: f.Case.Input.Stdin, Confirmed: f.Confirmed(),
-		Changed: f.Case.Stubbed, Shown: f.Case.Hooked.Shown,
+		Socket: f.Case.Input.Socket, Sent: f.Case.Result.Sent, Changed: f.Case.Stubbed, Shown: f.Case.Hooked.Shown,
 	}
 }

@@ -44,6 +44,25 @@ func TestMerging(t *testing.T) {
 	}
 }
 
+func TestACaseHoldsBothSidesOfASocket(t *testing.T) {
+	program, err := posixmodel.Load(posixmodel.Config{Args: []string{"--sym-socket", "1"}, Program: testbuild.C(t, `
+		#include <arpa/inet.h>
+		#include <unistd.h>
+		int main(void) {
+			int fd = socket(AF_INET, SOCK_STREAM, 0), answer = 0;
+			connect(fd, (void *)&(struct sockaddr_in){AF_INET, 1, {htonl(INADDR_LOOPBACK)}}, 16);
+			write(fd, "ask", 3), read(fd, &answer, 1);
+			return answer;
+		}`, "-w")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := search.Run(t.Context(), program, search.Options{Targets: []string{"exit:33"}, Jobs: 1, Out: filepath.Join(t.TempDir(), "out")})
+	if err != nil || len(result.Found) != 1 || string(result.Found[0].Socket) != "!" || string(result.Found[0].Sent) != "ask" {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
+
 func TestPruning(t *testing.T) {
 	if result, err := reach(t, search.Options{Prune: "on", Merge: "off"}); err != nil || result.Verdict != "unreachable" || result.Pruned == 0 {
 		t.Errorf("%+v, %v", result, err)
