@@ -7,6 +7,7 @@ import (
 	"github.com/binexec/binexec/binexec/expr"
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
+	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -39,7 +40,7 @@ func (u *judge) makeCases(state *machine.State) {
 	}
 	defer w.outcomes.takeChances() // last, since the state's own case may have them
 	end := state.End().Kind
-	if end == machine.Exited && state.Findings() == nil {
+	if linux.IsOrderly(state.End()) && state.Findings() == nil {
 		w.announceExit(state)
 	}
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted

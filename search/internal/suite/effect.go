@@ -24,14 +24,16 @@ func (t *meter) addEffects(c *candidate, work uint64, result *world.Result, l *l
 // showsEffect reports whether an input succeeds, and the effect of a block shows in it. That is quicker than to measure it.
 func (t *meter) showsEffect(witness expr.Witness, u *machine.Unit) bool {
 	result, work := t.runDisturbed(witness, mostWork, nil)
-	return result.Outcome.Kind == world.Exited && result.Outcome.Status == 0 && t.differs(witness, work, &result, u)
+	kind := result.Outcome.Kind
+	return (kind == world.Exited || kind == world.Idle) && result.Outcome.Status == 0 && t.differs(witness, work, &result, u)
 }
 
 // differs reports whether disturbing a block changes the status or the output of a run.
 func (t *meter) differs(witness expr.Witness, work uint64, usual *world.Result, u *machine.Unit) bool {
 	const slack = 100_000
 	other, _ := t.runDisturbed(witness, 2*work+slack, u)
-	return other.Outcome.Kind != world.Exited || other.Outcome.Status != usual.Outcome.Status || !bytes.Equal(other.Stdout, usual.Stdout)
+	return other.Outcome.Kind != usual.Outcome.Kind || other.Outcome.Status != usual.Outcome.Status ||
+		!bytes.Equal(other.Stdout, usual.Stdout) || !bytes.Equal(other.Sent, usual.Sent)
 }
 
 // runDisturbed runs an input on the fast path but for one block, or none, for about so much work.

@@ -14,6 +14,7 @@ import (
 	"github.com/binexec/binexec/lift/bv"
 	"github.com/binexec/binexec/lift/ir"
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/posixmodel/printing"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/engine"
@@ -124,7 +125,7 @@ func (t *meter) measure(witness expr.Witness, l *ledger) *candidate {
 	defer t.machine.Recycle(state)
 	before := t.machine.Work()
 	t.traits = t.traits[:0]
-	if t.run(state, t.noteTrait); state.End().Kind != machine.Exited || guest.Kernel(state).Waited() > 0 {
+	if t.run(state, t.noteTrait); !linux.IsOrderly(state.End()) || guest.Kernel(state).Waited() > 0 {
 		return nil
 	}
 	for _, b := range t.ran {
@@ -143,8 +144,9 @@ func (t *meter) measure(witness expr.Witness, l *ledger) *candidate {
 
 func (t *meter) worthOf(witness expr.Witness, result *world.Result) worth {
 	const variedText = 4 // different bytes
-	isCopy := slices.ContainsFunc(t.program.Shape().Draft(witness).Texts, func(data []byte) bool { return bytes.Equal(data, result.Stdout) })
-	switch different := len(slices.Compact(slices.Sorted(slices.Values(result.Stdout)))); {
+	output := slices.Concat(result.Stdout, result.Sent)
+	isCopy := slices.ContainsFunc(t.program.Shape().Draft(witness).Texts, func(data []byte) bool { return bytes.Equal(data, output) })
+	switch different := len(slices.Compact(slices.Sorted(slices.Values(output)))); {
 	case result.Outcome.Status != 0:
 		return fails
 	case different == 0 || isCopy:
