@@ -24,6 +24,7 @@ type Corpus struct {
 	tables   [][2]uint64 // the arguments of getopt that have been read
 	parents  []parent
 	probed   int // how many of the parents have had their probe
+	requests int // how often nextRequest has been asked
 	accepted acceptedInputs
 	trimmed  map[string]bool // the command lines that queueTrimmed has queued
 	crossed  map[string]bool // the texts that queueWith has queued
@@ -109,6 +110,9 @@ func (c *Corpus) Mutant(random *rand.Rand) Mutant {
 		}
 	}
 	p := c.chooseAny(random)
+	if request, ok := c.nextRequest(); ok {
+		return Mutant{Witness: request, Instructions: p.instructions}
+	}
 	if p.children++; c.isStuck(p) {
 		c.queuePreceded(p, random)
 	}

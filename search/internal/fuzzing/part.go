@@ -80,7 +80,7 @@ func (p *part) noteNearMiss(w *engine.Worker, m *machine.Machine, g *engine.Goal
 
 // Next implements engine.Generator.
 func (p *part) Next(w *engine.Worker) engine.Task {
-	return p.corpus.task(w, func() bool { return p.run(w, p.next(w)) }, !p.nearMisses.IsEmpty())
+	return p.corpus.task(w, func() bool { return p.run(w, p.next(w)) }, !p.nearMisses.IsEmpty() || p.corpus.hasRequests())
 }
 
 // task returns one that tries some mutants, or nil if there is no input to change yet.
