@@ -33,6 +33,7 @@ func (p *planner) planStages(start world.Input) ([]stage, error) {
 	if p.options.Cluster == nil {
 		l.stages = append(l.stages, p.inferredStage(start))
 	}
+	start.HasPeer = start.HasPeer || p.survey.IsServer
 	start, files := l.openFiles(start)
 	for i, r := range []round{{8, 4, 2, 1, false}, {32, 10, 3, 3, true}, {256, 24, 3, 6, false}, {1024, 80, 2, 3, true}, {8192, 300, 2, 2, false}} {
 		l.addRound(r, start, files)

@@ -19,6 +19,7 @@ type survey struct {
 	Files     []string // in the working directory
 	Variables []string
 	Moved     []string      // NAME=VALUE of the variables that led to such files, pointing into the working directory
+	IsServer  bool          // it cannot go on without a peer
 	Elapsed   time.Duration // of one run in the model
 }
 
@@ -100,6 +101,7 @@ func (p *planner) missedFiles(ctx context.Context, code *machine.Code, in world.
 		ended = m.Run(state, slice) == machine.Ended
 	}
 	p.survey.Elapsed = time.Since(began)
+	p.survey.IsServer = p.survey.IsServer || state.OS().(*linux.Kernel).MissesPeer()
 	return missed
 }
 
