@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -131,6 +132,8 @@ func (r *seedsRun) print(out io.Writer, program *guest.Program, result *engine.R
 	}
 	switch {
 	case result.InputRead:
+	case slices.ContainsFunc(result.Summary.Gaps, func(g testcase.Gap) bool { return g.Reason == "unknown system call bind" }):
+		line(out, "The program seems to be a server. To make seeds of its requests, end the command with --sym-socket N.")
 	case len(result.Summary.Gaps) > 0:
 		line(out, "The model could not run the program as far as its input.")
 	case program.Shape().HasPeer():

@@ -79,6 +79,9 @@ func (k *Kernel) Syscall(m *machine.Machine) {
 	}
 	result, err := c.perform(dispatch[number].run)
 	k.inputs.failures.countUse()
+	if k.isServing() {
+		c.notePoll(uint64(number), result, err)
+	}
 	c.finish(result, err)
 }
 

@@ -15,6 +15,7 @@ import (
 const (
 	firstPickedPort = 32768
 	unheardPeer     = "a peer that may listen on a real machine"
+	secondAnswer    = "an answer from another address than the peer's"
 	secondListener  = "a peer that may call a second listener"
 )
 
@@ -57,7 +58,11 @@ func (c *call) socketAddress(e *endpoint, addr uint64, size int) (world.SocketAd
 // bindImplicitly gives a network socket a port, if it has none.
 func (c *call) bindImplicitly(e *endpoint) {
 	if e.family != unix.AF_UNIX && e.local.IP.Port() == 0 {
-		e.local.IP = netip.AddrPortFrom(e.local.IP.Addr(), uint16(firstPickedPort+c.lastSerial))
+		port := uint16(firstPickedPort)
+		for c.anyEndpoint(func(other *endpoint) bool { return other.local.IP.Port() == port }) {
+			port++
+		}
+		e.local.IP = netip.AddrPortFrom(e.local.IP.Addr(), port)
 		e.isBound, e.hasPickedPort = true, true
 	}
 }
@@ -126,7 +131,7 @@ func (c *call) bind(f *openFile, e endpoint) (uint64, error) {
 func (e *endpoint) caller() world.SocketAddress {
 	switch {
 	case e.family != unix.AF_UNIX:
-		return world.SocketAddress{IP: world.PeerAddress(e.local.IP.Addr())}
+		return world.SocketAddress{IP: world.PeerAddress(e.local.IP)}
 	case e.isDatagram():
 		return world.SocketAddress{Path: world.PeerName}
 	}

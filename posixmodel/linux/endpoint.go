@@ -58,6 +58,14 @@ func (e *endpoint) ready(*Kernel, *openFile) (events int16) {
 	return events | unix.POLLIN | unix.POLLOUT | unix.POLLRDHUP
 }
 
+// remaining spares a read of a symbolic size a path for each size beyond the stream's end.
+func (e *endpoint) remaining(k *Kernel, _ *openFile, offset int64) (int64, bool) {
+	if e.kind != unix.SOCK_STREAM || !e.isConnected || k.shape.SocketIsUnbounded() {
+		return 0, false
+	}
+	return k.fs.Length(k.peer.input) - offset, true
+}
+
 // awaitPeer waits for a connection or a datagram, for as long as SO_RCVTIMEO allows.
 func (c *call) awaitPeer(f *openFile, e *endpoint) error {
 	timeout := e.receiveTimeout()
@@ -127,6 +135,8 @@ func (c *call) sendDatagram(f *openFile, e endpoint, to world.SocketAddress, dat
 	case to != e.sender || !e.hasPeer:
 		if err := c.admitPeer(&e, to); err != nil {
 			return 0, err
+		} else if c.peer.hasMet {
+			c.m.Gap(secondAnswer)
 		}
 	}
 	if c.bindImplicitly(&e); !c.peer.hasMet {

@@ -1,8 +1,10 @@
 package linux
 
 import (
+	"errors"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +29,7 @@ type peerState struct {
 	isMissed    bool // there is none, and that has ended the path
 	isServer    bool // the guest has connected to it
 	isDatagrams bool
+	polls       world.EmptyPolls
 }
 
 // ifPeer makes the handler of a call on a socket that is an endpoint, and leaves other descriptors to another.
@@ -105,9 +108,34 @@ func (c *call) classifyWait(w *wait) {
 	w.purpose = world.WaitIn(c.m.RawReg(ir.RAX).Bits, c.m.RawReg(ir.RDI).Bits, c.m.RawReg(ir.RSI).Bits)
 }
 
+func (k *Kernel) isServing() bool { return k.peer.hasMet && !k.peer.isServer }
+
+// notePoll ends the path of a server that keeps asking for input in vain.
+func (c *call) notePoll(number, result uint64, err error) {
+	errno, hasFailed := errors.AsType[syscall.Errno](err)
+	if err != nil && !hasFailed || len(c.threads) > 0 && !c.HasAnswered() { // another thread may be at work
+		return
+	} else if hasFailed {
+		result = -uint64(errno)
+	}
+	c.peer.polls.Note(number, c.m.RawReg(ir.RDI).Bits, c.m.RawReg(ir.RSI).Bits, int64(result))
+	if c.peer.polls.AreMany() && !c.m.Finished() {
+		c.m.Gap("what a server does after many polls, once its peer has hung up")
+		exhaust(c.m, Idle)
+	}
+}
+
+// HasAnswered reports whether a server has closed its peer's connection, or sent a datagram. One that is idle without may be stuck.
+func (k *Kernel) HasAnswered() bool {
+	if k.peer.isDatagrams {
+		return k.peer.sent.length() > 0
+	}
+	return !k.anyEndpoint(func(e *endpoint) bool { return e.hasPeer && !e.isShut })
+}
+
 // endIfIdle is called when no thread can run.
 func (k *Kernel) endIfIdle(m *machine.Machine) bool {
-	if !k.peer.hasMet || k.peer.isServer || m.Finished() {
+	if !k.isServing() || m.Finished() {
 		return false
 	}
 	var waits []world.Wait
@@ -117,11 +145,7 @@ func (k *Kernel) endIfIdle(m *machine.Machine) bool {
 		}
 		waits = append(waits, t.wait.purpose)
 	}
-	hasAnswered := k.peer.sent.length() > 0
-	if !k.peer.isDatagrams {
-		hasAnswered = !k.anyEndpoint(func(e *endpoint) bool { return e.hasPeer && !e.isShut })
-	}
-	if !world.IsIdle(waits, hasAnswered) {
+	if !world.IsIdle(waits, k.HasAnswered(), k.peer.polls) {
 		return false
 	}
 	if k.nextEvent() < forever {

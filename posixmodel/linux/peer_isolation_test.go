@@ -46,3 +46,16 @@ func TestAPeerKeepsTheGuestFromTheHost(t *testing.T) {
 		t.Errorf("the host's listener was called: %v", err)
 	}
 }
+
+func TestAPeerLeavesTheGuestNoOtherFamily(t *testing.T) {
+	s := load(t, testbuild.C(t, `
+		#include <errno.h>
+		#include <sys/socket.h>
+		int isRefused(int family, int kind) { return socket(family, kind, 0) < 0 && errno == EAFNOSUPPORT; }
+		int main(void) { return isRefused(AF_VSOCK, SOCK_STREAM) + isRefused(AF_PACKET, SOCK_RAW) + isRefused(AF_NETLINK, SOCK_RAW); }`))
+	in := input("families")
+	in.HasPeer = true
+	if got := s.native(in).Outcome; got.Status != 3 {
+		t.Errorf("it counted the refusals, and ended with %v", got)
+	}
+}

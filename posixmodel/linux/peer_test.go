@@ -15,6 +15,8 @@ func TestThePeerActsAsOnLinux(t *testing.T) {
 		"4 stream accept", "0 stream poll", "other stream select", "6 stream epoll", ": stream accept", "4 stream fork", "4 stream thread",
 		"unix stream epoll", "abstract stream fork", "unix packet accept",
 		"4 datagram receive", "0 datagram epoll", "6 datagram poll", "unix datagram select", "abstract datagram receive",
+		"padded stream accept", "padded datagram poll", "padded stream client", "@ stream accept", "taken stream accept", "taken datagram receive",
+		"4 stream busy", "4 datagram busy", "4 stream zzz",
 		"getaddrinfo stream accept", "getaddrinfo datagram poll",
 		"4 stream client", "4 stream nonblocking", "other stream client", "6 stream client", "unix stream client", "abstract packet client",
 		"4 datagram client", "other datagram client", "6 datagram client", "unix datagram client",

@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/binexec/binexec/posixmodel/world"
 )
 
 // A socketOption has been set on an endpoint.
@@ -84,6 +86,9 @@ func (c *call) getOption(_ *openFile, e endpoint) (uint64, error) {
 		value = int64(e.kind)
 	case isGeneral && name == unix.SO_DOMAIN:
 		value = int64(e.family)
+	case isGeneral && name == unix.SO_PEERCRED && e.family == unix.AF_UNIX && e.isConnected && !e.isDatagram():
+		c.approximate("which user the peer is")
+		return 0, c.storeSized(3, bytesOf(&unix.Ucred{Uid: world.UID, Gid: world.GID})) // the guest cannot see its process
 	case isGeneral && name == unix.SO_ACCEPTCONN:
 		if e.isListening {
 			value = 1

@@ -53,6 +53,6 @@ func (k *Kernel) MarksTime(earlier *Kernel) bool {
 	isAsFar := func(now, then *openFile) bool {
 		return (now == nil) == (then == nil) && (now == nil || now.offset == then.offset)
 	}
-	return k.output == earlier.output && k.idled == earlier.idled && k.inputs.taken == earlier.inputs.taken &&
+	return k.output == earlier.output && k.peer.sent == earlier.peer.sent && k.idled == earlier.idled && k.inputs.taken == earlier.inputs.taken &&
 		k.inputs.terminals == earlier.inputs.terminals && !slices.ContainsFunc(k.threads, hasRun) && slices.EqualFunc(k.open, earlier.open, isAsFar)
 }

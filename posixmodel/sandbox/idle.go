@@ -48,6 +48,8 @@ func (p *peer) noteCall(tid int, regs *unix.PtraceRegs, isEntering bool) {
 	t := p.threads[tid]
 	if t.isInCall = isEntering; isEntering && regs.Orig_rax != unix.SYS_RESTART_SYSCALL {
 		t.wait, t.hasLeft = world.WaitIn(regs.Orig_rax, regs.Rdi, regs.Rsi), regs.Orig_rax == unix.SYS_EXIT
+	} else if !isEntering && p.isServing() && (len(p.threads) == 1 || p.hasAnswered()) {
+		p.polls.Note(regs.Orig_rax, regs.Rdi, regs.Rsi, int64(regs.Rax))
 	}
 }
 
@@ -89,7 +91,9 @@ func (p *peer) attend(stop func()) (finish func(*world.Result) (hasStopped bool)
 func (p *peer) look(quietAt *int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.drain(); !p.isIdle() {
+	if p.drain(); p.foundIdle {
+		return true
+	} else if !p.isIdle() {
 		*quietAt = -1
 		return len(p.sent) > p.maxSent
 	}
@@ -97,8 +101,12 @@ func (p *peer) look(quietAt *int) bool {
 	return p.foundIdle
 }
 
+func (p *peer) isServing() bool { return p.hasMet && !p.isServer }
+
+func (p *peer) hasAnswered() bool { return p.isClosed || p.isDatagrams && len(p.sent) > 0 }
+
 func (p *peer) isIdle() bool {
-	if !p.hasMet || p.isServer {
+	if !p.isServing() {
 		return false
 	}
 	var waits []world.Wait
@@ -112,5 +120,5 @@ func (p *peer) isIdle() bool {
 			return false
 		}
 	}
-	return world.IsIdle(waits, p.isClosed || p.isDatagrams && len(p.sent) > 0)
+	return world.IsIdle(waits, p.hasAnswered(), p.polls)
 }

@@ -32,6 +32,7 @@ type peer struct {
 	listeners                     map[world.SocketAddress]int
 	sent                          []byte
 	isClosed                      bool // by the guest
+	polls                         world.EmptyPolls
 	foundIdle                     bool
 }
 
@@ -46,6 +47,11 @@ func newPeer(proc *os.Root, req request) *peer {
 type guestSocket struct {
 	fd, family, kind int
 	inode            uint64
+}
+
+// isConfined reports whether sockets of a family reach only the run's own network and files. Those of AF_VSOCK, for one, would reach a virtual machine's host.
+func isConfined(family int) bool {
+	return family == unix.AF_UNIX || family == unix.AF_INET || family == unix.AF_INET6
 }
 
 func (p *peer) borrow(tid int, fd uint64) (s guestSocket, ok bool) {
@@ -64,7 +70,7 @@ func (p *peer) borrow(tid int, fd uint64) (s guestSocket, ok bool) {
 	var stat unix.Stat_t
 	s.family, _ = unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DOMAIN)
 	s.kind, _ = unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_TYPE)
-	if unix.Fstat(s.fd, &stat) != nil || s.family != unix.AF_UNIX && s.family != unix.AF_INET && s.family != unix.AF_INET6 {
+	if unix.Fstat(s.fd, &stat) != nil || !isConfined(s.family) {
 		unix.Close(s.fd)
 		return s, false
 	}
@@ -83,9 +89,13 @@ func (p *peer) atSystemCall(tid int) error {
 	isEntering := int64(regs.Rax) == -int64(unix.ENOSYS)
 	p.noteCall(tid, &regs, isEntering)
 	p.drain()
+	if p.polls.AreMany() {
+		p.foundIdle = true
+		return unix.Kill(tid, unix.SIGKILL) // now, so that it does no more than in the model
+	}
 	switch regs.Orig_rax {
 	case unix.SYS_SOCKET:
-		if refusal := uint64(unix.EAFNOSUPPORT); isEntering && int32(regs.Rdi) == unix.AF_NETLINK {
+		if refusal := uint64(unix.EAFNOSUPPORT); isEntering && !isConfined(int(int32(regs.Rdi))) {
 			regs.Orig_rax, regs.Rax = math.MaxUint64, -refusal
 			return unix.PtraceSetRegs(tid, &regs)
 		}
@@ -94,8 +104,8 @@ func (p *peer) atSystemCall(tid int) error {
 			break
 		}
 		if s, ok := p.borrow(tid, regs.Rdi); ok {
-			defer unix.Close(s.fd)
-			return doing("playing the peer", p.atSocketCall(tid, s, &regs, isEntering))
+			_ = p.atSocketCall(tid, s, &regs, isEntering) // the guest can make any step fail, and its case then diverges
+			unix.Close(s.fd)
 		}
 	}
 	return nil
@@ -124,7 +134,7 @@ func (p *peer) atSocketCall(tid int, s guestSocket, regs *unix.PtraceRegs, isEnt
 		case !isDatagram && (result == 0 || result == -int64(unix.EINPROGRESS)):
 			return p.accept(listener)
 		case isDatagram && result >= 0 && number != unix.SYS_CONNECT:
-			return p.answer(s, listener)
+			return p.answer(s, listener, to)
 		}
 	}
 	return nil
@@ -142,8 +152,8 @@ func destination(tid int, s guestSocket, regs *unix.PtraceRegs) (world.SocketAdd
 		addr, size = peekWord(tid, regs.Rsi), peekWord(tid, regs.Rsi+8)
 	}
 	if addr == 0 || uint32(size) == 0 {
-		remote, err := unix.Getpeername(s.fd)
-		return addressOf(remote), err == nil
+		remote, err := s.name(unix.SYS_GETPEERNAME)
+		return remote, err == nil
 	}
 	raw := make([]byte, min(uint32(size), unix.SizeofSockaddrAny))
 	count, _ := unix.PtracePeekData(tid, uintptr(addr), raw) // what is cut short is no address
@@ -158,30 +168,6 @@ func peekWord(tid int, addr uint64) (word uint64) {
 		word |= uint64(b) << (8 * i)
 	}
 	return word
-}
-
-func addressOf(sa unix.Sockaddr) (a world.SocketAddress) {
-	switch sa := sa.(type) {
-	case *unix.SockaddrInet4:
-		a.IP = netip.AddrPortFrom(netip.AddrFrom4(sa.Addr), uint16(sa.Port))
-	case *unix.SockaddrInet6:
-		a.IP = netip.AddrPortFrom(netip.AddrFrom16(sa.Addr), uint16(sa.Port))
-	case *unix.SockaddrUnix:
-		if a.Path = sa.Name; strings.HasPrefix(a.Path, "@") {
-			a.Path = strings.TrimSuffix("\x00"+a.Path[1:], "\x00")
-		}
-	}
-	return a
-}
-
-func sockaddrOf(a world.SocketAddress) unix.Sockaddr {
-	switch ip := a.IP.Addr(); {
-	case ip.Is4():
-		return &unix.SockaddrInet4{Addr: ip.As4(), Port: int(a.IP.Port())}
-	case ip.Is6():
-		return &unix.SockaddrInet6{Addr: ip.As16(), Port: int(a.IP.Port())}
-	}
-	return &unix.SockaddrUnix{Name: a.Path}
 }
 
 // openLike returns a socket that can talk to one of the guest's.
@@ -200,35 +186,35 @@ func (p *peer) call(s guestSocket) error {
 		return err
 	}
 	p.hasMet, p.isDatagrams, p.served, p.sockets = true, s.kind == unix.SOCK_DGRAM, s.inode, append(p.sockets, fd)
-	name, err := unix.Getsockname(s.fd)
+	server, err := s.name(unix.SYS_GETSOCKNAME)
 	if err != nil {
 		return err
 	}
 	var own world.SocketAddress
-	if server := addressOf(name); s.family != unix.AF_UNIX {
-		own.IP = world.PeerAddress(server.IP.Addr())
-		name = sockaddrOf(world.SocketAddress{IP: netip.AddrPortFrom(own.IP.Addr(), server.IP.Port())})
+	if s.family != unix.AF_UNIX {
+		own.IP = world.PeerAddress(server.IP)
+		server.IP = netip.AddrPortFrom(own.IP.Addr(), server.IP.Port())
 	} else if p.isDatagrams {
 		own.Path = world.PeerName
 	}
 	if own.IsChosen() {
-		if err := unix.Bind(fd, sockaddrOf(own)); err != nil {
+		if err := withAddress(unix.SYS_BIND, fd, own); err != nil {
 			return err
 		}
 	}
 	if p.isDatagrams {
-		return p.reach(s, name, func(to unix.Sockaddr) error { return unix.Sendto(fd, p.input, unix.MSG_DONTWAIT, to) })
+		return p.reach(s, server, func(to world.SocketAddress) error { return sendTo(fd, p.input, to) })
 	}
-	if err := p.reach(s, name, func(to unix.Sockaddr) error { return unix.Connect(fd, to) }); err != nil {
+	if err := p.reach(s, server, func(to world.SocketAddress) error { return withAddress(unix.SYS_CONNECT, fd, to) }); err != nil {
 		return err
 	}
 	return p.speak(fd)
 }
 
 // reach runs a step with an address of the guest's socket. One with a file is found by that very file, which no link can replace by one of the host's.
-func (p *peer) reach(s guestSocket, name unix.Sockaddr, step func(to unix.Sockaddr) error) error {
+func (p *peer) reach(s guestSocket, name world.SocketAddress, step func(to world.SocketAddress) error) error {
 	const openSocketFile = 0x89e0 // SIOCUNIXFILE
-	if !addressOf(name).IsFile() {
+	if !name.IsFile() {
 		return step(name)
 	}
 	file, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(s.fd), openSocketFile, 0)
@@ -244,7 +230,7 @@ func (p *peer) reach(s guestSocket, name unix.Sockaddr, step func(to unix.Sockad
 	if err := own.Chdir(); err != nil {
 		return err
 	}
-	return errors.Join(step(&unix.SockaddrUnix{Name: strconv.Itoa(int(file))}), unix.Chdir("/"))
+	return errors.Join(step(world.SocketAddress{Path: strconv.Itoa(int(file))}), unix.Chdir("/"))
 }
 
 // speak sends the input on a connection, and hangs up.
@@ -267,7 +253,7 @@ func (p *peer) listenAt(tid int, s guestSocket, a world.SocketAddress) {
 	if err != nil {
 		return
 	}
-	bind := func() error { return unix.Bind(fd, sockaddrOf(a)) }
+	bind := func() error { return withAddress(unix.SYS_BIND, fd, a) }
 	if !a.IsFile() {
 		err = bind()
 	} else if err = p.inDirectoryOf(tid, bind); err == nil {
@@ -321,17 +307,16 @@ func (p *peer) accept(listener int) error {
 }
 
 // answer replies to a client's first datagram.
-func (p *peer) answer(s guestSocket, listener int) error {
+func (p *peer) answer(s guestSocket, listener int, own world.SocketAddress) error {
 	p.hasMet, p.isDatagrams, p.served = true, true, s.inode
-	name, err := unix.Getsockname(s.fd)
-	client := addressOf(name)
+	client, err := s.name(unix.SYS_GETSOCKNAME)
 	if err != nil || !client.IsChosen() {
 		return err
 	}
-	if own, _ := unix.Getsockname(listener); client.IP.Addr().IsUnspecified() {
-		name = sockaddrOf(world.SocketAddress{IP: netip.AddrPortFrom(world.Loopback(addressOf(own).IP.Addr()), client.IP.Port())})
+	if client.IP.Addr().IsUnspecified() {
+		client.IP = netip.AddrPortFrom(world.Loopback(own.IP.Addr()), client.IP.Port())
 	}
-	return p.reach(s, name, func(to unix.Sockaddr) error { return unix.Sendto(listener, p.input, unix.MSG_DONTWAIT, to) })
+	return p.reach(s, client, func(to world.SocketAddress) error { return sendTo(listener, p.input, to) })
 }
 
 // drain takes what the guest has sent.

@@ -18,11 +18,15 @@ const (
 )
 
 // PeerAddress returns from where a peer calls a server that is bound to an address.
-func PeerAddress(server netip.Addr) netip.AddrPort {
-	if server.IsUnspecified() {
-		server = Loopback(server)
+func PeerAddress(server netip.AddrPort) netip.AddrPort {
+	ip, port := server.Addr(), uint16(PeerPort)
+	if ip.Unmap().IsUnspecified() {
+		ip = Loopback(ip)
 	}
-	return netip.AddrPortFrom(server, PeerPort)
+	if server.Port() == port {
+		port++
+	}
+	return netip.AddrPortFrom(ip, port)
 }
 
 // Loopback returns the loopback address that is of the same family as another.
@@ -73,10 +77,31 @@ func waitOn(descriptors uint64) Wait {
 	return ForInput
 }
 
+// EmptyPolls counts the latest calls for input, if all have found none. A server that never blocks makes them once its peer has gone.
+type EmptyPolls int
+
+// Note is told of each system call that returns: its number, its first two arguments, and its result or negated errno.
+func (n *EmptyPolls) Note(number, first, second uint64, result int64) {
+	if WaitIn(number, first, second) != ForInput {
+		return
+	}
+	countsEvents := []uint64{unix.SYS_POLL, unix.SYS_PPOLL, unix.SYS_SELECT, unix.SYS_PSELECT6, unix.SYS_EPOLL_WAIT, unix.SYS_EPOLL_PWAIT, unix.SYS_EPOLL_PWAIT2}
+	if result == -int64(unix.EAGAIN) || result == 0 && slices.Contains(countsEvents, number) {
+		*n++
+	} else {
+		*n = 0
+	}
+}
+
+// AreMany reports whether the server counts as idle, though it is not blocked.
+func (n EmptyPolls) AreMany() bool { return n >= 256 }
+
 // IsIdle reports whether a server, all of whose threads are blocked, has done with its peer and waits for another.
 // A sleeping thread may yet answer, unless the server has: by closing the connection, or with a datagram.
-func IsIdle(waits []Wait, hasAnswered bool) bool {
-	return slices.Contains(waits, ForInput) && !slices.Contains(waits, ForRoom) && (hasAnswered || !slices.Contains(waits, ForTime))
+// After that, a sleep between two polls is a wait for input.
+func IsIdle(waits []Wait, hasAnswered bool, polls EmptyPolls) bool {
+	seeksInput, sleeps := slices.Contains(waits, ForInput), slices.Contains(waits, ForTime)
+	return (seeksInput || sleeps && polls > 0) && !slices.Contains(waits, ForRoom) && (hasAnswered || !sleeps)
 }
 
 // A SocketAddress is a struct sockaddr of IPv4, IPv6 or Unix.

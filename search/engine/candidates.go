@@ -150,6 +150,8 @@ func (d *detector) checkEnd(state *machine.State) {
 			d.proposeIf(g, state, b.EqConst(end.Status.Expr(b, 8), uint64(g.Number)))
 		case g.Kind == target.Hang && hang.Ended(end), end.Kind == machine.Killed && (g.Kind == target.Crash || g.Kind == target.Signal && g.Number == end.Signal):
 			d.proposeIf(g, state, nil)
+		case g.Kind == target.Hang && end.Reason == linux.Idle && !guest.Kernel(state).HasAnswered():
+			w.Counters.AddGap("a server waits, but has not answered its peer", state.SiteOf(state.PC()))
 		case end.Kind == machine.Killed && g.DiesBy(end.Signal):
 			d.checkStack(g, state)
 		}

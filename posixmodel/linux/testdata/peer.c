@@ -25,6 +25,9 @@ static void choose(char family) {
 	case '6': *six = (struct sockaddr_in6){AF_INET6, htons(8080), 0, IN6ADDR_LOOPBACK_INIT}, size = sizeof *six; break;
 	case ':': *six = (struct sockaddr_in6){AF_INET6, htons(8080)}, size = sizeof *six; break;
 	case 'u': *local = (struct sockaddr_un){AF_UNIX, "sub/socket"}, size = sizeof *local; break;
+	case 't': *four = (struct sockaddr_in){AF_INET, htons(61000)}, size = sizeof *four; break; // the peer's own
+	case '@': *local = (struct sockaddr_un){AF_UNIX, "@file"}, size = sizeof *local; break;
+	case 'p': *local = (struct sockaddr_un){AF_UNIX, "\0padded"}, size = sizeof *local; break;
 	case 'a': *local = (struct sockaddr_un){AF_UNIX, "\0name"}, size = offsetof(struct sockaddr_un, sun_path) + 5; break;
 	}
 }
@@ -59,6 +62,8 @@ static void *converse(void *descriptor) {
 	SHOW(recvmsg(fd, &message, 0)), SHOW(message.msg_flags), SHOW(sendmsg(fd, &message, 0));
 	SHOW(recv(fd, text, sizeof text, MSG_WAITALL)), puts(text), SHOW(read(fd, text, 1));
 	SHOW(getpeername(fd, room(), &other_size)), show_other();
+	struct ucred user;
+	if (address.ss_family == AF_UNIX && !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &user, &(socklen_t){sizeof user})) SHOW(user.pid), SHOW(user.uid);
 	SHOW(write(fd, text, 4)), SHOW(sendfile(fd, open("data", O_RDONLY), NULL, 100));
 	SHOW(shutdown(fd, SHUT_WR)), show_events(fd), SHOW(send(fd, "late", 4, MSG_NOSIGNAL));
 	return NULL;
@@ -82,6 +87,8 @@ static void await(int fd, char role) {
 	if (role == 'e' && !events) epoll_ctl(events = epoll_create1(0), EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN | EPOLLET});
 	if (role == 'e') while (epoll_wait(events, &(struct epoll_event){}, 1, 60000) < 1);
 	if (role == 'p') poll(&(struct pollfd){fd, POLLIN}, 1, -1);
+	if (role == 'b') while (poll(&(struct pollfd){fd, POLLIN}, 1, 0) < 1) putchar('.');
+	if (role == 'z') while (poll(&(struct pollfd){fd, POLLIN}, 1, 0) < 1) sleep(60);
 	if (role == 's') select(fd + 1, &set, NULL, NULL, NULL);
 }
 
@@ -98,6 +105,8 @@ int main(int argc, char **argv) {
 	SHOW(bind(fd, (void *)&address, size)), SHOW(listen(fd, 4));
 	SHOW(bind(socket(address.ss_family, kind, 0), (void *)&address, size));
 	SHOW(getsockname(fd, room(), &other_size)), show_other();
+	int spare[] = {socket(AF_INET, SOCK_STREAM, 0), socket(AF_INET, SOCK_STREAM, 0)};
+	SHOW(listen(spare[0], 1)), SHOW(listen(spare[1], 1)); // each gets a port of its own
 	while (kind == SOCK_DGRAM) await(fd, role), recv(fd, NULL, 0, MSG_PEEK), converse((void *)(long)fd);
 	for (;;) {
 		await(fd, role);
