@@ -135,9 +135,10 @@ func (bases *Bases) For(w *Worker, m *machine.Machine, witness expr.Witness) *ma
 	s.SetWitness(witness)
 	base, readsBefore := s.Clone(), m.Stats().SymbolicReads
 	for s.Instructions() < farthest && w.ctx.Err() == nil {
-		// The forks on the number of arguments come before the first instruction. That of a shortcut, as for the clock, decides nothing on the input.
+		// The forks on the number of arguments come before the first instruction. That for the clock or another assumption decides nothing on the input.
 		path := s.Path()
-		if stop := m.Run(s, stride); stop == machine.Ended || stop == machine.Forked && s.Instructions() > 0 && s.Path() != path {
+		stop := m.Run(s, stride)
+		if stop == machine.Ended || stop == machine.Forked && s.Instructions() > 0 && (s.Path() != path || !m.Forks()[0].Repeats()) {
 			break
 		}
 		// A long computation on the input is cheaper done concretely, and may fix values that other witnesses lack.
