@@ -20,16 +20,17 @@ type Corpus struct {
 
 	mutex sync.Mutex
 	vocabulary
-	language *language
-	tables   [][2]uint64 // the arguments of getopt that have been read
-	parents  []parent
-	probed   int // how many of the parents have had their probe
-	requests int // how often nextRequest has been asked
-	accepted acceptedInputs
-	trimmed  map[string]bool // the command lines that queueTrimmed has queued
-	crossed  map[string]bool // the texts that queueWith has queued
-	queue    []Mutant        // to try before any others
-	places   map[string]int  // how often each word has been compared with a part of an input
+	language  *language
+	tables    [][2]uint64 // the arguments of getopt that have been read
+	parents   []parent
+	probed    int // how many of the parents have had their probe
+	requests  int // how often nextRequest has been asked
+	accepted  acceptedInputs
+	trimmed   map[string]bool // the command lines that queueTrimmed has queued
+	crossed   map[string]bool // the texts that queueWith has queued
+	exchanges map[string]bool // those that isNewExchange has seen
+	queue     []Mutant        // to try before any others
+	places    map[string]int  // how often each word has been compared with a part of an input
 }
 
 type parent struct {
@@ -51,7 +52,7 @@ type Mutant struct {
 
 // NewCorpus returns an empty corpus for a program's shape.
 func NewCorpus(program *guest.Program) *Corpus {
-	c := &Corpus{shape: program.Shape(), places: map[string]int{}, trimmed: map[string]bool{}, crossed: map[string]bool{}}
+	c := &Corpus{shape: program.Shape(), places: map[string]int{}, trimmed: map[string]bool{}, crossed: map[string]bool{}, exchanges: map[string]bool{}}
 	for _, module := range program.Modules() {
 		if !module.IsRuntime && (module == program.Main() || len(c.words) == 0) {
 			c.words = append(c.words, wordsOf(module.File)...)

@@ -3,6 +3,7 @@ package fuzzing
 import (
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/memory"
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/linux"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/target"
@@ -115,6 +116,12 @@ func (p *part) run(w *engine.Worker, mutant Mutant) (isNovel bool) {
 	f.probe = nil
 	if run != nil && linux.IsOrderly(run.End()) && run.End().Status == memory.Concrete(0) {
 		p.corpus.Accept(mutant.Witness, run.Instructions(), w.Random)
+		if shape := p.corpus.shape; shape.HasPeer() && p.search.MakesSuite() {
+			answer := guest.Kernel(run).Sent().Eval(w.Machine.Evaluator(), mutant.Witness)
+			if p.corpus.isNewExchange(shape.Input(mutant.Witness).Socket, answer) && !isNovel && mutant.Probe == nil { // those have their cases
+				w.Runner.Keep(mutant.Witness, run.Instructions())
+			}
+		}
 	}
 	if mutant.Probe != nil {
 		p.corpus.Learn(mutant.Probe, w.Random)

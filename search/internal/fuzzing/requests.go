@@ -1,6 +1,7 @@
 package fuzzing
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/binexec/binexec/binexec/expr"
@@ -39,4 +40,23 @@ func (c *Corpus) nextRequest() (request expr.Witness, ok bool) {
 	}
 	in.Socket = fmt.Appendf(nil, "%-*s%s", width, string(word)+operands, ending)
 	return c.shape.Nearest(in)
+}
+
+// isNewExchange reports whether a request starts with a keyword that has not had such an answer yet, going by the answer's first two words.
+// A server may check the parts of a request one by one, so the inputs that first cover each check need not be valid in the others.
+func (c *Corpus) isNewExchange(request, answer []byte) bool {
+	const most, longest = 128, 32
+	firstWords := func(text []byte) [][]byte {
+		line, _, _ := bytes.Cut(text[:min(len(text), longest)], []byte("\n"))
+		return append(bytes.Fields(line), nil, nil)[:2]
+	}
+	keyword := firstWords(request)[0]
+	key := fmt.Sprintf("%s %s", keyword, firstWords(answer))
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.places[string(keyword)] == 0 || !bytes.HasPrefix(request, keyword) || c.exchanges[key] || len(c.exchanges) == most {
+		return false
+	}
+	c.exchanges[key] = true
+	return true
 }
