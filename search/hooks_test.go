@@ -195,3 +195,48 @@ func TestAHookThatIsNotHitCostsNoWork(t *testing.T) {
 		t.Errorf("%d with the hooks, and %d without", with, without)
 	}
 }
+
+func TestOnlyARealPathEndsTheSearchWithAnError(t *testing.T) {
+	const text = `on_entry("inner", lambda p: fail("no byte") if p.reg("edi") > 255 else None)`
+	source := writeFile(t, "far.c", `#include <unistd.h>
+void goal(void) {}
+void inner(int n) { if (n == 7) goal(); }
+int main(void) { unsigned char in[7]; int sum = 0; read(0, in, 7); for (int i = 0; i < 7; i++) if (in[i] > 9) sum++; if (sum == 8) inner(in[0]); }`)
+	program := loadHooked(t, posixmodel.Config{Program: testbuild.File(t, source, "-w"), Args: []string{"--sym-stdin", "7"}})
+	options := search.Options{Targets: []string{"goal"}, Strategy: "mix-ccbse(dfs)", Prune: "off", Script: writeFile(t, "s.star", text)}
+	if result := runHooked(t, program, options); result.Verdict != "unreachable" {
+		t.Errorf("the verdict is %s", result.Verdict)
+	}
+}
+
+func TestAReturnSeesTheArgumentsThatItsEntryHasSet(t *testing.T) {
+	const text = `
+on_entry("done", lambda p: p.set_arg(0, 99))
+on_return("done", lambda p: p.show("sum", p.arg(0)))
+`
+	result := runHooked(t, loadHooked(t, fiveBytes()), search.Options{Targets: []string{"fill"}, Script: writeFile(t, "s.star", text)})
+	if got := fmt.Sprint(result.Found[0].Shown); got != "[{sum 99 (0x63)}]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// The summary of sscanf would pass over the functions that the real one calls.
+func TestAHookInLibcNeedsNoGraphAndIsNotPassedOver(t *testing.T) {
+	const text = `
+on_entry("getpwnam", lambda p: p.skip(0))
+on_entry("__strtol_internal", lambda p: p.assert(p.read(p.arg(0), 1) != "7", "seven"))
+`
+	source := writeFile(t, "scan.c", `#include <stdio.h>
+#include <unistd.h>
+int main(void) { char in[2] = ""; int n; read(0, in, 1); sscanf(in, "%d", &n); }`)
+	program := loadHooked(t, posixmodel.Config{Program: testbuild.File(t, source, "-w"), Args: []string{"--sym-stdin", "1"}})
+	result := runEngine(t, program, engine.Options{Targets: []string{"crash"}, Script: script.Source{Name: "s.star", Text: text}, Out: t.TempDir()})
+	if len(result.Found) != 1 || string(result.Found[0].Case.Input.Stdin) != "7" {
+		t.Errorf("%s, with %+v", result.Summary.Verdict, result.Found)
+	}
+	for _, m := range (*guest.Program)(program).Modules() {
+		if m.IsRuntime && m.HasGraph() {
+			t.Errorf("the graph of %s was recovered", m.Name)
+		}
+	}
+}

@@ -91,7 +91,7 @@ type follower struct {
 
 func newFollower(w *worker) *follower {
 	search := w.search
-	hooks := maps.Clone(search.Program.Summaries())
+	hooks := maps.Clone(search.Hooks.Summaries())
 	f := &follower{worker: w, changes: newHashSet(), carrying: share.NewCredit(1.0/64, 10_000_000, 0), harmless: map[uint64]bool{}, wordless: map[uint64]int{}}
 	for site, hook := range printing.Hooks(search.Program) {
 		hooks[site] = append(slices.Clip(hooks[site]), func(m *machine.Machine) { f.noteOutput(m, false) }, hook)

@@ -29,10 +29,7 @@ func inFirstProcess(hook machine.Hook) machine.Hook {
 
 func (d *detector) hooks() map[machine.Site][]machine.Hook {
 	w := d.worker
-	hooks := maps.Clone(w.search.Program.Summaries())
-	for _, site := range w.search.Hooks.Enclosing() {
-		delete(hooks, site)
-	}
+	hooks := maps.Clone(w.search.Hooks.Summaries())
 	if !w.search.Options.KeepAll && w.search.allowsQuietPrinting() {
 		for site, hook := range printing.Hooks(w.search.Program) {
 			Prepend(hooks, []machine.Site{site}, hook)

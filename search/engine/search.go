@@ -172,6 +172,7 @@ func newSearch(program *guest.Program, options Options, parts []Maker, remoteWor
 		Explored: coverage.NewSet(program), Confirmed: coverage.NewSet(program), seen: coverage.NewSet(program),
 	}
 	s.Steering.search, s.saver.search, s.reporter.search, s.settler.search, s.given.search = s, s, s, s, s
+	s.Hooks.IsHypothetical = func(state *machine.State) bool { return s.Is(state, Hypothetical) }
 	if remoteWorker != nil {
 		remoteWorker.search = s
 	}

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/search/testcase"
@@ -21,10 +22,13 @@ func JournalOf(s *machine.State) Journal {
 }
 
 func (j *Journal) show(label, text string) {
-	const mostShown = 100
+	const mostShown, longestText = 100, 4096
 	if len(j.Shown) == mostShown {
 		j.Omitted++
 		return
+	}
+	if len(text) > longestText {
+		text = strings.ToValidUTF8(text[:longestText], "") + "..."
 	}
 	j.Shown = append(slices.Clip(j.Shown), testcase.Shown{Label: label, Value: text})
 }

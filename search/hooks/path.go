@@ -174,6 +174,9 @@ func (p *Path) Write(addr Value, data Bytes) {
 	if size := uint64(len(data)); p.m.Memory().Accessible(start, size, memory.Write) < size {
 		panic(gap("writes memory that is not writable"))
 	}
+	if len(data) == 0 {
+		return
+	}
 	if p.bytes == nil {
 		p.bytes = map[uint64]memory.Value{}
 	}

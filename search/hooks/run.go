@@ -67,11 +67,6 @@ func (p *Path) run(now, afterReturn []Hook) {
 	}
 	defer func() { p.conclude(recover()) }()
 
-	var entered *call
-	if len(afterReturn) > 0 {
-		p.hook = &afterReturn[0]
-		entered = p.enteredCall()
-	}
 	for i := 0; i < len(now) && p.leave == nil; i++ {
 		p.hook = &now[i]
 		if err := p.hook.run(p); err != nil {
@@ -79,7 +74,9 @@ func (p *Path) run(now, afterReturn []Hook) {
 			return
 		}
 	}
-	if set := p.set; entered != nil {
+	if set := p.set; len(afterReturn) > 0 {
+		p.hook = &afterReturn[0]
+		entered := p.enteredCall()
 		m.AwaitReturn(entered.to, entered.sp, func(m *machine.Machine) {
 			returned := set.newPath(m)
 			returned.returned = entered
@@ -89,11 +86,17 @@ func (p *Path) run(now, afterReturn []Hook) {
 	p.commit()
 }
 
+// enteredCall returns the call as the hooks of its entry have left it.
 func (p *Path) enteredCall() *call {
 	c := &call{sp: p.Reg("rsp").Concrete()}
 	c.to = p.ReadInt(p.Reg("rsp"), 8).Concrete()
 	for i := range c.arguments {
-		c.arguments[i] = p.m.RawReg(machine.ArgumentRegister(i))
+		r := machine.ArgumentRegister(i)
+		v, isSet := p.registers[r]
+		if !isSet {
+			v = p.m.RawReg(r)
+		}
+		c.arguments[i] = v
 	}
 	return c
 }
@@ -123,6 +126,10 @@ type PlacedError struct{ Text string }
 func (e PlacedError) Error() string { return e.Text }
 
 func (p *Path) fail(err error) {
+	if is := p.set.IsHypothetical; is != nil && is(p.m.State()) {
+		p.m.Finish(machine.End{Kind: machine.Dropped})
+		return
+	}
 	if !errors.As(err, new(PlacedError)) {
 		err = fmt.Errorf("%v: %w", p.hook, err)
 	}

@@ -22,11 +22,14 @@ type Set struct {
 	Program *guest.Program
 	// Places holds the instructions at which hooks run.
 	Places []target.Place
+	// IsHypothetical, if set, tells the states that no input need lead to. A hook's error ends only such a state, and not the search.
+	IsHypothetical func(*machine.State) bool
 
 	base      uint64
 	spare     int
 	sites     map[machine.Site]*site
 	calls     []hookedCall
+	summaries map[machine.Site][]machine.Hook
 	addresses sync.Map // by name
 
 	failed context.Context
@@ -50,6 +53,7 @@ func Bind(hooks []Hook, program *guest.Program, base uint64) (*Set, error) {
 			return nil, fmt.Errorf("%v: %w", h, err)
 		}
 	}
+	s.guardSummaries()
 	if s.spare > 0 {
 		shape, err := program.Shape().WithSpare(s.spare)
 		if err != nil {
@@ -106,16 +110,6 @@ func (s *Set) addCall(h Hook) error {
 	}
 	s.calls[i].hooks = append(s.calls[i].hooks, h)
 	return nil
-}
-
-// Enclosing returns the entries of the functions whose summaries would pass over a hook.
-func (s *Set) Enclosing() (entries []machine.Site) {
-	for _, p := range s.Places {
-		at := p.Module.Site(p.Addr)
-		above := (&target.Target{Places: []target.Place{p}}).EntriesAbove()
-		entries = append(entries, slices.DeleteFunc(above, func(entry machine.Site) bool { return entry == at })...)
-	}
-	return entries
 }
 
 // IsEmpty reports whether there is no hook.

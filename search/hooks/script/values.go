@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -145,9 +146,18 @@ func toBytes(p *hooks.Path, v starlark.Value) (bytes hooks.Bytes) {
 		return p.Text(string(v))
 	case *starlark.List:
 		for element := range v.Elements() {
+			if n, isPlain := element.(starlark.Int); isPlain && !isByte(n) {
+				panic(hooks.Misuse(fmt.Sprintf("%v does not fit in a byte", n)))
+			}
 			bytes = append(bytes, toValue(p, element))
 		}
 		return bytes
 	}
 	panic(mismatch(v, "bytes, a string or a list of integers"))
+}
+
+// isByte takes signed ones too.
+func isByte(number starlark.Int) bool {
+	n, fits := number.Int64()
+	return fits && math.MinInt8 <= n && n <= math.MaxUint8
 }
