@@ -50,15 +50,9 @@ func (o *Options) addIntervention(settings *engine.Options, program *guest.Progr
 	if len(o.In) == 0 {
 		return nil
 	}
-	shape, err := corpus.ShapeForRaw(program.Shape(), o.Infer)
+	given, err := corpus.ReadGiven(o.In, program.Shape(), o.Infer)
 	if err != nil {
 		return err
-	}
-	var given corpus.Set
-	for _, dir := range o.In {
-		if err := given.Add(dir, shape); err != nil {
-			return err
-		}
 	}
 	settings.Given, settings.Access = given.Inputs, testcase.AccessOfCopies(o.In)
 	return errors.Join(given.PassedOver...)

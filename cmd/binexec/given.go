@@ -17,20 +17,13 @@ func (f *searchFlags) registerIn(command *cobra.Command) {
 }
 
 // readGiven says on notes what it passed over.
-func readGiven(notes io.Writer, dirs []string, program *guest.Program, infers bool) (_ []corpus.Input, err error) {
-	var set corpus.Set
-	shape := program.Shape()
-	if shape, err = corpus.ShapeForRaw(shape, infers && len(dirs) > 0); err != nil {
-		return nil, err
+func readGiven(notes io.Writer, dirs []string, program *guest.Program, infers bool) ([]corpus.Input, error) {
+	set, err := corpus.ReadGiven(dirs, program.Shape(), infers)
+	if err != nil {
+		return nil, fmt.Errorf("--in: %w", err)
 	}
-	for _, dir := range dirs {
-		before := len(set.Inputs)
-		if err := set.Add(dir, shape); err != nil {
-			return nil, fmt.Errorf("--in: %w", err)
-		}
-		if len(set.Inputs) == before {
-			line(notes, "--in: %s holds no input", dir)
-		}
+	for _, dir := range set.Empty {
+		line(notes, "--in: %s holds no input", dir)
 	}
 	reasons, more := listed(set.PassedOver)
 	for _, reason := range reasons {

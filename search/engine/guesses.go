@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/search/testcase"
 )
 
@@ -15,14 +16,14 @@ func (k *caseWriter) doubt(run *replay) {
 	}
 }
 
-// reportCall keeps a search of guessed or narrowed arguments from proving anything.
-func (p *reporter) reportCall(r *Result) {
-	call := p.search.Program.Call()
+// ReportCall names the program's call, if it has one. It keeps a search of guessed or narrowed arguments from proving anything.
+func (r *Result) ReportCall(program *guest.Program, doubts []testcase.Doubt) {
+	call := program.Call()
 	if call == nil {
 		return
 	}
-	r.Summary.Call = &testcase.Call{Text: testcase.Text(call.String()), IsGuessed: call.IsGuessed(), Doubts: p.search.cases.doubts}
-	if reason := p.search.Program.CallGap(); reason != "" {
+	r.Summary.Call = &testcase.Call{Text: testcase.Text(call.String()), IsGuessed: call.IsGuessed(), Doubts: doubts}
+	if reason := program.CallGap(); reason != "" {
 		r.Summary.Gaps = append(r.Summary.Gaps, testcase.Gap{Reason: reason, Place: call.Function, Count: 1})
 	}
 }

@@ -102,7 +102,7 @@ func (p *reporter) result(total Statistics) *Result {
 	p.reportGoals(r)
 	p.reportFaults(r)
 	p.reportGiven(r)
-	p.reportCall(r)
+	r.ReportCall(p.search.Program, p.search.cases.doubts)
 	for _, p := range s.parts {
 		if p.Conclude != nil {
 			p.Conclude(&total, r)

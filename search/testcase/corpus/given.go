@@ -27,6 +27,7 @@ type Input struct {
 type Set struct {
 	Inputs     []Input
 	PassedOver []error
+	Empty      []string // the paths that held no input
 
 	size int
 }
@@ -34,12 +35,18 @@ type Set struct {
 // mostBytes bounds what a set holds in memory.
 const mostBytes = 256 << 20
 
-// ShapeForRaw returns the shape to give Add. Where the input is inferred, a raw one is standard input.
-func ShapeForRaw(stated *syminput.Shape, infers bool) (*syminput.Shape, error) {
-	if !infers {
-		return stated, nil
+// ReadGiven adds each of some paths to a new set. Where the input is inferred, a raw one is standard input.
+func ReadGiven(paths []string, shape *syminput.Shape, infers bool) (s Set, err error) {
+	if infers && len(paths) > 0 {
+		shape, err = syminput.Around(shape.First(), syminput.Freedom{Stdin: true, StdinSize: 1})
 	}
-	return syminput.Around(stated.First(), syminput.Freedom{Stdin: true, StdinSize: 1})
+	for i := 0; i < len(paths) && err == nil; i++ {
+		before := len(s.Inputs)
+		if err = s.Add(paths[i], shape); len(s.Inputs) == before {
+			s.Empty = append(s.Empty, paths[i])
+		}
+	}
+	return s, err
 }
 
 // Add reads an output directory, a case, KLEE's tests, a directory of raw inputs, or one raw input.
