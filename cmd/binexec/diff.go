@@ -70,6 +70,9 @@ func (f *diffFlags) comparison(command *cobra.Command) (options diff.Options, er
 	if f.against == "" {
 		return options, fmt.Errorf("name the program to compare with; write %s", command.UseLine())
 	}
+	if f.options.Resume {
+		return options, errors.New("diff does not take --resume; to start from the differences of an earlier run, name its directory with --in")
+	}
 	for _, name := range refusedByDiff() {
 		if command.Flags().Changed(name) {
 			return options, fmt.Errorf("diff does not take --%s", name)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -30,11 +31,38 @@ func printDifferences(out io.Writer, r *diff.Result, against string, isInferred 
 		line(out, "No difference was found, but not all inputs were tried. %s.", whyStopped(r))
 		printGaps(out, s.Gaps)
 	}
+	if s.Compared.Changes != nil {
+		printChanges(out, s.Compared.Changes)
+	}
 	printUnconfirmed(out, r)
 	line(out, "%s, %s and %s in %.1f s; results are in %s",
 		plural(s.Paths, "path"), plural(s.Compared.Inputs, "single input"), plural(len(s.Differences), "difference"), s.Seconds, r.Dir)
 	if len(s.Differences) > 0 {
 		line(out, "To see the old build differ from the cases: binexec replay --program %s %s", shellword.Quote(against), pathWord(r.Dir))
+	}
+}
+
+func printChanges(out io.Writer, changes *testcase.Changes) {
+	var reached, missed []string
+	for _, f := range changes.Functions {
+		switch f.Reached {
+		case 0:
+			missed = append(missed, f.Name)
+		case f.Blocks:
+			reached = append(reached, f.Name)
+		default:
+			reached = append(reached, fmt.Sprintf("%s (%d of %d changed blocks)", f.Name, f.Reached, f.Blocks))
+		}
+	}
+	for _, list := range []struct {
+		heading string
+		names   []string
+	}{{"Changed functions that were reached", reached}, {"Changed functions that were not reached", missed}, {"Too much code differs to list the changes of", changes.Unmatched}} {
+		if names, more := listed(list.names); more > 0 {
+			line(out, "%s: %s, and %d more in summary.json", list.heading, strings.Join(names, ", "), more)
+		} else if len(names) > 0 {
+			line(out, "%s: %s", list.heading, strings.Join(names, ", "))
+		}
 	}
 }
 

@@ -15,8 +15,8 @@ func newReport() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report [options] OUT",
 		Short: "Write a web page on the results of a search",
-		Long: `Write OUT/report.html from the output of reach, cover, repro or seeds. The page shows the verdict,
-targets, crashes and gaps, and each function's graph, disassembly and source, coloured by coverage.
+		Long: `Write OUT/report.html from the output of reach, cover, repro, diff or seeds. The page shows the verdict,
+targets, crashes, differences and gaps, and each function's graph, disassembly and source, coloured by coverage.
 It is one file, which needs no network. Nothing is run to make it.
 
 The page holds the program's code and the cases' inputs, and quotes the source files that DWARF names.`,

@@ -16,9 +16,9 @@ import (
 	"github.com/binexec/binexec/search/testcase/corpus"
 )
 
-// cover searches one build as the command of that name does, and offers each input that it keeps.
-// It starts from those that were kept before.
-func (s *Search) cover(ctx context.Context, build side, allowed time.Duration) (*engine.Result, error) {
+// searchBuild searches one build as reach does or, with no targets, as cover does. It offers each input that it keeps for what it covers,
+// and starts from those that were kept before.
+func (s *Search) searchBuild(ctx context.Context, build side, allowed time.Duration, targets ...string) (*engine.Result, error) {
 	dir, err := os.MkdirTemp("", "binexec-diff-")
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (s *Search) cover(ctx context.Context, build side, allowed time.Duration) (
 	defer scratch.Close()
 
 	options := s.options.Options
-	options.Store, options.Out, options.Native = scratch, "", engine.NativeOff
+	options.Store, options.Out, options.Native, options.Targets = scratch, "", engine.NativeOff, targets
 	options.Began, options.Time, options.Given = time.Now(), allowed, slices.Clone(s.kept)
 	var mutex sync.Mutex
 	keep := func(in world.Input) {
@@ -64,8 +64,8 @@ func (s *Search) checkCovering(ctx context.Context) error {
 	if cmp.Or(s.options.Strategy, "auto") == "auto" && !slices.ContainsFunc(s.options.Skip, isFunction) {
 		return nil
 	}
-	_, oldErr := s.cover(ctx, before, time.Nanosecond)
-	_, err := s.cover(ctx, after, time.Nanosecond)
+	_, oldErr := s.searchBuild(ctx, before, time.Nanosecond)
+	_, err := s.searchBuild(ctx, after, time.Nanosecond)
 	return cmp.Or(oldErr, err)
 }
 

@@ -36,6 +36,9 @@ type pairSearch struct {
 	room     int            // for waiting pairs; zero is no limit
 	start    *machine.State // of the new build, as far as all inputs share it
 
+	// followsOld, if set, picks the forks of the old build that are explored. The search then proves nothing.
+	followsOld func(fork *machine.State) bool
+
 	workOfEach         uint64 // after which a worker stops; zero is no limit
 	paths, ambientWork atomic.Uint64
 
@@ -63,7 +66,7 @@ func newPairSearch(ctx context.Context, programs both[*guest.Program], t *triage
 				}
 			}
 			w.machines[side] = machine.New(machine.Config{
-				Code: codes[side], Seed: options.Seed + uint64(i), Hooks: hooks, External: external,
+				Code: codes[side], Seed: options.Seed + uint64(i), Hooks: hooks, External: external, Observer: t.observers()[side],
 				OnGap: func(reason string, site machine.Site) { s.addGap(reason, program.Describe(site)) },
 			})
 		}
@@ -100,6 +103,14 @@ func (s *pairSearch) run(ctx context.Context) {
 		})
 	}
 	group.Wait()
+}
+
+// runShare runs for some percent of the time that is left, and reports whether every input is then answered for.
+func (s *pairSearch) runShare(ctx context.Context, percent int) bool {
+	ctx, release := context.WithTimeout(ctx, shareOfRest(ctx, percent))
+	defer release()
+	s.run(ctx)
+	return s.frontier.size() == 0 && len(s.gaps) == 0
 }
 
 // count adds the search's account to a summary.
@@ -190,6 +201,7 @@ func (w *pairWorker) step(p *pair) bool {
 		isTwin := fork.RefusesShortcuts() && s.IsApproximate()
 		switch {
 		case isTwin && p.old != nil && p.old.IsApproximate(): // the old build's twin answers for it
+		case p.old == nil && w.followsOld != nil && !w.followsOld(fork):
 		case w.room > 0 && w.frontier.size() >= w.room:
 			w.addGapAt("there was no memory for more paths", p)
 		default:

@@ -26,8 +26,14 @@ func (s *Search) conclude(isInterrupted bool, err error) (*Result, error) {
 	for _, mask := range t.masks {
 		summary.Compared.Masks = append(summary.Compared.Masks, testcase.Text(mask.String()))
 	}
+	if s.changes != nil {
+		summary.Compared.Changes = s.changes.account(t.ran)
+	}
 	for _, g := range t.ranked() {
 		err = cmp.Or(err, s.store(g, r))
+	}
+	if s.programs[after].Main().HasGraph() { // else the search was too short to be worth the wait for one
+		err = cmp.Or(err, t.ran.Report().Write(s.out))
 	}
 	if s.covered != nil {
 		summary.Blocks, summary.Inferred = s.covered.Summary.Blocks, s.covered.Summary.Inferred
@@ -39,12 +45,7 @@ func (s *Search) conclude(isInterrupted bool, err error) (*Result, error) {
 	if t.unconfirmed > 0 {
 		summary.Gaps = append(summary.Gaps, testcase.Gap{Reason: "a difference in the model was not borne out by the real CPU", Place: "confirmation", Count: t.unconfirmed})
 	}
-	if call := s.programs[after].Call(); call != nil {
-		summary.Call = &testcase.Call{Text: testcase.Text(call.String())}
-		if reason := s.programs[after].CallGap(); reason != "" {
-			summary.Gaps = append(summary.Gaps, testcase.Gap{Reason: reason, Place: call.Function, Count: 1})
-		}
-	}
+	r.ReportCall(s.programs[after], nil)
 	summary.Gaps, r.Waiting = testcase.MergeGaps(summary.Gaps), summary.Waiting
 	switch {
 	case len(r.Found) > 0:

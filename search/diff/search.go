@@ -14,6 +14,7 @@ import (
 	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/search/testcase"
 	"github.com/binexec/binexec/search/testcase/corpus"
@@ -34,6 +35,7 @@ type Search struct {
 	out         *testcase.Store
 	triage      *triage
 	pairs       atomic.Pointer[pairSearch] // nil while the input is inferred
+	changes     *changes                   // nil until they are known
 	kept        []corpus.Input
 	covered     *engine.Result // of the new build, if it was covered
 	unconfirmed string         // why nothing runs natively, unless the user asked for that
@@ -45,7 +47,7 @@ func New(old, current *guest.Program, options Options) (_ *Search, err error) {
 	s := &Search{programs: both[*guest.Program]{old.WithShape(current.Shape()), current}, options: options, kept: options.Given}
 	s.triage = &triage{
 		diagnoser: newDiagnoser(s.programs, newComparer(s.programs, options.Compare, options.Masks)),
-		answers:   map[[sha256.Size]byte]bool{}, refusals: map[string]int{},
+		answers:   map[[sha256.Size]byte]bool{}, refusals: map[string]int{}, ran: coverage.NewSet(current),
 	}
 	defer func() {
 		if err != nil {
@@ -53,7 +55,7 @@ func New(old, current *guest.Program, options Options) (_ *Search, err error) {
 		}
 	}()
 	for side, program := range s.programs {
-		b := &build{program: program, machine: machine.New(machine.Config{Code: program.Code(nil)})}
+		b := &build{program: program, machine: machine.New(machine.Config{Code: program.Code(nil), Observer: s.triage.observers()[side]})}
 		s.triage.builds[side] = b
 		if s.unconfirmed != "" {
 			continue
@@ -103,7 +105,7 @@ func (s *Search) Run(ctx context.Context) (*Result, error) {
 	return s.conclude(ctx.Err() != nil, cmp.Or(failure, err))
 }
 
-// explore gives the pair search the first turn, since it may end the matter, and whatever covering leaves.
+// explore gives the pair search the first turn, since it may end the matter, and whatever the others leave.
 func (s *Search) explore(ctx context.Context) error {
 	for _, given := range s.options.Given {
 		if ctx.Err() == nil {
@@ -112,6 +114,10 @@ func (s *Search) explore(ctx context.Context) error {
 	}
 	if s.options.Infers {
 		s.triage.offer(s.programs[after].Shape().First())
+		s.changes = findChanges(ctx, s.programs)
+		if err := s.headForChanges(ctx); err != nil {
+			return err
+		}
 		if err := s.pairShortInputs(ctx); err != nil {
 			return err
 		}
@@ -122,10 +128,12 @@ func (s *Search) explore(ctx context.Context) error {
 	}
 	pairs := newPairSearch(ctx, s.programs, s.triage, &s.options.Options)
 	s.pairs.Store(pairs)
-	first, release := context.WithTimeout(ctx, shareOfRest(ctx, 40))
-	defer release()
-	if pairs.run(first); pairs.frontier.size() == 0 && len(pairs.gaps) == 0 {
+	isOver := pairs.runShare(ctx, 10)
+	if s.changes = findChanges(ctx, s.programs); isOver {
 		return nil
+	}
+	if err := s.headForChanges(ctx); err != nil || pairs.runShare(ctx, 33) {
+		return err
 	}
 	if err := s.coverBoth(ctx, both[int]{20, 50}); err != nil {
 		return err
@@ -148,8 +156,7 @@ func (s *Search) pairShortInputs(ctx context.Context) error {
 	}
 	ctx, release := context.WithTimeout(ctx, shareOfRest(ctx, percent))
 	defer release()
-	programs := both[*guest.Program]{s.programs[before].WithShape(shape), s.programs[after].WithShape(shape)}
-	pairs := newPairSearch(ctx, programs, s.triage, &s.options.Options)
+	pairs := newPairSearch(ctx, s.withShape(shape), s.triage, &s.options.Options)
 	pairs.workOfEach = s.options.Work / uint64(s.options.Jobs)
 	pairs.run(ctx)
 	return nil
@@ -161,7 +168,7 @@ func (s *Search) coverBoth(ctx context.Context, percents both[int]) error {
 		if ctx.Err() != nil {
 			break
 		}
-		result, err := s.cover(ctx, build, shareOfRest(ctx, percents[build]))
+		result, err := s.searchBuild(ctx, build, shareOfRest(ctx, percents[build]))
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/binexec/binexec/binexec/machine"
 	"github.com/binexec/binexec/binexec/solver"
 	"github.com/binexec/binexec/posixmodel/world"
+	"github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/repro"
 )
 
@@ -35,6 +37,7 @@ type triage struct {
 	builds    both[*build]
 	searching context.Context // bounds the shrinking
 	onError   func(error)
+	ran       *coverage.Set // of the new build, on inputs that the old one has had too
 
 	compared, found atomic.Uint64
 	work            atomic.Uint64 // of the runs that were only to see whether the builds differ
@@ -44,6 +47,11 @@ type triage struct {
 	answers     map[[sha256.Size]byte]bool
 	refusals    map[string]int // by cause, how often the real CPU did not bear it out
 	unconfirmed uint64
+}
+
+// observers returns those of machines on which the builds are compared.
+func (t *triage) observers() both[machine.Observer] {
+	return both[machine.Observer]{after: coverage.Recorder{Set: t.ran}}
 }
 
 // offer compares the builds on an input.

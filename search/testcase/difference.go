@@ -25,5 +25,20 @@ type Comparison struct {
 	Against Text     `json:"against"` // the old build, by the host's path
 	Parts   []string `json:"parts"`
 	Masks   []Text   `json:"masks,omitempty"`
-	Inputs  uint64   `json:"inputs"` // concrete ones that were run on both builds
+	Inputs  uint64   `json:"inputs"`            // concrete ones that were run on both builds
+	Changes *Changes `json:"changes,omitempty"` // unless the search ended before they were known
+}
+
+// Changes say where the code of the new build differs from that of the old.
+type Changes struct {
+	Functions []ChangedFunction `json:"functions"`
+	Unmatched []string          `json:"unmatched,omitempty"` // the files of which too much differs to list it
+}
+
+// A ChangedFunction is one of the new build with blocks that the old build lacks.
+type ChangedFunction struct {
+	Name    string `json:"name"`
+	Place   string `json:"place"` // of the first such block that has not run, or else of the first
+	Blocks  int    `json:"blocks"`
+	Reached int    `json:"reached"` // of the blocks, by inputs on which the builds were compared
 }

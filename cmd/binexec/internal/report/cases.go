@@ -39,7 +39,7 @@ type crashGroup struct {
 
 // A caseIndex is what the other parts of the page need to know of the cases.
 type caseIndex struct {
-	ofTargets      map[string]targetCase // by name
+	ofTargets      map[string]targetCase // by name, with those of differences
 	count          int
 	crashes, hangs int // distinct ones
 	native         map[string]int
@@ -55,6 +55,9 @@ func (b *builder) addCases(dirs []string) {
 	wanted := map[string]bool{}
 	for _, t := range b.summary.Targets {
 		wanted[t.Case] = true
+	}
+	for _, d := range b.summary.Differences {
+		wanted[d.Case] = true
 	}
 	groups := map[string]*crashGroup{}
 	var damaged []error

@@ -117,6 +117,8 @@ func (b *builder) whoseCoverage() string {
 		return "These bars, and the colours of the code, show what the case runs."
 	case b.summary.Seeds != nil:
 		return "This is what the seeds and cases run."
+	case b.summary.Compared != nil:
+		return "This is what the new build ran, on all the inputs that were compared."
 	case len(b.summary.Targets) > 0:
 		return "This is what the search ran, on all its paths."
 	}

@@ -19,6 +19,9 @@ type page struct {
 	Figures        []figure
 	Warnings       []string
 
+	Differences []differenceView
+	Changes     []changeView
+
 	Targets  []targetView
 	Crashes  []*crashGroup
 	Gaps     []gapGroup

@@ -11,6 +11,7 @@ import (
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/debuginfo"
 	"github.com/binexec/binexec/cfgrecover/elffile"
+	"github.com/binexec/binexec/cfgrecover/hostfile"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/coverage"
 	"github.com/binexec/binexec/search/testcase"
@@ -49,7 +50,7 @@ func (b *builder) loadProgram() error {
 	}
 	b.program = p
 	file, err := b.openProgram()
-	if file == nil {
+	if file == nil || b.summary.Compared != nil && !hostfile.Has(b.dir, testcase.CoverageFile) { // diff need not record any
 		return err
 	}
 	name := filepath.Base(file.Path)

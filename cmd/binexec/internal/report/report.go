@@ -44,19 +44,17 @@ type builder struct {
 // Write makes report.html in an output directory. What is missing or damaged leads to a warning, as long as something is left to show.
 func Write(dir string, options Options) (*Result, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a directory; name the --out of reach, cover, repro or seeds", dir)
+		return nil, fmt.Errorf("%s is not a directory; name the --out of reach, cover, repro, diff or seeds", dir)
 	}
 	b := &builder{dir: dir, options: options}
 	caseDirs, casesErr := testcase.OwnCases(dir)
 	summary, err := testcase.ReadSummary(dir)
 	switch {
 	case err != nil && casesErr != nil:
-		return nil, fmt.Errorf("%s holds no results: %w, and %w; name the --out of reach, cover, repro or seeds", dir, err, casesErr)
+		return nil, fmt.Errorf("%s holds no results: %w, and %w; name the --out of reach, cover, repro, diff or seeds", dir, err, casesErr)
 	case err != nil:
 		b.warn("%v, so only the cases are shown. A search writes it when it ends; if this one was killed, go on with --resume.", err)
 		summary = new(testcase.Summary)
-	case summary.Compared != nil:
-		return nil, fmt.Errorf("%s holds the results of diff, for which there is no page; its summary.json lists the differences", dir)
 	case casesErr != nil:
 		b.warn("%v, so no case is shown.", casesErr)
 	}
@@ -71,6 +69,7 @@ func Write(dir string, options Options) (*Result, error) {
 
 	b.addCases(caseDirs)
 	b.addTargets()
+	b.addDifferences()
 	b.addVerdict()
 	b.addBlockers()
 	b.addGaps()

@@ -46,6 +46,9 @@ func (b *builder) addVerdict() {
 			fmt.Sprintf("It was stopped after %s, before the program was loaded and analysed. Give it more --time.", duration(s.Seconds)),
 		}}
 		return
+	case s.Compared != nil:
+		p.Verdict, p.Figures = b.verdictOnDifferences(), b.figuresOfDifferences()
+		return
 	case len(s.Targets) > 0:
 		p.Verdict = b.verdictOnTargets()
 	default:
