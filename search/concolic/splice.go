@@ -73,8 +73,11 @@ func realign(x *expansion, parent *outline) {
 				room = min(room, earlier.offset-max(l.offset, offset))
 			}
 		}
-		if room < len(rest) {
-			x.attempt(x.overwritten(x.overwritten(x.data, offset, make([]byte, room)), l.offset, rest[:room]))
+		if room == len(rest) {
+			return
+		}
+		if cleared := x.overwritten(x.data, offset, make([]byte, room)); cleared != nil {
+			x.attempt(x.overwritten(cleared, l.offset, rest[:room]))
 		}
 		return
 	}
