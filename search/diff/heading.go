@@ -3,7 +3,6 @@ package diff
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"syscall"
 
@@ -30,7 +29,7 @@ func (s *Search) headForChanges(ctx context.Context) error {
 	defer release()
 	var ways []world.Input
 	for _, found := range result.Found {
-		if in := found.Case.Input; !slices.ContainsFunc(ways, func(way world.Input) bool { return reflect.DeepEqual(way, in) }) {
+		if in := found.Case.Input; !slices.ContainsFunc(ways, in.IsSame) {
 			ways, s.kept = append(ways, in), append(s.kept, corpus.Input{Input: in})
 			s.triage.offer(in)
 		}
