@@ -11,7 +11,7 @@ import (
 
 func (b *bench) buildMenus(optimisation, changed string) (string, error) {
 	binary := filepath.Join(b.Dir, "menus"+optimisation+"-"+changed)
-	return binary, rig.Command("gcc", "-s", optimisation, "-fno-inline", "-DLEVELS=5", "-DCHANGED="+changed, "-o", binary, "search/diff/testdata/menus.c")
+	return binary, rig.Command("gcc", "-s", optimisation, "-fno-inline", "-DLEVELS=5", "-DCHANGED(n)=n=="+changed, "-o", binary, "search/diff/testdata/menus.c")
 }
 
 // deep counts how many of some changes, each in a build of its own, are found.

@@ -1,11 +1,15 @@
 package diff
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/binexec/binexec/posixmodel/guest"
+	"github.com/binexec/binexec/posixmodel/syminput"
+	"github.com/binexec/binexec/search/engine"
 	"github.com/binexec/binexec/testbins/support/testbuild"
 )
 
@@ -37,19 +41,50 @@ func TestOnlyTheFunctionsThatChangedAreFoundWithoutSymbols(t *testing.T) {
 	}
 }
 
-func TestHeadingFindsADeepChangeThatCoveringMisses(t *testing.T) {
-	const source, levels, work = "testdata/menus.c", "-DLEVELS=3", 18_000_000
-	current := loadFile(t, source, "-s", levels, "-DCHANGED=1203")
-	headed := inferDifferences(t, loadFile(t, source, "-s", levels), current, work)
-	if changed := headed.Summary.Compared.Changes.Functions; len(headed.Found) == 0 || len(changed) != 1 || changed[0].Reached != 1 {
-		t.Errorf("got %+v, with the changes %+v", headed.Summary.Differences, changed)
+// reachedBy returns the differences that one part of a search finds within some work, and the changed functions that it runs.
+func reachedBy(t *testing.T, old, current *guest.Program, part func(*Search, context.Context) error) (differences, reached int) {
+	t.Helper()
+	s, err := New(old, current, Options{Options: engine.Options{Jobs: 1, Seed: 1, Time: time.Hour, Work: 3_000_000, Out: t.TempDir(), Native: engine.NativeOff}})
+	if err != nil {
+		t.Fatal(err)
 	}
-	unlike := loadFile(t, source, "-s", levels, "-Og")
-	if changes := findChanges(t.Context(), both[*guest.Program]{unlike, current}); len(changes.unmatched) != 1 || unlike.Main().HasGraph() {
-		t.Errorf("got %+v; the other optimisation was to be told with no graph", changes)
+	defer s.out.Close()
+	ctx, release := context.WithTimeout(t.Context(), time.Hour)
+	defer release()
+	s.triage.searching, s.changes = ctx, findChanges(ctx, s.programs)
+	if err := part(s, ctx); err != nil {
+		t.Fatal(err)
 	}
-	// Its three searches get the work of the four above.
-	if blind := inferDifferences(t, unlike, current, 4*work/3); len(blind.Found) > 0 {
-		t.Error("the change is found without heading for it, so this test shows nothing; make it deeper")
+	for _, f := range s.changes.account(s.triage.ran).Functions {
+		reached += min(f.Reached, 1)
+	}
+	return len(s.triage.groups), reached
+}
+
+func TestHeadingGetsToDeepChangesThatCoveringMisses(t *testing.T) {
+	const source, levels = "testdata/menus.c", "-DLEVELS=4"
+	old, current := loadFile(t, source, "-s", levels), loadFile(t, source, "-s", levels, "-DCHANGED(n)=n%1000==31")
+	shape, err := syminput.Around(current.Shape().First(), syminput.Freedom{Stdin: true, StdinSize: 16})
+	if err != nil {
+		t.Fatal(err)
+	}
+	current = current.WithShape(shape)
+	if differences, reached := reachedBy(t, old, current, (*Search).headForChanges); differences == 0 || reached != 4 {
+		t.Errorf("heading found %d differences, and reached %d of the 4 changes", differences, reached)
+	}
+	cover := func(s *Search, ctx context.Context) error {
+		_, err := s.searchBuild(ctx, after, time.Hour)
+		return err
+	}
+	if _, reached := reachedBy(t, old, current, cover); reached == 4 {
+		t.Error("covering gets to them all too, so this test shows nothing; make the program larger")
+	}
+}
+
+func TestUnlikeCodeIsToldWithNoGraph(t *testing.T) {
+	const source, levels = "testdata/menus.c", "-DLEVELS=3"
+	old, current := loadFile(t, source, levels, "-Og"), loadFile(t, source, levels)
+	if c := findChanges(t.Context(), both[*guest.Program]{old, current}); len(c.unmatched) != 1 || old.Main().HasGraph() || current.Main().HasGraph() {
+		t.Errorf("got %+v", c)
 	}
 }

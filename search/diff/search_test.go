@@ -41,10 +41,10 @@ func loadSource(t *testing.T, source, definition string) *guest.Program {
 	return program
 }
 
-func inferDifferences(t *testing.T, old, current *guest.Program, work uint64) *Result {
+func inferDifferences(t *testing.T, old, current *guest.Program) *Result {
 	t.Helper()
 	search, err := New(old, current, Options{Options: engine.Options{
-		Infers: true, Jobs: 1, Seed: 1, Time: time.Hour, Work: work, Out: t.TempDir(), Native: engine.NativeOff,
+		Infers: true, Jobs: 1, Seed: 1, Time: time.Hour, Work: 20_000_000, Out: t.TempDir(), Native: engine.NativeOff,
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -59,14 +59,14 @@ func inferDifferences(t *testing.T, old, current *guest.Program, work uint64) *R
 func TestAnInferredInputShowsAChangeThatTakesNoOtherBranch(t *testing.T) {
 	const source = `#include <unistd.h>
 int main(void) { unsigned word = 0; read(0, &word, 4); return (word ^ 0x21212121) * 7 == (0x4b4f4b4f ^ 0x21212121) * 7u & COUNTS; }`
-	result := inferDifferences(t, loadSource(t, source, "-DCOUNTS=0"), loadSource(t, source, "-DCOUNTS=1"), 20_000_000)
+	result := inferDifferences(t, loadSource(t, source, "-DCOUNTS=0"), loadSource(t, source, "-DCOUNTS=1"))
 	if len(result.Found) != 1 || string(result.Found[0].Case.Input.Stdin) != "OKOK" {
 		t.Errorf("got %+v, want one difference, on OKOK", result.Summary.Differences)
 	}
 }
 
 func TestAnInferredInputShowsTheOptionsThatCameAndWent(t *testing.T) {
-	result := inferDifferences(t, loadWithOptions(t, "o"), loadWithOptions(t, "n"), 20_000_000)
+	result := inferDifferences(t, loadWithOptions(t, "o"), loadWithOptions(t, "n"))
 	var found []string
 	for i, d := range result.Summary.Differences {
 		found = append(found, result.Found[i].Case.Input.Argv[1]+": "+d.Description)

@@ -1,9 +1,9 @@
 // Menus within menus, LEVELS deep, whose 4^LEVELS commands each sum a record and hold a number against a limit.
-// A command is named by a 1 and its choices. The one that CHANGED names has its limit raised by one.
+// A command is named by a 1 and its choices. Those for which CHANGED holds have their limit raised by one.
 #include <unistd.h>
 
 #ifndef CHANGED
-#define CHANGED 0
+#define CHANGED(n) 0
 #endif
 
 #define KEY(n, choice) ('A' + (n * 7 + choice * 5) % 58)
@@ -13,7 +13,7 @@
     int sum = 0; \
     for (int i = 2; i < 8; i++) \
       if (in[i] > 'a' + n % 20) sum += i; \
-    if (sum == 5 + n % 9 && (in[0] << 8 | in[1]) * 3u % 65536 > 20000 + n % 9973 + (n == CHANGED)) return 2; \
+    if (sum == 5 + n % 9 && (in[0] << 8 | in[1]) * 3u % 65536 > 20000 + n % 9973 + (CHANGED(n))) return 2; \
     return sum & 1; \
   }
 #define MENU(n) \
