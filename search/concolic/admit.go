@@ -106,5 +106,5 @@ func (d *stream) admit(w *worker, e *entry, data []byte) {
 	if e.origin == fromNothing || result != nothingNew {
 		w.queue.remember(input)
 	}
-	w.enqueue(&entry{class: newCounts, input: input, distance: w.distance()})
+	w.enqueue(&entry{class: newCounts, input: input, distance: w.nearest})
 }

@@ -20,6 +20,7 @@ type coverage struct {
 	// front is the most progress of any run. What leads to a target is often a combination of edges that are each known,
 	// so an edge is news again in the first run at the front that takes it.
 	front   uint8
+	atFront int           // the runs that have been news there
 	crashed map[edge]bool // kept apart, so that a sound input that takes the same edge is still news
 	edges   int
 	// runs counts those that have been merged, and foundAt those before the latest edge that is of no sideline.
@@ -30,6 +31,7 @@ type coverage struct {
 type novelty struct {
 	gain, bettered int // edges that are new, and those that no run as acceptable had
 	isNews         bool
+	placeAtFront   int  // among the runs that have been news there, from one
 	defers         bool // those of sidelines are left out
 }
 
@@ -42,7 +44,9 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 	defer c.mutex.Unlock()
 	n.isNews, n.defers = c.runs == 0 && c.edges == 0, c.defersSidelines() // a program may make no choice at all
 	c.runs++
-	c.front = max(c.front, h.progress)
+	if h.progress > c.front {
+		c.front, c.atFront = h.progress, 0
+	}
 	for _, taken := range h.taken {
 		known := &c.records[taken.edge]
 		if c.liftsToFront(taken.edge, h.progress) {
@@ -72,11 +76,21 @@ func (c *coverage) merge(h *hits, acceptance engine.Acceptance) (n novelty) {
 		}
 		known.buckets, known.acceptance, n.isNews = known.buckets|taken.bucket, max(known.acceptance, acceptance), true
 	}
+	if n.isNews && h.progress == c.front && c.front > 0 {
+		c.atFront++
+		n.placeAtFront = c.atFront
+	}
 	return n
 }
 
 func (c *coverage) liftsToFront(e edge, progress uint8) bool {
 	return progress >= c.front && c.records[e].progress < progress
+}
+
+func (c *coverage) frontProgress() uint8 {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.front
 }
 
 // isNewAtFront reports whether a run with some progress would be the first at the front to take an edge.

@@ -9,11 +9,11 @@ func (x *explorer) numberLandmarks(addrs []uint64) {
 	}
 }
 
-// distance returns that of the last run from the targets: by the landmarks that it missed, and then by its nearest new edge.
-func (w *worker) distance() uint32 {
-	const blocksPerLandmark = 1 << 20
-	if len(w.landmarks) == 0 {
-		return w.nearest
+// distanceOf returns that of the last run from the targets. Only the first few at a front go before all others, since it may be a dead end.
+func (w *worker) distanceOf(n novelty) uint32 {
+	const few = 32
+	if 0 < n.placeAtFront && n.placeAtFront <= few {
+		return 0
 	}
-	return uint32(len(w.landmarks)-int(w.hits.progress))*blocksPerLandmark + min(w.nearest, blocksPerLandmark-1)
+	return w.nearest
 }

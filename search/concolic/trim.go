@@ -12,6 +12,8 @@ import (
 	"github.com/binexec/binexec/search/engine"
 )
 
+const usualTries = 24 // to shrink an input
+
 // acceptanceOf judges a run that has exited.
 func acceptanceOf(s *machine.State) (a engine.Acceptance) {
 	if s.End().Status.Bits&0xff == 0 {
@@ -32,7 +34,11 @@ func (d *stream) trim(w *worker, data []byte, s *machine.State) ([]byte, *machin
 	if len(news) == 0 {
 		return data, s
 	}
-	shrink(d.form, data, func(smaller []byte) bool {
+	tries := usualTries
+	if progress > w.coverage.frontProgress() { // much will be made from it
+		tries *= 8
+	}
+	shrink(d.form, data, tries, func(smaller []byte) bool {
 		s := w.run(smaller, limit)
 		if s == nil || !linux.IsOrderly(s.End()) || w.ran > limit || acceptanceOf(s) < acceptance || w.hits.progress < progress || !w.hits.hasAll(news) {
 			return false
@@ -49,7 +55,7 @@ func (d *stream) examineForGoals(w *worker, data []byte, s *machine.State, met [
 		w.examine(data, instructions)
 		return s
 	}
-	shrink(d.form, data, func(smaller []byte) bool {
+	shrink(d.form, data, usualTries, func(smaller []byte) bool {
 		_, also := w.runWatched(smaller, limit)
 		if slices.ContainsFunc(met, func(g *engine.Goal) bool { return !slices.Contains(also, g) }) {
 			return false
@@ -67,8 +73,7 @@ func (d *stream) examineForGoals(w *worker, data []byte, s *machine.State, met [
 
 // shrink tries an input without each of its parts, and then without ever smaller pieces of its texts.
 // holds says whether one still has what was new, and so takes the input's place.
-func shrink(f form, data []byte, holds func(smaller []byte) bool) {
-	const mostTries = 24
+func shrink(f form, data []byte, mostTries int, holds func(smaller []byte) bool) {
 	parts, tries := f.unpack(data), 0
 	try := func(smaller syminput.Parts) bool {
 		if tries++; tries > mostTries || !holds(f.pack(smaller)) {

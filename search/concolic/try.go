@@ -115,7 +115,10 @@ func (w *worker) runWatched(data []byte, limit uint64) (_ *machine.State, met []
 
 // judge takes in a run that has ended.
 func (w *worker) judge(data []byte, s *machine.State) outcome {
-	if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 && w.coverage.mergeCrash(&w.hits, edgeOf(incidents[len(incidents)-1].Stack[0].Offset, 0)) {
+	if incidents := guest.Kernel(s).Incidents(); len(incidents) > 0 && w.coverage.mergeCrash(&w.hits, edgeOfStack(incidents[len(incidents)-1].Stack)) {
+		if w.hits.progress >= max(w.coverage.frontProgress(), 1) { // it may be the crash that is sought, under other callers
+			announce(w, data, s, novelty{gain: 1})
+		}
 		w.examine(data, s.Instructions())
 	}
 	switch end, isOrderly := s.End().Kind, linux.IsOrderly(s.End()); {
@@ -137,6 +140,15 @@ func (w *worker) judge(data []byte, s *machine.State) outcome {
 		return crashed
 	}
 	return w.keep(data, s)
+}
+
+func edgeOfStack(stack []machine.Site) edge {
+	const frames = 4
+	var hash uint64
+	for _, site := range stack[:min(len(stack), frames)] {
+		hash = mix(hash, site.Offset)
+	}
+	return edgeOf(hash, 0)
 }
 
 // offerEndless has a run that prints or waits for ever mutated while none has ended, since an option may end it.
@@ -173,7 +185,7 @@ func (w *worker) enqueueIfNews(data []byte, s *machine.State) (isNews bool, chec
 		return true, nil
 	}
 	input := w.spill.put(data)
-	e := &entry{class: newCounts, input: input, gain: fewBettered*gain + min(n.bettered, fewBettered-1), distance: w.distance()}
+	e := &entry{class: newCounts, input: input, gain: fewBettered*gain + min(n.bettered, fewBettered-1), distance: w.distanceOf(n)}
 	if gain+n.bettered > 0 {
 		e.class = newEdges
 	}

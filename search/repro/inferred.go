@@ -13,10 +13,8 @@ const inferredName = "inferred input"
 
 // inferredStage adds to an input's arguments and environment whatever the program asks for. Workers have no part in it.
 func (p *planner) inferredStage(start world.Input) stage {
-	turns := 20.0
-	if !p.holdsCommand() {
-		turns = 28
-	} else if p.mayNeedUTF8(start) {
+	const turns = 30
+	if p.holdsCommand() && p.mayNeedUTF8(start) {
 		start = withUTF8(start)
 	}
 	stated := world.Input{Argv: start.Argv, Env: start.Env, Streams: world.DefaultStreams()}

@@ -1,7 +1,6 @@
 package fuzzing
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -15,7 +14,6 @@ type batch struct {
 	children func(random *rand.Rand) []child
 	left     []child
 	record   *record
-	isUrgent bool // it goes first, however slow its parent is
 }
 
 // A child is some parts, with a span of one replaced unless text is nil. That is put off, since the parts may be large.
@@ -43,10 +41,7 @@ type record struct{ runs, worth int }
 func (b *batch) promise(p *pool) float64 {
 	const hope, ofFront = 16, 4 // runs for a find, in a kind that has not been tried
 	promise := float64(b.record.worth+4) / float64(b.record.runs+4*hope) * float64(1+b.parent.acceptance) / b.parent.weight()
-	switch {
-	case b.isUrgent:
-		return math.Inf(1)
-	case p.isAtFront(b.parent):
+	if p.isAtFront(b.parent) {
 		return ofFront * promise
 	}
 	return promise
@@ -55,6 +50,7 @@ func (b *batch) promise(p *pool) float64 {
 // batches wait for their turn.
 type batches struct {
 	waiting []*batch
+	urgent  []*batch           // they go first, however slow their parents are
 	records map[string]*record // by kind
 }
 
@@ -71,9 +67,24 @@ func (all *batches) addList(kind string, parent *member, children []child) {
 	}
 }
 
-// take removes the most promising of many.
+// addUrgent drops those that the front has left behind.
+func (all *batches) addUrgent(parent *member, children []child) {
+	all.urgent = slices.DeleteFunc(all.urgent, func(b *batch) bool { return b.parent.progress < parent.progress })
+	for some := range slices.Chunk(children, 1+int(taskWork/parent.weight())) {
+		all.urgent = append(all.urgent, &batch{parent: parent, left: some, record: new(record)})
+	}
+}
+
+func (all *batches) isEmpty() bool { return len(all.waiting)+len(all.urgent) == 0 }
+
+// take removes an urgent one, or else the most promising of many.
 func (all *batches) take(random *rand.Rand, p *pool) *batch {
 	const rivals = 64
+	if len(all.urgent) > 0 {
+		b := all.urgent[0]
+		all.urgent = all.urgent[1:]
+		return b
+	}
 	best := len(all.waiting) - 1
 	for range rivals {
 		if i := random.IntN(len(all.waiting)); all.waiting[i].promise(p) > all.waiting[best].promise(p) {

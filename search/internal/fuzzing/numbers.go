@@ -24,18 +24,12 @@ func withLimit(random *rand.Rand, text []byte) []byte {
 	return slices.Replace(text, at[0], at[1], []byte(pick(random, strings.Fields(numberLimits)))...)
 }
 
-// planNumbers has each number of an input at the front replaced: counts and types by their neighbours, and sizes by the limits.
-func (t *teacher) planNumbers(parent *member, parts syminput.Parts) {
-	for _, values := range []string{"0 1 2 3 4 5", numberLimits} {
-		t.batches.add(values, parent, func(*rand.Rand) []child { return withEachNumber(parts, strings.Fields(values)) })
-	}
-}
-
-func withEachNumber(parts syminput.Parts, values []string) (children []child) {
+// withOtherNumbers returns an input with each of its numbers replaced: as a count or a type by a small one, and as a size by a limit.
+func withOtherNumbers(parts syminput.Parts) (children []child) {
 	const mostNumbers = 48
-	for i, p := range parts {
-		for _, at := range decimal.FindAllIndex(p.Data, mostNumbers) {
-			for _, value := range values {
+	for value := range strings.FieldsSeq("1 2 3 4 5 " + numberLimits) {
+		for i, p := range parts {
+			for _, at := range decimal.FindAllIndex(p.Data, mostNumbers) {
 				children = append(children, spliced(parts, i, at[0], at[1], []byte(value)))
 			}
 		}

@@ -44,7 +44,7 @@ func (m *member) lead() float64 {
 // A pool chooses among the inputs. Most of the work goes to those that are the best for some edge.
 type pool struct {
 	members, favoured []*member
-	front             []*member          // those with the most progress, the best first
+	front             []*member          // those with the most progress, the shortest first
 	best              map[uint32]*member // by edge
 	bytes             int
 }
@@ -74,7 +74,9 @@ func (p *pool) add(m *member, edges []uint32) bool {
 // addToFront keeps some of the next best too, since the best may be a dead end.
 func (p *pool) addToFront(m *member) {
 	const fewest = 16
-	at, _ := slices.BinarySearchFunc(p.front, m, func(a, b *member) int { return cmp.Compare(b.progress, a.progress) })
+	at, _ := slices.BinarySearchFunc(p.front, m, func(a, b *member) int {
+		return cmp.Or(cmp.Compare(b.progress, a.progress), cmp.Compare(len(a.data), len(b.data)))
+	})
 	p.front = slices.Insert(p.front, at, m)
 	for len(p.front) > fewest && !p.isAtFront(p.front[len(p.front)-1]) {
 		p.front = p.front[:len(p.front)-1]
@@ -109,15 +111,11 @@ func (p *pool) choose(random *rand.Rand) (chosen *member) {
 
 // chooseAtFront prefers the short, since most of the others have only added what has no bearing on the target.
 func (p *pool) chooseAtFront(random *rand.Rand) *member {
-	const rivals = 32
-	lead := func(m *member) float64 { return (m.spent + m.weight()) * m.cost() * float64(len(m.data)) }
-	chosen := pick(random, p.front)
-	for range anySize(random, rivals) {
-		if m := pick(random, p.front); lead(m) < lead(chosen) {
-			chosen = m
-		}
+	one, other := p.front[anySize(random, len(p.front))-1], p.front[anySize(random, len(p.front))-1]
+	if other.spent < one.spent {
+		return other
 	}
-	return chosen
+	return one
 }
 
 func (p *pool) anyFavoured(random *rand.Rand) *member {

@@ -94,7 +94,7 @@ func (p *streamPart) take(f engine.Find) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	m := &member{data: f.Witness.Bytes(), instructions: f.Instructions, skipped: f.Skipped, distance: f.Distance, acceptance: f.Acceptance, worth: f.Worth, progress: f.Progress}
-	if parts := p.stream.Unpack(m.data); p.pool.add(m, f.Edges) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
+	if parts := p.stream.Unpack(m.data); (p.pool.add(m, f.Edges) || p.pool.isAtFront(m)) && f.HasEdges && parts.Count(syminput.FailingCall) == 0 {
 		p.teacher.addDonor(m, parts)
 		at, _ := slices.BinarySearchFunc(p.unprobed, m, func(a, b *member) int {
 			return cmp.Or(cmp.Compare(b.progress, a.progress), cmp.Compare(b.worth, a.worth), -1)
@@ -111,7 +111,7 @@ func (p *streamPart) Next(w *engine.Worker) engine.Task {
 		return nil
 	}
 	turn := p.turns.Pick(func(turn int) bool {
-		return turn == mutating || turn == studying && len(p.unprobed) > 0 || turn == batching && len(p.teacher.batches.waiting) > 0
+		return turn == mutating || turn == studying && len(p.unprobed) > 0 || turn == batching && !p.teacher.batches.isEmpty()
 	})
 	var run func(own *streamWorker) (finds int)
 	switch turn {

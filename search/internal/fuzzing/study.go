@@ -38,21 +38,9 @@ func (p *streamPart) study(w *engine.Worker, own *streamWorker, parent *member) 
 	if p.editsCommand() {
 		t.batches.addList("variables", parent, t.settings(parts, a))
 	}
-	if p.pool.isAtFront(parent) {
-		p.planAtFront(parent, parts, slots)
-	}
-}
-
-// planAtFront adds batches for the first few inputs that get as near to the target as any.
-func (p *streamPart) planAtFront(parent *member, parts syminput.Parts, slots []slot) {
-	const inputsForNumbers, inputsForWords = 32, 4
-	t, front := &p.teacher, strconv.Itoa(parent.progress)
-	if t.isAmongFirst(inputsForNumbers, "numbers", front) {
-		t.planNumbers(parent, parts)
-	}
-	if children := withGoalWords(t.goalWords, parts, slots, p.editsCommand()); len(children) > 0 && t.isAmongFirst(inputsForWords, "goal words", front) {
-		t.batches.addList("goal words", parent, children)
-		t.batches.waiting[len(t.batches.waiting)-1].isUrgent = true
+	const inputsPerFront = 8
+	if p.pool.isAtFront(parent) && t.isAmongFirst(inputsPerFront, "front", strconv.Itoa(parent.progress), strconv.Itoa(int(parent.acceptance))) {
+		t.batches.addUrgent(parent, append(withGoalWords(t.goalWords, parts, slots, p.editsCommand()), withOtherNumbers(parts)...))
 	}
 }
 
