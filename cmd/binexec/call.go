@@ -11,7 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/binexec/binexec/posixmodel/guest"
 	"github.com/binexec/binexec/posixmodel/harness"
+	"github.com/binexec/binexec/posixmodel/syminput"
 	"github.com/binexec/binexec/posixmodel/world"
 	"github.com/binexec/binexec/search/testcase"
 )
@@ -28,6 +30,7 @@ func planCall(command *cobra.Command, args []string, view world.ViewOptions, req
 	if args[0], err = world.FindLibrary(args[0], view); err != nil {
 		return nil, err
 	}
+	request.Start = guest.StarterOf(guest.Config{Program: args[0], Input: syminput.Options{Env: view.Env}, Mounts: view.Mounts, Sysroot: view.Sysroot})
 	if call, err = harness.Plan(args[0], request); err == nil && call.IsGuessed() {
 		line(os.Stderr, "The arguments were guessed: %s", call)
 	}
@@ -66,7 +69,23 @@ func (f *searchFlags) planCall(command *cobra.Command, args []string, request ha
 	if err != nil {
 		return nil, err
 	}
+	if f.options.Resume {
+		request.Earlier = earlierGuess(f.options.Out)
+	}
 	return planCall(command, args, view, request)
+}
+
+// earlierGuess returns "" if an output directory shows none. Opening it for the search reports any damage.
+func earlierGuess(out string) string {
+	if dirs, _ := testcase.OwnCases(out); len(dirs) > 0 {
+		if c, err := testcase.Load(dirs[0]); err == nil && harness.CallOf(c.Entry).IsGuessed() {
+			return c.Entry
+		}
+	}
+	if summary, err := testcase.ReadSummary(out); err == nil && summary.Call != nil && summary.Call.IsGuessed {
+		return string(summary.Call.Text)
+	}
+	return ""
 }
 
 func (f *searchFlags) adoptCall(command *cobra.Command, args []string, call *harness.Call) ([]string, error) {

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/binexec/binexec/binexec/machine"
@@ -24,85 +25,56 @@ func (p *Program) CallGap() string {
 	return ""
 }
 
+// startGuessAtZero gives guessed arguments the values that are least likely to be out of range.
+func (p *Program) startGuessAtZero() {
+	if in := p.shape.First(); p.call.IsGuessed() && p.shape.Allows(0) {
+		in.Stdin = make([]byte, len(in.Stdin))
+		p.shape = p.shape.StartingFrom(in)
+	}
+}
+
+// StarterOf lets the functions of a program be tried in the model. The config's Entry is ignored.
+func StarterOf(config Config) harness.Starter {
+	return func(entry string, observer machine.Observer) (*harness.Process, error) {
+		config.Entry = entry
+		p, err := Load(config)
+		if err != nil {
+			return nil, err
+		}
+		defer p.Close() // the model has read the file by then
+		driver := p.Main().Site(harness.DriverStart(p.Main().File))
+		m := machine.New(p.Checked(machine.Config{
+			Code: p.Code([]machine.Site{driver}), Hooks: map[machine.Site][]machine.Hook{driver: {(*machine.Machine).Pause}}, Observer: observer,
+		}, nil))
+		s := p.StartEagerly(m, p.shape.First())
+		owner, malloc := p.definitionOf("malloc")
+		if owner == nil || m.Run(s, loadBudget) != machine.Paused {
+			return nil, fmt.Errorf("%s: does not get as far as its call", p.Name())
+		}
+		return &harness.Process{Machine: m, State: s, Bias: p.Main().Bias, Malloc: owner.Bias + malloc}, nil
+	}
+}
+
+// definitionOf returns the symbol that the loader binds a name to, or a nil module.
+func (p *Program) definitionOf(name string) (*Module, uint64) {
+	for _, m := range p.modules {
+		if symbols := m.File.Lookup(name); len(symbols) > 0 {
+			return m, symbols[0].Addr
+		}
+	}
+	return nil, 0
+}
+
 // IsCalled reports whether a function is that of the Call.
 func (p *Program) IsCalled(f *cfg.Function) bool {
 	return p.call != nil && f == p.Main().Graph().FunctionAt(p.call.Start(p.Main().File))
 }
 
-// IsInScope reports whether a function's blocks count. With a Call, only those do that it can reach.
-func (p *Program) IsInScope(f *cfg.Function) bool { return p.call == nil || p.reachable()[f] }
-
-// BlockCount returns how many blocks of a module are in scope.
-func (p *Program) BlockCount(m *Module) (count int) {
-	if p.call == nil {
-		return len(m.Graph().Blocks)
-	}
-	for _, f := range m.Graph().Functions {
-		if p.IsInScope(f) {
-			count += len(f.Blocks)
-		}
-	}
-	return count
-}
-
-// findReachable follows calls, also into the libraries that count, and takes any function to be called whose address such code names.
-func (p *Program) findReachable() map[*cfg.Function]bool {
-	reached, named := map[*cfg.Function]bool{}, map[*Module]map[*cfg.Function][]*cfg.Function{}
-	var reach func(m *Module, f *cfg.Function)
-	reachImport := func(name string) {
-		if i := slices.IndexFunc(p.modules, func(m *Module) bool { return len(m.File.Lookup(name)) > 0 }); i >= 0 && p.modules[i].IsCounted {
-			m := p.modules[i]
-			reach(m, m.Graph().FunctionAt(m.File.Lookup(name)[0].Addr))
-		}
-	}
-	reach = func(m *Module, f *cfg.Function) {
-		switch {
-		case f == nil || reached[f] || f.Chooses || f.Name() == "__stack_chk_fail":
-			return
-		case f.Import != "":
-			reachImport(f.Import)
-			return
-		case named[m] == nil:
-			named[m] = namedFunctions(m.Graph())
-		}
-		reached[f] = true
-		for _, b := range f.Blocks {
-			if reach(m, b.Callee); b.Import != "" {
-				reachImport(b.Import)
-			}
-		}
-		for _, other := range named[m][f] {
-			reach(m, other)
-		}
-	}
-	main := p.Main()
-	if b := main.Graph().BlockAt(p.call.Start(main.File)); b != nil {
-		reach(main, b.Function)
-	}
-	return reached
-}
-
-// namedFunctions lists for each function those whose addresses it takes.
-func namedFunctions(graph *cfg.Graph) map[*cfg.Function][]*cfg.Function {
-	named := map[*cfg.Function][]*cfg.Function{}
-	for _, f := range graph.Functions {
-		if !f.AddressTaken {
-			continue
-		}
-		for _, addr := range graph.References(f.Addr, 1) {
-			if b := graph.BlockAt(addr); b != nil {
-				named[b.Function] = append(named[b.Function], f)
-			}
-		}
-	}
-	return named
-}
-
 // Excused returns the first fault of a run that may only show that the arguments of the Call were guessed wrongly, or nil.
-func (p *Program) Excused(result *world.Result, errors []memcheck.Error) *world.Finding {
+func (p *Program) Excused(in world.Input, result *world.Result, errors []memcheck.Error) *world.Finding {
 	for i, f := range result.Findings {
 		isOurs := slices.ContainsFunc(errors, func(e memcheck.Error) bool { return ErrorID(e.Site) == f.ID && p.isByDriver(e.Allocated) })
-		if p.call.Excuses(f, isOurs) {
+		if p.call.Excuses(f, in.Stdin, isOurs) {
 			return &result.Findings[i]
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/binexec/binexec/binexec/machine"
-	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/harness"
 	"github.com/binexec/binexec/posixmodel/linux"
@@ -52,8 +51,8 @@ type Program struct {
 	checker      *memcheck.Checker
 	panicHooks   func() map[machine.Site]machine.Hook
 
-	call      *harness.Call // nil unless the Entry is one
-	reachable func() map[*cfg.Function]bool
+	call  *harness.Call // nil unless the Entry is one
+	scope func() *scope
 
 	laterModules, describedFrames *sync.Map // caches of moduleNamed and framesAt
 }
@@ -85,6 +84,7 @@ func (p *Program) load() (err error) {
 	if err := p.open(p.config.Program, p.ViewOptions()); err != nil {
 		return err
 	}
+	p.startGuessAtZero()
 	return p.probe()
 }
 
@@ -113,7 +113,7 @@ func (p *Program) linkedFiles() (files []*elffile.File) {
 }
 
 func (p *Program) makeCaches() {
-	p.call, p.reachable = harness.CallOf(p.config.Entry), sync.OnceValue(p.findReachable)
+	p.call, p.scope = harness.CallOf(p.config.Entry), sync.OnceValue(p.findScope)
 	p.panicHooks, p.laterModules, p.describedFrames = sync.OnceValue(p.findPanicHooks), new(sync.Map), new(sync.Map)
 }
 

@@ -37,7 +37,9 @@ const (
 	output                        // out:N
 	zeroed                        // zero:N
 	reference                     // &VALUE, which is its one member
-	callback
+	callback                      // callback, or callback:N
+	nested                        // f(A, B)
+	choice                        // A | B
 )
 
 type argument struct {
@@ -45,9 +47,62 @@ type argument struct {
 	value   int64  // of a number, or the least of a range
 	span    uint32 // the greatest of a range, less value
 	size    int    // in bytes, of an integer or a block
+	padding int    // zeros after a block
 	data    []byte
 	holes   []int // the symbolic offsets of a template
 	members []member
+
+	function   string     // of a nested call
+	inner      []argument // its arguments, or the options of a choice
+	isKept     bool       // @VALUE: it is the value of the call that it is passed to
+	isFollowed bool       // *f(): the word that the call's value points to
+	then       *argument  // the range in which a reference must end, for a result to count
+}
+
+// oneOf returns the choice among some options, or the only one.
+func oneOf(options ...argument) argument {
+	a := argument{kind: choice}
+	for _, option := range options {
+		if option.kind == choice {
+			a.inner = append(a.inner, option.inner...)
+		} else {
+			a.inner = append(a.inner, option)
+		}
+	}
+	if len(a.inner) == 1 {
+		return a.inner[0]
+	}
+	return a
+}
+
+func (a argument) isNull() bool { return a.kind == number && a.value == 0 }
+
+// kept returns the index of the argument that is the value of a nested call, or -1 if its result is.
+func (a *argument) kept() int {
+	return slices.IndexFunc(a.inner, func(passed argument) bool { return passed.isKept })
+}
+
+// has reports whether something holds for an argument, or for any within it.
+func (a argument) has(is func(argument) bool) bool {
+	return is(a) || slices.ContainsFunc(a.inner, func(b argument) bool { return b.has(is) }) ||
+		slices.ContainsFunc(a.members, func(m member) bool { return m.has(is) })
+}
+
+// changed returns an argument with a change made to each that is directly within it, in the order written.
+func (a argument) changed(change func(argument) argument) argument {
+	a.inner, a.members = slices.Clone(a.inner), slices.Clone(a.members)
+	for i, b := range a.inner {
+		a.inner[i] = change(b)
+	}
+	for i, m := range a.members {
+		a.members[i].argument = change(m.argument)
+	}
+	return a
+}
+
+// whole returns a call as an argument.
+func (c *Call) whole() argument {
+	return argument{kind: nested, function: c.Function, inner: c.arguments}
 }
 
 // A member is a word of a block.
@@ -61,59 +116,65 @@ func sizedKinds() map[argumentKind]string {
 	return map[argumentKind]string{symbolic: "sym", text: "str", output: "out", zeroed: "zero"}
 }
 
-// ownInput returns how many bytes of input an argument takes, without its members.
+// ownInput returns how many bytes of input an argument takes, without those within it.
 func (a *argument) ownInput() int {
 	switch a.kind {
 	case signed, unsigned, ranged, symbolic, text:
 		return a.size
+	case choice:
+		return 1
 	}
 	return len(a.holes)
 }
 
-func (a *argument) input() int {
-	size := a.ownInput()
-	for _, m := range a.members {
-		size += m.input()
-	}
+func (a argument) input() (size int) {
+	a.has(func(b argument) bool { size += b.ownInput(); return false })
 	return size
 }
 
 // InputSize returns the number of symbolic bytes.
-func (c *Call) InputSize() (size int) {
-	for _, a := range c.arguments {
-		size += a.input()
-	}
-	return size
-}
+func (c *Call) InputSize() int { return c.whole().input() }
 
 // IsNarrowedBy reports whether a charset takes values from an integer, or the shorter lengths from a string.
 func (c *Call) IsNarrowedBy(allows func(byte) bool) bool {
-	return c != nil && slices.ContainsFunc(c.arguments, func(a argument) bool { return a.isNarrowedBy(allows) })
+	return c != nil && c.whole().has(func(a argument) bool { return a.isNarrowedBy(allows) })
 }
 
 func (a *argument) isNarrowedBy(allows func(byte) bool) bool {
 	switch a.kind {
 	case text:
 		return a.size > 0 && !allows(0)
-	case signed, unsigned, ranged:
+	case signed, unsigned, ranged, choice:
 		for b := range 256 {
 			if !allows(byte(b)) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(a.members, func(m member) bool { return m.isNarrowedBy(allows) })
+	return false
 }
 
-func (c *Call) String() string {
+func (c *Call) String() string { return c.whole().String() }
+
+func joined(arguments []argument, separator string) string {
 	var words []string
-	for _, a := range c.arguments {
+	for _, a := range arguments {
 		words = append(words, a.String())
 	}
-	return c.Function + "(" + strings.Join(words, ", ") + ")"
+	return strings.Join(words, separator)
 }
 
 func (a argument) String() string {
+	switch {
+	case a.isKept:
+		a.isKept = false
+		return "@" + a.String()
+	case a.isFollowed:
+		a.isFollowed = false
+		return "*" + a.String()
+	case a.then != nil:
+		return fmt.Sprintf("&%s then %s", a.members[0], a.then)
+	}
 	var word string
 	switch a.kind {
 	case number:
@@ -129,11 +190,20 @@ func (a argument) String() string {
 	case template:
 		word = "sym:" + a.quoted()
 	case callback:
-		word = "callback"
+		if word = "callback"; a.size > 0 {
+			word += fmt.Sprint(":", a.size)
+		}
+	case nested:
+		word = a.function + "(" + joined(a.inner, ", ") + ")"
+	case choice:
+		return joined(a.inner, " | ")
 	case reference:
 		return "&" + a.members[0].String()
 	default:
 		word = fmt.Sprintf("%s:%d", sizedKinds()[a.kind], a.size)
+	}
+	if a.padding > 0 {
+		word += fmt.Sprint("+", a.padding)
 	}
 	if len(a.members) == 0 {
 		return word
@@ -165,18 +235,32 @@ func (a *argument) quoted() string {
 
 // On returns the call that an input makes, which has nothing symbolic. Bytes that the input lacks are zero.
 func (c *Call) On(input []byte) *Call {
-	rest := make([]byte, c.InputSize())
-	copy(rest, input)
-	made := &Call{Function: c.Function}
-	for _, a := range c.arguments {
-		made.arguments = append(made.arguments, a.on(&rest))
-	}
+	return &Call{Function: c.Function, arguments: c.read(input).call.inner}
+}
+
+// A reading is what an input makes of a call.
+type reading struct {
+	call        argument
+	rest        []byte
+	hasDeparted bool // from the first option of some choice
+}
+
+func (c *Call) read(input []byte) *reading {
+	r := &reading{rest: make([]byte, c.InputSize())}
+	copy(r.rest, input)
+	r.call = r.of(c.whole())
+	return r
+}
+
+func (r *reading) of(a argument) argument {
+	made := r.ofValue(a)
+	made.isKept, made.then = a.isKept, nil
 	return made
 }
 
-func (a argument) on(rest *[]byte) argument {
-	own := (*rest)[:a.ownInput()]
-	*rest = (*rest)[len(own):]
+func (r *reading) ofValue(a argument) argument {
+	own := r.rest[:a.ownInput()]
+	r.rest = r.rest[len(own):]
 	var word [8]byte
 	copy(word[:], own)
 	bits := le.Uint64(word[:])
@@ -190,6 +274,12 @@ func (a argument) on(rest *[]byte) argument {
 	case text:
 		before, _, _ := strings.Cut(string(own), "\x00")
 		return argument{kind: literal, data: []byte(before)}
+	case choice:
+		if bits >= uint64(len(a.inner)) {
+			bits = 0
+		}
+		r.hasDeparted = r.hasDeparted || bits > 0
+		return a.changed(r.of).inner[bits]
 	case symbolic:
 		a.kind, a.data = template, own
 	case template:
@@ -199,11 +289,7 @@ func (a argument) on(rest *[]byte) argument {
 		}
 		a.holes = nil
 	}
-	a.members = slices.Clone(a.members)
-	for i, m := range a.members {
-		a.members[i].argument = m.on(rest)
-	}
-	return a
+	return a.changed(r.of)
 }
 
 // callPrefix tells the entry of a call from the name of a fuzz target.

@@ -12,6 +12,8 @@ func TestACallIsPrintedAsItIsRead(t *testing.T) {
 		{`f(str:4, sym:3, out:2)`, "a?\x00b'?\x1b", `f("a?", sym:"\x27\?\x1b", out:2)`},
 		{`f(&&i32, sym:"\"?\?")`, "\x05", `f(&&5, sym:"\"\x00\?")`},
 		{`f(zero:16{0: str:1, 8: callback})`, "x", `f(zero:16{0: "x", 8: callback})`},
+		{`f(1 | u8 | 3, 4 | 5, sym:1+8 | 0)`, "\x01\x07\x02\x00z", `f(7, 4, sym:"z"+8)`},
+		{`f(*g(u8, @&0 | zero:8){8: u8}, callback:16, &8 then 1..4)`, "\x02\x01\x03", `f(*g(2, @zero:8){8: 3}, callback:16, &8)`},
 	} {
 		c, _, err := parseCall(test.call)
 		if err != nil {
@@ -43,6 +45,11 @@ func TestABadCallNamesItsPlace(t *testing.T) {
 		`f(0x10000000000000000)`:   "column 3: 0x10000000000000000 does not fit",
 		`f(zero:8{1: 0})`:          "column 10: the offset must be a number from 0 to 0",
 		`f(&&&&&&&&1)`:             "column 11: pointers nest",
+		`f(@1)`:                    "column 3: @ marks one argument of an inner call",
+		`f(g(@1, @2))`:             "column 9: @ marks one",
+		`f(*1)`:                    "column 3: * goes before a call",
+		`f(1 |)`:                   "column 6: expected an argument",
+		`f(&1 then i8)`:            `column 11: "then" takes`,
 		`f(sym:1048576, sym:1048)`: "column 16: this makes more than",
 	} {
 		if _, _, err := parseCall(call); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -2,16 +2,20 @@ package harness
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 )
 
 // A caller is the part of a driver that makes a Call. It keeps the input in rbx.
 type caller struct {
 	*driver
-	taken     int      // bytes of the input
-	callbacks []func() // land the references to the function that does nothing
-	marks     []func() // land the calls of the places of Call.returns
+	taken     int              // bytes of the input
+	callbacks map[int][]func() // land the references to each, by the size of the block that it returns
+	marks     []func()         // land the calls of the places of Call.returns
 }
+
+func newCaller(d *driver) *caller { return &caller{driver: d, callbacks: map[int][]func(){}} }
 
 // The caller's frame, from rsp up.
 const (
@@ -38,15 +42,23 @@ func (c *caller) makeCall() {
 			c.keepSize(i, a)
 		}
 	}
-	if c.isChosen {
-		c.call(c.target)
+	c.callWith(c.stated.Function, len(c.stated.arguments))
+	c.takeResult()
+	c.immediate("4881c4", frameSize) // add rsp
+}
+
+// callWith calls a function with so many of the frame's arguments.
+func (c *caller) callWith(function string, count int) {
+	addr, isChosen, _ := findCalled(c.file, function) // planCall has found it
+	if isChosen {
+		c.call(callee{addr: addr})
 		c.emit("4989c4") // mov r12, rax
 	}
 	loads := []string{"488bbc24", "488bb424", "488b9424", "488b8c24", "4c8b8424", "4c8b8c24"} // mov rdi, rsi, rdx, rcx, r8, r9
-	for i := range max(len(c.stated.arguments), len(loads)) {
+	for i := range max(count, len(loads)) {
 		slot := argumentsAt + i*wordSize
 		switch {
-		case i >= len(c.stated.arguments):
+		case i >= count:
 			c.emit([]string{"31ff", "31f6", "31d2", "31c9", "4531c0", "4531c9"}[i]) // xor, so that every run passes the same
 		case i < len(loads):
 			c.immediate(loads[i], uint32(slot))
@@ -59,13 +71,11 @@ func (c *caller) makeCall() {
 		c.emit(fmt.Sprintf("0f57%02x", 0xc0+9*i)) // xorps xmmN, xmmN
 	}
 	c.emit("31c0") // xor eax, eax
-	if c.isChosen {
+	if isChosen {
 		c.emit("41ffd4") // call r12
 	} else {
-		c.call(c.target)
+		c.call(callee{addr: addr})
 	}
-	c.takeResult()
-	c.immediate("4881c4", frameSize) // add rsp
 }
 
 func (c *caller) store(slot int) { c.immediate("48898424", uint32(slot)) } // mov [rsp+slot], rax
@@ -97,7 +107,15 @@ func (c *caller) build(a argument, depth int) {
 		c.wide("48b9", a.value)   // mov rcx
 		c.emit("4801c8")          // add rax, rcx
 	case callback:
-		c.callbacks = append(c.callbacks, c.forward("488d05")) // lea rax
+		c.callbacks[a.size] = append(c.callbacks[a.size], c.forward("488d05")) // lea rax
+	case nested, choice:
+		c.immediate("4881ec", frameSize) // sub rsp
+		if a.kind == nested {
+			c.buildNested(a)
+		} else {
+			c.buildChoice(a, from)
+		}
+		c.immediate("4881c4", frameSize) // add rsp
 	case text:
 		c.buildString(from, a.size)
 	case literal:
@@ -107,11 +125,64 @@ func (c *caller) build(a argument, depth int) {
 	}
 }
 
+func (c *caller) buildNested(a argument) {
+	for i, passed := range a.inner {
+		c.build(passed, 0)
+		c.store(argumentsAt + i*wordSize)
+	}
+	c.callWith(a.function, len(a.inner))
+	if i := a.kept(); i >= 0 {
+		c.load(argumentsAt + i*wordSize)
+	}
+	if a.isFollowed {
+		c.emit("488b00") // mov rax, [rax]
+	}
+	c.store(unfinishedAt)
+	c.setMembers(a, 0)
+}
+
+// buildChoice takes the first option unless the byte is the number of another. It branches only round calls:
+// otherwise it builds them all, so that paths part where the value is used, and not once for each choice beforehand.
+func (c *caller) buildChoice(a argument, from uint32) {
+	for i, option := range a.inner {
+		// test leaves the carry clear if the byte picks this option.
+		test := func() {
+			c.immediate("0fb68b", from) // movzx ecx, byte [rbx+from]
+			if i == 0 {
+				c.emit("ffc9")                              // dec ecx
+				c.immediate("81f9", uint32(len(a.inner)-1)) // cmp ecx
+			} else {
+				c.immediate("81f1", uint32(i)) // xor ecx
+				c.emit("f7d9")                 // neg ecx
+			}
+		}
+		if !a.has(func(b argument) bool { return b.kind == nested }) {
+			if c.build(option, 0); i > 0 {
+				test()
+				c.immediate("480f428424", argumentsAt) // cmovc rax, [rsp+slot]
+			}
+			c.store(argumentsAt)
+			continue
+		}
+		test()
+		isOther := c.forward("0f82") // jc
+		c.build(option, 0)
+		isOther()
+	}
+}
+
 func (c *caller) buildBlock(a argument, from uint32, depth int) {
-	c.immediate("bf", uint32(a.size)) // mov edi
+	c.immediate("bf", uint32(a.size+a.padding)) // mov edi
 	c.call(c.malloc)
 	slot := unfinishedAt + depth*wordSize
 	c.store(slot)
+	if a.padding > 0 {
+		c.immediate("488db8", uint32(a.size)) // lea rdi, [rax+size]
+		c.immediate("b9", uint32(a.padding))  // mov ecx
+		c.emit("31c0")                        // xor eax, eax
+		c.emit("f3aa")                        // rep stosb
+		c.load(slot)
+	}
 	c.immediate("b9", uint32(a.size)) // mov ecx
 	switch {
 	case a.kind == symbolic:
@@ -129,6 +200,12 @@ func (c *caller) buildBlock(a argument, from uint32, depth int) {
 		c.immediate("0fb68b", from+uint32(i)) // movzx ecx, byte [rbx+from]
 		c.immediate("8888", uint32(offset))   // mov [rax+offset], cl
 	}
+	c.setMembers(a, depth)
+}
+
+// setMembers finishes the block that the frame holds for a depth, and leaves it in rax.
+func (c *caller) setMembers(a argument, depth int) {
+	slot := unfinishedAt + depth*wordSize
 	for _, m := range a.members {
 		c.build(m.argument, depth+1)
 		c.immediate("488b8c24", uint32(slot))   // mov rcx, [rsp+slot]
@@ -169,6 +246,18 @@ func (c *caller) takeResult() {
 	width := c.stated.width
 	c.emit(map[int]string{1: "480fbec0", 2: "480fbfc0", 4: "4863c0"}[width]) // movsx rax
 	c.emit("4989c5")                                                         // mov r13, rax
+	var unmet []func()
+	for i, a := range c.stated.arguments {
+		if a.then != nil {
+			c.load(argumentsAt + i*wordSize)
+			c.emit("488b00")                         // mov rax, [rax]
+			c.wide("48b9", a.then.value)             // mov rcx
+			c.emit("4829c8")                         // sub rax, rcx
+			c.immediate("b9", a.then.span)           // mov ecx
+			c.emit("4839c8")                         // cmp rax, rcx
+			unmet = append(unmet, c.forward("0f87")) // ja
+		}
+	}
 	for _, value := range c.stated.returns {
 		forms := []int64{value}
 		if width > 0 {
@@ -186,6 +275,7 @@ func (c *caller) takeResult() {
 		}
 		c.marks = append(c.marks, func() { landAll(calls) })
 	}
+	landAll(unmet)
 	if c.printf.addr != 0 {
 		c.printResults()
 	}
@@ -233,10 +323,15 @@ func (c *caller) print(format string) {
 
 // finish ends the code with the places of the results, of one byte each, which is how ReturnPlace finds them.
 func (c *caller) finish() {
-	if len(c.callbacks) > 0 {
-		landAll(c.callbacks)
-		c.emit("31c0") // xor eax, eax
-		c.emit("c3")   // ret
+	for _, size := range slices.Sorted(maps.Keys(c.callbacks)) {
+		if landAll(c.callbacks[size]); size == 0 {
+			c.emit("31c0") // xor eax, eax
+		} else {
+			c.immediate("4881ec", frameSize+wordSize) // sub rsp
+			c.build(argument{kind: zeroed, size: size}, 0)
+			c.immediate("4881c4", frameSize+wordSize) // add rsp
+		}
+		c.emit("c3") // ret
 	}
 	for _, land := range c.marks {
 		land()

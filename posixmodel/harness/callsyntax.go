@@ -64,7 +64,7 @@ func (p *callParser) word(ends string) string {
 	return rest
 }
 
-const punctuation = `,(){}:."&`
+const punctuation = `,(){}:."&|+`
 
 // list reads items up to a closing token.
 func (p *callParser) list(closing string, item func()) {
@@ -90,29 +90,79 @@ func (p *callParser) call() (c *Call, isBare bool) {
 	if !p.accept("(") {
 		p.expected(`"("`)
 	}
-	p.list(")", func() {
-		at := p.next()
-		if c.arguments = append(c.arguments, p.argument(0)); len(c.arguments) > mostArguments {
-			p.fail(at, "a call takes %d arguments at most", mostArguments)
-		} else if c.InputSize() > syminput.MaxSize {
-			p.fail(at, "this makes more than %d symbolic bytes in all", syminput.MaxSize)
-		}
-	})
+	c.arguments = p.arguments(0)
 	return c, false
 }
 
+// arguments reads on from an opening parenthesis. The call is a nested one unless depth is zero.
+func (p *callParser) arguments(depth int) []argument {
+	call := argument{kind: nested}
+	p.list(")", func() {
+		at := p.next()
+		isKept := p.accept("@")
+		a := p.argument(depth)
+		if a.isKept = isKept; depth == 0 && a.kind == reference && p.accept("then") {
+			a.then = p.ending()
+		}
+		switch hadKept := call.kept() >= 0; {
+		case isKept && (depth == 0 || hadKept):
+			p.fail(at, "@ marks one argument of an inner call, as that call's value")
+		case len(call.inner) == mostArguments:
+			p.fail(at, "a call takes %d arguments at most", mostArguments)
+		case call.input()+a.input() > syminput.MaxSize:
+			p.fail(at, "this makes more than %d symbolic bytes in all", syminput.MaxSize)
+		}
+		call.inner = append(call.inner, a)
+	})
+	return call.inner
+}
+
+func (p *callParser) ending() *argument {
+	at, a := p.next(), p.option(0)
+	if a.kind != number && a.kind != ranged {
+		p.fail(at, `"then" takes a number or a range`)
+	}
+	return &a
+}
+
 func (p *callParser) argument(depth int) argument {
+	const mostOptions = 256
+	options := []argument{p.option(depth)}
+	for p.accept("|") {
+		if len(options) == mostOptions {
+			p.fail(p.next(), "a choice has %d options at most", mostOptions)
+		}
+		options = append(options, p.option(depth))
+	}
+	return oneOf(options...)
+}
+
+func (p *callParser) option(depth int) argument {
 	at := p.next()
 	switch {
 	case depth == deepestBlock:
 		p.fail(at, "pointers nest %d deep at most", deepestBlock-1)
 		return argument{}
 	case p.accept("&"):
-		return argument{kind: reference, size: wordSize, members: []member{{0, p.argument(depth + 1)}}}
+		return pointer(p.option(depth + 1))
+	case p.accept("*"):
+		a := p.option(depth + 1)
+		if a.kind != nested || a.isFollowed {
+			p.fail(at, "* goes before a call")
+		}
+		a.isFollowed = true
+		return a
 	case p.accept(`"`):
 		return p.quoted(literal)
 	}
 	word := p.word(punctuation)
+	if word != "" && p.accept("(") {
+		a := argument{kind: nested, function: word, inner: p.arguments(depth + 1)}
+		if p.accept("{") {
+			a.members = p.members(syminput.MaxSize, depth)
+		}
+		return a
+	}
 	for kind, name := range sizedKinds() {
 		if word == name {
 			return p.block(kind, depth)
@@ -122,6 +172,9 @@ func (p *callParser) argument(depth int) argument {
 	case "null", "NULL":
 		return argument{}
 	case "callback":
+		if p.accept(":") {
+			return argument{kind: callback, size: p.size("the size", syminput.MaxSize)}
+		}
 		return argument{kind: callback}
 	case "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64":
 		width, _ := strconv.Atoi(word[1:])
@@ -188,19 +241,28 @@ func (p *callParser) block(kind argumentKind, depth int) (a argument) {
 	} else {
 		a = argument{kind: kind, size: p.size("the size", syminput.MaxSize)}
 	}
+	if kind == symbolic && p.accept("+") {
+		a.padding = p.size("the padding", syminput.MaxSize)
+	}
 	if at := p.next(); kind == text || !p.accept("{") {
 		return a
 	} else if a.size < wordSize {
 		p.fail(at, "a block of %d bytes has no room for a 64-bit value", a.size)
 	}
+	a.members = p.members(a.size, depth)
+	return a
+}
+
+// members reads on from an opening brace.
+func (p *callParser) members(size, depth int) (members []member) {
 	p.list("}", func() {
-		offset := p.size("the offset", a.size-wordSize)
+		offset := p.size("the offset", size-wordSize)
 		if !p.accept(":") {
 			p.expected(`":" and a value`)
 		}
-		a.members = append(a.members, member{offset, p.argument(depth + 1)})
+		members = append(members, member{offset, p.argument(depth + 1)})
 	})
-	return a
+	return members
 }
 
 // quoted reads on from an opening quote.

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/binexec/binexec/cfgrecover/elffile"
 	"github.com/binexec/binexec/posixmodel/world"
 )
 
@@ -16,10 +17,10 @@ type driver struct {
 	resetsSignals                    bool
 	signature                        signature
 
-	stated   *Call // nil for a fuzz target
-	isChosen bool  // target is a resolver, which returns the function
-	printf   callee
-	fflush   callee
+	stated *Call // nil for a fuzz target
+	file   *elffile.File
+	printf callee
+	fflush callee
 
 	// A library also needs what a program's start-up files hold.
 	startMain    callee
@@ -41,7 +42,7 @@ func (d *driver) assemble(base uint64) []byte {
 		d.emit("488d742408") // lea rsi, [rsp+8]
 		d.call(d.initialize)
 	}
-	c := caller{driver: d}
+	c := newCaller(d)
 	if d.stated != nil {
 		c.makeCall()
 	} else {

@@ -2,10 +2,8 @@ package harness
 
 import (
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/binexec/binexec/cfgrecover/cfg"
 	"github.com/binexec/binexec/cfgrecover/debuginfo"
@@ -17,8 +15,10 @@ const (
 	guessedString  = 16
 	guessedCount   = 32
 	guessedBlock   = 64
+	guessedPadding = 2048
 	mostSymbolic   = 512 // a larger structure is zeroed
 	deepestGuess   = 3
+	deepestNeed    = 5    // for a pointer that is followed with no test
 	mostGuessBytes = 4096 // symbolic ones, in all
 )
 
@@ -26,17 +26,18 @@ const (
 type guesser struct {
 	trust trust
 	spent int // symbolic bytes
-	uses  func() []*use
 }
 
 func (g *guesser) doubt(t trust) { g.trust = max(g.trust, t) }
 
-func (c *Call) guess(file *elffile.File, addr uint64, declared *debuginfo.Prototype) (err error) {
-	g := &guesser{trust: trustsSizes, uses: sync.OnceValue(func() []*use { return usesOf(cfg.Recover(file), addr) })}
-	if declared != nil {
-		c.arguments, err = g.fromPrototype(declared)
-	} else {
-		c.arguments = g.fromUses()
+func (c *Call) guess(file *elffile.File, addr uint64, start Starter) (err error) {
+	const mostBlocks = 6000
+	g, w := &guesser{trust: trustsSizes}, newWalker(cfg.Recover(file))
+	uses := w.usesOf(addr, mostBlocks)
+	if c.declared == nil {
+		c.arguments = g.fromUses(uses)
+	} else if c.arguments, err = g.fromPrototype(c.declared, uses); err != nil {
+		return err
 	}
 	if len(c.arguments) > mostArguments {
 		return errors.New("it has too many arguments to guess")
@@ -44,8 +45,42 @@ func (c *Call) guess(file *elffile.File, addr uint64, declared *debuginfo.Protot
 	if c.InputSize() == 0 {
 		g.doubt(trustsNothing) // a fault then depends only on what has not been called before
 	}
-	c.trust = g.trust
-	return err
+	uses = uses[:min(len(uses), len(c.arguments))]
+	if c.trust = g.trust; c.trust == trustsNothing && start != nil && w.isLong(addr) {
+		c.addObjects(w, uses, start)
+	}
+	for i, u := range uses {
+		c.arguments[i] = orNull(c.arguments[i], u)
+	}
+	return nil
+}
+
+// addObjects offers, for each structure, objects that the file's own functions make.
+func (c *Call) addObjects(w *walker, uses []*use, start Starter) {
+	var b *builder
+	left := 2 // each takes its time
+	for i, u := range uses {
+		if !u.isObject() || left == 0 {
+			continue
+		}
+		left--
+		if b == nil {
+			p := newProber(w.graph.File, c.Function, start)
+			if p == nil {
+				return
+			}
+			b = newBuilder(p, w, c.Function)
+		}
+		c.arguments[i] = oneOf(append(b.objectsFor(c.whole(), i, u), c.arguments[i])...)
+	}
+}
+
+// orNull lets a pointer be null if the code tests for that.
+func orNull(a argument, u *use) argument {
+	if u.isNullable() && (a.isBlock() || a.kind == callback) && !slices.ContainsFunc(a.inner, argument.isNull) {
+		return oneOf(a, argument{})
+	}
+	return a
 }
 
 var sizeName = regexp.MustCompile(`(?i)len|size|count|bytes|^(n|sz|cb|num)$`)
@@ -54,7 +89,7 @@ func isSize(m debuginfo.Member) bool {
 	return m.Kind == debuginfo.IntegerType && m.Size >= 2 && sizeName.MatchString(m.Name)
 }
 
-func (g *guesser) fromPrototype(p *debuginfo.Prototype) (arguments []argument, err error) {
+func (g *guesser) fromPrototype(p *debuginfo.Prototype, uses []*use) (arguments []argument, err error) {
 	if p.Result != nil && p.Result.Kind == debuginfo.RecordType {
 		return nil, errors.New("it returns a structure, so its arguments cannot be guessed")
 	}
@@ -73,9 +108,9 @@ func (g *guesser) fromPrototype(p *debuginfo.Prototype) (arguments []argument, e
 			if m.Target == nil {
 				g.doubt(trustsKinds) // void may stand for a structure
 			}
-		case m.Kind == debuginfo.PointerType && isOpaque(m.Target) && len(arguments) < len(g.uses()):
+		case m.Kind == debuginfo.PointerType && isOpaque(m.Target) && len(arguments) < len(uses):
 			g.doubt(trustsNothing)
-			arguments = append(arguments, g.structure(g.uses()[len(arguments)], 0))
+			arguments = append(arguments, g.structure(uses[len(arguments)], 0))
 		default:
 			arguments = append(arguments, g.declared(m, 0))
 		}
@@ -179,15 +214,32 @@ func (g *guesser) terminated(size int) argument {
 	return block
 }
 
-func (g *guesser) fromUses() (arguments []argument) {
+// roomy returns a block that goes on for long with zeros.
+func (g *guesser) roomy(size int) argument {
+	block := g.bytes(size)
+	if block.kind == zeroed {
+		block.size += guessedPadding
+	} else {
+		block.padding = guessedPadding
+	}
+	return block
+}
+
+// countOf returns how many arguments a function seems to take.
+func countOf(uses []*use) (count int) {
 	const mostPassedOn = 3 // later registers that go to unknown code are more likely left over
-	uses, count := g.uses(), 0
 	for i, u := range uses {
 		if u.isRead || u.isLost && i < mostPassedOn {
 			count = i + 1
-		} else if u.isLost {
-			g.doubt(trustsNothing)
 		}
+	}
+	return count
+}
+
+func (g *guesser) fromUses(uses []*use) (arguments []argument) {
+	count := countOf(uses)
+	if slices.ContainsFunc(uses[count:], func(u *use) bool { return u.isLost }) {
+		g.doubt(trustsNothing)
 	}
 	for i := 0; i < count; i++ {
 		if u := uses[i]; u.isBuffer() && !u.isString && i+1 < count && uses[i+1].isInteger() {
@@ -199,21 +251,17 @@ func (g *guesser) fromUses() (arguments []argument) {
 			continue
 		}
 		a := g.used(uses[i], 0)
-		if a.kind == ranged && i > 0 && arguments[i-1].kind == symbolic {
+		switch {
+		case a.kind == ranged && i > 0 && arguments[i-1].kind == symbolic:
 			a = between(0, min(guessedCount, int64(arguments[i-1].size/wordSize))) // it may count elements of any size
+		case uses[i].isUnknown() && i > 0 && uses[i-1].isUnknown():
+			a = oneOf(between(0, guessedCount), g.roomy(guessedBlock), argument{kind: callback})
+		case uses[i].isUnknown():
+			a = oneOf(g.roomy(guessedBlock), argument{kind: callback}, between(0, guessedCount))
 		}
 		arguments = append(arguments, a)
 	}
 	return arguments
-}
-
-func (u *use) isInteger() bool {
-	return !u.isPointer() && !u.isCalled && (u.isNumber || u.isNarrow || u.isRead && !u.isLost)
-}
-
-// isBuffer reports whether a use is that of a pointer to bytes, which hold no pointers.
-func (u *use) isBuffer() bool {
-	return u.isPointer() && u.hasBytes && !slices.ContainsFunc(slices.Collect(maps.Values(u.fields)), func(f *use) bool { return f.isPointer() || f.isCalled })
 }
 
 func (g *guesser) doubtBuffer(u *use) {
@@ -226,9 +274,9 @@ func (g *guesser) used(u *use, depth int) argument {
 	switch {
 	case !u.isRead && !u.isLost:
 		return argument{}
-	case u.isCalled:
+	case u.isCalled():
 		g.doubt(trustsNothing)
-		return argument{kind: callback}
+		return callbackFor(u)
 	case u.isInteger():
 		if g.doubt(trustsKinds); u.isOffset && !u.isNarrow {
 			g.doubt(trustsNothing) // of two that are added, either may be the pointer
@@ -241,29 +289,63 @@ func (g *guesser) used(u *use, depth int) argument {
 		}
 		g.doubt(trustsNothing) // it may be a pointer that is used in a way that was not seen
 		return argument{kind: signed, size: wordSize}
-	case u.isBuffer() && !u.isWritten && !u.hasWords && u.extent <= guessedString:
+	case depth == 0 && u.isBuffer() && !u.isWritten && !u.hasWords && u.extent <= guessedString:
 		g.doubtBuffer(u)
 		return argument{kind: text, size: guessedString}
 	case u.isBuffer() && u.extent < guessedBlock:
 		g.doubtBuffer(u)
-		return g.terminated(guessedBlock)
+		return g.roomy(guessedBlock)
 	}
 	g.doubt(trustsNothing)
 	return g.structure(u, depth)
 }
 
-func (g *guesser) structure(u *use, depth int) argument {
-	if depth >= deepestGuess {
-		return argument{kind: zeroed, size: u.size()}
+// callbackFor offers an allocator if the result may be a pointer, or is tested.
+func callbackFor(u *use) argument {
+	allocator := argument{kind: callback, size: max(u.result.size(), pageSize)}
+	switch {
+	case u.result.isPointer() && !u.result.isNullable():
+		return allocator
+	case u.result.isPointer():
+		return oneOf(allocator, argument{kind: callback})
+	case u.result.constants != nil:
+		return oneOf(argument{kind: callback}, allocator)
 	}
-	block := g.bytes(u.size())
-	for offset := 0; offset < block.size; offset += wordSize {
-		switch field, isLone := u.fields[int64(offset)], u.extent == wordSize; {
-		case field != nil && (field.isPointer() || field.isCalled || field.isNumber || isLone && field.isRead):
-			block.members = append(block.members, member{offset, g.used(field, depth+1)})
-		case block.kind == zeroed && u.loaded[int64(offset)] && g.spent < mostGuessBytes:
-			block.members, g.spent = append(block.members, member{offset, argument{kind: signed, size: wordSize}}), g.spent+wordSize
+	return argument{kind: callback}
+}
+
+func (g *guesser) structure(u *use, depth int) argument {
+	var block argument
+	switch {
+	case depth >= deepestGuess:
+		block = argument{kind: zeroed, size: u.size()}
+	case u.isIndexed || u.isLost:
+		block = g.roomy(u.size())
+	default:
+		block = g.bytes(u.size())
+	}
+	for offset := 0; offset < u.size() && depth < deepestNeed; offset += wordSize {
+		var value argument
+		field := u.fields[int64(offset)]
+		if u.isIndexed && u.extent == wordSize && depth <= 1 {
+			field = u.fields[0] // an array
 		}
+		switch isFollowed := field != nil && (field.isPointer() || field.isCalled()); {
+		case isFollowed && (depth < deepestGuess || !field.isNullable()):
+			value = orNull(g.used(field, depth+1), field)
+		case depth >= deepestGuess || g.spent >= mostGuessBytes:
+			continue
+		case field != nil && (field.isNumber || offset == 0 && u.extent == wordSize && field.isRead):
+			value = g.used(field, depth+1)
+		case depth == 0 && field != nil && field.isNullable():
+			// It may be a pointer whose use was not seen.
+			value = oneOf(argument{kind: signed, size: wordSize}, argument{kind: callback, size: pageSize}, argument{kind: zeroed, size: guessedPadding})
+		case block.kind == zeroed && (u.loaded[int64(offset)] || field != nil && field.isInteger()):
+			value, g.spent = argument{kind: signed, size: wordSize}, g.spent+wordSize
+		default:
+			continue
+		}
+		block.members = append(block.members, member{offset, value})
 	}
 	return block
 }

@@ -92,6 +92,9 @@ func (img *image) resolve(name string) (callee, error) {
 	if img.isStatic() {
 		return callee{}, fmt.Errorf("is static and has no symbol for %s; use an unstripped or dynamically linked build", name)
 	}
+	if img.imports == slotsSize/8 {
+		return callee{}, fmt.Errorf("has no room to import %s", name)
+	}
 	slot, index := img.dataAddr+8*img.imports, uint32(len(img.symbols)/elf.Sym64Size)
 	img.imports++
 	img.symbols = append(img.symbols, encode(elf.Sym64{Name: img.addName(name), Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC)})...)

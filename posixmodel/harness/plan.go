@@ -17,7 +17,10 @@ type Request struct {
 	Targets []string // those of the form return:VALUE get a place
 	Prints  bool     // the result is to be printed
 
-	NeedsArguments bool // a bare name is refused
+	NeedsArguments bool    // a bare name is refused
+	Start          Starter // if set, the file's own functions are tried for the objects that a bare name takes
+	// Earlier is the Entry, or failing that the text, of the guess of a search that is to go on. It stands, whatever this build would guess.
+	Earlier string
 }
 
 // Plan reads a request for the file at a path of the host, and guesses the arguments of a bare name.
@@ -47,7 +50,7 @@ func Plan(path string, r Request) (*Call, error) {
 	case isBare && isChosen:
 		err = errors.New("the loader chooses its code, so its arguments cannot be guessed")
 	case isBare:
-		err = c.guess(file, addr, declared)
+		err = c.guessOrRecall(file, addr, r)
 	case declared != nil && len(c.arguments) < declared.IntegerCount():
 		return nil, fmt.Errorf("--call %+q: column %d: %s is declared with %d arguments, and this gives %d",
 			r.Call, len([]rune(strings.TrimSpace(r.Call))), c.Function, declared.IntegerCount(), len(c.arguments))
@@ -61,6 +64,19 @@ func Plan(path string, r Request) (*Call, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *Call) guessOrRecall(file *elffile.File, addr uint64, r Request) error {
+	earlier := CallOf(callPrefix + strings.TrimPrefix(r.Earlier, callPrefix))
+	if earlier == nil || earlier.Function != c.Function {
+		return c.guess(file, addr, r.Start)
+	}
+	var err error
+	if c.trust = earlier.trust; c.trust == stated {
+		err = c.guess(file, addr, nil)
+	}
+	c.arguments = earlier.arguments
+	return err
 }
 
 func widthOf(result *debuginfo.Type) int {
@@ -94,15 +110,23 @@ func findCalled(file *elffile.File, function string) (addr uint64, isChosen bool
 
 // planCall is planDriver's choice of the function, for a Call.
 func (d *driver) planCall(img *image, c *Call) (err error) {
-	d.stated = c
-	if d.target.addr, d.isChosen, err = findCalled(img.file, c.Function); err != nil {
-		return err
-	}
+	d.stated, d.file = c, img.file
 	if d.main, err = findMain(img); err != nil {
 		return err
 	}
-	if d.target.addr == d.main || d.target.addr == img.file.Entry {
-		return errors.New("starts there already; leave --call out, or name another function")
+	if c.whole().has(func(a argument) bool {
+		if a.kind == nested {
+			var addr uint64
+			if addr, _, err = findCalled(img.file, a.function); err == nil && (addr == d.main || addr == img.file.Entry) {
+				err = errors.New("starts there already; leave --call out, or name another function")
+			}
+			if err != nil && a.function != c.Function {
+				err = fmt.Errorf("is to have %+q, and %w", a.function, err)
+			}
+		}
+		return err != nil
+	}) {
+		return err
 	}
 	if c.prints {
 		d.printf, _ = img.resolve("printf") // a static program that lacks it prints nothing

@@ -17,6 +17,9 @@ func Recorded(old, current *Call, result string) (*Call, error) {
 	c := *current
 	c.records = true
 	for i, a := range c.arguments {
+		if a.has(func(b argument) bool { return b.kind == nested || b.kind == choice }) {
+			return nil, fmt.Errorf("--call %s: argument %d has a call or a choice, whose blocks cannot be compared", c.Function, i+1)
+		}
 		if slices.ContainsFunc(a.members, func(m member) bool { return m.isBlock() || m.kind == callback }) ||
 			a.isBlock() && (old.holdsAddresses(i) || current.holdsAddresses(i)) {
 			return nil, fmt.Errorf("--call %s: the block of argument %d holds addresses, which two builds need not share", c.Function, i+1)
@@ -75,7 +78,7 @@ func (c *caller) keepSize(i int, a argument) {
 	case literal:
 		c.wide("48b8", int64(len(a.data)+1)) // mov rax
 	default:
-		c.wide("48b8", int64(a.size))
+		c.wide("48b8", int64(a.size+a.padding))
 	}
 	c.store(sizesAt + i*wordSize)
 }

@@ -22,17 +22,22 @@ const (
 // IsGuessed reports whether the arguments are binexec's choice.
 func (c *Call) IsGuessed() bool { return c != nil && c.trust != stated }
 
-// Excuses reports whether a fault may only show that the arguments were guessed wrongly. isOurs says that it concerns one of their blocks.
-func (c *Call) Excuses(f world.Finding, isOurs bool) bool {
+// Excuses reports whether a fault on an input may only show that the arguments were guessed wrongly. isOurs says that it concerns one of their blocks.
+func (c *Call) Excuses(f world.Finding, input []byte, isOurs bool) bool {
 	isAssertion := slices.ContainsFunc(f.Stack, func(frame world.StackFrame) bool { return strings.Contains(frame.Place, "__assert") })
 	switch {
 	case c.trust == stated:
 		return false
-	case c.trust == trustsNothing, isAssertion, isOurs && c.trust > trustsSizes:
+	case c.trust == trustsNothing, isAssertion, isOurs && c.trust > trustsSizes, c.read(input).hasDeparted:
 		return true
 	case c.trust == trustsKinds:
 		// An integer that the function may assume to be in range can index, divide, size or bound anything.
 		return !slices.Contains([]string{memcheck.DoubleFree, memcheck.UseAfterFree}, f.Kind) && !strings.HasSuffix(f.Description, " at address 0x0")
 	}
 	return false
+}
+
+// MayFindOtherwise reports whether a fault on an input could be a finding, if it came with the first option of each choice.
+func (c *Call) MayFindOtherwise(input []byte) bool {
+	return c.trust < trustsNothing && c.read(input).hasDeparted
 }

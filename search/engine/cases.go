@@ -45,6 +45,7 @@ func (u *judge) makeCases(state *machine.State) {
 	}
 	completed := end == machine.Exited || end == machine.Killed || end == machine.Exhausted
 	always := s.Options.KeepAll && completed && !state.IsConcreteRun() && !state.Repeats() && !u.hasCase(state)
+	w.unconfirmed = w.observer.mayPayOwed(state) || w.unconfirmed
 	if wanted := always || w.unconfirmed && !s.Options.KeepAll || faultsAnew || completed && s.mayCoverExcluded(state); u.departs(state, w.novel || faultsAnew) || !wanted {
 		return
 	}
@@ -58,6 +59,8 @@ func (u *judge) keep(run *replay, always bool) {
 	w := u.worker
 	cases := w.search.cases
 	switch hasGoals := len(w.search.Goals) > 0; {
+	case run.excused != nil && w.search.Program.Call().MayFindOtherwise(run.input.Stdin):
+		cases.doubt(run) // and the fault stays unclaimed
 	case !cases.claim(run.result.Findings) && (hasGoals || !run.novel && !always), w.search.Options.Accept != nil:
 	case w.search.remoteWorker != nil:
 		w.search.remoteWorker.collect(run, always)
@@ -102,8 +105,8 @@ func (u *judge) replay(state *machine.State, path *solver.Path, witness expr.Wit
 }
 
 func (u *judge) prettified(state *machine.State, path *solver.Path, witness expr.Witness) expr.Witness {
-	// A concrete run's path does not say what it relied on, so no byte may change.
-	if !state.IsConcreteRun() && state.Departure(witness) == "" {
+	// A concrete run's path does not say what it relied on, so no byte may change. Letters would put guessed numbers out of range.
+	if !state.IsConcreteRun() && !u.worker.search.Program.Call().IsGuessed() && state.Departure(witness) == "" {
 		if pretty := u.worker.active.Solver().Prettify(path, witness); state.Departure(pretty) == "" {
 			return pretty
 		}

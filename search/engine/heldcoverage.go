@@ -20,7 +20,7 @@ func (r *replayer) settleCoverage(state *machine.State) bool {
 	covers := run.covers
 	run.journal, run.covers = hooks.JournalOf(state), nil
 	if program.Call().IsGuessed() && !run.journal.IsExcluded {
-		run.excused = program.Excused(&run.result, run.errors)
+		run.excused = program.Excused(run.input, &run.result, run.errors)
 	}
 	switch {
 	case r.search.Hooks.Failed().Err() != nil:

@@ -13,6 +13,7 @@ type observer struct {
 	epoch       uint64
 	seenAside   *coverage.Set // nil outside StepAside
 	hasRunExact bool          // it has run a state that refuses shortcuts
+	owed owedBlocks
 }
 
 // Edge implements machine.Observer.
@@ -37,7 +38,7 @@ func (o *observer) Edge(m *machine.Machine, from, to *machine.Unit) bool {
 	} else if m.State().RefusesShortcuts() {
 		w.unconfirmed = w.unconfirmed || s.Confirmed.Lacks(from, to)
 	}
-	return false
+	return s.Program.Call().IsGuessed() && o.noteOwed(m, to)
 }
 
 func (o *observer) edgeAside(m *machine.Machine, from, to *machine.Unit) (again bool) {

@@ -142,7 +142,10 @@ func (run *replay) meets(t *target.Target) bool {
 }
 
 // Edge implements machine.Observer.
-func (r *replayer) Edge(_ *machine.Machine, from, to *machine.Unit) bool {
+func (r *replayer) Edge(m *machine.Machine, from, to *machine.Unit) bool {
+	if r.search.Program.Call() != nil && r.isConstructors(m, to.IR.Addr()) {
+		return true
+	}
 	r.cover(func() bool { return r.search.Confirmed.Add(from, to) })
 	return false
 }
