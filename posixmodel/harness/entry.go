@@ -1,6 +1,10 @@
 // Package harness makes a program of a fuzz target. It adds a few instructions to a copy of the
 // target's file, which then reads standard input and hands it to the target. The model and the
 // real CPU both run that copy, and equal files give equal copies, so a case needs only the function's name.
+//
+// A [Call] is made in the same way, with arguments that the added code builds. For a bare name, a walker finds how the
+// function uses them, and a guesser makes blocks and numbers to suit. A builder then tries the file's other functions in
+// the model, to find those that make the objects that it takes.
 package harness
 
 import (

@@ -13,7 +13,7 @@ type observer struct {
 	epoch       uint64
 	seenAside   *coverage.Set // nil outside StepAside
 	hasRunExact bool          // it has run a state that refuses shortcuts
-	owed owedBlocks
+	owed        owedBlocks
 }
 
 // Edge implements machine.Observer.
