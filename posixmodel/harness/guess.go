@@ -281,8 +281,8 @@ func (g *guesser) used(u *use, depth int) argument {
 		if g.doubt(trustsKinds); u.isOffset && !u.isNarrow {
 			g.doubt(trustsNothing) // of two that are added, either may be the pointer
 		}
-		switch {
-		case u.isNumber || depth > 0:
+		switch hasGreatValues := slices.ContainsFunc(u.constants, func(c int64) bool { return uint64(c) > guessedCount }); {
+		case u.isNumber && (!u.isNarrow || !hasGreatValues) || depth > 0:
 			return between(0, guessedCount)
 		case u.isNarrow:
 			return argument{kind: signed, size: 4}
