@@ -16,7 +16,7 @@ DIST_LDFLAGS = -s -w
 
 .PHONY: build install uninstall dist test fuzz lint
 .PHONY: bench bench-cfg bench-reach bench-fidelity bench-crashes bench-coreutils bench-chop bench-seeds bench-scale bench-peers bench-ablation bench-bugs bench-formats bench-suites
-.PHONY: bench-programs bench-corpus bench-exhaust
+.PHONY: bench-programs bench-corpus bench-exhaust bench-call bench-diff bench-servers
 .DELETE_ON_ERROR:
 
 # After make, sudo make install needs no Go.
@@ -132,3 +132,15 @@ bench-programs:
 # About thirteen minutes with ARGS='-parallel 2', once the parsers are built.
 bench-corpus:
 	go run ./bench/corpus $(ARGS)
+
+# About seven minutes.
+bench-call:
+	go run ./bench/call $(ARGS)
+
+# About five minutes with ARGS='-parallel 2'.
+bench-diff:
+	go run ./bench/diff $(ARGS)
+
+# About three minutes.
+bench-servers:
+	go run ./bench/servers $(ARGS)

@@ -29,12 +29,7 @@ type Copy struct {
 }
 
 // Make writes the copy of a program or library that calls function, which is a fuzz target or the Entry of a Call. With no function it makes none.
-func Make(program, function string) (Copy, error) { return makeCopy(program, function, false) }
-
-// Remake is Make for a stored case. It does not judge again whether the function is a fuzz target.
-func Remake(program, function string) (Copy, error) { return makeCopy(program, function, true) }
-
-func makeCopy(program, function string, wasAccepted bool) (Copy, error) {
+func Make(program, function string) (Copy, error) {
 	if function == "" {
 		return Copy{}, nil
 	}
@@ -50,7 +45,7 @@ func makeCopy(program, function string, wasAccepted bool) (Copy, error) {
 	if err != nil {
 		return Copy{}, err
 	}
-	data, err := rewrite(file, function, wasAccepted)
+	data, err := rewrite(file, function)
 	if err != nil && call != nil {
 		return Copy{}, fmt.Errorf("--call %s: %s %w", call.Function, host, err)
 	} else if err != nil {
@@ -105,12 +100,12 @@ func IsAdded(file *elffile.File, addr uint64) bool {
 func DriverStart(file *elffile.File) uint64 { return file.ELF().Section(codeSection).Addr }
 
 // rewrite returns the bytes of the copy. Its errors go on from the file's name.
-func rewrite(file *elffile.File, function string, wasAccepted bool) ([]byte, error) {
+func rewrite(file *elffile.File, function string) ([]byte, error) {
 	img, err := newImage(file)
 	if err != nil {
 		return nil, err
 	}
-	d, err := planDriver(img, function, wasAccepted)
+	d, err := planDriver(img, function)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +125,7 @@ func rewrite(file *elffile.File, function string, wasAccepted bool) ([]byte, err
 	return img.finish(code), nil
 }
 
-func planDriver(img *image, function string, wasAccepted bool) (d *driver, err error) {
+func planDriver(img *image, function string) (d *driver, err error) {
 	if err := refuseSanitizers(img.file); err != nil {
 		return nil, err
 	}
@@ -148,7 +143,7 @@ func planDriver(img *image, function string, wasAccepted bool) (d *driver, err e
 	if d.main == d.target.addr {
 		return nil, errors.New("starts there already; leave --entry out, or name a function that takes a pointer and a size")
 	}
-	if d.signature, err = signatureOf(img.file, d.target.addr, cfg.Recover); err != nil && !wasAccepted {
+	if d.signature, err = signatureOf(img.file, d.target.addr, cfg.Recover); err != nil {
 		return nil, err
 	}
 	if d.malloc, err = img.resolve("malloc"); err != nil {

@@ -123,7 +123,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 func TestACopyRepeatsIsAsPrivateAsItsOriginalAndLeavesNothing(t *testing.T) {
 	library, temp := build(t, "gcc", "-shared -fPIC"), t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	want, _ := rewrite(open(t, library), function, false)
+	want, _ := rewrite(open(t, library), function)
 	for original, mode := range map[os.FileMode]os.FileMode{0o600: 0o700, 0o644: 0o705} {
 		if err := os.Chmod(library, original); err != nil {
 			t.Fatal(err)
@@ -157,7 +157,7 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if data, err = rewrite(file, function, false); err != nil {
+		if data, err = rewrite(file, function); err != nil {
 			return
 		}
 		if _, err := elffile.Parse("copy", data); err != nil {

@@ -22,7 +22,7 @@ const (
 // mangledParameters are those of a C++ function that takes bytes, and perhaps their number.
 var mangledParameters = regexp.MustCompile(`\((?:(?:(?:un)?signed char|char|void|std::byte)(?: const)?\*(?:, (?:unsigned )?(?:int|long|long long))?|std::(?:\w+::)?span<.*>)\)$`)
 
-// signatureOf refuses a function that would fault for how it is called, and not for its input. It still returns the likelier signature.
+// signatureOf refuses a function that would fault for how it is called, and not for its input.
 // It asks for the file's graph only if no declaration decides.
 func signatureOf(file *elffile.File, addr uint64, graphOf func(*elffile.File) *cfg.Graph) (signature, error) {
 	symbol, _ := file.SymbolAt(addr)
@@ -40,34 +40,27 @@ func signatureOf(file *elffile.File, addr uint64, graphOf func(*elffile.File) *c
 		return 0, noTarget("it is declared with other parameters")
 	}
 	// A member function's name does not show that it takes an object first.
-	const mostBlocks = 400
-	w := newWalker(graphOf(file))
-	w.isShallow = true // a refusal is to rest on plain evidence
-	uses := w.usesOf(addr, mostBlocks)
-	if uses[1].isTouched || uses[1].isForwarded {
-		return bytesAndSize, refusalOf(uses)
-	}
-	return cString, refusalOf(uses)
+	return usageOf(graphOf(file), addr).signature()
 }
 
 func noTarget(why string) error {
 	return errors.New("has no fuzz target there: " + why + "; name a function that takes bytes and their number, or a string, or write one that calls this")
 }
 
-func refusalOf(uses []*use) error {
-	first, second := uses[0], uses[1]
+func (u *usage) signature() (signature, error) {
 	switch {
-	case slices.ContainsFunc(uses[2:inRegisters], func(u *use) bool { return u.isPointer() || u.isCalled() || u.isSpilled || u.constants != nil }):
-		return noTarget("it takes more than two arguments")
-	case second.extent > 0 || second.isCalled():
-		return noTarget("its second argument is a pointer")
-	case first.extent == 0 && (first.isNumber || first.isNarrow):
-		return noTarget("its first argument is a number")
-	case first.isFreed && first.unchecked > 0, first.hasField(func(f *use) bool { return f.unchecked > 0 || f.isCalled() }),
-		first.unchecked >= 4 && !second.isWide && !second.isForwarded:
-		return noTarget("its first argument points to a structure")
-	case !first.isRead && !first.isLost && !second.isTouched:
-		return noTarget("it takes no argument")
+	case u.readsFurther:
+		return 0, noTarget("it takes more than two arguments")
+	case u.followsSecond:
+		return 0, noTarget("its second argument is a pointer")
+	case u.countsWithFirst && !u.followsFirst:
+		return 0, noTarget("its first argument is a number")
+	case u.trustsPointer, u.trustsField && !u.readsWholeSecond:
+		return 0, noTarget("its first argument points to a structure")
+	case u.readsSecond:
+		return bytesAndSize, nil
+	case !u.readsFirst:
+		return 0, noTarget("it takes no argument")
 	}
-	return nil
+	return cString, nil
 }

@@ -30,7 +30,7 @@ func TestOnlyFunctionsThatFitTheCallAreTaken(t *testing.T) {
 				continue
 			}
 			tried++
-			if got, err := signatureOf(file, s.Addr, func(*elffile.File) *cfg.Graph { return graph }); isTarget && got != want || isTarget != (err == nil) {
+			if got, err := signatureOf(file, s.Addr, func(*elffile.File) *cfg.Graph { return graph }); got != want || isTarget != (err == nil) {
 				t.Errorf("%s, %s: got %d, %v", flags, s.Name, got, err)
 			}
 		}

@@ -11,19 +11,16 @@ import (
 type use struct {
 	order int // of two that are added, the earlier is taken for the pointer
 
-	isRead, isNumber, isNarrow, isWide bool
-	isTouched                          bool    // its register is copied, at least
-	isSpilled                          bool    // as unoptimised code does with each argument
-	isForwarded                        bool    // it is the second, and goes with the first to code that was not followed
-	isOffset                           bool    // it is scaled, or added to a pointer
-	isLost                             bool    // it goes where it was not followed
-	constants                          []int64 // that it is compared with
-	result                             *use    // if it is called
+	isRead, isNumber, isNarrow bool
+	isTouched                  bool    // its register is copied, at least
+	isOffset                   bool    // it is scaled, or added to a pointer
+	isLost                     bool    // it goes where it was not followed
+	constants                  []int64 // that it is compared with
+	result                     *use    // if it is called
 
 	// These are of a pointer.
 	extent                       int64
-	unchecked                    int64 // the widest access before any look at a byte, or at the second argument
-	isIndexed                    bool  // or stepped, so that it goes beyond its extent
+	isIndexed                    bool // or stepped, so that it goes beyond its extent
 	hasBytes, hasWords           bool
 	isString, isWritten, isFreed bool
 	fields                       map[int64]*use

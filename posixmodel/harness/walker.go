@@ -14,9 +14,8 @@ import (
 
 // A walker finds the uses of a function's arguments. It sees each block of a call once, by the first path to it.
 type walker struct {
-	graph     *cfg.Graph
-	lifted    map[*cfg.Block][]*ir.Block
-	isShallow bool // it follows few calls, and none that the loader binds
+	graph  *cfg.Graph
+	lifted map[*cfg.Block][]*ir.Block
 
 	// These are of the latest walk.
 	arguments []*use
@@ -34,11 +33,10 @@ const inRegisters = 6
 
 // A frame is the state at the start of a block.
 type frame struct {
-	block      *cfg.Block
-	registers  [ir.R15 + 1]term
-	slots      map[int64]term // of the stack
-	depth      int            // of calls
-	hasChecked bool           // it has looked at a byte, or at the second argument
+	block     *cfg.Block
+	registers [ir.R15 + 1]term
+	slots     map[int64]term // of the stack
+	depth     int            // of calls
 }
 
 func newWalker(graph *cfg.Graph) *walker {
@@ -116,7 +114,7 @@ func (w *walker) walk(start frame) term {
 
 // call follows the call that ends a block. called is its target.
 func (w *walker) call(s *frame, called term) {
-	const deepest, deepestShallow = 5, 3
+	const deepest = 5
 	c, name, result := walkedCall{callee: s.block.Callee}, s.block.Import, term{isBase: true}
 	if name != "" {
 		c.callee = w.graph.FunctionAt(defined(w.graph.File, name))
@@ -136,18 +134,15 @@ func (w *walker) call(s *frame, called term) {
 		result = term{of: called.of.result}
 	case known.Control.NeverReturns(), !slices.ContainsFunc(c.passed[:], func(t term) bool { return t.of != nil || t.isStack }):
 	case known.Has(libcspec.Described):
-		s.passToLibc(known, c.passed[:])
+		passToLibc(known, c.passed[:])
 	case c.callee != nil && c.callee.Chooses: // most are string functions
-		s.access(c.passed[0], 1, false)
+		access(c.passed[0], 1, false)
 		lose(c.passed[0])
-	case c.callee == nil || s.depth == deepest || w.isShallow && (s.depth == deepestShallow || s.block.Import != ""):
+	case c.callee == nil || s.depth == deepest:
 		lose(c.passed[:]...)
-		if c.passed[0].of == w.arguments[0] && c.passed[1].of == w.arguments[1] {
-			w.arguments[1].isForwarded = true
-		}
 	default:
 		if _, isWalked := w.walked[c]; !isWalked {
-			inner := frame{block: c.callee.Entry, slots: s.slots, depth: s.depth + 1, hasChecked: s.hasChecked}
+			inner := frame{block: c.callee.Entry, slots: s.slots, depth: s.depth + 1}
 			for i, r := range ir.ArgumentRegisters() {
 				inner.registers[r] = c.passed[i]
 			}
@@ -156,7 +151,6 @@ func (w *walker) call(s *frame, called term) {
 		}
 		result = w.walked[c]
 	}
-	s.hasChecked = s.hasChecked || c.passed[0].of == w.arguments[0] || c.passed[1].of == w.arguments[1]
 	for _, r := range ir.ArgumentRegisters() { // a compiler may keep a value in r10 or r11, if it knows the callee
 		s.registers[r] = term{}
 	}
@@ -164,7 +158,7 @@ func (w *walker) call(s *frame, called term) {
 	s.registers[ir.RSP].offset += wordSize
 }
 
-func (s *frame) passToLibc(known libcspec.Function, passed []term) {
+func passToLibc(known libcspec.Function, passed []term) {
 	isExplained := make([]bool, len(passed))
 	for _, e := range known.Effects {
 		if e.Kind > libcspec.Copies || e.Arg >= len(passed) {
@@ -172,7 +166,7 @@ func (s *frame) passToLibc(known libcspec.Function, passed []term) {
 		}
 		isExplained[e.Arg] = true
 		if t := passed[e.Arg]; t.whole() != nil {
-			s.access(t, max(e.Size.Bytes, 1), e.Kind == libcspec.Writes || e.Kind == libcspec.Updates)
+			access(t, max(e.Size.Bytes, 1), e.Kind == libcspec.Writes || e.Kind == libcspec.Updates)
 			t.of.isIndexed = t.of.isIndexed || e.Size.Bytes == 0
 			t.of.isString = t.of.isString || e.Size.Bytes == 0 && e.Size.Factors == nil && t.offset == 0
 		}
@@ -186,9 +180,7 @@ func (s *frame) passToLibc(known libcspec.Function, passed []term) {
 		switch {
 		case t.of == nil || isExplained[i]:
 		case i == 0 && known.Has(libcspec.Frees):
-			if t.of.isRead, t.of.isFreed = true, true; !s.hasChecked {
-				t.of.unchecked = max(t.of.unchecked, 1)
-			}
+			t.of.isRead, t.of.isFreed = true, true
 		case known.Has(libcspec.Allocates) && known.Arity < len(passed):
 			t.of.isRead, t.of.isNumber = true, true
 		default:
@@ -198,16 +190,13 @@ func (s *frame) passToLibc(known libcspec.Function, passed []term) {
 }
 
 // access notes that a term is the address of some bytes.
-func (s *frame) access(t term, size int64, writes bool) {
+func access(t term, size int64, writes bool) {
 	u := t.whole()
 	if u == nil {
 		return
 	}
 	u.extent, u.isRead, u.isWritten = max(u.extent, t.offset+size, 1), true, u.isWritten || writes
 	u.hasBytes, u.hasWords = u.hasBytes || size == 1, u.hasWords || size > 1
-	if !s.hasChecked {
-		u.unchecked, s.hasChecked = max(u.unchecked, size), size == 1
-	}
 }
 
 // instructionsOf lifts one instruction at a time, so that each use of a register shows.
@@ -230,7 +219,7 @@ func (w *walker) run(s *frame) (target term) {
 			terms[i] = w.step(s, &b.Stmts[i], terms)
 		}
 		if !slices.ContainsFunc(b.Stmts, func(s ir.Stmt) bool { return s.Kind == ir.Put && s.Reg <= ir.R15 }) {
-			w.noteTest(s, b, terms)
+			noteTest(b, terms)
 		}
 		if b.Exit.Kind == ir.ExitCall || b.Exit.Kind == ir.ExitJump {
 			target = terms[b.Exit.Target]
@@ -242,8 +231,8 @@ func (w *walker) run(s *frame) (target term) {
 	return target
 }
 
-// noteTest takes an instruction that changes no register: a comparison, or a store that is no push.
-func (w *walker) noteTest(s *frame, b *ir.Block, terms []term) {
+// noteTest takes an instruction that changes no register, such as a comparison.
+func noteTest(b *ir.Block, terms []term) {
 	const mostConstants = 4
 	left, right := term{}, term{isConstant: true}
 	for _, stmt := range b.Stmts {
@@ -252,11 +241,8 @@ func (w *walker) noteTest(s *frame, b *ir.Block, terms []term) {
 			left = terms[stmt.Args[0]]
 		case stmt.Kind == ir.Put && stmt.Reg == ir.FlagB:
 			right = terms[stmt.Args[0]]
-		case stmt.Kind == ir.Store && s.depth == 0 && s.block == s.block.Function.Entry && terms[stmt.Args[1]].of != nil:
-			terms[stmt.Args[1]].of.isSpilled = true
 		}
 	}
-	s.hasChecked = s.hasChecked || left.of == w.arguments[1] || right.of == w.arguments[1]
 	value := right.offset - left.offset
 	if u := left.of; u != nil && right.isConstant && len(u.constants) < mostConstants && !slices.Contains(u.constants, value) {
 		u.constants = append(u.constants, value)
@@ -267,9 +253,6 @@ func (w *walker) step(s *frame, stmt *ir.Stmt, terms []term) term {
 	var operands [2]term
 	for i, operand := range stmt.Operands() {
 		operands[min(i, 1)] = terms[operand]
-		if u := terms[operand].whole(); u != nil && stmt.Op != bv.Extract {
-			u.isWide = true
-		}
 	}
 	x, y := operands[0], operands[1]
 	switch size := int64(stmt.Width / 8); stmt.Kind {
@@ -295,7 +278,7 @@ func (w *walker) step(s *frame, stmt *ir.Stmt, terms []term) term {
 	case ir.Load:
 		return w.load(s, x, size)
 	case ir.Store:
-		if s.access(x, size, true); x.isStack {
+		if access(x, size, true); x.isStack {
 			s.slots[x.offset] = y
 		} else if y.of != nil {
 			y.of.isRead, y.of.isLost = true, true
@@ -317,7 +300,7 @@ func (w *walker) inRegister(t term) term {
 }
 
 func (w *walker) load(s *frame, at term, size int64) term {
-	s.access(at, size, false)
+	access(at, size, false)
 	switch u := at.whole(); {
 	case at.isStack:
 		return s.slots[at.offset].narrowed(size)

@@ -11,7 +11,7 @@ import (
 // InModel loads the program of the case that came from dir, and shows it to use with the case as it is to be run here and now.
 func (r *Replayer) InModel(ctx context.Context, dir string, recorded *testcase.Case, use func(*guest.Program, *testcase.Case) error) error {
 	c, moved := r.adapt(dir, recorded)
-	driven, err := harness.Remake(c.Program, c.Entry)
+	driven, err := harness.Make(c.Program, c.Entry)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func open(ctx context.Context, c *testcase.Case, view world.ViewOptions, options
 			s.close()
 		}
 	}()
-	if s.driven, err = harness.Remake(c.Program, c.Entry); err != nil {
+	if s.driven, err = harness.Make(c.Program, c.Entry); err != nil {
 		return nil, &noViewError{err}
 	}
 	view.Image = s.driven.Path

@@ -48,7 +48,7 @@ func Run(ctx context.Context, c *testcase.Case) ([]byte, error) {
 			return nil, err
 		}
 	}
-	driven, err := harness.Remake(c.Program, c.Entry)
+	driven, err := harness.Make(c.Program, c.Entry)
 	if err != nil {
 		return nil, err
 	}
