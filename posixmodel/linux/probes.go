@@ -33,7 +33,6 @@ const (
 	namedMaps        = "PR_SET_VMA"
 	nullStatPath     = "a null path"
 	protectionKeys   = "protection keys"
-	seccompMode      = "PR_GET_SECCOMP"
 	supportedFences  = "MEMBARRIER_CMD_QUERY"
 	yama             = "PR_SET_PTRACER"
 	mostAdviceProbed = unix.MADV_GUARD_REMOVE
@@ -84,7 +83,6 @@ func newProbes() map[string]func() Probe {
 			})
 		},
 		namedMaps:       func() Probe { return try(unix.SYS_PRCTL, unix.PR_SET_VMA, unix.PR_SET_VMA_ANON_NAME) },
-		seccompMode:     func() Probe { return try(unix.SYS_PRCTL, unix.PR_GET_SECCOMP) },
 		supportedFences: func() Probe { return try(unix.SYS_MEMBARRIER) },
 		"get_mempolicy": func() Probe { return try(unix.SYS_GET_MEMPOLICY) },
 		protectionKeys:  func() Probe { return try(unix.SYS_PKEY_ALLOC, 0, keyForbidsAccess).undoing(unix.SYS_PKEY_FREE) },

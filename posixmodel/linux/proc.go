@@ -276,6 +276,6 @@ func (t shownTask) statText() string {
 func (t shownTask) statusText() string {
 	return fmt.Sprintf("Name:\t%s\nUmask:\t%04o\nState:\t%s\nTgid:\t%d\nNgid:\t0\nPid:\t%[4]d\nPPid:\t%d\nTracerPid:\t0\n"+
 		"Uid:\t%d\t%[6]d\t%[6]d\t%[6]d\nGid:\t%d\t%[7]d\t%[7]d\t%[7]d\nVmSize:\t    4096 kB\nVmRSS:\t    2048 kB\nThreads:\t%d\n"+
-		"CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t0\nCpus_allowed:\t1\nCpus_allowed_list:\t0\n",
+		"CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\nCpus_allowed:\t1\nCpus_allowed_list:\t0\n",
 		t.name, t.umask, t.status, t.id, t.parent, world.UID, world.GID, t.threads)
 }

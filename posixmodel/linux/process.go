@@ -231,7 +231,7 @@ func (c *call) prctl() (uint64, error) {
 	case unix.PR_GET_AUXV:
 		return c.copyAuxiliaryVector()
 	case unix.PR_GET_SECCOMP:
-		return asProbed(seccompMode)(c)
+		return unix.SECCOMP_MODE_FILTER, nil // the sandbox has one
 	case unix.PR_SET_VMA:
 		return asProbed(namedMaps)(c)
 	case unix.PR_SET_NO_NEW_PRIVS, unix.PR_SET_DUMPABLE:

@@ -36,6 +36,7 @@ func TestTheHostIsOutOfReach(t *testing.T) {
 	r.expect("ENOENT", "read", "/dev/tty")
 	r.expect("ESRCH", "find", strconv.Itoa(sleeper.Process.Pid))
 	r.expect("ENETUNREACH", "connect", strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	r.expect("EAFNOSUPPORT", "vsock")
 	r.expect("EPERM", "trace-init")
 	if info, err := os.Stat("/etc/shadow"); err == nil && info.Mode()&0o004 == 0 {
 		r.expect("EACCES", "read", "/etc/shadow")

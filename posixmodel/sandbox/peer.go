@@ -49,7 +49,7 @@ type guestSocket struct {
 	inode            uint64
 }
 
-// isConfined reports whether sockets of a family reach only the run's own network and files. Those of AF_VSOCK, for one, would reach a virtual machine's host.
+// isConfined reports whether sockets of a family reach only the run's own network and files.
 func isConfined(family int) bool {
 	return family == unix.AF_UNIX || family == unix.AF_INET || family == unix.AF_INET6
 }

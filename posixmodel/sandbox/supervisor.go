@@ -101,6 +101,9 @@ func (s *supervisor) start() (err error) {
 	// this call is forbidden, so are those that read keys.
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
 
+	if err := refuseVsock(); err != nil {
+		return doing("filtering system calls", err)
+	}
 	if s.Isolated {
 		s.stage, err = s.enterRoot()
 	} else {

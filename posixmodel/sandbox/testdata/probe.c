@@ -81,6 +81,7 @@ int main(int argc, char **argv) {
 	IF("unlink") report(unlink(argv[2]));
 	IF("find") report(kill(atoi(argv[2]), 0));
 	IF("trace-init") report(ptrace(PTRACE_SEIZE, 1, 0, 0));
+	IF("vsock") report(socket(AF_VSOCK, SOCK_STREAM, 0));
 	IF("unshare") report(unshare(CLONE_NEWUSER));
 	IF("connect") {
 		struct sockaddr_in to = {AF_INET, htons(atoi(argv[2])), {htonl(INADDR_LOOPBACK)}};
