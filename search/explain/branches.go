@@ -105,20 +105,32 @@ func (b *branches) sidesOf(module *guest.Module, block *cfg.Block) []*side {
 	return slices.DeleteFunc(slices.Clone(b.taken), func(s *side) bool { return s.from != block.Last+module.Bias })
 }
 
-// guards returns the branches by which the case came to the first of some places, but for checks of a call's result that no near input fails.
-func (b *branches) guards(places []place, what string) (r role) {
+// passedGuards returns the branches by which the case came to the first of some places, the innermost first.
+func (b *branches) passedGuards(places []place) []*cfg.Block {
 	if len(places) == 0 || places[0].block == nil {
 		return nil
 	}
-	module := places[0].module
-	isPassed := func(guard *cfg.Block) bool {
-		return b.crashing == 0 || slices.ContainsFunc(b.sidesOf(module, guard), func(s *side) bool { return s.isFirst })
-	}
-	for _, guard := range guardsOf(places[0].block, isPassed) {
+	return guardsOf(places[0].block, func(guard *cfg.Block) bool {
+		return b.crashing == 0 || slices.ContainsFunc(b.sidesOf(places[0].module, guard), func(s *side) bool { return s.isFirst })
+	})
+}
+
+// guards returns the places of those, but for checks of a call's result that no near input fails.
+func (b *branches) guards(places []place, what string) (r role) {
+	for _, guard := range b.passedGuards(places) {
+		module := places[0].module
 		isRoutine := len(guard.Preds) == 1 && guard.Preds[0].Kind == cfg.Call && len(b.sidesOf(module, guard)) < 2
 		if !isRoutine && len(r) < mostOfRole {
 			r = append(r, roleAt(b.program, module.Site(guard.Last), what)...)
 		}
 	}
 	return r
+}
+
+// lastBranch returns the place of the innermost, whatever it tests. A check that is missing would follow it.
+func (b *branches) lastBranch(places []place) role {
+	if guards := b.passedGuards(places); len(guards) > 0 {
+		return roleAt(b.program, places[0].module.Site(guards[0].Last), "the last check before the value is used")
+	}
+	return nil
 }

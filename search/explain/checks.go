@@ -30,6 +30,9 @@ func (s *slicer) noteCheck(step *machine.Step) {
 			queue = append(queue, stmt.Operands()...)
 		}
 	}
+	if l := s.stepped; checked == nil && l != nil && step.Values[code.Exit.Target].Bits <= l.pc && l.pc < code.Last() {
+		checked, s.stepped = l, nil // this loop moves a pointer, and counts with something else
+	}
 	if s.followsBounds && checked != nil {
 		for _, v := range others {
 			s.undoValue(step, v, s.before(checked, testOf(step, v, bounded)))

@@ -40,6 +40,10 @@ func TestPlantedFaultsAreAmongTheFirstSteps(t *testing.T) {
 		{"short", "p", []string{"it decides that the bad value is made"}},
 		{"unset", "ub", []string{"calloc gives 0"}},
 		{"recursion", "rnan", []string{"NaN passes this check", "starts the recursion"}},
+		{"field", "T\x02", []string{"2 is stored"}},
+		{"stride", "W-\x05\x01", []string{"261"}},
+		{"handler", "H7", []string{"the last check before", "the call that leads"}},
+		{"record", "Nr", []string{"crashes go this way"}},
 	}
 	for _, level := range []string{"-O0", "-O1"} {
 		program, err := guest.Load(guest.Config{Program: testbuild.File(t, path, "-g", level)})

@@ -16,8 +16,9 @@ import (
 // A place is a step with the code that makes it.
 type place struct {
 	testcase.Step
-	module *guest.Module
-	block  *cfg.Block // nil if the code is not known
+	module    *guest.Module
+	block     *cfg.Block // nil if the code is not known
+	isInlined bool
 }
 
 // ownPlaces returns one for each frame of a stack that is the program's. The innermost does one thing, and the others another.
@@ -26,7 +27,7 @@ func ownPlaces(program *guest.Program, stack []world.StackFrame, innermost, oute
 		if f.IsRuntime || f.Function == "_start" || strings.Contains(f.File, "/usr/include/") {
 			continue
 		}
-		p := place{Step: testcase.StepAt(innermost, f)}
+		p := place{Step: testcase.StepAt(innermost, f), isInlined: f.IsInlined}
 		for _, module := range program.Subjects() {
 			offset, isInside := strings.CutPrefix(p.Address, module.Name+"+")
 			if addr, err := strconv.ParseUint(offset, 0, 64); isInside && err == nil {
@@ -47,18 +48,32 @@ func roleAt(program *guest.Program, site machine.Site, what string) role {
 	return own[:min(len(own), 1)]
 }
 
-// isInHelper reports whether a place lies in a small function that many others call. If that were wrong, they would all fail.
+// isInHelper reports whether a place lies in a small function that is called in many places. If that were wrong, they would all fail.
 func (p place) isInHelper() bool {
-	const leastCallers, mostBlocks = 3, 40
-	if p.block == nil || len(p.block.Function.Blocks) > mostBlocks {
+	const leastCalls, mostBlocks, fewBlocks, mostInlinedBytes = 3, 40, 12, 32
+	if p.block == nil {
 		return false
 	}
+	function, calls, size := p.block.Function, 0, uint64(0)
+	if p.isInlined { // only the copies in one function are known, so the very small count too
+		for _, call := range p.module.Debug.InlinedCalls(p.block.Addr) {
+			if call.Callee == p.Function {
+				calls++
+				for _, r := range call.Ranges {
+					size += r[1] - r[0]
+				}
+			}
+		}
+		if calls >= leastCalls || size <= mostInlinedBytes*uint64(calls) {
+			return true
+		}
+	}
 	callers := map[*cfg.Function]bool{}
-	for _, call := range p.block.Function.Callers {
+	for _, call := range function.Callers {
 		callers[call.Function] = true
 	}
-	delete(callers, p.block.Function)
-	return len(callers) >= leastCallers
+	delete(callers, function)
+	return len(function.Blocks) <= mostBlocks && len(callers) >= leastCalls || len(function.Blocks) <= fewBlocks && len(function.Callers) >= leastCalls
 }
 
 // isDispatch reports whether a place calls through a pointer, and so knows nothing of what the callee needs.
@@ -83,7 +98,7 @@ func startOf(program *guest.Program, places []place) role {
 const deepestHelpers = 5
 
 // outsideHelpers leaves out the helpers that a stack starts with, unless it has nothing else.
-func outsideHelpers(stack []place) []place {
+func outsideHelpers(stack []place) role {
 	return stack[max(0, slices.IndexFunc(stack, func(p place) bool { return !p.isInHelper() })):]
 }
 

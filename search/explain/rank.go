@@ -15,10 +15,14 @@ type role []place
 func rank(program *guest.Program, f *fault, chain []*link, b *branches, e *testcase.Explanation) []testcase.Step {
 	stack := ownPlaces(program, f.Stack, f.Kind+": "+f.Description, "the call that leads to the fault")
 	fault, outer := stack[:min(len(stack), 1)], stack[min(len(stack), 1):]
-	callers := slices.DeleteFunc(slices.Clone(outsideHelpers(outer)), place.isDispatch)
-	guards := append(b.guards(outsideHelpers(stack), "it decides that the fault is reached"), startOf(program, outsideHelpers(stack))...)
+	user := outsideHelpers(stack)
+	callers := outsideHelpers(outer)
+	if i := slices.IndexFunc(callers, place.isDispatch); i >= 0 {
+		callers = callers[:i]
+	}
+	guards, entry := b.guards(user, "it decides that the fault is reached"), startOf(program, user)
 	if len(f.recurring) > 0 {
-		guards = append(b.guards(f.recurring, "it lets the recursion go on"), startOf(program, f.recurring)...)
+		guards, entry = b.guards(f.recurring, "it lets the recursion go on"), startOf(program, f.recurring)
 		callers = outsideHelpers(f.starting)
 	}
 	freed := outsideHelpers(ownPlaces(program, f.Freed, "the block is freed", "the call that frees the block"))
@@ -33,7 +37,9 @@ func rank(program *guest.Program, f *fault, chain []*link, b *branches, e *testc
 	}
 	originGuards := slices.DeleteFunc(b.guards(origin, "it decides that the bad value is made"), place.isLoopTest)
 	origin = origin[:min(len(origin), 1)]
-	checks, telling, backwards := checksOf(program, chain), placesAt(e.Branches), placesAt(e.Chain)
+	checks, lastChecks := checksOf(program, chain)
+	guards = slices.Concat(guards, lastChecks.within(fault).unless(len(f.recurring) > 0), entry)
+	telling, backwards := placesAt(e.Branches), placesAt(e.Chain)
 	slices.Reverse(backwards)
 
 	switch {
@@ -43,10 +49,32 @@ func rank(program *guest.Program, f *fault, chain []*link, b *branches, e *testc
 		return inTurn(f.recurring, f.recurring, f.recurring, guards, callers, f.recurring, guards, origin, telling)
 	case len(freed) > 0:
 		return inTurn(fault, freed, callers, freed, keepers, guards, allocated, telling, backwards)
-	case isInput:
-		return inTurn(fault, checks, origin, allocated, callers, guards, keepers, telling, backwards)
+	case isHandedOn(program, chain):
+		handler := handlerOf(stack)
+		return inTurn(fault, handler, callers.unless(len(handler) > 0), lastChecks.within(stack), b.lastBranch(slices.Concat(handler, user)),
+			startOf(program, handler), backwards, guards, callers, origin, allocated, telling)
 	}
-	return inTurn(fault, origin, allocated, keepers, callers, guards, originGuards, telling, checks, backwards)
+	// A caller has no say in a value that is made within the call.
+	givers := callers.unless(len(origin.within(user[:min(len(user), 1)])) > 0)
+	if isInput {
+		return inTurn(fault, origin, checks, allocated, guards, givers, telling, keepers, callers, backwards)
+	}
+	accepting := telling[:min(len(telling), 1)].within(origin)
+	return inTurn(fault, origin, allocated, keepers, givers, accepting, guards, originGuards, telling, checks, callers, backwards)
+}
+
+func (r role) unless(isMoot bool) role {
+	if isMoot {
+		return nil
+	}
+	return r
+}
+
+// within returns the places that share a function with one of some others.
+func (r role) within(others []place) role {
+	return slices.DeleteFunc(slices.Clone(r), func(p place) bool {
+		return !slices.ContainsFunc(others, func(other place) bool { return other.Function == p.Function })
+	})
 }
 
 func inTurn(roles ...role) (cause []testcase.Step) {
@@ -84,14 +112,39 @@ func originOf(program *guest.Program, chain []*link) (start int, isInput bool) {
 		return 0, false
 	}
 	start = max(0, slices.IndexFunc(chain, func(l *link) bool {
-		return program.IsSubject(l.pc) && (l.action == computed || l.action == loaded && l.size > 1) && !l.isSaving(program)
+		return program.IsSubject(l.pc) && (l.action == computed || (l.action == loaded || l.action == stored) && l.size > 1) && !l.isSaving(program)
 	}))
 	// The number is whole once it has the value with which it leaves the parser.
 	if i := slices.IndexFunc(chain[start:], func(l *link) bool { return l.isKept() && l.size > 1 }); i >= 0 {
 		whole := chain[start+i].value
 		start += slices.IndexFunc(chain[start:], func(l *link) bool { return uint32(l.value) == uint32(whole) })
+	} else if start > 0 && chain[start-1].action == returned { // a field of one byte, which is used as it is
+		start--
 	}
 	return start, true
+}
+
+// isHandedOn reports whether a value passes through so many functions and containers as an interpreter's do.
+// Those take any value, so it is for its user to check.
+func isHandedOn(program *guest.Program, chain []*link) bool {
+	const leastFunctions, leastKeepers = 6, 2
+	functions, keepers := map[uint64]bool{}, map[uint64]bool{}
+	for _, l := range chain {
+		if l.calls != nil && program.IsSubject(l.pc) && !l.isSaving(program) {
+			if functions[l.calls.Callee] = true; l.action == stored && l.isKept() {
+				keepers[l.calls.Callee] = true
+			}
+		}
+	}
+	return len(functions) >= leastFunctions && len(keepers) >= leastKeepers
+}
+
+// handlerOf returns the innermost place of a stack whose function was called through a pointer, if the fault is near to it.
+func handlerOf(stack []place) role {
+	if i := slices.IndexFunc(stack, place.isDispatch); 0 < i && i <= deepestHelpers {
+		return stack[i-1 : i]
+	}
+	return nil
 }
 
 // isKept reports whether a link takes the value over from a call, or puts it into memory that outlasts the function.
@@ -115,17 +168,23 @@ func keepersOf(program *guest.Program, chain []*link) (r role) {
 	return r
 }
 
-// checksOf returns the branches that test the value and let it pass. The first is where it is accepted.
-func checksOf(program *guest.Program, chain []*link) (r role) {
+// checksOf returns the first and the last branches that test the value and let it pass. The very first is where it is accepted.
+func checksOf(program *guest.Program, chain []*link) (first, last role) {
+	var checks []*link
 	for _, l := range chain {
 		for _, check := range slices.Backward(l.checks) {
-			if len(r) == mostOfRole {
-				return r
-			}
-			if stack := check.places(program); len(stack) > 0 && !stack[0].isInHelper() && !slices.Contains(r, stack[0]) {
+			checks = append(checks, check)
+		}
+	}
+	some := func() (r role) {
+		for i := 0; i < len(checks) && len(r) < mostOfRole; i++ {
+			if stack := checks[i].places(program); len(stack) > 0 && !stack[0].isInHelper() && !slices.Contains(r, stack[0]) {
 				r = append(r, stack[0])
 			}
 		}
+		return r
 	}
-	return r
+	first = some()
+	slices.Reverse(checks)
+	return first, some()
 }

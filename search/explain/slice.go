@@ -33,6 +33,7 @@ type link struct {
 // What a detour costs.
 const (
 	throughBound   = 1 // from a value to what it is compared with
+	smallerTerm    = 1
 	besideInput    = 2 // for a chain that does not start in the input
 	lesserOperand  = 3
 	throughAddress = 6 // from what is loaded to where it lay
@@ -66,10 +67,13 @@ type slicer struct {
 	registers map[ir.Reg]*link
 	bytes     map[uint64]*link
 	values    []*link // of the block in hand
+	stepped   *link   // the latest seen of those that add a constant to the bad value
 	// wantsBranch says that the slice is yet to start, at the program's own last branch.
 	wantsBranch           bool
 	guards                []uint64 // if there are any, only one of these branches will do
 	isNull, followsBounds bool     // the fault is at a null pointer, or else at an address that has run too far
+	object                uint64   // the start of what that address has left, if known
+	offset                int64    // of the address in that
 
 	regions    []memory.Region
 	allocators map[string]memcheck.Function
@@ -143,6 +147,7 @@ func (s *slicer) start(f *fault) {
 		} else {
 			s.isNull = root.value < memory.PageSize
 			s.followsBounds = !s.isNull && len(f.Freed) == 0
+			s.findObject(f, root.value)
 		}
 		s.undoStatements(step, last-1)
 	} else if len(code.Insts) == 1 && code.Exit.Kind == ir.ExitBranch { // on an uninitialised value
@@ -373,25 +378,14 @@ func (s *slicer) undoOperation(step *machine.Step, stmt *ir.Stmt, here link, nex
 			continue
 		}
 		here.action, here.detours = computed, 0
-		if slices.ContainsFunc(operands, func(other ir.Value) bool { return s.suspicion(step, stmt, other) > s.suspicion(step, stmt, v) }) {
-			here.detours = lesserOperand
+		for _, other := range operands {
+			here.detours = max(here.detours, s.detourPast(step, stmt, v, other))
 		}
-		s.need(v, s.before(next, here))
+		l := s.before(next, here)
+		if s.need(v, l); stmt.Op == bv.Add && len(operands) == 1 && l.detours == 0 {
+			s.stepped = l
+		}
 	}
-}
-
-// suspicion ranks an operand. A null or a float that is no number is likeliest at fault, and an index likelier than its pointer.
-func (s *slicer) suspicion(step *machine.Step, stmt *ir.Stmt, v ir.Value) int {
-	const exponent64, exponent32 = 0x7ff << 52, 0xff << 23
-	switch bits, width := step.Values[v].Bits, step.Unit.IR.Stmts[v].Width; {
-	case stmt.Kind == ir.Call && (bits&exponent64 == exponent64 || width == 32 && bits&exponent32 == exponent32):
-		return 1
-	case s.isNull && bits == 0 && width == 64 && stmt.Op == bv.Add:
-		return 1
-	case s.regionAt(bits) != nil:
-		return -1
-	}
-	return 0
 }
 
 func (s *slicer) regionAt(addr uint64) *memory.Region {

@@ -158,6 +158,98 @@ APART static int endless_recursion(void) {
 	return halve(size_of(add("a")), limit); // mend: recursion
 }
 
+static unsigned char *cursor = (unsigned char *)line + 1;
+struct table { int first, rest[3]; };
+static struct { struct table *tables; int chosen, count; } header;
+
+APART static int next_byte(void) {
+	return *cursor++;
+}
+
+APART static int next_word(void) {
+	int low = next_byte();
+	return low + (next_byte() << 8);
+}
+
+APART static void parse_header(void) {
+	header.chosen = next_byte(); // mend: field
+	puts("a field");
+	puts("has been");
+	puts("read");
+	header.count = next_word(); // mend: stride
+	next_word();
+	next_word();
+}
+
+APART static int entry_of(struct table *t, int i) {
+	return t->rest[i];
+}
+
+APART static int pointer_too_far(void) {
+	header.tables = allocate(2 * sizeof *header.tables);
+	parse_header();
+	return entry_of(header.tables + header.chosen, size_of(add("a"))) + 1;
+}
+
+APART static void clear(int *to, int count) {
+	do
+		*to++ = 0;
+	while (--count);
+}
+
+APART static int stride_too_long(void) {
+	parse_header();
+	clear(allocate(16), header.count);
+	return 0;
+}
+
+// An interpreter, whose values are numbers or texts.
+static long constants[4], operands[4];
+
+APART static long literal(void) { return atol(line + 1); }
+APART static void compile(void) { constants[0] = literal(); }
+APART static long constant(int i) { return constants[i]; }
+APART static void push(long value) { operands[0] = value; }
+APART static long pop(void) { return operands[0]; }
+APART static int initial(const char *text) { return *text; }
+APART static int is_upper(const char *text) { return initial(text) < 'a'; }
+APART static int is_title(const char *text) { return is_upper(text) + 1; }
+
+APART static int builtin_title(void) {
+	char *text = (char *)pop();
+	puts("an operand");
+	puts("has been");
+	puts("taken");
+	if (puts("and then") < 0) // mend: handler
+		exit(1);
+	puts("it");
+	puts("is used");
+	return is_title(text) + 1; // mend: handler
+}
+
+static int (*volatile builtin)(void) = builtin_title;
+
+APART static int interpret(void) {
+	compile();
+	push(constant(0));
+	return builtin() + 1;
+}
+
+APART static void parse_rename(struct node *n) {
+	n->name = NULL;
+	puts("a record");
+	puts("has been");
+	puts("begun");
+	if (line[1] != 'r') // mend: record
+		exit(1);
+}
+
+APART static int incomplete_record(void) {
+	struct node *n = add("a");
+	parse_rename(n);
+	return is_title(n->name) + 1;
+}
+
 int main(void) {
 	if (!fgets(line, sizeof line, stdin))
 		return 1;
@@ -169,6 +261,10 @@ int main(void) {
 	case 'p': return short_list();
 	case 'u': return unset_field();
 	case 'r': return endless_recursion();
+	case 'T': return pointer_too_far();
+	case 'W': return stride_too_long();
+	case 'H': return interpret();
+	case 'N': return incomplete_record();
 	}
 	add("a");
 	release(find("a"));
