@@ -49,10 +49,12 @@ func rank(program *guest.Program, f *fault, chain []*link, b *branches, e *testc
 		return inTurn(f.recurring, f.recurring, f.recurring, guards, callers, f.recurring, guards, origin, telling)
 	case len(freed) > 0:
 		return inTurn(fault, freed, callers, freed, keepers, guards, allocated, telling, backwards)
-	case isHandedOn(program, chain):
-		handler := handlerOf(stack)
-		return inTurn(fault, handler, callers.unless(len(handler) > 0), lastChecks.within(stack), b.lastBranch(slices.Concat(handler, user)),
-			startOf(program, handler), backwards, guards, callers, origin, allocated, telling)
+	}
+	handler := handlerOf(stack)
+	callers = slices.Concat(handler, callers)
+	if isHandedOn(program, chain) {
+		lastBranch := b.lastBranch(slices.Concat(handler, user))
+		return inTurn(fault, callers, lastChecks.within(stack), lastBranch, startOf(program, handler), backwards, guards, origin, allocated, telling)
 	}
 	// A caller has no say in a value that is made within the call.
 	givers := callers.unless(len(origin.within(user[:min(len(user), 1)])) > 0)
@@ -140,6 +142,7 @@ func isHandedOn(program *guest.Program, chain []*link) bool {
 }
 
 // handlerOf returns the innermost place of a stack whose function was called through a pointer, if the fault is near to it.
+// Its caller knows nothing of what it needs, so it must check for itself.
 func handlerOf(stack []place) role {
 	if i := slices.IndexFunc(stack, place.isDispatch); 0 < i && i <= deepestHelpers {
 		return stack[i-1 : i]
