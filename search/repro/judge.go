@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/binexec/binexec/posixmodel/guest"
@@ -25,6 +26,9 @@ type trial struct {
 	isFlaky    bool // only some of its runs reproduce the crash, as where that depends on the layout of memory
 	isStored   bool // it has its case
 }
+
+// isQuick reports whether the input has run natively, and many more such runs would cost little.
+func (t *trial) isQuick() bool { return t.native != nil && t.elapsed < 100*time.Millisecond }
 
 // worstError returns the first memory error that is not a read, or else the first. There must be one.
 func (t *trial) worstError() memcheck.Error {
@@ -67,14 +71,31 @@ func (j *judge) failure() error {
 	return nil
 }
 
+const repeatingTime = 500 * time.Millisecond
+
 // try runs an input on the real CPU if it can, which has the last word and is far quicker than the model.
 func (j *judge) try(ctx context.Context, in world.Input, limit time.Duration) *trial {
+	const repeats = 3
+	return j.repeat(ctx, in, limit, repeats, repeatingTime)
+}
+
+// tryOften is try for an input that is to be the answer. A search or a shrinker tends to stop at the very edge of
+// a crash, where random bytes in the heap may decide it.
+func (j *judge) tryOften(ctx context.Context, in world.Input, limit time.Duration) *trial {
+	const repeats = 32
+	if j.crash.Number != int(syscall.SIGSEGV) && !j.crash.HeapAbort {
+		return j.try(ctx, in, limit)
+	}
+	return j.repeat(ctx, in, limit, repeats, repeatingTime)
+}
+
+// repeat runs an input that reproduces the crash again, unless that takes long.
+func (j *judge) repeat(ctx context.Context, in world.Input, limit time.Duration, repeats int, longest time.Duration) *trial {
 	if j.sandbox == nil || j.crash.Number == 0 { // a memory error or a panic shows only in the model
 		return j.emulate(ctx, in, limit)
 	}
-	const repeats, longestRepeated = 3, 200 * time.Millisecond
 	t := j.runNatively(ctx, in, limit)
-	for i := 0; i < repeats && t.reproduces && !t.isFlaky && t.elapsed < longestRepeated; i++ {
+	for i := 1; i <= repeats && t.reproduces && !t.isFlaky && time.Duration(i)*t.elapsed < longest; i++ {
 		t.isFlaky = !j.runNatively(ctx, in, limit).reproduces && ctx.Err() == nil
 	}
 	return t

@@ -133,7 +133,11 @@ func (s *Search) finish(ctx context.Context) (err error) {
 	switch {
 	case s.found != nil:
 		s.save()
-		small := f.shrink(ctx, s.found, s.judge.try, func(t *trial) bool { return t.reproduces && (!t.isFlaky || s.found.isFlaky) })
+		isAlike := func(t *trial) bool { return t.reproduces && (!t.isFlaky || s.found.isFlaky) }
+		small := f.shrink(ctx, s.found, s.judge.try, isAlike)
+		if small.isQuick() && small != s.found && !isAlike(s.judge.tryOften(ctx, small.input, time.Second)) && ctx.Err() == nil {
+			small = f.shrink(ctx, s.found, s.judge.tryOften, isAlike)
+		}
 		s.save()
 		return f.storeReproduction(ctx, small)
 	case s.partial != nil && !s.partial.isStored:
@@ -157,7 +161,11 @@ func (s *Search) explain(ctx context.Context) {
 	}
 }
 
-func (s *Search) deadline() time.Time { return s.started.Add(s.options.Time) }
+// deadline leaves a moment to write the results.
+func (s *Search) deadline() time.Time {
+	const share = 100
+	return s.started.Add(s.options.Time - s.options.Time/share)
+}
 
 func (s *Search) search(ctx context.Context) error {
 	if s.reconsider(ctx); s.isOver(ctx) {
@@ -197,7 +205,11 @@ func (s *Search) isOver(ctx context.Context) bool {
 // consider runs an input, and enlarges its memory error if the core's abort wants one. It reports whether the crash is found.
 func (s *Search) consider(ctx context.Context, program *guest.Program, in world.Input, source string) bool {
 	limit := s.options.Time / longestRunShare
-	t := s.judge.try(ctx, in, limit)
+	try := s.judge.tryOften
+	if source == heldSource {
+		try = s.judge.try
+	}
+	t := try(ctx, in, limit)
 	if !t.reproduces && s.Target.HeapAbort {
 		if erring := s.judge.emulate(ctx, in, limit); len(erring.errors) > 0 {
 			s.notePartial(erring, source)

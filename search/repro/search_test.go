@@ -194,3 +194,31 @@ func TestARecursionTooSlowForTheModelIsOffered(t *testing.T) {
 		t.Errorf("it offers %q: %v", offered, err)
 	}
 }
+
+// byChance always crashes on three bytes or more, and on two in three runs of four.
+const byChance = `
+#include <stdio.h>
+#include <sys/random.h>
+int *volatile nowhere;
+int main(void) {
+	char in[8];
+	unsigned char chance;
+	getrandom(&chance, 1, 0);
+	int size = fread(in, 1, sizeof in, stdin);
+	return size > 2 || size == 2 && chance > 63 ? *nowhere : 0;
+}`
+
+func TestACrashByChanceIsFlaky(t *testing.T) {
+	crash := crashOfMaze(t, testbuild.C(t, byChance, "-O0", "-w"), "--sym-stdin 8")
+	j, err := newJudge(crash.Program, crash.Target, engine.Options{}.Native)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer j.close()
+	for text, isSure := range map[string]bool{"ab": false, "abc": true} {
+		got := j.repeat(t.Context(), withStdin(crash.Program.Shape().First(), []byte(text)), time.Minute, 64, time.Hour)
+		if (got.reproduces && !got.isFlaky) != isSure {
+			t.Errorf("%q: %+v", text, got)
+		}
+	}
+}
