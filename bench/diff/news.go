@@ -90,7 +90,7 @@ func tools() []tool {
 		{"shuf", []change{endedNumber("-n", "invalid line count", "-n", "1x")}},
 		{"sort", []change{
 			endedNumber("--batch-size", "invalid suffix in --b", "--batch-size=2x"),
-			{"-V orders corner cases as documented", `-\w*V|--v|=v`, succeeds + `.`, succeeds + `.`, []string{"-V", "--sym-stdin", `a..a\na.+\n?`}},
+			{"-V orders corner cases as documented", `-\w*V|--version-|=v`, succeeds + `.`, succeeds + `.`, []string{"-V", "--sym-stdin", `a..a\na.+\n?`}},
 		}},
 		{"stat", []change{
 			newOption("--cached=never", "-c%n", "/"),
