@@ -12,14 +12,14 @@ import (
 )
 
 // tokensOf returns the user's dictionary, the texts that the program is to print, and the goal words.
-func tokensOf(s *engine.Search) [][]byte {
+func tokensOf(s *engine.Search, goalWords [][]byte) [][]byte {
 	tokens := slices.Clone(s.Options.Dictionary)
 	for _, g := range s.Goals {
 		if g.Kind == target.Output {
 			tokens = append(tokens, g.Needle)
 		}
 	}
-	return append(tokens, goalWords(s)...)
+	return append(tokens, goalWords...)
 }
 
 // goalWords returns the names of what leads to the targets, the innermost first.

@@ -34,7 +34,7 @@ func Join(s *engine.Search) (*engine.Part, error) {
 		return nil, nil
 	}
 	p := &part{search: s, corpus: NewCorpus(s.Program), workers: make([]fuzzer, s.Options.Jobs)}
-	p.corpus.tokens = func() [][]byte { return tokensOf(s) }
+	p.corpus.tokens = func() [][]byte { return tokensOf(s, goalWords(s)) }
 	return &engine.Part{Instrument: p.instrument, Generator: p, Import: p.corpus.take}, nil
 }
 

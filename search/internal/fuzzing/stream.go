@@ -149,7 +149,7 @@ func (p *streamPart) workerOn(w *engine.Worker) *streamWorker {
 		p.teacher.language, p.teacher.goalWords = readLanguage(p.search.Program, p.stream.Subjects()), goalWords(p.search)
 	}
 	if own.mutator == nil {
-		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search), w.Random, p.editsCommand()), p.newProber(w)}
+		*own = streamWorker{newMutator(p.stream, p.teacher.language, tokensOf(p.search, p.teacher.goalWords), w.Random, p.editsCommand()), p.newProber(w)}
 	}
 	if p.tasks++; p.tasks%period == 0 {
 		for _, word := range p.stream.Constants() {
