@@ -121,11 +121,7 @@ func (f *diffFlags) run(command *cobra.Command, args []string) error {
 		return fmt.Errorf("--against: %w", err)
 	}
 	defer old.Close()
-	noteArguments(os.Stderr, command, args, program)
 	if err := f.settleInput(os.Stderr, command, args, program); err != nil {
-		return err
-	}
-	if f.options.Given, err = readGiven(os.Stderr, f.in, program, f.options.Infers); err != nil {
 		return err
 	}
 	options.Options, options.Charset = f.options, f.charset

@@ -22,8 +22,9 @@ func (f *searchFlags) registerInput(command *cobra.Command) {
 	command.Flags().Var(f.input, "input", "with no symbolic input, infer it, or make one run on exactly what is stated")
 }
 
-// settleInput decides whether the input is inferred, and names the options that this leaves without effect.
-func (f *searchFlags) settleInput(out io.Writer, command *cobra.Command, args []string, program *guest.Program) error {
+// settleInput decides whether the input is inferred, names the words and options that may not do what is meant, and reads the inputs of --in.
+func (f *searchFlags) settleInput(out io.Writer, command *cobra.Command, args []string, program *guest.Program) (err error) {
+	noteArguments(out, command, args, program)
 	isStated := program.Shape().Size() > 0 || slices.ContainsFunc(ownWords(args), isSymbolicWord) || f.hasSymbolicHooks
 	if isStated && command.Flags().Changed("input") {
 		return fmt.Errorf("--input %s goes with no symbolic word or option; leave out one or the other", f.input.chosen)
@@ -34,7 +35,8 @@ func (f *searchFlags) settleInput(out io.Writer, command *cobra.Command, args []
 			line(out, "note: --%s has no effect while the input is inferred; state it with --sym-arg and its kin", name)
 		}
 	}
-	return nil
+	f.options.Given, err = readGiven(out, f.in, program, f.options.Infers)
+	return err
 }
 
 func (f *searchFlags) readDictionaries() error {

@@ -151,11 +151,7 @@ func (f *searchFlags) search(command *cobra.Command, args []string) error {
 		return err
 	}
 	defer program.Close()
-	noteArguments(os.Stderr, command, args, program)
 	if err := f.settleInput(os.Stderr, command, args, program); err != nil {
-		return err
-	}
-	if f.options.Given, err = readGiven(os.Stderr, f.in, program, f.options.Infers); err != nil {
 		return err
 	}
 	endCampaign, err := f.startCampaign(command, program)
